@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "sparkops/base/json.hpp"
+
+namespace sparkops::api {
+
+/// Lower-case letters, digits and inner dashes, up to 63 of them.
+bool is_dns_label(std::string_view name);
+/// Such labels joined by dots, up to 253 characters.
+bool is_dns_name(std::string_view name);
+/// The key of a label or an annotation.
+bool is_qualified_name(std::string_view key);
+
+/// `name` made fit for a Service or a label value. One that had to change ends in a hash of the original.
+std::string fitted_name(std::string_view name, std::size_t longest = 63);
+
+/// A label selector object: matchLabels and matchExpressions. Null selects nothing, and {} everything.
+bool selects(const Json& selector, const StringMap& labels);
+
+/// Our own labels and annotations.
+namespace keys {
+inline constexpr const char* prefix = "kubectl-sparkops/";
+inline constexpr const char* managed_by = "app.kubernetes.io/managed-by";
+inline constexpr const char* expose = "kubectl-sparkops/expose";          // On a resource: the wish to expose.
+inline constexpr const char* set_aside = "kubectl-sparkops/spec-fields";  // On a resource: what its CRD cannot hold.
+inline constexpr const char* stamp = "kubectl-sparkops/revision";         // On a pod: what it was made from.
+inline constexpr const char* restart = "kubectl-sparkops/restart";        // On a pod: a restart was asked for.
+inline constexpr const char* login = "kubectl-sparkops/login";            // On a pod: it has the token login.
+inline constexpr const char* trial = "kubectl-sparkops/trial";            // On a trial's Job and pod.
+inline constexpr const char* endpoint = "kubectl-sparkops/endpoint";      // On the objects of a route.
+inline constexpr const char* sources = "kubectl-sparkops/sources";        // On those: where the wish came from.
+inline constexpr const char* controller = "kubectl-sparkops/controller";  // On an Ingress: the profile used.
+}  // namespace keys
+
+}  // namespace sparkops::api

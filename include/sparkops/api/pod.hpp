@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "sparkops/api/object.hpp"
+
+namespace sparkops::api {
+
+enum class PodPhase { Unknown, Pending, Running, Succeeded, Failed };
+enum class ContainerPhase { Waiting, Running, Terminated };
+
+struct ContainerStatus {
+  std::string name;
+  bool init = false;
+  bool ready = false;
+  int restarts = 0;
+  ContainerPhase phase = ContainerPhase::Waiting;
+  std::string reason;  // Why it waits or ended: "ImagePullBackOff", "OOMKilled".
+  std::string message;
+  std::optional<int> exit_code;  // Of this run if it ended, and otherwise of the one before.
+};
+
+struct Pod {
+  Metadata meta;
+  PackedJson spec;  // Less nodeName.
+  /// The "f:spec" field sets of managedFields, as an array. The API server records them before admission runs,
+  /// so they tell what the pod's creator sent from what a webhook added. Empty where there are none.
+  PackedJson submitted;
+
+  PodPhase phase = PodPhase::Unknown;
+  bool ready = false;
+  std::string ip;
+  std::string reason;  // Of the whole pod ("Evicted"), or of its not being scheduled ("Unschedulable").
+  std::string message;
+  std::vector<ContainerStatus> containers;
+
+  [[nodiscard]] Ref ref() const { return {types::pod, meta.ns, meta.name}; }
+  [[nodiscard]] bool finished() const { return phase == PodPhase::Succeeded || phase == PodPhase::Failed; }
+  /// Neither finished nor being deleted.
+  [[nodiscard]] bool active() const { return !finished() && !meta.deleting; }
+};
+
+/// Decodes the pods of a list. Pods with the same spec share one copy of it.
+class PodDecoder {
+ public:
+  Pod decode(std::string_view text);
+
+ private:
+  PackedJson shared(std::string text);
+
+  std::unordered_map<std::string_view, std::shared_ptr<const std::string>> texts_;
+};
+
+Pod decode_pod(const Json& body);
+std::string_view name_of(PodPhase phase);
+
+}  // namespace sparkops::api

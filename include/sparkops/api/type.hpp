@@ -1,0 +1,60 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <string_view>
+
+namespace sparkops::api {
+
+/// A resource type. Every type that we use is a constant, so no discovery is needed.
+struct Type {
+  std::string_view group;
+  std::string_view version;
+  std::string_view kind;
+  std::string_view plural;
+  bool namespaced = true;
+
+  /// "v1", "ray.io/v1".
+  [[nodiscard]] std::string api_version() const;
+  /// As RBAC names it: "pods", "rayclusters.ray.io".
+  [[nodiscard]] std::string resource() const;
+  friend auto operator<=>(const Type&, const Type&) = default;
+};
+
+struct Ref {
+  Type type;
+  std::string ns;
+  std::string name;
+
+  /// "Pod/ml/demo", for errors.
+  [[nodiscard]] std::string str() const;
+  /// "pod/demo", as a user would type it.
+  [[nodiscard]] std::string brief() const;
+  friend auto operator<=>(const Ref&, const Ref&) = default;
+};
+
+namespace types {
+inline constexpr Type pod{"", "v1", "Pod", "pods"};
+inline constexpr Type service{"", "v1", "Service", "services"};
+inline constexpr Type config_map{"", "v1", "ConfigMap", "configmaps"};
+inline constexpr Type secret{"", "v1", "Secret", "secrets"};
+inline constexpr Type service_account{"", "v1", "ServiceAccount", "serviceaccounts"};
+inline constexpr Type claim{"", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"};
+inline constexpr Type quota{"", "v1", "ResourceQuota", "resourcequotas"};
+inline constexpr Type event{"", "v1", "Event", "events"};
+inline constexpr Type job{"batch", "v1", "Job", "jobs"};
+inline constexpr Type lease{"coordination.k8s.io", "v1", "Lease", "leases"};
+inline constexpr Type budget{"policy", "v1", "PodDisruptionBudget", "poddisruptionbudgets"};
+inline constexpr Type endpoint_slice{"discovery.k8s.io", "v1", "EndpointSlice", "endpointslices"};
+inline constexpr Type ingress{"networking.k8s.io", "v1", "Ingress", "ingresses"};
+inline constexpr Type ingress_class{"networking.k8s.io", "v1", "IngressClass", "ingressclasses", false};
+inline constexpr Type gateway{"gateway.networking.k8s.io", "v1", "Gateway", "gateways"};
+inline constexpr Type http_route{"gateway.networking.k8s.io", "v1", "HTTPRoute", "httproutes"};
+inline constexpr Type grpc_route{"gateway.networking.k8s.io", "v1", "GRPCRoute", "grpcroutes"};
+inline constexpr Type middleware{"traefik.io", "v1alpha1", "Middleware", "middlewares"};
+inline constexpr Type role{"rbac.authorization.k8s.io", "v1", "Role", "roles"};
+inline constexpr Type role_binding{"rbac.authorization.k8s.io", "v1", "RoleBinding", "rolebindings"};
+inline constexpr Type crd{"apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", false};
+}  // namespace types
+
+}  // namespace sparkops::api

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sparkops/base/json.hpp"
+
+/// Files, the environment and other programs.
+namespace sparkops::system {
+
+inline constexpr std::size_t largest_file = std::size_t{32} << 20U;
+
+/// Empty when it is not set.
+std::string variable(const char* name);
+std::string host_name();
+
+/// "-" is standard input. Throws Fault::Input when it cannot be read, or is past the limit.
+std::string read_file(const std::filesystem::path& path);
+/// Readers see the old content or the new, never a part. An existing file keeps its permissions.
+void replace_file(const std::filesystem::path& path, std::string_view content);
+
+struct Program {
+  std::vector<std::string> words;  // Run with no shell.
+  StringMap variables;             // Added to our environment.
+  bool reads_input = false;
+};
+
+struct ProgramResult {
+  int status = 0;  // 128 plus the signal, if one ended it.
+  std::string output;
+};
+
+/// Its errors go to ours. Empty when the program cannot be started.
+std::optional<ProgramResult> run(const Program& program);
+
+}  // namespace sparkops::system

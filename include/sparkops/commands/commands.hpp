@@ -1,0 +1,37 @@
+#pragma once
+
+#include "sparkops/commands/context.hpp"
+#include "sparkops/expose/expose.hpp"
+#include "sparkops/rollout/rollout.hpp"
+
+/// Each command returns its exit code, or throws Error.
+namespace sparkops::commands {
+
+int run_diff(Context& context, const engine::Selection& selection);
+int run_render(Context& context, const std::vector<std::string>& files);
+
+struct StatusOptions {
+  bool watch = false;
+  bool probe = false;
+};
+int run_status(Context& context, const engine::Selection& selection, const StatusOptions& options);
+
+int run_expose(Context& context, const engine::Selection& selection, const expose::Options& options);
+int run_unexpose(Context& context, const engine::Selection& selection, const expose::Options& options);
+
+/// `rollout`, and with `restart` or `undo_to` set, `rollout restart` and `rollout undo`.
+int run_rollout(Context& context, const engine::Selection& selection, rollout::Options options);
+int run_rollout_status(Context& context, const engine::Selection& selection, const rollout::FollowOptions& options);
+/// Revision zero lists all.
+int run_rollout_history(Context& context, const engine::Selection& selection, int revision);
+
+int run_doctor(Context& context, const engine::Selection& selection);
+
+/// No kinds is all of them.
+int run_setup_crds(Context& context, const std::vector<std::string>& kinds, bool dry_run);
+/// `changes` has a null for each key to remove. With none, it shows the defaults.
+int run_setup_defaults(Context& context, const Json& changes, bool dry_run);
+int run_setup_completion(Context& context, std::string folder);
+int run_version(Context& context);
+
+}  // namespace sparkops::commands

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+
+#include "sparkops/engine/observe.hpp"
+#include "sparkops/engine/settings.hpp"
+#include "sparkops/kube/connect.hpp"
+#include "sparkops/view/metrics.hpp"
+#include "sparkops/view/output.hpp"
+
+namespace sparkops::commands {
+
+/// What every command is given. It connects when first asked to.
+class Context {
+ public:
+  /// `setting_flags` holds the settings given as flags, under their ConfigMap keys.
+  Context(Console console, model::Kinds kinds, kube::ConnectionFlags flags, StringMap setting_flags,
+          view::Format format);
+
+  [[nodiscard]] const Console& console() const { return console_; }
+  [[nodiscard]] const model::Kinds& kinds() const { return kinds_; }
+  [[nodiscard]] const kube::ConnectionFlags& flags() const { return flags_; }
+  [[nodiscard]] bool prints_text() const { return format_ == view::Format::Text; }
+  [[nodiscard]] view::Format format() const { return format_; }
+  /// Prints it, if JSON or YAML was asked for.
+  void print_data(const Json& data) const;
+  view::Metrics& metrics() { return metrics_; }
+
+  const kube::Connection& connection();
+  engine::Session session();
+  /// The flags alone until `observe` has read the defaults.
+  [[nodiscard]] const engine::Settings& settings() const { return settings_; }
+  /// engine::observe, with -A narrowed by the settings.
+  std::vector<engine::Subject> observe(engine::Selection selection);
+  /// For a command that needs a name where there is a choice. Lists the candidates otherwise.
+  void require_one(const engine::Selection& selection, std::vector<engine::Subject>& subjects,
+                   const std::string& wanted);
+
+  void write_metrics(int exit_code);
+
+ private:
+  void take_defaults(const model::Defaults& defaults);
+
+  Console console_;
+  model::Kinds kinds_;
+  kube::ConnectionFlags flags_;
+  StringMap setting_flags_;
+  view::Format format_;
+  engine::Settings settings_;
+  std::optional<kube::Connection> connection_;
+  view::Metrics metrics_;
+};
+
+/// "ml/raycluster/demo: ", before each line about one of many resources.
+std::string prefix_for(const api::Ref& resource);
+Json error_data(const api::Ref& resource, const Error& error);
+
+}  // namespace sparkops::commands

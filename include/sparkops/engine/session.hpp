@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "sparkops/base/console.hpp"
+#include "sparkops/kube/client.hpp"
+#include "sparkops/model/kind.hpp"
+
+namespace sparkops::engine {
+
+/// What everything that talks to a cluster needs. Cheap to copy.
+struct Session {
+  kube::Client& client;
+  Console console;
+  model::Kinds kinds;
+  std::string ns;
+  bool ns_is_explicit = false;  // Given with -n, so a file may not name another.
+};
+
+}  // namespace sparkops::engine

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "sparkops/engine/settings.hpp"
+#include "sparkops/expose/proof.hpp"
+
+namespace sparkops::expose {
+
+struct Options {
+  std::optional<model::EndpointName> endpoint;  // Empty for all.
+  std::optional<model::Wish> flags;
+  std::vector<std::string> removed_annotations;
+  std::optional<model::OperatorMode> mode;
+  bool wait = true;
+  bool dry_run = false;
+};
+
+struct Result {
+  model::Plan plan;  // The steps that were taken, or would be, and those held back.
+  std::vector<ProvenAddress> addresses;
+  bool declared = false;  // Something speaks of a route, if only to turn it off.
+};
+
+/// Records the wish, takes the steps that disrupt nothing, and proves the addresses.
+Result expose(const engine::Session& session, engine::Subject subject, const Options& options,
+              const engine::Settings& settings);
+/// Removes the routes, and records an opt-out where the spec or the defaults would bring them back.
+Result unexpose(const engine::Session& session, engine::Subject subject, const Options& options);
+
+}  // namespace sparkops::expose

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "sparkops/engine/reconcile.hpp"
+
+namespace sparkops::expose {
+
+enum class Verdict { Verified, NotVerified, Broken };
+enum class Hop { None, Dns, Certificate, Controller, Service, Pod };
+
+struct Proof {
+  Verdict verdict = Verdict::NotVerified;
+  Hop hop = Hop::None;  // The broken one.
+  std::string detail;
+};
+
+struct ProvenAddress {
+  route::Address address;
+  std::optional<Proof> proof;  // Empty when none was asked for.
+
+  [[nodiscard]] bool broken() const { return proof && proof->verdict == Verdict::Broken; }
+};
+
+std::string_view name_of(Verdict verdict);
+std::string_view name_of(Hop hop);
+
+/// Calls the endpoint through its route, giving the controller up to `patience` to take the route up.
+Proof prove(const engine::Session& session, const engine::Reconciliation& pass, const route::Address& address,
+            Duration patience);
+
+}  // namespace sparkops::expose

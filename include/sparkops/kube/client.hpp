@@ -1,0 +1,131 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sparkops/api/object.hpp"
+#include "sparkops/api/pod.hpp"
+#include "sparkops/base/error.hpp"
+#include "sparkops/kube/transport.hpp"
+
+namespace sparkops::kube {
+
+class Requester;
+
+struct Query {
+  api::Type type;
+  std::string ns;  // Empty for every namespace.
+  std::string labels;
+  std::string fields;
+};
+
+struct WriteOptions {
+  bool dry_run = false;
+  bool force = false;   // For apply: take over conflicting fields.
+  bool strict = false;  // A field that the server would drop is an error.
+  std::string subresource;
+};
+
+enum class PatchFormat { Merge, Operations };  // RFC 7386 and RFC 6902.
+
+struct DeleteOptions {
+  std::string uid;  // Required: a namesake must never be deleted by mistake.
+  std::optional<std::chrono::seconds> grace;
+  bool dry_run = false;
+};
+
+struct Eviction {
+  bool accepted = false;   // Also when the pod is gone already.
+  std::string blocked_by;  // The server's words on the disruption budget.
+};
+
+struct Access {
+  std::string verb;
+  api::Type type;
+  std::string ns;
+  std::string subresource;
+  std::string name;
+};
+
+struct LogOptions {
+  std::string container;
+  std::optional<int> tail_lines;
+  bool previous = false;
+};
+
+struct WatchEvent {
+  enum class Kind { Listed, Changed, Deleted, Failed };
+  Kind kind = Kind::Listed;
+  std::vector<std::string> objects;  // As text. Listed: all of them, replacing what was known. Otherwise the one.
+  std::optional<Error> error;        // Failed: the watch has ended for a reason that retrying cannot mend.
+};
+
+/// Ends its watch when destroyed; no callback runs after that.
+class Subscription {
+ public:
+  virtual ~Subscription() = default;
+};
+
+struct Pacing {
+  double requests_per_second = 50;  // Zero is no limit.
+  int burst = 100;
+  int attempts = 10;
+  Duration first_backoff{250};
+  Duration longest_backoff{2000};
+};
+
+struct RequestCount {
+  std::string method;
+  int status = 0;  // Zero where there was no answer.
+  std::size_t count = 0;
+};
+
+/// The Kubernetes API. Every call blocks, may be made from any thread, and throws Error, naming the object and,
+/// when forbidden, the verb and resource. Concurrent calls share connections.
+class Client {
+ public:
+  /// `warn` gets each of the server's warnings once.
+  explicit Client(std::unique_ptr<Transport> transport, std::function<void(const std::string&)> warn = {});
+  ~Client();
+
+  void set_pacing(const Pacing& pacing);
+  [[nodiscard]] std::vector<RequestCount> request_counts() const;
+
+  /// The API server's clock, to the second, so that ages do not depend on ours.
+  [[nodiscard]] Time server_time() const;
+
+  /// Empty when the object, or its type, does not exist.
+  std::optional<api::Object> get(const api::Ref& ref);
+  /// Empty when the type does not exist.
+  std::optional<std::vector<api::Object>> list(const Query& query);
+  /// Whether any namespace has an object of this type, at the cost of reading one.
+  bool has_any(const api::Type& type);
+  std::vector<api::Pod> list_pods(const std::string& ns, const std::string& labels);
+  /// Lists before it returns, then watches on another thread, through broken connections and expired versions.
+  std::unique_ptr<Subscription> follow(const Query& query, std::function<void(WatchEvent)> on_event);
+
+  /// The manifest names the object. `create` throws Fault::Conflict when the name is taken.
+  api::Object create(const api::Type& type, const Json& manifest, const WriteOptions& options = {});
+  api::Object apply(const api::Type& type, const Json& manifest, const WriteOptions& options = {});
+  api::Object update(const api::Type& type, const Json& manifest, const WriteOptions& options = {});
+  api::Object patch(const api::Ref& ref, PatchFormat format, const Json& patch, const WriteOptions& options = {});
+  /// Dependants go in the background. False when the object was gone or replaced already.
+  bool remove(const api::Ref& ref, const DeleteOptions& options);
+  Eviction evict(const api::Ref& pod, const DeleteOptions& options);
+
+  bool may(const Access& access);
+  std::string logs(const api::Ref& pod, const LogOptions& options);
+  /// A GET to a pod's port through the API server: one attempt, and any status is returned.
+  Response proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers, Duration timeout);
+  /// A path outside the resource API, such as /version. Empty on 404.
+  std::optional<Json> get_path(const std::string& path);
+
+ private:
+  std::unique_ptr<Requester> requester_;
+};
+
+}  // namespace sparkops::kube

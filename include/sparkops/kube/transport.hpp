@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sparkops/base/time.hpp"
+
+namespace sparkops::kube {
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
+
+struct Request {
+  std::string method = "GET";
+  std::string path;  // With its query, already encoded.
+  Headers headers;
+  std::string body;
+  Duration timeout{};  // Zero takes the connection's own.
+  /// Takes a successful response's body as it arrives, in place of Response::body. False ends the request.
+  std::function<bool(std::string_view)> on_data;
+  /// Asked now and then. True ends the request.
+  std::function<bool()> cancelled;
+};
+
+struct Response {
+  int status = 0;
+  Headers headers;  // Names in lower case.
+  std::string body;
+
+  /// Empty when missing.
+  [[nodiscard]] std::string header(std::string_view name) const;
+};
+
+/// One attempt at one request to the API server, from any thread. Throws Fault::Unreachable when there is no answer.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+  virtual Response send(const Request& request) = 0;
+};
+
+}  // namespace sparkops::kube

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sparkops/model/kind.hpp"
+
+/// Pieces that every kind builds the same way.
+namespace sparkops::model {
+
+/// A CRD with a status subresource that preserves unknown fields.
+Json minimal_crd(const KindInfo& info);
+
+/// A pod manifest with the template's labels, annotations and spec. A name that ends in a dash is a generateName.
+Json pod_from_template(const Json& pod_template, const std::string& ns, const std::string& name);
+/// The container of that name, or else the first, or else a new one.
+Json& main_container(Json& pod, const std::string& name);
+const Json& main_container(const Json& pod, const std::string& name);
+/// These add a variable unless the container has one of that name.
+void add_env(Json& container, const std::string& name, const std::string& value);
+void add_field_env(Json& container, const std::string& name, const std::string& field_path);
+void add_secret_env(Json& container, const std::string& name, const std::string& secret, const std::string& key);
+void remove_named(Json& parent, const char* list, std::string_view name);
+void add_volume(Json& pod, Json& container, Json volume, const std::string& mount_path);
+/// A login whose token comes from that variable of the container, or none.
+Login token_login_from(const Json& container, std::string_view variable);
+/// Whether the user chose how the pod stops: a grace period, or a preStop hook.
+bool controls_its_shutdown(const Json& pod_template);
+
+/// A pod that runs `command` in `image`, where the set's real pods would be scheduled, with no volume, GPU or token.
+ImageTrial image_trial(const PodTemplate& pods, const std::string& image, const std::vector<std::string>& command);
+
+/// Sets a condition in `status`, keeping the time from `previous` unless it flipped.
+void set_condition(Json& status, const Json& previous, const std::string& type, bool holds, const std::string& reason,
+                   Time now);
+/// `status` with a new lastUpdateTime, or null when nothing else differs from `previous`.
+Json status_if_changed(Json status, const Json& previous, Time now);
+
+/// Brings an object that an operator would make into being, for a resource that has none. It is left alone if an
+/// operator made it.
+void ensure_object(const Snapshot& snapshot, const Manifest& wanted, const std::string& name_label,
+                   Assessment& assessment);
+/// Why we do not build pods from a spec with fields that we do not know.
+std::optional<Refusal> refuse_unknown(const std::vector<UnknownField>& fields, const std::string& operator_name);
+
+/// Major, minor and patch, from "4.1.2" or "2.54.0-py311". Empty when the text does not start with the first two.
+std::optional<std::array<int, 3>> parse_version(std::string_view text);
+
+/// Whether a label or an annotation is ours, or is how kubectl, Helm, Argo CD or Flux track an object. Never copied.
+bool is_tracking_key(std::string_view key);
+
+}  // namespace sparkops::model

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sparkops/base/json.hpp"
+
+namespace sparkops::model {
+
+enum class EndpointName { Connect, Ui, Dashboard, Client, Serve };
+
+struct TlsEntry {
+  std::vector<std::string> hosts;
+  std::string secret;
+
+  friend bool operator==(const TlsEntry&, const TlsEntry&) = default;
+};
+
+/// A wish to expose one endpoint, wherever it was declared. An empty field was not given.
+struct Wish {
+  bool enabled = true;
+  std::vector<std::string> hosts;
+  std::string path;
+  std::string path_type;
+  std::optional<int> port;
+  std::string class_name;
+  std::string controller;
+  std::string gateway;
+  StringMap annotations;
+  StringMap labels;
+  std::vector<TlsEntry> tls;
+  std::string issuer;
+  std::string cluster_issuer;
+  bool token_login = false;
+  bool allow_unauthenticated = false;
+  std::string ingress_name;
+  Json ingress_spec;  // A whole IngressSpec, whose missing paths and backends we fill in.
+
+  friend bool operator==(const Wish&, const Wish&) = default;
+};
+
+enum class LoginMethod { None, Token, Sidecar };
+
+struct Login {
+  LoginMethod method = LoginMethod::None;
+  std::string secret;  // Token: where it is kept, unless it is written in the spec.
+  std::string key;
+  bool generated = false;  // The Secret is made where it is missing.
+  std::string sidecar;     // Sidecar: the container and its port.
+  int port = 0;
+  /// What only a pod with this login has. Our Service asks for it, so a pod from a reverted spec gets no traffic.
+  StringMap labels;
+  std::string port_name;
+};
+
+/// Something that a workload serves, as its kind describes it.
+struct Endpoint {
+  EndpointName name = EndpointName::Connect;
+  int port = 0;
+  StringMap selector;  // Picks the serving pods, in this revision and every later one.
+  /// The user set a readiness probe, or several pods serve, so traffic must wait for Ready.
+  bool needs_ready = false;
+
+  Login next_login;                 // What a pod made from the spec has.
+  std::optional<Login> live_login;  // What the running server has, if there is one.
+  Login offered_login;              // What Workload::with_token_login would turn on.
+  std::string no_token_because;     // Set where it cannot: "Ray 2.49 has no token login".
+
+  std::string base_path;  // The sub-path that the spec tells the server of.
+
+  std::optional<Wish> declared;  // In the spec.
+  std::string declared_at;       // "spec.server.ingress"
+  Wish ambient;                  // What the resource says of any route, such as its class, without wishing for one.
+  std::string ingress_name;      // Where the operator has a name for the Ingress, and is not there to make it.
+  /// The Ingress that the operator makes, or left behind, for this endpoint. We never edit or duplicate it.
+  std::string operator_ingress;
+  bool operator_ingress_suffices = false;  // It expresses all of `declared`.
+  std::string operator_ingress_remedy;     // How the user gets rid of it.
+  /// A Service that outlives the resource, to route to in place of one of our own.
+  std::string lasting_service;
+};
+
+inline constexpr std::array all_endpoints{EndpointName::Connect, EndpointName::Ui, EndpointName::Dashboard,
+                                          EndpointName::Client, EndpointName::Serve};
+
+std::vector<TlsEntry> decode_tls(const Json& list);
+Json encode_tls(const std::vector<TlsEntry>& entries);
+/// A container other than `main` that looks like a login proxy for `port`.
+std::optional<Login> find_login_sidecar(const Json& pod_spec, std::string_view main, int port);
+
+std::string_view name_of(LoginMethod method);
+std::string_view name_of(EndpointName name);
+std::optional<EndpointName> parse_endpoint(std::string_view name);
+
+}  // namespace sparkops::model

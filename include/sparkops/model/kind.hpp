@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sparkops/model/workload.hpp"
+
+namespace sparkops::model {
+
+struct KindInfo {
+  api::Type type;
+  std::vector<std::string> short_names;
+  std::string operator_name;  // "KubeRay"
+  std::string name_label;     // On its pods and ConfigMaps; the value is the resource's name.
+  bool has_config_maps = false;
+  std::vector<EndpointName> endpoints;
+  std::vector<std::string> ingress_fields;  // Dotted paths into the spec, where it can declare a wish to expose.
+  /// Another project's kind of the same name, which we do not handle, and that project's name.
+  std::optional<api::Type> namesake;
+  std::string namesake_project;
+};
+
+/// A file's resource, made ready to store.
+struct Import {
+  /// The file's spec, with the CRD's defaults and with what others own (replica counts, suspend) kept from the
+  /// stored one, unless the file sets it.
+  Json spec;
+  /// Dotted paths into the spec, for fields that the CRD would drop or the operator misread. They are kept in an
+  /// annotation, and laid over the spec again when it is read.
+  std::vector<std::string> set_aside;
+};
+
+/// Whether the installed CRD keeps the field at a dotted path from the top of the resource.
+using CrdKeeps = std::function<bool(const std::string& path)>;
+
+/// A kind of workload. Nothing outside its folder branches on it.
+class Kind {
+ public:
+  virtual ~Kind() = default;
+
+  [[nodiscard]] virtual const KindInfo& info() const = 0;
+  /// Decodes and validates. The snapshot must outlive the result. Throws Fault::Input, with a cause that starts
+  /// with the field's path and a colon.
+  [[nodiscard]] virtual std::unique_ptr<Workload> load(const Snapshot& snapshot) const = 0;
+  /// `stored_spec` is null for a new resource.
+  [[nodiscard]] virtual Import import_spec(const Json& file_spec, const Json& stored_spec,
+                                           const CrdKeeps& keeps) const = 0;
+  /// The spec as the history keeps it: without what others own, which an undo must not put back.
+  [[nodiscard]] virtual Json revision_of(Json spec) const { return spec; }
+  /// The owner that outlives the resource, and so holds its wish to expose and owns its routes.
+  [[nodiscard]] virtual std::optional<api::Ref> holder_of(const api::Object& /*resource*/) const {
+    return std::nullopt;
+  }
+  /// For `setup crds`: a small CRD that preserves unknown fields.
+  [[nodiscard]] virtual Json own_crd() const = 0;
+  /// For `setup crds`: RFC 6902 operations that add our fields to the installed CRD. Empty when it needs none.
+  [[nodiscard]] virtual Json extend_crd(const Json& /*installed*/) const { return Json::array(); }
+};
+
+using Kinds = std::vector<const Kind*>;
+
+}  // namespace sparkops::model

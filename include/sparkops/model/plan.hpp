@@ -1,0 +1,114 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sparkops/api/object.hpp"
+#include "sparkops/model/snapshot.hpp"
+
+namespace sparkops::model {
+
+/// One field that differs. Build it with `change`, which masks credentials.
+struct Change {
+  std::string field;  // "containers[ray-head].env[TIER].value"
+  std::optional<std::string> before;
+  std::optional<std::string> after;
+
+  friend bool operator==(const Change&, const Change&) = default;
+};
+
+/// A null value is an absent one.
+Change change(std::string field, const Json& before, const Json& after);
+/// Every leaf that differs, with named list items matched by name. An empty list equals a missing one.
+std::vector<Change> changes_between(const Json& before, const Json& after, const std::string& path = {});
+
+enum class Action { Create, Update, Delete, Replace };
+
+/// How a Create or an Update is written.
+enum class Write {
+  Apply,       // Server-side apply of `desired`: for our own objects. A Create never takes a name over.
+  MergePatch,  // Only `patch`: for one field of an object that is not ours.
+};
+
+/// What a step belongs to. `expose` applies Route and Support; `rollout` applies all.
+enum class Part {
+  Spec,     // The resource itself.
+  Support,  // What the pods need around them: ConfigMaps and the operator's Services.
+  Pods,
+  Route,
+};
+
+struct Step {
+  api::Ref target;
+  Action action = Action::Create;
+  Part part = Part::Support;
+  std::vector<Change> changes;
+  std::vector<std::string> reasons;
+  bool disrupts = false;
+  std::string waits_for;  // In words: "the server answers on its port".
+  std::string held_back;  // Why this run will not take the step, if it will not. It is still a difference.
+
+  std::string uid;  // Of the live object.
+  Json live;        // Null for a Create, and for pods.
+  Json desired;     // Null for a Delete.
+  Write write = Write::Apply;
+  Json patch;  // Before an Apply, it removes the fields that someone added by hand.
+
+  [[nodiscard]] bool replaces() const { return action == Action::Replace && held_back.empty(); }
+
+  std::string set;  // For pods: the name of their set.
+  int wave = 0;     // Pods of one wave go together, and the next wave waits for their successors.
+};
+
+struct Manifest {
+  api::Type type;
+  Json body;
+};
+
+/// Creates one of our objects, or brings it up to date. Empty when it is as wanted.
+std::optional<Step> sync_step(const Manifest& wanted, const api::Object* live, Part part);
+Step patch_step(const api::Ref& target, const std::string& uid, Json patch, Change change, std::string reason);
+Step create_step(const api::Type& type, Json desired, Part part, std::string reason);
+Step update_step(const api::Object& live, Json desired, Part part, std::vector<Change> changes);
+Step delete_step(const api::Object& live, Part part, std::string reason);
+
+enum class Severity { Info, Warning };
+
+struct Note {
+  Severity severity = Severity::Info;
+  std::string text;
+
+  friend bool operator==(const Note&, const Note&) = default;
+};
+
+inline Note warning(std::string text) {
+  return {Severity::Warning, std::move(text)};
+}
+inline Note info(std::string text) {
+  return {Severity::Info, std::move(text)};
+}
+
+/// Why we will not act, and what the user can do.
+struct Refusal {
+  std::string cause;
+  std::string hint;
+};
+
+struct Plan {
+  api::Ref resource;
+  std::vector<Step> steps;  // In the order in which they are taken.
+  std::vector<Note> notes;
+  /// `diff` prints these. `rollout` stops on either kind before it writes, and `expose` on the second.
+  std::vector<Refusal> refusals;
+  std::vector<Refusal> route_refusals;
+
+  [[nodiscard]] bool in_sync() const { return steps.empty() && route_refusals.empty(); }
+  /// The pods that would be replaced.
+  [[nodiscard]] std::size_t restarts() const;
+};
+
+std::string_view name_of(Action action);
+std::string_view name_of(OperatorMode mode);
+
+}  // namespace sparkops::model

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sparkops/api/object.hpp"
+#include "sparkops/api/pod.hpp"
+
+namespace sparkops::model {
+
+/// Who creates the resource's pods: an operator, or we.
+enum class OperatorMode { Present, Absent };
+
+enum class Visibility {
+  Listed,
+  NoSuchType,
+  Unread,  // Forbidden, failed or never asked for. What we could not read is not absent.
+};
+
+/// The ConfigMaps named kubectl-sparkops: the cluster's, overridden key by key by the namespace's.
+struct Defaults {
+  struct Value {
+    std::string text;
+    std::string source;  // The ConfigMap's namespace.
+  };
+  std::map<std::string, Value, std::less<>> values;
+  bool complete = true;  // False when either could not be read, or has a problem.
+  std::vector<std::string> problems;
+};
+
+/// What else a namespace holds: Services, Ingresses, routes, the kinds' ConfigMaps, and the IngressClasses.
+class Surroundings {
+ public:
+  using ByName = std::map<std::string, api::Object, std::less<>>;
+
+  void add(api::Object object);
+  void set_visibility(const api::Type& type, Visibility visibility) { visibility_[type] = visibility; }
+
+  [[nodiscard]] Visibility visibility(const api::Type& type) const;
+  [[nodiscard]] const ByName& all(const api::Type& type) const;
+  [[nodiscard]] const api::Object* find(const api::Type& type, std::string_view name) const;
+
+  Defaults defaults;
+
+ private:
+  std::map<api::Type, ByName> objects_;
+  std::map<api::Type, Visibility> visibility_;
+};
+
+/// All that is known of one resource at one moment. Rendering and planning read nothing else.
+struct Snapshot {
+  /// The resource as it is meant to be: the stored one, with -f, --image and the fields kept in our annotation
+  /// laid over it.
+  api::Object resource;
+  /// Exactly what the cluster holds. Empty for a resource that is only in a file.
+  std::optional<api::Object> stored;
+  /// What `rollout` would store as `.spec`: the resource's, less the fields set aside. Null when it is stored.
+  Json pending_spec;
+  /// Paths of fields that a route was made from, and that the CRD no longer has. They are unread, not removed.
+  std::vector<std::string> unread_fields;
+  /// The resource's controller, where the kind says that it holds the wish to expose (see Kind::holder_of).
+  std::optional<api::Object> holder;
+  std::vector<api::Object> gateways;  // Those that its wishes name, where they can be read.
+  std::vector<api::Pod> pods;
+  std::shared_ptr<const Surroundings> around = std::make_shared<Surroundings>();
+  OperatorMode mode = OperatorMode::Absent;
+  Time now;
+
+  [[nodiscard]] const Json& spec() const { return json::member(resource.body, "spec"); }
+  /// What an operator reads, now or once the pending spec is stored.
+  [[nodiscard]] const Json& operators_spec() const;
+  [[nodiscard]] api::Object& exposer() { return holder ? *holder : resource; }
+  /// The object that holds the wish to expose, and owns the routes.
+  [[nodiscard]] const api::Object& exposer() const { return holder ? *holder : resource; }
+  /// False when the spec is known to be the one that the resource was created with.
+  [[nodiscard]] bool spec_was_edited() const;
+};
+
+}  // namespace sparkops::model

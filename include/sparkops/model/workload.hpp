@@ -1,0 +1,166 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sparkops/model/endpoint.hpp"
+#include "sparkops/model/fields.hpp"
+#include "sparkops/model/plan.hpp"
+#include "sparkops/model/pod_access.hpp"
+#include "sparkops/model/pod_compare.hpp"
+#include "sparkops/model/snapshot.hpp"
+
+namespace sparkops::model {
+
+enum class Role {
+  Server,    // The one pod that clients talk to. Replacing it replaces every other.
+  Worker,    // Can be replaced a few at a time, while the server stays.
+  Executor,  // Created by the server, and replaced only by replacing the server.
+};
+
+/// What the spec asks of one set of pods: the server, the executors, or a worker group.
+struct PodTemplate {
+  std::string set;  // Unique in the resource: "server", "executors", "head", or a group's name.
+  Role role = Role::Server;
+  Json pod;               // A whole manifest, with a name or a generateName.
+  std::string container;  // The one that runs Spark or Ray.
+  int replicas = 1;
+  int hosts = 1;  // Pods in a replica.
+  /// What the revision stamp hashes, under names that a user understands: {"image": ..., "template": ...}.
+  /// Only the user's effective input, in normal form, and nothing that we add: an upgrade must not change it.
+  /// A server's include its executors'. Every name is always there, null or not.
+  Json inputs;
+  /// Set where the default grace period is dead time and the user chose neither one nor a preStop hook.
+  std::optional<std::chrono::seconds> short_grace;
+
+  [[nodiscard]] std::string image() const {
+    return json::text(json::named(json::at(pod, "spec.containers"), container), "image");
+  }
+};
+
+struct Desired {
+  std::vector<Manifest> objects;  // Everything but pods and routes.
+  std::vector<PodTemplate> pods;  // The server first.
+  std::vector<Note> notes;
+  std::vector<UnknownField> unknown_fields;
+  std::optional<Refusal> cannot_build;  // Only an operator can make these pods.
+};
+
+struct Member {
+  const api::Pod* pod = nullptr;  // Into the snapshot.
+  std::string replica;            // Shared by the pods of a multi-host replica. Empty for a pod on its own.
+  Comparison comparison;
+  std::string must_go;  // A reason to replace it that no stamp outweighs.
+  std::string surplus;  // A reason to delete it, with no successor.
+};
+
+/// The live pods of a PodTemplate, terminating and finished ones included.
+struct PodSet {
+  std::string name;  // With no template of this name, the set was removed from the spec.
+  std::vector<Member> members;
+  /// Pods that the spec asks for and that are not there. We create them where no operator does.
+  std::vector<Json> missing;
+};
+
+enum class Activity {
+  Runs,
+  Suspended,  // On purpose: no pod is replaced, and none is waited for.
+  Batch,      // Runs once. No pod is replaced, and an edit is not drift.
+};
+
+enum class Progress { Pending, Running, Succeeded, Failed };
+
+/// For a kind with a lifecycle of its own.
+struct Lifecycle {
+  struct Transition {
+    std::string state;
+    Time time;
+    std::string message;
+  };
+  Progress progress = Progress::Pending;
+  std::string state;
+  std::string message;
+  int attempt = 0;
+  bool ended = false;  // For good.
+  std::vector<Transition> transitions;
+};
+
+/// The live objects held against Desired.
+struct Assessment {
+  std::vector<PodSet> sets;
+  std::vector<Step> steps;  // For everything but routes and the pods in `sets`.
+  std::vector<Note> notes;
+  Activity activity = Activity::Runs;
+  std::optional<Refusal> cannot_replace_any;     // Someone else is in charge of the pods.
+  std::optional<Refusal> cannot_replace_server;  // It would not come back.
+  std::vector<std::string> restart_warnings;     // What replacing the server costs. Said before it is done.
+  std::optional<Refusal> clash;                  // Someone else's object has a name that we need.
+  bool operator_replaces = false;                // The operator replaces every pod when the spec changes,
+  std::vector<std::string> operator_overlooks;   // unless only these fields did.
+  Duration operator_delay{};                     // How much longer than usual it takes to recreate a pod.
+  std::optional<Lifecycle> lifecycle;
+  /// With no operator: the `.status` to write, or null when the stored one is right.
+  Json status;
+};
+
+struct SpecEdit {
+  Json spec;  // The whole new `.spec`.
+  std::vector<Note> notes;
+};
+
+struct ImageTrial {
+  std::string set;
+  std::string image;
+  Json pod_spec;  // Exits 0 if the image can do its job, having printed what `judge_images` needs.
+};
+
+/// Throwaway pods that try a new spec. They get no label of the workload's, so nothing selects them.
+struct Trials {
+  Json server;  // A pod manifest that serves alone: it starts no executors and joins nothing. Null if unsafe.
+  std::string no_server_because;
+  std::vector<ImageTrial> images;
+};
+
+struct ImageReport {
+  std::string set;
+  std::string image;
+  std::string output;
+};
+
+/// One resource at one moment, as its kind understands it. Only the questions that take a PodAccess are impure.
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  [[nodiscard]] virtual Desired render() const = 0;
+  [[nodiscard]] virtual Assessment assess(const Desired& desired) const = 0;
+  [[nodiscard]] virtual std::vector<Endpoint> endpoints() const = 0;
+
+  /// These throw Fault::Refused or Fault::Usage where the edit cannot be made. An empty group is all of them.
+  [[nodiscard]] virtual SpecEdit with_image(const std::string& image, const std::string& group) const = 0;
+  /// Sets the main image of each named set, and leaves the rest of the spec alone.
+  [[nodiscard]] virtual SpecEdit with_images(const StringMap& image_by_set) const = 0;
+  /// Turns on Endpoint::offered_login.
+  [[nodiscard]] virtual SpecEdit with_token_login() const = 0;
+  /// With no operator: a status to write before the server is replaced, or null.
+  [[nodiscard]] virtual Json status_for_restart() const { return {}; }
+  /// With no operator: a status to write when the API server turns the server pod down, or null.
+  [[nodiscard]] virtual Json status_for_rejection(const std::string& /*cause*/) const { return {}; }
+
+  /// `changing` names the sets whose pods would be replaced, or made from a new spec.
+  [[nodiscard]] virtual Trials trials(const Desired& desired, const std::set<std::string>& changing) const = 0;
+  /// Whether images that each work alone also work together.
+  [[nodiscard]] virtual std::optional<Refusal> judge_images(const std::vector<ImageReport>& /*reports*/) const {
+    return std::nullopt;
+  }
+
+  /// Whether a server pod, live or on trial, answers clients. Ready is not enough.
+  [[nodiscard]] virtual bool serves(PodAccess& access, const api::Pod& server) const = 0;
+  /// What a restart would interrupt, a line each. Throws Error when the server cannot be asked.
+  [[nodiscard]] virtual std::vector<std::string> running_work(PodAccess& access, const api::Pod& server) const = 0;
+};
+
+}  // namespace sparkops::model

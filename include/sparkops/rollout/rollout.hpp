@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "sparkops/engine/reconcile.hpp"
+#include "sparkops/engine/settings.hpp"
+#include "sparkops/engine/state.hpp"
+
+namespace sparkops::rollout {
+
+enum class Preflight { Full, Image, None };
+
+struct Options {
+  engine::PlanOptions plan;
+  std::optional<model::OperatorMode> mode;
+  std::string image;
+  std::optional<int> undo_to;  // Zero is the revision before the current one.
+  Preflight preflight = Preflight::Full;
+  bool dry_run = false;
+  bool wait = true;
+  bool force = false;  // Do not wait for running work.
+  bool rollback_on_failure = false;
+  /// Asked before a restart is prepared. False puts the resource off to a later run.
+  std::function<bool()> may_restart;
+};
+
+enum class Outcome { Unchanged, RolledOut, Applied, DryRun, Skipped, Deferred, Failed, NotStarted };
+
+struct Result {
+  api::Ref resource;
+  Outcome outcome = Outcome::NotStarted;
+  std::string message;
+  int revision = 0;
+  model::Plan plan;  // As it was before the first write.
+  engine::State state = engine::State::Pending;
+  int stale_pods = 0;
+  std::vector<route::Address> addresses;
+  Duration duration{};
+};
+
+std::string_view name_of(Outcome outcome);
+
+/// Applies the whole plan for one resource, and waits. Throws Error, with a hint that says how things stand.
+Result roll_out(const engine::Session& session, engine::Subject subject, const Options& options,
+                const engine::Settings& settings);
+
+struct FollowOptions {
+  std::optional<model::OperatorMode> mode;
+  bool watch = true;
+  int revision = 0;    // Fail unless this is the latest. Zero is any.
+  Duration timeout{};  // Zero is none.
+};
+
+/// Watches until the resource is current and serves, or its job has ended. Writes nothing.
+engine::Standing follow(const engine::Session& session, const engine::Subject& subject, const FollowOptions& options);
+
+/// Who is rolling the resource out now. Empty for nobody, or where Leases may not be read.
+std::string lease_holder(kube::Client& client, const api::Ref& resource);
+
+}  // namespace sparkops::rollout

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sparkops/model/kind.hpp"
+
+/// From wishes to Services, Ingresses and Gateway routes. Pure, like the kinds.
+namespace sparkops::route {
+
+struct Address {
+  model::EndpointName endpoint = model::EndpointName::Connect;
+  std::string host;  // Empty for a route that answers on every host.
+  int port = 80;
+  bool tls = false;
+  std::string path;  // With no last slash.
+  model::Login login;
+
+  api::Ref route;
+  api::Ref certificate;  // The Secret, where there is one that we know of.
+  std::string gateway;
+  std::string service;
+  int pod_port = 0;
+  bool routed = false;  // The route exists, and is not merely wished for.
+  bool by_operator = false;
+  bool open_on_purpose = false;  // By --allow-unauthenticated.
+  std::string held_back;         // What it waits for.
+
+  /// "sc://spark.example.com:443/;use_ssl=true"
+  [[nodiscard]] std::string url() const;
+};
+
+/// A way for traffic to reach a pod that is not Ready yet, under a controller that would wait.
+struct Shortcut {
+  Json service;  // Ours, as it should otherwise be, with its uid.
+  StringMap annotations;
+};
+
+struct Routes {
+  std::vector<model::Manifest> objects;  // All that is wished for.
+  std::vector<model::Step> steps;        // Part::Route. One that must wait for a rollout is held back.
+  std::vector<model::Note> notes;
+  std::vector<model::Refusal> refusals;
+  std::vector<model::Refusal> unread;        // Routes that we may not list, and so leave alone.
+  std::vector<model::Refusal> login_lapses;  // The next pod lacks a login that a route relies on.
+  std::vector<Address> addresses;
+  std::vector<Shortcut> shortcuts;
+};
+
+/// The types that `plan` wants in Snapshot::around, beside Services.
+const std::vector<api::Type>& observed_types();
+
+/// Throws Fault::Input for a wish that is not valid.
+Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints);
+
+/// Whether a wish asks for a token login that the spec does not have yet, and could have.
+bool wants_token_login(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints);
+/// The same at a glance, so that most resources need not be decoded twice. It errs towards true.
+bool may_want_token_login(const model::Snapshot& snapshot);
+/// The Gateways that the annotation and the defaults name.
+std::vector<api::Ref> named_gateways(const model::Snapshot& snapshot);
+/// The fields of the stored spec that the live routes were made from.
+std::vector<std::string> source_fields(const model::Snapshot& snapshot);
+
+/// The name of the endpoint that one of our objects belongs to.
+std::string endpoint_of(const Json& manifest);
+
+/// The profiles, for --controller.
+std::vector<std::string> controller_names();
+bool has_profile(const api::Object& ingress_class);
+bool is_default_class(const api::Object& ingress_class);
+
+struct Overlap {
+  std::vector<model::Refusal> refusals;
+  std::vector<model::Note> notes;
+};
+
+/// Holds an Ingress that we are about to write against the others in the cluster.
+Overlap find_overlap(const Json& ingress, const std::vector<api::Object>& others);
+
+}  // namespace sparkops::route

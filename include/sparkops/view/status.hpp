@@ -1,0 +1,51 @@
+#pragma once
+
+#include "sparkops/engine/state.hpp"
+#include "sparkops/expose/proof.hpp"
+#include "sparkops/view/output.hpp"
+
+namespace sparkops::view {
+
+/// One resource, summed up. The text and the JSON both come from it.
+struct Status {
+  struct Pod {
+    std::string name;
+    std::string condition;
+    std::string image;
+    bool ready = false;
+    bool current = false;
+    Time created;
+  };
+  struct Group {
+    std::string name;
+    int wanted = 0;
+    int ready = 0;
+    int current = 0;
+    int finished = 0;
+    std::vector<Pod> pods;
+  };
+
+  api::Ref resource;
+  engine::Standing standing;
+  model::OperatorMode mode = model::OperatorMode::Absent;
+  bool in_sync = true;
+  int stale_pods = 0;
+  std::vector<Group> groups;
+  std::vector<expose::ProvenAddress> addresses;
+  std::optional<model::Lifecycle> lifecycle;
+  std::vector<model::Note> notes;
+  Time now;
+};
+
+enum class Detail { Counts, Pods };
+
+Status status_of(const engine::Reconciliation& pass, const engine::Signs& signs, Detail detail);
+Json status_data(const Status& status);
+Json address_data(const expose::ProvenAddress& proven);
+
+void print_status_tree(const Console& console, const Status& status);
+void print_status_table(const Console& console, const std::vector<Status>& statuses);
+/// The address on stdout. Its proof, and a line of code that uses it, on stderr.
+void print_address(const Console& console, const expose::ProvenAddress& proven);
+
+}  // namespace sparkops::view

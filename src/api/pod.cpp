@@ -1,0 +1,102 @@
+#include "sparkops/api/pod.hpp"
+
+#include <array>
+
+#include "api/metadata.hpp"
+#include "sparkops/base/json_skim.hpp"
+
+namespace sparkops::api {
+namespace {
+
+constexpr std::array<std::string_view, 5> phase_names{"Unknown", "Pending", "Running", "Succeeded", "Failed"};
+
+ContainerStatus decode_container(const Json& status, bool init) {
+  ContainerStatus container{.name = json::text(status, "name"),
+                            .init = init,
+                            .ready = json::boolean(status, "ready").value_or(false),
+                            .restarts = static_cast<int>(json::integer(status, "restartCount").value_or(0))};
+  const Json& ended = json::at(status, "state.terminated");
+  if (json::at(status, "state.running").is_object()) container.phase = ContainerPhase::Running;
+  if (ended.is_object()) container.phase = ContainerPhase::Terminated;
+  const Json& detail = ended.is_object() ? ended : json::at(status, "state.waiting");
+  container.reason = json::text(detail, "reason");
+  container.message = json::text(detail, "message");
+  if (const auto code =
+          json::integer(ended.is_object() ? ended : json::at(status, "lastState.terminated"), "exitCode")) {
+    container.exit_code = static_cast<int>(*code);
+  }
+  return container;
+}
+
+void decode_status(const Json& status, Pod& pod) {
+  const auto phase = std::ranges::find(phase_names, json::text(status, "phase"));
+  if (phase != phase_names.end()) pod.phase = static_cast<PodPhase>(phase - phase_names.begin());
+  pod.ip = json::text(status, "podIP");
+  pod.reason = json::text(status, "reason");
+  pod.message = json::text(status, "message");
+  for (const Json& condition : json::list(status, "conditions")) {
+    const std::string type = json::text(condition, "type");
+    const bool holds = json::text(condition, "status") == "True";
+    if (type == "Ready") pod.ready = holds;
+    if (type == "PodScheduled" && !holds && pod.reason.empty()) {
+      pod.reason = json::text(condition, "reason");
+      pod.message = json::text(condition, "message");
+    }
+  }
+  for (const Json& item : json::list(status, "initContainerStatuses"))
+    pod.containers.push_back(decode_container(item, true));
+  for (const Json& item : json::list(status, "containerStatuses"))
+    pod.containers.push_back(decode_container(item, false));
+}
+
+/// Without the node and the random name of the token's volume, the replicas of a group have the same text.
+std::string comparable_spec(std::string_view spec) {
+  constexpr std::string_view token_volume = "\"name\":\"kube-api-access-";
+  constexpr std::size_t random_letters = 5;
+  std::string text = "{";
+  text.reserve(spec.size());
+  json::skim_object(spec, [&](std::string_view key, std::string_view value) {
+    if (key != "nodeName") text.append(text.size() > 1 ? ",\"" : "\"").append(key).append("\":").append(value);
+  });
+  for (std::size_t at = text.find(token_volume); at != std::string::npos; at = text.find(token_volume, at)) {
+    at += token_volume.size();
+    if (text.find('"', at) == at + random_letters) text.erase(at, random_letters);
+  }
+  return text += '}';
+}
+
+}  // namespace
+
+PackedJson PodDecoder::shared(std::string text) {
+  auto found = texts_.find(text);
+  if (found == texts_.end()) {
+    auto kept = std::make_shared<const std::string>(std::move(text));
+    found = texts_.emplace(*kept, kept).first;
+  }
+  return PackedJson(found->second);
+}
+
+Pod PodDecoder::decode(std::string_view text) {
+  Pod pod;
+  json::skim_object(text, [&](std::string_view key, std::string_view value) {
+    if (key == "spec") pod.spec = shared(comparable_spec(value));
+    if (key == "status") decode_status(json::parse_or_null(value), pod);
+    if (key != "metadata") return;
+    DecodedMetadata decoded = decode_metadata(value);
+    pod.meta = std::move(decoded.meta);
+    std::string sets = "[";
+    for (const std::string_view fields : decoded.spec_fields) sets.append(sets.size() > 1 ? "," : "").append(fields);
+    pod.submitted = shared(sets + "]");
+  });
+  return pod;
+}
+
+Pod decode_pod(const Json& body) {
+  return PodDecoder().decode(json::dump(body));
+}
+
+std::string_view name_of(PodPhase phase) {
+  return phase_names.at(static_cast<std::size_t>(phase));
+}
+
+}  // namespace sparkops::api

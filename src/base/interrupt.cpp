@@ -1,0 +1,53 @@
+#include "sparkops/base/interrupt.hpp"
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "sparkops/base/error.hpp"
+
+namespace sparkops::interrupt {
+namespace {
+
+std::atomic<bool> stop_requested = false;
+thread_local int shields = 0;
+
+extern "C" void on_signal(int signal) {
+  if (stop_requested.exchange(true)) std::_Exit(128 + signal);
+}
+
+}  // namespace
+
+void install_handlers() {
+  std::signal(SIGINT, on_signal);
+  std::signal(SIGTERM, on_signal);
+}
+
+bool requested() {
+  return stop_requested && shields == 0;
+}
+
+bool shielded() {
+  return shields > 0;
+}
+
+void check() {
+  if (requested()) throw Error(Fault::Interrupted, "", "interrupted");
+}
+
+void sleep(Duration duration) {
+  const Stopwatch slept;
+  for (check(); slept.elapsed() < duration; check()) {
+    std::this_thread::sleep_for(std::min(Duration(50), duration - slept.elapsed()));
+  }
+}
+
+Shield::Shield() {
+  ++shields;
+}
+Shield::~Shield() {
+  --shields;
+}
+
+}  // namespace sparkops::interrupt

@@ -1,0 +1,37 @@
+#include "sparkops/base/parallel.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <thread>
+
+namespace sparkops {
+
+void for_each_index(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& work) {
+  std::vector<std::exception_ptr> errors(count);
+  std::atomic<std::size_t> next = 0;
+  const auto take_work = [&] {
+    for (std::size_t index = next++; index < count; index = next++) {
+      try {
+        work(index);
+      } catch (...) {
+        errors[index] = std::current_exception();
+        next = count;
+      }
+    }
+  };
+  std::vector<std::thread> helpers;
+  while (helpers.size() + 1 < std::min(count, threads)) helpers.emplace_back(take_work);
+  take_work();
+  for (std::thread& helper : helpers) helper.join();
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+}
+
+void run_together(const std::vector<std::function<void()>>& tasks) {
+  constexpr std::size_t most_threads = 16;
+  for_each_index(tasks.size(), most_threads, [&](std::size_t index) { tasks[index](); });
+}
+
+}  // namespace sparkops

@@ -1,0 +1,295 @@
+#include "cli/definition.hpp"
+
+#include <algorithm>
+#include <ostream>
+
+#include "cli/options.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/kinds/apache.hpp"
+#include "sparkops/kinds/connect.hpp"
+#include "sparkops/kinds/ray.hpp"
+
+namespace sparkops::cli {
+namespace {
+
+using commands::Context;
+using options::joined;
+using Word = const std::string&;
+
+const std::string targets = "[TYPE/NAME | TYPE NAME | NAME]...";
+
+expose::Options expose_options(Invocation& given) {
+  std::vector<std::string>& words = given.selection.words;
+  expose::Options options = given.expose;
+  if (!words.empty()) {
+    const auto word = model::parse_endpoint(words.front()) ? words.begin() : words.end() - 1;
+    options.endpoint = model::parse_endpoint(*word);
+    if (options.endpoint) words.erase(word);
+  }
+  if (options.flags && !options.endpoint)
+    throw Error(Fault::Usage, "", "name the endpoint to expose: connect, ui, dashboard, client or serve",
+                "For example: kubectl sparkops expose connect --host HOST");
+  if (options.flags && options.flags->token_login && options.flags->allow_unauthenticated)
+    throw Error(Fault::Usage, "", "--auth and --allow-unauthenticated contradict each other");
+  if (options.flags && !options.flags->gateway.empty() &&
+      !(options.flags->class_name + options.flags->controller).empty())
+    throw Error(Fault::Usage, "", "--gateway makes no Ingress, so it takes no --class or --controller");
+  options.mode = given.selection.mode;
+  options.wait = given.wait;
+  options.dry_run = given.dry_run;
+  return options;
+}
+
+int roll(Context& context, Invocation& given) {
+  given.rollout.mode = given.selection.mode;
+  given.rollout.wait = given.wait;
+  given.rollout.dry_run = given.dry_run;
+  if (given.rollout.rollback_on_failure && !given.wait)
+    throw Error(Fault::Usage, "", "--rollback-on-failure has to wait, so it cannot go with --wait=false");
+  return commands::run_rollout(context, given.selection, given.rollout);
+}
+
+void set_image(Invocation& to, Word image) {
+  if (image.empty() || std::ranges::any_of(image, [](char character) {
+        return character <= ' ' || character > '~' || text::contains("$`'\";&|<>()\\", {&character, 1});
+      })) {
+    throw Error(Fault::Usage, "", "--image must be the name of an image, such as example.com/spark:4.1.2");
+  }
+  to.rollout.image = image;
+}
+
+std::vector<Command> viewing_commands() {
+  const options::List selecting = joined({options::selection(), options::settings({})});
+  const options::List status_options{{"--watch", "-w", "", "Print again whenever something changes",
+                                      [](Invocation& to, Word text) { to.status.watch = text == "true"; }},
+                                     {"--probe", "", "", "Call each address, as expose does",
+                                      [](Invocation& to, Word text) { to.status.probe = text == "true"; }}};
+  return {
+      {"diff",
+       targets,
+       "Show what differs from the spec, and what would restart. Exits 0 in sync, 1 different, 2 on an error",
+       {"diff", "diff sparkconnect/demo -o json", "diff -f connect.yaml", "diff -A"},
+       selecting,
+       [](Context& context, Invocation& given) { return commands::run_diff(context, given.selection); },
+       Values::Resources},
+      {"status",
+       targets,
+       "Show each resource's state, addresses and pods",
+       {"status", "status raycluster/demo --watch", "status --probe", "status -A"},
+       joined({status_options, selecting}),
+       [](Context& context, Invocation& given) { return commands::run_status(context, given.selection, given.status); },
+       Values::Resources},
+      {"render",
+       "",
+       "Print the objects and pods that a file comes to, with no cluster. Credentials are masked",
+       {"render -f connect.yaml", "render -f manifests/ -o json"},
+       {options::files(), options::output()},
+       [](Context& context, Invocation& given) { return commands::run_render(context, given.selection.files); }},
+      {"doctor",
+       targets,
+       "Check the connection, rights, ingress, defaults and each resource. Exits 1 on an error, and 0 on warnings",
+       {"doctor", "doctor -A -o json"},
+       selecting,
+       [](Context& context, Invocation& given) { return commands::run_doctor(context, given.selection); },
+       Values::Resources}};
+}
+
+std::vector<Command> exposing_commands() {
+  const std::string arguments = "[connect|ui|dashboard|client|serve] " + targets;
+  return {
+      {"expose",
+       arguments,
+       "Give an endpoint an address, and prove that it works. With no flags, apply what is declared",
+       {"expose connect --host spark.example.com --tls-secret spark-tls --auth token",
+        "expose dashboard demo --host ray.example.com --path /demo --allow-unauthenticated",
+        "expose ui --host ui.example.com --gateway infra/public/https", "expose -A"},
+       joined({options::exposing(),
+               {options::wait("Wait for the server, and call it through the route (default true)"), options::dry_run()},
+               options::selection(),
+               options::settings({"reconciler.timeout", "reconciler.parallel"})}),
+       [](Context& context, Invocation& given) {
+         const expose::Options options = expose_options(given);
+         return commands::run_expose(context, given.selection, options);
+       },
+       Values::EndpointThenResources},
+      {"unexpose",
+       arguments,
+       "Remove an address, or all of a resource's, and opt out of the defaults",
+       {"unexpose connect", "unexpose raycluster/demo"},
+       joined({{options::dry_run()}, options::selection(), options::settings({"reconciler.parallel"})}),
+       [](Context& context, Invocation& given) {
+         const expose::Options options = expose_options(given);
+         return commands::run_unexpose(context, given.selection, options);
+       },
+       Values::EndpointThenResources}};
+}
+
+std::vector<Command> rolling_commands() {
+  const auto revision = [](const char* help) {
+    return Option{"--revision", "", "N", help,
+                  [](Invocation& to, Word text) { to.follow.revision = options::number("--revision", text, 0); }};
+  };
+  const auto set_timeout = [](Invocation& to, Word text) {
+    if (!parse_duration(text)) throw Error(Fault::Usage, "", "--timeout must be a duration, such as 30s or 5m");
+    to.follow.timeout = *parse_duration(text);
+  };
+  const options::List following{{"--watch", "-w", "", "Keep watching until it is over (default true)",
+                                 [](Invocation& to, Word text) { to.follow.watch = text == "true"; }},
+                                {"--timeout", "", "DURATION", "How long to watch; for ever by default", set_timeout},
+                                revision("Fail unless this is the latest revision")};
+  const Option to_revision{
+      "--to-revision", "", "N", "The revision to go back to; 0 is the previous one",
+      [](Invocation& to, Word text) { to.rollout.undo_to = options::number("--to-revision", text, 0); }};
+  return {
+      {"rollout",
+       targets,
+       "Try the new spec, wait for running work, replace the stale pods, and wait until they serve",
+       {"rollout", "rollout sparkconnect/demo --image example.com/spark:4.1.2", "rollout -f ray.yaml --dry-run",
+        "rollout -A --parallel 8 --max-failures 2"},
+       joined({{{"--image", "", "IMAGE", "Store this image in the spec, once it has passed every check", set_image}},
+               options::rolling()}),
+       roll,
+       Values::Resources},
+      {"rollout restart",
+       targets,
+       "Replace the pods although the spec is the same: for a rotated Secret, or a reused tag",
+       {"rollout restart sparkconnect/demo", "rollout restart raycluster/demo --group cpu"},
+       options::rolling(),
+       [](Context& context, Invocation& given) {
+         given.rollout.plan.restart = true;
+         return roll(context, given);
+       },
+       Values::Resources},
+      {"rollout status",
+       targets,
+       "Watch until a resource is current and serves, or its job has ended. Writes nothing",
+       {"rollout status raycluster/demo --timeout 5m"},
+       joined({following, options::selection()}),
+       [](Context& context, Invocation& given) {
+         given.follow.mode = given.selection.mode;
+         return commands::run_rollout_status(context, given.selection, given.follow);
+       },
+       Values::Resources},
+      {"rollout history",
+       targets,
+       "List the revisions, with cause and outcome",
+       {"rollout history sparkconnect/demo", "rollout history sparkconnect/demo --revision 2"},
+       joined({{revision("Show this revision's spec, with credentials masked")}, options::selection()}),
+       [](Context& context, Invocation& given) {
+         return commands::run_rollout_history(context, given.selection, given.follow.revision);
+       },
+       Values::Resources},
+      {"rollout undo",
+       targets,
+       "Roll out an earlier revision",
+       {"rollout undo sparkconnect/demo", "rollout undo raycluster/demo --to-revision 3"},
+       joined({{to_revision}, options::rolling()}),
+       [](Context& context, Invocation& given) {
+         given.rollout.undo_to = given.rollout.undo_to.value_or(0);
+         return roll(context, given);
+       },
+       Values::Resources}};
+}
+
+std::vector<Command> setup_commands() {
+  const auto set = [](Invocation& to, Word text) {
+    if (!text::contains(text, "=")) throw Error(Fault::Usage, "", "--set takes KEY=VALUE");
+    to.default_changes[text::cut(text, '=').first] = text::cut(text, '=').second;
+  };
+  const options::List defaults{{"--set", "", "KEY=VALUE", "Set a default; repeatable", set},
+                               {"--unset", "", "KEY", "Remove a default; repeatable",
+                                [](Invocation& to, Word key) { to.default_changes[key] = nullptr; }},
+                               options::dry_run(),
+                               options::output()};
+  return {{"setup", "", "Prepare a cluster or a shell", {"setup crds", "setup defaults", "setup completion"}},
+          {"setup crds",
+           "[TYPE]...",
+           "Install a small CRD for each kind that has none, and add .spec.server.ingress to Kubeflow's",
+           {"setup crds", "setup crds raycluster --dry-run"},
+           {options::dry_run(), options::output()},
+           [](Context& context, Invocation& given) {
+             return commands::run_setup_crds(context, given.selection.words, given.dry_run);
+           },
+           Values::None,
+           {"sparkconnect", "raycluster", "sparkapplication"}},
+          {"setup defaults",
+           "",
+           "Show the defaults and their sources, or set them: the cluster's, or with -n a namespace's",
+           {"setup defaults",
+            "setup defaults --set ui.enabled=true --set 'ui.urlFormat={{$appName}}.{{$appNamespace}}.example.com'"},
+           defaults,
+           [](Context& context, Invocation& given) {
+             return commands::run_setup_defaults(context, given.default_changes, given.dry_run);
+           }},
+          {"setup completion",
+           "",
+           "Install the helper through which kubectl completes this plugin's commands",
+           {"setup completion"},
+           {{"--dir",
+             "",
+             "FOLDER",
+             "A folder on PATH; the plugin's own by default",
+             [](Invocation& to, Word text) { to.folder = text; },
+             {},
+             Values::Files}},
+           [](Context& context, Invocation& given) { return commands::run_setup_completion(context, given.folder); }},
+          {"completion",
+           "bash|zsh|fish",
+           "Print a script that completes kubectl-sparkops, for running it without kubectl",
+           {"completion bash"},
+           {},
+           [](Context& context, Invocation& given) {
+             context.console().out() << completion_script(text::join(given.selection.words, " "));
+             return 0;
+           },
+           Values::None,
+           {"bash", "zsh", "fish"}},
+          {"version",
+           "",
+           "Print the plugin's version",
+           {"version", "version -o json"},
+           {options::output()},
+           [](Context& context, Invocation&) { return commands::run_version(context); }}};
+}
+
+}  // namespace
+
+const std::vector<Command>& all_commands() {
+  static const std::vector<Command> list = [] {
+    std::vector<Command> all{
+        {"",
+         "",
+         "Diff, expose and roll out Spark Connect servers and Ray clusters, beside their operators or with none",
+         {"status", "diff", "rollout --image example.com/spark:4.1.2",
+          "expose connect --host spark.example.com --tls-secret spark-tls --auth token"}}};
+    for (const auto group : {viewing_commands, exposing_commands, rolling_commands, setup_commands})
+      std::ranges::move(group(), std::back_inserter(all));
+    return all;
+  }();
+  return list;
+}
+
+std::vector<const Command*> children_of(const Command& parent) {
+  std::vector<const Command*> children;
+  for (const Command& command : all_commands()) {
+    if (!command.path.empty() && command.path == (parent.path.empty() ? "" : parent.path + " ") + command.name())
+      children.push_back(&command);
+  }
+  return children;
+}
+
+const Option* option_named(const Command& command, std::string_view name) {
+  for (const std::vector<Option>* list : {&command.options, &global_options()}) {
+    const auto found = std::ranges::find_if(
+        *list, [&](const Option& option) { return !name.empty() && (option.name == name || option.letter == name); });
+    if (found != list->end()) return &*found;
+  }
+  return nullptr;
+}
+
+const model::Kinds& all_kinds() {
+  static const model::Kinds kinds{&connect::kind(), &ray::kind(), &apache::kind()};
+  return kinds;
+}
+
+}  // namespace sparkops::cli

@@ -1,0 +1,66 @@
+#include "cli/definition.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::cli {
+namespace {
+
+std::string spelling_of(const Option& option) {
+  return (option.letter.empty() ? "" : option.letter + ", ") + option.name +
+         (option.value.empty() ? "" : " " + option.value);
+}
+
+std::string usage_of(const Command& command) {
+  std::vector<std::string> words{"kubectl sparkops", command.path, command.run ? command.arguments : "COMMAND",
+                                 "[flags]"};
+  std::erase(words, "");
+  return text::join(words, " ");
+}
+
+std::string option_lines(const std::string& title, const std::vector<Option>& options) {
+  std::string lines = options.empty() ? "" : "\n" + title + ":\n";
+  for (const Option& option : options) lines += fmt::format("  {:<32} {}\n", spelling_of(option), option.help);
+  return lines;
+}
+
+std::string example_lines(const Command& command, const std::string& indent) {
+  std::string lines;
+  for (const std::string& example : command.examples) lines += indent + "kubectl sparkops " + example + "\n";
+  return lines;
+}
+
+std::string option_table(const std::vector<Option>& options) {
+  std::string table = options.empty() ? "" : "\n| Flag | Meaning |\n|---|---|\n";
+  for (const Option& option : options)
+    table += fmt::format("| `{}` | {} |\n", text::replace_all(spelling_of(option), "|", "\\|"), option.help);
+  return table;
+}
+
+}  // namespace
+
+std::string help_text(const Command& command) {
+  std::string help = fmt::format("{}.\n\nUsage:\n  {}\n\nExamples:\n{}", command.summary, usage_of(command),
+                                 example_lines(command, "  "));
+  if (const auto children = children_of(command); !children.empty()) {
+    help += "\nCommands:\n";
+    for (const Command* child : children)
+      help += fmt::format("  {:<12} {}\n", child->name(),
+                          text::cut(text::replace_all(child->summary, ". ", "\n"), '\n').first);
+  }
+  help += option_lines("Flags", command.options);
+  return help + (command.path.empty()
+                     ? option_lines("Flags of every command", global_options())
+                     : "\nkubectl's connection flags work too; `kubectl sparkops --help` lists them.\n");
+}
+
+std::string reference_text() {
+  std::string page = "# Commands\n\n<!-- Written by hack/generate.sh from the command definition. -->\n";
+  for (const Command& command : all_commands()) {
+    if (command.run)
+      page += fmt::format("\n## {}\n\n{}.\n\n`{}`\n\n```sh\n{}```\n{}", command.path, command.summary,
+                          usage_of(command), example_lines(command, ""), option_table(command.options));
+  }
+  return page + "\n## Flags of every command\n" + option_table(global_options());
+}
+
+}  // namespace sparkops::cli

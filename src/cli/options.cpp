@@ -1,0 +1,216 @@
+#include "cli/options.hpp"
+
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::cli {
+namespace {
+
+using Text = const std::string&;
+
+Option connection_option(const char* name, const char* letter, const char* value, const char* help,
+                         std::string kube::ConnectionFlags::* field, Values values = Values::None) {
+  return {name, letter, value, help, [field](Invocation& to, Text text) { to.connection.*field = text; }, {}, values};
+}
+
+model::Wish& wish_of(Invocation& to) {
+  return to.expose.flags ? *to.expose.flags : to.expose.flags.emplace();
+}
+
+Option wish_option(const char* name, const char* value, const char* help, std::string model::Wish::* field,
+                   std::vector<std::string> choices = {}) {
+  return {name, "", value, help, [field](Invocation& to, Text text) { wish_of(to).*field = text; }, std::move(choices)};
+}
+
+void add_annotation(Invocation& to, Text text) {
+  const auto [key, value] = text::cut(text, '=');
+  model::Wish& wish = wish_of(to);
+  if (text::contains(text, "=")) {
+    wish.annotations[key] = value;
+  } else if (text.ends_with('-')) {
+    to.expose.removed_annotations.push_back(text.substr(0, text.size() - 1));
+  } else {
+    throw Error(Fault::Usage, "", "--annotation takes KEY=VALUE, or KEY- to remove one");
+  }
+}
+
+void set_mode(Invocation& to, Text text) {
+  to.selection.mode.reset();
+  if (text != "auto")
+    to.selection.mode = text == "present" ? model::OperatorMode::Present : model::OperatorMode::Absent;
+}
+
+}  // namespace
+
+const std::vector<Option>& global_options() {
+  using Flags = kube::ConnectionFlags;
+  static const std::vector<Option> list{
+      {"--help", "-h", "", "Show this help", [](Invocation& to, Text text) { to.help = text == "true"; }},
+      connection_option("--namespace", "-n", "NAME", "The namespace", &Flags::ns, Values::Namespaces),
+      connection_option("--kubeconfig", "", "FILE", "The kubeconfig to use", &Flags::kubeconfig, Values::Files),
+      connection_option("--context", "", "NAME", "The context in it", &Flags::context, Values::Contexts),
+      connection_option("--cluster", "", "NAME", "The cluster in it", &Flags::cluster),
+      connection_option("--user", "", "NAME", "The user in it", &Flags::user),
+      connection_option("--server", "-s", "URL", "The API server", &Flags::server),
+      connection_option("--token", "", "TOKEN", "A bearer token", &Flags::token),
+      connection_option("--as", "", "USER", "A user to impersonate", &Flags::as),
+      {"--as-group", "", "GROUP", "A group to impersonate; repeatable",
+       [](Invocation& to, Text text) { to.connection.as_groups.push_back(text); }},
+      connection_option("--as-uid", "", "UID", "A uid to impersonate", &Flags::as_uid),
+      {"--as-user-extra", "", "KEY=VALUE", "An extra to impersonate; repeatable",
+       [](Invocation& to, Text text) { to.connection.as_user_extras.push_back(text); }},
+      connection_option("--certificate-authority", "", "FILE", "The API server's CA", &Flags::certificate_authority,
+                        Values::Files),
+      connection_option("--client-certificate", "", "FILE", "A client certificate", &Flags::client_certificate,
+                        Values::Files),
+      connection_option("--client-key", "", "FILE", "Its key", &Flags::client_key, Values::Files),
+      {"--insecure-skip-tls-verify", "", "", "Do not check the API server's certificate",
+       [](Invocation& to, Text text) { to.connection.insecure_skip_tls_verify = text == "true"; }},
+      connection_option("--tls-server-name", "", "NAME", "The name to expect in that certificate",
+                        &Flags::tls_server_name),
+      connection_option("--request-timeout", "", "DURATION", "How long one request may take", &Flags::request_timeout),
+      {"--disable-compression", "", "", "Do not ask for gzip",
+       [](Invocation& to, Text text) { to.connection.disable_compression = text == "true"; }},
+      {"--cache-dir", "", "FOLDER", "Accepted and unused: nothing is cached", [](Invocation&, Text) {}},
+      {"--v", "-v", "LEVEL", "Log each request, without credentials; the level is optional",
+       [](Invocation& to, Text text) { to.connection.verbosity = options::number("-v", text, 0); }}};
+  return list;
+}
+
+namespace options {
+
+int number(const std::string& flag, const std::string& text, int least) {
+  const auto value = text::to_integer(text);
+  if (!value || *value < least || *value > 1'000'000)
+    throw Error(Fault::Usage, "",
+                fmt::format("{} must be a whole number, {} or more, and is \"{}\"", flag, least, text));
+  return static_cast<int>(*value);
+}
+
+List joined(std::initializer_list<List> lists) {
+  List all;
+  for (const List& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
+Option output() {
+  return {"--output",
+          "-o",
+          "FORMAT",
+          "Print data as json or yaml",
+          [](Invocation& to, Text text) { to.format = text == "json" ? view::Format::Json : view::Format::Yaml; },
+          {"json", "yaml"}};
+}
+
+Option dry_run() {
+  return {"--dry-run",
+          "",
+          "",
+          "Have the API server check the writes, and change nothing",
+          [](Invocation& to, Text text) { to.dry_run = text != "false" && text != "none"; },
+          {"true", "false", "client", "server", "none"}};
+}
+
+Option wait(const std::string& help) {
+  return {"--wait", "", "", help, [](Invocation& to, Text text) { to.wait = text == "true"; }};
+}
+
+Option files() {
+  return {"--filename",
+          "-f",
+          "FILE",
+          "A manifest, a folder of them, or - for stdin; repeatable",
+          [](Invocation& to, Text text) { to.selection.files.push_back(text); },
+          {},
+          Values::Files};
+}
+
+List selection() {
+  return {files(),
+          {"--selector", "-l", "SELECTOR", "The resources with these labels",
+           [](Invocation& to, Text text) { to.selection.labels = text; }},
+          {"--all", "", "", "Every resource in the namespace",
+           [](Invocation& to, Text text) { to.selection.all = text == "true"; }},
+          {"--all-namespaces", "-A", "", "Every resource in the cluster",
+           [](Invocation& to, Text text) { to.selection.all_namespaces = text == "true"; }},
+          {"--operator",
+           "",
+           "MODE",
+           "Who creates pods: auto (the default), present or absent",
+           set_mode,
+           {"auto", "present", "absent"}},
+          output()};
+}
+
+List settings(std::initializer_list<std::string_view> prefixes) {
+  List list;
+  for (const engine::SettingKey& setting : engine::setting_keys()) {
+    if (!text::starts_with_any(setting.key, prefixes) &&
+        !text::starts_with_any(setting.key, {"general.", "metrics.", "retry.", "rateLimiter.req", "rateLimiter.burst"}))
+      continue;
+    const auto set = [key = setting.key](Invocation& to, Text text) { to.settings[key] = text; };
+    list.push_back({setting.flag, "", setting.value_name == "BOOL" ? "" : setting.value_name,
+                    setting.help + (setting.built_in.empty() ? "" : " (default " + setting.built_in + ")"), set});
+  }
+  return list;
+}
+
+List exposing() {
+  using model::Wish;
+  return {
+      {"--host", "", "NAME", "A host name; repeatable",
+       [](Invocation& to, Text text) { wish_of(to).hosts.push_back(text); }},
+      wish_option("--path", "PATH", "A sub-path, which is stripped on the way; not for gRPC", &Wish::path),
+      wish_option("--path-type", "TYPE", "Prefix (the default), Exact or ImplementationSpecific", &Wish::path_type,
+                  {"Prefix", "Exact", "ImplementationSpecific"}),
+      {"--port", "", "PORT", "Another port of the pod, such as a login sidecar's",
+       [](Invocation& to, Text text) { wish_of(to).port = number("--port", text, 1); }},
+      wish_option("--class", "NAME", "The IngressClass; the cluster's default otherwise", &Wish::class_name),
+      wish_option("--controller", "NAME", "The controller's profile, where the class does not tell", &Wish::controller,
+                  route::controller_names()),
+      wish_option("--gateway", "NS/NAME[/LISTENER]", "Make a Gateway API route in place of an Ingress", &Wish::gateway),
+      {"--annotation", "", "KEY=VALUE", "An annotation for the route, or KEY- to remove one; repeatable",
+       add_annotation},
+      {"--tls-secret", "", "NAME", "The Secret with the certificate",
+       [](Invocation& to, Text text) { wish_of(to).tls = {{.secret = text}}; }},
+      wish_option("--issuer", "NAME", "A cert-manager Issuer for the certificate", &Wish::issuer),
+      wish_option("--cluster-issuer", "NAME", "A cert-manager ClusterIssuer for it", &Wish::cluster_issuer),
+      {"--auth",
+       "",
+       "METHOD",
+       "token: the next rollout turns the login on, and only then adds the route",
+       [](Invocation& to, Text) { wish_of(to).token_login = true; },
+       {"token"}},
+      {"--allow-unauthenticated", "", "", "Let whoever reaches the address run code",
+       [](Invocation& to, Text text) { wish_of(to).allow_unauthenticated = text == "true"; }}};
+}
+
+List rolling() {
+  const auto set_preflight = [](Invocation& to, Text text) {
+    to.rollout.preflight = text == "full" ? rollout::Preflight::Full : rollout::Preflight::Image;
+    if (text == "none") to.rollout.preflight = rollout::Preflight::None;
+  };
+  return joined({{{"--group", "", "NAME", "Only this Ray worker group",
+                   [](Invocation& to, Text text) { to.rollout.plan.group = text; }},
+                  {"--max-unavailable", "", "N|N%", "Worker replicas replaced at a time (default 25%)",
+                   [](Invocation& to, Text text) { to.rollout.plan.max_unavailable = engine::Allowance::parse(text); }},
+                  {"--prune", "", "", "Delete the pods of groups that the spec no longer has",
+                   [](Invocation& to, Text text) { to.rollout.plan.prune = text == "true"; }},
+                  {"--preflight",
+                   "",
+                   "LEVEL",
+                   "What is tried first: full (the default), image or none",
+                   set_preflight,
+                   {"full", "image", "none"}},
+                  {"--force", "", "", "Do not wait for running work",
+                   [](Invocation& to, Text text) { to.rollout.force = text == "true"; }},
+                  {"--rollback-on-failure", "", "", "Undo a rollout that passed preflight and still failed",
+                   [](Invocation& to, Text text) { to.rollout.rollback_on_failure = text == "true"; }},
+                  wait("Wait until the new pods serve (default true)"),
+                  dry_run()},
+                 selection(),
+                 settings({"reconciler.", "rateLimiter.", "leaderElection."})});
+}
+
+}  // namespace options
+}  // namespace sparkops::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cli/definition.hpp"
+
+/// The groups of options that commands share.
+namespace sparkops::cli::options {
+
+using List = std::vector<Option>;
+
+List joined(std::initializer_list<List> lists);
+Option output();
+Option dry_run();
+Option wait(const std::string& help);
+Option files();
+List selection();
+/// The flags of the settings whose keys start with one of the prefixes.
+List settings(std::initializer_list<std::string_view> prefixes);
+List exposing();
+List rolling();
+int number(const std::string& flag, const std::string& text, int least);
+
+}  // namespace sparkops::cli::options

@@ -1,0 +1,96 @@
+#include "sparkops/commands/context.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/redact.hpp"
+#include "sparkops/base/system.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/engine/defaults.hpp"
+#include "sparkops/view/plan.hpp"
+
+namespace sparkops::commands {
+
+Context::Context(Console console, model::Kinds kinds, kube::ConnectionFlags flags, StringMap setting_flags,
+                 view::Format format)
+    : console_(std::move(console)),
+      kinds_(std::move(kinds)),
+      flags_(std::move(flags)),
+      setting_flags_(std::move(setting_flags)),
+      format_(format),
+      settings_(engine::settings_from({}, setting_flags_)) {}
+
+void Context::print_data(const Json& data) const {
+  if (!prints_text()) view::print_data(console_, format_, data);
+}
+
+const kube::Connection& Context::connection() {
+  if (!connection_) connection_.emplace(kube::connect(flags_, console_)).client->set_pacing(settings_.pacing);
+  return *connection_;
+}
+
+engine::Session Context::session() {
+  return {*connection().client, console_, kinds_, connection().ns, !flags_.ns.empty()};
+}
+
+void Context::take_defaults(const model::Defaults& defaults) {
+  settings_ = engine::settings_from(defaults, setting_flags_);
+  connection().client->set_pacing(settings_.pacing);
+}
+
+std::vector<engine::Subject> Context::observe(engine::Selection selection) {
+  if (selection.all_namespaces) {
+    const model::Defaults defaults = engine::read_defaults(*connection().client, "");
+    // They may be what keeps a namespace out of this run.
+    if (!defaults.problems.empty() && std::ranges::any_of(defaults.problems, [](const std::string& problem) {
+          return text::contains(problem, "general.");
+        })) {
+      throw Error(Fault::Input, "", defaults.problems.front(), "Correct it with `kubectl sparkops setup defaults`.");
+    }
+    take_defaults(defaults);
+    selection.fleet_namespaces = settings_.namespaces;
+    selection.fleet_labels = settings_.labels;
+  }
+  std::vector<engine::Subject> subjects = engine::observe(session(), selection);
+  if (!selection.all_namespaces && !subjects.empty()) take_defaults(subjects.front().snapshot.around->defaults);
+  std::set<std::string> problems;
+  for (const engine::Subject& subject : subjects)
+    problems.insert(subject.snapshot.around->defaults.problems.begin(),
+                    subject.snapshot.around->defaults.problems.end());
+  for (const std::string& problem : problems) console_.warning(problem);
+  return subjects;
+}
+
+void Context::require_one(const engine::Selection& selection, std::vector<engine::Subject>& subjects,
+                          const std::string& wanted) {
+  if (selection.is_fleet() || (!subjects.empty() && subjects.front().named)) return;
+  if (subjects.empty())
+    throw Error(Fault::NotFound, "", fmt::format("namespace {} has no {}", connection().ns, wanted),
+                "`kubectl sparkops status -A` lists what there is.");
+  subjects.front().named = true;
+  if (subjects.size() == 1) return;
+  std::vector<std::string> names;
+  names.reserve(subjects.size());
+  for (const engine::Subject& subject : subjects) names.push_back(subject.ref().brief());
+  throw Error(Fault::Usage, "",
+              fmt::format("namespace {} has more than one {}: {}", connection().ns, wanted, text::join(names)),
+              "Name one of them, or add --all.");
+}
+
+void Context::write_metrics(int exit_code) {
+  if (!settings_.metrics_file.empty() && connection_)
+    system::replace_file(settings_.metrics_file, metrics_.text(connection_->client->request_counts(), exit_code));
+}
+
+std::string prefix_for(const api::Ref& resource) {
+  return resource.ns + "/" + resource.brief() + ": ";
+}
+
+Json error_data(const api::Ref& resource, const Error& error) {
+  Json data = view::ref_data(resource);
+  data["error"] = redact::text(error.what());
+  return data;
+}
+
+}  // namespace sparkops::commands

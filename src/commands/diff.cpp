@@ -1,0 +1,43 @@
+#include <ostream>
+
+#include "commands/each.hpp"
+#include "sparkops/base/system.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/commands/commands.hpp"
+#include "sparkops/engine/apply.hpp"
+#include "sparkops/view/plan.hpp"
+
+namespace sparkops::commands {
+
+int run_diff(Context& context, const engine::Selection& selection) {
+  std::vector<engine::Subject> subjects = context.observe(selection);
+  std::vector<model::Plan> plans(subjects.size());
+  const auto errors = for_each_subject(context, subjects, processors(), [&](std::size_t index) {
+    engine::add_wished_edits(subjects[index]);
+    engine::Reconciliation pass = engine::reconcile(subjects[index]);
+    context.metrics().add_resource(pass.plan.resource, engine::standing_of(pass).state,
+                                   static_cast<int>(pass.plan.restarts()));
+    plans[index] = std::move(pass.plan);
+  });
+
+  const std::string external(text::trim(system::variable("KUBECTL_EXTERNAL_DIFF")));
+  view::Totals totals;
+  Json items = Json::array();
+  for (std::size_t index = 0; index < plans.size(); ++index) {
+    if (!errors[index]) totals.add(plans[index]);
+    if (!context.prints_text()) {
+      items.push_back(errors[index] ? error_data(subjects[index].ref(), *errors[index])
+                                    : view::plan_data(plans[index]));
+      items.back()["operator"] = name_of(subjects[index].snapshot.mode);
+    } else if (external.empty()) {
+      view::print_plan(context.console(), plans[index]);
+    }
+  }
+  context.print_data({{"items", std::move(items)}, {"summary", view::totals_data(totals)}});
+  if (context.prints_text() && external.empty()) view::print_totals(context.console(), totals);
+  if (context.prints_text() && !external.empty()) view::run_external_diff(context.console(), external, plans);
+  if (any_failed(errors)) return 2;
+  return totals.different > 0 ? 1 : 0;
+}
+
+}  // namespace sparkops::commands

@@ -1,0 +1,212 @@
+#include <algorithm>
+#include <ostream>
+
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/parallel.hpp"
+#include "sparkops/base/redact.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/commands/commands.hpp"
+#include "sparkops/engine/defaults.hpp"
+#include "sparkops/route/traits.hpp"
+
+namespace sparkops::commands {
+namespace {
+
+enum class Level { Ok, Warning, Error };
+
+struct Finding {
+  std::string check;
+  Level level = Level::Ok;
+  std::string message;
+  std::string fix;
+};
+
+class Doctor {
+ public:
+  Doctor(Context& context, const engine::Selection& selection) : context_(context), selection_(selection) {}
+
+  std::vector<Finding> examine() {
+    if (!run("connection", &Doctor::check_connection)) return findings_;
+    run("crds", &Doctor::check_crds);
+    run("rights", &Doctor::check_rights);
+    run("ingress", &Doctor::check_classes);
+    run("defaults", &Doctor::check_defaults);
+    run("resources", &Doctor::check_resources);
+    return findings_;
+  }
+
+ private:
+  kube::Client& client() { return *context_.connection().client; }
+  void add(Level level, const std::string& message, std::string fix = {}) {
+    findings_.push_back({check_, level, redact::text(message), std::move(fix)});
+  }
+
+  bool run(const char* name, void (Doctor::*check)()) {
+    check_ = name;
+    try {
+      (this->*check)();
+      return true;
+    } catch (const Error& error) {
+      if (error.fault() == Fault::Usage || error.fault() == Fault::Interrupted) throw;
+      add(error.fault() == Fault::Forbidden && check_ == "ingress" ? Level::Warning : Level::Error, error.what(),
+          error.hint());
+      return false;
+    }
+  }
+
+  void check_connection() {
+    client().get_path("/api");  // Unlike /version, it needs a login.
+    add(Level::Ok, fmt::format("{} runs Kubernetes {}", context_.connection().server,
+                               json::text(client().get_path("/version").value_or(Json()), "gitVersion")));
+  }
+
+  void check_crds() {
+    const auto serves = [&](const api::Type& type) {
+      return !json::named(json::at(client().get_path("/apis/" + type.api_version()).value_or(Json()), "resources"),
+                          type.plural)
+                  .is_null();
+    };
+    for (const model::Kind* kind : context_.kinds()) {
+      const model::KindInfo& info = kind->info();
+      if (serves(info.type)) {
+        installed_.push_back(info.type);
+        add(Level::Ok, info.type.resource() + " is installed");
+      } else {
+        const bool has_namesake = info.namesake && serves(*info.namesake);
+        add(Level::Warning,
+            info.type.resource() + " is not installed" +
+                (has_namesake ? fmt::format("; the {} here is {}'s, which this plugin does not handle", info.type.kind,
+                                            info.namesake_project)
+                              : ""),
+            "If you need the kind, install its operator, or run `kubectl sparkops setup crds`.");
+      }
+    }
+  }
+
+  void check_rights() {
+    namespace types = api::types;
+    const std::string ns = selection_.all_namespaces ? "" : context_.connection().ns;
+    std::vector<kube::Access> rights{
+        {"list", types::pod, ns},         {"list", types::service, ns},  {"list", types::config_map, ns},
+        {"watch", types::pod, ns},        {"create", types::pod, ns},    {"create", types::pod, ns, "eviction"},
+        {"get", types::pod, ns, "proxy"}, {"patch", types::service, ns}, {"patch", types::ingress, ns},
+        {"create", types::job, ns},       {"create", types::lease, ns},  {"patch", types::secret, ns}};
+    for (const api::Type& type : installed_) rights.insert(rights.end(), {{"list", type, ns}, {"patch", type, ns}});
+    std::vector<std::string> missing(rights.size());
+    for_each_index(rights.size(), rights.size(), [&](std::size_t index) {
+      const kube::Access& right = rights[index];
+      if (!client().may(right))
+        missing[index] =
+            right.verb + " " + right.type.resource() + (right.subresource.empty() ? "" : "/" + right.subresource);
+    });
+    std::erase(missing, "");
+    if (missing.empty()) return add(Level::Ok, "you may diff, expose and roll out");
+    add(Level::Warning, "you may not " + text::join(missing),
+        "Ask for the built-in edit role, and for rights on the custom resources.");
+  }
+
+  void check_classes() {
+    const std::vector<api::Object> classes =
+        client().list({api::types::ingress_class}).value_or(std::vector<api::Object>());
+    for (const api::Object& found : classes) {
+      const std::string subject =
+          fmt::format("the class {} ({})", found.meta.name, json::text(found.body, "spec.controller"));
+      if (route::has_profile(found))
+        add(Level::Ok, subject + " has a profile" + (route::is_default_class(found) ? ", and is the default" : ""));
+      if (!route::has_profile(found))
+        add(Level::Warning, subject + " has no profile", "Pass --controller, or --annotation for what gRPC needs.");
+    }
+    if (std::ranges::none_of(classes, route::is_default_class))
+      add(Level::Warning, "there is no default IngressClass",
+          "Pass --class or --gateway, or set ENDPOINT.className in the defaults.");
+  }
+
+  void check_defaults() {
+    const model::Defaults defaults = engine::read_defaults(client(), context_.connection().ns);
+    for (const std::string& problem : defaults.problems)
+      add(Level::Error, problem, "Correct it with `kubectl sparkops setup defaults --set` or --unset.");
+    if (defaults.complete) add(Level::Ok, text::count(defaults.values.size(), "default") + " set");
+    if (!defaults.complete && defaults.problems.empty())
+      add(Level::Warning, "the defaults cannot be read",
+          "An administrator's `kubectl sparkops setup defaults --set KEY=VALUE` lets every user read them.");
+  }
+
+  void check_resources() {
+    for (const engine::Subject& subject : context_.observe(selection_)) {
+      try {
+        check_resource(engine::reconcile(subject));
+      } catch (const Error& error) {
+        add(Level::Error, error.what(), error.hint().empty() ? "Correct the spec." : error.hint());
+      }
+    }
+  }
+
+  void check_resource(const engine::Reconciliation& pass) {
+    const api::Ref& ref = pass.plan.resource;
+    const std::string target = ref.brief() + " -n " + ref.ns;
+    const engine::Standing standing = engine::standing_of(pass);
+    const std::string summary =
+        fmt::format("{} is {} ({}), with {}", ref.str(), name_of(standing.state), standing.reason,
+                    pass.snapshot().mode == model::OperatorMode::Present ? pass.subject->kind->info().operator_name
+                                                                         : "no operator");
+    if (standing.state == engine::State::Failed || standing.state == engine::State::Degraded) {
+      add(Level::Error, summary, "Look with `kubectl sparkops status " + target + "`.");
+    } else {
+      add(pass.plan.in_sync() ? Level::Ok : Level::Warning, summary,
+          pass.plan.in_sync() ? "" : "Run `kubectl sparkops rollout " + target + "`.");
+    }
+    for (const auto* refusals : {&pass.routes.login_lapses, &pass.routes.refusals}) {
+      for (const model::Refusal& refusal : *refusals) add(Level::Error, ref.str() + ": " + refusal.cause, refusal.hint);
+    }
+    for (const route::Address& address : pass.routes.addresses) {
+      if (!address.routed || !route::traits_of(address.endpoint).runs_code ||
+          address.login.method != model::LoginMethod::None)
+        continue;
+      add(address.open_on_purpose ? Level::Warning : Level::Error,
+          fmt::format("{} is open: whoever reaches {} can run code", ref.str(), address.url()),
+          fmt::format("Run `kubectl sparkops expose {} {} --auth token`, then `rollout`.", name_of(address.endpoint),
+                      target));
+    }
+    for (const auto& [name, service] : pass.snapshot().around->all(api::types::service)) {
+      const StringMap selector = json::string_map(service.body, "spec.selector");
+      const auto owner = selector.find(pass.subject->kind->info().name_label);
+      if (pass.server() == nullptr || owner == selector.end() || owner->second != ref.name) continue;
+      if (std::ranges::any_of(pass.snapshot().pods,
+                              [&](const api::Pod& pod) { return pod.active() && pod.meta.matches(selector); }))
+        continue;
+      add(Level::Error, service.ref().str() + " selects no pod, so it has no endpoints",
+          service.meta.owned_by(pass.snapshot().resource.meta.uid) ? "Run `kubectl sparkops rollout " + target + "`."
+                                                                   : "Take the stale labels out of its selector.");
+    }
+  }
+
+  Context& context_;
+  const engine::Selection& selection_;
+  std::string check_;
+  std::vector<api::Type> installed_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+int run_doctor(Context& context, const engine::Selection& selection) {
+  constexpr std::array levels{"ok", "warning", "error"};
+  constexpr std::array marks{"✔", "!", "✗"};
+  constexpr std::array colours{Colour::Green, Colour::Yellow, Colour::Red};
+  const std::vector<Finding> findings = Doctor(context, selection).examine();
+  Json items = Json::array();
+  view::Table rows;
+  for (const Finding& finding : findings) {
+    const auto level = static_cast<std::size_t>(finding.level);
+    items.push_back(
+        {{"check", finding.check}, {"level", levels.at(level)}, {"message", finding.message}, {"fix", finding.fix}});
+    rows.push_back({{marks.at(level), colours.at(level)}, finding.check, finding.message});
+    if (!finding.fix.empty()) rows.push_back({"", "", {"fix: " + finding.fix, Colour::Dim}});
+  }
+  const bool healthy = std::ranges::count(findings, Level::Error, &Finding::level) == 0;
+  context.print_data({{"healthy", healthy}, {"findings", std::move(items)}});
+  if (context.prints_text()) view::print_table(context.console(), rows);
+  return healthy ? 0 : 1;
+}
+
+}  // namespace sparkops::commands

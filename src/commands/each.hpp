@@ -1,0 +1,36 @@
+#pragma once
+
+#include <thread>
+
+#include "sparkops/base/parallel.hpp"
+#include "sparkops/commands/context.hpp"
+
+namespace sparkops::commands {
+
+inline std::size_t processors() {
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+/// Works on each subject. One that is bad does not block the others: its error is printed, and returned at its
+/// index. The error of an only subject that was named is thrown.
+template <typename Work>
+std::vector<std::optional<Error>> for_each_subject(const Context& context, std::vector<engine::Subject>& subjects,
+                                                   std::size_t threads, const Work& work) {
+  std::vector<std::optional<Error>> errors(subjects.size());
+  for_each_index(subjects.size(), threads, [&](std::size_t index) {
+    try {
+      work(index);
+    } catch (const Error& error) {
+      if ((subjects.size() == 1 && subjects[0].named) || error.fault() == Fault::Interrupted) throw;
+      errors[index] = error;
+      context.console().error(error.what(), error.hint());
+    }
+  });
+  return errors;
+}
+
+inline bool any_failed(const std::vector<std::optional<Error>>& errors) {
+  return std::ranges::any_of(errors, [](const std::optional<Error>& error) { return error.has_value(); });
+}
+
+}  // namespace sparkops::commands

@@ -1,0 +1,113 @@
+#include <algorithm>
+
+#include "commands/each.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/commands/commands.hpp"
+#include "sparkops/route/traits.hpp"
+#include "sparkops/view/plan.hpp"
+#include "sparkops/view/status.hpp"
+
+namespace sparkops::commands {
+namespace {
+
+bool offers(const engine::Subject& subject, model::EndpointName name) {
+  try {
+    const std::vector<model::Endpoint> endpoints = engine::load_workload(subject)->endpoints();
+    return std::ranges::find(endpoints, name, &model::Endpoint::name) != endpoints.end();
+  } catch (const Error&) {
+    // The command itself says what is wrong with it.
+    return std::ranges::count(subject.kind->info().endpoints, name) > 0;
+  }
+}
+
+std::vector<engine::Subject> exposable(Context& context, const engine::Selection& selection,
+                                       const expose::Options& options) {
+  std::vector<engine::Subject> subjects = context.observe(selection);
+  if (options.endpoint)
+    std::erase_if(subjects, [&](const engine::Subject& subject) {
+      return (!subject.named || subject.file) && !offers(subject, *options.endpoint);
+    });
+  context.require_one(
+      selection, subjects,
+      options.endpoint ? fmt::format("resource with a {} endpoint", name_of(*options.endpoint)) : "resource");
+  if (subjects.size() > 1 && options.flags && !options.flags->hosts.empty()) {
+    throw Error(Fault::Usage, "", "one --host cannot serve several resources",
+                "Set ENDPOINT.urlFormat with `kubectl sparkops setup defaults`, or expose them one at a time.");
+  }
+  return subjects;
+}
+
+std::string command_to_run(const engine::Subject& subject, std::optional<model::EndpointName> asked) {
+  const model::EndpointName endpoint = asked.value_or(engine::load_workload(subject)->endpoints().front().name);
+  return fmt::format("kubectl sparkops expose {} {} -n {} --host HOST{}", name_of(endpoint), subject.ref().brief(),
+                     subject.ref().ns, route::traits_of(endpoint).runs_code ? " --auth token --tls-secret SECRET" : "");
+}
+
+/// False when an address is broken, or something was refused.
+bool report_result(const Context& context, const Console& console, const expose::Result& result,
+                   const expose::Options& options, Json& items) {
+  Json& item = items.emplace_back(view::plan_data(result.plan));
+  item["addresses"] = Json::array();
+  if (options.dry_run && context.prints_text())
+    view::print_plan(context.console(), {.resource = result.plan.resource, .steps = result.plan.steps});
+  for (const expose::ProvenAddress& proven : result.addresses) {
+    item["addresses"].push_back(view::address_data(proven));
+    if (context.prints_text()) view::print_address(console, proven);
+  }
+  for (const model::Refusal& refusal : result.plan.refusals) console.error(refusal.cause, refusal.hint);
+  return result.plan.refusals.empty() && std::ranges::none_of(result.addresses, &expose::ProvenAddress::broken);
+}
+
+template <typename Act>
+int run_on_each(Context& context, std::vector<engine::Subject>& subjects, const expose::Options& options,
+                std::vector<expose::Result>& results, const Act& act) {
+  const engine::Session session = context.session();
+  const auto console_for = [&](std::size_t index) {
+    return subjects.size() > 1 ? session.console.prefixed(prefix_for(subjects[index].ref())) : session.console;
+  };
+  results.resize(subjects.size());
+  const auto errors = for_each_subject(context, subjects, static_cast<std::size_t>(context.settings().parallel),
+                                       [&](std::size_t index) {
+                                         engine::Session own = session;
+                                         own.console = console_for(index);
+                                         results[index] = act(own, subjects[index]);
+                                       });
+  bool well = !any_failed(errors);
+  Json items = Json::array();
+  for (std::size_t index = 0; index < subjects.size(); ++index) {
+    if (errors[index]) items.push_back(error_data(subjects[index].ref(), *errors[index]));
+    if (!errors[index] && !report_result(context, console_for(index), results[index], options, items)) well = false;
+  }
+  context.print_data({{"items", std::move(items)}});
+  if (options.dry_run) session.console.note("this was a dry run; nothing was changed");
+  if (well && std::ranges::all_of(results, [](const expose::Result& result) { return result.plan.steps.empty(); }))
+    session.console.success("nothing to do");
+  return well ? 0 : 1;
+}
+
+}  // namespace
+
+int run_expose(Context& context, const engine::Selection& selection, const expose::Options& options) {
+  std::vector<engine::Subject> subjects = exposable(context, selection, options);
+  std::vector<expose::Result> results;
+  const int code = run_on_each(context, subjects, options, results,
+                               [&](const engine::Session& session, const engine::Subject& subject) {
+                                 return expose::expose(session, subject, options, context.settings());
+                               });
+  if (subjects.size() == 1 && code == 0 && !results[0].declared && results[0].plan.steps.empty()) {
+    context.console().note("no address is declared for " + subjects[0].ref().brief() + ". To give it one, run:");
+    context.console().example(command_to_run(subjects[0], options.endpoint));
+  }
+  return code;
+}
+
+int run_unexpose(Context& context, const engine::Selection& selection, const expose::Options& options) {
+  std::vector<engine::Subject> subjects = exposable(context, selection, options);
+  std::vector<expose::Result> results;
+  return run_on_each(context, subjects, options, results,
+                     [&](const engine::Session& session, const engine::Subject& subject) {
+                       return expose::unexpose(session, subject, options);
+                     });
+}
+
+}  // namespace sparkops::commands

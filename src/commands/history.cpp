@@ -1,0 +1,77 @@
+#include <ostream>
+
+#include "commands/each.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/redact.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/commands/commands.hpp"
+#include "sparkops/manifest/yaml.hpp"
+#include "sparkops/rollout/history.hpp"
+#include "sparkops/view/plan.hpp"
+
+namespace sparkops::commands {
+namespace {
+
+Json revision_data(const rollout::Revision& revision, bool with_spec) {
+  Json data = {{"revision", revision.number}, {"time", format_time(revision.time)},
+               {"cause", revision.cause},     {"outcome", name_of(revision.ending)},
+               {"message", revision.message}, {"images", revision.images}};
+  if (with_spec) data["spec"] = redact::document(revision.spec);
+  return data;
+}
+
+void print_revisions(const Console& console, const std::vector<rollout::Revision>& revisions) {
+  if (revisions.empty()) return console.note("no rollout is on record");
+  view::Table rows{{"REVISION", "TIME", "OUTCOME", "IMAGES", "CHANGE-CAUSE"}};
+  for (const rollout::Revision& revision : revisions) {
+    std::set<std::string> images;
+    for (const auto& [set, image] : revision.images) images.insert(image);
+    rows.push_back({std::to_string(revision.number), format_time(revision.time), std::string(name_of(revision.ending)),
+                    text::join({images.begin(), images.end()}, ","), revision.cause});
+  }
+  view::print_table(console, rows);
+}
+
+}  // namespace
+
+int run_rollout_history(Context& context, const engine::Selection& selection, int revision) {
+  std::vector<engine::Subject> subjects = context.observe(selection);
+  context.require_one(selection, subjects, "resource");
+  const engine::Session session = context.session();
+  Json items = Json::array();
+  for (const engine::Subject& subject : subjects) {
+    const rollout::History history(session, subject.snapshot.resource);
+    history.require_readable();
+    Json& listed = items.emplace_back(view::ref_data(subject.ref()))["revisions"] = Json::array();
+    for (const rollout::Revision& entry : revision > 0 ? std::vector{history.numbered(revision)} : history.revisions())
+      listed.push_back(revision_data(entry, revision > 0));
+    if (!context.prints_text()) continue;
+    session.console.out() << subject.ref().brief() << " in " << subject.ref().ns << '\n';
+    if (revision > 0) {
+      session.console.out() << manifest::to_yaml(listed.front());
+    } else {
+      print_revisions(session.console, history.revisions());
+    }
+  }
+  context.print_data({{"items", std::move(items)}});
+  return 0;
+}
+
+int run_rollout_status(Context& context, const engine::Selection& selection, const rollout::FollowOptions& options) {
+  std::vector<engine::Subject> subjects = context.observe(selection);
+  context.require_one(selection, subjects, "resource");
+  Json items = Json::array();
+  const auto errors = for_each_subject(context, subjects, 1, [&](std::size_t index) {
+    const engine::Standing standing = rollout::follow(context.session(), subjects[index], options);
+    items.emplace_back(view::ref_data(subjects[index].ref()))
+        .update({{"state", name_of(standing.state)}, {"reason", redact::text(standing.reason)}});
+    if (context.prints_text())
+      view::print_table(
+          context.console(),
+          {{fmt::format("{} is {}: {}", subjects[index].ref().brief(), name_of(standing.state), standing.reason)}});
+  });
+  context.print_data({{"items", std::move(items)}});
+  return any_failed(errors) ? 1 : 0;
+}
+
+}  // namespace sparkops::commands

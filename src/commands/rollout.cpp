@@ -1,0 +1,167 @@
+#include <algorithm>
+#include <atomic>
+
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/interrupt.hpp"
+#include "sparkops/base/parallel.hpp"
+#include "sparkops/base/redact.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/commands/commands.hpp"
+#include "sparkops/engine/lease.hpp"
+#include "sparkops/view/plan.hpp"
+#include "sparkops/view/status.hpp"
+
+namespace sparkops::commands {
+namespace {
+
+using rollout::Outcome;
+
+Json result_data(const rollout::Result& result) {
+  Json data = view::ref_data(result.resource);
+  data.update({{"outcome", name_of(result.outcome)},
+               {"message", redact::text(result.message)},
+               {"revision", result.revision},
+               {"seconds", std::chrono::duration<double>(result.duration).count()},
+               {"steps", view::plan_data(result.plan)["steps"]},
+               {"addresses", Json::array()}});
+  for (const route::Address& address : result.addresses) data["addresses"].push_back(view::address_data({address}));
+  return data;
+}
+
+bool went_wrong(const rollout::Result& result) {
+  return result.outcome == Outcome::Failed || result.outcome == Outcome::NotStarted;
+}
+
+void print_outcomes(const Console& console, const std::vector<rollout::Result>& results) {
+  view::Table rows{{"NAMESPACE", "NAME", "OUTCOME", "TIME", "MESSAGE"}};
+  for (const rollout::Result& result : results) {
+    rows.push_back({result.resource.ns,
+                    result.resource.brief(),
+                    {std::string(name_of(result.outcome)), went_wrong(result) ? Colour::Red : Colour::Green},
+                    format_duration(std::chrono::floor<std::chrono::seconds>(result.duration)),
+                    text::cut(result.message, '\n').first});
+  }
+  view::print_table(console, rows);
+}
+
+/// Several resources at a time, within the run's limits.
+class Fleet {
+ public:
+  Fleet(Context& context, const engine::Selection& selection, std::vector<engine::Subject> subjects,
+        rollout::Options options)
+      : context_(context),
+        session_(context.session()),
+        settings_(context.settings()),
+        subjects_(std::move(subjects)),
+        options_(std::move(options)),
+        is_many_(selection.is_fleet() || subjects_.size() > 1),
+        results_(subjects_.size()) {
+    options_.may_restart = [this] { return settings_.max_restarts == 0 || ++restarts_ <= settings_.max_restarts; };
+    if (selection.all_namespaces && settings_.fleet_lock && !options_.dry_run) take_turn();
+  }
+
+  std::vector<rollout::Result> run() {
+    for_each_index(subjects_.size(), static_cast<std::size_t>(settings_.parallel), [&](std::size_t index) {
+      results_[index] = roll(subjects_[index]);
+      context_.metrics().add_rollout(results_[index].resource, name_of(results_[index].outcome),
+                                     results_[index].duration);
+      if (is_many_)
+        session_.console.footer(fmt::format("{} of {} done, {} failed", ++done_, subjects_.size(), failures_.load()));
+    });
+    session_.console.footer("");
+    return std::move(results_);
+  }
+
+ private:
+  /// A run with nothing to write takes no Lease, and still waits for one that is held.
+  void take_turn() {
+    lock_.emplace(session_, api::Ref{api::types::lease, settings_.fleet_lock_ns, "kubectl-sparkops-fleet"},
+                  settings_.lease, settings_.timeout);
+    const auto has_work = [&](engine::Subject subject) {
+      try {
+        engine::add_wished_edits(subject);
+        return !engine::reconcile(subject, options_.plan).plan.steps.empty();
+      } catch (const Error&) {
+        return false;  // It is reported in its turn.
+      }
+    };
+    try {
+      is_outdated_ = !options_.image.empty() || options_.undo_to || std::ranges::any_of(subjects_, has_work)
+                         ? lock_->acquire()
+                         : lock_->await_free();
+    } catch (const Error& error) {
+      if (error.fault() != Fault::Forbidden) throw;
+      throw Error(error.fault(), error.object(), error.cause(),
+                  error.hint() + " Or use --fleet-lock-namespace, or --fleet-lock=false.");
+    }
+  }
+
+  rollout::Result roll(const engine::Subject& subject) {
+    rollout::Result result{.resource = subject.ref(), .message = "the run stopped before it"};
+    if (interrupt::requested() || (settings_.max_failures > 0 && failures_ >= settings_.max_failures)) return result;
+    engine::Session own = session_;
+    if (is_many_) own.console = session_.console.prefixed(prefix_for(subject.ref()));
+    const Stopwatch stopwatch;
+    try {
+      if (lock_ && lock_->held()) lock_->acquire();
+      result = rollout::roll_out(own, is_outdated_ ? engine::observe_again(own, subject, options_.mode) : subject,
+                                 options_, settings_);
+      context_.metrics().add_resource(result.resource, result.state, result.stale_pods);
+      if (!options_.dry_run && (!is_many_ || result.outcome != Outcome::Unchanged))
+        own.console.success(is_many_ ? result.message : subject.ref().brief() + ": " + result.message);
+    } catch (const Error& error) {
+      if (error.fault() == Fault::Usage && !is_many_) throw;
+      ++failures_;
+      result = {.resource = subject.ref(),
+                .outcome = Outcome::Failed,
+                .message = error.cause(),
+                .duration = stopwatch.elapsed()};
+      context_.metrics().add_resource(result.resource, engine::State::Failed, 0);
+      own.console.error(is_many_ && error.object() == subject.ref().str() ? error.cause() : error.what(), error.hint());
+    }
+    return result;
+  }
+
+  Context& context_;
+  engine::Session session_;
+  const engine::Settings& settings_;
+  std::vector<engine::Subject> subjects_;
+  rollout::Options options_;
+  bool is_many_;
+  std::vector<rollout::Result> results_;
+  std::optional<engine::Lock> lock_;
+  bool is_outdated_ = false;
+  std::atomic<int> done_ = 0;
+  std::atomic<int> failures_ = 0;
+  std::atomic<int> restarts_ = 0;
+};
+
+}  // namespace
+
+int run_rollout(Context& context, const engine::Selection& selection, rollout::Options options) {
+  std::vector<engine::Subject> subjects = context.observe(selection);
+  context.require_one(selection, subjects, "resource");
+  // Every file is checked before any is acted on.
+  for (const engine::Subject& subject : subjects) {
+    if (subject.file) engine::reconcile(subject);
+  }
+  const bool dry_run = options.dry_run;
+  const std::vector<rollout::Result> results = Fleet(context, selection, std::move(subjects), std::move(options)).run();
+
+  Json items = Json::array();
+  view::Totals totals;
+  for (const rollout::Result& result : results) {
+    items.push_back(result_data(result));
+    if (result.outcome != Outcome::DryRun || !context.prints_text()) continue;
+    view::print_plan(context.console(), result.plan);
+    totals.add(result.plan);
+  }
+  context.print_data({{"items", std::move(items)}});
+  if (totals.resources > 0) view::print_totals(context.console(), totals);
+  if (dry_run) context.console().note("this was a dry run; nothing was changed, and no trial was run");
+  if (context.prints_text() && !dry_run && (selection.is_fleet() || results.size() > 1))
+    print_outcomes(context.console(), results);
+  return std::ranges::any_of(results, went_wrong) ? 1 : 0;
+}
+
+}  // namespace sparkops::commands

@@ -1,0 +1,152 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/interrupt.hpp"
+#include "sparkops/base/system.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/base/version.hpp"
+#include "sparkops/commands/commands.hpp"
+#include "sparkops/engine/defaults.hpp"
+#include "sparkops/engine/overlay.hpp"
+
+namespace sparkops::commands {
+namespace {
+
+/// Until the API server serves it, and publishes the schema that `-f` goes by.
+void await_crd(kube::Client& client, const api::Type& type, const std::string& field) {
+  for (const Stopwatch waiting; !waiting.exceeded(std::chrono::seconds(20)); interrupt::sleep(Duration(200))) {
+    if (client.list({type, "default"}) && engine::crd_keeps(client, type)(field)) return;
+  }
+}
+
+std::string set_up_crd(kube::Client& client, const model::Kind& kind, bool dry_run) {
+  const model::KindInfo& info = kind.info();
+  const api::Ref ref{api::types::crd, "", info.type.resource()};
+  const auto installed = client.get(ref);
+  Json operations = installed ? kind.extend_crd(installed->body) : Json();
+  if (installed && operations.empty()) return "unchanged";
+  if (installed) {
+    operations.push_back(
+        {{"op", "replace"}, {"path", "/metadata/resourceVersion"}, {"value", installed->meta.resource_version}});
+    client.patch(ref, kube::PatchFormat::Operations, operations, {.dry_run = dry_run});
+  } else {
+    client.create(ref.type, kind.own_crd(), {.dry_run = dry_run});
+  }
+  if (!dry_run)
+    await_crd(client, info.type, info.ingress_fields.empty() ? "spec" : "spec." + info.ingress_fields.front());
+  return installed ? "extended" : "created";
+}
+
+void let_everyone_read(kube::Client& client, const api::Ref& defaults, bool dry_run) {
+  const std::string name = engine::defaults_name + "-defaults";
+  Json role = api::new_manifest({api::types::role, defaults.ns, name});
+  role["rules"].push_back({{"apiGroups", Json::array({""})},
+                           {"resources", {"configmaps"}},
+                           {"resourceNames", {defaults.name}},
+                           {"verbs", {"get"}}});
+  Json binding = api::new_manifest({api::types::role_binding, defaults.ns, name});
+  binding["roleRef"] = {{"apiGroup", api::types::role.group}, {"kind", "Role"}, {"name", name}};
+  binding["subjects"].push_back(
+      {{"apiGroup", api::types::role.group}, {"kind", "Group"}, {"name", "system:authenticated"}});
+  for (const model::Manifest& object :
+       {model::Manifest{api::types::role, role}, model::Manifest{api::types::role_binding, binding}}) {
+    if (!client.get(api::ref_of(object.type, object.body)))
+      client.create(object.type, object.body, {.dry_run = dry_run});
+  }
+}
+
+void write_defaults(Context& context, Json changes, bool dry_run) {
+  for (const auto& [key, value] : json::string_map(changes)) {
+    try {
+      engine::check_default(key, value);
+    } catch (const Error& error) {
+      throw Error(Fault::Usage, "", error.cause());
+    }
+  }
+  kube::Client& client = *context.connection().client;
+  const api::Ref ref{api::types::config_map,
+                     context.flags().ns.empty() ? engine::cluster_defaults_namespace : context.flags().ns,
+                     engine::defaults_name};
+  const auto stored = client.get(ref);
+  if (stored && !text::is_one_of(json::text(json::at(stored->body, "data"), engine::defaults_version_key),
+                                 {"", engine::defaults_version}))
+    throw Error(Fault::Input, ref.str(), "is from a later release", "Upgrade the plugin.");
+  if (stored && stored->meta.label(api::keys::managed_by) == "Helm")
+    context.console().warning("Helm manages these defaults, and its next upgrade may put its own values back");
+  if (ref.ns == engine::cluster_defaults_namespace) let_everyone_read(client, ref, dry_run);
+  changes[engine::defaults_version_key] = engine::defaults_version;
+  Json map = api::new_manifest(ref);
+  map["data"] = stored ? changes : json::without_blanks(changes);
+  if (stored) client.patch(ref, kube::PatchFormat::Merge, map, {.dry_run = dry_run});
+  if (!stored) client.create(ref.type, map, {.dry_run = dry_run});
+  context.console().success(dry_run ? "this was a dry run; nothing was changed" : "wrote " + ref.str());
+}
+
+}  // namespace
+
+int run_setup_crds(Context& context, const std::vector<std::string>& words, bool dry_run) {
+  model::Kinds kinds = words.empty() ? context.kinds() : model::Kinds();
+  for (const std::string& word : words) {
+    kinds.push_back(engine::kind_named(context.kinds(), word));
+    if (kinds.back() == nullptr)
+      throw Error(Fault::Usage, "", fmt::format("\"{}\" is not a type that this plugin handles", word));
+  }
+  Json items = Json::array();
+  for (const model::Kind* kind : kinds) {
+    const std::string outcome = set_up_crd(*context.connection().client, *kind, dry_run);
+    items.push_back({{"name", kind->info().type.resource()}, {"outcome", outcome}});
+    if (context.prints_text())
+      context.console().out() << kind->info().type.resource() << " " << outcome << (dry_run ? " (dry run)\n" : "\n");
+  }
+  context.print_data({{"items", std::move(items)}});
+  return 0;
+}
+
+int run_setup_defaults(Context& context, const Json& changes, bool dry_run) {
+  if (!changes.empty()) write_defaults(context, changes, dry_run);
+  if (!changes.empty() && context.prints_text()) return 0;
+  model::Defaults defaults = engine::read_defaults(*context.connection().client, context.connection().ns);
+  for (const std::string& problem : defaults.problems) context.console().warning(problem);
+  if (!defaults.complete && defaults.problems.empty())
+    context.console().warning("cannot get the ConfigMap kubectl-sparkops, so some defaults may be missing here");
+  for (const engine::SettingKey& setting : engine::setting_keys())
+    defaults.values.try_emplace(setting.key, model::Defaults::Value{setting.built_in, "built-in"});
+  view::Table rows{{"KEY", "VALUE", "SOURCE"}};
+  Json items = Json::array();
+  for (const std::string& key : engine::known_default_keys()) {
+    const model::Defaults::Value& value =
+        defaults.values.try_emplace(key, model::Defaults::Value{"", "built-in"}).first->second;
+    rows.push_back({key, value.text.empty() ? "-" : value.text, value.source});
+    items.push_back({{"key", key}, {"value", value.text}, {"source", value.source}});
+  }
+  context.print_data({{"items", std::move(items)}});
+  if (context.prints_text()) view::print_table(context.console(), rows);
+  return 0;
+}
+
+int run_setup_completion(Context& context, std::string folder) {
+  for (const std::string& candidate : text::split(system::variable("PATH"), ':')) {
+    if (folder.empty() && access((std::filesystem::path(candidate) / product_name).c_str(), X_OK) == 0)
+      folder = candidate;
+  }
+  if (folder.empty())
+    throw Error(Fault::NotFound, "", "kubectl-sparkops is not on PATH",
+                "Put it there, or name a folder that is with --dir.");
+  const std::filesystem::path helper = std::filesystem::path(folder) / "kubectl_complete-sparkops";
+  system::replace_file(helper, "#!/bin/sh\nexec kubectl-sparkops __complete \"$@\"\n");
+  std::filesystem::permissions(helper, static_cast<std::filesystem::perms>(0755));
+  context.console().success("wrote " + helper.string() + "; kubectl's own completion now covers `kubectl sparkops`");
+  return 0;
+}
+
+int run_version(Context& context) {
+  context.print_data({{"name", product_name}, {"version", product_version()}});
+  if (context.prints_text()) context.console().out() << product_name << " v" << product_version() << '\n';
+  return 0;
+}
+
+}  // namespace sparkops::commands

@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <ostream>
+
+#include "commands/each.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/interrupt.hpp"
+#include "sparkops/base/version.hpp"
+#include "sparkops/commands/commands.hpp"
+#include "sparkops/engine/apply.hpp"
+#include "sparkops/engine/lease.hpp"
+#include "sparkops/engine/mirror.hpp"
+#include "sparkops/engine/pod_proxy.hpp"
+#include "sparkops/view/status.hpp"
+
+namespace sparkops::commands {
+namespace {
+
+/// By "namespace/name".
+StringMap lease_holders(kube::Client& client, const std::string& ns) {
+  StringMap holders;
+  try {
+    for (const api::Object& lease :
+         client.list({api::types::lease, ns, fmt::format("{}={}", api::keys::managed_by, product_name)})
+             .value_or(std::vector<api::Object>())) {
+      holders[lease.meta.ns + "/" + lease.meta.name] = engine::live_holder(lease, client.server_time());
+    }
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Forbidden) throw;
+  }
+  return holders;
+}
+
+class StatusReport {
+ public:
+  StatusReport(Context& context, const engine::Selection& selection, const StatusOptions& options)
+      : context_(context),
+        session_(context.session()),
+        is_fleet_(selection.all_namespaces),
+        subjects_(context.observe(selection)),
+        statuses_(subjects_.size()) {
+    const StringMap holders =
+        subjects_.empty() ? StringMap() : lease_holders(session_.client, is_fleet_ ? "" : subjects_.front().ref().ns);
+    const std::size_t threads = is_fleet_ && !options.probe ? processors() : 8;
+    errors_ = for_each_subject(context, subjects_, threads, [&](std::size_t index) {
+      statuses_[index] = sum_up(subjects_[index], holders, options);
+    });
+  }
+
+  [[nodiscard]] const std::vector<engine::Subject>& subjects() const { return subjects_; }
+
+  [[nodiscard]] Json data() const {
+    Json items = Json::array();
+    for (std::size_t index = 0; index < subjects_.size(); ++index)
+      items.push_back(errors_[index] ? error_data(subjects_[index].ref(), *errors_[index])
+                                     : view::status_data(statuses_[index]));
+    return {{"items", std::move(items)}};
+  }
+
+  void print() {
+    if (!context_.prints_text()) return context_.print_data(data());
+    std::erase_if(statuses_, [](const view::Status& status) { return status.resource.name.empty(); });
+    if (subjects_.empty())
+      return session_.console.note("there is no SparkConnect, RayCluster or Apache SparkApplication here");
+    if (is_fleet_) return view::print_status_table(session_.console, statuses_);
+    for (const view::Status& status : statuses_) {
+      if (&status != statuses_.data()) session_.console.out() << '\n';
+      view::print_status_tree(session_.console, status);
+      engine::print_notes(session_.console, status.notes);
+    }
+  }
+
+  [[nodiscard]] bool failed() const {
+    return any_failed(errors_) || std::ranges::any_of(statuses_, [](const view::Status& status) {
+             return std::ranges::any_of(status.addresses, &expose::ProvenAddress::broken);
+           });
+  }
+
+ private:
+  view::Status sum_up(engine::Subject& subject, const StringMap& holders, const StatusOptions& options) {
+    engine::add_wished_edits(subject);
+    const engine::Reconciliation pass = engine::reconcile(subject);
+    engine::Signs signs;
+    if (const auto held = holders.empty()
+                              ? holders.end()
+                              : holders.find(subject.ref().ns + "/" + engine::bookkeeping_name(subject.ref()));
+        held != holders.end())
+      signs.lease_holder = held->second;
+    if (const api::Pod* server = pass.server(); server != nullptr && server->ready && (!is_fleet_ || options.probe)) {
+      engine::PodProxy access(session_.client);
+      const bool answers = pass.workload->serves(access, *server);
+      if (!access.was_blocked()) signs.server_answers = answers;
+    }
+    view::Status status =
+        view::status_of(pass, signs, is_fleet_ && context_.prints_text() ? view::Detail::Counts : view::Detail::Pods);
+    for (expose::ProvenAddress& proven : status.addresses) {
+      if (options.probe) proven.proof = expose::prove(session_, pass, proven.address, Duration());
+    }
+    context_.metrics().add_resource(status.resource, status.standing.state, status.stale_pods);
+    return status;
+  }
+
+  Context& context_;
+  engine::Session session_;
+  bool is_fleet_;
+  std::vector<engine::Subject> subjects_;
+  std::vector<view::Status> statuses_;
+  std::vector<std::optional<Error>> errors_;
+};
+
+/// Prints again whenever something has changed, until Ctrl-C.
+void watch_status(Context& context, const engine::Selection& selection, const StatusOptions& options) {
+  std::map<const model::Kind*, engine::Mirror> mirrors;
+  Json shown;
+  for (;;) {
+    StatusReport report(context, selection, options);
+    for (const engine::Subject& subject : report.subjects()) {
+      const auto [mirror, is_new] = mirrors.try_emplace(subject.kind, *context.connection().client);
+      const std::string ns = selection.all_namespaces ? "" : subject.ref().ns;
+      if (is_new) mirror->second.follow({subject.ref().type, ns});
+      if (is_new) mirror->second.follow({api::types::pod, ns, subject.kind->info().name_label});
+    }
+    if (Json data = report.data(); std::exchange(shown, data) != data) {
+      const bool redraws = context.prints_text() && context.console().terminal().live_out;
+      if (context.format() != view::Format::Json) context.console().out() << (redraws ? "\033[H\033[2J" : "---\n");
+      report.print();
+      if (!context.console().out().flush()) return;
+    }
+    // A port that opens, or a Lease that is given up, wakes no watch.
+    const Duration quiet = std::chrono::seconds(selection.all_namespaces ? 30 : 3);
+    for (const Stopwatch waiting; waiting.elapsed() < quiet;) {
+      interrupt::sleep(Duration(300));
+      if (std::ranges::count_if(mirrors, [](auto& entry) { return entry.second.wait(Duration()); }) > 0) break;
+    }
+  }
+}
+
+}  // namespace
+
+int run_status(Context& context, const engine::Selection& selection, const StatusOptions& options) {
+  if (!options.watch) {
+    StatusReport report(context, selection, options);
+    report.print();
+    return report.failed() ? 1 : 0;
+  }
+  try {
+    watch_status(context, selection, options);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Interrupted) throw;
+  }
+  return 0;
+}
+
+}  // namespace sparkops::commands

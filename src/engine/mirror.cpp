@@ -1,0 +1,72 @@
+#include "sparkops/engine/mirror.hpp"
+
+#include "sparkops/base/interrupt.hpp"
+
+namespace sparkops::engine {
+
+void Mirror::follow(const kube::Query& query) {
+  subscriptions_.push_back(
+      client_.follow(query, [this, type = query.type](const kube::WatchEvent& event) { take(type, event); }));
+}
+
+void Mirror::take(const api::Type& type, const kube::WatchEvent& event) {
+  const std::scoped_lock lock(mutex_);
+  const auto update = [&](auto& known, const auto& decode) {
+    if (event.kind == kube::WatchEvent::Kind::Listed) known.clear();
+    for (const std::string& text : event.objects) {
+      auto object = decode(text);
+      const std::string name = object.meta.name;
+      versions_.insert(object.meta.uid + object.meta.resource_version);
+      known.erase(name);
+      if (event.kind != kube::WatchEvent::Kind::Deleted) known.emplace(name, std::move(object));
+    }
+  };
+  if (type == api::types::pod) {
+    update(pods_, [](const std::string& text) { return api::PodDecoder().decode(text); });
+  } else {
+    update(objects_[type], [&](const std::string& text) { return api::parse_object(type, text); });
+  }
+  if (event.error) failure_ = event.error;
+  changed_ = true;
+  woken_.notify_all();
+}
+
+std::vector<api::Object> Mirror::objects(const api::Type& type) const {
+  const std::scoped_lock lock(mutex_);
+  if (failure_) throw Error(*failure_);
+  std::vector<api::Object> found;
+  for (const auto& [name, object] : objects_.at(type)) found.push_back(object);
+  return found;
+}
+
+std::vector<api::Pod> Mirror::pods() const {
+  const std::scoped_lock lock(mutex_);
+  if (failure_) throw Error(*failure_);
+  std::vector<api::Pod> found;
+  found.reserve(pods_.size());
+  for (const auto& [name, pod] : pods_) found.push_back(pod);
+  return found;
+}
+
+bool Mirror::wait_until(Duration patience, const std::function<bool()>& done) {
+  const Stopwatch waited;
+  std::unique_lock lock(mutex_);
+  while (!done()) {
+    interrupt::check();
+    if (waited.elapsed() >= patience) return false;
+    woken_.wait_for(lock, std::min(Duration(100), patience - waited.elapsed()));
+  }
+  return true;
+}
+
+bool Mirror::wait(Duration patience) {
+  return wait_until(patience, [&] { return std::exchange(changed_, false); });
+}
+
+void Mirror::await(const api::Object& written) {
+  constexpr Duration patience = std::chrono::seconds(10);  // A fresh list may have skipped that version.
+  wait_until(patience,
+             [&] { return versions_.contains(written.meta.uid + written.meta.resource_version) || failure_; });
+}
+
+}  // namespace sparkops::engine

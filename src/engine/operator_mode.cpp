@@ -1,0 +1,42 @@
+#include <algorithm>
+
+#include "sparkops/base/version.hpp"
+#include "sparkops/engine/observe.hpp"
+#include "sparkops/engine/tracker.hpp"
+
+namespace sparkops::engine {
+
+std::optional<model::OperatorMode> operator_evidence(const model::Snapshot& snapshot) {
+  std::optional<Time> ours;
+  std::optional<Time> theirs;
+  const auto weigh = [&](const api::Writer& writer, Time time) {
+    // Other managers whose names start so are people at a terminal.
+    if (writer.manager.starts_with("kubectl") && writer.manager != product_name) return;
+    std::optional<Time>& latest = writer.manager == product_name ? ours : theirs;
+    latest = std::max(latest.value_or(time), time);
+  };
+  for (const api::Writer& writer : snapshot.resource.meta.writers) {
+    if (writer.wrote_status) weigh(writer, writer.time);
+  }
+  for (const api::Pod& pod : snapshot.pods) {
+    const auto creator = std::ranges::find_if(pod.meta.writers, &api::Writer::wrote_spec);
+    if (creator != pod.meta.writers.end() && pod.meta.owned_by(snapshot.resource.meta.uid))
+      weigh(*creator, pod.meta.created);
+  }
+  if (!ours && !theirs) return std::nullopt;
+  // Times are in whole seconds. In a tie, waiting for an operator is the safer guess.
+  return theirs >= ours ? model::OperatorMode::Present : model::OperatorMode::Absent;
+}
+
+Subject await_operator(const Session& session, Subject subject, std::optional<model::OperatorMode> mode) {
+  constexpr std::chrono::seconds time_to_notice(4);
+  const auto age = session.client.server_time() - subject.snapshot.resource.meta.created;
+  if (mode || !subject.snapshot.stored || age >= time_to_notice || operator_evidence(subject.snapshot)) return subject;
+  const auto patience = std::chrono::duration_cast<Duration>(time_to_notice - std::max(age, decltype(age)()));
+  Tracker tracker(session, subject, mode);
+  for (const Stopwatch waited; waited.elapsed() < patience && !operator_evidence(tracker.current().snapshot);)
+    tracker.wait(patience - waited.elapsed());
+  return observe_again(session, subject, mode);
+}
+
+}  // namespace sparkops::engine

@@ -1,0 +1,155 @@
+#include "sparkops/engine/reconcile.hpp"
+
+#include <algorithm>
+
+#include "engine/judge.hpp"
+#include "engine/plan_pods.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/engine/overlay.hpp"
+
+namespace sparkops::engine {
+namespace {
+
+/// Runs a kind's code, and names the resource and the line in what it throws.
+template <typename Work>
+auto naming_errors(const Subject& subject, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (!error.object().empty()) throw;
+    const std::string path = error.cause().substr(0, error.cause().find(": "));
+    throw Error(error.fault(),
+                subject.file ? subject.file->locate(path) + ": " + subject.ref().brief() : subject.ref().str(),
+                error.cause(), error.hint());
+  } catch (const Json::exception& error) {
+    throw Error(Fault::Input, subject.ref().str(),
+                fmt::format("a field of the spec has the wrong type ({})", error.what()),
+                "Check it with `kubectl apply --dry-run=server`.");
+  }
+}
+
+void report_unknown_fields(const Subject& subject, const model::Desired& desired, std::vector<model::Note>& notes) {
+  for (const model::UnknownField& field : desired.unknown_fields) {
+    const std::string meant = field.nearest ? "; did you mean " + *field.nearest + "?" : "";
+    if (subject.file && field.nearest) throw Error(Fault::Input, "", field.path + ": is not a field" + meant);
+    notes.push_back(
+        model::warning(fmt::format("{}{} is a field that this release does not know{}",
+                                   subject.file ? subject.file->locate(field.path) + ": " : "", field.path, meant)));
+  }
+}
+
+std::optional<model::Step> spec_step(const model::Snapshot& snapshot) {
+  const api::Object& resource = snapshot.resource;
+  Json wanted = api::new_manifest(resource.ref());
+  if (!snapshot.stored) {
+    wanted["metadata"].update(
+        json::without_blanks({{"labels", resource.meta.labels}, {"annotations", resource.meta.annotations}}));
+    wanted["spec"] = snapshot.pending_spec;
+    return model::create_step(resource.type, std::move(wanted), model::Part::Spec, "it does not exist");
+  }
+  if (snapshot.pending_spec.is_null() && metadata_patch(snapshot.stored->meta, resource.meta).is_null())
+    return std::nullopt;
+
+  model::Snapshot stored;
+  set_stored(stored, *snapshot.stored);
+  const auto shown = [&](const api::Object& object) {
+    Json manifest = wanted;
+    manifest["metadata"].update({{"labels", object.meta.labels}, {"annotations", object.meta.annotations}});
+    manifest["metadata"]["annotations"].erase(api::keys::set_aside);  // Its fields are shown in the spec.
+    manifest["spec"] = json::member(object.body, "spec");
+    return json::without_blanks(std::move(manifest));
+  };
+  model::Step step = model::update_step(resource, shown(resource), model::Part::Spec,
+                                        model::changes_between(shown(stored.resource), shown(resource)));
+  step.live = shown(stored.resource);
+  if (step.changes.empty()) step.reasons.emplace_back("its ingress fields move between the spec and our annotation");
+  return step;
+}
+
+void collect_notes(Reconciliation& pass) {
+  std::vector<model::Note> all = pass.desired.notes;
+  for (const std::vector<model::Note>* more : {&pass.assessment.notes, &pass.routes.notes, &pass.plan.notes})
+    all.insert(all.end(), more->begin(), more->end());
+  for (const model::Refusal& unread : pass.routes.unread) all.push_back(model::warning(unread.cause));
+  pass.plan.notes.clear();
+  for (model::Note& note : all) {
+    if (std::ranges::find(pass.plan.notes, note) == pass.plan.notes.end()) pass.plan.notes.push_back(std::move(note));
+  }
+}
+
+void fill_plan(Reconciliation& pass, const PlanOptions& options) {
+  model::Plan& plan = pass.plan;
+  if (pass.snapshot().resource.meta.deleting) {
+    plan.refusals.push_back({"it is being deleted"});
+    return;
+  }
+  if (auto step = spec_step(pass.snapshot())) plan.steps.push_back(std::move(*step));
+  plan.steps.insert(plan.steps.end(), pass.assessment.steps.begin(), pass.assessment.steps.end());
+  plan_pods(pass, options);
+  plan.steps.insert(plan.steps.end(), pass.routes.steps.begin(), pass.routes.steps.end());
+  plan.route_refusals = pass.routes.refusals;
+}
+
+std::optional<Reconciliation> reconcile_if_valid(const Subject& subject) {
+  try {
+    return reconcile(subject);
+  } catch (const Error&) {
+    return std::nullopt;  // The pending spec may be what mends it.
+  }
+}
+
+/// With a spec pending, the stored one tells which unstamped pods are current now.
+std::vector<JudgedSet> judge_beside_stored(Reconciliation& pass, const PlanOptions& options) {
+  if (!pass.snapshot().stored || pass.snapshot().pending_spec.is_null())
+    return judge_pods(pass, nullptr, options, pass.plan.notes);
+  const Subject stored = as_stored(*pass.subject);
+  const std::optional<Reconciliation> before = reconcile_if_valid(stored);
+  return judge_pods(pass, before ? &*before : nullptr, options, pass.plan.notes);
+}
+
+}  // namespace
+
+std::unique_ptr<model::Workload> load_workload(const Subject& subject) {
+  return naming_errors(subject, [&] { return subject.kind->load(subject.snapshot); });
+}
+
+Reconciliation reconcile(const Subject& subject, const PlanOptions& options) {
+  return naming_errors(subject, [&] {
+    const model::Snapshot& snapshot = subject.snapshot;
+    Reconciliation pass{
+        .subject = &subject, .workload = subject.kind->load(snapshot), .plan = {.resource = subject.ref()}};
+    pass.desired = pass.workload->render();
+    report_unknown_fields(subject, pass.desired, pass.plan.notes);
+    pass.assessment = pass.workload->assess(pass.desired);
+    pass.endpoints = pass.workload->endpoints();
+    pass.routes = route::plan(snapshot, pass.endpoints);
+
+    pass.sets = judge_beside_stored(pass, options);
+    fill_plan(pass, options);
+    collect_notes(pass);
+    return pass;
+  });
+}
+
+void add_wished_edits(Subject& subject) {
+  if (!route::may_want_token_login(subject.snapshot)) return;
+  naming_errors(subject, [&] {
+    const auto workload = subject.kind->load(subject.snapshot);
+    if (route::wants_token_login(subject.snapshot, workload->endpoints()))
+      edit_spec(subject, workload->with_token_login().spec);
+  });
+}
+
+const api::Pod* Reconciliation::server() const {
+  const auto found = std::ranges::find_if(sets.front().pods, &JudgedPod::counts);
+  return found == sets.front().pods.end() ? nullptr : found->pod;
+}
+
+const JudgedSet* Reconciliation::set_named(std::string_view name) const {
+  const auto found = std::ranges::find(sets, name, &JudgedSet::name);
+  return found == sets.end() ? nullptr : &*found;
+}
+
+}  // namespace sparkops::engine

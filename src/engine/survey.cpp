@@ -1,0 +1,129 @@
+#include "engine/survey.hpp"
+
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/parallel.hpp"
+#include "sparkops/engine/defaults.hpp"
+#include "sparkops/route/route.hpp"
+
+namespace sparkops::engine {
+namespace {
+
+std::string members_selector(const Survey::KindScope& scope) {
+  constexpr std::size_t longest_label_value = 63;
+  const std::string& label = scope.kind->info().name_label;
+  return scope.name.empty() || scope.name.size() > longest_label_value ? label : label + "=" + scope.name;
+}
+
+}  // namespace
+
+Survey::Survey(kube::Client& client, std::string ns, std::vector<KindScope> scopes)
+    : client_(client), ns_(std::move(ns)), scopes_(std::move(scopes)), found_(scopes_.size()) {
+  listings_.push_back({.query = {api::types::service, ns_}, .required = true});
+  for (const KindScope& scope : scopes_) {
+    if (scope.kind->info().has_config_maps)
+      listings_.push_back({.query = {api::types::config_map, ns_, members_selector(scope)}, .required = true});
+  }
+  for (const api::Type& type : route::observed_types()) listings_.push_back({.query = {type, ns_}});
+}
+
+void Survey::tolerating_forbidden(const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Forbidden) throw;
+    // It matters only if there is a resource to look at. Of several, the same one is always named.
+    const std::scoped_lock lock(mutex_);
+    if (!missing_right_ || error.cause() > missing_right_->cause()) missing_right_ = error;
+  }
+}
+
+void Survey::read_listing(Listing& listing) {
+  try {
+    auto objects = client_.list(listing.query);
+    listing.visibility = objects ? model::Visibility::Listed : model::Visibility::NoSuchType;
+    if (objects) listing.objects = std::move(*objects);
+  } catch (const Error& error) {
+    if (listing.required || (error.fault() != Fault::Forbidden && error.fault() != Fault::Failed)) throw;
+  }
+}
+
+void Survey::read_resources(const KindScope& scope, Found& found) {
+  const api::Type& type = scope.kind->info().type;
+  try {
+    if (!scope.name.empty()) {
+      if (auto resource = client_.get({type, ns_, scope.name})) found.resources.push_back(std::move(*resource));
+      return;
+    }
+    auto resources = client_.list({type, ns_, scope.labels});
+    found.installed = resources.has_value();
+    if (resources) found.resources = std::move(*resources);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Forbidden) throw;
+    found.forbidden = error;
+  }
+}
+
+void Survey::read_pods(const KindScope& scope, Found& found) {
+  tolerating_forbidden([&] { found.pods = client_.list_pods(ns_, members_selector(scope)); });
+}
+
+bool Survey::has_none_anywhere(const KindScope& scope) const {
+  try {
+    return ns_.empty() && !client_.has_any(scope.kind->info().type);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Forbidden) throw;
+    return true;
+  }
+}
+
+void Survey::run(std::vector<std::function<void()>> tasks) {
+  for (Listing& listing : listings_) {
+    tasks.emplace_back([&] { tolerating_forbidden([&] { read_listing(listing); }); });
+  }
+  tasks.emplace_back([&] { defaults_ = read_defaults(client_, ns_); });
+  namespace_defaults_.query = {.type = api::types::config_map, .fields = "metadata.name=" + defaults_name};
+  if (ns_.empty()) tasks.emplace_back([&] { read_listing(namespace_defaults_); });
+  run_together(tasks);
+}
+
+void Survey::read_surroundings() {
+  run({});
+}
+
+void Survey::read_everything() {
+  std::vector<std::function<void()>> tasks;
+  for (std::size_t index = 0; index < scopes_.size(); ++index) {
+    tasks.emplace_back([this, index] { read_resources(scopes_[index], found_[index]); });
+    tasks.emplace_back([this, index] {
+      // To find a kind's pods, the API server goes through every pod in the cluster.
+      found_[index].pods_skipped = has_none_anywhere(scopes_[index]);
+      if (!found_[index].pods_skipped) read_pods(scopes_[index], found_[index]);
+    });
+  }
+  run(std::move(tasks));
+  for (std::size_t index = 0; index < scopes_.size(); ++index) {
+    // Its first resource was created a moment ago.
+    if (found_[index].pods_skipped && !found_[index].resources.empty()) read_pods(scopes_[index], found_[index]);
+  }
+}
+
+std::shared_ptr<const model::Surroundings> Survey::surroundings(const std::string& ns) {
+  if (missing_right_) throw Error(*missing_right_);
+  if (const auto known = surroundings_.find(ns); known != surroundings_.end()) return known->second;
+  auto around = std::make_shared<model::Surroundings>();
+  for (Listing& listing : listings_) {
+    around->set_visibility(listing.query.type, listing.visibility);
+    for (api::Object& object : listing.objects) {
+      if (!listing.query.type.namespaced) around->add(object);
+      if (object.meta.ns == ns) around->add(std::exchange(object, {}));
+    }
+  }
+  around->defaults = defaults_;
+  if (ns_.empty() && namespace_defaults_.visibility != model::Visibility::Listed) around->defaults.complete = false;
+  for (const api::Object& map : namespace_defaults_.objects) {
+    if (map.meta.ns == ns && ns != cluster_defaults_namespace) add_defaults(map, around->defaults);
+  }
+  return surroundings_[ns] = std::move(around);
+}
+
+}  // namespace sparkops::engine

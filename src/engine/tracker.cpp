@@ -1,0 +1,30 @@
+#include "sparkops/engine/tracker.hpp"
+
+#include "sparkops/engine/overlay.hpp"
+
+namespace sparkops::engine {
+
+Tracker::Tracker(const Session& session, const Subject& subject, std::optional<model::OperatorMode> mode)
+    : session_(session), subject_(as_stored(subject)), mode_(mode), mirror_(session.client) {
+  const api::Ref ref = subject.ref();
+  mirror_.follow({.type = ref.type, .ns = ref.ns, .fields = "metadata.name=" + ref.name});
+  mirror_.follow({.type = api::types::pod, .ns = ref.ns, .labels = subject.kind->info().name_label + "=" + ref.name});
+}
+
+Subject Tracker::current() {
+  std::vector<api::Object> resources = mirror_.objects(subject_.ref().type);
+  if (resources.empty() || resources.front().meta.uid != subject_.snapshot.resource.meta.uid)
+    throw Error(Fault::NotFound, subject_.ref().str(), "it was deleted");
+  model::Snapshot& snapshot = subject_.snapshot;
+  set_stored(snapshot, std::move(resources.front()));
+  snapshot.pods = mirror_.pods();
+  snapshot.now = session_.client.server_time();
+  snapshot.mode = mode_.value_or(operator_evidence(snapshot).value_or(model::OperatorMode::Absent));
+  return subject_;
+}
+
+void Tracker::refresh_surroundings() {
+  subject_.snapshot.around = observe_surroundings(session_, subject_);
+}
+
+}  // namespace sparkops::engine

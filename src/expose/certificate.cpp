@@ -1,0 +1,40 @@
+#include "expose/certificate.hpp"
+
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+
+#include <ctime>
+
+#include "sparkops/base/crypto.hpp"
+
+namespace sparkops::expose {
+
+StoredCertificate read_certificate(kube::Client& client, const api::Ref& secret) {
+  if (secret.name.empty()) return {};
+  try {
+    const auto stored = client.get(secret);
+    if (!stored) return {StoredCertificate::Status::Missing};
+    const auto part = [&](const char* key) {
+      return crypto::base64_decode(json::text(json::member(json::at(stored->body, "data"), key))).value_or("");
+    };
+    return {StoredCertificate::Status::Read, part("tls.crt") + "\n" + part("ca.crt")};
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Forbidden) throw;
+    return {};
+  }
+}
+
+std::optional<CertificateFacts> inspect_certificate(const std::string& chain, const std::string& host) {
+  const std::unique_ptr<BIO, decltype(&BIO_free)> input(BIO_new_mem_buf(chain.data(), static_cast<int>(chain.size())),
+                                                        BIO_free);
+  const std::unique_ptr<X509, decltype(&X509_free)> certificate(
+      PEM_read_bio_X509(input.get(), nullptr, nullptr, nullptr), X509_free);
+  std::tm end{};
+  if (!certificate || ASN1_TIME_to_tm(X509_get0_notAfter(certificate.get()), &end) != 1) return std::nullopt;
+  const std::string name = host.starts_with("*.") ? "any" + host.substr(1) : host;
+  return CertificateFacts{
+      .names_host = name.empty() || X509_check_host(certificate.get(), name.data(), name.size(), 0, nullptr) == 1,
+      .expires = Time(std::chrono::seconds(timegm(&end)))};
+}
+
+}  // namespace sparkops::expose

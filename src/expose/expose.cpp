@@ -1,0 +1,208 @@
+#include "sparkops/expose/expose.hpp"
+
+#include <algorithm>
+
+#include "expose/intent.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/engine/apply.hpp"
+#include "sparkops/engine/overlay.hpp"
+#include "sparkops/engine/pod_proxy.hpp"
+#include "sparkops/engine/tracker.hpp"
+#include "sparkops/engine/trouble.hpp"
+#include "sparkops/expose/checks.hpp"
+#include "sparkops/expose/token.hpp"
+
+namespace sparkops::expose {
+namespace {
+
+using model::Part;
+
+bool is_about(const model::Step& step, const Options& options) {
+  return !options.endpoint ||
+         route::endpoint_of(step.desired.is_null() ? step.live : step.desired) == name_of(*options.endpoint);
+}
+
+engine::Subject prepared(const engine::Session& session, engine::Subject subject, const Options& options) {
+  if (!subject.snapshot.stored)
+    throw Error(Fault::NotFound, subject.ref().str(), "does not exist yet",
+                "Create it first, with `kubectl sparkops rollout -f`.");
+  subject = engine::await_operator(session, std::move(subject), options.mode);
+  if (subject.file) engine::lay_file_wish_over(subject);
+  return subject;
+}
+
+void annotate(const engine::Session& session, const api::Object& stored, const api::Object& wanted, bool dry_run) {
+  const Json patch = engine::metadata_patch(stored.meta, wanted.meta);
+  if (patch.is_null()) return;
+  const auto current = session.client.get(stored.ref());
+  if (current && current->meta.annotation(api::keys::expose) != stored.meta.annotation(api::keys::expose)) {
+    throw Error(Fault::Conflict, stored.ref().str(), "another run changed its routes meanwhile",
+                "Run the command again.");
+  }
+  engine::patch_metadata(session.client, stored.ref(), stored.meta.uid, patch, dry_run);
+  if (!dry_run) engine::report(session, wanted, "WishRecorded", "recorded the wish on " + stored.ref().brief());
+}
+
+/// All of it is tried as a dry run first, so that a refusal leaves nothing half done. The wish goes before the
+/// routes, so that the next run finishes what a killed one began.
+void write_all(const engine::Session& session, const model::Snapshot& snapshot,
+               const std::optional<api::Object>& stored_holder, const model::Plan& plan, bool only_check) {
+  for (const bool dry_run : {true, false}) {
+    if (only_check && !dry_run) return;
+    annotate(session, *snapshot.stored, snapshot.resource, dry_run);
+    if (stored_holder) annotate(session, *stored_holder, *snapshot.holder, dry_run);
+    for (const model::Step& step : plan.steps) {
+      if (step.held_back.empty()) engine::apply_step(session, snapshot.resource, step, dry_run);
+    }
+  }
+}
+
+void name_held_back(const Console& console, const model::Plan& plan) {
+  const auto pods = std::ranges::count(plan.steps, Part::Pods, &model::Step::part);
+  if (pods > 0)
+    console.note(fmt::format("held back for `kubectl sparkops rollout`, which creates and restarts pods: {}",
+                             text::count(static_cast<std::size_t>(pods), "pod")));
+  for (const model::Step& step : plan.steps) {
+    if (step.part == Part::Route && !step.held_back.empty() && step.target.type != api::types::service)
+      console.note(step.target.brief() + " is held back " + step.held_back);
+  }
+}
+
+/// Returns once the server answers, or once it is clear that none will.
+void await_server(const engine::Session& session, const engine::Subject& subject, const Options& options,
+                  Duration timeout) {
+  constexpr Duration time_to_appear = std::chrono::seconds(15);
+  engine::PodProxy access(session.client);
+  engine::Tracker tracker(session, subject, options.mode);
+  const Stopwatch waiting;
+  for (bool announced = false;; tracker.wait(Duration(250))) {
+    const engine::Subject current = tracker.current();
+    const engine::Reconciliation pass = engine::reconcile(current);
+    const api::Pod* server = pass.server();
+    const bool expected =
+        current.snapshot.mode == model::OperatorMode::Present && pass.assessment.activity == model::Activity::Runs;
+    if (server == nullptr && (!expected || waiting.exceeded(time_to_appear))) return;
+    if (server != nullptr) {
+      const bool needs_ready = std::ranges::any_of(pass.endpoints, &model::Endpoint::needs_ready);
+      if (server->phase == api::PodPhase::Running && (server->ready || !needs_ready) &&
+          pass.workload->serves(access, *server))
+        return;
+      if (const auto trouble = engine::trouble_of(*server); trouble && waiting.elapsed() >= trouble->patience) {
+        throw Error(
+            Fault::Failed, server->ref().str(),
+            "the route is in place, and the pod is broken: " + engine::explain(session.client, *server, *trouble),
+            trouble->hint);
+      }
+    }
+    if (!std::exchange(announced, true)) session.console.waiting("waiting for the server to answer on its port");
+    if (waiting.exceeded(timeout))
+      throw Error(Fault::Timeout, subject.ref().str(),
+                  "the route is in place, and the server did not answer within " + format_duration(timeout));
+  }
+}
+
+std::vector<ProvenAddress> addresses_in(const engine::Reconciliation& pass, const Options& options) {
+  std::vector<ProvenAddress> addresses;
+  for (const route::Address& address : pass.routes.addresses) {
+    if (concerns(options, address.endpoint)) addresses.push_back({address});
+  }
+  return addresses;
+}
+
+std::vector<ProvenAddress> await_and_prove(const engine::Session& session, engine::Subject subject,
+                                           const Options& options, Duration timeout) {
+  constexpr Duration time_for_controller = std::chrono::seconds(20);
+  subject = engine::as_stored(std::move(subject));
+  await_server(session, subject, options, timeout);
+  subject = engine::observe_again(session, subject, options.mode);
+  // A route that waited for a server with the login may be due now.
+  const std::vector<model::Step> steps = engine::reconcile(subject).routes.steps;
+  for (const model::Step& step : steps) {
+    if (step.held_back.empty() && is_about(step, options) && step.action == model::Action::Create)
+      engine::apply_step(session, subject.snapshot.resource, step);
+  }
+  if (!steps.empty()) subject = engine::observe_again(session, subject, options.mode);
+
+  const engine::Reconciliation pass = engine::reconcile(subject);
+  std::vector<ProvenAddress> addresses = addresses_in(pass, options);
+  for (ProvenAddress& proven : addresses) {
+    if (proven.address.routed) session.console.waiting("calling " + proven.address.url());
+    proven.proof = prove(session, pass, proven.address,
+                         timeout > Duration::zero() ? std::min(timeout, time_for_controller) : time_for_controller);
+  }
+  return addresses;
+}
+
+}  // namespace
+
+Result expose(const engine::Session& session, engine::Subject subject, const Options& options,
+              const engine::Settings& settings) {
+  subject = prepared(session, std::move(subject), options);
+  const std::optional<api::Object> stored_holder = subject.snapshot.holder;
+  record_wish(subject, options);
+  if (options.flags) engine::observe_gateways(session.client, subject);
+  const engine::Reconciliation pass = engine::reconcile(subject);
+  if (subject.snapshot.resource.meta.deleting) engine::throw_first(pass.plan.resource, pass.plan.refusals);
+  engine::throw_first(pass.plan.resource, pass.routes.refusals);
+  if (options.flags) engine::throw_first(pass.plan.resource, pass.routes.unread);
+  engine::print_notes(session.console, pass.routes.notes);
+  for (const model::Refusal& unread : pass.routes.unread) session.console.warning(unread.cause);
+  check_routes(session, pass);
+
+  Result result{.plan = {.resource = pass.plan.resource},
+                .addresses = addresses_in(pass, options),
+                .declared = is_declared(pass, options)};
+  std::ranges::copy_if(pass.plan.steps, std::back_inserter(result.plan.steps), [&](const model::Step& step) {
+    // A resource with no wish is untouched.
+    return step.part == Part::Route ? is_about(step, options)
+                                    : step.part == Part::Support && !result.addresses.empty() && !pass.assessment.clash;
+  });
+  write_all(session, subject.snapshot, stored_holder, result.plan, options.dry_run);
+  if (options.dry_run || result.addresses.empty()) return result;
+
+  for (ProvenAddress& proven : result.addresses) {
+    if (!proven.address.held_back.empty()) ensure_token(session, subject.snapshot.resource, proven.address.login);
+    proven.address.routed = proven.address.held_back.empty();
+  }
+  name_held_back(session.console, pass.plan);
+  if (options.wait) result.addresses = await_and_prove(session, subject, options, settings.timeout);
+  return result;
+}
+
+Result unexpose(const engine::Session& session, engine::Subject subject, const Options& options) {
+  subject = engine::as_stored(prepared(session, std::move(subject), options));
+  const std::optional<api::Object> stored_holder = subject.snapshot.holder;
+  const bool had_token = route::may_want_token_login(subject.snapshot);
+  record_removal(subject, options);
+  const engine::Reconciliation pass = engine::reconcile(subject);
+  engine::throw_first(pass.plan.resource, pass.routes.unread);
+
+  Result result{.plan = {.resource = pass.plan.resource}};
+  std::ranges::copy_if(pass.routes.steps, std::back_inserter(result.plan.steps), [&](const model::Step& step) {
+    return step.action == model::Action::Delete && is_about(step, options);
+  });
+  write_all(session, subject.snapshot, stored_holder, result.plan, options.dry_run);
+
+  const model::Endpoint& first = pass.endpoints.front();
+  const bool token_in_use = first.next_login.method == model::LoginMethod::Token ||
+                            (first.live_login && first.live_login->method == model::LoginMethod::Token);
+  if (had_token && token_in_use)
+    session.console.note("the server keeps its login, and so its Secret, since removing them would take a restart");
+  if (had_token && !token_in_use && !options.dry_run && first.offered_login.generated &&
+      !route::wants_token_login(subject.snapshot, pass.endpoints)) {
+    remove_token(session, subject.snapshot.resource, first.offered_login);
+  }
+  for (const model::Endpoint& endpoint : pass.endpoints) {
+    if (concerns(options, endpoint.name) && !endpoint.operator_ingress.empty()) {
+      result.plan.refusals.push_back(
+          {fmt::format("{} is still exposed by ingress/{}, which is {}'s", name_of(endpoint.name),
+                       endpoint.operator_ingress, subject.kind->info().operator_name),
+           endpoint.operator_ingress_remedy});
+    }
+  }
+  return result;
+}
+
+}  // namespace sparkops::expose

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "sparkops/expose/expose.hpp"
+
+/// What `expose` and `unexpose` record in our annotation. Nothing here writes to the cluster.
+namespace sparkops::expose {
+
+/// Throws Fault::Refused where the flags would open an endpoint that runs code to anyone.
+void record_wish(engine::Subject& subject, const Options& options);
+void record_removal(engine::Subject& subject, const Options& options);
+bool is_declared(const engine::Reconciliation& pass, const Options& options);
+
+inline bool concerns(const Options& options, model::EndpointName endpoint) {
+  return !options.endpoint || *options.endpoint == endpoint;
+}
+
+}  // namespace sparkops::expose

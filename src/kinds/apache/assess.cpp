@@ -1,0 +1,166 @@
+#include "kinds/apache/assess.hpp"
+
+#include <algorithm>
+
+#include "kinds/apache/drift.hpp"
+#include "kinds/spark/pods.hpp"
+#include "kinds/spark/server.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::apache {
+namespace {
+
+bool is_driver(const api::Pod& pod) {
+  return pod.meta.label("spark-role") == "driver";
+}
+
+const api::Pod* driver_of(const Spec& spec, const model::Snapshot& snapshot, const Status& status) {
+  const std::string id = spec.app_id(status.attempt.id);
+  const bool awaited = status.history.empty() || awaits_driver(status.current().state);
+  const api::Pod* found = nullptr;
+  for (const api::Pod& pod : snapshot.pods) {
+    if (!is_driver(pod)) continue;
+    // With a fixed spark.app.id, only its age tells the last attempt's driver from this one's.
+    const bool outdated = awaited && status.attempt.id > 0 && spec.conf.contains("spark.app.id") &&
+                          pod.meta.created < std::chrono::floor<std::chrono::seconds>(status.current().time);
+    if (pod.meta.label(app_id_label) == id && !outdated) return &pod;
+    if (!awaited) found = &pod;  // spark.app.id may have been edited since it started.
+  }
+  return found;
+}
+
+model::Lifecycle lifecycle_of(const Status& status) {
+  const Transition& current = status.current();
+  const bool stopped = is_stopping(current.state) || is_terminal(current.state);
+  const Transition* stop = stopped ? status.last_stop() : nullptr;
+  model::Lifecycle lifecycle{.state = std::string(name_of(current.state)),
+                             .message = (stop != nullptr ? *stop : current).message,
+                             .attempt = static_cast<int>(status.attempt.id),
+                             .ended = is_terminal(current.state)};
+  if (is_running(current.state)) lifecycle.progress = model::Progress::Running;
+  if (stopped)
+    lifecycle.progress =
+        stop != nullptr && stop->state == State::Succeeded ? model::Progress::Succeeded : model::Progress::Failed;
+  for (const History* history : {&status.previous_history, &status.history}) {
+    for (const auto& [key, entry] : *history)
+      lifecycle.transitions.push_back({std::string(name_of(entry.state)), entry.time, entry.message});
+  }
+  return lifecycle;
+}
+
+/// Deleting the driver ends the application, unless the operator's restart policy brings it back.
+std::optional<model::Refusal> check_operator_restarts(const Spec& spec, const Status& status, Time now) {
+  // A driver that is told to stop may exit with 0 or with 143.
+  std::string cause = why_no_restart(status, spec.tolerations, State::Succeeded, now);
+  if (cause.empty()) cause = why_no_restart(status, spec.tolerations, State::Failed, now);
+  if (cause.empty()) return std::nullopt;
+  Json restart = {{"restartPolicy", "Always"},
+                  {"maxRestartAttempts", std::max(spec.tolerations.max_restarts, status.attempt.restarts + 3)}};
+  if (spec.tolerations.max_failures)
+    restart["maxRestartOnFailure"] = std::max(*spec.tolerations.max_failures, status.attempt.failures + 3);
+  const Json patch = {{"spec", {{"applicationTolerations", {{"restartConfig", restart}}}}}};
+  return model::Refusal{"deleting the driver would end the application for good, because " + cause,
+                        fmt::format("Allow a restart first: kubectl patch {} {} -n {} --type merge -p {}",
+                                    type.resource(), spec.name, spec.ns, text::shell_quote(json::dump(patch)))};
+}
+
+void work_beside_operator(const Spec& spec, const model::Snapshot& snapshot, const Position& position,
+                          model::Assessment& assessment) {
+  const auto drivers =
+      std::ranges::count_if(snapshot.pods, [](const api::Pod& pod) { return is_driver(pod) && pod.active(); });
+  assessment.cannot_replace_server = check_operator_restarts(spec, position.status, snapshot.now);
+  if (drivers > 1)
+    assessment.cannot_replace_server = {"the application has two drivers",
+                                        "Wait for the operator to remove the old one."};
+  // Its status can lag by two minutes.
+  assessment.operator_delay =
+      std::max(spec.tolerations.backoff, spec.tolerations.failure_backoff.value_or(Duration())) +
+      std::chrono::minutes(2);
+}
+
+void add_attempt_objects(const model::Snapshot& snapshot, const api::Pod& driver, const model::Desired& desired,
+                         model::Assessment& assessment) {
+  for (const model::Manifest& wanted : desired.objects) {
+    if (snapshot.around->visibility(wanted.type) == model::Visibility::Unread) continue;
+    const api::Object* live = snapshot.around->find(wanted.type, json::text(wanted.body, "metadata.name"));
+    if (live == nullptr) {
+      assessment.steps.push_back(
+          model::create_step(wanted.type, wanted.body, model::Part::Support, "the driver needs it"));
+    } else if (live->meta.label(name_label) != snapshot.resource.meta.name) {
+      assessment.clash = {live->ref().brief() + " exists, and does not belong to this application",
+                          "Rename or delete it."};
+    } else if (!live->meta.owned_by(driver.meta.uid)) {
+      assessment.steps.push_back(
+          model::update_step(*live, wanted.body, model::Part::Support,
+                             {{"metadata.ownerReferences", "the last driver", driver.meta.name}}));
+    }
+  }
+}
+
+void act_as_operator(const Spec& spec, const model::Snapshot& snapshot, const Position& position,
+                     const model::Desired& desired, model::Assessment& assessment) {
+  const Status& status = position.status;
+  if (status != position.stored) assessment.status = encode_status(status);
+  model::PodSet& drivers = assessment.sets.front();
+  for (model::Member& member : drivers.members) {
+    if (member.pod != position.driver) {
+      member.surplus = "it is the driver of an earlier attempt";
+    } else if (releases_driver(status, spec.tolerations, snapshot.now)) {
+      member.surplus = fmt::format("the attempt is over ({})", name_of(status.current().state));
+    }
+  }
+  if (position.driver == nullptr && wants_driver(status, spec.tolerations, snapshot.now))
+    drivers.missing.push_back(desired.pods.front().pod);
+  const bool stopped = is_stopping(status.current().state) || is_terminal(status.current().state);
+  if (position.driver != nullptr && position.driver->active() && !stopped)
+    add_attempt_objects(snapshot, *position.driver, desired, assessment);
+  if (snapshot.stored && has_expired(status, spec.tolerations, snapshot.now)) {
+    assessment.steps.push_back(
+        model::delete_step(*snapshot.stored, model::Part::Spec, "ttlAfterStopMillis has passed"));
+  }
+}
+
+}  // namespace
+
+Position position_of(const Spec& spec, const model::Snapshot& snapshot) {
+  Position position{.stored = decode_status(json::member(snapshot.resource.body, "status"))};
+  position.status = position.stored;
+  position.driver = driver_of(spec, snapshot, position.stored);
+  if (snapshot.mode == model::OperatorMode::Present) {
+    if (position.status.history.empty())
+      position.status.history[0] = {State::Submitted, snapshot.resource.meta.created};
+    return position;
+  }
+  const auto executors = std::ranges::count_if(
+      snapshot.pods, [](const api::Pod& pod) { return !is_driver(pod) && pod.active() && pod.ready; });
+  position.status = advance(position.stored, spec.tolerations,
+                            {position.driver, spec.container_name(), static_cast<int>(executors), snapshot.now});
+  return position;
+}
+
+model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, const Position& position,
+                         const model::Desired& desired) {
+  model::Assessment assessment{
+      .sets = {{.name = desired.pods.front().set}, spark::executor_set(snapshot, desired.pods.back())},
+      .lifecycle = lifecycle_of(position.status)};
+  for (const api::Pod& pod : snapshot.pods) {
+    if (is_driver(pod))
+      assessment.sets.front().members.push_back({.pod = &pod, .comparison = compare_driver(spec, snapshot, pod)});
+  }
+  const bool ended = assessment.lifecycle->ended;
+  if (spec.purpose == Purpose::Batch || ended) assessment.activity = model::Activity::Batch;
+  if (ended && spec.purpose != Purpose::Batch)
+    assessment.notes.push_back(
+        model::warning("the server has ended for good, and ignores edits; delete it and create it again to start it"));
+  assessment.restart_warnings = {spec.purpose == Purpose::ConnectServer ? spark::sessions_end
+                                                                        : "every client of the server is disconnected"};
+  if (snapshot.mode == model::OperatorMode::Present) {
+    work_beside_operator(spec, snapshot, position, assessment);
+  } else {
+    act_as_operator(spec, snapshot, position, desired, assessment);
+  }
+  return assessment;
+}
+
+}  // namespace sparkops::apache

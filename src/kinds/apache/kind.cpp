@@ -1,0 +1,189 @@
+#include <algorithm>
+
+#include "kinds/apache/assess.hpp"
+#include "kinds/apache/drift.hpp"
+#include "kinds/apache/render.hpp"
+#include "kinds/spark/pods.hpp"
+#include "kinds/spark/server.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/error.hpp"
+#include "sparkops/kinds/apache.hpp"
+#include "sparkops/model/builders.hpp"
+
+namespace sparkops::apache {
+namespace {
+
+class ApacheWorkload final : public model::Workload {
+ public:
+  explicit ApacheWorkload(const model::Snapshot& snapshot)
+      : snapshot_(snapshot), spec_(decode_spec(snapshot.resource)), position_(position_of(spec_, snapshot)) {}
+
+  [[nodiscard]] model::Desired render() const override {
+    model::Desired desired = apache::render(spec_, snapshot_.resource, position_.status.attempt.id, position_.driver);
+    // Its finalizer shows that the operator has the application in hand, whatever --operator says.
+    const bool claimed = std::ranges::count(json::strings(snapshot_.resource.body, "metadata.finalizers"),
+                                            type.resource() + "/finalizer") > 0;
+    if (claimed || snapshot_.mode == model::OperatorMode::Present) {
+      desired.cannot_build = {operator_name + " has this application, and a driver is never created beside it",
+                              "Start the operator. If it is gone for good, remove its finalizer from the application."};
+    }
+    return desired;
+  }
+
+  [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override {
+    return apache::assess(spec_, snapshot_, position_, desired);
+  }
+
+  [[nodiscard]] std::vector<model::Endpoint> endpoints() const override {
+    std::vector<model::Endpoint> endpoints;
+    if (spec_.purpose == Purpose::ConnectServer) {
+      model::Endpoint& connect =
+          endpoints.emplace_back(spark::connect_endpoint(spec_.conf, spec_.name, spec_.spark_version));
+      const Json next = bare_driver(spec_, "next");
+      connect.next_login = login_of(spec_.conf, json::member(next, "spec"), json::string_map(next, "metadata.labels"));
+      if (const api::Pod* driver = position_.driver; driver != nullptr && driver->active())
+        connect.live_login = login_of(settings_of(*driver), driver->spec.unpack(), driver->meta.labels);
+    }
+    endpoints.push_back(spark::ui_endpoint(spec_.conf));
+    if (spec_.purpose == Purpose::HistoryServer) endpoints.back().port = history_port(spec_.conf);
+    for (model::Endpoint& endpoint : endpoints) {
+      endpoint.selector = driver_selector(spec_);
+      endpoint.needs_ready =
+          model::main_container(spec_.driver_template, spec_.container_name()).contains("readinessProbe");
+    }
+    return endpoints;
+  }
+
+  [[nodiscard]] model::SpecEdit with_image(const std::string& image, const std::string& group) const override {
+    if (!group.empty())
+      throw Error(Fault::Usage, "", "--group names a Ray worker group; a Spark driver and its executors roll together");
+    return with_images({{"driver", image}, {"executors", image}});
+  }
+
+  [[nodiscard]] model::SpecEdit with_images(const StringMap& images) const override {
+    Json spec = snapshot_.spec();
+    const std::string driver = spark::setting(images, "driver", spec_.image("driver"));
+    const std::string executor = spark::setting(
+        images, "executors", spec_.image("driver") == spec_.image("executor") ? driver : spec_.image("executor"));
+    if (driver == spec_.image("driver") && executor == spec_.image("executor")) return {std::move(spec)};
+    Json& conf = spec["sparkConf"];
+    const bool has_common = conf.contains("spark.kubernetes.container.image");
+    if (has_common) conf["spark.kubernetes.container.image"] = driver;
+    for (const auto& [role, image] : StringMap{{"driver", driver}, {"executor", executor}}) {
+      const std::string key = "spark.kubernetes." + role + ".container.image";
+      if (conf.contains(key) || !has_common || image != driver) conf[key] = image;
+    }
+    return {std::move(spec)};
+  }
+
+  [[nodiscard]] model::SpecEdit with_token_login() const override {
+    Json spec = snapshot_.spec();
+    spec["sparkConf"]["spark.kubernetes.driver.secretKeyRef." + spark::token_variable] =
+        spark::token_secret_name(spec_.name) + ":" + spark::token_key;
+    spec["sparkConf"][std::string("spark.kubernetes.driver.label.") + api::keys::login] = "token";
+    return {std::move(spec)};
+  }
+
+  [[nodiscard]] Json status_for_restart() const override {
+    return encode_status(restarted(position_.status, snapshot_.now));
+  }
+  [[nodiscard]] Json status_for_rejection(const std::string& cause) const override {
+    return encode_status(unschedulable(position_.status, cause, snapshot_.now));
+  }
+
+  [[nodiscard]] model::Trials trials(const model::Desired& desired,
+                                     const std::set<std::string>& /*changing*/) const override {
+    model::Trials trials{.images = spark::image_trials(desired)};
+    if (spec_.purpose != Purpose::ConnectServer) {
+      trials.no_server_because = "a second copy could write to the live one's metastore or logs";
+    } else if (!spec_.config_maps.empty()) {
+      trials.no_server_because = "its configMapSpecs exist only with a real attempt";
+    } else {
+      trials.server = trial_driver(spec_);
+    }
+    return trials;
+  }
+
+  [[nodiscard]] bool serves(model::PodAccess& access, const api::Pod& server) const override {
+    const spark::Conf conf = settings_of(server);
+    const std::string container = spec_.container_name();
+    switch (spec_.purpose) {
+      case Purpose::ConnectServer:
+        return spark::connect_serves(access, server, container, conf);
+      case Purpose::ThriftServer:
+        return spark::port_is_open(access, server, container,
+                                   spark::number(conf, "spark.hive.server2.thrift.port", 10'000),
+                                   "HiveThriftServer2 started");
+      case Purpose::HistoryServer:
+        return spark::port_is_open(access, server, container, history_port(conf), "Bound HistoryServer");
+      case Purpose::Batch:
+        break;
+    }
+    return server.ready;
+  }
+
+  [[nodiscard]] std::vector<std::string> running_work(model::PodAccess& access, const api::Pod& server) const override {
+    return spec_.purpose == Purpose::HistoryServer ? std::vector<std::string>()
+                                                   : spark::running_work(access, server, settings_of(server));
+  }
+
+ private:
+  static int history_port(const spark::Conf& conf) { return spark::number(conf, "spark.history.ui.port", 18'080); }
+  [[nodiscard]] spark::Conf settings_of(const api::Pod& driver) const {
+    return live_settings(snapshot_, driver).value_or(spec_.conf);
+  }
+
+  [[nodiscard]] model::Login login_of(const spark::Conf& conf, const Json& pod_spec, const StringMap& labels) const {
+    model::Login login = spark::connect_login(conf, pod_spec, spec_.container_name(), spec_.name, spec_.spark_version);
+    if (labels.contains(api::keys::login)) login.labels = {*labels.find(api::keys::login)};
+    return login;
+  }
+
+  const model::Snapshot& snapshot_;
+  Spec spec_;
+  Position position_;
+};
+
+class ApacheKind final : public model::Kind {
+ public:
+  [[nodiscard]] const model::KindInfo& info() const override { return info_; }
+  [[nodiscard]] std::unique_ptr<model::Workload> load(const model::Snapshot& snapshot) const override {
+    return std::make_unique<ApacheWorkload>(snapshot);
+  }
+  [[nodiscard]] Json own_crd() const override { return model::minimal_crd(info_); }
+
+  [[nodiscard]] model::Import import_spec(const Json& file_spec, const Json& stored_spec,
+                                          const model::CrdKeeps& /*keeps*/) const override {
+    model::Import import{.spec = file_spec};
+    // The CRD fills in -1 for "off".
+    for (const auto& [parent, key] : {std::pair{"/applicationTolerations", "resourceRetainDurationMillis"},
+                                      {"/applicationTolerations", "ttlAfterStopMillis"},
+                                      {"/applicationTolerations/restartConfig", "restartCounterResetMillis"}}) {
+      const Json::json_pointer at(parent);
+      if (stored_spec.contains(at / key) && stored_spec.at(at / key) == -1 && import.spec.contains(at) &&
+          import.spec.at(at).is_object())
+        import.spec[at].emplace(key, -1);
+    }
+    return import;
+  }
+
+ private:
+  model::KindInfo info_{
+      .type = type,
+      .short_names = {"sparkapp"},
+      .operator_name = operator_name,
+      .name_label = name_label,
+      .has_config_maps = true,
+      .endpoints = {model::EndpointName::Connect, model::EndpointName::Ui},
+      .namesake = api::Type{"sparkoperator.k8s.io", "v1beta2", "SparkApplication", "sparkapplications"},
+      .namesake_project = "Kubeflow"};
+};
+
+}  // namespace
+
+const model::Kind& kind() {
+  static const ApacheKind instance;
+  return instance;
+}
+
+}  // namespace sparkops::apache

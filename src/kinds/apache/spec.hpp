@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kinds/apache/lifecycle.hpp"
+#include "kinds/spark/conf.hpp"
+#include "sparkops/model/workload.hpp"
+
+namespace sparkops::apache {
+
+inline constexpr api::Type type{"spark.apache.org", "v1", "SparkApplication", "sparkapplications"};
+inline const std::string name_label = "spark.operator/spark-app-name";
+inline const std::string app_id_label = "spark-app-selector";
+inline const std::string operator_name = "Apache's Spark operator";
+
+/// Only the main class tells a server from a job.
+enum class Purpose { Batch, ConnectServer, ThriftServer, HistoryServer };
+
+/// An entry of one of the three ingress and route lists.
+struct ListedRoute {
+  api::Type type;
+  Json service_metadata;
+  Json service_spec;
+  Json metadata;
+  Json spec;
+};
+
+struct Spec {
+  std::string name;
+  std::string ns;
+  std::string spark_version;
+  Purpose purpose = Purpose::Batch;
+  spark::Conf conf;                    // The user's, with the version filled into images.
+  std::vector<std::string> arguments;  // What follows the properties file on the driver's command line.
+  bool runs_python = false;
+  Json driver_template;
+  Json executor_template;
+  std::vector<Json> config_maps;
+  std::vector<ListedRoute> routes;
+  Tolerations tolerations;
+  std::vector<model::Note> notes;
+  std::vector<model::UnknownField> unknown_fields;
+
+  [[nodiscard]] std::string image(const std::string& role) const;
+  /// "NAME-ATTEMPT", hashed as the operator hashes a long one.
+  [[nodiscard]] std::string app_id(std::int64_t attempt) const;
+  [[nodiscard]] std::string container_name() const;
+};
+
+/// Throws Fault::Input.
+Spec decode_spec(const api::Object& resource);
+
+}  // namespace sparkops::apache

@@ -1,0 +1,110 @@
+#include "kinds/connect/assess.hpp"
+
+#include <algorithm>
+
+#include "kinds/connect/arguments.hpp"
+#include "kinds/connect/drift.hpp"
+#include "kinds/connect/render.hpp"
+#include "kinds/spark/server.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/model/builders.hpp"
+
+namespace sparkops::connect {
+namespace {
+
+const std::string version_label = "spark-version";
+
+/// The operator relabels the pod when sparkVersion changes, and leaves the Services that select on it behind.
+void check_selectors(const Spec& spec, const model::Snapshot& snapshot, model::Assessment& assessment) {
+  for (const auto& [name, service] : snapshot.around->all(api::types::service)) {
+    const Json& selector = json::at(service.body, "spec.selector");
+    if (json::text(json::member(selector, name_label)) != spec.name) continue;
+    const std::string version = json::text(selector, version_label);
+    if (version.empty() || version == spec.spark_version) continue;
+    const std::string fault =
+        fmt::format("selects nothing: it asks for spark-version {}, and the server is {}", version, spec.spark_version);
+    if (name == spec.service_name() && service.meta.label(name_label) == spec.name) {
+      assessment.steps.push_back(
+          model::patch_step(service.ref(), service.meta.uid, {{"spec", {{"selector", {{version_label, nullptr}}}}}},
+                            model::change("spec.selector.spark-version", version, nullptr), "it " + fault));
+    } else {
+      assessment.notes.push_back(model::warning(fmt::format(
+          "service/{} {}; it is not this resource's, so remove that label from its selector yourself", name, fault)));
+    }
+  }
+}
+
+Json next_status(const Spec& spec, const model::Snapshot& snapshot) {
+  const Json& previous = json::member(snapshot.resource.body, "status");
+  const api::Pod* server = active_server(snapshot);
+  const bool ready = server != nullptr && server->ready;
+  Json status = {
+      {"state", ready ? "Ready" : "NotReady"},
+      {"server", {{"podName", spec.server_name()}, {"serviceName", spec.service_name()}}},
+      {"startTime", previous.contains("startTime") ? json::text(previous, "startTime") : format_time(snapshot.now)}};
+  if (server != nullptr && !server->ip.empty()) status["server"]["podIp"] = server->ip;
+  std::map<std::string, int> executors;
+  for (const api::Pod& pod : snapshot.pods) {
+    if (pod.meta.label("spark-role") == "executor") ++executors[text::lower(api::name_of(pod.phase))];
+  }
+  status["executors"] = executors;
+  model::set_condition(status, previous, "ServerPodReady", ready, ready ? "ServerPodReady" : "ServerPodNotReady",
+                       snapshot.now);
+  return model::status_if_changed(std::move(status), previous, snapshot.now);
+}
+
+void stand_in_for_operator(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired,
+                           model::Assessment& assessment) {
+  const model::Manifest& map = desired.objects.front();
+  if (const api::Object* live = snapshot.around->find(map.type, spec.config_map_name())) {
+    if (auto changes = template_changes(spec, *live); !changes.empty())
+      assessment.steps.push_back(model::update_step(*live, map.body, model::Part::Support, std::move(changes)));
+  } else {
+    model::ensure_object(snapshot, map, name_label, assessment);
+  }
+  model::ensure_object(snapshot, desired.objects.back(), name_label, assessment);
+  if (const api::Pod* server = active_server(snapshot);
+      server != nullptr && server->meta.label(version_label) != spec.spark_version) {
+    assessment.steps.push_back(model::patch_step(
+        server->ref(), server->meta.uid, {{"metadata", {{"labels", {{version_label, spec.spark_version}}}}}},
+        model::change("labels[spark-version]", server->meta.label(version_label), spec.spark_version),
+        "sparkVersion changed"));
+  }
+  assessment.status = next_status(spec, snapshot);
+}
+
+void check_operators_probes(const Spec& spec, const model::Snapshot& snapshot, model::Assessment& assessment) {
+  const int port = spark::connect_port(spec.conf);
+  const Json& own = model::main_container(spec.server.pod_template, spark::driver_container);
+  if (port == spark::default_connect_port || (own.contains("startupProbe") && own.contains("readinessProbe"))) return;
+  const std::string cause = fmt::format(
+      "the server listens on {}, so its replacement cannot pass the default probes of operator 2.6, which are on {}",
+      port, spark::default_connect_port);
+  assessment.notes.push_back(model::warning(cause));
+  // A server that has such probes shows that this operator adds them.
+  const api::Pod* server = active_server(snapshot);
+  if (server == nullptr || !server->ready) return;
+  const Json live = {{"spec", server->spec.unpack()}};
+  if (json::integer(model::main_container(live, spark::driver_container), "startupProbe.tcpSocket.port") ==
+      spark::default_connect_port) {
+    assessment.cannot_replace_server = {
+        cause, fmt::format("Give the server's container a startupProbe and a readinessProbe on port {}.", port)};
+  }
+}
+
+}  // namespace
+
+model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired) {
+  model::Assessment assessment{.sets = compare_pods(spec, snapshot, desired),
+                               .restart_warnings = {spark::sessions_end}};
+  check_selectors(spec, snapshot, assessment);
+  if (snapshot.mode == model::OperatorMode::Absent) {
+    stand_in_for_operator(spec, snapshot, desired, assessment);
+  } else {
+    check_operators_probes(spec, snapshot, assessment);
+  }
+  return assessment;
+}
+
+}  // namespace sparkops::connect

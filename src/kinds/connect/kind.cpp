@@ -1,0 +1,178 @@
+#include "kinds/connect/arguments.hpp"
+#include "kinds/connect/assess.hpp"
+#include "kinds/connect/drift.hpp"
+#include "kinds/connect/render.hpp"
+#include "kinds/spark/pods.hpp"
+#include "kinds/spark/server.hpp"
+#include "sparkops/base/error.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/kinds/connect.hpp"
+#include "sparkops/model/builders.hpp"
+
+namespace sparkops::connect {
+namespace {
+
+/// Declared in the same container as the token, so that whatever reverts the one reverts the other.
+const std::string login_port = "sparkops-login";
+
+class ConnectWorkload final : public model::Workload {
+ public:
+  explicit ConnectWorkload(const model::Snapshot& snapshot)
+      : snapshot_(snapshot), spec_(decode_spec(snapshot.resource)) {}
+
+  [[nodiscard]] model::Desired render() const override { return connect::render(spec_, snapshot_.resource); }
+  [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override {
+    return connect::assess(spec_, snapshot_, desired);
+  }
+
+  [[nodiscard]] std::vector<model::Endpoint> endpoints() const override {
+    const Json next = bare_server(spec_);
+    model::Endpoint connect = spark::connect_endpoint(spec_.conf, spec_.name, spec_.spark_version);
+    connect.selector = server_selector(spec_);
+    connect.needs_ready = model::main_container(next, spark::driver_container).contains("readinessProbe");
+    connect.next_login = login_of(next, spec_.conf);
+    if (const api::Pod* server = active_server(snapshot_)) {
+      const Json live = {{"spec", server->spec.unpack()}};
+      connect.live_login = login_of(live, settings_of(live));
+    }
+    connect.declared = spec_.ingress;
+    connect.declared_at = "spec.server.ingress";
+
+    model::Endpoint ui = spark::ui_endpoint(spec_.conf);
+    ui.selector = connect.selector;
+    ui.needs_ready = connect.needs_ready;
+    return {std::move(connect), std::move(ui)};
+  }
+
+  [[nodiscard]] model::SpecEdit with_image(const std::string& image, const std::string& group) const override {
+    if (!group.empty())
+      throw Error(Fault::Usage, "", "--group names a Ray worker group; a Spark server and its executors roll together");
+    return with_images({{"server", image}, {"executors", image}});
+  }
+
+  [[nodiscard]] model::SpecEdit with_images(const StringMap& images) const override {
+    Json spec = snapshot_.spec();
+    const std::string server = spark::setting(images, "server", spec_.server.image);
+    const std::string executor =
+        spark::setting(images, "executors", spec_.server.image == spec_.executor.image ? server : spec_.executor.image);
+    if (server == spec_.server.image && executor == spec_.executor.image) return {std::move(spec)};
+    if (spec.contains("image")) spec["image"] = server;
+    set_template_image(spec, "server", spark::driver_container, server);
+    set_template_image(spec, "executor", spark::executor_container, executor);
+    return {std::move(spec)};
+  }
+
+  [[nodiscard]] model::SpecEdit with_token_login() const override {
+    Json spec = snapshot_.spec();
+    Json& container = model::main_container(spec["server"]["template"], spark::driver_container);
+    model::remove_named(container, "env", spark::token_variable);
+    model::add_secret_env(container, spark::token_variable, spark::token_secret_name(spec_.name), spark::token_key);
+    model::remove_named(container, "ports", login_port);
+    container["ports"].push_back({{"name", login_port}, {"containerPort", spark::connect_port(spec_.conf)}});
+    return {std::move(spec)};
+  }
+
+  [[nodiscard]] model::Trials trials(const model::Desired& desired,
+                                     const std::set<std::string>& /*changing*/) const override {
+    return {.server = trial_server(spec_), .images = spark::image_trials(desired)};
+  }
+
+  [[nodiscard]] bool serves(model::PodAccess& access, const api::Pod& server) const override {
+    const Json live = {{"spec", server.spec.unpack()}};
+    return spark::connect_serves(access, server, container_name(live), settings_of(live));
+  }
+
+  [[nodiscard]] std::vector<std::string> running_work(model::PodAccess& access, const api::Pod& server) const override {
+    return spark::running_work(access, server, settings_of({{"spec", server.spec.unpack()}}));
+  }
+
+ private:
+  static std::string container_name(const Json& pod) {
+    return json::text(model::main_container(pod, spark::driver_container), "name");
+  }
+
+  [[nodiscard]] spark::Conf settings_of(const Json& pod) const {
+    return live_settings(model::main_container(pod, spark::driver_container), spec_.conf);
+  }
+
+  [[nodiscard]] model::Login login_of(const Json& pod, const spark::Conf& conf) const {
+    model::Login login =
+        spark::connect_login(conf, json::member(pod, "spec"), container_name(pod), spec_.name, spec_.spark_version);
+    if (!json::named(json::member(model::main_container(pod, spark::driver_container), "ports"), login_port).is_null())
+      login.port_name = login_port;
+    return login;
+  }
+
+  /// Only where the template has an image of its own, or spec.image would not do.
+  static void set_template_image(Json& spec, const char* role, const std::string& container, const std::string& image) {
+    const bool has_own =
+        !json::text(model::main_container(json::member(json::member(spec, role), "template"), container), "image")
+             .empty();
+    if (has_own || json::text(spec, "image") != image)
+      model::main_container(spec[role]["template"], container)["image"] = image;
+  }
+
+  const model::Snapshot& snapshot_;
+  Spec spec_;
+};
+
+class ConnectKind final : public model::Kind {
+ public:
+  [[nodiscard]] const model::KindInfo& info() const override { return info_; }
+  [[nodiscard]] std::unique_ptr<model::Workload> load(const model::Snapshot& snapshot) const override {
+    return std::make_unique<ConnectWorkload>(snapshot);
+  }
+
+  [[nodiscard]] model::Import import_spec(const Json& file_spec, const Json& /*stored_spec*/,
+                                          const model::CrdKeeps& keeps) const override {
+    model::Import import{.spec = file_spec};
+    if (!json::at(file_spec, "server.ingress").is_null() && !keeps("spec.server.ingress"))
+      import.set_aside.emplace_back("server.ingress");
+    return import;
+  }
+
+  [[nodiscard]] Json own_crd() const override {
+    Json crd = model::minimal_crd(info_);
+    // The API server asks this of every group under k8s.io.
+    crd["metadata"]["annotations"]["api-approved.kubernetes.io"] = "unapproved, a stand-in for the operator's own CRD";
+    return crd;
+  }
+
+  [[nodiscard]] Json extend_crd(const Json& installed) const override {
+    Json operations = Json::array();
+    const Json::array_t& versions = json::list(installed, "spec.versions");
+    for (std::size_t index = 0; index < versions.size(); ++index) {
+      const Json& server =
+          json::at(versions[index], "schema.openAPIV3Schema.properties.spec.properties.server.properties");
+      if (!server.is_object() || server.contains("ingress")) continue;
+      operations.push_back(
+          {{"op", "add"},
+           {"path",
+            fmt::format("/spec/versions/{}/schema/openAPIV3Schema/properties/spec/properties/server/properties/ingress",
+                        index)},
+           {"value",
+            {{"type", "object"},
+             {"x-kubernetes-preserve-unknown-fields", true},
+             {"description", "The server's Ingress, which kubectl sparkops makes."}}}});
+    }
+    return operations;
+  }
+
+ private:
+  model::KindInfo info_{.type = type,
+                        .short_names = {"sparkconn"},
+                        .operator_name = operator_name,
+                        .name_label = name_label,
+                        .has_config_maps = true,
+                        .endpoints = {model::EndpointName::Connect, model::EndpointName::Ui},
+                        .ingress_fields = {"server.ingress"}};
+};
+
+}  // namespace
+
+const model::Kind& kind() {
+  static const ConnectKind instance;
+  return instance;
+}
+
+}  // namespace sparkops::connect

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kinds/spark/conf.hpp"
+#include "sparkops/model/workload.hpp"
+
+namespace sparkops::connect {
+
+inline constexpr api::Type type{"sparkoperator.k8s.io", "v1alpha1", "SparkConnect", "sparkconnects"};
+inline const std::string name_label = "sparkoperator.k8s.io/connect-name";
+inline const std::string operator_name = "the Kubeflow Spark operator";
+
+struct Gpu {
+  std::string vendor;
+  int quantity = 0;
+};
+
+/// What `server` and `executor` have in common.
+struct RoleSpec {
+  std::optional<int> cores;
+  std::optional<Quantity> core_request;
+  std::optional<Quantity> core_limit;
+  std::string memory;
+  std::optional<Gpu> gpu;
+  Json pod_template;
+  std::string image;  // The template's, or else the spec's.
+};
+
+struct Spec {
+  std::string name;
+  std::string ns;
+  std::string spark_version;
+  std::string image;
+  RoleSpec server;
+  RoleSpec executor;
+  /// Every setting that the user's spec comes to, with dependencies under their options' names, such as "--jars".
+  spark::Conf conf;
+  Json service;
+  std::optional<model::Wish> ingress;
+  std::vector<model::Note> notes;
+  std::vector<model::UnknownField> unknown_fields;
+
+  [[nodiscard]] std::string server_name() const { return name + "-server"; }
+  [[nodiscard]] std::string config_map_name() const { return name + "-conf"; }
+  [[nodiscard]] std::string service_name() const;
+};
+
+/// Checks what the operator's webhook checks. Throws Fault::Input.
+Spec decode_spec(const api::Object& resource);
+
+}  // namespace sparkops::connect

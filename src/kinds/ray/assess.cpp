@@ -1,0 +1,172 @@
+#include "kinds/ray/assess.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "kinds/ray/drift.hpp"
+#include "kinds/ray/render.hpp"
+#include "kinds/ray/scale.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/model/builders.hpp"
+
+namespace sparkops::ray {
+namespace {
+
+std::vector<model::PodSet> compare_groups(const Spec& spec, const model::Snapshot& snapshot,
+                                          const model::Desired& desired) {
+  std::map<std::string, std::vector<const api::Pod*>> by_group;
+  for (const api::Pod& pod : snapshot.pods) {
+    if (is_head(pod)) by_group[spec.head.name].push_back(&pod);
+    if (pod.meta.label(node_type_label) == "worker") by_group[pod.meta.label(group_label)].push_back(&pod);
+  }
+  std::vector<model::PodSet> sets;
+  for (const Group* group : spec.groups()) {
+    const model::PodTemplate& wanted = desired.pods.at(sets.size());
+    model::PodSet& set = sets.emplace_back(model::PodSet{.name = group->name});
+    model::PodComparer comparer = comparer_for(spec, *group, snapshot.spec_was_edited());
+    for (const api::Pod* pod : by_group[group->name]) {
+      set.members.push_back(
+          {.pod = pod, .replica = pod->meta.label(replica_name_label), .comparison = comparer.compare(*pod)});
+    }
+    by_group.erase(group->name);
+    if (group->is_head) {
+      scale_head(wanted, snapshot.mode, set);
+    } else {
+      scale_workers(*group, wanted, snapshot.mode, set);
+    }
+  }
+  for (const auto& [name, pods] : by_group) {
+    model::PodSet& removed = sets.emplace_back(model::PodSet{.name = name});
+    for (const api::Pod* pod : pods) removed.members.push_back({.pod = pod});
+  }
+  return sets;
+}
+
+/// What KubeRay hashes to decide on a Recreate.
+Json hashed_part(Json spec) {
+  const auto drop_placement = [](Json& group) {
+    json::erase(group, "template.spec.tolerations");
+    json::erase(group, "template.spec.schedulingGates");
+  };
+  spec.erase("upgradeStrategy");
+  drop_placement(spec["headGroupSpec"]);
+  for (Json& group : spec["workerGroupSpecs"]) {
+    drop_placement(group);
+    for (const char* key : {"replicas", "minReplicas", "maxReplicas", "scaleStrategy"}) group.erase(key);
+  }
+  return json::without_blanks(std::move(spec));
+}
+
+void leave_to_recreate(const model::Snapshot& snapshot, model::Assessment& assessment) {
+  const api::Pod* head = active_head(snapshot);
+  if (head == nullptr || head->meta.annotation("ray.io/upgrade-strategy-recreate-hash").empty()) return;
+  assessment.operator_replaces = true;
+  assessment.operator_overlooks = {"tolerations"};
+  if (snapshot.pending_spec.is_null() || !snapshot.stored ||
+      hashed_part(snapshot.pending_spec) == hashed_part(json::member(snapshot.stored->body, "spec")))
+    return;
+  for (model::Member& member : assessment.sets.front().members)
+    member.must_go = "under upgradeStrategy Recreate, KubeRay replaces every pod when this spec is stored";
+}
+
+void find_obstacles(const Spec& spec, const model::Snapshot& snapshot, model::Assessment& assessment) {
+  const auto heads = std::ranges::count_if(assessment.sets.front().members, [](const model::Member& head) {
+    return head.pod->active() && head.surplus.empty();
+  });
+  if (const api::Owner* maker = maker_of(snapshot.resource)) {
+    assessment.cannot_replace_any = {
+        fmt::format("{} \"{}\" owns this cluster, and decides when it is replaced", maker->kind, maker->name),
+        fmt::format("Edit the {} instead.", maker->kind)};
+  } else if (!spec.managed_by.empty()) {
+    assessment.cannot_replace_any = {
+        "spec.managedBy leaves this cluster to " + spec.managed_by + ", so a deleted pod would not come back",
+        "Roll it out where it runs."};
+  } else if (heads > 1 &&
+             json::boolean(spec.fault_tolerance.options, "activePassiveHeadOptions.enabled").value_or(false)) {
+    assessment.cannot_replace_server = {"the cluster has an active and a passive head",
+                                        "Delete them one at a time yourself, the passive one first."};
+  } else if (heads > 1) {
+    assessment.cannot_replace_any = {"the cluster has two heads, and KubeRay stops reconciling such a cluster",
+                                     "Delete the head that you do not want."};
+  } else if (snapshot.resource.meta.annotation("ray.io/disable-provisioned-head-restart") == "true") {
+    assessment.cannot_replace_server = {
+        "the annotation ray.io/disable-provisioned-head-restart keeps a deleted head from coming back",
+        "Remove the annotation first."};
+  }
+}
+
+std::string restart_warning(const Spec& spec) {
+  const FaultTolerance& storage = spec.fault_tolerance;
+  if (!storage.enabled)
+    return "the head is replaced, so the cluster's state is lost: its jobs, actors, objects and Serve applications";
+  if (storage.storage_namespace.empty())
+    return "the head and every worker are replaced; the new head reloads the cluster's state from its storage, and "
+           "objects are lost";
+  return fmt::format(
+      "the storage namespace is pinned to \"{}\", so the new head inherits the old one's state, which another Ray "
+      "release may not read",
+      storage.storage_namespace);
+}
+
+Json next_status(const Spec& spec, const model::Snapshot& snapshot) {
+  const Json& previous = json::member(snapshot.resource.body, "status");
+  std::map<std::string, std::int64_t> counts;
+  for (const Group& group : spec.workers) {
+    counts["desiredWorkerReplicas"] += std::int64_t{group.replicas} * group.hosts;
+    counts["minWorkerReplicas"] += std::int64_t{group.min_replicas} * group.hosts;
+    counts["maxWorkerReplicas"] = std::min<std::int64_t>(
+        counts["maxWorkerReplicas"] + std::int64_t{group.max_replicas} * group.hosts, std::numeric_limits<int>::max());
+  }
+  for (const api::Pod& pod : snapshot.pods) {
+    if (is_head(pod) || !pod.active()) continue;
+    counts["availableWorkerReplicas"] += pod.phase == api::PodPhase::Running ? 1 : 0;
+    counts["readyWorkerReplicas"] += pod.ready ? 1 : 0;
+  }
+  const api::Pod* head = active_head(snapshot);
+  const bool head_ready = head != nullptr && head->ready;
+  const bool all_ready = head_ready && counts["readyWorkerReplicas"] >= counts["desiredWorkerReplicas"];
+  const bool suspended = spec.suspended && snapshot.pods.empty();
+
+  Json status = counts;
+  status["observedGeneration"] = snapshot.resource.meta.generation;
+  if (all_ready || suspended) status["state"] = suspended ? "suspended" : "ready";
+  for (const auto& [name, port] : head_ports(spec)) status["endpoints"][name] = std::to_string(port);
+  status["head"]["serviceName"] = spec.service_name();
+  if (head != nullptr) status["head"].update({{"podName", head->meta.name}, {"podIP", head->ip}});
+  const bool was_provisioned = std::ranges::any_of(json::list(previous, "conditions"), [](const Json& condition) {
+    return json::text(condition, "type") == "RayClusterProvisioned" && json::text(condition, "status") == "True";
+  });
+  const bool provisioned = all_ready || (was_provisioned && !spec.suspended);
+  model::set_condition(status, previous, "HeadPodReady", head_ready,
+                       head_ready ? "HeadPodRunningAndReady" : "HeadPodNotReady", snapshot.now);
+  model::set_condition(status, previous, "RayClusterProvisioned", provisioned,
+                       provisioned ? "AllPodRunningAndReadyFirstTime" : "RayClusterPodsProvisioning", snapshot.now);
+  model::set_condition(status, previous, "RayClusterSuspended", suspended, "RayClusterSuspended", snapshot.now);
+  return model::status_if_changed(std::move(status), previous, snapshot.now);
+}
+
+}  // namespace
+
+const api::Owner* maker_of(const api::Object& resource) {
+  const auto found = std::ranges::find_if(
+      resource.meta.owners, [](const api::Owner& owner) { return owner.api_version.starts_with("ray.io/"); });
+  return found == resource.meta.owners.end() ? nullptr : &*found;
+}
+
+model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired) {
+  model::Assessment assessment{.sets = compare_groups(spec, snapshot, desired),
+                               .activity = spec.suspended ? model::Activity::Suspended : model::Activity::Runs,
+                               .restart_warnings = {restart_warning(spec)}};
+  find_obstacles(spec, snapshot, assessment);
+  if (snapshot.mode == model::OperatorMode::Present) {
+    if (spec.recreates) leave_to_recreate(snapshot, assessment);
+  } else if (spec.managed_by.empty() && maker_of(snapshot.resource) == nullptr) {
+    for (const model::Manifest& service : desired.objects)
+      model::ensure_object(snapshot, service, &service == desired.objects.data() ? name_label : headless_label,
+                           assessment);
+    assessment.status = next_status(spec, snapshot);
+  }
+  return assessment;
+}
+
+}  // namespace sparkops::ray

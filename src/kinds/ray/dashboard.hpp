@@ -1,0 +1,12 @@
+#pragma once
+
+#include "kinds/ray/spec.hpp"
+
+/// What a running head can be asked.
+namespace sparkops::ray {
+
+bool head_serves(model::PodAccess& access, const api::Pod& head);
+/// Its jobs, detached actors and Serve applications.
+std::vector<std::string> running_work(model::PodAccess& access, const api::Pod& head);
+
+}  // namespace sparkops::ray

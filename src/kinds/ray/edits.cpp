@@ -1,0 +1,131 @@
+#include "kinds/ray/edits.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/error.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/model/builders.hpp"
+
+namespace sparkops::ray {
+namespace {
+
+constexpr std::array cluster_scale_fields{"suspend", "idleSuspend"};
+constexpr std::array group_scale_fields{"replicas", "suspend", "scaleStrategy"};
+
+Json& stored_group(const Spec& spec, Json& stored, const Group& group) {
+  return group.is_head ? stored["headGroupSpec"]
+                       : stored["workerGroupSpecs"][static_cast<std::size_t>(&group - spec.workers.data())];
+}
+
+/// Sidecars and init containers that share the Ray container's image move with it.
+void replace_image(Json& group, const std::string& from, const std::string& to) {
+  Json& pod = group["template"]["spec"];
+  for (const char* list : {"containers", "initContainers"}) {
+    if (!pod.contains(list)) continue;
+    for (Json& container : pod[list]) {
+      if (json::text(container, "image") == from) container["image"] = to;
+    }
+  }
+}
+
+void keep_field(Json& into, const Json& from, const char* key) {
+  if (into.is_object() && !into.contains(key) && from.contains(key)) into[key] = json::member(from, key);
+}
+
+void keep_from_stored(Json& group, const Json& stored_spec) {
+  const Json::array_t& groups = json::list(stored_spec, "workerGroupSpecs");
+  const auto stored = std::ranges::find_if(
+      groups, [&](const Json& other) { return json::at(other, "groupName") == json::at(group, "groupName"); });
+  if (stored == groups.end()) return;
+  for (const char* key : group_scale_fields) keep_field(group, *stored, key);
+  for (const auto& [key, value] : json::fields(group_defaults())) {
+    if (json::member(*stored, key) == value) keep_field(group, *stored, key.c_str());
+  }
+}
+
+}  // namespace
+
+model::SpecEdit with_image(const Spec& spec, Json stored, const std::string& image, const std::string& group_name) {
+  model::SpecEdit edit{.spec = std::move(stored)};
+  const std::string head_image = spec.head.image();
+  for (const Group* group : spec.groups()) {
+    if (group->name == group_name) replace_image(stored_group(spec, edit.spec, *group), group->image(), image);
+    if (!group_name.empty()) continue;
+    replace_image(stored_group(spec, edit.spec, *group), head_image, image);
+    if (group->image() != head_image && group->image() != image) {
+      edit.notes.push_back(model::warning(
+          fmt::format("group {0} stays on {1}, which is not the head's image; change it with --group {0} --image IMAGE",
+                      group->name, group->image())));
+    }
+  }
+  if (group_name.empty() && json::text(edit.spec, "autoscalerOptions.image") == head_image)
+    edit.spec["autoscalerOptions"]["image"] = image;
+  return edit;
+}
+
+model::SpecEdit with_images(const Spec& spec, Json stored, const StringMap& image_by_group) {
+  for (const Group* group : spec.groups()) {
+    const auto found = image_by_group.find(group->name);
+    if (found != image_by_group.end()) replace_image(stored_group(spec, stored, *group), group->image(), found->second);
+  }
+  return {std::move(stored)};
+}
+
+model::SpecEdit with_token_login(const Spec& spec, Json stored) {
+  stored["authOptions"] = {{"mode", "token"}};
+  if (const auto version = spec.version(); version && spec.ray_version.empty())
+    stored["rayVersion"] = fmt::format("{}.{}.{}", (*version)[0], (*version)[1], (*version)[2]);
+  // The head says it again in its own template, so that a tool which reverts only one of the two leaves it locked.
+  Json& head = stored["headGroupSpec"]["template"];
+  Json& container = head["spec"]["containers"][0];
+  for (const char* name : {"RAY_AUTH_MODE", "RAY_AUTH_TOKEN"}) model::remove_named(container, "env", name);
+  model::add_env(container, "RAY_AUTH_MODE", "token");
+  model::add_secret_env(container, "RAY_AUTH_TOKEN", shortened(spec.name), token_key);
+  head["metadata"]["labels"][api::keys::login] = "token";
+  return {std::move(stored)};
+}
+
+model::Import import_spec(const Json& file_spec, const Json& stored_spec, const model::CrdKeeps& keeps) {
+  model::Import import{.spec = file_spec};
+  for (const char* key : cluster_scale_fields) keep_field(import.spec, stored_spec, key);
+  if (json::member(file_spec, "workerGroupSpecs").is_array()) {
+    for (Json& group : import.spec["workerGroupSpecs"]) keep_from_stored(group, stored_spec);
+  }
+
+  const Json& head = json::member(file_spec, "headGroupSpec");
+  const auto set_aside = [&](const std::string& key) {
+    if (head.contains(key)) import.set_aside.push_back("headGroupSpec." + key);
+  };
+  // KubeRay drops these when it writes the resource, whatever the CRD says.
+  for (const char* key : {"ingressHost", "ingressPath", "ingressPathType", "ingressTLS", "ingressSpec"}) set_aside(key);
+  const bool needs_strip = !text::is_one_of(json::text(head, "ingressOptions.path"), {"", "/"}) &&
+                           !json::at(stored_spec, "headGroupSpec").contains("ingressOptions");
+  if (head.contains("ingressOptions") && (needs_strip || !keeps("spec.headGroupSpec.ingressOptions")))
+    set_aside("ingressOptions");
+  // On its own, it would have KubeRay answer on every host.
+  if (!import.set_aside.empty()) set_aside("enableIngress");
+  return import;
+}
+
+const Json& group_defaults() {
+  static const Json defaults = {{"replicas", 0},
+                                {"minReplicas", 0},
+                                {"maxReplicas", std::numeric_limits<int>::max()},
+                                {"numOfHosts", 1},
+                                {"priority", 0}};
+  return defaults;
+}
+
+Json without_scale(Json spec) {
+  for (const char* key : cluster_scale_fields) spec.erase(key);
+  if (!spec.contains("workerGroupSpecs")) return spec;
+  for (Json& group : spec["workerGroupSpecs"]) {
+    for (const char* key : group_scale_fields) group.erase(key);
+  }
+  return spec;
+}
+
+}  // namespace sparkops::ray

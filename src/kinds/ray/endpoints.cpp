@@ -1,0 +1,109 @@
+#include "kinds/ray/endpoints.hpp"
+
+#include "kinds/ray/assess.hpp"
+#include "kinds/ray/render.hpp"
+#include "kinds/ray/start_params.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/model/builders.hpp"
+
+namespace sparkops::ray {
+namespace {
+
+const std::string class_annotation = "kubernetes.io/ingress.class";
+
+model::Login login_of(const Spec& spec, const Json& pod_spec, const StringMap& labels,
+                      const model::Endpoint& endpoint) {
+  const Json& container = json::list(pod_spec, "containers").at(0);
+  const bool by_token = json::text(json::named(json::member(container, "env"), "RAY_AUTH_MODE"), "value") == "token";
+  // Serve is the user's own application, and the token does not cover it.
+  if (!by_token || endpoint.name == model::EndpointName::Serve) {
+    const bool is_proxied = endpoint.name != model::EndpointName::Client;
+    return is_proxied ? model::find_login_sidecar(pod_spec, json::text(container, "name"), endpoint.port)
+                            .value_or(model::Login{})
+                      : model::Login{};
+  }
+  model::Login login = model::token_login_from(container, "RAY_AUTH_TOKEN");
+  login.method = model::LoginMethod::Token;
+  login.generated = login.secret == shortened(spec.name) && (spec.auth.secret_is_generated || !spec.auth.token);
+  if (labels.contains(api::keys::login)) login.labels = {*labels.find(api::keys::login)};
+  return login;
+}
+
+void offer_token(const Spec& spec, model::Endpoint& endpoint) {
+  const auto version = spec.version();
+  if (endpoint.name == model::EndpointName::Serve) {
+    endpoint.no_token_because = "Ray's token does not cover Serve applications";
+  } else if (!version) {
+    endpoint.no_token_because = "the Ray version is unknown, and the token login needs 2.52; set spec.rayVersion";
+  } else if (*version < std::array{2, 52, 0}) {
+    endpoint.no_token_because =
+        fmt::format("Ray {}.{} has no token login; it came with 2.52", (*version)[0], (*version)[1]);
+  } else {
+    endpoint.offered_login = {
+        .method = model::LoginMethod::Token, .secret = shortened(spec.name), .key = token_key, .generated = true};
+  }
+}
+
+/// KubeRay reads enableIngress and ingressOptions, and nothing else.
+void describe_kuberays_ingress(const Spec& spec, const model::Snapshot& snapshot, model::Endpoint& dashboard) {
+  const std::string name = shortened(spec.name + "-head-ingress");
+  const api::Object* live = snapshot.around->find(api::types::ingress, name);
+  const Json& head = json::member(snapshot.operators_spec(), "headGroupSpec");
+  const bool makes_it =
+      snapshot.mode == model::OperatorMode::Present && json::boolean(head, "enableIngress").value_or(false);
+  const bool left_it = live != nullptr && live->meta.owned_by(snapshot.resource.meta.uid) &&
+                       !live->meta.labels.contains(api::keys::endpoint);
+  if (!makes_it && !left_it) {
+    if (snapshot.mode == model::OperatorMode::Absent || live != nullptr) dashboard.ingress_name = name;
+    return;
+  }
+  dashboard.operator_ingress = name;
+  const std::string removal = fmt::format("kubectl delete ingress {} -n {}", name, spec.ns);
+  dashboard.operator_ingress_remedy =
+      makes_it ? "Remove spec.headGroupSpec.enableIngress, then run: " + removal : "Run: " + removal;
+  const std::string host = json::text(head, "ingressOptions.host");
+  const std::vector<std::string> hosts = host.empty() ? std::vector<std::string>() : std::vector{host};
+  dashboard.operator_ingress_suffices = spec.ingress && spec.ingress->enabled &&
+                                        json::boolean(head, "enableIngress").value_or(false) &&
+                                        spec.ingress->ingress_spec.is_null() && spec.ingress->hosts == hosts &&
+                                        spec.ingress->path == json::text(head, "ingressOptions.path") &&
+                                        spec.ingress->tls == model::decode_tls(json::at(head, "ingressOptions.tls"));
+}
+
+}  // namespace
+
+std::vector<model::Endpoint> endpoints_of(const Spec& spec, const model::Snapshot& snapshot) {
+  const auto serve = json::integer(json::named(json::member(spec.head.container(), "ports"), "serve"), "containerPort");
+  std::vector<model::Endpoint> endpoints{
+      {.name = model::EndpointName::Dashboard, .port = spec.head_port("dashboard-port", 8265)},
+      {.name = model::EndpointName::Client, .port = spec.head_port("ray-client-server-port", 10'001)},
+      {.name = model::EndpointName::Serve, .port = static_cast<int>(serve.value_or(8000))}};
+  const Json next = bare_pod(spec, spec.head);
+  const api::Pod* head = active_head(snapshot);
+  const Json live = head != nullptr ? head->spec.unpack() : Json();
+  const api::Owner* maker = maker_of(snapshot.resource);
+  for (model::Endpoint& endpoint : endpoints) {
+    endpoint.selector = head_selector(spec);
+    endpoint.needs_ready = spec.head.container().contains("readinessProbe");
+    endpoint.next_login =
+        login_of(spec, json::member(next, "spec"), json::string_map(next, "metadata.labels"), endpoint);
+    if (head != nullptr) endpoint.live_login = login_of(spec, live, head->meta.labels, endpoint);
+    offer_token(spec, endpoint);
+    endpoint.ambient.class_name = snapshot.resource.meta.annotation(class_annotation);
+    if (maker != nullptr && maker->kind == "RayService")
+      endpoint.lasting_service =
+          maker->name + (endpoint.name == model::EndpointName::Serve ? "-serve-svc" : "-head-svc");
+  }
+
+  model::Endpoint& dashboard = endpoints.front();
+  dashboard.declared = spec.ingress;
+  dashboard.declared_at = "spec.headGroupSpec.enableIngress";
+  for (const auto& [key, value] : snapshot.resource.meta.annotations) {
+    if (key != class_annotation && !model::is_tracking_key(key)) dashboard.ambient.annotations.emplace(key, value);
+  }
+  describe_kuberays_ingress(spec, snapshot, dashboard);
+  return endpoints;
+}
+
+}  // namespace sparkops::ray

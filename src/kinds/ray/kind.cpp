@@ -1,0 +1,99 @@
+#include "kinds/ray/assess.hpp"
+#include "kinds/ray/dashboard.hpp"
+#include "kinds/ray/edits.hpp"
+#include "kinds/ray/endpoints.hpp"
+#include "kinds/ray/render.hpp"
+#include "kinds/ray/trials.hpp"
+#include "sparkops/kinds/ray.hpp"
+#include "sparkops/model/builders.hpp"
+
+namespace sparkops::ray {
+namespace {
+
+class RayWorkload final : public model::Workload {
+ public:
+  explicit RayWorkload(const model::Snapshot& snapshot) : snapshot_(snapshot), spec_(decode_spec(snapshot.resource)) {}
+
+  [[nodiscard]] model::Desired render() const override { return ray::render(spec_, snapshot_.resource); }
+  [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override {
+    return ray::assess(spec_, snapshot_, desired);
+  }
+  [[nodiscard]] std::vector<model::Endpoint> endpoints() const override { return endpoints_of(spec_, snapshot_); }
+  [[nodiscard]] model::SpecEdit with_image(const std::string& image, const std::string& group) const override {
+    return ray::with_image(spec_, snapshot_.spec(), image, group);
+  }
+  [[nodiscard]] model::SpecEdit with_images(const StringMap& images) const override {
+    return ray::with_images(spec_, snapshot_.spec(), images);
+  }
+  [[nodiscard]] model::SpecEdit with_token_login() const override {
+    return ray::with_token_login(spec_, snapshot_.spec());
+  }
+  [[nodiscard]] model::Trials trials(const model::Desired& desired,
+                                     const std::set<std::string>& changing) const override {
+    return plan_trials(spec_, snapshot_, desired, changing);
+  }
+  [[nodiscard]] std::optional<model::Refusal> judge_images(
+      const std::vector<model::ImageReport>& reports) const override {
+    return compare_versions(spec_, reports);
+  }
+  [[nodiscard]] bool serves(model::PodAccess& access, const api::Pod& server) const override {
+    return head_serves(access, server);
+  }
+  [[nodiscard]] std::vector<std::string> running_work(model::PodAccess& access, const api::Pod& server) const override {
+    return ray::running_work(access, server);
+  }
+
+ private:
+  const model::Snapshot& snapshot_;
+  Spec spec_;
+};
+
+class RayKind final : public model::Kind {
+ public:
+  [[nodiscard]] const model::KindInfo& info() const override { return info_; }
+  [[nodiscard]] std::unique_ptr<model::Workload> load(const model::Snapshot& snapshot) const override {
+    return std::make_unique<RayWorkload>(snapshot);
+  }
+  [[nodiscard]] model::Import import_spec(const Json& file_spec, const Json& stored_spec,
+                                          const model::CrdKeeps& keeps) const override {
+    return ray::import_spec(file_spec, stored_spec, keeps);
+  }
+  [[nodiscard]] Json revision_of(Json spec) const override { return without_scale(std::move(spec)); }
+
+  /// With KubeRay's defaults, which it relies on: Helm would install it and leave our CRD in place.
+  [[nodiscard]] Json own_crd() const override {
+    Json group = {{"type", "object"}, {"x-kubernetes-preserve-unknown-fields", true}};
+    for (const auto& [key, value] : json::fields(group_defaults()))
+      group["properties"][key] = {{"type", "integer"}, {"default", value}};
+    Json crd = model::minimal_crd(info_);
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["workerGroupSpecs"] = {
+        {"type", "array"}, {"items", group}};
+    return crd;
+  }
+
+  /// A RayService replaces its cluster under a new name, and the address must outlive that.
+  [[nodiscard]] std::optional<api::Ref> holder_of(const api::Object& resource) const override {
+    const api::Owner* maker = maker_of(resource);
+    if (maker == nullptr || maker->kind != "RayService") return std::nullopt;
+    return api::Ref{{"ray.io", "v1", "RayService", "rayservices"}, resource.meta.ns, maker->name};
+  }
+
+ private:
+  model::KindInfo info_{
+      .type = type,
+      .operator_name = "KubeRay",
+      .name_label = name_label,
+      .endpoints = {model::EndpointName::Dashboard, model::EndpointName::Client, model::EndpointName::Serve},
+      .ingress_fields = {"headGroupSpec.enableIngress", "headGroupSpec.ingressOptions", "headGroupSpec.ingressHost",
+                         "headGroupSpec.ingressPath", "headGroupSpec.ingressPathType", "headGroupSpec.ingressTLS",
+                         "headGroupSpec.ingressSpec"}};
+};
+
+}  // namespace
+
+const model::Kind& kind() {
+  static const RayKind instance;
+  return instance;
+}
+
+}  // namespace sparkops::ray

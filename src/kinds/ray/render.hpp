@@ -1,0 +1,21 @@
+#pragma once
+
+#include "kinds/ray/spec.hpp"
+
+namespace sparkops::ray {
+
+inline const std::string headless_label = "ray.io/headless-worker-svc";
+
+/// The labels that pick the head in every revision.
+StringMap head_selector(const Spec& spec);
+/// The user's template, with what the cluster-wide options put into it, and none of KubeRay's wiring.
+Json bare_pod(const Spec& spec, const Group& group);
+/// A head that nothing joins, and that only its own pod can log in to.
+Json trial_head(const Spec& spec);
+/// The ports of the head Service, by name.
+std::map<std::string, int> head_ports(const Spec& spec);
+
+/// Objects that KubeRay would adopt.
+model::Desired render(const Spec& spec, const api::Object& resource);
+
+}  // namespace sparkops::ray

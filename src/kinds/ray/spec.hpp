@@ -1,0 +1,96 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sparkops/model/workload.hpp"
+
+namespace sparkops::ray {
+
+inline constexpr api::Type type{"ray.io", "v1", "RayCluster", "rayclusters"};
+inline const std::string name_label = "ray.io/cluster";
+inline const std::string group_label = "ray.io/group";
+inline const std::string node_type_label = "ray.io/node-type";
+inline const std::string replica_name_label = "ray.io/worker-group-replica-name";
+inline const std::string replica_index_label = "ray.io/worker-group-replica-index";
+inline const std::string host_index_label = "ray.io/replica-host-index";
+inline const std::string token_key = "auth_token";
+
+struct Group {
+  std::string name;  // Also the name of its pod set.
+  bool is_head = false;
+  Json pod_template;
+  StringMap params;  // rayStartParams, with the group's `resources` and `labels` folded in.
+  StringMap labels;
+  int replicas = 1;  // Within its bounds, and zero when suspended.
+  int min_replicas = 0;
+  int max_replicas = 0;
+  int hosts = 1;
+  std::vector<std::string> workers_to_delete;
+
+  /// Ray runs in the first container.
+  [[nodiscard]] const Json& container() const { return json::list(pod_template, "spec.containers").front(); }
+  [[nodiscard]] std::string image() const { return json::text(container(), "image"); }
+};
+
+struct Auth {
+  bool token = false;
+  bool by_kubernetes = false;
+  std::string secret;
+  bool secret_is_generated = false;
+};
+
+struct FaultTolerance {
+  bool enabled = false;
+  std::string storage_namespace;  // Where it is pinned.
+  Json options;
+};
+
+struct Spec {
+  std::string name;
+  std::string ns;
+  std::string ray_version;
+  Group head;
+  std::vector<Group> workers;
+
+  bool suspended = false;
+  bool recreates = false;
+  bool overwrites_command = false;
+  std::string managed_by;
+  bool autoscaling = false;
+  Json autoscaler_options;
+  Auth auth;
+  FaultTolerance fault_tolerance;
+  bool tls = false;
+  Json collector_options;
+
+  Json head_service;
+  std::string service_type;
+  StringMap service_annotations;
+  std::optional<model::Wish> ingress;
+
+  std::vector<std::string> needs_kuberay;  // The fields that only KubeRay can act on.
+  std::vector<model::Note> notes;
+  std::vector<model::UnknownField> unknown_fields;
+
+  [[nodiscard]] std::string service_name() const;
+  [[nodiscard]] std::string head_address() const;
+  [[nodiscard]] int head_port(const std::string& param, int fallback) const;
+  [[nodiscard]] std::vector<const Group*> groups() const;
+  /// From rayVersion, or else from the tag of an image that is Ray's own.
+  [[nodiscard]] std::optional<std::array<int, 3>> version() const;
+};
+
+/// Throws Fault::Input for what KubeRay would not reconcile.
+Spec decode_spec(const api::Object& resource);
+
+/// KubeRay's way of shortening a name: it keeps the end.
+std::string shortened(std::string name, std::size_t longest = 50);
+
+inline bool is_head(const api::Pod& pod) {
+  return pod.meta.label(node_type_label) == "head";
+}
+const api::Pod* active_head(const model::Snapshot& snapshot);
+
+}  // namespace sparkops::ray

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sparkops/base/json.hpp"
+
+/// What the two Spark kinds share.
+namespace sparkops::spark {
+
+/// Spark's settings, by name.
+using Conf = StringMap;
+
+inline const std::string driver_container = "spark-kubernetes-driver";
+inline const std::string executor_container = "spark-kubernetes-executor";
+inline constexpr int driver_port = 7078;
+inline constexpr int block_manager_port = 7079;
+inline constexpr int default_connect_port = 15002;
+
+std::string setting(const Conf& conf, const std::string& key, const std::string& fallback = {});
+bool is_on(const Conf& conf, const std::string& key);
+int number(const Conf& conf, const std::string& key, int fallback);
+/// The settings under a prefix, without it.
+Conf below(const Conf& conf, const std::string& prefix);
+
+/// "512m", "2g", or a bare number of mebibytes.
+std::optional<std::int64_t> mebibytes(std::string_view size);
+
+int connect_port(const Conf& conf);
+int ui_port(const Conf& conf);
+/// The executor pods that a healthy application has, at the least.
+int wanted_executors(const Conf& conf);
+/// The same settings for a driver that runs alone, and touches nothing of the live one's.
+Conf for_trial(Conf conf);
+
+}  // namespace sparkops::spark

@@ -1,0 +1,189 @@
+#include "sparkops/kube/client.hpp"
+
+#include "kube/rest.hpp"
+#include "kube/watch.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/base/version.hpp"
+
+namespace sparkops::kube {
+namespace {
+
+struct WriteVerb {
+  const char* name;
+  const char* method;
+  const char* content_type = "application/json";
+};
+
+Request write_request(const WriteVerb& verb, std::string path, const Json& body) {
+  return {.method = verb.method,
+          .path = std::move(path),
+          .headers = {{"Content-Type", verb.content_type}},
+          .body = json::dump(body)};
+}
+
+api::Object write(Requester& requester, const WriteVerb& verb, const api::Ref& ref, const Json& body,
+                  const WriteOptions& options) {
+  const bool to_collection = std::string_view(verb.method) == "POST";
+  const std::string path =
+      with_query(path_of(to_collection ? api::Ref{ref.type, ref.ns, ""} : ref, options.subresource),
+                 {{"fieldManager", std::string(product_name)},
+                  {"dryRun", options.dry_run ? "All" : ""},
+                  {"force", options.force ? "true" : ""},
+                  {"fieldValidation", options.strict ? "Strict" : ""}});
+  const Response response = requester.send(write_request(verb, path, body));
+  if (!succeeded(response)) throw refusal_of(response, verb.name, ref, options.subresource);
+  return api::parse_object(ref.type, response.body);
+}
+
+/// With a body, the API server ignores the query's options, so a dry run must be asked for here.
+Json delete_options(const DeleteOptions& options) {
+  if (options.uid.empty()) throw std::logic_error("a delete must name a uid");
+  Json body = {{"apiVersion", "v1"},
+               {"kind", "DeleteOptions"},
+               {"propagationPolicy", "Background"},
+               {"preconditions", {{"uid", options.uid}}}};
+  if (options.grace) body["gracePeriodSeconds"] = options.grace->count();
+  if (options.dry_run) body["dryRun"] = {"All"};
+  return body;
+}
+
+bool is_gone(const Response& response) {
+  return response.status == 404 || (response.status == 409 && text::contains(response.body, "UID"));
+}
+
+}  // namespace
+
+Client::Client(std::unique_ptr<Transport> transport, std::function<void(const std::string&)> warn)
+    : requester_(std::make_unique<Requester>(std::move(transport), std::move(warn))) {}
+Client::~Client() = default;
+
+void Client::set_pacing(const Pacing& pacing) {
+  requester_->set_pacing(pacing);
+}
+std::vector<RequestCount> Client::request_counts() const {
+  return requester_->counts();
+}
+Time Client::server_time() const {
+  return requester_->server_time();
+}
+
+std::optional<api::Object> Client::get(const api::Ref& ref) {
+  const Response response = requester_->send({.path = path_of(ref)});
+  if (response.status == 404) return std::nullopt;
+  if (!succeeded(response)) throw refusal_of(response, "get", ref);
+  return api::parse_object(ref.type, response.body);
+}
+
+std::optional<std::vector<api::Object>> Client::list(const Query& query) {
+  std::vector<api::Object> objects;
+  const ListReader reader{
+      .restart = [&] { objects.clear(); },
+      .add = [&](std::string_view item) { objects.push_back(api::parse_object(query.type, item)); }};
+  if (!list_pages(*requester_, query, reader)) return std::nullopt;
+  return objects;
+}
+
+bool Client::has_any(const api::Type& type) {
+  const api::Ref collection{type, "", ""};
+  const Response response = requester_->send({.path = with_query(path_of(collection), {{"limit", "1"}})});
+  if (response.status == 404) return false;
+  if (!succeeded(response)) throw refusal_of(response, "list", collection);
+  const Json page = json::parse_or_null(response.body);
+  return !json::list(page, "items").empty() || !json::text(page, "metadata.continue").empty();
+}
+
+std::vector<api::Pod> Client::list_pods(const std::string& ns, const std::string& labels) {
+  std::vector<api::Pod> pods;
+  api::PodDecoder decoder;
+  const ListReader reader{.restart = [&] { pods.clear(); },
+                          .add = [&](std::string_view item) { pods.push_back(decoder.decode(item)); }};
+  if (!list_pages(*requester_, {api::types::pod, ns, labels}, reader)) {
+    throw Error(Fault::Unreachable, "", "the server has no pods API, so it is not a Kubernetes API server",
+                "Check the server in the kubeconfig.");
+  }
+  return pods;
+}
+
+std::unique_ptr<Subscription> Client::follow(const Query& query, std::function<void(WatchEvent)> on_event) {
+  return std::make_unique<Watch>(*requester_, query, std::move(on_event));
+}
+
+api::Object Client::create(const api::Type& type, const Json& manifest, const WriteOptions& options) {
+  return write(*requester_, {"create", "POST"}, api::ref_of(type, manifest), manifest, options);
+}
+
+api::Object Client::apply(const api::Type& type, const Json& manifest, const WriteOptions& options) {
+  return write(*requester_, {"patch", "PATCH", "application/apply-patch+yaml"}, api::ref_of(type, manifest), manifest,
+               options);
+}
+
+api::Object Client::update(const api::Type& type, const Json& manifest, const WriteOptions& options) {
+  return write(*requester_, {"update", "PUT"}, api::ref_of(type, manifest), manifest, options);
+}
+
+api::Object Client::patch(const api::Ref& ref, PatchFormat format, const Json& patch, const WriteOptions& options) {
+  const char* content_type =
+      format == PatchFormat::Merge ? "application/merge-patch+json" : "application/json-patch+json";
+  return write(*requester_, {"patch", "PATCH", content_type}, ref, patch, options);
+}
+
+bool Client::remove(const api::Ref& ref, const DeleteOptions& options) {
+  const Response response =
+      requester_->send(write_request({"delete", "DELETE"}, path_of(ref), delete_options(options)));
+  if (is_gone(response)) return false;
+  if (!succeeded(response)) throw refusal_of(response, "delete", ref);
+  return true;
+}
+
+Eviction Client::evict(const api::Ref& pod, const DeleteOptions& options) {
+  const Json body = {{"apiVersion", "policy/v1"},
+                     {"kind", "Eviction"},
+                     {"metadata", {{"name", pod.name}, {"namespace", pod.ns}}},
+                     {"deleteOptions", delete_options(options)}};
+  const Response response = requester_->send(write_request({"create", "POST"}, path_of(pod, "eviction"), body));
+  if (succeeded(response) || is_gone(response)) return {.accepted = true};
+  for (const Json& cause : Json::array_t(json::list(json::parse_or_null(response.body), "details.causes"))) {
+    if (json::text(cause, "reason") == "DisruptionBudget") return {.blocked_by = json::text(cause, "message")};
+  }
+  throw refusal_of(response, "create", pod, "eviction");
+}
+
+bool Client::may(const Access& access) {
+  constexpr api::Type review{"authorization.k8s.io", "v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews",
+                             false};
+  Json manifest = api::new_manifest({review, "", ""});
+  manifest["spec"]["resourceAttributes"] = {{"verb", access.verb},
+                                            {"group", access.type.group},
+                                            {"resource", access.type.plural},
+                                            {"subresource", access.subresource},
+                                            {"namespace", access.ns},
+                                            {"name", access.name}};
+  return json::boolean(create(review, manifest).body, "status.allowed").value_or(false);
+}
+
+std::string Client::logs(const api::Ref& pod, const LogOptions& options) {
+  const Response response = requester_->send_once(
+      {.path = with_query(path_of(pod, "log"),
+                          {{"container", options.container},
+                           {"tailLines", options.tail_lines ? std::to_string(*options.tail_lines) : ""},
+                           {"previous", options.previous ? "true" : ""},
+                           {"limitBytes", "4194304"}})});
+  if (!succeeded(response)) throw refusal_of(response, "get", pod, "log");
+  return response.body;
+}
+
+Response Client::proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
+                       Duration timeout) {
+  return requester_->send_once(
+      {.path = fmt::format("{}:{}/proxy{}", path_of(pod), port, path), .headers = headers, .timeout = timeout});
+}
+
+std::optional<Json> Client::get_path(const std::string& path) {
+  const Response response = requester_->send({.path = path, .headers = {{"Accept", "application/json"}}});
+  if (response.status == 404) return std::nullopt;
+  if (!succeeded(response)) throw refusal_of(response, "get", {{.plural = path}, "", ""});
+  return json::parse_or_null(response.body);
+}
+
+}  // namespace sparkops::kube

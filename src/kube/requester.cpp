@@ -1,0 +1,123 @@
+#include "kube/requester.hpp"
+
+#include <cmath>
+#include <ctime>
+#include <random>
+
+#include "sparkops/base/interrupt.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::kube {
+namespace {
+
+std::optional<Time> parse_http_date(const std::string& text) {
+  std::tm parts{};
+  if (strptime(text.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &parts) == nullptr) return std::nullopt;
+  return Time(std::chrono::seconds(timegm(&parts)));
+}
+
+}  // namespace
+
+std::vector<std::string> parse_warnings(std::string_view header) {
+  std::vector<std::string> warnings;
+  for (std::size_t at = header.find("299 "); at != std::string_view::npos; at = header.find("299 ", at)) {
+    at = header.find('"', at);
+    if (at == std::string_view::npos) break;
+    std::string& warning = warnings.emplace_back();
+    for (++at; at < header.size() && header[at] != '"'; ++at) {
+      if (header[at] == '\\' && at + 1 < header.size()) ++at;
+      warning += header[at];
+    }
+  }
+  return warnings;
+}
+
+void Requester::set_pacing(const Pacing& pacing) {
+  const std::scoped_lock lock(mutex_);
+  pacing_ = pacing;
+}
+
+Pacing Requester::pacing() const {
+  const std::scoped_lock lock(mutex_);
+  return pacing_;
+}
+
+std::vector<RequestCount> Requester::counts() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<RequestCount> counts;
+  counts.reserve(counts_.size());
+  for (const auto& [key, count] : counts_) counts.push_back({key.first, key.second, count});
+  return counts;
+}
+
+Duration Requester::backoff(int attempt) const {
+  thread_local std::minstd_rand random(std::random_device{}());
+  const std::scoped_lock lock(mutex_);
+  const double doubled = std::ldexp(static_cast<double>(pacing_.first_backoff.count()), std::min(attempt - 1, 30));
+  const double capped = std::min(doubled, static_cast<double>(pacing_.longest_backoff.count()));
+  return Duration(std::llround(capped * std::uniform_real_distribution(0.5, 1.0)(random)));
+}
+
+void Requester::take_turn() {
+  double wait = 0;
+  if (const std::scoped_lock lock(mutex_); pacing_.requests_per_second > 0) {
+    const double elapsed = std::chrono::duration<double>(since_start_.elapsed()).count();
+    booked_until_ = std::max(booked_until_, elapsed) + 1 / pacing_.requests_per_second;
+    wait = booked_until_ - elapsed - pacing_.burst / pacing_.requests_per_second;
+  }
+  if (wait > 0) interrupt::sleep(Duration(std::llround(wait * 1000)));
+}
+
+void Requester::record(const Request& request, const Response& response) {
+  if (const auto date = parse_http_date(response.header("date"))) {
+    // A date is cut to the second, so the largest offset is the truest, and keeps the time from going backwards.
+    const auto offset = std::chrono::duration_cast<Duration>(*date - now());
+    if (offset > clock_offset_.load() || offset < clock_offset_.load() - std::chrono::seconds(3))
+      clock_offset_ = offset;
+  }
+  const std::scoped_lock lock(mutex_);
+  ++counts_[{request.method, response.status}];
+  for (const auto& [name, value] : response.headers) {
+    if (name != "warning" || !warn_) continue;
+    for (const std::string& warning : parse_warnings(value)) {
+      if (warned_.insert(warning).second) warn_(warning);
+    }
+  }
+}
+
+Response Requester::send_once(const Request& request) {
+  take_turn();
+  try {
+    Response response = transport_->send(request);
+    has_answered_ = true;
+    record(request, response);
+    return response;
+  } catch (const Error&) {
+    record(request, {});
+    throw;
+  }
+}
+
+Response Requester::send(const Request& request) {
+  const int attempts = pacing().attempts;
+  const bool reads = request.method == "GET";
+  for (int attempt = 1;; ++attempt) {
+    Response response;
+    try {
+      response = send_once(request);
+    } catch (const Error& error) {
+      // A write may have arrived. A server that never answered is a wrong address, and the user should hear at once.
+      const bool passing = has_answered_ || (attempt < 3 && text::contains(error.cause(), "broke"));
+      if (error.fault() != Fault::Unreachable || !reads || !passing || attempt >= attempts) throw;
+      interrupt::sleep(backoff(attempt));
+      continue;
+    }
+    const auto asked = text::to_integer(response.header("retry-after"));
+    const bool busy = response.status == 429 || response.status >= 500;
+    const bool worth_retrying = asked || (reads && response.status != 500 && response.status != 501);
+    if (!busy || !worth_retrying || attempt >= attempts) return response;
+    interrupt::sleep(asked ? std::chrono::seconds(std::clamp<std::int64_t>(*asked, 0, 120)) : backoff(attempt));
+  }
+}
+
+}  // namespace sparkops::kube

@@ -1,0 +1,98 @@
+#include "kube/rest.hpp"
+
+#include <future>
+
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/json_skim.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::kube {
+
+std::string path_of(const api::Ref& ref, std::string_view subresource) {
+  std::string path = (ref.type.group.empty() ? "/api/" : "/apis/") + ref.type.api_version();
+  if (ref.type.namespaced && !ref.ns.empty()) path += "/namespaces/" + text::url_encode(ref.ns);
+  path += fmt::format("/{}", ref.type.plural);
+  if (!ref.name.empty()) path += "/" + text::url_encode(ref.name);
+  if (!subresource.empty()) path += fmt::format("/{}", subresource);
+  return path;
+}
+
+std::string with_query(std::string path, const Headers& parameters) {
+  char separator = '?';
+  for (const auto& [name, value] : parameters) {
+    if (!value.empty()) path += fmt::format("{}{}={}", std::exchange(separator, '&'), name, text::url_encode(value));
+  }
+  return path;
+}
+
+Error refusal_of(const Response& response, std::string_view verb, const api::Ref& ref, std::string_view subresource) {
+  constexpr std::size_t longest_page = 200;
+  const Json status = json::parse_or_null(response.body);
+  std::string message = json::text(status, "message");
+  if (message.empty()) message = text::trim(response.body).substr(0, longest_page);
+  std::string reason = json::text(status, "reason");
+  if (reason.empty()) reason = fmt::format("HTTP {}", response.status);
+  const std::string resource = ref.type.resource() + (subresource.empty() ? "" : fmt::format("/{}", subresource));
+  const std::string cause = fmt::format("cannot {} {} ({}): {}", verb, resource, reason, message);
+  const std::string object = ref.name.empty() ? "" : ref.str();
+
+  switch (response.status) {
+    case 401:
+      return {Fault::Unreachable, "", "the API server does not accept your login (Unauthorized)",
+              "It may have expired: log in again, or fetch a new kubeconfig."};
+    case 403:
+      // Quota and admission answer 403 too.
+      if (status.is_object() && !text::contains(message, " cannot ")) return {Fault::Rejected, object, cause};
+      if (text::contains(message, "cannot impersonate"))
+        return {Fault::Unreachable, "", message, "Check --as, --as-group and the kubeconfig."};
+      return {Fault::Forbidden, object, cause,
+              fmt::format("Ask for the right to {} {} {}.", verb, resource,
+                          ref.ns.empty() ? "in the whole cluster" : "in namespace " + ref.ns)};
+    case 404:
+      return {Fault::NotFound, object, cause};
+    case 409:
+      return {Fault::Conflict, object, cause};
+    case 400:
+    case 413:
+    case 422:
+      return {Fault::Rejected, object, cause};
+    default:
+      return {Fault::Failed, object, cause};
+  }
+}
+
+std::optional<std::string> list_pages(Requester& requester, const Query& query, const ListReader& reader) {
+  const api::Ref collection{query.type, query.ns, ""};
+  const auto fetch = [&](const std::string& token) {
+    return requester.send({.path = with_query(path_of(collection), {{"limit", "500"},
+                                                                    {"labelSelector", query.labels},
+                                                                    {"fieldSelector", query.fields},
+                                                                    {"continue", token}})});
+  };
+  constexpr int most_restarts = 3;
+  int restarts = 0;
+  for (Response page = fetch("");;) {
+    if (page.status == 404) return std::nullopt;
+    if (page.status == 410 && restarts++ < most_restarts) {
+      reader.restart();
+      page = fetch("");
+      continue;
+    }
+    if (!succeeded(page)) throw refusal_of(page, "list", collection);
+
+    Json metadata;
+    std::string_view items = "null";
+    json::skim_object(page.body, [&](std::string_view key, std::string_view value) {
+      if (key == "metadata") metadata = json::parse_or_null(value);
+      if (key == "items") items = value;
+    });
+    const std::string token = json::text(metadata, "continue");
+    std::future<Response> next;
+    if (!token.empty()) next = std::async(std::launch::async, fetch, token);
+    json::skim_array(items, reader.add);
+    if (!next.valid()) return json::text(metadata, "resourceVersion");
+    page = next.get();
+  }
+}
+
+}  // namespace sparkops::kube

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "kube/requester.hpp"
+
+/// The API's conventions for paths, errors and lists.
+namespace sparkops::kube {
+
+std::string path_of(const api::Ref& ref, std::string_view subresource = {});
+/// Empty values are left out.
+std::string with_query(std::string path, const Headers& parameters);
+
+inline bool succeeded(const Response& response) {
+  return response.status >= 200 && response.status < 300;
+}
+/// The error for a response that did not succeed.
+Error refusal_of(const Response& response, std::string_view verb, const api::Ref& ref,
+                 std::string_view subresource = {});
+
+struct ListReader {
+  std::function<void()> restart;  // The list expired half way: forget the items so far.
+  std::function<void(std::string_view item)> add;
+};
+
+/// Reads each page while the next arrives. Returns the list's version, or nothing when the type does not exist.
+std::optional<std::string> list_pages(Requester& requester, const Query& query, const ListReader& reader);
+
+}  // namespace sparkops::kube

@@ -1,0 +1,131 @@
+#include "sparkops/model/plan.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/version.hpp"
+
+namespace sparkops::model {
+namespace {
+
+/// The live labels or annotations that are our business: those that we want, and those that we once set.
+Json our_entries(const StringMap& live, const Json& wanted, const api::Metadata& meta,
+                 std::vector<std::string> api::Writer::* written) {
+  Json entries = Json::object();
+  for (const auto& [key, value] : live) {
+    const bool ours = std::ranges::any_of(meta.writers, [&, name = key](const api::Writer& writer) {
+      return writer.manager == product_name && std::ranges::find(writer.*written, name) != (writer.*written).end();
+    });
+    if (ours || wanted.contains(key)) entries[key] = value;
+  }
+  return entries;
+}
+
+/// A Service's spec is mostly the API server's.
+Json our_service_spec(const Json& live, const Json& wanted) {
+  Json spec = {{"publishNotReadyAddresses", json::member(live, "publishNotReadyAddresses")}};
+  for (const auto& [key, value] : json::fields(wanted)) spec[key] = json::member(live, key);
+  spec["ports"] = Json::array();
+  for (const Json& port : json::list(wanted, "ports")) {
+    const Json::array_t& ports = json::list(live, "ports");
+    const auto found = std::ranges::find_if(
+        ports, [&](const Json& other) { return json::at(other, "port") == json::at(port, "port"); });
+    if (found == ports.end()) continue;
+    Json& kept = spec["ports"].emplace_back();
+    for (const auto& [key, value] : json::fields(port)) kept[key] = json::member(*found, key);
+  }
+  return spec;
+}
+
+Json our_part(const api::Object& live, const Json& wanted) {
+  Json part = api::new_manifest(live.ref());
+  part["metadata"]["labels"] =
+      our_entries(live.meta.labels, json::at(wanted, "metadata.labels"), live.meta, &api::Writer::labels);
+  part["metadata"]["annotations"] = our_entries(live.meta.annotations, json::at(wanted, "metadata.annotations"),
+                                                live.meta, &api::Writer::annotations);
+  const Json& owners = json::at(wanted, "metadata.ownerReferences");
+  const bool same_owner = json::list(owners).empty() || live.meta.owned_by(json::text(owners.front(), "uid"));
+  part["metadata"]["ownerReferences"] = same_owner ? owners : json::at(live.body, "metadata.ownerReferences");
+  const Json& spec = json::member(live.body, "spec");
+  part["spec"] = live.type == api::types::service ? our_service_spec(spec, json::member(wanted, "spec")) : spec;
+  part["data"] = json::member(live.body, "data");
+  return json::without_blanks(std::move(part));
+}
+
+/// An object without its name, its owner and our bookkeeping.
+Json what_it_says(const Json& manifest) {
+  StringMap annotations = json::string_map(manifest, "metadata.annotations");
+  std::erase_if(annotations, [](const auto& entry) { return entry.first.starts_with(api::keys::prefix); });
+  return {{"metadata", {{"annotations", annotations}}}, {"spec", json::member(manifest, "spec")}};
+}
+
+}  // namespace
+
+Step create_step(const api::Type& type, Json desired, Part part, std::string reason) {
+  Step step{
+      .target = api::ref_of(type, desired), .action = Action::Create, .part = part, .reasons = {std::move(reason)}};
+  step.desired = std::move(desired);
+  return step;
+}
+
+Step update_step(const api::Object& live, Json desired, Part part, std::vector<Change> changes) {
+  return {.target = live.ref(),
+          .action = Action::Update,
+          .part = part,
+          .changes = std::move(changes),
+          .uid = live.meta.uid,
+          .live = live.body,
+          .desired = std::move(desired)};
+}
+
+Step delete_step(const api::Object& live, Part part, std::string reason) {
+  return {.target = live.ref(),
+          .action = Action::Delete,
+          .part = part,
+          .reasons = {std::move(reason)},
+          .uid = live.meta.uid,
+          .live = live.body};
+}
+
+Step patch_step(const api::Ref& target, const std::string& uid, Json patch, Change change, std::string reason) {
+  return {.target = target,
+          .action = Action::Update,
+          .changes = {std::move(change)},
+          .reasons = {std::move(reason)},
+          .uid = uid,
+          .write = Write::MergePatch,
+          .patch = std::move(patch)};
+}
+
+std::optional<Step> sync_step(const Manifest& wanted, const api::Object* live, Part part) {
+  if (live == nullptr) {
+    Step step = create_step(wanted.type, wanted.body, part, "it does not exist");
+    if (part == Part::Route) step.changes = changes_between(nullptr, what_it_says(wanted.body));
+    return step;
+  }
+  Json ours = our_part(*live, wanted.body);
+  std::vector<Change> changes = changes_between(ours, wanted.body);
+  if (changes.empty()) return std::nullopt;
+  Step step = update_step(*live, wanted.body, part, std::move(changes));
+  for (const auto& [key, value] : json::fields(ours, "spec")) {
+    if (!json::at(wanted.body, "spec").contains(key)) step.patch["spec"][key] = nullptr;
+  }
+  step.live = std::move(ours);
+  return step;
+}
+
+std::size_t Plan::restarts() const {
+  return static_cast<std::size_t>(std::ranges::count_if(steps, &Step::replaces));
+}
+
+std::string_view name_of(Action action) {
+  constexpr std::array names{"create", "update", "delete", "replace"};
+  return names.at(static_cast<std::size_t>(action));
+}
+
+std::string_view name_of(OperatorMode mode) {
+  return mode == OperatorMode::Present ? "present" : "absent";
+}
+
+}  // namespace sparkops::model

@@ -1,0 +1,72 @@
+#include "rollout/intent.hpp"
+
+#include <algorithm>
+
+#include "rollout/store.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/engine/overlay.hpp"
+
+namespace sparkops::rollout {
+
+Intent intend(const engine::Session& session, engine::Subject subject, const Options& options, const Revision* undo) {
+  Intent intent{.subject = std::move(subject)};
+  engine::Subject& wanted = intent.subject;
+  const auto apply_edit = [&](model::SpecEdit edit) {
+    engine::edit_spec(wanted, std::move(edit.spec));
+    std::ranges::move(edit.notes, std::back_inserter(intent.notes));
+  };
+  if (undo != nullptr) {
+    intent.cause = fmt::format("rollout undo to revision {}", undo->number);
+    if (undo->spec.is_null()) {
+      apply_edit(engine::load_workload(wanted)->with_images(undo->images));
+      intent.notes.push_back(model::warning(fmt::format(
+          "revision {} was not rolled out by this plugin, so only its images are known and put back", undo->number)));
+    } else {
+      engine::set_spec(wanted, wanted.kind->import_spec(undo->spec, json::member(wanted.snapshot.stored->body, "spec"),
+                                                        engine::crd_keeps(session.client, wanted.ref().type)));
+    }
+  } else if (!options.image.empty()) {
+    intent.cause = "rollout --image " + options.image;
+    apply_edit(engine::load_workload(wanted)->with_image(options.image, options.plan.group));
+  }
+  if (options.plan.restart) intent.cause = "rollout restart";
+  // Last, so that neither an undo nor a file takes away a login that a route relies on.
+  engine::add_wished_edits(wanted);
+
+  const std::string tool = wanted.snapshot.stored && !wanted.snapshot.pending_spec.is_null()
+                               ? reverting_tool(wanted.snapshot.stored->meta)
+                               : "";
+  if (!tool.empty())
+    intent.notes.push_back(model::warning(
+        tool + " manages this resource, and will put its own spec back; make the same change in its source"));
+  return intent;
+}
+
+std::string cause_of(const Intent& intent, const model::Plan& plan) {
+  if (!intent.cause.empty()) return intent.cause;
+  if (const std::string& given = intent.subject.snapshot.resource.meta.annotation("kubernetes.io/change-cause");
+      !given.empty())
+    return given;
+  const auto replaced = std::ranges::find_if(plan.steps, &model::Step::replaces);
+  return (intent.subject.file ? "rollout -f" : "rollout") +
+         (replaced == plan.steps.end() ? "" : ": " + text::join(replaced->reasons));
+}
+
+Revision undo_target(const History& history, const engine::Subject& subject, int number) {
+  history.require_readable();
+  if (number > 0) return history.numbered(number);
+  model::Desired current;
+  try {
+    current = engine::load_workload(subject)->render();
+  } catch (const Error&) {
+    current.pods.clear();  // A spec that is not valid differs from every revision.
+  }
+  const Revision* previous = history.previous(current);
+  if (previous == nullptr)
+    throw Error(Fault::Refused, subject.ref().str(), "has no earlier revision that differs from its spec",
+                "`kubectl sparkops rollout history` lists what there is.");
+  return *previous;
+}
+
+}  // namespace sparkops::rollout

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "sparkops/rollout/history.hpp"
+#include "sparkops/rollout/rollout.hpp"
+
+namespace sparkops::rollout {
+
+/// What the flags ask of the spec, laid over the subject in memory.
+struct Intent {
+  engine::Subject subject;
+  std::vector<model::Note> notes;
+  std::string cause;  // Empty where the stored spec is rolled out as it is.
+};
+
+/// `undo` is the revision to go back to, if any.
+Intent intend(const engine::Session& session, engine::Subject subject, const Options& options, const Revision* undo);
+/// For the history.
+std::string cause_of(const Intent& intent, const model::Plan& plan);
+
+/// The revision that `rollout undo` means. Throws where there is none.
+Revision undo_target(const History& history, const engine::Subject& subject, int number);
+
+}  // namespace sparkops::rollout

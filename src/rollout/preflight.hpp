@@ -1,0 +1,22 @@
+#pragma once
+
+#include "rollout/run.hpp"
+
+/// The checks that come before any write. Each throws with the cause.
+namespace sparkops::rollout {
+
+void check_rights(const Run& run, const engine::Reconciliation& pass);
+/// The Secrets, ConfigMaps, claims and service accounts that the new pods name.
+void check_references(const Run& run, const engine::Reconciliation& pass);
+/// Admission, and quota, allowing for what the old pods free.
+void check_admission(const Run& run, const engine::Reconciliation& pass);
+void check_budgets(const Run& run, const engine::Reconciliation& pass);
+
+/// Whether the plan replaces a pod that runs, which is when a trial is worth its time.
+bool needs_trials(const Run& run, const engine::Reconciliation& pass);
+void run_trials(const Run& run, const engine::Reconciliation& pass);
+
+/// Waits for the server's running work to end.
+void drain(const Run& run, const engine::Reconciliation& pass);
+
+}  // namespace sparkops::rollout

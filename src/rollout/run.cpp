@@ -1,0 +1,49 @@
+#include "rollout/run.hpp"
+
+#include <algorithm>
+
+namespace sparkops::rollout {
+
+std::set<std::string> changing_sets(const engine::Reconciliation& pass) {
+  std::set<std::string> names;
+  for (const model::Step& step : pass.plan.steps) {
+    if (step.replaces() || (step.part == model::Part::Pods && step.action == model::Action::Create))
+      names.insert(step.set);
+  }
+  if (!names.contains(pass.sets.front().name)) return names;
+  for (const model::PodTemplate& pods : pass.desired.pods) names.insert(pods.set);
+  return names;
+}
+
+std::vector<Departure> departures(const engine::Reconciliation& pass) {
+  std::vector<Departure> found;
+  for (const model::Step& step : pass.plan.steps) {
+    const engine::JudgedSet* set = step.part == model::Part::Pods ? pass.set_named(step.set) : nullptr;
+    if (set == nullptr || (!step.replaces() && (set->wanted != nullptr || !step.held_back.empty()))) continue;
+    const auto judged = std::ranges::find_if(
+        set->pods, [&](const engine::JudgedPod& other) { return other.pod->meta.uid == step.uid; });
+    found.push_back({&step, set, judged->pod});
+  }
+  return found;
+}
+
+api::Object admit(kube::Client& client, Json pod) {
+  Json& metadata = pod["metadata"];
+  // The live pod may have the name.
+  if (metadata.contains("name")) metadata["generateName"] = json::text(metadata, "name") + "-";
+  metadata.erase("name");
+  metadata.erase("ownerReferences");
+  return client.create(api::types::pod, pod, {.dry_run = true});
+}
+
+std::vector<api::Object> list_for_check(const Run& run, const api::Type& type, const std::string& ns) {
+  try {
+    return run.session.client.list({type, ns}).value_or(std::vector<api::Object>());
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Forbidden) throw;
+    run.session.console.note("cannot list " + type.resource() + ", so they are not checked ahead");
+    return {};
+  }
+}
+
+}  // namespace sparkops::rollout

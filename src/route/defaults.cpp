@@ -1,0 +1,105 @@
+#include "sparkops/base/error.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/manifest/yaml.hpp"
+#include "sparkops/route/wish.hpp"
+
+namespace sparkops::route {
+namespace {
+
+constexpr std::array default_fields{"enabled",     "className", "controller", "gateway",
+                                    "annotations", "tls",       "auth",       "urlFormat"};
+
+[[noreturn]] void refuse_default(const std::string& key, const std::string& cause) {
+  throw Error(Fault::Input, "", fmt::format("the default {} {}", key, cause),
+              "Correct it with `kubectl sparkops setup defaults --set`.");
+}
+
+std::string filled_in(std::string format, const api::Metadata& resource) {
+  for (const auto& [variable, value] : StringMap{{"$appName", resource.name}, {"$appNamespace", resource.ns}}) {
+    for (const char* space : {"", " "})
+      format = text::replace_all(format, fmt::format("{{{{{0}{1}{0}}}}}", space, variable), value);
+  }
+  return format;
+}
+
+Json parse_default(const std::string& key, const std::string& value) {
+  try {
+    return manifest::parse_value(value, key);
+  } catch (const Error& error) {
+    refuse_default(key, "is " + error.cause());
+  }
+}
+
+void apply_url(const std::string& key, std::string url, model::Wish& wish) {
+  if (text::contains(url, "{{")) refuse_default(key, "may use only {{$appName}} and {{$appNamespace}}");
+  if (const std::size_t scheme = url.find("://"); scheme != std::string::npos) url.erase(0, scheme + 3);
+  const auto [host, path] = text::cut(url, '/');
+  if (host.empty()) refuse_default(key, "must start with a host");
+  wish.hosts = {host};
+  if (!path.empty()) wish.path = "/" + path;
+}
+
+void apply_annotations(const std::string& key, const Json& annotations, model::Wish& wish) {
+  if (!annotations.is_object() && !annotations.is_null()) refuse_default(key, "must be a map, in YAML or JSON");
+  for (const auto& [name, value] : json::fields(annotations)) wish.annotations[name] = json::display(value);
+}
+
+void apply_tls(const std::string& key, const Json& tls, model::Wish& wish) {
+  if (tls.is_string() || tls == true) {
+    wish.tls = {{.secret = json::text(tls)}};
+  } else if (tls.is_array() || tls.is_object()) {
+    wish.tls = model::decode_tls(tls.is_array() ? tls : Json::array({tls}));
+  } else if (tls != false) {
+    refuse_default(key, "must be a Secret's name, or a list of hosts and secretName");
+  }
+}
+
+void apply_default(const std::string& key, const std::string& value, model::Wish& wish) {
+  const std::string field = text::cut(key, '.').second;
+  if (value.empty()) return;
+  if (field == "enabled" && !text::is_one_of(value, {"true", "false"})) refuse_default(key, "must be true or false");
+  if (field == "auth" && !text::is_one_of(value, {"token", "none"})) refuse_default(key, "must be token or none");
+  if (field == "enabled") wish.enabled = value == "true";
+  if (field == "auth") wish.token_login = value == "token";
+  if (field == "className") wish.class_name = value;
+  if (field == "controller") wish.controller = value;
+  if (field == "gateway") wish.gateway = value;
+  if (field == "urlFormat") apply_url(key, value, wish);
+  if (field == "annotations") apply_annotations(key, parse_default(key, value), wish);
+  if (field == "tls") apply_tls(key, parse_default(key, value), wish);
+}
+
+}  // namespace
+
+std::vector<std::string> default_keys() {
+  std::vector<std::string> keys;
+  for (const model::EndpointName endpoint : model::all_endpoints) {
+    for (const char* field : default_fields) keys.push_back(fmt::format("{}.{}", name_of(endpoint), field));
+  }
+  return keys;
+}
+
+void check_default(const std::string& key, const std::string& value) {
+  model::Wish wish;
+  apply_default(key, filled_in(std::string(text::trim(value)), {.name = "name", .ns = "namespace"}), wish);
+  try {
+    validate(wish, model::parse_endpoint(text::cut(key, '.').first).value());
+  } catch (const Error& error) {
+    refuse_default(key, "cannot work: " + error.cause());
+  }
+}
+
+model::Wish default_wish(const model::Defaults& defaults, model::EndpointName endpoint, const api::Metadata& resource) {
+  model::Wish wish{.enabled = false};
+  if (defaults.values.empty()) return wish;
+  for (const char* field : default_fields) {
+    const auto found = defaults.values.find(fmt::format("{}.{}", name_of(endpoint), field));
+    if (found != defaults.values.end())
+      apply_default(found->first, filled_in(std::string(text::trim(found->second.text)), resource), wish);
+  }
+  if (!wish.gateway.empty()) wish.tls.clear();  // The Gateway's listener has the certificate.
+  return wish;
+}
+
+}  // namespace sparkops::route

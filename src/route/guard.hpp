@@ -1,0 +1,20 @@
+#pragma once
+
+#include "route/draft.hpp"
+
+namespace sparkops::route {
+
+/// How a route stands towards the server's login.
+struct Guard {
+  bool relies = false;  // The route may exist only while the server has the login.
+  model::Login login;   // What a client meets.
+  std::string waits_for;
+  bool must_close = false;  // The running server lacks the login, so the route must go now.
+  bool skipped = false;     // The wish is not acted on at all.
+  std::vector<model::Note> notes;
+  std::optional<model::Refusal> lapse;
+};
+
+Guard guard_of(const Request& request, const ResolvedWish& resolved);
+
+}  // namespace sparkops::route

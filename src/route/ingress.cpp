@@ -1,0 +1,225 @@
+#include <algorithm>
+
+#include "route/draft.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::route {
+namespace {
+
+const std::string middlewares_annotation = "traefik.ingress.kubernetes.io/router.middlewares";
+
+struct Controller {
+  std::string class_name;
+  const Profile* profile = nullptr;
+};
+
+const Profile* profile_unseen(const Request& request, const std::string& class_name) {
+  // Whoever made the route could perhaps read the class.
+  const api::Object* live = request.existing_of(api::types::ingress);
+  if (live != nullptr && json::text(live->body, "spec.ingressClassName") == class_name)
+    return profile_named(live->meta.annotation(api::keys::controller));
+  return profile_named(class_name);
+}
+
+Controller find_controller(const Request& request, std::vector<model::Note>& notes) {
+  const model::Surroundings& around = *request.snapshot.around;
+  const bool listed = around.visibility(api::types::ingress_class) == model::Visibility::Listed;
+  Controller controller{request.wish.class_name, profile_named(request.wish.controller)};
+  for (const auto& [name, candidate] : around.all(api::types::ingress_class)) {
+    if (controller.class_name.empty() && is_default_class(candidate)) controller.class_name = name;
+  }
+  if (const api::Object* live = request.existing_of(api::types::ingress);
+      live != nullptr && controller.class_name.empty() && !listed) {
+    controller.class_name = json::text(live->body, "spec.ingressClassName");
+  }
+
+  const api::Object* found = around.find(api::types::ingress_class, controller.class_name);
+  if (controller.profile == nullptr)
+    controller.profile = found != nullptr ? profile_named(json::text(found->body, "spec.controller"))
+                                          : profile_unseen(request, controller.class_name);
+  if (listed && found == nullptr && !controller.class_name.starts_with("gce")) {
+    notes.push_back(model::warning(
+        controller.class_name.empty()
+            ? "the cluster has no default IngressClass, so no controller may serve the Ingress; name one with --class"
+            : fmt::format("there is no IngressClass \"{}\" yet", controller.class_name)));
+  }
+  if (controller.profile == nullptr) {
+    const std::string why = found != nullptr
+                                ? "there is no profile for the controller " + json::text(found->body, "spec.controller")
+                                : "the ingress controller is unknown";
+    notes.push_back(model::warning(why + ", so the Ingress is a plain one, with nothing for gRPC, long streams or "
+                                         "sub-paths; name a profile with --controller, or add --annotation"));
+  }
+  return controller;
+}
+
+std::string ingress_name(const Request& request) {
+  if (!request.wish.ingress_name.empty()) return request.wish.ingress_name;
+  const bool has_usual_name = std::ranges::any_of(request.existing, [&](const api::Object* object) {
+    return object->type == api::types::ingress && object->meta.name == request.name();
+  });
+  return request.endpoint.ingress_name.empty() || has_usual_name ? request.name() : request.endpoint.ingress_name;
+}
+
+std::vector<model::TlsEntry> certificates(const Request& request) {
+  std::vector<model::TlsEntry> tls = request.wish.tls;
+  const bool issued = !request.wish.issuer.empty() || !request.wish.cluster_issuer.empty();
+  if (issued && tls.empty()) tls.push_back({.secret = request.name() + "-tls"});
+  for (model::TlsEntry& entry : tls) {
+    if (entry.hosts.empty()) entry.hosts = request.wish.hosts;
+  }
+  return tls;
+}
+
+void fill_in_backend(const Request& request, Json& backend) {
+  if (backend.contains("resource")) return;
+  Json& service = backend["service"];
+  if (json::text(service, "name").empty()) service = {{"name", request.service()}};
+  if (json::is_blank(json::at(service, "port"))) service["port"] = {{"number", request.port()}};
+}
+
+Json ingress_spec(const Request& request, const Dressing& dressing) {
+  const model::Wish& wish = request.wish;
+  Json spec = json::fields(wish.ingress_spec);
+  spec.erase("ingressClassName");
+  if (wish.ingress_spec.is_null()) {
+    for (const std::string& host : wish.hosts) spec["rules"].push_back({{"host", host}});
+    if (wish.hosts.empty()) spec["rules"].push_back(Json::object());
+  }
+  const auto first_given = [](std::initializer_list<std::string> choices) {
+    return *std::ranges::find_if_not(choices, &std::string::empty);
+  };
+  for (Json& rule : spec["rules"]) {
+    if (json::list(rule, "http.paths").empty()) rule["http"]["paths"] = Json::array({Json::object()});
+    for (Json& path : rule["http"]["paths"]) {
+      path["path"] = first_given({json::text(path, "path"), dressing.path, request.prefix(), wish.path, "/"});
+      path["pathType"] = first_given({json::text(path, "pathType"), dressing.path_type, wish.path_type, "Prefix"});
+      fill_in_backend(request, path["backend"]);
+    }
+  }
+  if (spec.contains("defaultBackend")) fill_in_backend(request, spec["defaultBackend"]);
+  spec = json::without_blanks(std::move(spec));
+  if (const auto tls = certificates(request); !tls.empty()) spec["tls"] = model::encode_tls(tls);
+  return spec;
+}
+
+StringMap ingress_annotations(const model::Wish& wish, StringMap annotations) {
+  if (!wish.issuer.empty()) annotations["cert-manager.io/issuer"] = wish.issuer;
+  if (!wish.cluster_issuer.empty()) annotations["cert-manager.io/cluster-issuer"] = wish.cluster_issuer;
+  for (const auto& [key, value] : wish.annotations) {
+    // The user's middlewares, a login perhaps, run first, and the sub-path still needs ours.
+    annotations[key] =
+        key == middlewares_annotation && annotations.contains(key) ? value + "," + annotations[key] : value;
+  }
+  return annotations;
+}
+
+/// Empty where the sub-path is not ours to strip.
+std::string prefix_to_strip(const Request& request, std::vector<model::Note>& notes) {
+  const bool rewrites_itself = std::ranges::any_of(
+      request.wish.annotations, [](const auto& entry) { return text::contains(entry.first, "rewrite"); });
+  if (request.prefix().empty() || rewrites_itself) return {};
+  if (!request.wish.hosts.empty()) return request.prefix();
+  notes.push_back(
+      model::warning(fmt::format("the path {} is not stripped, because a rewrite on a rule with no host would break "
+                                 "other people's Ingresses; give it a host",
+                                 request.prefix())));
+  return {};
+}
+
+void judge_sub_path(const Need& need, const Dressing& dressing, const std::string& controller, Draft& draft) {
+  if (!dressing.strips_prefix) {
+    draft.refusal = {fmt::format("the controller {} cannot strip the sub-path {}", controller, need.prefix),
+                     "Give the endpoint a host of its own, or use --gateway."};
+  } else if (need.wants_context_header && !dressing.sets_context_header) {
+    draft.refusal = {
+        fmt::format("the controller {} cannot tell the Spark UI of the sub-path, so its links would break", controller),
+        fmt::format("Add spark.ui.proxyBase: {} and spark.ui.proxyRedirectUri: / to sparkConf, and run rollout first.",
+                    need.prefix)};
+  } else if (need.traits.landing && !dressing.redirects) {
+    draft.notes.push_back(model::info(fmt::format(
+        "the controller {} does not redirect {}, so use the address as it is printed", controller, need.prefix)));
+  }
+}
+
+}  // namespace
+
+bool is_default_class(const api::Object& ingress_class) {
+  return ingress_class.meta.annotation("ingressclass.kubernetes.io/is-default-class") == "true";
+}
+
+std::vector<Address> addresses_of_ingress(const Json& ingress, const std::string& plain_path) {
+  std::vector<Address> addresses;
+  const std::vector<model::TlsEntry> tls = model::decode_tls(json::at(ingress, "spec.tls"));
+  Json::array_t rules = json::list(ingress, "spec.rules");
+  if (rules.empty()) rules.emplace_back();
+  for (const Json& rule : rules) {
+    Address& address = addresses.emplace_back(Address{
+        .host = json::text(rule, "host"), .path = plain_path, .route = api::ref_of(api::types::ingress, ingress)});
+    if (plain_path.empty() && !json::list(rule, "http.paths").empty()) {
+      address.path = json::text(json::list(rule, "http.paths").front(), "path");
+      while (address.path.ends_with('/') || !is_plain_path(address.path)) address.path.pop_back();
+    }
+    for (const model::TlsEntry& entry : tls) {
+      if (!entry.hosts.empty() && std::ranges::none_of(entry.hosts, [&](const std::string& pattern) {
+            return covers_host(pattern, address.host);
+          }))
+        continue;
+      address.tls = true;
+      address.port = 443;
+      address.certificate = {api::types::secret, address.route.ns, entry.secret};
+    }
+  }
+  return addresses;
+}
+
+Draft draft_ingress(const Request& request) {
+  Draft draft;
+  const model::Wish& wish = request.wish;
+  const Controller controller = find_controller(request, draft.notes);
+  Need need{.traits = traits_of(request.endpoint.name),
+            .name = request.name(),
+            .ns = request.snapshot.resource.meta.ns,
+            .service = request.service(),
+            .port = request.port(),
+            .hosts = wish.hosts,
+            .tls = !certificates(request).empty(),
+            .prefix = prefix_to_strip(request, draft.notes),
+            .path_type = wish.path_type};
+  need.wants_context_header =
+      need.traits.needs_base_path && !need.prefix.empty() && request.endpoint.base_path != need.prefix;
+
+  Dressing dressing;
+  if (controller.profile != nullptr) {
+    draft.profile = controller.profile->name;
+    controller.profile->dress(need, dressing);
+    if (!need.prefix.empty()) judge_sub_path(need, dressing, draft.profile, draft);
+    if (!dressing.cannot.empty()) draft.refusal = {fmt::format("the controller {} {}", draft.profile, dressing.cannot)};
+    for (const std::string& warning : dressing.warnings)
+      draft.notes.push_back(model::warning(fmt::format("the controller {} {}", draft.profile, warning)));
+  }
+  draft.service_annotations = dressing.service;
+  draft.shortcut_annotations = dressing.shortcut;
+  draft.app_protocol = dressing.app_protocol;
+
+  Json ingress = api::new_manifest({api::types::ingress, need.ns, ingress_name(request)});
+  ingress["metadata"]["labels"] = wish.labels;
+  ingress["metadata"]["annotations"] = ingress_annotations(wish, dressing.ingress);
+  ingress["spec"] = ingress_spec(request, dressing);
+  draft.addresses = addresses_of_ingress(ingress, wish.ingress_spec.is_null() ? request.prefix() : "");
+  for (Address& address : draft.addresses) {
+    if (dressing.always_tls) address = {.host = address.host, .port = 443, .tls = true, .route = address.route};
+  }
+  draft.objects = std::move(dressing.extras);
+  draft.objects.push_back({api::types::ingress, std::move(ingress)});
+  for (model::Manifest& object : draft.objects) {
+    if (object.type != api::types::ingress || controller.class_name.empty()) continue;
+    (dressing.class_by_annotation ? object.body["metadata"]["annotations"]["kubernetes.io/ingress.class"]
+                                  : object.body["spec"]["ingressClassName"]) = controller.class_name;
+  }
+  return draft;
+}
+
+}  // namespace sparkops::route

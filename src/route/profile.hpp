@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sparkops/model/plan.hpp"
+#include "sparkops/route/traits.hpp"
+
+namespace sparkops::route {
+
+/// What one route needs from its controller.
+struct Need {
+  const Traits& traits;
+  std::string name;  // Of our objects.
+  std::string ns;
+  std::string service;
+  int port = 0;
+  std::vector<std::string> hosts;
+  bool tls = false;
+  std::string prefix;  // A sub-path to strip, with no last slash. Empty where there is none.
+  std::string path_type;
+  bool wants_context_header = false;  // The server learns of the prefix only through X-Forwarded-Context.
+};
+
+/// What a controller must be given, and what it cannot do.
+struct Dressing {
+  StringMap ingress;  // Annotations.
+  StringMap service;
+  StringMap shortcut;  // For the Service, only while its pod answers and is not Ready.
+  std::string path;    // Where it is not the wish's own.
+  std::string path_type;
+  std::string app_protocol;  // Where it is not the standard one.
+  std::vector<model::Manifest> extras;
+  bool class_by_annotation = false;
+  bool always_tls = false;
+  bool strips_prefix = false;
+  bool sets_context_header = false;
+  bool redirects = false;  // From "/p" to the landing page.
+  std::vector<std::string> warnings;
+  std::string cannot;
+};
+
+struct Profile {
+  std::string name;        // For --controller.
+  std::string controller;  // How an IngressClass's spec.controller starts.
+  std::vector<std::string> usual_classes;
+  void (*dress)(const Need&, Dressing&);
+};
+
+const std::vector<Profile>& profiles();
+const Profile* profile_named(std::string_view name);
+
+void dress_for_traefik(const Need& need, Dressing& dressing);
+void dress_for_ingress_nginx(const Need& need, Dressing& dressing);
+
+bool is_plain_path(std::string_view path);
+/// A plain path, as a regular expression that matches only itself.
+std::string path_pattern(const std::string& path);
+
+}  // namespace sparkops::route

@@ -1,0 +1,50 @@
+#include "route/profile.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::route {
+namespace {
+
+void add_middlewares(const Need& need, Dressing& dressing) {
+  std::vector<std::string> chain;
+  const auto add = [&](const char* suffix, Json spec) {
+    Json middleware = api::new_manifest({api::types::middleware, need.ns, fmt::format("{}-{}", need.name, suffix)});
+    middleware["spec"] = std::move(spec);
+    dressing.extras.push_back({api::types::middleware, std::move(middleware)});
+    chain.push_back(fmt::format("{}-{}-{}@kubernetescrd", need.ns, need.name, suffix));
+  };
+  const auto redirect = [&](const char* suffix, const std::string& path, const std::string& slash,
+                            const std::string& to) {
+    add(suffix, {{"redirectRegex",
+                  {{"regex", fmt::format(R"(^(https?://[^/]+{}){}(\?.*)?$)", path, slash)},
+                   {"replacement", "${1}/" + to + "${2}"}}}});
+  };
+
+  const std::string prefix = path_pattern(need.prefix);
+  if (const auto& landing = need.traits.landing) redirect("landing", prefix, landing->empty() ? "" : "/?", *landing);
+  if (!need.traits.pages.empty())
+    redirect("pages", fmt::format("{}/(?:{})", prefix, text::join(need.traits.pages, "|")), "", "");
+  if (need.wants_context_header)
+    add("context", {{"headers", {{"customRequestHeaders", {{"X-Forwarded-Context", need.prefix}}}}}});
+  add("strip", {{"stripPrefix", {{"prefixes", Json::array({need.prefix})}}}});
+  dressing.ingress["traefik.ingress.kubernetes.io/router.middlewares"] = text::join(chain, ",");
+  dressing.strips_prefix = dressing.sets_context_header = dressing.redirects = true;
+}
+
+}  // namespace
+
+void dress_for_traefik(const Need& need, Dressing& dressing) {
+  // Traefik's own list of pods waits for Ready, whatever the Service says, and the cluster IP does not. But a kept
+  // connection to that IP can outlive its pod, and the next call on it hangs, so this is never left on.
+  dressing.shortcut["traefik.ingress.kubernetes.io/service.nativelb"] = "true";
+  if (need.traits.grpc) dressing.service["traefik.ingress.kubernetes.io/service.serversscheme"] = "h2c";
+  if (need.tls) dressing.ingress["traefik.ingress.kubernetes.io/router.tls"] = "true";
+  if (need.traits.streams_requests) {
+    dressing.warnings.emplace_back(
+        "ends a Ray Client stream after 60 s unless an administrator sets the entry point's "
+        "transport.respondingTimeouts.readTimeout to 0");
+  }
+  if (!need.prefix.empty()) add_middlewares(need, dressing);
+}
+
+}  // namespace sparkops::route

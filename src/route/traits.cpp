@@ -1,0 +1,21 @@
+#include "sparkops/route/traits.hpp"
+
+namespace sparkops::route {
+
+const Traits& traits_of(model::EndpointName endpoint) {
+  static const std::map<model::EndpointName, Traits> traits{
+      {model::EndpointName::Connect, {.grpc = true, .runs_code = true}},
+      {model::EndpointName::Ui,
+       {.needs_base_path = true,
+        .health_path = "/api/v1/version",
+        .landing = "jobs/",
+        .pages = {"jobs", "jobs/job", "stages", "stages/stage", "storage", "environment", "executors",
+                  "executors/threadDump", "SQL", "SQL/execution", "connect", "connect/session", "StreamingQuery"}}},
+      {model::EndpointName::Dashboard,
+       {.runs_code = true, .websockets = true, .health_path = "/api/gcs_healthz", .landing = ""}},
+      {model::EndpointName::Client, {.grpc = true, .runs_code = true, .streams_requests = true}},
+      {model::EndpointName::Serve, {.websockets = true, .health_path = "/-/healthz"}}};
+  return traits.at(endpoint);
+}
+
+}  // namespace sparkops::route

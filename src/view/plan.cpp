@@ -1,0 +1,138 @@
+#include "sparkops/view/plan.hpp"
+
+#include <ostream>
+
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/redact.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/engine/apply.hpp"
+
+namespace sparkops::view {
+namespace {
+
+using model::Action;
+
+std::string one_line(const std::string& value) {
+  return value.empty() ? "\"\"" : text::replace_all(value, "\n", "\\n");
+}
+
+void print_change(const Console& console, const model::Change& change) {
+  console.out() << "      " << console.paint(Colour::Plain, one_line(change.field)) << ": "
+                << (change.before ? console.paint(Colour::Red, one_line(*change.before))
+                                  : console.paint(Colour::Dim, "(none)"))
+                << " → "
+                << (change.after ? console.paint(Colour::Green, one_line(*change.after))
+                                 : console.paint(Colour::Dim, "(none)"))
+                << '\n';
+}
+
+bool reads_the_same(const model::Step& one, const model::Step& other) {
+  return one.part == model::Part::Pods &&
+         std::tie(one.set, one.action, one.changes, one.reasons, one.held_back) ==
+             std::tie(other.set, other.action, other.changes, other.reasons, other.held_back);
+}
+
+void print_step(const Console& console, const model::Step& step, const std::vector<std::string>& targets) {
+  constexpr std::array marks{"+", "~", "-", "!"};
+  constexpr std::array colours{Colour::Green, Colour::Yellow, Colour::Red, Colour::Red};
+  const auto action = static_cast<std::size_t>(step.action);
+  console.out() << "  "
+                << console.paint(colours.at(action),
+                                 fmt::format("{} {} {}", marks.at(action), name_of(step.action), text::join(targets)))
+                << '\n';
+  for (const model::Change& change : step.changes) print_change(console, change);
+  for (const std::string& reason : step.action == Action::Create ? std::vector<std::string>() : step.reasons) {
+    console.out() << "      "
+                  << console.paint(Colour::Dim,
+                                   (step.action == Action::Replace ? "restarts because " : "because ") + reason)
+                  << '\n';
+  }
+  if (!step.held_back.empty())
+    console.out() << "      " << console.paint(Colour::Yellow, "held back " + step.held_back) << '\n';
+}
+
+Json step_data(const model::Step& step) {
+  Json data = ref_data(step.target);
+  data.update({{"action", name_of(step.action)},
+               {"disrupts", step.disrupts},
+               {"reasons", step.reasons},
+               {"changes", Json::array()}});
+  for (const model::Change& change : step.changes) {
+    data["changes"].push_back({{"field", change.field},
+                               {"before", change.before ? Json(*change.before) : Json()},
+                               {"after", change.after ? Json(*change.after) : Json()}});
+  }
+  if (!step.set.empty()) data.update({{"group", step.set}, {"wave", step.wave}});
+  if (!step.waits_for.empty()) data["waitsFor"] = step.waits_for;
+  if (!step.held_back.empty()) data["heldBack"] = step.held_back;
+  return data;
+}
+
+std::vector<model::Refusal> all_refusals(const model::Plan& plan) {
+  std::vector<model::Refusal> refusals = plan.refusals;
+  refusals.insert(refusals.end(), plan.route_refusals.begin(), plan.route_refusals.end());
+  return refusals;
+}
+
+}  // namespace
+
+void Totals::add(const model::Plan& plan) {
+  ++resources;
+  if (!plan.in_sync()) ++different;
+  for (const model::Step& step : plan.steps) ++steps[step.action];
+  restarts += plan.restarts();
+}
+
+Json ref_data(const api::Ref& ref) {
+  return {{"kind", ref.type.kind}, {"namespace", ref.ns}, {"name", ref.name}};
+}
+
+Json plan_data(const model::Plan& plan) {
+  Json data = ref_data(plan.resource);
+  data.update(
+      {{"inSync", plan.in_sync()}, {"steps", Json::array()}, {"notes", Json::array()}, {"refusals", Json::array()}});
+  for (const model::Step& step : plan.steps) data["steps"].push_back(step_data(step));
+  for (const model::Note& note : plan.notes)
+    data["notes"].push_back({{"severity", note.severity == model::Severity::Warning ? "warning" : "info"},
+                             {"text", redact::text(note.text)}});
+  for (const model::Refusal& refusal : all_refusals(plan))
+    data["refusals"].push_back({{"cause", redact::text(refusal.cause)}, {"hint", refusal.hint}});
+  return data;
+}
+
+Json totals_data(const Totals& totals) {
+  Json data = {{"resources", totals.resources}, {"different", totals.different}, {"restarts", totals.restarts}};
+  for (const Action action : {Action::Create, Action::Update, Action::Delete, Action::Replace})
+    data[std::string(name_of(action))] = totals.steps.contains(action) ? totals.steps.at(action) : 0;
+  return data;
+}
+
+void print_plan(const Console& console, const model::Plan& plan) {
+  if (!plan.in_sync())
+    console.out() << console.paint(Colour::Bold, plan.resource.brief()) << " in " << plan.resource.ns << '\n';
+  std::vector<std::string> targets;
+  for (std::size_t index = 0; index < plan.steps.size(); ++index) {
+    targets.push_back(plan.steps[index].target.brief());
+    if (index + 1 < plan.steps.size() && reads_the_same(plan.steps[index], plan.steps[index + 1])) continue;
+    print_step(console, plan.steps[index], std::exchange(targets, {}));
+  }
+  console.out().flush();
+  const Console about = console.prefixed(plan.resource.brief() + ": ");
+  engine::print_notes(about, plan.notes);
+  for (const model::Refusal& refusal : all_refusals(plan))
+    about.warning("a rollout would refuse: " + refusal.cause + "\n" + refusal.hint);
+}
+
+void print_totals(const Console& console, const Totals& totals) {
+  if (totals.different == 0) {
+    console.out() << text::count(totals.resources, "resource") << " in sync; nothing to do.\n";
+    return;
+  }
+  std::vector<std::string> parts;
+  for (const auto& [action, count] : totals.steps) parts.push_back(fmt::format("{} to {}", count, name_of(action)));
+  console.out() << fmt::format("Total: {} of {} different{}{}. {} would restart.\n", totals.different,
+                               text::count(totals.resources, "resource"), parts.empty() ? "" : "; ", text::join(parts),
+                               text::count(totals.restarts, "pod"));
+}
+
+}  // namespace sparkops::view

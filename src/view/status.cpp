@@ -1,0 +1,213 @@
+#include "sparkops/view/status.hpp"
+
+#include <ostream>
+
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/redact.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/engine/apply.hpp"
+#include "sparkops/expose/token.hpp"
+#include "sparkops/model/builders.hpp"
+#include "sparkops/view/plan.hpp"
+
+namespace sparkops::view {
+namespace {
+
+using engine::State;
+
+Colour colour_of(State state) {
+  if (state == State::Serving || state == State::Running || state == State::Succeeded) return Colour::Green;
+  return state == State::Failed || state == State::Degraded ? Colour::Red : Colour::Yellow;
+}
+
+std::vector<Status::Pod> pods_of(const engine::JudgedSet& set) {
+  std::vector<Status::Pod> pods;
+  std::map<const char*, std::string> images;  // Replicas share one spec.
+  for (const engine::JudgedPod& judged : set.pods) {
+    const auto [image, is_new] = images.try_emplace(judged.pod->spec.text().data());
+    if (is_new) {
+      const Json pod = {{"spec", judged.pod->spec.unpack()}};
+      image->second =
+          json::text(model::main_container(pod, set.wanted != nullptr ? set.wanted->container : ""), "image");
+    }
+    pods.push_back({judged.pod->meta.name, engine::pod_condition(*judged.pod), image->second, judged.pod->ready,
+                    !judged.stale(), judged.pod->meta.created});
+  }
+  return pods;
+}
+
+std::string describe(const expose::Proof& proof) {
+  return proof.verdict == expose::Verdict::Broken
+             ? fmt::format("broken at the {}: {}", name_of(proof.hop), proof.detail)
+             : fmt::format("{}: {}", name_of(proof.verdict), proof.detail);
+}
+
+std::string usage_of(const route::Address& address) {
+  const bool has_token = address.login.method == model::LoginMethod::Token;
+  const std::string url = address.url();
+  const std::string ray_login = has_token ? "RAY_AUTH_MODE=token RAY_AUTH_TOKEN=$TOKEN " : "";
+  switch (address.endpoint) {
+    case model::EndpointName::Connect:
+      return has_token ? fmt::format("SparkSession.builder.remote(f\"{}{};token={{TOKEN}}\").getOrCreate()", url,
+                                     address.tls ? "" : "/")
+                       : fmt::format("SparkSession.builder.remote(\"{}\").getOrCreate()", url);
+    case model::EndpointName::Dashboard:
+      return fmt::format("{}ray job submit --address {} -- python -c 'import ray; ray.init()'", ray_login,
+                         text::shell_quote(url));
+    case model::EndpointName::Client:
+      return fmt::format("ray.init(\"{}\"{}){}", url,
+                         address.tls ? ", _credentials=grpc.ssl_channel_credentials()" : "",
+                         has_token ? "  # with " + ray_login : "");
+    default:
+      return "curl -L " + text::shell_quote(url);
+  }
+}
+
+}  // namespace
+
+Status status_of(const engine::Reconciliation& pass, const engine::Signs& signs, Detail detail) {
+  Status status{.resource = pass.plan.resource,
+                .standing = engine::standing_of(pass, signs),
+                .mode = pass.snapshot().mode,
+                .in_sync = pass.plan.in_sync(),
+                .stale_pods = static_cast<int>(pass.plan.restarts()),
+                .lifecycle = pass.assessment.lifecycle,
+                .notes = pass.plan.notes,
+                .now = pass.snapshot().now};
+  for (const engine::JudgedSet& set : pass.sets) {
+    status.groups.push_back({set.name, set.wanted_count(), set.ready_count(), set.current_count(), set.finished_count(),
+                             detail == Detail::Pods ? pods_of(set) : std::vector<Status::Pod>()});
+  }
+  for (const route::Address& address : pass.routes.addresses) status.addresses.push_back({address});
+  return status;
+}
+
+Json address_data(const expose::ProvenAddress& proven) {
+  const route::Address& address = proven.address;
+  Json data = {{"endpoint", name_of(address.endpoint)},
+               {"url", address.url()},
+               {"login", name_of(address.login.method)},
+               {"routed", address.routed},
+               {"route", address.route.brief()}};
+  if (proven.proof)
+    data["proof"] = {{"verdict", name_of(proven.proof->verdict)},
+                     {"brokenHop", name_of(proven.proof->hop)},
+                     {"detail", proven.proof->detail}};
+  return data;
+}
+
+Json status_data(const Status& status) {
+  Json data = ref_data(status.resource);
+  data.update({{"state", name_of(status.standing.state)},
+               {"reason", redact::text(status.standing.reason)},
+               {"operator", name_of(status.mode)},
+               {"inSync", status.in_sync},
+               {"stalePods", status.stale_pods},
+               {"addresses", Json::array()},
+               {"groups", Json::array()}});
+  for (const expose::ProvenAddress& proven : status.addresses) data["addresses"].push_back(address_data(proven));
+  for (const Status::Group& group : status.groups) {
+    Json pods = Json::array();
+    for (const Status::Pod& pod : group.pods) {
+      pods.push_back({{"name", pod.name},
+                      {"status", pod.condition},
+                      {"image", pod.image},
+                      {"ready", pod.ready},
+                      {"current", pod.current},
+                      {"created", format_time(pod.created)}});
+    }
+    data["groups"].push_back({{"name", group.name},
+                              {"wanted", group.wanted},
+                              {"ready", group.ready},
+                              {"current", group.current},
+                              {"finished", group.finished},
+                              {"pods", std::move(pods)}});
+  }
+  if (!status.lifecycle) return data;
+  data["application"] = {
+      {"state", status.lifecycle->state}, {"attempt", status.lifecycle->attempt}, {"transitions", Json::array()}};
+  for (const auto& transition : status.lifecycle->transitions) {
+    data["application"]["transitions"].push_back({{"state", transition.state},
+                                                  {"time", format_time(transition.time)},
+                                                  {"message", redact::text(transition.message)}});
+  }
+  return data;
+}
+
+void print_status_tree(const Console& console, const Status& status) {
+  console.out() << console.paint(Colour::Bold, status.resource.brief()) << " in " << status.resource.ns << ": "
+                << console.paint(colour_of(status.standing.state), name_of(status.standing.state)) << " ("
+                << console.paint(Colour::Plain, redact::text(status.standing.reason)) << ")\n";
+  Table facts{{"operator", std::string(name_of(status.mode))},
+              {"drift", status.in_sync ? "none" : "yes; see `kubectl sparkops diff`"}};
+  for (const auto& [address, proof] : status.addresses) {
+    const std::string state = proof ? ", " + describe(*proof) : std::string(address.routed ? "" : ", not routed yet");
+    facts.push_back({std::string(name_of(address.endpoint)),
+                     fmt::format("{} (login: {}{})", address.url(), name_of(address.login.method), state)});
+  }
+  if (status.lifecycle) {
+    facts.push_back({"application", fmt::format("{}, attempt {}", status.lifecycle->state, status.lifecycle->attempt)});
+    for (const auto& transition : status.lifecycle->transitions)
+      facts.push_back({"", {format_time(transition.time) + "  " + transition.state, Colour::Dim}});
+  }
+  print_table(console, facts, "  ");
+  for (const Status::Group& group : status.groups) {
+    const std::string counts =
+        fmt::format("{} wanted, {} ready, {} current", group.wanted, group.ready, group.current) +
+        (group.finished > 0 ? fmt::format(", {} finished", group.finished) : "");
+    print_table(console,
+                {{{group.name, Colour::Bold}, {counts, group.ready < group.wanted ? Colour::Red : Colour::Plain}}},
+                "  ");
+    Table rows;
+    for (const Status::Pod& pod : group.pods) {
+      rows.push_back({(&pod == &group.pods.back() ? "└─ " : "├─ ") + pod.name,
+                      {(pod.ready ? "✔ " : "◌ ") + pod.condition, pod.ready ? Colour::Green : Colour::Yellow},
+                      {pod.current ? "current" : "stale", pod.current ? Colour::Plain : Colour::Yellow},
+                      pod.image,
+                      format_duration(std::chrono::duration_cast<std::chrono::seconds>(status.now - pod.created))});
+    }
+    print_table(console, rows, "  ");
+  }
+  console.out().flush();
+}
+
+void print_status_table(const Console& console, const std::vector<Status>& statuses) {
+  Table rows{{"NAMESPACE", "NAME", "STATE", "OPERATOR", "READY", "STALE", "ADDRESSES", "REASON"}};
+  for (const Status& status : statuses) {
+    int ready = 0;
+    int wanted = 0;
+    for (const Status::Group& group : status.groups) {
+      ready += group.ready;
+      wanted += group.wanted;
+    }
+    std::vector<std::string> urls;
+    for (const expose::ProvenAddress& proven : status.addresses)
+      urls.push_back(proven.address.url() + (proven.proof ? fmt::format("({})", name_of(proven.proof->verdict)) : ""));
+    rows.push_back({status.resource.ns,
+                    status.resource.brief(),
+                    {std::string(name_of(status.standing.state)), colour_of(status.standing.state)},
+                    std::string(name_of(status.mode)),
+                    fmt::format("{}/{}", ready, wanted),
+                    std::to_string(status.stale_pods),
+                    urls.empty() ? "-" : text::join(urls, ","),
+                    status.standing.reason});
+  }
+  print_table(console, rows);
+}
+
+void print_address(const Console& console, const expose::ProvenAddress& proven) {
+  const route::Address& address = proven.address;
+  const std::string subject = fmt::format("{} is ", name_of(address.endpoint));
+  if (proven.broken()) return console.failure(subject + describe(*proven.proof));
+  if (proven.proof && proven.proof->verdict == expose::Verdict::Verified)
+    console.success(subject + describe(*proven.proof));
+  if (proven.proof && proven.proof->verdict == expose::Verdict::NotVerified)
+    console.warning(subject + describe(*proven.proof));
+  console.out() << text::printable(address.url()) << '\n' << std::flush;
+  const std::string command =
+      address.login.method == model::LoginMethod::Token ? expose::token_command(address.route.ns, address.login) : "";
+  if (!command.empty()) console.example("TOKEN=$(" + command + ")");
+  console.example(usage_of(address));
+}
+
+}  // namespace sparkops::view
