@@ -1,0 +1,37 @@
+{{- with .Values.cronJob }}
+{{- if .enabled }}
+{{- if not (has .command (list "expose" "rollout")) }}{{ fail "cronJob.command must be expose or rollout" }}{{ end }}
+{{- $exposes := eq .command "expose" }}
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: {{ $.Release.Name }}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: {{ $.Release.Name }}-{{ .command }}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $.Release.Name }}-{{ $exposes | ternary "exposer" "operator" }}}
+subjects:
+- {kind: ServiceAccount, name: {{ $.Release.Name }}, namespace: {{ $.Release.Namespace }}}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: {{ $.Release.Name }}}
+spec:
+  schedule: {{ .schedule | quote }}
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      backoffLimit: 0
+      template:
+        spec:
+          serviceAccountName: {{ $.Release.Name }}
+          restartPolicy: Never
+          securityContext: {runAsNonRoot: true, runAsUser: 65532, seccompProfile: {type: RuntimeDefault}}
+          containers:
+          - name: sparkops
+            image: {{ required "cronJob.image must name an image built from deploy/Dockerfile" .image | quote }}
+            args: {{ concat (list .command "-A") ($exposes | ternary (list "--wait=false") list) .args | toJson }}
+            resources: {{ toJson .resources }}
+            securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+{{- end }}
+{{- end }}

@@ -1,0 +1,19 @@
+# The cluster's defaults, by group; `kubectl sparkops setup defaults` lists the keys. For example:
+#   dashboard:
+#     enabled: true
+#     urlFormat: "{{$appName}}.{{$appNamespace}}.ray.example.com"
+#     annotations: {cert-manager.io/cluster-issuer: internal}
+#   reconciler:
+#     parallel: 8
+defaults: {}
+
+cronJob:
+  enabled: false
+  schedule: "*/2 * * * *"
+  # expose gives every resource its address and restarts nothing. rollout also replaces stale pods.
+  command: expose
+  args: []
+  image: ""  # Required: one that you built from deploy/Dockerfile.
+  resources:
+    requests: {cpu: 10m, memory: 64Mi}
+    limits: {memory: 512Mi}
