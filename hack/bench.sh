@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Runs a benchmark in the lab, each figure beside its baseline. Usage: hack/bench.sh speed | outage [spark|ray]
+# shellcheck source=hack/common.sh
+. "$(dirname "$0")/common.sh"
+[[ ${1:-} == speed || ${1:-} == outage ]] || { echo "usage: hack/bench.sh speed | outage [spark|ray]" >&2; exit 2; }
+install_build_packages
+install_packages curl python3-yaml
+install_lab
+install_go
+build_release
+for kind in spark ray; do hack/lab/operator $kind >/dev/null; done
+
+if [[ $1 == outage ]]; then
+  start_lab full
+  for kind in spark ray; do "$lab" run kubectl create namespace $kind && "$lab" operator $kind $kind; done >/dev/null
+  "$lab" run "$LAB/spark/bin/python" hack/bench_outage.py "${@:2}"
+  exit
+fi
+start_lab api
+for number in {0..9}; do "$lab" run kubectl create namespace "fleet-$number"; done >/dev/null
+for kind in spark ray; do "$lab" operator $kind "$(echo fleet-{0..9} | tr ' ' ,)"; done >/dev/null
+export ONE_RESOURCE=$LAB/run/one.yaml
+sed -n '/^apiVersion: sparkoperator/,$p' examples/connect.yaml >"$ONE_RESOURCE"
+"$lab" run /usr/bin/python3 hack/bench_speed.py

@@ -1,0 +1,128 @@
+"""Times diff and status against curl and kubectl, on objects that the real operators make. Run by bench.sh."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+LAB = Path(os.environ["LAB"])
+NAMESPACES = [f"fleet-{number}" for number in range(10)]
+CURL = [
+    "curl",
+    "-sf",
+    "--cacert",
+    f"{LAB}/run/ca.crt",
+    "--cert",
+    f"{LAB}/run/admin.crt",
+    "--key",
+    f"{LAB}/run/admin.key",
+]
+LISTS = [
+    "api/v1/pods",
+    "api/v1/services",
+    "api/v1/configmaps",
+    "apis/ray.io/v1/rayclusters",
+    "apis/sparkoperator.k8s.io/v1alpha1/sparkconnects",
+]
+
+
+def kubectl(*words: str, stdin: str = "") -> str:
+    return subprocess.run(["kubectl", *words], input=stdin, capture_output=True, text=True, check=True).stdout
+
+
+def pod_count() -> int:
+    page = json.loads(kubectl("get", "--raw", "/api/v1/pods?limit=1"))
+    return len(page["items"]) + int(page["metadata"].get("remainingItemCount", 0))
+
+
+def fill(first: int, last: int) -> None:
+    """In each namespace, that many servers of one pod, and as many Ray clusters of nineteen."""
+    *account, connect = yaml.safe_load_all(Path("examples/connect.yaml").read_text())
+    ray = yaml.safe_load(Path("examples/ray.yaml").read_text())
+    ray["spec"]["workerGroupSpecs"][0].update(replicas=18, maxReplicas=18)
+    for ns in NAMESPACES:
+        items: list[dict[str, Any]] = list(account) if first == 0 else []
+        items += [
+            {**kind, "metadata": {"name": f"r{number}"}} for number in range(first, last) for kind in (connect, ray)
+        ]
+        kubectl(
+            "create",
+            "-n",
+            ns,
+            "--validate=false",
+            "-f",
+            "-",
+            stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": items}),
+        )
+    while pod_count() < last * len(NAMESPACES) * 20:
+        time.sleep(2)
+    logged = 0
+    while (size := (LAB / "run/audit.log").stat().st_size) > logged + 20_000:  # Until the operators have gone quiet.
+        logged = size
+        time.sleep(2)
+
+
+def measure(commands: dict[str, list[str]], rounds: int) -> dict[str, float]:
+    """Takes the commands in turn, prints each one's median beside the first's, and returns the medians."""
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    memory: dict[str, int] = {}
+    for _ in range(rounds):
+        for name, words in commands.items():
+            start = time.perf_counter()
+            _, status, usage = os.wait4(subprocess.Popen(words, stdout=subprocess.DEVNULL).pid, 0)
+            times[name].append(time.perf_counter() - start)
+            memory[name] = usage.ru_maxrss // 1024
+            if status != 0:
+                sys.exit(f"{name} failed")
+    medians = {name: statistics.median(values) for name, values in times.items()}
+    for name, median in medians.items():
+        print(
+            f"  {name:<14} {median:7.3f} s  {median / next(iter(medians.values())):5.2f} times  {memory[name]:4} MB",
+            flush=True,
+        )
+    return medians
+
+
+def fleet() -> dict[str, float]:
+    print(f"{pod_count()} pods", flush=True)
+    download = CURL + [f"https://127.0.0.1:6443/{path}" for path in LISTS]
+    log = subprocess.run(["kubectl-sparkops", "status", "-A", "-v"], capture_output=True, text=True, check=True).stderr
+    print(f"  status -A makes {log.count(' GET ')} requests")
+    return measure(
+        {
+            "curl": download,
+            "diff -A": ["kubectl-sparkops", "diff", "-A"],
+            "status -A": ["kubectl-sparkops", "status", "-A"],
+        },
+        7,
+    )
+
+
+def main() -> None:
+    kubectl("apply", "-n", NAMESPACES[0], "-f", "examples/connect.yaml")
+    time.sleep(5)
+    print("One resource, cold")
+    one = ["-n", NAMESPACES[0]]
+    measure(
+        {
+            "kubectl diff": ["kubectl", "diff", *one, "-f", os.environ["ONE_RESOURCE"]],
+            "diff": ["kubectl-sparkops", "diff", *one, "sparkconnect/demo"],
+        },
+        21,
+    )
+    kubectl("delete", *one, "-f", "examples/connect.yaml")
+    fill(0, 5)
+    small = fleet()
+    fill(5, 50)
+    large = fleet()
+    for name in large:
+        print(f"Ten times the resources take {name} {large[name] / small[name]:.1f} times as long")
+
+
+main()

@@ -1,0 +1,80 @@
+# shellcheck shell=bash
+# Sourced by the scripts in this folder: paths, packages and the lab.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cd "$root"
+export LAB=${LAB:-${TMPDIR:-/tmp}/sparkops-lab}
+export SPARKOPS_SHARED=${SPARKOPS_SHARED:-$root/../shared}
+export LAB_CRDS=${LAB_CRDS:-$SPARKOPS_SHARED/crds}
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+build=${SPARKOPS_BUILD:-$root/build}
+lab=$root/hack/lab/lab
+
+step() { printf '\n== %s (%ss)\n' "$*" "$SECONDS" >&2; }
+is_root() { ((EUID == 0)); }
+
+install_packages() {
+  local missing=() name
+  for name in "$@"; do dpkg -s "$name" 2>/dev/null | grep -q '^Status: install ok' || missing+=("$name"); done
+  ((${#missing[@]} > 0)) || return 0
+  is_root || { echo "install these first, as root: apt-get install ${missing[*]}" >&2; exit 1; }
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_build_packages() {
+  install_packages ca-certificates cmake g++ ninja-build libcli11-dev libcurl4-openssl-dev libspdlog-dev libssl-dev \
+    libyaml-cpp-dev nlohmann-json3-dev
+}
+
+# The lab asks for micromamba by name, and conda takes the same arguments.
+find_micromamba() {
+  command -v micromamba >/dev/null && return
+  command -v conda >/dev/null || { echo "this needs micromamba or conda on PATH" >&2; exit 1; }
+  mkdir -p "$LAB/shim"
+  printf '#!/bin/sh\nexec conda "$@" --override-channels\n' >"$LAB/shim/micromamba"
+  chmod +x "$LAB/shim/micromamba"
+  PATH=$LAB/shim:$PATH
+}
+
+# Programs from conda-forge: a folder's name, then its packages.
+install_tools() {
+  local folder=$LAB/$1
+  shift
+  find_micromamba
+  [[ -d $folder/conda-meta ]] || micromamba create -qy -p "$folder" -c conda-forge "$@" >/dev/null
+  PATH=$PATH:$folder/bin
+}
+
+install_lab() {
+  is_root || { echo "the lab needs root" >&2; exit 1; }
+  find_micromamba
+  if [[ ! -f $LAB/images/all.archive ]] || ! command -v containerd >/dev/null; then "$lab" install; fi
+}
+
+install_go() { command -v go >/dev/null || install_tools go go-nocgo; }
+
+build_release() {
+  cmake -S . -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DSPARKOPS_WERROR=ON >/dev/null
+  cmake --build "$build"
+  PATH=$build:$PATH
+}
+
+# Starts an empty cluster, "full" or "api", and ends it with the script. It never takes over one that is up.
+start_lab() {
+  if "$lab" run true 2>/dev/null; then echo "the lab is in use; end it with: hack/lab/lab down" >&2; exit 1; fi
+  trap '"$lab" down' EXIT
+  "$lab" up "$1"
+}
+
+lab_tests() { PYTHONDONTWRITEBYTECODE=1 "$lab" run /usr/bin/python3 -m pytest -q --tb=short "$@"; }
+
+# Each serves the namespace of its name: spark25, spark26, ray15 or ray18. The last one's CRDs stay.
+start_operators() {
+  local -A releases=([spark25]=2.5.2 [spark26]=2.6.1 [ray15]=1.5.1 [ray18]=1.8.0)
+  local name
+  for name in "$@"; do
+    "$lab" run kubectl create namespace "$name"
+    "$lab" operator "${name//[0-9]/}" "$name" "${releases[$name]}"
+  done >/dev/null
+}

@@ -1,0 +1,69 @@
+// One libFuzzer target for every parser of our own. The first byte chooses the parser.
+#include <cstdlib>
+
+#include "kinds/apache/properties.hpp"
+#include "kinds/connect/arguments.hpp"
+#include "kube/kubeconfig.hpp"
+#include "kube/watch.hpp"
+#include "sparkops/base/quantity.hpp"
+#include "sparkops/base/redact.hpp"
+#include "sparkops/manifest/yaml.hpp"
+
+namespace {
+
+using namespace sparkops;
+
+void check_yaml(const std::string& text) {
+  for (const manifest::Document& document : manifest::parse(text, "fuzz")) {
+    const Json value = json::parse_or_null(json::dump({{"top", document.value}}));
+    if (manifest::parse_value(manifest::to_yaml(value), "printed") != value) std::abort();
+  }
+}
+
+void check_watch(const std::string& text) {
+  std::string version;
+  kube::WatchStream(version, [](const kube::WatchEvent& event) {
+    api::PodDecoder().decode(event.objects.at(0));
+  }).feed(text);
+}
+
+void check_quantity(const std::string& text) {
+  if (const auto amount = Quantity::parse(text)) std::ignore = amount->str();
+  parse_duration(text);
+  parse_time(text);
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  if (size == 0) return 0;
+  const std::string text(data + 1, data + size);
+  try {
+    switch (data[0] % 7) {
+      case 0:
+        check_yaml(text);
+        break;
+      case 1:
+        kube::parse_kubeconfig(text, "/config");
+        break;
+      case 2:
+        connect::parse_shell_string(text, {{"a", "b c"}});
+        break;
+      case 3:
+        check_quantity(text);
+        break;
+      case 4:
+        check_watch(text);
+        break;
+      case 5:
+        apache::parse_properties(text);
+        break;
+      default:
+        redact::text(text);
+    }
+  } catch (const Error&) {
+    return 0;  // A refusal is a right answer.
+  }
+  return 0;
+}

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Fuzzes the parsers under ASan and UBSan. Usage: hack/fuzz.sh [SECONDS]
+# shellcheck source=hack/common.sh
+. "$(dirname "$0")/common.sh"
+install_build_packages
+install_packages clang-22 libclang-rt-22-dev
+cmake -S . -B "$build-fuzz" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=None -DSPARKOPS_FUZZ=ON \
+  -DCMAKE_CXX_FLAGS="-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all" >/dev/null
+cmake --build "$build-fuzz" --target fuzz
+
+corpus=$build-fuzz/corpus
+mkdir -p "$corpus"
+printf '\0a: &x [1, yes, "b", {c: 0x1F}]\n<<: {d: *x}\ne: |\n  f\n' >"$corpus/yaml"
+printf '\1users: [{name: u, user: {exec: {command: c, args: [a]}}}]\n' >"$corpus/kubeconfig"
+printf '\2start --conf a=b c --conf "d=e"' >"$corpus/shell"
+printf '\0031.5Gi' >"$corpus/quantity"
+printf '\4{"type":"ADDED","object":{"metadata":{"managedFields":[{"fieldsV1":{"f:spec":{}}}]},"spec":{}}}\n' >"$corpus/watch"
+printf '\5a\\:b=\\u00e9' >"$corpus/properties"
+printf '\6a://u:p@h?password="x"' >"$corpus/redact"
+"$build-fuzz/fuzz" -max_total_time="${1:-300}" -max_len=512 -timeout=5 -artifact_prefix="$build-fuzz/" "$corpus"

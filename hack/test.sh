@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Installs what is missing, then runs the linters and the three tiers of tests. --slow adds the long scenarios
+# and the older operators.
+# shellcheck source=hack/common.sh
+. "$(dirname "$0")/common.sh"
+selection=(-m "not slow") operators=(spark26 ray18)
+[[ ${1:-} != --slow ]] || selection=() operators=(spark25 ray15 spark26 ray18)
+
+step "Packages"
+install_build_packages
+install_packages clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev libgmock-dev shellcheck
+install_tools lint ruff mypy
+
+step "Unit and golden tests, under ASan and UBSan"
+cmake -S . -B "$build-checked" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=None -DSPARKOPS_TESTS=ON \
+  -DSPARKOPS_WERROR=ON -DCMAKE_CXX_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all" >/dev/null
+cmake --build "$build-checked" --target unit_tests fuzz_target
+ctest --test-dir "$build-checked" --output-on-failure -j "$(nproc)"
+
+step "Linters"
+hack/lint.sh "$build-checked"
+
+if ! is_root; then
+  echo "Only the first tier ran: the other two start a cluster, which needs root."
+  exit
+fi
+
+step "The binary, the lab and the operators"
+build_release
+install_packages curl fish openssl python3-pytest python3-yaml tinyproxy-bin zsh
+[[ ${1:-} != --slow ]] || install_packages chromium
+install_tools helm kubernetes-helm
+install_lab
+install_go
+start_lab full
+
+step "On a cluster with no CRD"
+lab_tests tests/bare
+
+step "Against the API server and the operators, then end to end with real pods"
+start_operators "${operators[@]}"
+lab_tests "${selection[@]}" tests/integration tests/e2e

@@ -1,0 +1,174 @@
+"""Drives kubectl, the plugin and the real clients as a user would."""
+
+import json
+import os
+import subprocess
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+LAB = Path(os.environ.get("LAB", ""))
+SHARED = Path(os.environ.get("SPARKOPS_SHARED", ROOT.parent / "shared"))
+KINDS = "sparkconnects,rayclusters,sparkapplications.spark.apache.org"
+
+
+def run(*words, code=0, stdin=None, env=None, timeout=400, cwd=None):
+    """Fails unless the program exits with `code`; None accepts any."""
+    words = [str(word) for word in words]
+    done = subprocess.run(
+        words,
+        input=stdin or "",
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        cwd=cwd,
+        check=False,
+        env={**os.environ, **(env or {})},
+    )
+    print(f"$ {' '.join(words)[:200]}\n{done.stdout[-1500:] if 'sparkops' in words[:2] else ''}{done.stderr[-3000:]}")
+    assert code is None or done.returncode == code, f"exit {done.returncode}: {(done.stdout + done.stderr)[-1500:]}"
+    return done
+
+
+def until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"not within {seconds} s"
+        time.sleep(0.3)
+    return result
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def example(name):
+    return list(yaml.safe_load_all((ROOT / "examples" / f"{name}.yaml").read_text()))
+
+
+def unscheduled(value):
+    """The same objects, with pods that no scheduler takes, for tests that need none to run."""
+    if isinstance(value, list):
+        return [unscheduled(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    copy = {key: unscheduled(item) for key, item in value.items()}
+    return {**copy, "schedulerName": "nobody"} if "containers" in copy else copy
+
+
+class Namespace:
+    def __init__(self, name, is_new):
+        self.name, self.is_new = name, is_new
+        if is_new:
+            run("kubectl", "create", "namespace", name)
+        until(lambda: self.names("serviceaccounts"))
+
+    def clean_up(self):
+        # First, because a pod that goes with its owner takes its whole grace period.
+        self.kubectl("delete", "pods", "--all", "--grace-period=1", "--wait=false")
+        self.kubectl("delete", f"{KINDS},pdb,resourcequota", "--all")
+        self.kubectl("delete", "pods", "--all", "--grace-period=1")
+        if self.is_new:
+            run("kubectl", "delete", "namespace", self.name, "--wait=false")
+        else:
+            until(lambda: not self.names("services,ingresses"))
+
+    def kubectl(self, *words, **options):
+        return run("kubectl", "-n", self.name, *words, **options)
+
+    def sparkops(self, *words, **options):
+        return run("kubectl", "sparkops", "-n", self.name, *words, **options)
+
+    def start(self, *words):
+        return subprocess.Popen(["kubectl-sparkops", "-n", self.name, *words], stderr=subprocess.PIPE, text=True)
+
+    def report(self, *words, **options):
+        return json.loads(self.sparkops(*words, "-o", "json", **options).stdout)["items"]
+
+    def apply(self, objects):
+        self.kubectl("apply", "-f", "-", stdin=yaml.safe_dump_all(objects))
+
+    def patch(self, target, patch):
+        self.kubectl("patch", target, "--type", "json" if isinstance(patch, list) else "merge", "-p", json.dumps(patch))
+
+    def get(self, *words):
+        return json.loads(self.kubectl("get", *words, "-o", "json").stdout)
+
+    def names(self, kinds):
+        return sorted(item["metadata"]["name"] for item in self.get(kinds)["items"])
+
+    def pods(self, selector=""):
+        return [pod for pod in self.get("pods", "-l", selector)["items"] if "deletionTimestamp" not in pod["metadata"]]
+
+    def uids(self, selector=""):
+        return {pod["metadata"]["uid"] for pod in self.pods(selector)}
+
+    def images(self, selector=""):
+        return sorted(pod["spec"]["containers"][0]["image"] for pod in self.pods(selector))
+
+    def requests(self, action, about=None):
+        """What the plugin asked of the API server meanwhile, by the audit log. By default, about this namespace."""
+        with (LAB / "run/audit.log").open() as log:
+            log.seek(0, os.SEEK_END)
+            action()
+            marker = uuid.uuid4().hex
+            self.kubectl("get", "configmap", marker, code=1)
+            text = ""
+            while marker not in text:
+                text += log.read()
+        whole = [line for line in text.splitlines()[:-1] if line.startswith('{"kind":"Event"')]
+        events = [json.loads(line) for line in whole if (about or self.name) in line]
+        return [event for event in events if event.get("userAgent", "").startswith("kubectl-sparkops")]
+
+    def assert_writes_nothing(self, *words, about=None, **options):
+        events = self.requests(lambda: self.sparkops(*words, **options), about)
+        assert events, "the audit log shows no request at all"
+        assert [event["requestURI"] for event in events if event["verb"] not in ("get", "list", "watch")] == []
+
+    def assert_refuses(self, target, cause, *words):
+        """The rollout fails with that cause, and leaves the pods and the spec as they were."""
+        before = self.uids(), self.get(target)["spec"]
+        assert cause in self.sparkops("rollout", *words, code=1).stderr
+        assert (self.uids(), self.get(target)["spec"]) == before
+        assert self.names("jobs") == []
+
+
+def pyspark(url, code=0):
+    """The image that an executor runs, by a real query."""
+    script = (
+        "import sys; from pyspark.sql import SparkSession as S; s = S.builder.remote(sys.argv[1]).getOrCreate();"
+        "print(s.range(1).selectExpr(\"java_method('java.lang.System','getenv','LAB_IMAGE')\").first()[0])"
+    )
+    trust = {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH": str(LAB / "run/ca.crt")}
+    return run(LAB / "spark/bin/python", "-c", script, url, code=code, env=trust, timeout=150).stdout.strip()
+
+
+TASK = "import os, ray; ray.init(); print('image', ray.get(ray.remote(lambda: os.environ['LAB_IMAGE']).remote()))"
+
+
+def ray_job(url, *flags, script=TASK, **options):
+    return run(
+        LAB / "ray/bin/ray", "job", "submit", "--address", url, *flags, "--", "python", "-c", script, **options
+    ).stdout
+
+
+def tls_secret(ns):
+    files = ("--cert", LAB / "run/server.crt", "--key", LAB / "run/server.key", "--dry-run=client", "-o", "yaml")
+    ns.kubectl("apply", "-f", "-", stdin=ns.kubectl("create", "secret", "tls", "lab-tls", *files).stdout)
+
+
+def http_status(url):
+    return int(run("curl", "-s", "-o", "/dev/null", "-w", "%{http_code}", url).stdout)
+
+
+def rendered_page(url):
+    """The page after its scripts have run in a real browser."""
+    flags = "--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    more = "--disable-component-update --disable-sync --virtual-time-budget=10000 --dump-dom"
+    return run(
+        "chromium", *flags.split(), *more.split(), f"--user-data-dir={LAB}/run/{uuid.uuid4().hex}", url, timeout=90
+    ).stdout

@@ -1,0 +1,41 @@
+"""Fixtures for the tests that run the binary in the lab. hack/test.sh starts the lab and the operators."""
+
+import os
+import uuid
+
+import pytest
+from cluster import SHARED, Namespace, run
+
+
+def pytest_sessionstart():
+    if not os.environ.get("KUBECONFIG", "").endswith("/run/kubeconfig"):
+        pytest.exit("these tests write to a cluster; run them in the lab, with hack/test.sh", 2)
+    run("kubectl", "sparkops", "setup", "crds", "sparkapplication")
+
+
+@pytest.fixture
+def space():
+    """Gives a namespace: one of those that an operator serves, or a new one with none."""
+    made = []
+
+    def enter(operator=None):
+        made.append(Namespace(operator or f"t-{uuid.uuid4().hex[:8]}", is_new=operator is None))
+        return made[-1]
+
+    yield enter
+    for namespace in made:
+        namespace.clean_up()
+
+
+@pytest.fixture
+def ns(space):
+    return space()
+
+
+@pytest.fixture
+def shared():
+    """Third-party files, which are not part of the project."""
+    if not SHARED.exists():
+        assert "CI" not in os.environ, "the shared folder is missing"
+        pytest.skip("the shared folder is missing")
+    return SHARED

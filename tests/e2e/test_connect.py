@@ -1,0 +1,106 @@
+import base64
+import subprocess
+
+import pytest
+import yaml
+from cluster import LAB, example, http_status, pyspark, rendered_page, run, slow, tls_secret, until
+
+DEMO = "sparkconnect/demo"
+
+
+def start(ns):
+    ns.apply(example("connect"))
+    ns.sparkops("rollout")
+
+
+@pytest.mark.parametrize("operator", ["spark26", slow("spark25"), None])
+def test_a_new_image_reaches_the_clients(space, operator):
+    ns = space(operator)
+    ns.apply(example("connect"))
+    if operator is None:
+        ns.sparkops("rollout")
+    exposed = ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated")
+    url = exposed.stdout.strip()
+    assert url == f"sc://{ns.name}.lab.test:80"
+    assert "connect is verified" in exposed.stderr
+    assert pyspark(url) == "a"
+    ns.sparkops("diff")
+
+    ns.patch(DEMO, {"spec": {"image": "lab.test/spark:b", "sparkVersion": "4.1.3"}})
+    assert "lab.test/spark:a → lab.test/spark:b" in ns.sparkops("diff", code=1).stdout
+    ns.sparkops("rollout")
+    assert pyspark(url) == "b"
+    assert "spark-version" not in ns.get("service/demo-server")["spec"]["selector"]
+    ns.assert_writes_nothing("rollout")
+    assert ns.report("status")[0]["state"] == "Serving"
+
+
+def test_a_bad_spec_never_takes_the_server_down(space):
+    ns = space("spark26")
+    start(ns)
+    ns.assert_refuses(DEMO, "cannot pull", "--image", "lab.test/spark:typo")
+    ns.assert_refuses(DEMO, "start-connect-server.sh", "--image", "lab.test/ray:a")
+    ns.assert_refuses(DEMO, "spark-submit", "--image", "lab.test/ray:a", "--preflight=image")
+    ns.patch(DEMO, {"spec": {"sparkConf": {"spark.plugins": "no.such.Plugin"}}})
+    ns.assert_refuses(DEMO, "no.such.Plugin")
+
+
+def test_a_login_is_never_missing(ns):
+    start(ns)
+    tls_secret(ns)
+    host = f"{ns.name}.lab.test"
+    said = ns.sparkops("expose", "connect", "--host", host, "--auth", "token", "--tls-secret", "lab-tls")
+    assert ns.names("ingresses") == []
+    ns.sparkops("rollout", "--preflight=none")
+    token = base64.b64decode(ns.get("secret/demo-sparkops-token")["data"]["token"]).decode()
+    assert token not in said.stdout + said.stderr
+    assert "asks for the token" in ns.sparkops("expose").stderr
+    assert pyspark(f"sc://{host}:443/;use_ssl=true;token={token}") == "a"
+    pyspark(f"sc://{host}:443/;use_ssl=true", code=1)
+
+    ns.sparkops("rollout", "undo", "--preflight=none")
+    assert "asks for the token" in ns.sparkops("status", "--probe").stdout
+
+
+@pytest.mark.slow
+def test_a_long_query_outlasts_the_timeouts_and_holds_off_a_rollout(ns, shared):
+    start(ns)
+    url = ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated").stdout.strip()
+    script = (
+        f"from pyspark.sql import SparkSession as S; s = S.builder.remote('{url}').getOrCreate();"
+        "s.range(1).selectExpr(\"reflect('java.lang.Thread', 'sleep', 65000L)\").collect();"
+        "s.readStream.format('rate').load().writeStream.format('noop').trigger(processingTime='1 hour').start()"
+    )
+    query = subprocess.Popen([LAB / "spark/bin/python", "-c", script])
+    proxy = f"/api/v1/namespaces/{ns.name}/pods/demo-server:4040/proxy/jobs/"
+    until(lambda: "Active Jobs" in run("kubectl", "get", "--raw", proxy).stdout)
+    ns.assert_refuses(DEMO, "Spark job 0", "restart", "--preflight=none", "--drain-timeout=2s")
+    assert query.wait(120) == 0
+    ns.assert_refuses(DEMO, "1 streaming query", "restart", "--preflight=none", "--drain-timeout=0")
+
+
+def test_routes_by_ingress_and_by_gateway(ns, shared):
+    start(ns)
+    host, ui_host = f"{ns.name}.lab.test", f"ui-{ns.name}.lab.test"
+    for listener in ("http", "https"):
+        flags = ("--host", host, "--gateway", f"default/lab/{listener}", "--allow-unauthenticated")
+        assert pyspark(ns.sparkops("expose", "connect", *flags).stdout.strip()) == "a"
+    for route in (("--class", "traefik"), ("--gateway", "default/lab/http")):
+        assert "ui is verified" in ns.sparkops("expose", "ui", "--host", ui_host, "--path", "/ui/demo", *route).stderr
+        for page in ("", "/", "/executors", "/jobs/job?id=0"):
+            until(
+                lambda page=page: run("curl", "-fsL", f"http://{ui_host}/ui/demo{page}", code=None).returncode == 0, 10
+            )
+    assert ns.names("ingresses,middlewares") == []
+    assert http_status(f"http://{ui_host}/ui/demo/static/webui.css") == 200
+
+    ns.sparkops("unexpose")
+    assert ns.names("services,ingresses,middlewares,httproutes,grpcroutes") == ["demo-server"]
+    assert "kubectl-sparkops/expose" not in yaml.safe_dump(ns.get(DEMO))
+
+
+@pytest.mark.slow
+def test_the_ui_works_in_a_browser_under_a_sub_path(ns, shared):
+    start(ns)
+    ns.sparkops("expose", "ui", "--host", f"{ns.name}.lab.test", "--path", "/ui/demo")
+    assert "Active(2)" in rendered_page(f"http://{ns.name}.lab.test/ui/demo/executors")

@@ -1,0 +1,124 @@
+import base64
+import signal
+
+import pytest
+from cluster import LAB, TASK, example, http_status, ray_job, rendered_page, run, until
+
+DEMO = "raycluster/demo"
+HEAD = "ray.io/node-type=head"
+
+
+def start(ns, **spec):
+    cluster = example("ray")
+    cluster[0]["spec"]["workerGroupSpecs"][0]["replicas"] = 1
+    cluster[0]["spec"].update(spec)
+    ns.apply(cluster)
+    ns.sparkops("rollout")
+
+
+def expose_dashboard(ns, *flags):
+    exposed = ns.sparkops("expose", "dashboard", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated", *flags)
+    assert "dashboard is verified" in exposed.stderr
+    return exposed.stdout.strip()
+
+
+@pytest.mark.parametrize("operator", ["ray18", None])
+def test_a_new_image_reaches_the_jobs(space, operator):
+    ns = space(operator)
+    ns.apply(example("ray"))
+    ns.sparkops("rollout")
+    url = expose_dashboard(ns)
+    assert "image a" in ray_job(url)
+
+    ns.assert_refuses(DEMO, "Ray 2.99.0", "--group", "cpu", "--image", "lab.test/ray:newer")
+    old = ns.uids()
+    assert "state is lost" in ns.sparkops("rollout", "--image", "lab.test/ray:b").stderr
+    assert not old & ns.uids()
+    assert ns.images() == ["lab.test/ray:b"] * 3
+    assert "image b" in ray_job(url)
+    ns.assert_writes_nothing("rollout")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_clients_do_not_wait_for_a_slow_probe(ns, stop):
+    def has_shortcut():
+        return "nativelb" in ns.kubectl("get", "service/demo-sparkops-dashboard", "-o", "yaml").stdout
+
+    cluster = example("ray")
+    del cluster[0]["spec"]["workerGroupSpecs"]
+    head = cluster[0]["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0]
+    head["startupProbe"] = {"exec": {"command": ["true"]}, "initialDelaySeconds": 600}
+    ns.apply(cluster)
+    ns.sparkops("expose", "dashboard", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated", "--wait=false")
+
+    rollout = ns.start("rollout", "--lease-duration=6s", "--lease-renew-period=2s")
+    try:
+        until(lambda: http_status(f"http://{ns.name}.lab.test/api/version") == 200)
+        assert not ns.pods(HEAD)[0]["status"]["containerStatuses"][0]["ready"]
+    finally:
+        rollout.send_signal(stop)
+        print(rollout.communicate())
+    if stop == signal.SIGKILL:
+        assert "nativelb" in ns.sparkops("diff", code=1).stdout
+        ns.sparkops("rollout", "--wait=false")
+    assert not has_shortcut()
+
+
+def test_kuberay_does_its_own_recreate_and_never_sees_a_bad_image(space):
+    ns = space("ray18")
+    start(ns, upgradeStrategy={"type": "Recreate"})
+    uid = ns.get(DEMO)["metadata"]["uid"]
+    ns.assert_refuses(DEMO, "cannot pull", "--image", "lab.test/ray:typo")
+    events = ns.requests(lambda: ns.sparkops("rollout", "--image", "lab.test/ray:b", "--preflight=none"))
+    assert ns.images() == ["lab.test/ray:b"] * 2
+    writes = [event["requestURI"] for event in events if event["verb"] in ("create", "delete")]
+    assert [uri for uri in writes if "/pods/" in uri and "/eviction" not in uri] == []
+    assert "evicted" not in ns.kubectl("get", "events", "--field-selector", f"involvedObject.uid={uid}").stdout
+
+
+def test_the_token_login_the_drain_and_a_rollback(ns):
+    start(ns)
+    url = ns.sparkops("expose", "dashboard", "--host", f"{ns.name}.lab.test", "--auth", "token").stdout.strip()
+    assert ns.names("ingresses") == []
+    ns.sparkops("rollout", "--preflight=none")
+    until(lambda: http_status(f"{url}/api/jobs/") == 401, 20)
+    token = base64.b64decode(ns.get("secret/demo")["data"]["auth_token"]).decode()
+    ray_job(
+        url, "--no-wait", script="import time; time.sleep(600)", env={"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token}
+    )
+    ns.assert_refuses(DEMO, "Ray job raysubmit", "restart", "--preflight=none", "--drain-timeout=1s")
+
+    head = ns.uids(HEAD)
+    flags = ("--group", "cpu", "--image", "lab.test/ray:typo", "--preflight=none", "--force", "--rollback-on-failure")
+    assert "is back" in ns.sparkops("rollout", *flags, code=1).stderr
+    assert ns.images() == ["lab.test/ray:a"] * 2
+    assert ns.uids(HEAD) == head
+
+
+SERVE = """
+from ray import serve
+@serve.deployment(ray_actor_options={"num_cpus": 0})
+def hello(): return "hello"
+serve.start(http_options={"host": "0.0.0.0"})
+serve.run(hello.bind(), name="greeter")
+"""
+
+
+@pytest.mark.slow
+def test_every_endpoint_by_ingress_and_by_gateway(ns, shared, tmp_path):
+    start(ns)
+    (tmp_path / "upload.txt").write_text("uploaded " * 300_000)
+    routes = (("--class", "traefik"), ("--gateway", "default/lab/http"))
+    for route in routes:
+        url = expose_dashboard(ns, "--path", "/dashboards/demo", *route)
+        assert "uploaded" in ray_job(url, "--working-dir", tmp_path, script="f = open('upload.txt'); print(f.read(8))")
+        assert "Recent jobs" in rendered_page(url.rstrip("/"))
+        client = ns.sparkops("expose", "client", "--host", f"c-{ns.name}.lab.test", "--allow-unauthenticated", *route)
+        assert "client is verified" in client.stderr
+        assert "image a" in run(LAB / "ray/bin/python", "-c", TASK, env={"RAY_ADDRESS": client.stdout.strip()}).stdout
+
+    ray_job(url, script=SERVE)
+    for route in routes:
+        served = ns.sparkops("expose", "serve", "--host", f"s-{ns.name}.lab.test", *route)
+        assert run("curl", "-s", served.stdout.strip()).stdout == "hello"
+    ns.assert_refuses(DEMO, "Serve application greeter", "restart", "--preflight=none", "--drain-timeout=0")

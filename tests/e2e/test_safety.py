@@ -1,0 +1,99 @@
+"""What keeps a working server up, for both kinds and both operator modes."""
+
+import pytest
+from cluster import example, ray_job, until
+
+KINDS = {
+    "connect": ("sparkconnect/demo", "lab.test/spark", "spark-role=connect-server"),
+    "ray": ("raycluster/demo", "lab.test/ray", "ray.io/node-type=head"),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "operator"), [("connect", "spark26"), ("connect", None), ("ray", "ray18"), ("ray", None)]
+)
+def test_a_typo_a_budget_and_a_kill_leave_the_server_up(space, name, operator):
+    target, image, server = KINDS[name]
+    ns = space(operator)
+    ns.apply(example(name))
+    ns.sparkops("rollout")
+    first = ns.uids()
+    ns.assert_refuses(target, "cannot pull", "--image", f"{image}:typo")
+
+    ns.kubectl("create", "pdb", "keep", "--selector", server, "--min-available=1")
+    until(lambda: ns.get("pdb/keep")["status"].get("currentHealthy") == 1)
+    ns.assert_refuses(target, 'the disruption budget "keep"', "--image", f"{image}:b")
+    ns.kubectl("delete", "pdb", "keep")
+
+    killed = ns.start("rollout", "--image", f"{image}:b")
+    until(lambda: ns.pods("kubectl-sparkops/trial"))
+    killed.kill()
+    until(lambda: not ns.names("jobs") and ns.uids() == first, 60)
+
+    assert "only the image" in ns.sparkops("rollout", "restart", "--preflight=image").stderr
+    assert not first & ns.uids()
+    ns.assert_writes_nothing("rollout", "status")
+    assert ns.report("rollout", "history")[0]["revisions"][-1]["cause"] == "rollout restart"
+    uid = ns.get(target)["metadata"]["uid"]
+    reasons = {event["reason"] for event in ns.get("events", f"--field-selector=involvedObject.uid={uid}")["items"]}
+    assert {"RolloutRefused", "Trial", "Evicted", "RolloutSucceeded"} <= reasons
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "operator", "endpoint"), [("connect", "spark26", "connect"), ("ray", "ray18", "dashboard")]
+)
+def test_a_server_from_a_reverted_spec_gets_no_traffic(space, name, operator, endpoint):
+    target, _, server = KINDS[name]
+    ns = space(operator)
+    ns.apply(example(name))
+    ns.sparkops("expose", endpoint, "--host", f"{ns.name}.lab.test", "--auth", "token", "--wait=false")
+    ns.sparkops("rollout", "--preflight=none", "--force")
+    assert f"{endpoint} is verified: it asks for" in ns.sparkops("expose").stderr
+
+    def backends():
+        slices = ns.get("endpointslices", "-l", f"kubernetes.io/service-name=demo-sparkops-{endpoint}")["items"]
+        return [item for item in slices if item["ports"] and item["endpoints"]]
+
+    assert backends()
+    ns.patch(target, [{"op": "replace", "path": "/spec", "value": example(name)[-1]["spec"]}])
+    ns.kubectl("delete", "pod", "-l", server, "--grace-period=1")
+    until(lambda: [pod for pod in ns.pods(server) if pod["status"]["phase"] == "Running"])
+    ns.assert_writes_nothing("status")
+    assert backends() == []
+
+
+DETACHED = """
+import ray
+@ray.remote(num_cpus=0)
+class Keeper: pass
+ray.get(Keeper.options(name="keeper", namespace="app", lifetime="detached").remote().__ray_ready__.remote())
+"""
+
+
+@pytest.mark.slow
+def test_a_detached_actor_holds_off_kuberays_workers_until_forced(space):
+    ns = space("ray18")
+    ns.apply(example("ray"))
+    ns.sparkops("rollout")
+    url = ns.sparkops("expose", "dashboard", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated").stdout
+    ray_job(url.strip(), script=DETACHED)
+    workers = ("--group", "cpu", "--image", "lab.test/ray:b")
+    ns.assert_refuses("raycluster/demo", "detached actor keeper", *workers, "--drain-timeout=2s")
+    ns.sparkops("rollout", *workers, "--force")
+    assert ns.images() == ["lab.test/ray:a", "lab.test/ray:b", "lab.test/ray:b"]
+
+
+@pytest.mark.slow
+def test_a_proof_names_the_broken_hop_or_says_what_it_cannot_tell(ns):
+    ns.apply(example("connect"))
+    ns.sparkops("rollout")
+
+    def proof(*flags, code):
+        return ns.report("expose", "ui", "--timeout=6s", *flags, code=code)[0]["addresses"][0]["proof"]
+
+    assert "point ui.example.com there in DNS" in proof("--host", "ui.example.com", code=0)["detail"]
+    assert proof("--host", f"{ns.name}.lab.test", "--port", "9", code=1)["brokenHop"] == "pod"
+    assert proof("--port", "4040", "--class", "missing", code=1)["brokenHop"] == "controller"
+    assert proof("--class", "traefik", "--issuer", "none-runs", code=0)["verdict"] == "not verified"

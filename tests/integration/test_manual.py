@@ -1,0 +1,40 @@
+"""Runs the commands in the manual's sh blocks, in order, on the examples."""
+
+import re
+import shlex
+
+import pytest
+import yaml
+from cluster import ROOT, example, unscheduled
+
+
+def commands_in(page):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    lines = [shlex.split(line, comments=True) for block in blocks for line in block.splitlines()]
+    return [words[2:] for words in lines if words[:2] == ["kubectl", "sparkops"]]
+
+
+def without_waiting(words, ns):
+    """No pod starts here, so nothing may wait for one."""
+    if words[:2] == ["rollout", "status"]:
+        return [*words, "--watch=false"]
+    waits = words[0] in ("rollout", "expose") and words[1:2] != ["history"]
+    return words + ["--wait=false", "--operator=absent"] * waits + ["--namespaces", ns.name] * ("-A" in words)
+
+
+@pytest.mark.parametrize("page", ["README", "exposing", "rollouts", "apache", "fleet", "gitops", "rights"])
+def test_the_documented_commands_work(ns, shared, tmp_path, page):
+    files = {name: unscheduled(example(name)) for name in ("connect", "ray", "apache")}
+    for application in files["apache"][2:]:
+        application["spec"]["sparkConf"]["spark.kubernetes.scheduler.name"] = "nobody"
+    for name, objects in files.items():
+        (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump_all(objects))
+    ns.apply(files["connect"] + files["ray"])
+    ns.sparkops("rollout", "--all", "--wait=false", "--operator=absent")
+
+    commands = commands_in("README.md" if page == "README" else f"docs/{page}.md")
+    assert commands
+    for words in commands:
+        done = ns.sparkops(*without_waiting(words, ns), cwd=tmp_path, code=None)
+        reports_findings = words[0] in ("diff", "doctor") or "--probe" in words
+        assert done.returncode in ((0, 1) if reports_findings else (0,)) and "error:" not in done.stderr, words

@@ -1,0 +1,150 @@
+import json
+
+import yaml
+from cluster import ROOT, example, run, tls_secret, unscheduled, until
+
+NOW = ("--wait=false", "--operator=absent")
+
+
+def hosts(ns):
+    return sorted(
+        rule.get("host", "*") for ingress in ns.get("ingresses")["items"] for rule in ingress["spec"]["rules"]
+    )
+
+
+def test_a_wish_in_a_file_makes_mends_and_removes_the_ingress(ns):
+    objects = unscheduled(example("connect"))
+    ns.apply(objects)
+    host = f"{ns.name}.lab.test"
+    for ingress in (
+        {"enabled": True, "hosts": [host], "tls": []},
+        {"metadata": {"name": "mine"}, "spec": {"rules": [{"host": host}]}},
+    ):
+        objects[-1]["spec"]["server"]["ingress"] = ingress
+        ns.sparkops("rollout", "-f", "-", *NOW, stdin=yaml.safe_dump_all(objects))
+        assert hosts(ns) == [host]
+        ns.assert_writes_nothing("rollout", "-f", "-", *NOW, stdin=yaml.safe_dump_all(objects))
+
+    ns.patch("ingress/mine", {"spec": {"tls": [{"secretName": "by-hand"}]}})
+    ns.sparkops("diff", code=1)
+    ns.sparkops("expose", *NOW)
+    ns.sparkops("diff")
+    ns.sparkops("rollout", "-f", "-", *NOW, stdin=yaml.safe_dump_all(unscheduled(example("connect"))))
+    assert hosts(ns) == []
+    assert "kubectl sparkops expose connect" in ns.sparkops("expose", *NOW).stderr
+
+
+def test_a_dry_run_shows_the_route_and_stores_nothing(ns):
+    ns.apply(unscheduled(example("connect")))
+    flags = ("--host", "a.lab.test", "--controller", "ingress-nginx", "--allow-unauthenticated", "--dry-run")
+    shown = ns.sparkops("expose", "connect", *flags, *NOW).stdout
+    assert "backend-protocol]: (none) → GRPC" in shown and '"host":"a.lab.test"' in shown
+    assert ns.names("services,ingresses") == []
+    assert "kubectl-sparkops/expose" not in ns.get("sparkconnect/demo")["metadata"]["annotations"]
+
+
+def test_setup_crds_lets_the_spec_hold_the_wish(space):
+    ns = space("spark26")
+    ns.sparkops("setup", "crds", "sparkconnect")
+    try:
+        objects = unscheduled(example("connect"))
+        objects[-1]["spec"]["server"]["ingress"] = {"enabled": True, "hosts": ["spec.lab.test"]}
+        ns.apply(objects)
+        assert "has no login" in ns.sparkops("expose", "--wait=false").stderr
+        assert hosts(ns) == ["spec.lab.test"]
+        ns.patch("sparkconnect/demo", {"spec": {"server": {"ingress": {"enabled": False}}}})
+        ns.sparkops("expose", "--wait=false")
+        assert hosts(ns) == []
+        ns.patch("sparkconnect/demo", {"spec": {"server": {"ingress": {"enabled": True}}}})
+        ns.sparkops("expose", "--wait=false")
+    finally:  # As an upgrade of the operator would.
+        field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/server/properties/ingress"
+        ns.patch("crd/sparkconnects.sparkoperator.k8s.io", [{"op": "remove", "path": field}])
+    until(lambda: "the CRD no longer has" in ns.sparkops("expose", "--dry-run").stderr, 30)
+    ns.sparkops("expose", "--wait=false")
+    assert hosts(ns) == ["spec.lab.test"]
+    ns.kubectl("delete", "sparkconnect/demo")
+    until(lambda: hosts(ns) == [], 30)
+
+
+def test_a_taken_host_a_wrong_certificate_and_a_refusing_gateway_are_named(ns, shared):
+    ns.apply(unscheduled(example("connect")))
+    tls_secret(ns)
+    host = f"{ns.name}.lab.test"
+    ns.kubectl("create", "ingress", "other", f"--rule={host}/*=other:80")
+    assert "already serves" in ns.sparkops("expose", "ui", "--host", host, *NOW, code=1).stderr
+    assert (
+        "is not for a.example.com"
+        in ns.sparkops("expose", "ui", "--host", "a.example.com", "--tls-secret", "lab-tls", *NOW, code=1).stderr
+    )
+    assert ns.names("services") == []
+    refused = ns.sparkops("expose", "ui", "--host", host, "--gateway", "default/lab/nope", "--timeout=4s", code=1)
+    assert "the Gateway default/lab/nope" in refused.stderr
+
+
+def test_kuberays_ingress_is_neither_edited_nor_duplicated(space):
+    ns = space("ray18")
+    (cluster,) = unscheduled(example("ray"))
+    cluster["spec"]["headGroupSpec"].update(enableIngress=True, ingressOptions={"host": "own.lab.test"})
+    ns.apply([cluster])
+    until(lambda: hosts(ns) and ns.pods())
+    ns.assert_writes_nothing("expose", "--wait=false")
+    assert "kubectl delete ingress demo-head-ingress" in ns.sparkops("unexpose", "dashboard", code=1).stderr
+    findings = json.loads(ns.sparkops("doctor", "-o", "json", code=1).stdout)["findings"]
+    assert any("is open" in finding["message"] and finding["fix"] for finding in findings)
+
+
+def test_defaults_give_a_fleet_its_addresses(ns, tmp_path):
+    assert (
+        "did you mean dashboard.enabled?"
+        in ns.sparkops("setup", "defaults", "--set", "dashbord.enabled=true", code=2).stderr
+    )
+    ns.sparkops(
+        "setup",
+        "defaults",
+        "--set",
+        "dashboard.enabled=true",
+        "--set",
+        "dashboard.urlFormat={{$appName}}.{{$appNamespace}}.lab.test",
+    )
+    (cluster,) = unscheduled(example("ray"))
+    only_kuberay = {
+        **cluster,
+        "metadata": {"name": "bad"},
+        "spec": {**cluster["spec"], "enableInTreeAutoscaling": True},
+    }
+    ns.apply([only_kuberay, cluster])
+
+    fleet = ("rollout", "-A", "--namespaces", ns.name, *NOW, "--metrics-file", tmp_path / "run.prom")
+    assert [item["outcome"] for item in ns.report(*fleet, "--parallel=1", "--max-failures=1", code=1)] == [
+        "Failed",
+        "NotStarted",
+    ]
+    assert [item["outcome"] for item in ns.report(*fleet, code=1)] == ["Failed", "Applied"]
+    assert 'sparkops_rollouts{outcome="Applied"} 1' in (tmp_path / "run.prom").read_text()
+    assert ns.names("ingresses") == ["demo-head-ingress"]
+
+    ns.patch("configmap/kubectl-sparkops", {"data": {"dashboard.enabled": "maybe"}})
+    ns.sparkops("expose", "demo", *NOW)
+    assert hosts(ns) == [f"demo.{ns.name}.lab.test"]
+    ns.patch("configmap/kubectl-sparkops", {"data": {"dashboard.enabled": "true"}})
+    ns.sparkops("unexpose", "dashboard", "demo")
+    ns.sparkops("expose", "demo", *NOW)
+    assert hosts(ns) == []
+
+
+def test_the_charts_roles_are_enough(ns):
+    ns.apply(unscheduled(example("ray")))
+    run("helm", "install", "chart", ROOT / "deploy/chart", "-n", ns.name, "--set", "defaults.reconciler.parallel=3")
+    try:
+        for role in ("reader", "operator"):
+            ns.kubectl("create", "rolebinding", role, f"--clusterrole=chart-{role}", f"--user={role}")
+        assert {"key": "reconciler.parallel", "value": "3", "source": "kube-public"} in ns.report(
+            "setup", "defaults", "--as", "reader"
+        )
+        ns.sparkops("diff", "--as", "reader", code=1)
+        assert "create pods" in ns.sparkops("rollout", *NOW, "--as", "reader", code=1).stderr
+        ns.sparkops("rollout", *NOW, "--as", "operator")
+        ns.sparkops("diff", "--as", "reader")
+    finally:
+        run("helm", "uninstall", "chart", "-n", ns.name)

@@ -1,0 +1,129 @@
+#include "support/objects.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/crypto.hpp"
+#include "sparkops/base/system.hpp"
+#include "sparkops/manifest/yaml.hpp"
+
+namespace sparkops::testing {
+namespace {
+
+bool is_a(const Json& object, const api::Type& type) {
+  return json::text(object, "kind") == type.kind && json::text(object, "apiVersion") == type.api_version();
+}
+
+Json as_stored(Json object) {
+  Json& metadata = object["metadata"];
+  metadata.emplace("namespace", "default");
+  metadata.emplace("generation", 1);
+  metadata.emplace("uid", "uid-" + json::text(object, "kind") + "-" + json::text(metadata, "name"));
+  return object;
+}
+
+}  // namespace
+
+Json yaml(std::string_view text) {
+  return manifest::parse(text, "test").at(0).value;
+}
+
+Json load_value(const std::filesystem::path& path) {
+  return yaml(system::read_file(path));
+}
+
+std::vector<Json> load_objects(const std::filesystem::path& path) {
+  std::vector<Json> objects;
+  for (auto& document : manifest::load(path.string())) objects.push_back(std::move(document.value));
+  return objects;
+}
+
+std::filesystem::path shared_path(std::string_view relative) {
+  const char* folder = std::getenv("SPARKOPS_SHARED");
+  return std::filesystem::path(folder != nullptr ? folder : "../shared") / relative;
+}
+
+bool running_in_ci() {
+  return std::getenv("CI") != nullptr;
+}
+
+engine::Subject subject_of(const model::Kind& kind, const std::vector<Json>& objects, model::OperatorMode mode,
+                           std::string_view name) {
+  const auto resource = std::ranges::find_if(objects, [&](const Json& object) {
+    return is_a(object, kind.info().type) && (name.empty() || json::text(object, "metadata.name") == name);
+  });
+  if (resource == objects.end()) throw std::invalid_argument("no such resource among the objects");
+
+  model::Snapshot snapshot{.resource = api::decode_object(kind.info().type, as_stored(*resource)), .mode = mode};
+  snapshot.stored = snapshot.resource;
+  snapshot.now = now();
+
+  auto around = std::make_shared<model::Surroundings>();
+  std::vector<api::Type> types = route::observed_types();
+  types.insert(types.end(), {api::types::service, api::types::config_map});
+  for (const api::Type& type : types) {
+    around->set_visibility(type, model::Visibility::Listed);
+    for (const Json& object : objects) {
+      if (is_a(object, type)) around->add(api::decode_object(type, as_stored(object)));
+    }
+  }
+  snapshot.around = around;
+
+  for (const Json& object : objects) {
+    if (!is_a(object, api::types::pod)) continue;
+    api::Pod pod = api::decode_pod(as_stored(object));
+    if (pod.meta.label(kind.info().name_label) == snapshot.resource.meta.name) snapshot.pods.push_back(std::move(pod));
+  }
+  return {&kind, std::move(snapshot)};
+}
+
+void edit_spec(engine::Subject& subject, const Json& patch) {
+  api::Object& resource = subject.snapshot.resource;
+  resource.body["spec"].merge_patch(patch);
+  resource.body["metadata"]["generation"] = ++resource.meta.generation;
+  subject.snapshot.stored = resource;
+}
+
+std::size_t restarts_after(engine::Subject subject, std::string_view patch) {
+  edit_spec(subject, yaml(patch));
+  return engine::reconcile(subject).plan.restarts();
+}
+
+engine::Subject started(engine::Subject subject) {
+  engine::Subject empty = subject;
+  empty.snapshot.pods.clear();
+  const engine::Reconciliation pass = engine::reconcile(empty);
+  subject.snapshot.pods.clear();
+  for (const engine::JudgedSet& set : pass.sets) {
+    const bool by_server = set.role == model::Role::Executor;
+    for (Json pod :
+         by_server ? std::vector(static_cast<std::size_t>(set.wanted_count()), set.wanted->pod) : *set.missing) {
+      pod["metadata"].emplace("name", json::text(pod, "metadata.generateName") + crypto::random_hex(5));
+      if (by_server) api::set_owner(pod, api::types::pod, subject.snapshot.pods.front().meta);
+      pod["status"] = yaml("{phase: Running, conditions: [{type: Ready, status: 'True'}]}");
+      subject.snapshot.pods.push_back(api::decode_pod(as_stored(std::move(pod))));
+    }
+  }
+  return subject;
+}
+
+void change_pod(api::Pod& pod, const std::function<void(Json&)>& change) {
+  Json body = {{"spec", pod.spec.unpack()}};
+  change(body);
+  pod.spec = PackedJson::pack(body["spec"]);
+}
+
+void wish(engine::Subject& subject, const std::string& endpoints) {
+  const std::string text = Json{{"version", 1}, {"endpoints", yaml(endpoints)}}.dump();
+  subject.snapshot.resource.meta.annotations[api::keys::expose] =
+      subject.snapshot.stored->meta.annotations[api::keys::expose] = text;
+}
+
+void set_defaults(engine::Subject& subject, const StringMap& values) {
+  auto around = std::make_shared<model::Surroundings>(*subject.snapshot.around);
+  for (const auto& [key, value] : values) around->defaults.values[key] = {value, "kube-public"};
+  subject.snapshot.around = around;
+}
+
+}  // namespace sparkops::testing

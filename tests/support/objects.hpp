@@ -1,0 +1,49 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sparkops/engine/reconcile.hpp"
+
+namespace sparkops::testing {
+
+/// The one document in `text`.
+Json yaml(std::string_view text);
+Json load_value(const std::filesystem::path& path);
+/// The objects in a file. Tests run at the top of the checkout.
+std::vector<Json> load_objects(const std::filesystem::path& path);
+
+/// A path in the folder of third-party files: $SPARKOPS_SHARED, or `shared` beside the checkout.
+std::filesystem::path shared_path(std::string_view relative);
+bool running_in_ci();
+
+/// What `observe` would make of a cluster that holds `objects`, for the resource called `name` (or the first).
+engine::Subject subject_of(const model::Kind& kind, const std::vector<Json>& objects, model::OperatorMode mode,
+                           std::string_view name = {});
+/// Stores a JSON merge patch to the subject's spec, as `kubectl patch` would.
+void edit_spec(engine::Subject& subject, const Json& patch);
+
+/// The pods that a rollout would replace after that patch, given as YAML.
+std::size_t restarts_after(engine::Subject subject, std::string_view patch);
+
+/// The subject with the pods that its spec asks for, running and Ready, and with no stamp.
+engine::Subject started(engine::Subject subject);
+void change_pod(api::Pod& pod, const std::function<void(Json&)>& change);
+/// Records wishes, given as the YAML of our annotation's "endpoints".
+void wish(engine::Subject& subject, const std::string& endpoints);
+void set_defaults(engine::Subject& subject, const StringMap& values);
+
+}  // namespace sparkops::testing
+
+/// Skips a test that needs third-party files where they are missing, except in CI, where it fails.
+#define REQUIRE_SHARED_FILES()                                                            \
+  if (!std::filesystem::exists(::sparkops::testing::shared_path("captured"))) {           \
+    ASSERT_FALSE(::sparkops::testing::running_in_ci()) << "the shared folder is missing"; \
+    GTEST_SKIP() << "the shared folder is missing";                                       \
+  }                                                                                       \
+  static_assert(true)

@@ -1,0 +1,69 @@
+#include <sstream>
+
+#include "sparkops/base/console.hpp"
+#include "sparkops/base/json_skim.hpp"
+#include "sparkops/base/quantity.hpp"
+#include "sparkops/base/redact.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/base/time.hpp"
+#include "support/checks.hpp"
+
+namespace sparkops::testing {
+
+TEST(Quantity, ComparesByValue) {
+  EXPECT_EQ(Quantity::parse("0.5"), Quantity::parse("500m"));
+  EXPECT_EQ(Quantity::parse("1.5Gi"), Quantity::parse("1536Mi"));
+  EXPECT_EQ(Quantity::parse("1e3"), Quantity::parse("1k"));
+  EXPECT_LT(Quantity::parse("1G"), Quantity::parse("1Gi"));
+  for (const char* text : {"", "m", "1g", "1..2", "1 Gi", "--1"}) EXPECT_FALSE(Quantity::parse(text)) << text;
+}
+
+TEST(Quantity, ReadsBackWhatItPrints) {
+  std::mt19937 random(1);
+  constexpr std::array suffixes{"", "m", "k", "Ki", "Mi", "G", "Ti", "e2", "n"};
+  for (int round = 0; round < 2000; ++round) {
+    const auto amount = Quantity::parse(std::to_string(random() % 5000) + "." + std::to_string(random() % 100) +
+                                        suffixes.at(random() % suffixes.size()));
+    ASSERT_EQ(Quantity::parse(amount.value().str()), amount);
+  }
+}
+
+TEST(Time, ReadsDurationsAndTimesAsKubectlDoes) {
+  EXPECT_EQ(parse_duration("1h30m"), std::chrono::minutes(90));
+  EXPECT_EQ(parse_duration("1.5s"), Duration(1500));
+  EXPECT_EQ(parse_duration("5"), Duration(5000));
+  EXPECT_FALSE(parse_duration("5 minutes"));
+  EXPECT_EQ(format_micro_time(parse_time("2026-03-01T01:00:00.25+02:00").value()), "2026-02-28T23:00:00.250000Z");
+  EXPECT_FALSE(parse_time("2026-02-30T00:00:00Z"));
+}
+
+TEST(Redact, MasksCredentialsAndKeepsTheRest) {
+  EXPECT_EQ(redact::text("redis://app:hunter2@db:6379/0"), "redis://app:***@db:6379/0");
+  EXPECT_EQ(redact::text("jdbc:x://db/meta?user=app&password=hunter2&ssl=1"),
+            "jdbc:x://db/meta?user=app&password=***&ssl=1");
+  EXPECT_EQ(redact::text("ray start --redis-password hunter2 --port=1"), "ray start --redis-password *** --port=1");
+  EXPECT_EQ(redact::document({{"name", "DB_PASSWORD"}, {"value", "hunter 2"}})["value"], "***");
+  EXPECT_EQ(redact::document({{"secretName", "tls"}})["secretName"], "tls");
+}
+
+TEST(Console, ShowsControlCharactersAndDoesNotObeyThem) {
+  std::ostringstream out;
+  Console(out, out).warning("\x1b[2Jgone");
+  EXPECT_EQ(out.str(), "Warning: \\x1b[2Jgone\n");
+  EXPECT_EQ(text::shell_quote("it's $HOME"), "'it'\\''s $HOME'");
+}
+
+TEST(JsonSkim, CutsOutExactlyWhatAParserReads) {
+  std::mt19937 random(2);
+  for (int round = 0; round < 500; ++round) {
+    const Json list = Json::array({awkward_value(random), awkward_value(random)});
+    const std::string text = list.dump(round % 2 == 0 ? -1 : 1);
+    Json items = Json::array();
+    json::skim_array(text, [&](std::string_view item) { items.push_back(Json::parse(item)); });
+    ASSERT_EQ(items, list);
+    ASSERT_THAT(error_of([&] { json::skim_array(text.substr(0, random() % text.size()), [](std::string_view) {}); }),
+                HasSubstr("cut short"));
+  }
+}
+
+}  // namespace sparkops::testing

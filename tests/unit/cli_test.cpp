@@ -1,0 +1,80 @@
+#include <filesystem>
+#include <sstream>
+
+#include "cli/definition.hpp"
+#include "sparkops/base/system.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/cli/cli.hpp"
+#include "support/checks.hpp"
+
+namespace sparkops::testing {
+namespace {
+
+cli::Invocation parsed(const std::string& line) {
+  const auto [command, rest] = cli::find_command(text::split(text::replace_all(line, "'", ""), ' '));
+  cli::Invocation invocation;
+  cli::parse(*command, rest, invocation);
+  return invocation;
+}
+
+/// The exit code, stdout and stderr.
+std::tuple<int, std::string, std::string> ran(const std::string& line) {
+  std::ostringstream out;
+  std::ostringstream err;
+  const int code = cli::run(text::split(line, ' '), Console(out, err));
+  return {code, out.str(), err.str()};
+}
+
+}  // namespace
+
+TEST(CommandLine, ReadsFlagsAsKubectlDoes) {
+  for (const char* line :
+       {"diff -n x a", "diff -n=x a", "diff a -nx", "-n x diff a", "diff --namespace=y --namespace x a",
+        "diff -v -n x a", "diff -v 6 a -n x", "diff --context= a -n x"}) {
+    EXPECT_EQ(parsed(line).connection.ns, "x") << line;
+    EXPECT_THAT(parsed(line).selection.words, ElementsAre("a")) << line;
+  }
+  EXPECT_THAT(parsed("expose --host a.test connect --host b.test demo").expose.flags->hosts,
+              ElementsAre("a.test", "b.test"));
+  EXPECT_EQ(parsed("expose --annotation k=[a,b]").expose.flags->annotations.at("k"), "[a,b]");
+  EXPECT_FALSE(parsed("rollout --wait=false").wait);
+}
+
+TEST(CommandLine, ExitsWithTwoOnWrongUsage) {
+  for (const auto& [line, message] : StringMap{{"rollot", "did you mean rollout?"},
+                                               {"rollout --imgae x", "did you mean --image?"},
+                                               {"rollout --timeout soon", "must be a duration"},
+                                               {"expose --host a.test", "name the endpoint"},
+                                               {"diff --kubeconfig /missing", "cannot read it"}}) {
+    EXPECT_THAT(ran(line), ::testing::FieldsAre(2, "", HasSubstr(message)));
+  }
+}
+
+TEST(CommandLine, EveryDocumentedCommandParses) {
+  for (const cli::Command& command : cli::all_commands()) EXPECT_THAT(command.examples, Not(IsEmpty()));
+  std::string pages = system::read_file("README.md");
+  for (const auto& page : std::filesystem::directory_iterator("docs"))
+    pages += page.path().extension() == ".md" ? system::read_file(page.path()) : "";
+  int found = 0;
+  for (std::string line : text::split(pages, '\n')) {
+    if (line.starts_with("$ ")) line.erase(0, 2);
+    if (!line.starts_with("kubectl sparkops ")) continue;
+    EXPECT_EQ(error_of([&] { parsed(std::string(text::trim(line.substr(17, line.find(" #") - 17)))); }), "") << line;
+    ++found;
+  }
+  EXPECT_GT(found, 30);
+}
+
+TEST(Generated, FilesAreUpToDate) {
+  const StringMap files{{"docs/commands.md", "__reference"},
+                        {"completions/kubectl-sparkops.bash", "completion bash"},
+                        {"completions/_kubectl-sparkops", "completion zsh"},
+                        {"completions/kubectl-sparkops.fish", "completion fish"},
+                        {"tests/golden/connect.yaml", "render -f examples/connect.yaml"},
+                        {"tests/golden/ray.yaml", "render -f examples/ray.yaml"},
+                        {"tests/golden/apache.yaml", "render -f examples/apache.yaml"}};
+  for (const auto& [file, line] : files)
+    EXPECT_EQ(std::get<1>(ran(line)), system::read_file(file)) << "hack/generate.sh rewrites " << file;
+}
+
+}  // namespace sparkops::testing

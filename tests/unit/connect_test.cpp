@@ -1,0 +1,138 @@
+#include "sparkops/kinds/connect.hpp"
+#include "kinds/connect/arguments.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/view/plan.hpp"
+#include "support/checks.hpp"
+#include "support/objects.hpp"
+
+namespace sparkops::testing {
+namespace {
+
+engine::Subject connect_case(const std::string& file, model::OperatorMode mode = model::OperatorMode::Absent,
+                             std::string_view name = {}) {
+  return subject_of(connect::kind(), load_objects("tests/cases/" + file + ".yaml"), mode, name);
+}
+
+}  // namespace
+
+TEST(ConnectDrift, SeesNoneInWhatOperatorsMadeAndEveryEdit) {
+  REQUIRE_SHARED_FILES();
+  for (const char* release : {"2.4.0", "2.5.2", "2.6.1"}) {
+    const engine::Subject fresh = subject_of(
+        connect::kind(), load_objects(shared_path(std::string("captured/kubeflow-") + release + "-connect.json")),
+        model::OperatorMode::Present);
+    EXPECT_EQ(restarts_after(fresh, "{}"), 0) << release;
+    EXPECT_EQ(restarts_after(fresh, "{sparkVersion: 4.1.3}"), 0) << release;
+    for (const char* edit :
+         {"{image: lab.test/spark:b}", "{sparkConf: {spark.sql.shuffle.partitions: null}}", "{sparkConf: {a: b}}",
+          "{server: {memory: 2g}}", "{server: {cores: 2}}", "{executor: {instances: 2}}",
+          "{executor: {template: null}}", "{server: {template: {spec: {nodeSelector: {a: b}}}}}",
+          "{executor: {template: {spec: {containers: [{name: spark-kubernetes-executor}]}}}}"}) {
+      EXPECT_EQ(restarts_after(fresh, edit), 2) << release << " " << edit;
+    }
+  }
+}
+
+TEST(ConnectCases, EmptyContainers) {
+  const engine::Subject subject = connect_case("sc-01-sdk-empty-containers");
+  const engine::Reconciliation pass = engine::reconcile(subject);
+  const Json& containers = pass.desired.pods[0].pod["spec"]["containers"];
+  ASSERT_EQ(containers.size(), 1);
+  EXPECT_EQ(containers[0]["name"], "spark-kubernetes-driver");
+  EXPECT_EQ(containers[0]["resources"], yaml("{requests: {cpu: '2'}}"));
+  EXPECT_THAT(containers.dump(), Not(HasSubstr("podTemplateFile")));
+  EXPECT_EQ(pass.desired.objects[0].body["data"]["executor-pod-template.yaml"], "null\n");
+  EXPECT_EQ(remarks_of(pass.plan), "spec.sparkVersion is 4.0.1, and the image is tagged 4.1.1\n");
+}
+
+TEST(ConnectCases, OwnServicesAndVersionSelector) {
+  std::vector<Json> objects = load_objects("tests/cases/sc-02-own-services-version-selector.yaml");
+  objects.push_back(objects[1]);
+  objects.back()["metadata"] = yaml("{name: lake, labels: {sparkoperator.k8s.io/connect-name: lake}}");
+  engine::Subject subject = started(subject_of(connect::kind(), objects, model::OperatorMode::Present));
+  EXPECT_EQ(subject.snapshot.pods[0].spec.unpack()["serviceAccountName"], "spark-server");
+  EXPECT_EQ(subject.snapshot.pods[0].spec.unpack()["securityContext"], yaml("{runAsNonRoot: true, runAsUser: 185}"));
+  edit_spec(subject, yaml("{sparkVersion: 4.1.2}"));
+  const model::Plan plan = engine::reconcile(subject).plan;
+  ASSERT_EQ(plan.steps.size(), 1);
+  EXPECT_EQ(plan.steps[0].target.brief(), "service/lake");
+  EXPECT_THAT(remarks_of(plan), HasSubstr("service/lake-ui selects nothing"));
+  EXPECT_THAT(remarks_of(plan), HasSubstr("capabilities has no effect on a pod"));
+}
+
+TEST(ConnectCases, ShadowedImageAndKeptExecutors) {
+  engine::Subject subject = started(connect_case("sc-03-shadowed-image-kept-executors", model::OperatorMode::Present));
+  subject.snapshot.pods.back().phase = api::PodPhase::Succeeded;
+  const engine::Reconciliation pass = engine::reconcile(subject);
+  EXPECT_TRUE(pass.plan.in_sync());
+  EXPECT_THAT(remarks_of(pass.plan), HasSubstr("shadows spec.image"));
+  EXPECT_EQ(pass.sets[1].finished_count(), 1);
+  EXPECT_THAT(pass.workload->with_image("new:1", "").spec.dump(), Not(HasSubstr("-r7")));
+}
+
+TEST(ConnectCases, ShellCharactersAndSecrets) {
+  engine::Subject subject = started(connect_case("sc-06-shell-characters-and-secrets", model::OperatorMode::Present));
+  const std::vector<std::string> arguments =
+      json::strings(subject.snapshot.pods[0].spec.unpack()["containers"][0], "args");
+  for (const char* kept :
+       {"spark.example.lines=first\nsecond --conf third=3", "spark.sql.catalog.main.token=$(CATALOG_TOKEN)",
+        "spark.hadoop.fs.s3a.endpoint=https://objects.example.com"}) {
+    EXPECT_THAT(arguments, ::testing::Contains(kept));
+  }
+  edit_spec(subject,
+            yaml("{hadoopConf: {fs.s3a.secret.key: dummy-new}, sparkConf: {spark.sql.catalog.main.uri: null}}"));
+  const engine::Reconciliation pass = engine::reconcile(subject);
+  EXPECT_EQ(pass.plan.steps.at(0).changes.size(), 2);
+  EXPECT_THAT(view::plan_data(pass.plan).dump() + view::masked(pass.desired.pods[0].pod).dump(),
+              Not(HasSubstr("dummy-")));
+}
+
+TEST(ConnectCases, AheadOfTheOperator) {
+  engine::Subject newer = connect_case("sc-07-ahead-of-the-operator", model::OperatorMode::Absent, "newer");
+  EXPECT_THAT(
+      remarks_of(engine::reconcile(newer).plan),
+      HasSubstr("refused: cannot build the pods, because this release does not know spec.server.serviceAccount"));
+  EXPECT_EQ(
+      engine::reconcile(newer).desired.pods[1].pod["spec"]["containers"][0]["resources"]["limits"]["nvidia.com/gpu"],
+      "1");
+  newer.snapshot.mode = model::OperatorMode::Present;
+  EXPECT_THAT(engine::reconcile(newer).plan.refusals, IsEmpty());
+
+  engine::Subject moved = connect_case("sc-07-ahead-of-the-operator", model::OperatorMode::Absent, "moved");
+  EXPECT_EQ(engine::reconcile(moved).endpoints[0].port, 15'010);
+  EXPECT_EQ(engine::reconcile(moved).desired.pods[0].pod["spec"]["containers"][0]["startupProbe"]["tcpSocket"]["port"],
+            15'010);
+  moved.snapshot.mode = model::OperatorMode::Present;
+  EXPECT_THAT(remarks_of(engine::reconcile(moved).plan), HasSubstr("cannot pass the default probes"));
+}
+
+TEST(ConnectSpec, ChecksWhatTheWebhookChecks) {
+  for (const auto& [edit, cause] :
+       StringMap{{"{sparkConf: {spark.master: local}}", "spec.sparkConf[spark.master]: is not allowed"},
+                 {"{server: {memory: 1Gi}}", "spec.server.memory"},
+                 {"{sparkConf: {a: 1}}", "in quotes"},
+                 {"{server: {coreLimit: 1}}", "above the limit"},
+                 {"{image: null}", "spec.image: is required"},
+                 {"{dynamicAllocation: {enabled: true, minExecutors: 3, maxExecutors: 2}}",
+                  "maxExecutors: must not be less"}}) {
+    EXPECT_THAT(error_of([patch = edit] { restarts_after(connect_case("sc-01-sdk-empty-containers"), patch); }),
+                HasSubstr(cause));
+  }
+}
+
+TEST(ConnectArguments, ReadsSettingsBackQuotedOrNot) {
+  std::mt19937 random(5);
+  for (int round = 0; round < 1000; ++round) {
+    const spark::Conf conf{{"a", awkward_text(random)}, {"b", awkward_text(random) + " --conf c=1"}};
+    std::string plain = "start.sh";
+    std::string in_quotes = plain;
+    for (const auto& [key, value] : conf) {
+      plain += " --conf " + key + "=" + value;
+      in_quotes += " --conf " + text::shell_quote(key + "=" + value);
+    }
+    ASSERT_EQ(connect::parse_shell_string(plain, conf), conf) << plain;
+    ASSERT_EQ(connect::parse_shell_string(in_quotes, {}), conf) << in_quotes;
+  }
+}
+
+}  // namespace sparkops::testing

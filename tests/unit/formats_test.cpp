@@ -1,0 +1,41 @@
+// What a release stores in a cluster. A later release must read every one of these as it stands.
+#include "sparkops/api/names.hpp"
+#include "sparkops/engine/overlay.hpp"
+#include "sparkops/kinds/apache.hpp"
+#include "sparkops/kinds/connect.hpp"
+#include "sparkops/kinds/ray.hpp"
+#include "sparkops/rollout/history.hpp"
+#include "sparkops/route/wish.hpp"
+#include "support/checks.hpp"
+#include "support/objects.hpp"
+
+namespace sparkops::testing {
+
+TEST(StoredFormats, StampsStayTheSameSoThatAnUpgradeRestartsNothing) {
+  const Json stored = load_value("tests/golden/stored-v1.yaml");
+  for (const auto& [name, kind] : std::map<std::string, const model::Kind*>{
+           {"connect", &connect::kind()}, {"ray", &ray::kind()}, {"apache", &apache::kind()}}) {
+    const engine::Subject subject =
+        subject_of(*kind, load_objects("examples/" + name + ".yaml"), model::OperatorMode::Absent);
+    EXPECT_EQ(Json::parse(engine::Stamp::of(engine::reconcile(subject).desired.pods[0]).encode()),
+              json::at(stored, "stamps." + name));
+  }
+}
+
+TEST(StoredFormats, WishesAndHistoryAreReadWhole) {
+  const Json stored = load_value("tests/golden/stored-v1.yaml");
+  const route::Wishes wishes = route::recorded_wishes({.annotations = {{api::keys::expose, stored["expose"].dump()}}});
+  EXPECT_EQ(Json::parse(json::text(route::encode_wishes(wishes))), stored["expose"]);
+  EXPECT_EQ(rollout::encode_history(rollout::decode_history(stored["history"])), stored["history"]);
+  EXPECT_THAT(error_of([] { route::recorded_wishes({.annotations = {{api::keys::expose, R"({"version":2})"}}}); }),
+              HasSubstr("later release"));
+}
+
+TEST(StoredFormats, FieldsThatWereSetAsideComeBack) {
+  const std::string stored = load_value("tests/golden/stored-v1.yaml").at("specFields").dump();
+  model::Snapshot snapshot;
+  engine::set_stored(snapshot, {.meta = {.annotations = {{api::keys::set_aside, stored}}}});
+  EXPECT_EQ(snapshot.spec(), yaml("{server: {ingress: {hosts: [a.test]}}}"));
+}
+
+}  // namespace sparkops::testing

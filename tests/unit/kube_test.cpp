@@ -1,0 +1,107 @@
+#include <deque>
+
+#include "kube/kubeconfig.hpp"
+#include "kube/watch.hpp"
+#include "sparkops/kube/http.hpp"
+#include "support/checks.hpp"
+
+namespace sparkops::testing {
+namespace {
+
+/// For faults that a real API server cannot be made to show.
+class ScriptedServer final : public kube::Transport {
+ public:
+  ScriptedServer(std::deque<kube::Response> answers, std::vector<std::string>& paths)
+      : answers_(std::move(answers)), paths_(paths) {}
+
+  kube::Response send(const kube::Request& request) override {
+    paths_.push_back(request.path);
+    kube::Response answer = answers_.at(0);
+    answers_.pop_front();
+    if (answer.status == 0) throw Error(Fault::Unreachable, "", "the connection broke");
+    return answer;
+  }
+
+ private:
+  std::deque<kube::Response> answers_;
+  std::vector<std::string>& paths_;
+};
+
+class Requests : public ::testing::Test {
+ protected:
+  kube::Client& answering(std::deque<kube::Response> answers) {
+    client_.emplace(std::make_unique<ScriptedServer>(std::move(answers), paths),
+                    [this](const std::string& text) { warnings.push_back(text); });
+    client_->set_pacing({.first_backoff = Duration(1)});
+    return *client_;
+  }
+
+  std::vector<std::string> paths;
+  std::vector<std::string> warnings;
+
+ private:
+  std::optional<kube::Client> client_;
+};
+
+}  // namespace
+
+TEST_F(Requests, RepeatsAReadAndNeverAWriteThatWasCutOff) {
+  EXPECT_TRUE(answering({{0}, {503}, {200, {}, "{}"}}).get({api::types::pod, "n", "p"}));
+  paths.clear();
+  EXPECT_THAT(error_of([&] { answering({{0}}).create(api::types::pod, {}); }), HasSubstr("broke"));
+  EXPECT_EQ(paths.size(), 1);
+}
+
+TEST_F(Requests, RepeatsAWriteOnlyWhenToldToAndWarnsOnce) {
+  const kube::Headers headers{{"retry-after", "0"}, {"warning", R"(299 - "old \"field\"")"}};
+  answering({{429, headers}, {201, headers, "{}"}}).create(api::types::pod, {});
+  EXPECT_EQ(paths.size(), 2);
+  EXPECT_THAT(warnings, ElementsAre("old \"field\""));
+}
+
+TEST_F(Requests, StartsAListAgainWhenItExpires) {
+  const std::string page = R"({"metadata":{"continue":"x"},"items":[{"metadata":{"name":"old"}}]})";
+  const auto pods =
+      answering({{200, {}, page}, {410}, {200, {}, R"({"items":[{"metadata":{"name":"new"}}]})"}}).list_pods("n", "");
+  ASSERT_EQ(pods.size(), 1);
+  EXPECT_EQ(pods[0].meta.name, "new");
+}
+
+TEST(WatchStream, GivesTheSameEventsHoweverItIsCut) {
+  const std::string body = R"({"type":"ADDED","object":{"metadata":{"resourceVersion":"1"}}}
+{"type":"DELETED","object":{"metadata":{"resourceVersion":"2"}}}
+{"type":"BOOKMARK","object":{"metadata":{"resourceVersion":"3"}}}
+{"type":"ERROR","object":{"code":410}}
+)";
+  std::mt19937 random(4);
+  for (int round = 0; round < 200; ++round) {
+    std::string version;
+    std::vector<kube::WatchEvent::Kind> kinds;
+    kube::WatchStream stream(version, [&](const kube::WatchEvent& event) { kinds.push_back(event.kind); });
+    for (std::size_t at = 0, size = 0; at < body.size(); at += size)
+      stream.feed(std::string_view(body).substr(at, size = 1 + random() % 90));
+    ASSERT_THAT(kinds, ElementsAre(kube::WatchEvent::Kind::Changed, kube::WatchEvent::Kind::Deleted));
+    ASSERT_EQ(version, "3");
+    ASSERT_EQ(stream.state(), kube::WatchStream::State::Expired);
+  }
+}
+
+TEST(Kubeconfig, NamesTheLineOfAMistake) {
+  EXPECT_THAT(error_of([] { kube::parse_kubeconfig("users:\n- name: a\n- name: a\n", "config"); }),
+              HasSubstr("config:3: users[1].name is the name of an earlier user"));
+  EXPECT_EQ(kube::parse_kubeconfig("users: [{name: a, user: {tokenFile: t}}]", "/home/config").users.at("a").token_file,
+            "/home/t");
+}
+
+TEST(Proxy, FollowsGosRules) {
+  setenv("HTTPS_PROXY", "proxy:3128", 1);
+  setenv("NO_PROXY", "10.0.0.0/8, .corp.test,only.test:8443", 1);
+  const auto proxy = [](const std::string& host) {
+    return kube::proxy_from_environment(kube::Url::parse("https://" + host).value());
+  };
+  for (const char* host : {"localhost", "127.0.0.2", "10.1.2.3", "api.corp.test", "only.test:8443"})
+    EXPECT_EQ(proxy(host), "") << host;
+  for (const char* host : {"11.1.2.3", "corp.test", "only.test"}) EXPECT_EQ(proxy(host), "http://proxy:3128") << host;
+}
+
+}  // namespace sparkops::testing

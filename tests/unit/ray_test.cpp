@@ -1,0 +1,140 @@
+#include "sparkops/kinds/ray.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/engine/overlay.hpp"
+#include "support/checks.hpp"
+#include "support/objects.hpp"
+
+namespace sparkops::testing {
+namespace {
+
+engine::Subject ray_case(const std::string& file, std::string_view name = {}) {
+  return started(
+      subject_of(ray::kind(), load_objects("tests/cases/" + file + ".yaml"), model::OperatorMode::Present, name));
+}
+
+void set_ray_image(engine::Subject& subject, const std::string& group = {}) {
+  engine::edit_spec(subject, engine::load_workload(subject)->with_image("other:1", group).spec);
+}
+
+std::vector<int> waves_of(const model::Plan& plan) {
+  std::vector<int> waves;
+  for (const model::Step& step : plan.steps) {
+    if (step.replaces()) waves.push_back(step.wave);
+  }
+  return waves;
+}
+
+}  // namespace
+
+TEST(RayDrift, SeesNoneInWhatKubeRayMadeAndEveryEdit) {
+  REQUIRE_SHARED_FILES();
+  const engine::Subject fresh = subject_of(
+      ray::kind(), load_objects(shared_path("captured/kuberay-1.8.0-cluster.json")), model::OperatorMode::Present);
+  EXPECT_EQ(restarts_after(fresh, "{}"), 0);
+  for (const char* edit : {"{headGroupSpec: {rayStartParams: {object-store-memory: null}}}",
+                           "{headGroupSpec: {template: {spec: {hostIPC: true}}}}", "{authOptions: {mode: token}}",
+                           "{enableInTreeAutoscaling: true}"}) {
+    EXPECT_EQ(restarts_after(fresh, edit), 3) << edit;
+  }
+  engine::Subject workers = fresh;
+  set_ray_image(workers, "cpu");
+  EXPECT_THAT(waves_of(engine::reconcile(workers).plan), ElementsAre(1, 2));
+}
+
+TEST(RayCases, HeadWaitsForWorkers) {
+  engine::Subject subject = ray_case("rc-01-head-waits-for-workers");
+  set_ray_image(subject, "head");
+  wish(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
+  const engine::Reconciliation pass = engine::reconcile(subject);
+  EXPECT_THAT(waves_of(pass.plan), ElementsAre(1, 1, 1));
+  EXPECT_FALSE(pass.desired.pods[0].short_grace);
+  EXPECT_THAT(pass.endpoints[0].no_token_because, HasSubstr("version is unknown"));
+  EXPECT_EQ(pass.routes.objects.at(0).body["spec"]["ports"][0]["targetPort"], 8265);
+}
+
+TEST(RayCases, LoginProxySidecar) {
+  engine::Subject subject = ray_case("rc-03-login-proxy-sidecar");
+  set_defaults(subject, {{"dashboard.enabled", "true"}, {"dashboard.urlFormat", "{{$appName}}.test"}});
+  EXPECT_THAT(engine::reconcile(subject).routes.objects, IsEmpty());
+  EXPECT_THAT(remarks_of(engine::reconcile(subject).plan), HasSubstr("--port 8443"));
+  wish(subject, "{dashboard: {port: 8443}}");
+  EXPECT_EQ(engine::reconcile(subject).routes.addresses.at(0).login.method, model::LoginMethod::Sidecar);
+  set_ray_image(subject);
+  EXPECT_THAT(subject.snapshot.spec().dump(), HasSubstr("login-proxy@sha256"));
+}
+
+TEST(RayCases, GitOpsAndTheAutoscaler) {
+  engine::Subject shared = ray_case("rc-04-gitops-autoscaler", "shared");
+  change_pod(shared.snapshot.pods[0], [](Json& pod) {
+    pod["spec"]["containers"].push_back(yaml("{name: autoscaler, image: registry.example.com/ml/ray:2.52.0-py311}"));
+  });
+  shared.snapshot.pods.push_back(shared.snapshot.pods.back());
+  EXPECT_TRUE(engine::reconcile(shared).plan.in_sync());
+  EXPECT_THAT(remarks_of(engine::reconcile(shared).plan), HasSubstr("group gpu is on 2.49.2"));
+  EXPECT_THAT(engine::load_workload(shared)->with_image("other:1", "").notes.at(0).text, HasSubstr("group gpu stays"));
+  wish(shared, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
+  EXPECT_THAT(engine::reconcile(shared).routes.objects.back().body.dump(),
+              Not(::testing::AnyOf(HasSubstr("argocd"), HasSubstr("shared-head-ingress"))));
+
+  engine::Subject selfrolling = ray_case("rc-04-gitops-autoscaler", "selfrolling");
+  set_ray_image(selfrolling);
+  EXPECT_FALSE(engine::reconcile(selfrolling).operator_replaces);
+  selfrolling.snapshot.pods[0].meta.annotations["ray.io/upgrade-strategy-recreate-hash"] = "H";
+  EXPECT_TRUE(engine::reconcile(selfrolling).operator_replaces);
+}
+
+TEST(RayCases, KueueMultiHost) {
+  engine::Subject subject = ray_case("rc-05-kueue-multi-host");
+  change_pod(subject.snapshot.pods[0], [](Json& pod) {
+    pod["spec"]["containers"].push_back(yaml("{name: autoscaler, image: registry.example.com/ml/ray:2.52.0-py311}"));
+  });
+  for (api::Pod& pod : subject.snapshot.pods)
+    change_pod(pod, [](Json& body) { body["spec"].erase("schedulingGates"); });
+  EXPECT_TRUE(engine::reconcile(subject).plan.in_sync());
+  set_ray_image(subject, "slices");
+  EXPECT_THAT(waves_of(engine::reconcile(subject).plan), ElementsAre(1, 1, 1, 1, 2, 2, 2, 2));
+  EXPECT_EQ(restarts_after(subject, "{suspend: true}"), 0);
+}
+
+TEST(RayCases, RayServiceChild) {
+  engine::Subject subject = ray_case("rc-06-rayservice-child-pinned-storage");
+  EXPECT_EQ(ray::kind().holder_of(subject.snapshot.resource).value().brief(), "rayservice/ranker");
+  wish(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
+  set_ray_image(subject);
+  const engine::Reconciliation pass = engine::reconcile(subject);
+  EXPECT_THAT(remarks_of(pass.plan), HasSubstr("refused: RayService \"ranker\" owns this cluster"));
+  EXPECT_THAT(remarks_of(pass.plan), HasSubstr("pinned to \"ranker-state\""));
+  EXPECT_EQ(pass.routes.addresses.at(0).service, "ranker-head-svc");
+}
+
+TEST(RayScale, OldWorkersGoTogetherWhereAKilledRunLeftNoHead) {
+  engine::Subject subject =
+      started(subject_of(ray::kind(), load_objects("examples/ray.yaml"), model::OperatorMode::Absent));
+  subject.snapshot.pods.erase(subject.snapshot.pods.begin());
+  set_ray_image(subject);
+  EXPECT_THAT(waves_of(engine::reconcile(subject).plan), ElementsAre(1, 1));
+}
+
+TEST(RayScale, OfTwoHeadsOursGoes) {
+  engine::Subject subject = ray_case("rc-03-login-proxy-sidecar");
+  api::Pod ours = subject.snapshot.pods[0];
+  ours.meta.name = "ours";
+  ours.meta.writers = {{.manager = "kubectl-sparkops", .wrote_spec = true}};
+  subject.snapshot.pods.push_back(ours);
+  const model::Plan plan = engine::reconcile(subject).plan;
+  ASSERT_EQ(plan.steps.size(), 1);
+  EXPECT_EQ(plan.steps[0].action, model::Action::Delete);
+  EXPECT_EQ(plan.steps[0].target.name, "ours");
+}
+
+TEST(RayImport, NeverStoresAnIngressThatWouldLoseItsHost) {
+  const Json file = yaml(
+      "{headGroupSpec: {enableIngress: true, ingressOptions: {host: a.test}}, workerGroupSpecs: [{groupName: g}]}");
+  const Json stored = yaml("{suspend: true, workerGroupSpecs: [{groupName: g, replicas: 7}]}");
+  const model::Import import = ray::kind().import_spec(file, stored, [](const std::string&) { return false; });
+  EXPECT_THAT(import.set_aside, ElementsAre("headGroupSpec.ingressOptions", "headGroupSpec.enableIngress"));
+  EXPECT_EQ(import.spec["workerGroupSpecs"][0]["replicas"], 7);
+  EXPECT_EQ(import.spec["suspend"], true);
+}
+
+}  // namespace sparkops::testing
