@@ -78,7 +78,7 @@ engine::Subject subject_of(const model::Kind& kind, const std::vector<Json>& obj
   return {&kind, std::move(snapshot)};
 }
 
-void edit_spec(engine::Subject& subject, const Json& patch) {
+void patch_spec(engine::Subject& subject, const Json& patch) {
   api::Object& resource = subject.snapshot.resource;
   resource.body["spec"].merge_patch(patch);
   resource.body["metadata"]["generation"] = ++resource.meta.generation;
@@ -86,7 +86,7 @@ void edit_spec(engine::Subject& subject, const Json& patch) {
 }
 
 std::size_t restarts_after(engine::Subject subject, std::string_view patch) {
-  edit_spec(subject, yaml(patch));
+  patch_spec(subject, yaml(patch));
   return engine::reconcile(subject).plan.restarts();
 }
 
@@ -106,6 +106,16 @@ engine::Subject started(engine::Subject subject) {
     }
   }
   return subject;
+}
+
+engine::Subject running_example(const model::Kind& kind, const std::string& name) {
+  return started(subject_of(kind, load_objects("examples/" + name + ".yaml"), model::OperatorMode::Present));
+}
+
+void surround(engine::Subject& subject, const api::Type& type, std::string_view object) {
+  auto around = std::make_shared<model::Surroundings>(*subject.snapshot.around);
+  around->add(api::decode_object(type, as_stored(yaml(object))));
+  subject.snapshot.around = around;
 }
 
 void change_pod(api::Pod& pod, const std::function<void(Json&)>& change) {

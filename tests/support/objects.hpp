@@ -26,13 +26,17 @@ bool running_in_ci();
 engine::Subject subject_of(const model::Kind& kind, const std::vector<Json>& objects, model::OperatorMode mode,
                            std::string_view name = {});
 /// Stores a JSON merge patch to the subject's spec, as `kubectl patch` would.
-void edit_spec(engine::Subject& subject, const Json& patch);
+void patch_spec(engine::Subject& subject, const Json& patch);
 
 /// The pods that a rollout would replace after that patch, given as YAML.
 std::size_t restarts_after(engine::Subject subject, std::string_view patch);
 
 /// The subject with the pods that its spec asks for, running and Ready, and with no stamp.
 engine::Subject started(engine::Subject subject);
+/// The resource in examples/NAME.yaml, started under an operator.
+engine::Subject running_example(const model::Kind& kind, const std::string& name);
+/// Adds an object, given as YAML, to what the namespace holds.
+void surround(engine::Subject& subject, const api::Type& type, std::string_view object);
 void change_pod(api::Pod& pod, const std::function<void(Json&)>& change);
 /// Records wishes, given as the YAML of our annotation's "endpoints".
 void wish(engine::Subject& subject, const std::string& endpoints);

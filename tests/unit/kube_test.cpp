@@ -1,42 +1,22 @@
-#include <deque>
-
 #include "kube/kubeconfig.hpp"
 #include "kube/watch.hpp"
 #include "sparkops/kube/http.hpp"
 #include "support/checks.hpp"
+#include "support/scripted_server.hpp"
 
 namespace sparkops::testing {
 namespace {
 
-/// For faults that a real API server cannot be made to show.
-class ScriptedServer final : public kube::Transport {
- public:
-  ScriptedServer(std::deque<kube::Response> answers, std::vector<std::string>& paths)
-      : answers_(std::move(answers)), paths_(paths) {}
-
-  kube::Response send(const kube::Request& request) override {
-    paths_.push_back(request.path);
-    kube::Response answer = answers_.at(0);
-    answers_.pop_front();
-    if (answer.status == 0) throw Error(Fault::Unreachable, "", "the connection broke");
-    return answer;
-  }
-
- private:
-  std::deque<kube::Response> answers_;
-  std::vector<std::string>& paths_;
-};
-
 class Requests : public ::testing::Test {
  protected:
   kube::Client& answering(std::deque<kube::Response> answers) {
-    client_.emplace(std::make_unique<ScriptedServer>(std::move(answers), paths),
+    client_.emplace(std::make_unique<ScriptedServer>(std::move(answers), requests),
                     [this](const std::string& text) { warnings.push_back(text); });
     client_->set_pacing({.first_backoff = Duration(1)});
     return *client_;
   }
 
-  std::vector<std::string> paths;
+  std::vector<kube::Request> requests;
   std::vector<std::string> warnings;
 
  private:
@@ -47,15 +27,15 @@ class Requests : public ::testing::Test {
 
 TEST_F(Requests, RepeatsAReadAndNeverAWriteThatWasCutOff) {
   EXPECT_TRUE(answering({{0}, {503}, {200, {}, "{}"}}).get({api::types::pod, "n", "p"}));
-  paths.clear();
+  requests.clear();
   EXPECT_THAT(error_of([&] { answering({{0}}).create(api::types::pod, {}); }), HasSubstr("broke"));
-  EXPECT_EQ(paths.size(), 1);
+  EXPECT_EQ(requests.size(), 1);
 }
 
 TEST_F(Requests, RepeatsAWriteOnlyWhenToldToAndWarnsOnce) {
   const kube::Headers headers{{"retry-after", "0"}, {"warning", R"(299 - "old \"field\"")"}};
   answering({{429, headers}, {201, headers, "{}"}}).create(api::types::pod, {});
-  EXPECT_EQ(paths.size(), 2);
+  EXPECT_EQ(requests.size(), 2);
   EXPECT_THAT(warnings, ElementsAre("old \"field\""));
 }
 
