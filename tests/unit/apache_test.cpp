@@ -122,21 +122,28 @@ TEST(ApacheBesideItsOperator, RollsOnlyWhatComesBack) {
   EXPECT_EQ(restarts_after(subject, "{sparkConf: {spark.executor.memory: null}}"), 2);
   EXPECT_EQ(restarts_after(subject, "{mainClass: a.Job}"), 0);
 
-  edit_spec(subject, yaml("{sparkConf: {spark.kubernetes.container.image: lab.test/spark:c}}"));
+  patch_spec(subject, yaml("{sparkConf: {spark.kubernetes.container.image: lab.test/spark:c}}"));
   EXPECT_THAT(engine::reconcile(subject).plan.refusals, IsEmpty());
   EXPECT_TRUE(engine::reconcile(subject).assessment.status.is_null());
   for (const char* policy : {"{maxRestartAttempts: 1}", "{maxRestartAttempts: 9, restartPolicy: OnFailure}"}) {
-    edit_spec(subject, {{"applicationTolerations", {{"restartConfig", yaml(policy)}}}});
+    patch_spec(subject, {{"applicationTolerations", {{"restartConfig", yaml(policy)}}}});
     EXPECT_THAT(remarks_of(engine::reconcile(subject).plan), HasSubstr("Allow a restart first: kubectl patch"));
   }
   subject.snapshot.mode = model::OperatorMode::Absent;
   EXPECT_THAT(remarks_of(engine::reconcile(subject).plan), HasSubstr("never created beside it"));
 }
 
+TEST(ApacheJob, IsNotInterruptedByAnEditThatMakesItAServer) {
+  const engine::Subject job =
+      started(subject_of(apache::kind(), load_objects("examples/apache.yaml"), model::OperatorMode::Absent, "job"));
+  ASSERT_THAT(job.snapshot.pods, Not(IsEmpty()));
+  EXPECT_EQ(restarts_after(job, "{mainClass: org.apache.spark.sql.connect.service.SparkConnectServer}"), 0);
+}
+
 TEST(ApacheWithNoOperator, RefusesASettingThatItDoesNotImplement) {
   engine::Subject subject =
       subject_of(apache::kind(), load_objects("examples/apache.yaml"), model::OperatorMode::Absent);
-  edit_spec(subject, yaml("{sparkConf: {spark.kubernetes.driver.pod.featureSteps: a.Step}}"));
+  patch_spec(subject, yaml("{sparkConf: {spark.kubernetes.driver.pod.featureSteps: a.Step}}"));
   EXPECT_THAT(remarks_of(engine::reconcile(subject).plan),
               HasSubstr("does not implement spark.kubernetes.driver.pod.featureSteps"));
 }

@@ -15,6 +15,16 @@ bool is_driver(const api::Pod& pod) {
   return pod.meta.label("spark-role") == "driver";
 }
 
+/// By the class that it was started with, which an edit may have changed in the spec since.
+bool runs_a_job(const api::Pod& driver) {
+  const Json spec = driver.spec.unpack();
+  return std::ranges::none_of(json::list(spec, "containers"), [](const Json& container) {
+    const std::vector<std::string> arguments = json::strings(container, "args");
+    const auto option = std::ranges::find(arguments, "--class");
+    return arguments.end() - option >= 2 && purpose_of(option[1]) != Purpose::Batch;
+  });
+}
+
 const api::Pod* driver_of(const Spec& spec, const model::Snapshot& snapshot, const Status& status) {
   const std::string id = spec.app_id(status.attempt.id);
   const bool awaited = status.history.empty() || awaits_driver(status.current().state);
@@ -149,8 +159,9 @@ model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, cons
       assessment.sets.front().members.push_back({.pod = &pod, .comparison = compare_driver(spec, snapshot, pod)});
   }
   const bool ended = assessment.lifecycle->ended;
-  if (spec.purpose == Purpose::Batch || ended) assessment.activity = model::Activity::Batch;
-  if (ended && spec.purpose != Purpose::Batch)
+  const bool is_job = spec.purpose == Purpose::Batch || (position.driver != nullptr && runs_a_job(*position.driver));
+  if (is_job || ended) assessment.activity = model::Activity::Batch;
+  if (ended && !is_job)
     assessment.notes.push_back(
         model::warning("the server has ended for good, and ignores edits; delete it and create it again to start it"));
   assessment.restart_warnings = {spec.purpose == Purpose::ConnectServer ? spark::sessions_end

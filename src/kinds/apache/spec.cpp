@@ -17,12 +17,6 @@ constexpr Fields::Known application_fields =
     "driverServiceIngressList driverSpec executorSpec files jars mainClass proxyUser pyFiles runtimeVersions sparkConf "
     "sparkRFiles";
 
-Purpose purpose_of(const std::string& main_class) {
-  if (main_class == "org.apache.spark.sql.connect.service.SparkConnectServer") return Purpose::ConnectServer;
-  if (main_class == "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2") return Purpose::ThriftServer;
-  return main_class == "org.apache.spark.deploy.history.HistoryServer" ? Purpose::HistoryServer : Purpose::Batch;
-}
-
 /// Empty when missing, or -1 for "off".
 std::optional<Duration> milliseconds_at(const Fields& fields, std::string_view key) {
   constexpr std::int64_t longest = std::int64_t{100} * 365 * 24 * 3'600'000;
@@ -128,6 +122,12 @@ std::string in_base_36(std::string_view hex) {
 }
 
 }  // namespace
+
+Purpose purpose_of(std::string_view main_class) {
+  if (main_class == "org.apache.spark.sql.connect.service.SparkConnectServer") return Purpose::ConnectServer;
+  if (main_class == "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2") return Purpose::ThriftServer;
+  return main_class == "org.apache.spark.deploy.history.HistoryServer" ? Purpose::HistoryServer : Purpose::Batch;
+}
 
 std::string Spec::image(const std::string& role) const {
   return spark::setting(conf, "spark.kubernetes." + role + ".container.image",

@@ -48,6 +48,8 @@ struct Spec {
   [[nodiscard]] std::string container_name() const;
 };
 
+Purpose purpose_of(std::string_view main_class);
+
 /// Throws Fault::Input.
 Spec decode_spec(const api::Object& resource);
 
