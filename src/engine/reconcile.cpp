@@ -73,6 +73,7 @@ void collect_notes(Reconciliation& pass) {
   for (const std::vector<model::Note>* more : {&pass.assessment.notes, &pass.routes.notes, &pass.plan.notes})
     all.insert(all.end(), more->begin(), more->end());
   for (const model::Refusal& unread : pass.routes.unread) all.push_back(model::warning(unread.cause));
+  if (pass.assessment.objection) all.push_back(model::warning(pass.assessment.objection->cause));
   pass.plan.notes.clear();
   for (model::Note& note : all) {
     if (std::ranges::find(pass.plan.notes, note) == pass.plan.notes.end()) pass.plan.notes.push_back(std::move(note));

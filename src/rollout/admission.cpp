@@ -92,7 +92,7 @@ void check_admission(const Run& run, const engine::Reconciliation& pass) {
     const int coming = std::max(0, set.wanted_count() - set.active_count() + static_cast<int>(going));
     add_usage(growth, pod_usage(admitted_spec(run, pass.plan.resource, *set.wanted)), coming);
   }
-  for (const api::Object& quota : list_for_check(run, api::types::quota, pass.plan.resource.ns))
+  for (const api::Object& quota : list_for_check(run, {api::types::quota, pass.plan.resource.ns}))
     check_quota(pass.plan.resource, quota, growth);
 }
 

@@ -30,7 +30,7 @@ void check_budgets(const Run& run, const engine::Reconciliation& pass) {
   const std::vector<Departure> leaving = departures(pass);
   if (leaving.empty()) return;
   const api::Ref& resource = pass.plan.resource;
-  for (const api::Object& budget : list_for_check(run, api::types::budget, resource.ns)) {
+  for (const api::Object& budget : list_for_check(run, {api::types::budget, resource.ns})) {
     const std::size_t needed = needed_at_once(leaving, budget);
     const std::int64_t allowed = json::integer(budget.body, "status.disruptionsAllowed").value_or(0);
     if (std::cmp_less_equal(needed, allowed)) continue;

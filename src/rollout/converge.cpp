@@ -115,6 +115,8 @@ void Convergence::check_lifecycle(const engine::Reconciliation& pass) const {
 std::string Convergence::evict_wave(const engine::Reconciliation& pass) {
   kube::Client& client = run_.session.client;
   run_.lock.acquire();
+  // Once the server has gone, Ctrl-C must not leave old workers to join its successor.
+  std::optional<interrupt::Shield> rest_of_wave;
   for (Wave& wave = waves_.front(); !wave.empty(); wave.pop_front()) {
     const Eviction& next = wave.front();
     const bool leaves_no_server = next.role == Role::Server && pass.snapshot().mode == OperatorMode::Absent;
@@ -130,6 +132,7 @@ std::string Convergence::evict_wave(const engine::Reconciliation& pass) {
       interrupt::sleep(std::chrono::seconds(1));
       return "a disruption budget: " + eviction.blocked_by;
     }
+    if (next.role == Role::Server) rest_of_wave.emplace();
     if (leaves_no_server) shield_.emplace();
     wave_begun_ = true;
     scope_.spared.erase(next.uid);

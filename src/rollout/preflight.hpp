@@ -11,6 +11,10 @@ void check_references(const Run& run, const engine::Reconciliation& pass);
 /// Admission, and quota, allowing for what the old pods free.
 void check_admission(const Run& run, const engine::Reconciliation& pass);
 void check_budgets(const Run& run, const engine::Reconciliation& pass);
+/// What the kind knows its operator to fail at.
+void check_objection(const engine::Reconciliation& pass);
+/// What the operator itself has said of the stored spec. Only it knows its release and its feature gates.
+void check_operators_verdict(const Run& run, const engine::Subject& stored);
 
 /// Whether the plan replaces a pod that runs, which is when a trial is worth its time.
 bool needs_trials(const Run& run, const engine::Reconciliation& pass);

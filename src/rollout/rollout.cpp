@@ -119,10 +119,16 @@ class Rollout {
     return result_;
   }
 
+  void ask_operator(const engine::Subject& stored) const {
+    if (run_.options.preflight != Preflight::None && pass_->plan.restarts() > 0) check_operators_verdict(run_, stored);
+  }
+
   void check() const {
     if (stores_resource(pass_->plan)) store_resource(session_.client, intent_.subject, true);
     expose::check_routes(session_, *pass_);
     if (run_.options.preflight != Preflight::None) {
+      check_objection(*pass_);
+      if (!stores_resource(pass_->plan)) ask_operator(intent_.subject);
       check_references(run_, *pass_);
       check_admission(run_, *pass_);
     }
@@ -256,6 +262,7 @@ class Rollout {
 
     std::optional<Convergence> convergence;
     try {
+      ask_operator(stored);
       if (makes_server) ensure_token(resource);
       convergence.emplace(run_, stored, *pass_, is_revision_).converge(result_);
     } catch (const Error& error) {

@@ -36,12 +36,12 @@ api::Object admit(kube::Client& client, Json pod) {
   return client.create(api::types::pod, pod, {.dry_run = true});
 }
 
-std::vector<api::Object> list_for_check(const Run& run, const api::Type& type, const std::string& ns) {
+std::vector<api::Object> list_for_check(const Run& run, const kube::Query& query) {
   try {
-    return run.session.client.list({type, ns}).value_or(std::vector<api::Object>());
+    return run.session.client.list(query).value_or(std::vector<api::Object>());
   } catch (const Error& error) {
     if (error.fault() != Fault::Forbidden) throw;
-    run.session.console.note("cannot list " + type.resource() + ", so they are not checked ahead");
+    run.session.console.note("cannot list " + query.type.resource() + ", so they are not checked ahead");
     return {};
   }
 }

@@ -32,7 +32,7 @@ inline bool exceeds_quota(const Error& error) {
   return error.cause().find("exceeded quota") != std::string::npos;
 }
 
-/// The objects of a type in a namespace. None, with a note, where they may not be listed.
-std::vector<api::Object> list_for_check(const Run& run, const api::Type& type, const std::string& ns);
+/// None, with a note, where they may not be listed.
+std::vector<api::Object> list_for_check(const Run& run, const kube::Query& query);
 
 }  // namespace sparkops::rollout

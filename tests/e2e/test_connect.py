@@ -45,6 +45,20 @@ def test_a_bad_spec_never_takes_the_server_down(space):
     ns.assert_refuses(DEMO, "no.such.Plugin")
 
 
+@pytest.mark.slow
+def test_a_setting_that_an_older_operators_shell_would_break_is_refused(space):
+    ns = space("spark25")
+    start(ns)
+    ns.patch(DEMO, {"spec": {"sparkConf": {"spark.redaction.regex": "(?i)secret|password"}}})
+    assert "unquoted" in ns.sparkops("diff", code=1).stderr
+    ns.assert_refuses(DEMO, "spark.redaction.regex")
+    assert "syntax error" in ns.sparkops("rollout", "--preflight=none", code=1).stderr
+
+    ns.patch(DEMO, {"spec": {"sparkConf": {"spark.redaction.regex": "'(?i)secret|password'"}}})
+    ns.sparkops("rollout")
+    ns.assert_writes_nothing("rollout")
+
+
 def test_a_login_is_never_missing(ns):
     start(ns)
     tls_secret(ns)

@@ -13,14 +13,17 @@ engine::Subject connect_case(const std::string& file, model::OperatorMode mode =
   return subject_of(connect::kind(), load_objects("tests/cases/" + file + ".yaml"), mode, name);
 }
 
+engine::Subject captured_from(const std::string& release) {
+  return subject_of(connect::kind(), load_objects(shared_path("captured/kubeflow-" + release + "-connect.json")),
+                    model::OperatorMode::Present);
+}
+
 }  // namespace
 
 TEST(ConnectDrift, SeesNoneInWhatOperatorsMadeAndEveryEdit) {
   REQUIRE_SHARED_FILES();
   for (const char* release : {"2.4.0", "2.5.2", "2.6.1"}) {
-    const engine::Subject fresh = subject_of(
-        connect::kind(), load_objects(shared_path(std::string("captured/kubeflow-") + release + "-connect.json")),
-        model::OperatorMode::Present);
+    const engine::Subject fresh = captured_from(release);
     EXPECT_EQ(restarts_after(fresh, "{}"), 0) << release;
     EXPECT_EQ(restarts_after(fresh, "{sparkVersion: 4.1.3}"), 0) << release;
     for (const char* edit :
@@ -31,6 +34,21 @@ TEST(ConnectDrift, SeesNoneInWhatOperatorsMadeAndEveryEdit) {
       EXPECT_EQ(restarts_after(fresh, edit), 2) << release << " " << edit;
     }
   }
+}
+
+TEST(ConnectPreflight, ObjectsToASettingThatAnOlderOperatorsShellWouldBreak) {
+  REQUIRE_SHARED_FILES();
+  const auto objects_to = [](const char* release, const char* value) {
+    engine::Subject subject = captured_from(release);
+    patch_spec(subject, {{"sparkConf", {{"spark.a", value}}}});
+    return engine::reconcile(subject).assessment.objection.has_value();
+  };
+  for (const char* value : {"-Da -Db", "a|b", "(?i)a", "it's", "a\nb", "a&b=c", "a\\", "$(a b)"}) {
+    EXPECT_TRUE(objects_to("2.5.2", value)) << value;
+    EXPECT_FALSE(objects_to("2.6.1", value)) << value;
+  }
+  for (const char* value : {"", "s3a://b/*", "'-Da -Db'", "\"a|b\"", "a\\ b", "$(TOKEN)", "a[0],{b}"})
+    EXPECT_FALSE(objects_to("2.5.2", value)) << value;
 }
 
 TEST(ConnectCases, EmptyContainers) {
@@ -52,7 +70,7 @@ TEST(ConnectCases, OwnServicesAndVersionSelector) {
   engine::Subject subject = started(subject_of(connect::kind(), objects, model::OperatorMode::Present));
   EXPECT_EQ(subject.snapshot.pods[0].spec.unpack()["serviceAccountName"], "spark-server");
   EXPECT_EQ(subject.snapshot.pods[0].spec.unpack()["securityContext"], yaml("{runAsNonRoot: true, runAsUser: 185}"));
-  edit_spec(subject, yaml("{sparkVersion: 4.1.2}"));
+  patch_spec(subject, yaml("{sparkVersion: 4.1.2}"));
   const model::Plan plan = engine::reconcile(subject).plan;
   ASSERT_EQ(plan.steps.size(), 1);
   EXPECT_EQ(plan.steps[0].target.brief(), "service/lake");
@@ -79,8 +97,8 @@ TEST(ConnectCases, ShellCharactersAndSecrets) {
         "spark.hadoop.fs.s3a.endpoint=https://objects.example.com"}) {
     EXPECT_THAT(arguments, ::testing::Contains(kept));
   }
-  edit_spec(subject,
-            yaml("{hadoopConf: {fs.s3a.secret.key: dummy-new}, sparkConf: {spark.sql.catalog.main.uri: null}}"));
+  patch_spec(subject,
+             yaml("{hadoopConf: {fs.s3a.secret.key: dummy-new}, sparkConf: {spark.sql.catalog.main.uri: null}}"));
   const engine::Reconciliation pass = engine::reconcile(subject);
   EXPECT_EQ(pass.plan.steps.at(0).changes.size(), 2);
   EXPECT_THAT(view::plan_data(pass.plan).dump() + view::masked(pass.desired.pods[0].pod).dump(),
@@ -130,6 +148,8 @@ TEST(ConnectArguments, ReadsSettingsBackQuotedOrNot) {
       plain += " --conf " + key + "=" + value;
       in_quotes += " --conf " + text::shell_quote(key + "=" + value);
     }
+    ASSERT_TRUE(connect::is_one_shell_word(text::shell_quote(conf.at("b"))));
+    ASSERT_FALSE(connect::is_one_shell_word(text::shell_quote(conf.at("a")) + " b"));
     ASSERT_EQ(connect::parse_shell_string(plain, conf), conf) << plain;
     ASSERT_EQ(connect::parse_shell_string(in_quotes, {}), conf) << in_quotes;
   }

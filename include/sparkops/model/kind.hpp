@@ -13,8 +13,9 @@ namespace sparkops::model {
 struct KindInfo {
   api::Type type;
   std::vector<std::string> short_names;
-  std::string operator_name;  // "KubeRay"
-  std::string name_label;     // On its pods and ConfigMaps; the value is the resource's name.
+  std::string operator_name;    // "KubeRay"
+  std::string rejection_words;  // In the Event by which the operator turns a spec down, if it records one.
+  std::string name_label;       // On its pods and ConfigMaps; the value is the resource's name.
   bool has_config_maps = false;
   std::vector<EndpointName> endpoints;
   std::vector<std::string> ingress_fields;  // Dotted paths into the spec, where it can declare a wish to expose.

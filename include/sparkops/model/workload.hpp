@@ -97,6 +97,7 @@ struct Assessment {
   std::optional<Refusal> cannot_replace_any;     // Someone else is in charge of the pods.
   std::optional<Refusal> cannot_replace_server;  // It would not come back.
   std::vector<std::string> restart_warnings;     // What replacing the server costs. Said before it is done.
+  std::optional<Refusal> objection;              // As far as we know the operator, it would fail at this spec.
   std::optional<Refusal> clash;                  // Someone else's object has a name that we need.
   bool operator_replaces = false;                // The operator replaces every pod when the spec changes,
   std::vector<std::string> operator_overlooks;   // unless only these fields did.

@@ -16,6 +16,7 @@ bool ends_setting(std::string_view rest) {
 struct ShellWord {
   std::string value;
   std::size_t size = 0;  // In the command.
+  std::string unquoted;  // The characters that the shell is free to act on.
 };
 
 /// The first word, as a shell unquotes it. Empty when a quote is left open.
@@ -34,6 +35,7 @@ std::optional<ShellWord> first_word(std::string_view command) {
       quote = character;
     } else {
       word.value += character;
+      if (quote == 0) word.unquoted += character;
     }
   }
   return quote == 0 ? std::optional(word) : std::nullopt;
@@ -49,6 +51,15 @@ ShellWord next_setting(std::string_view rest, const spark::Conf& expected) {
   return {std::string(unquoted), unquoted.size()};
 }
 
+/// The kubelet expands each $(NAME) before a shell sees it.
+std::string without_references(std::string text) {
+  for (std::size_t at = text.find("$("); at != std::string::npos; at = text.find("$(", at + 1)) {
+    const std::size_t end = text.find_first_of(" ()|&;<>`", at + 2);
+    if (end != std::string::npos && text[end] == ')') text.replace(at, end + 1 - at, "$");
+  }
+  return text;
+}
+
 void add_setting(spark::Conf& conf, std::string_view assignment) {
   auto [key, value] = text::cut(assignment, '=');
   conf[key] = std::move(value);
@@ -58,6 +69,18 @@ void add_setting(spark::Conf& conf, std::string_view assignment) {
 
 bool has_shell_string(const Json& container) {
   return json::list(container, "args").size() == 1;
+}
+
+bool has_unquoted_settings(const Json& container) {
+  return has_shell_string(container) &&
+         !text::contains_any(json::strings(container, "args").at(0), {" --conf '", " --conf \""});
+}
+
+bool is_one_shell_word(std::string_view text) {
+  // The space is for a last backslash to escape.
+  const std::string expanded = without_references(std::string(text));
+  const auto word = first_word(expanded + " ");
+  return word && word->size == expanded.size() && word->unquoted.find_first_of("\t\n|&;()<>`") == std::string::npos;
 }
 
 spark::Conf parse_shell_string(std::string_view command, const spark::Conf& expected) {

@@ -16,4 +16,10 @@ spark::Conf parse_shell_string(std::string_view command, const spark::Conf& expe
 
 spark::Conf live_settings(const Json& container, const spark::Conf& expected);
 
+/// Whether its creator put the settings into such a string as they stand.
+bool has_unquoted_settings(const Json& container);
+
+/// Whether a shell reads that text as one word, and no command.
+bool is_one_shell_word(std::string_view text);
+
 }  // namespace sparkops::connect

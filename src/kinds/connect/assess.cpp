@@ -93,6 +93,24 @@ void check_operators_probes(const Spec& spec, const model::Snapshot& snapshot, m
   }
 }
 
+/// Before 2.6 the operator writes the settings into a shell's command as they stand.
+void check_shell_words(const Spec& spec, const model::Snapshot& snapshot, model::Assessment& assessment) {
+  const api::Pod* server = active_server(snapshot);
+  if (server == nullptr || server->phase != api::PodPhase::Running) return;
+  const Json pod = {{"spec", server->spec.unpack()}};
+  const Json& container = model::main_container(pod, spark::driver_container);
+  if (!has_unquoted_settings(container)) return;
+  const spark::Conf live = live_settings(container, spec.conf);
+  for (const auto& [key, value] : spec.conf) {
+    if (spark::setting(live, key) == value || is_one_shell_word(key + "=" + value)) continue;
+    assessment.objection = {
+        fmt::format("the setting {} has a space or a shell's special character, and the operator that made this "
+                    "server passes settings to a shell unquoted",
+                    key),
+        "Put single quotes inside the value, or upgrade the operator to 2.6 and add --preflight=none."};
+  }
+}
+
 }  // namespace
 
 model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired) {
@@ -103,6 +121,7 @@ model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, cons
     stand_in_for_operator(spec, snapshot, desired, assessment);
   } else {
     check_operators_probes(spec, snapshot, assessment);
+    check_shell_words(spec, snapshot, assessment);
   }
   return assessment;
 }

@@ -6,6 +6,7 @@
 #include "kinds/ray/drift.hpp"
 #include "kinds/ray/render.hpp"
 #include "kinds/ray/scale.hpp"
+#include "kinds/ray/validation.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/model/builders.hpp"
 
@@ -159,6 +160,7 @@ model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, cons
                                .restart_warnings = {restart_warning(spec)}};
   find_obstacles(spec, snapshot, assessment);
   if (snapshot.mode == model::OperatorMode::Present) {
+    assessment.objection = find_broken_rule(spec, snapshot);
     if (spec.recreates) leave_to_recreate(snapshot, assessment);
   } else if (spec.managed_by.empty() && maker_of(snapshot.resource) == nullptr) {
     for (const model::Manifest& service : desired.objects)

@@ -82,6 +82,7 @@ class RayKind final : public model::Kind {
   model::KindInfo info_{
       .type = type,
       .operator_name = "KubeRay",
+      .rejection_words = " is invalid ",
       .name_label = name_label,
       .endpoints = {model::EndpointName::Dashboard, model::EndpointName::Client, model::EndpointName::Serve},
       .ingress_fields = {"headGroupSpec.enableIngress", "headGroupSpec.ingressOptions", "headGroupSpec.ingressHost",
