@@ -15,8 +15,7 @@ int run_diff(Context& context, const engine::Selection& selection) {
   const auto errors = for_each_subject(context, subjects, processors(), [&](std::size_t index) {
     engine::add_wished_edits(subjects[index]);
     engine::Reconciliation pass = engine::reconcile(subjects[index]);
-    context.metrics().add_resource(pass.plan.resource, engine::standing_of(pass).state,
-                                   static_cast<int>(pass.plan.restarts()));
+    context.metrics().add_resource(pass);
     plans[index] = std::move(pass.plan);
   });
 

@@ -156,7 +156,11 @@ class Doctor {
           pass.plan.in_sync() ? "" : "Run `kubectl sparkops rollout " + target + "`.");
     }
     for (const auto* refusals : {&pass.routes.login_lapses, &pass.routes.refusals}) {
-      for (const model::Refusal& refusal : *refusals) add(Level::Error, ref.str() + ": " + refusal.cause, refusal.hint);
+      for (const model::Refusal& refusal : *refusals) {
+        add(Level::Error, ref.str() + ": " + refusal.cause,
+            refusal.hint.empty() ? "Change the route with `kubectl sparkops expose`, or remove it with `unexpose`."
+                                 : refusal.hint);
+      }
     }
     for (const route::Address& address : pass.routes.addresses) {
       if (!address.routed || !route::traits_of(address.endpoint).runs_code ||

@@ -116,10 +116,21 @@ class Fleet {
                 .outcome = Outcome::Failed,
                 .message = error.cause(),
                 .duration = stopwatch.elapsed()};
-      context_.metrics().add_resource(result.resource, engine::State::Failed, 0);
       own.console.error(is_many_ && error.object() == subject.ref().str() ? error.cause() : error.what(), error.hint());
+      if (!settings_.metrics_file.empty()) measure_after_failure(subject);
     }
     return result;
+  }
+
+  /// A rollout that was refused leaves a resource that may well serve, with its stale pods.
+  void measure_after_failure(engine::Subject subject) {
+    subject.file.reset();
+    try {
+      const engine::Subject fresh = engine::observe_again(session_, subject, options_.mode);
+      context_.metrics().add_resource(engine::reconcile(fresh));
+    } catch (const Error&) {
+      context_.metrics().add_resource(subject.ref(), engine::State::Failed, 0);
+    }
   }
 
   Context& context_;

@@ -9,6 +9,10 @@ void Metrics::add_resource(const api::Ref& resource, engine::State state, int st
   resources_[resource] = {state, stale_pods};
 }
 
+void Metrics::add_resource(const engine::Reconciliation& pass) {
+  add_resource(pass.plan.resource, engine::standing_of(pass).state, static_cast<int>(pass.plan.restarts()));
+}
+
 void Metrics::add_rollout(const api::Ref& resource, std::string_view outcome, Duration duration) {
   const std::scoped_lock lock(mutex_);
   durations_[resource] = duration;

@@ -84,6 +84,8 @@ def test_preflight_refuses_before_anything_is_touched(ns, tmp_path):
         cluster["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0].update(edit)
         (tmp_path / "ray.yaml").write_text(yaml.safe_dump(cluster))
         ns.assert_refuses(RAY, cause, "-f", tmp_path / "ray.yaml")
+    ns.sparkops("rollout", "-f", tmp_path / "ray.yaml", "--metrics-file", tmp_path / "run.prom", code=1)
+    assert 'name="demo",state="Starting"} 1' in (tmp_path / "run.prom").read_text()
     ns.sparkops("rollout", "--image", "lab.test/ray:b", NOW)  # The quota is full, and the old pods make room.
     assert ns.images() == ["lab.test/ray:b"] * 3
 
@@ -116,6 +118,16 @@ def test_a_second_rollout_waits_and_ctrl_c_says_how_things_stand(ns):
     assert ns.names("leases") == []
 
 
+def test_ctrl_c_leaves_no_old_worker_to_join_a_new_head(space):
+    ns = space("ray18")
+    create(ns, "ray", 3)
+    rollout = ns.start("rollout", "--image", "lab.test/ray:b", "--qps=5", "--burst=1")
+    assert any("evicted pod/demo-head" in line for line in rollout.stderr)
+    rollout.send_signal(signal.SIGINT)
+    assert "3 of 3 pods had been evicted" in rollout.communicate()[1]
+    assert "lab.test/ray:a" not in ns.images()
+
+
 @pytest.mark.parametrize(("kind", "name", "pods"), [("spark", "connect", 1), ("ray", "ray", 3)])
 def test_an_operator_adopts_our_pods_and_we_stand_in_once_it_is_gone(ns, kind, name, pods):
     create(ns, name, pods)
@@ -138,6 +150,63 @@ def test_a_race_with_kuberay_leaves_one_head(space):
         ns.sparkops("rollout", "--image", f"lab.test/ray:{tag}", "--operator=absent", NOW)
         time.sleep(1)  # For KubeRay to finish what it began.
         assert ns.images("ray.io/node-type=head") == [f"lab.test/ray:{tag}"]
+
+
+def head_env(name):
+    return "/spec/headGroupSpec/template/spec/containers/0/env", [{"name": name, "value": "1"}]
+
+
+AUTOSCALER = "/spec/enableInTreeAutoscaling", True
+STORAGE = "/spec/gcsFaultToleranceOptions", {"redisAddress": "redis:6379"}
+BROKEN_RULES = {
+    "rayStartParams.labels in the head": [("/spec/headGroupSpec/rayStartParams/labels", "a=b")],
+    "a Redis user name": [head_env("REDIS_USERNAME")],
+    "a Redis password": [STORAGE, head_env("REDIS_PASSWORD")],
+    "RAY_REDIS_ADDRESS": [STORAGE, head_env("RAY_REDIS_ADDRESS")],
+    "external-storage-namespace": [STORAGE, ("/metadata/annotations", {"ray.io/external-storage-namespace": "a"})],
+    "with no autoscaler": [head_env("RAY_enable_autoscaler_v2")],
+    "beside autoscalerOptions.version": [
+        AUTOSCALER,
+        ("/spec/autoscalerOptions", {"version": "v2"}),
+        head_env("RAY_enable_autoscaler_v2"),
+    ],
+    "suspend in group cpu": [AUTOSCALER, ("/spec/workerGroupSpecs/0/suspend", True)],
+    "idleTimeoutSeconds in group cpu": [("/spec/workerGroupSpecs/0/idleTimeoutSeconds", 60)],
+    "priority in group cpu": [("/spec/workerGroupSpecs/0/priority", 1)],
+}
+
+
+def test_no_pod_goes_while_kuberay_turns_the_spec_down(space, tmp_path):
+    def store(*fields):
+        valid = ("/spec", cluster["spec"]), ("/metadata/annotations", {})
+        ns.patch(RAY, [{"op": "add", "path": path, "value": value} for path, value in (*valid, *fields)])
+
+    def await_kuberays_refusal():
+        version = ns.get(RAY)["metadata"]["resourceVersion"]
+        about = f"--field-selector=reason=InvalidRayClusterSpec,involvedObject.resourceVersion={version}"
+        until(lambda: ns.get("events", about)["items"], 10)
+
+    ns = space("ray18")
+    create(ns, "ray", 3)
+    (cluster,) = unscheduled(example("ray"))
+    pods = ns.uids()
+    for cause, fields in BROKEN_RULES.items():
+        store(*fields)
+        await_kuberays_refusal()
+        ns.assert_refuses(RAY, cause, "--image", "lab.test/ray:b")
+
+    # Only KubeRay knows which of its feature gates are on.
+    store(("/spec/networkPolicy", {}))
+    await_kuberays_refusal()
+    ns.assert_refuses(RAY, "feature gate", "restart")
+    store()
+    cluster["spec"]["networkPolicy"] = {"mode": "DenyAll"}
+    cluster["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0]["image"] = "lab.test/ray:b"
+    (tmp_path / "ray.yaml").write_text(yaml.safe_dump(cluster))
+    assert "feature gate" in ns.sparkops("rollout", "-f", tmp_path / "ray.yaml", NOW, code=1).stderr
+    ns.sparkops("rollout", "undo", NOW)
+    assert ns.uids() == pods
+    ns.sparkops("rollout", "--image", "lab.test/ray:b", NOW)
 
 
 def test_a_wait_watches_and_polls_no_list(ns):
