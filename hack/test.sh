@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing, then runs the linters and the three tiers of tests. --slow adds the long scenarios
-# and the older operators.
+# Installs what is missing, then runs the linters and the three tiers of tests. --slow adds the long scenarios,
+# the older operators and a second ingress controller.
 # shellcheck source=hack/common.sh
 . "$(dirname "$0")/common.sh"
 selection=(-m "not slow") operators=(spark26 ray18)
@@ -32,6 +32,7 @@ install_packages curl fish openssl python3-pytest python3-yaml tinyproxy-bin zsh
 install_tools helm kubernetes-helm
 install_lab
 install_go
+[[ ${1:-} != --slow ]] || GOBIN=$LAB/bin go install github.com/zalando/skipper/cmd/skipper@v0.22.104
 start_lab full
 
 step "On a cluster with no CRD"

@@ -8,8 +8,6 @@
 namespace sparkops::route {
 namespace {
 
-const std::string middlewares_annotation = "traefik.ingress.kubernetes.io/router.middlewares";
-
 struct Controller {
   std::string class_name;
   const Profile* profile = nullptr;
@@ -37,9 +35,9 @@ Controller find_controller(const Request& request, std::vector<model::Note>& not
 
   const api::Object* found = around.find(api::types::ingress_class, controller.class_name);
   if (controller.profile == nullptr)
-    controller.profile = found != nullptr ? profile_named(json::text(found->body, "spec.controller"))
-                                          : profile_unseen(request, controller.class_name);
-  if (listed && found == nullptr && !controller.class_name.starts_with("gce")) {
+    controller.profile = found != nullptr ? profile_of(*found) : profile_unseen(request, controller.class_name);
+  const bool needs_class = controller.profile == nullptr || !controller.profile->goes_by_class_name;
+  if (listed && found == nullptr && needs_class) {
     notes.push_back(model::warning(
         controller.class_name.empty()
             ? "the cluster has no default IngressClass, so no controller may serve the Ingress; name one with --class"
@@ -105,13 +103,14 @@ Json ingress_spec(const Request& request, const Dressing& dressing) {
   return spec;
 }
 
-StringMap ingress_annotations(const model::Wish& wish, StringMap annotations) {
+StringMap ingress_annotations(const model::Wish& wish, const Dressing& dressing) {
+  StringMap annotations = dressing.ingress;
   if (!wish.issuer.empty()) annotations["cert-manager.io/issuer"] = wish.issuer;
   if (!wish.cluster_issuer.empty()) annotations["cert-manager.io/cluster-issuer"] = wish.cluster_issuer;
   for (const auto& [key, value] : wish.annotations) {
-    // The user's middlewares, a login perhaps, run first, and the sub-path still needs ours.
+    const auto chain = dressing.chains.find(key);
     annotations[key] =
-        key == middlewares_annotation && annotations.contains(key) ? value + "," + annotations[key] : value;
+        chain == dressing.chains.end() || value.empty() ? value : value + chain->second + annotations[key];
   }
   return annotations;
 }
@@ -206,7 +205,7 @@ Draft draft_ingress(const Request& request) {
 
   Json ingress = api::new_manifest({api::types::ingress, need.ns, ingress_name(request)});
   ingress["metadata"]["labels"] = wish.labels;
-  ingress["metadata"]["annotations"] = ingress_annotations(wish, dressing.ingress);
+  ingress["metadata"]["annotations"] = ingress_annotations(wish, dressing);
   ingress["spec"] = ingress_spec(request, dressing);
   draft.addresses = addresses_of_ingress(ingress, wish.ingress_spec.is_null() ? request.prefix() : "");
   for (Address& address : draft.addresses) {

@@ -25,6 +25,8 @@ struct Need {
 /// What a controller must be given, and what it cannot do.
 struct Dressing {
   StringMap ingress;  // Annotations.
+  /// The annotations that list steps, each with its separator. The user's steps, a login perhaps, run before ours.
+  StringMap chains;
   StringMap service;
   StringMap shortcut;  // For the Service, only while its pod answers and is not Ready.
   std::string path;    // Where it is not the wish's own.
@@ -42,14 +44,17 @@ struct Dressing {
 
 struct Profile {
   std::string name;        // For --controller.
-  std::string controller;  // How an IngressClass's spec.controller starts.
+  std::string controller;  // How an IngressClass's spec.controller starts, where that is settled.
   std::vector<std::string> usual_classes;
   void (*dress)(const Need&, Dressing&);
+  bool goes_by_class_name = false;  // It reads no IngressClass, so there need be none.
 };
 
 const std::vector<Profile>& profiles();
 const Profile* profile_named(std::string_view name);
+const Profile* profile_of(const api::Object& ingress_class);
 
+void dress_for_skipper(const Need& need, Dressing& dressing);
 void dress_for_traefik(const Need& need, Dressing& dressing);
 void dress_for_ingress_nginx(const Need& need, Dressing& dressing);
 

@@ -161,23 +161,30 @@ const std::vector<Profile>& profiles() {
       {"f5-nginx", "nginx.org/ingress-controller", {}, dress_for_f5_nginx},
       {"haproxy", "haproxy.org/ingress-controller", {"haproxy"}, dress_for_haproxy},
       {"haproxy-ingress", "haproxy-ingress.github.io/controller", {}, dress_for_haproxy_ingress},
-      {"contour", "projectcontour.io/", {"contour"}, dress_for_contour},
+      {"contour", "projectcontour.io/", {"contour"}, dress_for_contour, true},
       {"istio", "istio.io/ingress-controller", {"istio"}, dress_for_istio},
       {"kong", "ingress-controllers.konghq.com/kong", {"kong"}, dress_for_kong},
       {"cilium", "cilium.io/ingress-controller", {"cilium"}, dress_for_cilium},
       {"alb", "ingress.k8s.aws/alb", {"alb"}, dress_for_alb},
-      {"gke", "networking.gke.io/", {"gce", "gce-internal"}, dress_for_gke},
+      {"gke", "networking.gke.io/", {"gce", "gce-internal"}, dress_for_gke, true},
       {"azure", "azure/application-gateway", {"azure-application-gateway"}, dress_for_azure},
-      {"openshift", "openshift.io/ingress-to-route", {"openshift-default"}, dress_for_openshift}};
+      {"openshift", "openshift.io/ingress-to-route", {"openshift-default"}, dress_for_openshift},
+      {"skipper", "", {"skipper"}, dress_for_skipper, true}};
   return table;
 }
 
 const Profile* profile_named(std::string_view name) {
   const auto found = std::ranges::find_if(profiles(), [&](const Profile& profile) {
-    return profile.name == name || name.starts_with(profile.controller) ||
+    return profile.name == name || (!profile.controller.empty() && name.starts_with(profile.controller)) ||
            std::ranges::find(profile.usual_classes, name) != profile.usual_classes.end();
   });
   return found == profiles().end() ? nullptr : &*found;
+}
+
+const Profile* profile_of(const api::Object& ingress_class) {
+  if (const Profile* profile = profile_named(json::text(ingress_class.body, "spec.controller"))) return profile;
+  const Profile* namesake = profile_named(ingress_class.meta.name);
+  return namesake != nullptr && namesake->goes_by_class_name ? namesake : nullptr;
 }
 
 std::vector<std::string> controller_names() {
@@ -187,7 +194,7 @@ std::vector<std::string> controller_names() {
 }
 
 bool has_profile(const api::Object& ingress_class) {
-  return profile_named(json::text(ingress_class.body, "spec.controller")) != nullptr;
+  return profile_of(ingress_class) != nullptr;
 }
 
 std::string path_pattern(const std::string& path) {

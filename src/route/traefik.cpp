@@ -27,7 +27,9 @@ void add_middlewares(const Need& need, Dressing& dressing) {
   if (need.wants_context_header)
     add("context", {{"headers", {{"customRequestHeaders", {{"X-Forwarded-Context", need.prefix}}}}}});
   add("strip", {{"stripPrefix", {{"prefixes", Json::array({need.prefix})}}}});
-  dressing.ingress["traefik.ingress.kubernetes.io/router.middlewares"] = text::join(chain, ",");
+  const std::string annotation = "traefik.ingress.kubernetes.io/router.middlewares";
+  dressing.chains[annotation] = ",";
+  dressing.ingress[annotation] = text::join(chain, ",");
   dressing.strips_prefix = dressing.sets_context_header = dressing.redirects = true;
 }
 

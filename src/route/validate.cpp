@@ -34,9 +34,10 @@ void check_path(const std::string& path, const std::string& path_type, model::En
             name_of(endpoint), path),
         "Give it a host of its own.");
   }
-  const bool has_space = std::ranges::any_of(path, [](char character) { return character <= ' ' || character == '"'; });
+  const bool needs_escape = std::ranges::any_of(
+      path, [](unsigned char character) { return character <= ' ' || character > '~' || character == '"'; });
   const bool climbs = text::contains_any(path + "/", {"/../", "/./"}) || text::contains(path, "//");
-  if (!path.starts_with('/') || has_space || climbs ||
+  if (!path.starts_with('/') || needs_escape || climbs ||
       (!is_plain_path(path) && path_type != "ImplementationSpecific")) {
     refuse_wish(fmt::format("the path \"{}\" must start with a slash, and have only letters, digits and -._~/", path),
                 "A pattern needs the path type ImplementationSpecific.");

@@ -6,20 +6,39 @@ namespace sparkops::testing {
 namespace {
 
 engine::Subject served_demo(const std::string& wishes) {
-  engine::Subject subject =
-      started(subject_of(connect::kind(), load_objects("examples/connect.yaml"), model::OperatorMode::Present));
+  engine::Subject subject = running_example(connect::kind(), "connect");
   wish(subject, wishes);
   return subject;
 }
 
-std::string route_for(const std::string& controller, const std::string& endpoint, const std::string& more) {
-  const engine::Subject subject =
-      served_demo("{" + endpoint + ": {hosts: [a.test], allowUnauthenticated: true, controller: " + controller + ", " +
-                  more + "}}");
+/// The remarks, and then the objects.
+std::string routes_of(const engine::Subject& subject) {
   const engine::Reconciliation pass = engine::reconcile(subject);
   std::string text = remarks_of(pass.plan);
   for (const model::Manifest& object : pass.routes.objects) text += object.body.dump();
   return text;
+}
+
+std::string route_for(const std::string& controller, const std::string& endpoint, const std::string& more) {
+  return routes_of(served_demo("{" + endpoint + ": {hosts: [a.test], allowUnauthenticated: true, controller: " +
+                               controller + ", " + more + "}}"));
+}
+
+std::string route_in_class(const std::string& name, const std::string& controller) {
+  engine::Subject subject = served_demo("{ui: {hosts: [a.test], className: " + name + "}}");
+  if (!controller.empty())
+    surround(subject, api::types::ingress_class,
+             "{metadata: {name: " + name + "}, spec: {controller: " + controller + "}}");
+  return routes_of(subject);
+}
+
+Json ingress_serving(const std::string& class_name, const std::string& host, const std::string& path) {
+  return yaml("{metadata: {namespace: n, name: other}, spec: {ingressClassName: '" + class_name +
+              "', rules: [{host: " + host + ", http: {paths: [{path: '" + path + "'}]}}]}}");
+}
+
+route::Overlap overlap_of(const Json& ours, const Json& theirs) {
+  return route::find_overlap(ours, {api::decode_object(api::types::ingress, theirs)});
 }
 
 }  // namespace
@@ -37,7 +56,8 @@ TEST(Profiles, CarryGrpcOrSayWhyNot) {
                         {"alb", R"(protocol-version":"GRPC")"},
                         {"gke", "refused: the controller gke"},
                         {"azure", "refused: the controller azure"},
-                        {"openshift", "default-enable-http2"}};
+                        {"openshift", "default-enable-http2"},
+                        {"skipper", "refused: the controller skipper"}};
   for (const std::string& name : route::controller_names())
     EXPECT_THAT(route_for(name, "connect", "tls: [{secretName: s}]"), HasSubstr(marks.at(name)));
 }
@@ -49,6 +69,85 @@ TEST(Profiles, StripASubPathOrSayWhyNot) {
   EXPECT_THAT(error_of([] { route_for("traefik", "connect", "path: /p"); }), HasSubstr("it speaks gRPC"));
   EXPECT_THAT(route_for("haproxy", "ui", "annotations: {haproxy.org/timeout-server: 9s}"),
               HasSubstr(R"(timeout-server":"9s")"));
+}
+
+TEST(Profiles, RunTheUsersStepsBeforeOurs) {
+  EXPECT_THAT(
+      route_for("traefik", "ui", "path: /p, annotations: {traefik.ingress.kubernetes.io/router.middlewares: login}"),
+      HasSubstr(R"(middlewares":"login,default-demo-sparkops-ui-landing@)"));
+  EXPECT_THAT(route_for("skipper", "ui", "annotations: {zalando.org/skipper-filter: login()}"),
+              HasSubstr(R"(skipper-filter":"login() -> readTimeout)"));
+}
+
+TEST(Profiles, AreFoundByTheControllerOrByANameThatItGoesBy) {
+  const auto profile = [](const std::string& name) { return HasSubstr(R"(kubectl-sparkops/controller":")" + name); };
+  EXPECT_THAT(route_in_class("public", "k8s.io/ingress-nginx"), profile("ingress-nginx"));
+  EXPECT_THAT(route_in_class("nginx", "nginx.org/ingress-controller"), profile("f5-nginx"));
+  EXPECT_THAT(route_in_class("skipper", "example.com/any"), profile("skipper"));
+  EXPECT_THAT(route_in_class("nginx", "example.com/any"), HasSubstr("no profile for the controller example.com/any"));
+  EXPECT_THAT(route_in_class("nginx", ""), HasSubstr("there is no IngressClass \"nginx\" yet"));
+  for (const char* name : {"skipper", "contour", "gce"})
+    EXPECT_THAT(route_in_class(name, ""), Not(HasSubstr("no IngressClass")));
+}
+
+TEST(Profiles, NeverRewriteARuleWithNoHost) {
+  EXPECT_THAT(routes_of(served_demo("{ui: {path: /p}}")), HasSubstr("the path /p is not stripped"));
+  for (const std::string& name : route::controller_names()) {
+    const auto annotations_at = [&](const std::string& path) {
+      const engine::Subject subject = served_demo("{ui: {path: " + path + ", controller: " + name + "}}");
+      Json annotations;
+      for (const model::Manifest& object : engine::reconcile(subject).routes.objects)
+        annotations.push_back(json::at(object.body, "metadata.annotations"));
+      return annotations;
+    };
+    EXPECT_EQ(annotations_at("/p"), annotations_at("/")) << name;
+  }
+}
+
+TEST(Wishes, ThatCannotWorkAreRefused) {
+  for (const auto& [fields, cause] :
+       StringMap{{"hosts: ['http://a.test']", "is not a DNS name"},
+                 {"hosts: [10.0.0.1]", "An IP address will not do"},
+                 {"path: /a/../b", "must start with a slash"},
+                 {"path: '/a(.*)'", "needs the path type ImplementationSpecific"},
+                 {"path: /é, pathType: ImplementationSpecific", "must start with a slash"},
+                 {"path: '/a\";b', pathType: ImplementationSpecific", "must start with a slash"},
+                 {"hosts: [a.test], tls: [{hosts: ['*.b.test']}]", "covers none of the hosts"},
+                 {"gateway: public", "must be NAMESPACE/NAME"},
+                 {"port: 70000", "between 1 and 65535"},
+                 {"controller: nginxx", "there is no profile"}}) {
+    EXPECT_THAT(error_of([&, &given = fields] { routes_of(served_demo("{ui: {" + given + "}}")); }), HasSubstr(cause));
+  }
+}
+
+TEST(Overlap, IsAnErrorOnTheSamePathAndAWarningWhereARewriteSharesTheHost) {
+  Json ours = ingress_serving("nginx", "a.test", "/a[.]b/(.*)");
+  EXPECT_THAT(overlap_of(ours, ingress_serving("", "a.test", "/a.b/")).refusals.at(0).cause,
+              HasSubstr("already serves a.test/a.b/"));
+  EXPECT_THAT(overlap_of(ours, ingress_serving("internal", "a.test", "/a.b")).refusals, IsEmpty());
+  EXPECT_THAT(overlap_of(ours, ingress_serving("nginx", "b.test", "/a.b")).refusals, IsEmpty());
+
+  const Json neighbour = ingress_serving("nginx", "a.test", "/shop");
+  EXPECT_THAT(overlap_of(ours, neighbour).notes, IsEmpty());
+  ours["metadata"]["annotations"]["nginx.ingress.kubernetes.io/rewrite-target"] = "/$1";
+  EXPECT_THAT(overlap_of(ours, neighbour).notes.at(0).text, HasSubstr("every path on a.test"));
+}
+
+TEST(GatewayRoutes, TakeTheAddressOfTheListenerThatServesTheHost) {
+  const auto url_for = [](const std::string& host, const std::string& gateway) {
+    engine::Subject subject = served_demo("{ui: {hosts: [" + host + "], gateway: " + gateway + "}}");
+    subject.snapshot.gateways.push_back(api::decode_object(api::types::gateway, yaml(R"(
+      metadata: {namespace: infra, name: public}
+      spec:
+        listeners:
+        - {name: plain, protocol: HTTP, port: 8080}
+        - {name: secure, protocol: HTTPS, port: 8443, hostname: '*.secure.test'})")));
+    return engine::reconcile(subject).routes.addresses.at(0).url();
+  };
+  EXPECT_EQ(url_for("a.secure.test", "infra/public"), "https://a.secure.test:8443");
+  EXPECT_EQ(url_for("a.secure.test", "infra/public/plain"), "http://a.secure.test:8080");
+  EXPECT_EQ(url_for("a.test", "infra/public"), "http://a.test:8080");
+  EXPECT_EQ(url_for("a.test", "infra/unreadable/https"), "https://a.test");
 }
 
 TEST(Login, NoRouteUntilTheServerHasIt) {
