@@ -94,10 +94,7 @@ class Doctor {
     for (const api::Type& type : installed_) rights.insert(rights.end(), {{"list", type, ns}, {"patch", type, ns}});
     std::vector<std::string> missing(rights.size());
     for_each_index(rights.size(), rights.size(), [&](std::size_t index) {
-      const kube::Access& right = rights[index];
-      if (!client().may(right))
-        missing[index] =
-            right.verb + " " + right.type.resource() + (right.subresource.empty() ? "" : "/" + right.subresource);
+      if (!client().may(rights[index])) missing[index] = rights[index].str();
     });
     std::erase(missing, "");
     if (missing.empty()) return add(Level::Ok, "you may diff, expose and roll out");

@@ -106,4 +106,10 @@ std::vector<std::string> recent_events(kube::Client& client, const api::Pod& pod
   return events;
 }
 
+bool is_promised_a_node(kube::Client& client, const api::Pod& pod) {
+  return std::ranges::any_of(recent_events(client, pod), [](const std::string& event) {
+    return text::starts_with_any(event, {"TriggeredScaleUp", "Nominated"});
+  });
+}
+
 }  // namespace sparkops::engine

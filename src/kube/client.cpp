@@ -48,6 +48,18 @@ Json delete_options(const DeleteOptions& options) {
   return body;
 }
 
+bool passes_review(Client& client, const api::Ref& review, const Access& access, Json spec) {
+  spec["resourceAttributes"] = {{"verb", access.verb},
+                                {"group", access.type.group},
+                                {"resource", access.type.plural},
+                                {"subresource", access.subresource},
+                                {"namespace", access.ns},
+                                {"name", access.name}};
+  Json manifest = api::new_manifest(review);
+  manifest["spec"] = std::move(spec);
+  return json::boolean(client.create(review.type, manifest).body, "status.allowed").value_or(false);
+}
+
 bool is_gone(const Response& response) {
   return response.status == 404 || (response.status == 409 && text::contains(response.body, "UID"));
 }
@@ -152,14 +164,15 @@ Eviction Client::evict(const api::Ref& pod, const DeleteOptions& options) {
 bool Client::may(const Access& access) {
   constexpr api::Type review{"authorization.k8s.io", "v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews",
                              false};
-  Json manifest = api::new_manifest({review, "", ""});
-  manifest["spec"]["resourceAttributes"] = {{"verb", access.verb},
-                                            {"group", access.type.group},
-                                            {"resource", access.type.plural},
-                                            {"subresource", access.subresource},
-                                            {"namespace", access.ns},
-                                            {"name", access.name}};
-  return json::boolean(create(review, manifest).body, "status.allowed").value_or(false);
+  return passes_review(*this, {review, "", ""}, access, {});
+}
+
+bool Client::account_may(const api::Ref& account, const Access& access) {
+  constexpr api::Type review{"authorization.k8s.io", "v1", "LocalSubjectAccessReview", "localsubjectaccessreviews"};
+  return passes_review(
+      *this, {review, account.ns, ""}, access,
+      {{"user", fmt::format("system:serviceaccount:{}:{}", account.ns, account.name)},
+       {"groups", {"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + account.ns}}});
 }
 
 std::string Client::logs(const api::Ref& pod, const LogOptions& options) {

@@ -76,11 +76,7 @@ void Monitor::check_pod(const engine::JudgedSet& set, const api::Pod& pod) {
   }
   Stopwatch& troubled = troubled_[pod.meta.uid];
   if (troubled.elapsed() < trouble->patience) return;
-  const auto promises_node = [](const std::string& event) {
-    return text::starts_with_any(event, {"TriggeredScaleUp", "Nominated"});
-  };
-  if (trouble->kind == engine::Trouble::Kind::Scheduling &&
-      std::ranges::any_of(engine::recent_events(session_.client, pod), promises_node)) {
+  if (trouble->kind == engine::Trouble::Kind::Scheduling && engine::is_promised_a_node(session_.client, pod)) {
     troubled = {};
     return;
   }

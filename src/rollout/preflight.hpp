@@ -19,6 +19,10 @@ void check_operators_verdict(const Run& run, const engine::Subject& stored);
 /// Whether the plan replaces a pod that runs, which is when a trial is worth its time.
 bool needs_trials(const Run& run, const engine::Reconciliation& pass);
 void run_trials(const Run& run, const engine::Reconciliation& pass);
+/// For a server that had no full trial: that it can be scheduled once the old one has gone.
+void check_room(const Run& run, const engine::Reconciliation& pass);
+/// That a server which starts executors loses no right by a new service account. Its trial starts none.
+void check_service_account(const Run& run, const engine::Reconciliation& pass);
 
 /// Waits for the server's running work to end.
 void drain(const Run& run, const engine::Reconciliation& pass);

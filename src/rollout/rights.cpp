@@ -32,7 +32,44 @@ std::set<Right> needed_rights(const Run& run, const engine::Reconciliation& pass
   return rights;
 }
 
+/// Of what a driver does to start executors, what `old` may do and `next` may not.
+std::vector<std::string> rights_lost(kube::Client& client, const api::Ref& old, const api::Ref& next) {
+  std::vector<std::string> lost;
+  for (const kube::Access& access : std::vector<kube::Access>{{"get", api::types::pod, next.ns},
+                                                              {"watch", api::types::pod, next.ns},
+                                                              {"create", api::types::pod, next.ns},
+                                                              {"create", api::types::config_map, next.ns}}) {
+    if (!client.account_may(next, access) && client.account_may(old, access)) lost.push_back(access.str());
+  }
+  return lost;
+}
+
 }  // namespace
+
+void check_service_account(const Run& run, const engine::Reconciliation& pass) {
+  const api::Pod* server = pass.server();
+  if (server == nullptr || pass.sets.back().role != model::Role::Executor) return;
+  const api::Ref old{api::types::service_account, server->meta.ns,
+                     json::text(server->spec.unpack(), "serviceAccountName")};
+  api::Ref next{old.type, old.ns, json::text(pass.desired.pods.front().pod, "spec.serviceAccountName")};
+  // An operator may have a default of its own.
+  if (next.name.empty()) next.name = pass.snapshot().mode == model::OperatorMode::Present ? old.name : "default";
+  if (next == old) return;
+
+  std::vector<std::string> lost;
+  try {
+    lost = rights_lost(run.session.client, old, next);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Forbidden) throw;
+    run.session.console.note("cannot create localsubjectaccessreviews, so the rights of " + next.brief() +
+                             " are not checked");
+  }
+  if (lost.empty()) return;
+  throw Error(Fault::Refused, pass.plan.resource.str(),
+              fmt::format("the new {} could start no executors: {} may not {}", pass.sets.front().name, next.brief(),
+                          text::join(lost)),
+              fmt::format("Bind it to the role that {} has.", old.brief()));
+}
 
 void check_rights(const Run& run, const engine::Reconciliation& pass) {
   const std::set<Right> needed = needed_rights(run, pass);
@@ -42,8 +79,8 @@ void check_rights(const Run& run, const engine::Reconciliation& pass) {
   for_each_index(rights.size(), rights.size(), [&](std::size_t index) {
     const auto& [verb, type, subresource] = rights[index];
     const std::string name = type == resource.type && verb != "create" ? resource.name : "";
-    if (!run.session.client.may({verb, type, resource.ns, subresource, name}))
-      missing[index] = fmt::format("{} {}{}", verb, type.resource(), subresource.empty() ? "" : "/" + subresource);
+    const kube::Access access{verb, type, resource.ns, subresource, name};
+    if (!run.session.client.may(access)) missing[index] = access.str();
   });
   std::erase(missing, "");
   if (missing.empty()) return;

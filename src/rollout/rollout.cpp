@@ -156,7 +156,10 @@ class Rollout {
       check();
       if (departures(*pass_).empty()) return;
       ensure_token(observed_.snapshot.resource);
-      if (needs_trials(run_, *pass_)) run_trials(run_, *pass_);
+      if (needs_trials(run_, *pass_)) {
+        check_service_account(run_, *pass_);
+        run_trials(run_, *pass_);
+      }
       drain(run_, *pass_);
       plan_again();
       check_budgets(run_, *pass_);

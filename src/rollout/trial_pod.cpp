@@ -33,8 +33,12 @@ Json isolated(Json pod, const std::string& label) {
 
 }  // namespace
 
-TrialPod::TrialPod(const Run& run, const api::Object& resource)
-    : run_(run), resource_(resource), label_(engine::bookkeeping_name(resource.ref())), mirror_(run.session.client) {
+TrialPod::TrialPod(const Run& run, const api::Object& resource, Patience patience)
+    : run_(run),
+      resource_(resource),
+      patience_(patience),
+      label_(engine::bookkeeping_name(resource.ref())),
+      mirror_(run.session.client) {
   // Left by a killed run, and in the way of our quota.
   for (const api::Object& job :
        run.session.client.list({api::types::job, resource.meta.ns, fmt::format("{}={}", api::keys::trial, label_)})
@@ -89,9 +93,20 @@ std::optional<TrialPod::Result> TrialPod::judge(const api::Pod& pod, const Passe
   }
   if (!in_trouble_) in_trouble_.emplace();
   const bool no_room = trouble->kind == engine::Trouble::Kind::Scheduling;
-  if (in_trouble_->elapsed() < (no_room ? time_to_schedule : trouble->patience)) return std::nullopt;
-  return Result{no_room ? End::NoRoom : End::Failed, engine::explain(run_.session.client, pod, *trouble),
+  const bool is_brief = no_room && patience_ == Patience::ForFreeRoom;
+  if (in_trouble_->elapsed() < (is_brief ? time_to_schedule : trouble->patience)) return std::nullopt;
+  if (no_room && !is_brief && engine::is_promised_a_node(run_.session.client, pod)) {
+    in_trouble_.reset();
+    return std::nullopt;
+  }
+  return Result{no_room ? End::Unscheduled : End::Failed, engine::explain(run_.session.client, pod, *trouble),
                 trouble->hint};
+}
+
+TrialPod::Result TrialPod::try_spec(Json pod_spec, const Passes& passes) {
+  Json pod = api::new_manifest({api::types::pod, resource_.meta.ns, ""});
+  pod["spec"] = std::move(pod_spec);
+  return try_out(std::move(pod), passes);
 }
 
 TrialPod::Result TrialPod::try_out(Json pod, const Passes& passes) {
@@ -100,7 +115,7 @@ TrialPod::Result TrialPod::try_out(Json pod, const Passes& passes) {
     admit(run_.session.client, pod);  // A Job whose pod is turned down says so only in Events.
   } catch (const Error& error) {
     if (error.fault() == Fault::Rejected)
-      return {End::NoRoom, exceeds_quota(error) ? "the quota has no room for another pod" : error.cause()};
+      return {End::NotCreated, exceeds_quota(error) ? "the quota has no room for another pod" : error.cause()};
     if (error.fault() != Fault::Forbidden) throw;
   }
   start(std::move(pod));
@@ -109,7 +124,7 @@ TrialPod::Result TrialPod::try_out(Json pod, const Passes& passes) {
     extend_deadline();
     const std::vector<api::Pod> pods = mirror_.pods();
     if (auto result = pods.empty() ? std::nullopt : judge(pods.front(), passes)) return *result;
-    if (pods.empty() && running_.exceeded(std::chrono::seconds(30))) return {End::NoRoom, "its Job made no pod"};
+    if (pods.empty() && running_.exceeded(std::chrono::seconds(30))) return {End::NotCreated, "its Job made no pod"};
     if (!running_.exceeded(run_.settings.timeout)) continue;
     const std::vector<std::string> events =
         pods.empty() ? std::vector<std::string>() : engine::recent_events(run_.session.client, pods.front());

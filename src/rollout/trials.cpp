@@ -50,6 +50,7 @@ class Trials {
                          });
     if (!settled) try_images();
     pull_other_images();
+    if (!served && run_.options.preflight == Preflight::Full) check_room(run_, pass_);
   }
 
  private:
@@ -57,7 +58,7 @@ class Trials {
 
   [[noreturn]] void fail(const std::string& what, const TrialPod::Result& result) const {
     throw Error(Fault::Refused, resource().ref().str(), fmt::format("the trial of {} failed: {}", what, result.detail),
-                result.end == End::NoRoom ? "--preflight=none goes on without a trial." : result.hint);
+                result.had_no_room() ? "--preflight=none goes on without a trial." : result.hint);
   }
 
   /// Empty where a second server does no harm.
@@ -107,12 +108,11 @@ class Trials {
 
   std::string try_image(const model::ImageTrial& trial, const TrialPod::Passes& passes) {
     engine::report(run_.session, resource(), "Trial", "trying the image " + trial.image);
-    Json pod = api::new_manifest({api::types::pod, resource().meta.ns, ""});
-    pod["spec"] = trial.pod_spec;
-    TrialPod::Result result = TrialPod(run_, resource()).try_out(pod, passes);
+    Json spec = trial.pod_spec;
+    TrialPod::Result result = TrialPod(run_, resource()).try_spec(spec, passes);
     // Its own nodes may be full, or scaled to zero.
-    if (result.end == End::NoRoom && pod["spec"].erase("nodeSelector") + pod["spec"].erase("affinity") > 0)
-      result = TrialPod(run_, resource()).try_out(pod, passes);
+    if (result.had_no_room() && spec.erase("nodeSelector") + spec.erase("affinity") > 0)
+      result = TrialPod(run_, resource()).try_spec(spec, passes);
     if (result.end != End::Passed) fail("the image " + trial.image, result);
     known_good_.insert(trial.image);
     return result.detail;

@@ -43,6 +43,8 @@ def test_a_bad_spec_never_takes_the_server_down(space):
     ns.assert_refuses(DEMO, "spark-submit", "--image", "lab.test/ray:a", "--preflight=image")
     ns.patch(DEMO, {"spec": {"sparkConf": {"spark.plugins": "no.such.Plugin"}}})
     ns.assert_refuses(DEMO, "no.such.Plugin")
+    ns.patch(DEMO, {"spec": {"server": {"template": {"spec": {"serviceAccountName": "default"}}}}})
+    ns.assert_refuses(DEMO, "serviceaccount/default may not get pods, watch pods, create pods")
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """What keeps a working server up, for both kinds and both operator modes."""
 
 import pytest
+import yaml
 from cluster import example, ray_job, until
 
 KINDS = {
@@ -62,6 +63,26 @@ def test_a_server_from_a_reverted_spec_gets_no_traffic(space, name, operator, en
     until(lambda: [pod for pod in ns.pods(server) if pod["status"]["phase"] == "Running"])
     ns.assert_writes_nothing("status")
     assert backends() == []
+
+
+@pytest.mark.slow
+def test_a_head_that_fits_only_in_the_old_ones_place_goes_ahead_and_one_that_fits_nowhere_does_not(ns, tmp_path):
+    def head_with(cpu, **placement):
+        (cluster,) = example("ray")
+        del cluster["spec"]["workerGroupSpecs"]
+        pod = cluster["spec"]["headGroupSpec"]["template"]["spec"]
+        pod["containers"][0]["resources"]["requests"]["cpu"] = cpu
+        pod.update(placement)
+        (tmp_path / "ray.yaml").write_text(yaml.safe_dump(cluster))
+        return "-f", tmp_path / "ray.yaml"
+
+    cpus = int(ns.get("node/lab")["status"]["allocatable"]["cpu"])
+    ns.sparkops("rollout", *head_with(f"{cpus * 600}m"))
+    ns.assert_refuses("raycluster/demo", "even in the old one's place", *head_with(f"{cpus * 1100}m"))
+    ns.assert_refuses(
+        "raycluster/demo", "even in the old one's place", *head_with("50m", nodeSelector={"pool": "typo"})
+    )
+    assert "only the image" in ns.sparkops("rollout", *head_with(f"{cpus * 700}m")).stderr
 
 
 DETACHED = """

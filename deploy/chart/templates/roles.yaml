@@ -32,6 +32,7 @@ rules:
 - {apiGroups: [""], resources: [secrets], verbs: [get, create, patch, delete]}
 - {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+- {apiGroups: [authorization.k8s.io], resources: [localsubjectaccessreviews], verbs: [create]}
 - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
 - {apiGroups: [batch], resources: [jobs], verbs: [list, create, patch, delete]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, update, patch, delete]}

@@ -27,4 +27,7 @@ std::string explain(kube::Client& client, const api::Pod& pod, const Trouble& tr
 /// "Reason: message" for each of the pod's Events. Empty where they may not be read.
 std::vector<std::string> recent_events(kube::Client& client, const api::Pod& pod);
 
+/// Whether a cluster autoscaler has said that it is adding one for the pod.
+bool is_promised_a_node(kube::Client& client, const api::Pod& pod);
+
 }  // namespace sparkops::engine

@@ -49,6 +49,11 @@ struct Access {
   std::string ns;
   std::string subresource;
   std::string name;
+
+  /// "create pods/eviction"
+  [[nodiscard]] std::string str() const {
+    return verb + " " + type.resource() + (subresource.empty() ? "" : "/" + subresource);
+  }
 };
 
 struct LogOptions {
@@ -118,6 +123,8 @@ class Client {
   Eviction evict(const api::Ref& pod, const DeleteOptions& options);
 
   bool may(const Access& access);
+  /// The same for a service account of that namespace. Asking takes a right that the admin role has, and edit lacks.
+  bool account_may(const api::Ref& account, const Access& access);
   std::string logs(const api::Ref& pod, const LogOptions& options);
   /// A GET to a pod's port through the API server: one attempt, and any status is returned.
   Response proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers, Duration timeout);
