@@ -248,6 +248,7 @@ def test_kuberays_own_samples_are_in_sync_until_they_are_edited(space, operator)
         }
 
     assert drifted() == {}
+    assert "KubeRay does not accept" not in ns.sparkops("diff", "raycluster", *made).stderr
     for name in made:
         # Any edit lets a field count as removed, so this one shows that KubeRay's additions still do not.
         ns.patch(f"raycluster/{name}", {"spec": {"headServiceAnnotations": {"edited": "yes"}}})
