@@ -152,6 +152,8 @@ class Doctor {
       add(pass.plan.in_sync() ? Level::Ok : Level::Warning, summary,
           pass.plan.in_sync() ? "" : "Run `kubectl sparkops rollout " + target + "`.");
     }
+    if (const auto& objection = pass.assessment.objection)
+      add(Level::Error, ref.str() + ": " + objection->cause, objection->hint);
     for (const auto* refusals : {&pass.routes.login_lapses, &pass.routes.refusals}) {
       for (const model::Refusal& refusal : *refusals) {
         add(Level::Error, ref.str() + ": " + refusal.cause,

@@ -194,6 +194,7 @@ def test_no_pod_goes_while_kuberay_turns_the_spec_down(space, tmp_path):
         store(*fields)
         await_kuberays_refusal()
         ns.assert_refuses(RAY, cause, "--image", "lab.test/ray:b")
+    assert "KubeRay does not accept" in ns.sparkops("doctor", code=1).stdout
 
     # Only KubeRay knows which of its feature gates are on.
     store(("/spec/networkPolicy", {}))

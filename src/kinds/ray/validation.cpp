@@ -19,7 +19,7 @@ const Json& head_variable(const Spec& spec, std::string_view name) {
   return json::named(json::member(spec.head.container(), "env"), name);
 }
 
-bool asks_for_second_autoscaler(const Spec& spec) {
+bool variable_asks_for_v2(const Spec& spec) {
   return text::is_one_of(json::text(head_variable(spec, "RAY_enable_autoscaler_v2"), "value"), {"1", "true"});
 }
 
@@ -42,12 +42,12 @@ void add_autoscaler_rules(const Spec& spec, std::vector<Rule>& rules) {
   const bool has_both =
       spec.autoscaler_options.contains("version") && !head_variable(spec, "RAY_enable_autoscaler_v2").is_null();
   rules.insert(rules.end(),
-               {{!spec.autoscaling && asks_for_second_autoscaler(spec), "RAY_enable_autoscaler_v2 with no autoscaler",
+               {{!spec.autoscaling && variable_asks_for_v2(spec), "RAY_enable_autoscaler_v2 with no autoscaler",
                  "Remove the variable, or set spec.enableInTreeAutoscaling."},
                 {has_both, "RAY_enable_autoscaler_v2 beside autoscalerOptions.version", "Remove the variable."}});
 }
 
-/// KubeRay 1.4 takes labels as a parameter, which a pod that has them shows.
+/// KubeRay 1.4 still takes labels as a parameter. A pod that was started with them is taken as a sign of it.
 bool has_labelled_node(const model::Snapshot& snapshot) {
   return std::ranges::any_of(snapshot.pods,
                              [](const api::Pod& pod) { return text::contains(pod.spec.text(), " --labels="); });
@@ -55,8 +55,8 @@ bool has_labelled_node(const model::Snapshot& snapshot) {
 
 void add_group_rules(const Spec& spec, const model::Snapshot& snapshot, const Json& group, std::vector<Rule>& rules) {
   const std::string name = group.contains("groupName") ? "group " + json::text(group, "groupName") : "the head";
-  const bool has_second_autoscaler =
-      json::text(snapshot.spec(), "autoscalerOptions.version") == "v2" || asks_for_second_autoscaler(spec);
+  const bool has_autoscaler_v2 =
+      json::text(snapshot.spec(), "autoscalerOptions.version") == "v2" || variable_asks_for_v2(spec);
   const bool has_priority = json::integer(group, "priority").value_or(0) != 0;
   rules.insert(
       rules.end(),
@@ -64,9 +64,9 @@ void add_group_rules(const Spec& spec, const model::Snapshot& snapshot, const Js
         "rayStartParams.labels in " + name, "Give them in the group's own field, labels."},
        {spec.autoscaling && json::boolean(group, "suspend").value_or(false), "suspend in " + name,
         "The autoscaler cannot suspend a group; set its maxReplicas to 0."},
-       {group.contains("idleTimeoutSeconds") && !has_second_autoscaler, "idleTimeoutSeconds in " + name,
+       {group.contains("idleTimeoutSeconds") && !has_autoscaler_v2, "idleTimeoutSeconds in " + name,
         "Remove it, or set spec.autoscalerOptions.version to v2."},
-       {has_priority && !(has_second_autoscaler && model::parse_version(spec.ray_version) >= std::array{2, 56, 0}),
+       {has_priority && !(has_autoscaler_v2 && model::parse_version(spec.ray_version) >= std::array{2, 56, 0}),
         "priority in " + name, "It needs spec.autoscalerOptions.version v2, and spec.rayVersion 2.56 or later."}});
 }
 
