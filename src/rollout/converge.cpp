@@ -14,6 +14,9 @@ using model::OperatorMode;
 using model::Role;
 
 constexpr Duration time_for_operator = std::chrono::seconds(20);
+/// A controller learns of Ready through an EndpointSlice, and Traefik reloads at most every 2 s. A shortcut that is
+/// closed sooner leaves it with no backend.
+constexpr Duration time_for_controller = std::chrono::seconds(3);
 
 }  // namespace
 
@@ -174,11 +177,20 @@ std::optional<std::string> Convergence::advance(const engine::Reconciliation& pa
   return evict_wave(pass);
 }
 
-void Convergence::steer_traffic(const engine::Reconciliation& pass) {
+bool Convergence::steer_traffic(const engine::Reconciliation& pass) {
   const api::Pod* server = pass.server();
-  if (server == nullptr || server->ready) return shortcuts_.close();
-  if (run_.lock.held() && !old_pods_.contains(server->meta.uid) && monitor_.has_answered(*server))
-    shortcuts_.open(pass);
+  const bool is_new = server != nullptr && !old_pods_.contains(server->meta.uid);
+  if (is_new && !server->ready) {
+    since_ready_.reset();
+    if (run_.lock.held() && monitor_.has_answered(*server)) shortcuts_.open(pass);
+    return false;
+  }
+  if (is_new && std::ranges::any_of(pass.routes.addresses, &route::Address::routed)) {
+    if (!since_ready_) since_ready_.emplace();
+    if (!since_ready_->exceeded(time_for_controller)) return true;
+  }
+  shortcuts_.close();
+  return false;
 }
 
 void Convergence::check_operator(const engine::Reconciliation& pass) {
@@ -239,8 +251,8 @@ void Convergence::converge(Result& result) {
     result.state = engine::standing_of(pass).state;
     result.addresses = pass.routes.addresses;
     result.stale_pods = static_cast<int>(pass.plan.restarts());
-    const std::optional<std::string> awaited = advance(pass);
-    steer_traffic(pass);
+    std::optional<std::string> awaited = advance(pass);
+    if (steer_traffic(pass) && !awaited && run_.options.wait) awaited = "the routes to lead to the new pod";
     if (!awaited) return;
     if (awaited->empty()) continue;
     monitor_.announce(*awaited);

@@ -39,7 +39,8 @@ class Convergence {
   std::optional<std::string> advance(const engine::Reconciliation& pass);
   std::string evict_wave(const engine::Reconciliation& pass);
   [[nodiscard]] bool has_all_pods(const engine::Reconciliation& pass) const;
-  void steer_traffic(const engine::Reconciliation& pass);
+  /// True while the routes may not have caught up with a new server that is Ready.
+  bool steer_traffic(const engine::Reconciliation& pass);
   void check_operator(const engine::Reconciliation& pass);
   void check_lifecycle(const engine::Reconciliation& pass) const;
 
@@ -62,6 +63,7 @@ class Convergence {
   std::size_t planned_ = 0;
   std::size_t evicted_ = 0;
   Stopwatch waiting_;
+  std::optional<Stopwatch> since_ready_;
   /// Held between evicting a server and creating its successor, so that Ctrl-C does not leave none.
   std::optional<interrupt::Shield> shield_;
 };

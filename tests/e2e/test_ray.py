@@ -33,6 +33,7 @@ def test_a_new_image_reaches_the_jobs(space, operator):
     ns.assert_refuses(DEMO, "Ray 2.99.0", "--group", "cpu", "--image", "lab.test/ray:newer")
     old = ns.uids()
     assert "state is lost" in ns.sparkops("rollout", "--image", "lab.test/ray:b").stderr
+    assert http_status(f"{url}/api/version") == 200
     assert not old & ns.uids()
     assert ns.images() == ["lab.test/ray:b"] * 3
     assert "image b" in ray_job(url)
