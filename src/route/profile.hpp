@@ -61,5 +61,10 @@ void dress_for_ingress_nginx(const Need& need, Dressing& dressing);
 bool is_plain_path(std::string_view path);
 /// A plain path, as a regular expression that matches only itself.
 std::string path_pattern(const std::string& path);
+/// The pages under the sub-path, without their last slash.
+std::string pages_pattern(const Need& need);
+
+inline constexpr const char* only_http1 =
+    "speaks only HTTP/1.1 to pods, so it cannot carry gRPC; use another class, or --gateway";
 
 }  // namespace sparkops::route

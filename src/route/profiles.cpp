@@ -133,8 +133,7 @@ void dress_for_gke(const Need& need, Dressing& dressing) {
 void dress_for_azure(const Need& need, Dressing& dressing) {
   const std::string prefix = "appgw.ingress.kubernetes.io/";
   dressing.ingress[prefix + "request-timeout"] = "3600";
-  if (need.traits.grpc)
-    dressing.cannot = "speaks only HTTP/1.1 to pods, so it cannot carry gRPC; use another class, or --gateway";
+  if (need.traits.grpc) dressing.cannot = only_http1;
   if (!need.prefix.empty()) dressing.ingress[prefix + "backend-path-prefix"] = "/";
   dressing.strips_prefix = true;
 }
@@ -199,6 +198,10 @@ bool has_profile(const api::Object& ingress_class) {
 
 std::string path_pattern(const std::string& path) {
   return text::replace_all(path, ".", "[.]");
+}
+
+std::string pages_pattern(const Need& need) {
+  return fmt::format("{}/(?:{})", path_pattern(need.prefix), text::join(need.traits.pages, "|"));
 }
 
 }  // namespace sparkops::route

@@ -18,10 +18,7 @@ std::string redirect_routes(const Need& need) {
   std::vector<std::string> routes;
   if (const auto& landing = need.traits.landing)
     routes.push_back(redirect_route("landing", prefix + (landing->empty() ? "" : "/?"), need.prefix + "/" + *landing));
-  if (!need.traits.pages.empty()) {
-    routes.push_back(redirect_route("pages", fmt::format("{}/(?:{})", prefix, text::join(need.traits.pages, "|")),
-                                    "${request.path}/"));
-  }
+  if (!need.traits.pages.empty()) routes.push_back(redirect_route("pages", pages_pattern(need), "${request.path}/"));
   return text::join(routes, " ");
 }
 
@@ -29,8 +26,7 @@ std::string redirect_routes(const Need& need) {
 
 void dress_for_skipper(const Need& need, Dressing& dressing) {
   const std::string filters_annotation = "zalando.org/skipper-filter";
-  if (need.traits.grpc)
-    dressing.cannot = "speaks only HTTP/1.1 to pods, so it cannot carry gRPC; use another class, or --gateway";
+  if (need.traits.grpc) dressing.cannot = only_http1;
   if (need.traits.websockets) {
     dressing.warnings.emplace_back(
         "carries websockets only if an administrator starts it with -experimental-upgrade, and waits 60 s for an "

@@ -22,8 +22,7 @@ void add_middlewares(const Need& need, Dressing& dressing) {
 
   const std::string prefix = path_pattern(need.prefix);
   if (const auto& landing = need.traits.landing) redirect("landing", prefix, landing->empty() ? "" : "/?", *landing);
-  if (!need.traits.pages.empty())
-    redirect("pages", fmt::format("{}/(?:{})", prefix, text::join(need.traits.pages, "|")), "", "");
+  if (!need.traits.pages.empty()) redirect("pages", pages_pattern(need), "", "");
   if (need.wants_context_header)
     add("context", {{"headers", {{"customRequestHeaders", {{"X-Forwarded-Context", need.prefix}}}}}});
   add("strip", {{"stripPrefix", {{"prefixes", Json::array({need.prefix})}}}});
