@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Rewrites the files that come from the binary: the command reference, the completions and the golden renderings.
+# Rewrites the files that come from the binary: the command reference, the chart's rules, the completions and the golden renderings.
 # shellcheck source=hack/common.sh
 . "$(dirname "$0")/common.sh"
 binary=${1:-$build/kubectl-sparkops}
 
 "$binary" __reference >docs/commands.md
+"$binary" __chart-rules >deploy/chart/rules.yaml
 "$binary" completion bash >completions/kubectl-sparkops.bash
 "$binary" completion zsh >completions/_kubectl-sparkops
 "$binary" completion fish >completions/kubectl-sparkops.fish

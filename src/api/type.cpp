@@ -21,4 +21,8 @@ std::string Ref::brief() const {
   return text::lower(type.kind) + "/" + name;
 }
 
+std::string Ref::command(std::string_view words) const {
+  return fmt::format("kubectl sparkops {} {} -n {}", words, brief(), ns);
+}
+
 }  // namespace sparkops::api

@@ -48,8 +48,11 @@ Terminal Terminal::detect() {
 }
 
 struct Console::Shared {
-  std::mutex mutex;
+  std::recursive_mutex mutex;
   std::string footer;
+  Stopwatch silence;
+  std::string awaited;  // The last line, if it told of a wait.
+  Stopwatch wait;
 };
 
 Console::Console(std::ostream& out, std::ostream& err, Terminal terminal)
@@ -70,6 +73,9 @@ void Console::action(std::string_view text) const {
 }
 void Console::waiting(std::string_view text) const {
   line(Colour::Yellow, "◎", text);
+  const std::scoped_lock lock(shared_->mutex);
+  shared_->awaited = prefix_ + std::string(text);
+  shared_->wait = {};
 }
 void Console::success(std::string_view text) const {
   line(Colour::Green, "✔", text);
@@ -88,9 +94,19 @@ void Console::error(std::string_view text, std::string_view hint) const {
   line(Colour::Red, "error:", hint.empty() ? std::string(text) : std::string(text) + "\n" + std::string(hint));
 }
 
+void Console::break_silence(Duration longest, std::string_view or_else) const {
+  const std::scoped_lock lock(shared_->mutex);
+  if (!shared_->silence.exceeded(longest)) return;
+  const std::string awaited = shared_->awaited;
+  const std::string lasted = format_duration(std::chrono::floor<std::chrono::seconds>(shared_->wait.elapsed()));
+  if (!awaited.empty() || !or_else.empty())
+    line(Colour::Yellow, "◎", awaited.empty() ? std::string(or_else) : "after " + lasted + ", still " + awaited);
+  shared_->awaited = awaited;
+}
+
 void Console::example(std::string_view text) const {
   const std::scoped_lock lock(shared_->mutex);
-  *err_ << "  " + text::printable(text) + "\n" << std::flush;
+  *err_ << text::printable(text) + "\n" << std::flush;
 }
 
 void Console::footer(std::string_view text) const {
@@ -103,6 +119,8 @@ void Console::footer(std::string_view text) const {
 void Console::line(Colour colour, std::string_view mark, std::string_view text) const {
   const std::string body = text::replace_all(text::printable(prefix_ + redact::text(text)), "\n", "\n  ");
   const std::scoped_lock lock(shared_->mutex);
+  shared_->silence = {};
+  shared_->awaited.clear();
   if (!shared_->footer.empty()) *err_ << erase_line;
   *err_ << coloured(terminal_.colour_err, colour, std::string(mark)) + " " + body + "\n" + shared_->footer
         << std::flush;

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <span>
-#include <vector>
 
 #include "sparkops/base/error.hpp"
 
@@ -36,12 +35,16 @@ std::string sha256_hex(std::string_view bytes) {
   return hex(digest);
 }
 
-std::string random_hex(std::size_t digits) {
-  std::vector<unsigned char> bytes((digits + 1) / 2);
-  if (RAND_bytes(bytes.data(), static_cast<int>(bytes.size())) != 1) {
+std::string random_bytes(std::size_t count) {
+  std::string bytes(count, '\0');
+  if (RAND_bytes(buffer_of(bytes), static_cast<int>(count)) != 1)
     throw Error(Fault::Failed, "", "the system gave no random numbers");
-  }
-  return hex(bytes).substr(0, digits);
+  return bytes;
+}
+
+std::string random_hex(std::size_t digits) {
+  const std::string bytes = random_bytes((digits + 1) / 2);
+  return hex({bytes_of(bytes), bytes.size()}).substr(0, digits);
 }
 
 std::string base64_encode(std::string_view bytes) {

@@ -8,31 +8,20 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 
 #include "sparkops/base/crypto.hpp"
+#include "sparkops/base/descriptor.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/text.hpp"
 
 extern char** environ;
 
 namespace sparkops::system {
 namespace {
-
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-  [[nodiscard]] int number() const { return number_; }
-
- private:
-  int number_;
-};
 
 Error file_error(const std::string& name, std::string_view verb) {
   return {Fault::Input, name, fmt::format("cannot {} it: {}", verb, std::strerror(errno))};
@@ -83,15 +72,29 @@ std::vector<std::string> environment_with(const StringMap& variables) {
 std::optional<pid_t> spawn(const Program& program, int output) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  if (output != STDOUT_FILENO) posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   if (!program.reads_input) posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  // We ignore SIGPIPE, and a child would inherit that.
+  sigset_t restored;
+  sigemptyset(&restored);
+  sigaddset(&restored, SIGPIPE);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigdefault(&attributes, &restored);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   std::vector<std::string> words = program.words;
   std::vector<std::string> entries = environment_with(program.variables);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, words.at(0).c_str(), &actions, nullptr, pointers_to(words).data(),
-                                 pointers_to(entries).data());
+  errno = posix_spawnp(&child, words.at(0).c_str(), &actions, &attributes, pointers_to(words).data(),
+                       pointers_to(entries).data());
+  const std::optional<pid_t> started = errno == 0 ? std::optional(child) : std::nullopt;
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
-  return error == 0 ? std::optional(child) : std::nullopt;
+  return started;
+}
+
+int exit_code_of(int status) {
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 }  // namespace
@@ -104,6 +107,11 @@ std::string variable(const char* name) {
 std::string host_name() {
   std::array<char, 256> name{};
   return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "unknown";
+}
+
+std::string local_user() {
+  const std::string user = variable("USER");
+  return (user.empty() ? "" : user + "@") + host_name();
 }
 
 std::string read_file(const std::filesystem::path& path) {
@@ -143,8 +151,28 @@ std::optional<ProgramResult> run(const Program& program) {
   int status = 0;
   while (waitpid(*child, &status, 0) < 0 && errno == EINTR) {
   }
-  result.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  result.status = exit_code_of(status);
   return result;
+}
+
+Child::Child(const Program& program) {
+  const std::optional<pid_t> child = spawn(program, STDOUT_FILENO);
+  if (!child) throw file_error(program.words.front(), "run");
+  id_ = *child;
+  interrupt::pass_on_to(id_);
+}
+
+Child::~Child() {
+  interrupt::pass_on_to(0);
+}
+
+std::optional<int> Child::exit_code() {
+  int status = 0;
+  if (!exit_code_ && waitpid(id_, &status, WNOHANG) == id_) {
+    exit_code_ = exit_code_of(status);
+    interrupt::pass_on_to(0);
+  }
+  return exit_code_;
 }
 
 }  // namespace sparkops::system

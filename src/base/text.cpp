@@ -59,6 +59,14 @@ std::string lower(std::string_view text) {
   return lowered;
 }
 
+std::string upper(std::string_view text) {
+  std::string raised(text);
+  for (char& character : raised) {
+    if (character >= 'a' && character <= 'z') character = static_cast<char>(character - 'a' + 'A');
+  }
+  return raised;
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view space = " \t\r\n";
   const std::size_t first = text.find_first_not_of(space);
@@ -126,6 +134,12 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ca
   return meant ? "; did you mean " + *meant + "?" : "";
 }
 
+std::string shortened(std::string_view text, std::size_t longest) {
+  if (text.size() <= longest) return std::string(text);
+  while (longest > 0 && (static_cast<unsigned char>(text[longest]) & 0xC0U) == 0x80) --longest;
+  return std::string(text.substr(0, longest)) + "…";
+}
+
 std::string printable(std::string_view text) {
   std::string shown;
   shown.reserve(text.size());
@@ -142,6 +156,17 @@ std::string printable(std::string_view text) {
     }
   }
   return shown;
+}
+
+std::string without_colours(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = text.find("\033["); at != std::string_view::npos; at = text.find("\033[")) {
+    const std::size_t end = text.find_first_not_of("0123456789;", at + 2);
+    const bool is_colour = end != std::string_view::npos && text[end] == 'm';
+    plain += text.substr(0, is_colour ? at : at + 2);
+    text.remove_prefix(is_colour ? end + 1 : at + 2);
+  }
+  return plain.append(text);
 }
 
 std::string shell_quote(std::string_view word) {

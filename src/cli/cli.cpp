@@ -1,5 +1,6 @@
 #include "sparkops/cli/cli.hpp"
 
+#include <algorithm>
 #include <ostream>
 
 #include "cli/definition.hpp"
@@ -8,6 +9,26 @@
 
 namespace sparkops::cli {
 namespace {
+
+/// For a command's name without its parent's, or kubectl's name for it. The hint is the whole line, corrected.
+void lead_to_right_command(std::vector<std::string> words) {
+  auto word = words.begin();
+  for (; word != words.end() && word->starts_with('-'); ++word) {
+    const Option* option = option_named(all_commands().front(), *word);
+    if (option != nullptr && !option->value.empty() && word + 1 != words.end()) ++word;
+  }
+  if (word == words.end()) return;
+  const std::string typed = *word;
+  const StringMap aliases{{"port-forward", "forward"}, {"rollback", "undo"}};
+  const auto meant =
+      std::ranges::find(all_commands(), aliases.contains(typed) ? aliases.at(typed) : typed, &Command::name);
+  if (typed.empty() || meant == all_commands().end()) return;
+  words.erase(word);
+  std::string line = "kubectl sparkops " + meant->path;
+  for (const std::string& other : words) line += " " + text::shell_quote(other);
+  throw Error(Fault::Usage, "", fmt::format("unknown command \"{}\"; did you mean {}?", typed, meant->path),
+              "Run: " + line);
+}
 
 void refuse_stray_words(const Command& command, const std::vector<std::string>& words) {
   if (words.empty() || !command.arguments.empty()) return;
@@ -20,6 +41,7 @@ void refuse_stray_words(const Command& command, const std::vector<std::string>& 
 
 int execute(const Command& command, const std::vector<std::string>& words, const Console& console,
             std::optional<commands::Context>& context) {
+  if (command.path.empty()) lead_to_right_command(words);
   if (!command.run && !words.empty() && !words[0].starts_with('-')) refuse_stray_words(command, words);
   Invocation given;
   parse(command, words, given);
@@ -61,8 +83,10 @@ int reporting_errors(const Command& command, const Console& console, const Work&
 
 int run(const std::vector<std::string>& arguments, const Console& console) {
   const std::string first = arguments.empty() ? "" : arguments.front();
-  if (first == "__complete" || first == "__reference") {
-    console.out() << (first == "__complete" ? complete({arguments.begin() + 1, arguments.end()}) : reference_text());
+  if (text::is_one_of(first, {"__complete", "__reference", "__chart-rules"})) {
+    if (first == "__complete") console.out() << complete({arguments.begin() + 1, arguments.end()});
+    if (first == "__reference") console.out() << reference_text();
+    if (first == "__chart-rules") console.out() << chart_rules_text();
     return 0;
   }
   std::vector<std::string> words = arguments;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <sstream>
 
 #include "cli/definition.hpp"
@@ -62,6 +63,14 @@ void add_live(Values values, const Invocation& given, const std::string& typed, 
       candidates.emplace_back(prefix + object.meta.name, type.kind);
   };
   if (values == Values::Namespaces) return add_names({"", "v1", "Namespace", "namespaces", false}, "");
+  if (values == Values::Groups) {
+    for (const engine::Subject& subject :
+         engine::observe({*connection.client, Console(unseen, unseen), all_kinds(), connection.ns}, given.selection)) {
+      for (const model::PodTemplate& pods : engine::load_workload(subject)->render().pods)
+        candidates.emplace_back(pods.set, subject.ref().brief());
+    }
+    return;
+  }
   const model::Kind* said =
       given.selection.words.empty() ? nullptr : engine::kind_named(all_kinds(), given.selection.words.back());
   const model::Kind* prefixed =
@@ -105,6 +114,7 @@ std::string complete(std::vector<std::string> words) {
   std::string typed = words.empty() ? "" : words.back();
   if (!words.empty()) words.pop_back();
   auto [command, rest] = find_command(words);
+  if (command->runs_a_program() && std::ranges::count(rest, "--") > 0) return ":0\n";
   std::string prefix;
   const Option* option = rest.empty() ? nullptr : option_named(*command, rest.back());
   if (option != nullptr && (option->value.empty() || option->name == "--v")) option = nullptr;

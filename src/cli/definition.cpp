@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "cli/options.hpp"
+#include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/connect.hpp"
@@ -18,14 +19,46 @@ using Word = const std::string&;
 
 const std::string targets = "[TYPE/NAME | TYPE NAME | NAME]...";
 
-expose::Options expose_options(Invocation& given) {
-  std::vector<std::string>& words = given.selection.words;
-  expose::Options options = given.expose;
-  if (!words.empty()) {
-    const auto word = model::parse_endpoint(words.front()) ? words.begin() : words.end() - 1;
-    options.endpoint = model::parse_endpoint(*word);
-    if (options.endpoint) words.erase(word);
+const std::string one_target = "[TYPE/NAME | TYPE NAME | NAME]";
+const std::string an_endpoint = "[connect|ui|dashboard|client|serve] ";
+
+/// It may come first or last.
+std::optional<model::EndpointName> take_endpoint(std::vector<std::string>& words) {
+  if (words.empty()) return std::nullopt;
+  const auto word = model::parse_endpoint(words.front()) ? words.begin() : words.end() - 1;
+  const std::optional<model::EndpointName> endpoint = model::parse_endpoint(*word);
+  if (endpoint) words.erase(word);
+  return endpoint;
+}
+
+void refuse_together(const char* flag, bool is_given, std::initializer_list<std::pair<const char*, bool>> others) {
+  for (const auto& [other, is_given_too] : others) {
+    if (is_given && is_given_too) throw Error(Fault::Usage, "", fmt::format("{} cannot go with {}", flag, other));
   }
+}
+
+int show_logs(Context& context, Invocation& given) {
+  const commands::LogsOptions& logs = given.logs;
+  const logs::Options& reading = logs.reading;
+  const bool has_since = logs.since || reading.since;
+  refuse_together("--since", logs.since.has_value(), {{"--since-time", reading.since.has_value()}});
+  refuse_together("--previous", reading.previous, {{"--follow", reading.follow}});
+  refuse_together(
+      "--job", !reading.job.empty(),
+      {{"a choice of pods", reading.role || reading.picks_many() || !reading.container.empty() || logs.prefix},
+       {"--previous", reading.previous},
+       {"--save", !logs.folder.empty()},
+       {"--since or --timestamps, since its lines have no times", has_since || logs.timestamps}});
+  refuse_together(
+      "--save", !logs.folder.empty(),
+      {{"--follow", reading.follow},
+       {"--tail, --since or --previous, since it saves all", reading.tail || has_since || reading.previous}});
+  return commands::run_logs(context, given.selection, logs);
+}
+
+expose::Options expose_options(Invocation& given) {
+  expose::Options options = given.expose;
+  options.endpoint = take_endpoint(given.selection.words);
   if (options.flags && !options.endpoint)
     throw Error(Fault::Usage, "", "name the endpoint to expose: connect, ui, dashboard, client or serve",
                 "For example: kubectl sparkops expose connect --host HOST");
@@ -64,6 +97,10 @@ std::vector<Command> viewing_commands() {
                                     [](Invocation& to, Word text) { to.diff.strict = text == "true"; }},
                                    {"--explain", "", "", "Show the evidence for each difference",
                                     [](Invocation& to, Word text) { to.diff.explain = text == "true"; }}};
+  options::List diff_selecting = selecting;
+  Option& output = *std::ranges::find(diff_selecting, "--output", &Option::name);
+  output.help = "Print data as json or yaml, or a pull request's comment as markdown";
+  output.choices.emplace_back("markdown");
   const options::List status_options{{"--watch", "-w", "", "Print again whenever something changes",
                                       [](Invocation& to, Word text) { to.status.watch = text == "true"; }},
                                      {"--probe", "", "", "Call each address, as expose does",
@@ -72,13 +109,13 @@ std::vector<Command> viewing_commands() {
       {"diff",
        targets,
        "Show what differs from the spec, and what would restart. Exits 0 in sync, 1 different, 2 on an error",
-       {"diff", "diff sparkconnect/demo -o json", "diff -f connect.yaml", "diff -A --strict"},
-       joined({diff_options, selecting}),
+       {"diff", "diff sparkconnect/demo -o json", "diff -f connect.yaml -o markdown", "diff -A --strict"},
+       joined({diff_options, diff_selecting}),
        [](Context& context, Invocation& given) { return commands::run_diff(context, given.selection, given.diff); },
        Values::Resources},
       {"status",
        targets,
-       "Show each resource's state, addresses and pods",
+       "Show each resource's state, addresses and pods, and why one does not serve",
        {"status", "status raycluster/demo --watch", "status --probe", "status -A"},
        joined({status_options, selecting}),
        [](Context& context, Invocation& given) { return commands::run_status(context, given.selection, given.status); },
@@ -98,8 +135,39 @@ std::vector<Command> viewing_commands() {
        Values::Resources}};
 }
 
+std::vector<Command> daily_commands() {
+  return {{"forward",
+           an_endpoint + one_target + " [-- COMMAND]",
+           "Reach a server from this machine, through the API server and through rollouts. With a command, run it "
+           "against the server",
+           {"forward", "forward dashboard raycluster/demo --local-port 9000", "forward connect -- python etl.py"},
+           options::forwarding(),
+           [](Context& context, Invocation& given) {
+             given.forward.endpoint = take_endpoint(given.selection.words);
+             refuse_together("--output", !context.prints_text(), {{"a command", !given.forward.program.empty()}});
+             return commands::run_forward(context, given.selection, given.forward);
+           },
+           Values::EndpointThenResources},
+          {"logs",
+           one_target,
+           "Print, follow or save the logs of a server, its executors or workers, or a Ray job",
+           {"logs -f", "logs sparkconnect/demo --role executor --tail 20", "logs raycluster/demo --job train -f",
+            "logs raycluster/demo --save incident"},
+           options::logging(),
+           show_logs,
+           Values::Resources},
+          {"activity",
+           targets,
+           "Show who is using a server, and what a rollout would wait for or end. Exits 1 where something could not be "
+           "asked",
+           {"activity", "activity sparkconnect/demo -o json", "activity -A"},
+           joined({options::selection(), options::settings({})}),
+           [](Context& context, Invocation& given) { return commands::run_activity(context, given.selection); },
+           Values::Resources}};
+}
+
 std::vector<Command> exposing_commands() {
-  const std::string arguments = "[connect|ui|dashboard|client|serve] " + targets;
+  const std::string arguments = an_endpoint + targets;
   return {
       {"expose",
        arguments,
@@ -141,6 +209,8 @@ std::vector<Command> rolling_commands() {
                                  [](Invocation& to, Word text) { to.follow.watch = text == "true"; }},
                                 {"--timeout", "", "DURATION", "How long to watch; for ever by default", set_timeout},
                                 revision("Fail unless this is the latest revision")};
+  const Option rotate{"--rotate-token", "", "", "Give the login a new token, which ends the old one",
+                      [](Invocation& to, Word text) { to.rollout.rotate_token = text == "true"; }};
   const Option to_revision{
       "--to-revision", "", "N", "The revision to go back to; 0 is the previous one",
       [](Invocation& to, Word text) { to.rollout.undo_to = options::number("--to-revision", text, 0); }};
@@ -157,9 +227,12 @@ std::vector<Command> rolling_commands() {
       {"rollout restart",
        targets,
        "Replace the pods although the spec is the same: for a rotated Secret, or a reused tag",
-       {"rollout restart sparkconnect/demo", "rollout restart raycluster/demo --group cpu"},
-       options::rolling(),
+       {"rollout restart sparkconnect/demo", "rollout restart raycluster/demo --group cpu",
+        "rollout restart --rotate-token"},
+       joined({{rotate}, options::rolling()}),
        [](Context& context, Invocation& given) {
+         refuse_together("--rotate-token", given.rollout.rotate_token,
+                         {{"--group", !given.rollout.plan.group.empty()}});
          given.rollout.plan.restart = true;
          return roll(context, given);
        },
@@ -176,9 +249,10 @@ std::vector<Command> rolling_commands() {
        Values::Resources},
       {"rollout history",
        targets,
-       "List the revisions, with cause and outcome",
+       "List the revisions, with who ran each, why, and how it went",
        {"rollout history sparkconnect/demo", "rollout history sparkconnect/demo --revision 2"},
-       joined({{revision("Show this revision's spec, with credentials masked")}, options::selection()}),
+       joined({{revision("Show this revision's spec and what it changed, with credentials masked")},
+               options::selection()}),
        [](Context& context, Invocation& given) {
          return commands::run_rollout_history(context, given.selection, given.follow.revision);
        },
@@ -195,6 +269,33 @@ std::vector<Command> rolling_commands() {
        Values::Resources}};
 }
 
+Command rbac_command() {
+  std::vector<std::string> purposes;
+  for (const engine::Purpose purpose : engine::all_purposes) purposes.emplace_back(name_of(purpose));
+  const auto set_purpose = [](Invocation& to, Word text) {
+    to.rbac.purpose =
+        *std::ranges::find(engine::all_purposes, text, [](engine::Purpose purpose) { return name_of(purpose); });
+  };
+  return {"setup rbac",
+          "[TYPE]...",
+          "Print the least Role for a purpose. It needs no cluster",
+          {"setup rbac --for read -n ml", "setup rbac raycluster --for forward --secret demo",
+           "setup rbac --for rollout -A"},
+          {{"--for", "", "PURPOSE", "read, forward, expose or rollout", set_purpose, purposes},
+           {"--secret", "", "NAME", "Also allow reading this Secret, such as a login's token; repeatable",
+            [](Invocation& to, Word name) { to.rbac.secrets.push_back(name); }},
+           {"--all-namespaces", "-A", "", "Print a ClusterRole",
+            [](Invocation& to, Word text) { to.selection.all_namespaces = text == "true"; }},
+           options::output()},
+          [](Context& context, Invocation& given) {
+            if (!given.rbac.purpose)
+              throw Error(Fault::Usage, "", "say what the Role is for: --for read, forward, expose or rollout");
+            return commands::run_setup_rbac(context, given.selection, given.rbac);
+          },
+          Values::None,
+          {"sparkconnect", "raycluster", "sparkapplication"}};
+}
+
 std::vector<Command> setup_commands() {
   const auto set = [](Invocation& to, Word text) {
     if (!text::contains(text, "=")) throw Error(Fault::Usage, "", "--set takes KEY=VALUE");
@@ -205,7 +306,11 @@ std::vector<Command> setup_commands() {
                                 [](Invocation& to, Word key) { to.default_changes[key] = nullptr; }},
                                options::dry_run(),
                                options::output()};
-  return {{"setup", "", "Prepare a cluster or a shell", {"setup crds", "setup defaults", "setup completion"}},
+  return {{"setup",
+           "",
+           "Prepare a cluster or a shell",
+           {"setup crds", "setup defaults", "setup rbac --for forward", "setup completion"}},
+          rbac_command(),
           {"setup crds",
            "[TYPE]...",
            "Install a small CRD for each kind that has none, and add .spec.server.ingress to Kubeflow's",
@@ -264,9 +369,9 @@ const std::vector<Command>& all_commands() {
         {"",
          "",
          "Diff, expose and roll out Spark Connect servers and Ray clusters, beside their operators or with none",
-         {"status", "diff", "rollout --image example.com/spark:4.1.2",
+         {"status", "forward", "diff", "rollout --image example.com/spark:4.1.2",
           "expose connect --host spark.example.com --tls-secret spark-tls --auth token"}}};
-    for (const auto group : {viewing_commands, exposing_commands, rolling_commands, setup_commands})
+    for (const auto group : {viewing_commands, daily_commands, exposing_commands, rolling_commands, setup_commands})
       std::ranges::move(group(), std::back_inserter(all));
     return all;
   }();

@@ -18,6 +18,9 @@ struct Invocation {
   bool wait = true;
   commands::DiffOptions diff;
   commands::StatusOptions status;
+  commands::LogsOptions logs;
+  commands::ForwardOptions forward;
+  commands::RbacOptions rbac;
   expose::Options expose;
   rollout::Options rollout;
   rollout::FollowOptions follow;
@@ -25,7 +28,10 @@ struct Invocation {
   std::string folder;
 };
 
-enum class Values { None, Files, Namespaces, Contexts, Resources, EndpointThenResources };
+enum class Values { None, Files, Namespaces, Contexts, Groups, Resources, EndpointThenResources };
+
+/// The headings of a command's help, in their order.
+enum class Section { Main, Choosing, Route, Tls, Login, Safety, Fleet, Tuning };
 
 struct Option {
   std::string name;    // "--namespace"
@@ -35,6 +41,7 @@ struct Option {
   std::function<void(Invocation&, const std::string&)> set;
   std::vector<std::string> choices;
   Values values = Values::None;
+  Section section = Section::Main;
 };
 
 struct Command {
@@ -47,6 +54,8 @@ struct Command {
   Values values = Values::None;
   std::vector<std::string> choices;
 
+  /// What follows "--" is then a program's words, and not ours.
+  [[nodiscard]] bool runs_a_program() const { return arguments.ends_with("[-- COMMAND]"); }
   [[nodiscard]] std::string name() const { return path.substr(path.rfind(' ') + 1); }
 };
 
@@ -65,6 +74,7 @@ void parse(const Command& command, const std::vector<std::string>& words, Invoca
 
 std::string help_text(const Command& command);
 std::string reference_text();
+std::string chart_rules_text();
 std::string completion_script(const std::string& shell);
 /// In kubectl's protocol: a candidate on each line, then ":DIRECTIVE".
 std::string complete(std::vector<std::string> words);

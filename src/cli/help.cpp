@@ -1,6 +1,7 @@
 #include "cli/definition.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/manifest/yaml.hpp"
 
 namespace sparkops::cli {
 namespace {
@@ -14,12 +15,26 @@ std::string usage_of(const Command& command) {
   std::vector<std::string> words{"kubectl sparkops", command.path, command.run ? command.arguments : "COMMAND",
                                  "[flags]"};
   std::erase(words, "");
-  return text::join(words, " ");
+  return text::replace_all(text::join(words, " "), "[-- COMMAND] [flags]", "[flags] [-- COMMAND]");
 }
 
 std::string option_lines(const std::string& title, const std::vector<Option>& options) {
   std::string lines = options.empty() ? "" : "\n" + title + ":\n";
   for (const Option& option : options) lines += fmt::format("  {:<32} {}\n", spelling_of(option), option.help);
+  return lines;
+}
+
+std::map<Section, std::vector<Option>> by_section(const std::vector<Option>& options) {
+  std::map<Section, std::vector<Option>> sections;
+  for (const Option& option : options) sections[option.section].push_back(option);
+  return sections;
+}
+
+std::string sections_of(const std::vector<Option>& options) {
+  constexpr std::array titles{"Flags", "Choosing", "Route", "TLS", "Login", "Safety", "Many resources", "Tuning"};
+  std::string lines;
+  for (const auto& [section, members] : by_section(options))
+    lines += option_lines(titles.at(static_cast<std::size_t>(section)), members);
   return lines;
 }
 
@@ -31,8 +46,10 @@ std::string example_lines(const Command& command, const std::string& indent) {
 
 std::string option_table(const std::vector<Option>& options) {
   std::string table = options.empty() ? "" : "\n| Flag | Meaning |\n|---|---|\n";
-  for (const Option& option : options)
-    table += fmt::format("| `{}` | {} |\n", text::replace_all(spelling_of(option), "|", "\\|"), option.help);
+  for (const auto& [section, members] : by_section(options)) {
+    for (const Option& option : members)
+      table += fmt::format("| `{}` | {} |\n", text::replace_all(spelling_of(option), "|", "\\|"), option.help);
+  }
   return table;
 }
 
@@ -47,7 +64,7 @@ std::string help_text(const Command& command) {
       help += fmt::format("  {:<12} {}\n", child->name(),
                           text::cut(text::replace_all(child->summary, ". ", "\n"), '\n').first);
   }
-  help += option_lines("Flags", command.options);
+  help += sections_of(command.options);
   return help + (command.path.empty()
                      ? option_lines("Flags of every command", global_options())
                      : "\nkubectl's connection flags work too; `kubectl sparkops --help` lists them.\n");
@@ -61,6 +78,11 @@ std::string reference_text() {
                           usage_of(command), example_lines(command, ""), option_table(command.options));
   }
   return page + "\n## Flags of every command\n" + option_table(global_options());
+}
+
+std::string chart_rules_text() {
+  return "# Written by hack/generate.sh from the table of rights.\n" +
+         manifest::to_yaml(engine::chart_rules(all_kinds()));
 }
 
 }  // namespace sparkops::cli

@@ -34,6 +34,20 @@ void add_annotation(Invocation& to, Text text) {
   }
 }
 
+Section section_of(std::string_view setting_flag) {
+  if (text::is_one_of(setting_flag, {"--timeout", "--follow-references"})) return Section::Main;
+  if (setting_flag == "--drain-timeout") return Section::Safety;
+  const bool is_for_fleets =
+      text::is_one_of(setting_flag, {"--namespaces", "--fleet-selector", "--parallel", "--max-failures",
+                                     "--max-restarts", "--fleet-lock", "--fleet-lock-namespace"});
+  return is_for_fleets ? Section::Fleet : Section::Tuning;
+}
+
+std::string not_empty(const std::string& flag, Text text) {
+  if (text.empty()) throw Error(Fault::Usage, "", flag + " needs a value");
+  return text;
+}
+
 void set_mode(Invocation& to, Text text) {
   to.selection.mode.reset();
   if (text != "auto")
@@ -93,12 +107,20 @@ List joined(std::initializer_list<List> lists) {
   return all;
 }
 
+List under(Section section, List list) {
+  for (Option& option : list) option.section = section;
+  return list;
+}
+
 Option output() {
   return {"--output",
           "-o",
           "FORMAT",
           "Print data as json or yaml",
-          [](Invocation& to, Text text) { to.format = text == "json" ? view::Format::Json : view::Format::Yaml; },
+          [](Invocation& to, Text text) {
+            to.format = text == "json" ? view::Format::Json : view::Format::Yaml;
+            if (text == "markdown") to.format = view::Format::Markdown;
+          },
           {"json", "yaml"}};
 }
 
@@ -126,20 +148,21 @@ Option files() {
 }
 
 List selection() {
-  return {files(),
-          {"--selector", "-l", "SELECTOR", "The resources with these labels",
-           [](Invocation& to, Text text) { to.selection.labels = text; }},
-          {"--all", "", "", "Every resource in the namespace",
-           [](Invocation& to, Text text) { to.selection.all = text == "true"; }},
-          {"--all-namespaces", "-A", "", "Every resource in the cluster",
-           [](Invocation& to, Text text) { to.selection.all_namespaces = text == "true"; }},
-          {"--operator",
-           "",
-           "MODE",
-           "Who creates pods: auto (the default), present or absent",
-           set_mode,
-           {"auto", "present", "absent"}},
-          output()};
+  return joined(
+      {{output()},
+       under(Section::Choosing, {files(),
+                                 {"--selector", "-l", "SELECTOR", "The resources with these labels",
+                                  [](Invocation& to, Text text) { to.selection.labels = text; }},
+                                 {"--all", "", "", "Every resource in the namespace",
+                                  [](Invocation& to, Text text) { to.selection.all = text == "true"; }},
+                                 {"--all-namespaces", "-A", "", "Every resource in the cluster",
+                                  [](Invocation& to, Text text) { to.selection.all_namespaces = text == "true"; }},
+                                 {"--operator",
+                                  "",
+                                  "MODE",
+                                  "Who creates pods: auto (the default), present or absent",
+                                  set_mode,
+                                  {"auto", "present", "absent"}}})});
 }
 
 List settings(std::initializer_list<std::string_view> prefixes) {
@@ -149,40 +172,126 @@ List settings(std::initializer_list<std::string_view> prefixes) {
         !text::starts_with_any(setting.key, {"general.", "metrics.", "retry.", "rateLimiter.req", "rateLimiter.burst"}))
       continue;
     const auto set = [key = setting.key](Invocation& to, Text text) { to.settings[key] = text; };
-    list.push_back({setting.flag, "", setting.value_name == "BOOL" ? "" : setting.value_name,
-                    setting.help + (setting.built_in.empty() ? "" : " (default " + setting.built_in + ")"), set});
+    list.push_back({setting.flag,
+                    "",
+                    setting.value_name == "BOOL" ? "" : setting.value_name,
+                    setting.help + (setting.built_in.empty() ? "" : " (default " + setting.built_in + ")"),
+                    set,
+                    {},
+                    Values::None,
+                    section_of(setting.flag)});
   }
   return list;
 }
 
+List logging() {
+  const auto set_role = [](Invocation& to, Text text) {
+    to.logs.reading.role = text == "worker" ? model::Role::Worker : model::Role::Server;
+    if (text == "executor") to.logs.reading.role = model::Role::Executor;
+  };
+  const auto set_tail = [](Invocation& to, Text text) {
+    to.logs.reading.tail = text == "-1" ? std::nullopt : std::optional(number("--tail", text, 0));
+  };
+  const auto set_since = [](Invocation& to, Text text) {
+    to.logs.since = parse_duration(text);
+    if (!to.logs.since) throw Error(Fault::Usage, "", "--since must be a duration, such as 30s or 5m");
+    if (to.logs.since == Duration::zero()) to.logs.since.reset();  // As in kubectl.
+  };
+  const auto set_since_time = [](Invocation& to, Text text) {
+    to.logs.reading.since = parse_time(text);
+    if (!to.logs.reading.since)
+      throw Error(Fault::Usage, "", "--since-time must be a time, such as 2026-01-02T03:04:05Z");
+  };
+  const List main{{"--follow", "-f", "", "Go on, through restarts and rollouts",
+                   [](Invocation& to, Text text) { to.logs.reading.follow = text == "true"; }},
+                  {"--tail", "", "N", "Only the last lines", set_tail},
+                  {"--since", "", "DURATION", "Only lines that are newer than this", set_since},
+                  {"--since-time", "", "TIME", "Only lines from this time on (RFC 3339)", set_since_time},
+                  {"--previous", "-p", "", "The container's run before this one",
+                   [](Invocation& to, Text text) { to.logs.reading.previous = text == "true"; }},
+                  {"--timestamps", "", "", "Begin each line with its time",
+                   [](Invocation& to, Text text) { to.logs.timestamps = text == "true"; }},
+                  {"--prefix", "", "", "Begin each line with its pod, as with several pods",
+                   [](Invocation& to, Text text) { to.logs.prefix = text == "true"; }},
+                  {"--save",
+                   "",
+                   "FOLDER",
+                   "Save every container's log, and Ray's log files, in a new folder",
+                   [](Invocation& to, Text text) { to.logs.folder = not_empty("--save", text); },
+                   {},
+                   Values::Files},
+                  output()};
+  const List choosing{{"--role",
+                       "",
+                       "ROLE",
+                       "server (the default; or head, or driver), executor or worker",
+                       set_role,
+                       {"server", "head", "driver", "executor", "worker"}},
+                      {"--group",
+                       "",
+                       "NAME",
+                       "The pods of this group",
+                       [](Invocation& to, Text text) { to.logs.reading.group = text; },
+                       {},
+                       Values::Groups},
+                      {"--all-pods", "", "", "Every pod of the resource",
+                       [](Invocation& to, Text text) { to.logs.reading.all_pods = text == "true"; }},
+                      {"--container", "-c", "NAME", "Another container than Spark's or Ray's",
+                       [](Invocation& to, Text text) { to.logs.reading.container = text; }},
+                      {"--job", "", "ID", "A submitted Ray job's output, in place of a pod's",
+                       [](Invocation& to, Text text) { to.logs.reading.job = not_empty("--job", text); }}};
+  const Option most{
+      "--max-log-requests", "", "N", "Pods followed at once (default 100)",
+      [](Invocation& to, Text text) { to.logs.reading.most_followed = number("--max-log-requests", text, 1); }};
+  return joined({main, under(Section::Choosing, choosing), under(Section::Tuning, {most})});
+}
+
+List forwarding() {
+  const auto set_port = [](Invocation& to, Text text) {
+    to.forward.local_port = number("--local-port", text, 0);
+    if (to.forward.local_port > 65'535) throw Error(Fault::Usage, "", "--local-port must be 65535 or less");
+  };
+  const auto add_addresses = [](Invocation& to, Text text) {
+    std::ranges::copy(text::split(text, ','), std::back_inserter(to.forward.addresses));
+  };
+  return {
+      {"--local-port", "", "N",
+       "The first endpoint's port here; 0 is any free one for each. By default the pod's own, if it is free", set_port},
+      {"--address", "", "IP", "Where to listen: localhost (the default), or IP addresses with commas between",
+       add_addresses},
+      output()};
+}
+
 List exposing() {
   using model::Wish;
-  return {
+  const List address{
       {"--host", "", "NAME", "A host name; repeatable",
        [](Invocation& to, Text text) { wish_of(to).hosts.push_back(text); }},
       wish_option("--path", "PATH", "A sub-path, which is stripped on the way; not for gRPC", &Wish::path),
       wish_option("--path-type", "TYPE", "Prefix (the default), Exact or ImplementationSpecific", &Wish::path_type,
                   {"Prefix", "Exact", "ImplementationSpecific"}),
       {"--port", "", "PORT", "Another port of the pod, such as a login sidecar's",
-       [](Invocation& to, Text text) { wish_of(to).port = number("--port", text, 1); }},
+       [](Invocation& to, Text text) { wish_of(to).port = number("--port", text, 1); }}};
+  const List route{
       wish_option("--class", "NAME", "The IngressClass; the cluster's default otherwise", &Wish::class_name),
       wish_option("--controller", "NAME", "The controller's profile, where the class does not tell", &Wish::controller,
                   route::controller_names()),
       wish_option("--gateway", "NS/NAME[/LISTENER]", "Make a Gateway API route in place of an Ingress", &Wish::gateway),
       {"--annotation", "", "KEY=VALUE", "An annotation for the route, or KEY- to remove one; repeatable",
-       add_annotation},
-      {"--tls-secret", "", "NAME", "The Secret with the certificate",
-       [](Invocation& to, Text text) { wish_of(to).tls = {{.secret = text}}; }},
-      wish_option("--issuer", "NAME", "A cert-manager Issuer for the certificate", &Wish::issuer),
-      wish_option("--cluster-issuer", "NAME", "A cert-manager ClusterIssuer for it", &Wish::cluster_issuer),
-      {"--auth",
-       "",
-       "METHOD",
-       "token: the next rollout turns the login on, and only then adds the route",
-       [](Invocation& to, Text) { wish_of(to).token_login = true; },
-       {"token"}},
-      {"--allow-unauthenticated", "", "", "Let whoever reaches the address run code",
-       [](Invocation& to, Text text) { wish_of(to).allow_unauthenticated = text == "true"; }}};
+       add_annotation}};
+  const List tls{{"--tls-secret", "", "NAME", "The Secret with the certificate",
+                  [](Invocation& to, Text text) { wish_of(to).tls = {{.secret = text}}; }},
+                 wish_option("--issuer", "NAME", "A cert-manager Issuer for the certificate", &Wish::issuer),
+                 wish_option("--cluster-issuer", "NAME", "A cert-manager ClusterIssuer for it", &Wish::cluster_issuer)};
+  const List login{{"--auth",
+                    "",
+                    "METHOD",
+                    "token: the next rollout turns the login on, and only then adds the route",
+                    [](Invocation& to, Text) { wish_of(to).token_login = true; },
+                    {"token"}},
+                   {"--allow-unauthenticated", "", "", "Let whoever reaches the address run code",
+                    [](Invocation& to, Text text) { wish_of(to).allow_unauthenticated = text == "true"; }}};
+  return joined({address, under(Section::Route, route), under(Section::Tls, tls), under(Section::Login, login)});
 }
 
 List rolling() {
@@ -190,26 +299,32 @@ List rolling() {
     to.rollout.preflight = text == "full" ? rollout::Preflight::Full : rollout::Preflight::Image;
     if (text == "none") to.rollout.preflight = rollout::Preflight::None;
   };
-  return joined({{{"--group", "", "NAME", "Only this Ray worker group",
-                   [](Invocation& to, Text text) { to.rollout.plan.group = text; }},
+  return joined({{{"--group",
+                   "",
+                   "NAME",
+                   "Only this Ray worker group",
+                   [](Invocation& to, Text text) { to.rollout.plan.group = text; },
+                   {},
+                   Values::Groups},
                   {"--max-unavailable", "", "N|N%", "Worker replicas replaced at a time (default 25%)",
                    [](Invocation& to, Text text) { to.rollout.plan.max_unavailable = engine::Allowance::parse(text); }},
                   {"--prune", "", "", "Delete the pods of groups that the spec no longer has",
                    [](Invocation& to, Text text) { to.rollout.plan.prune = text == "true"; }},
-                  {"--preflight",
-                   "",
-                   "LEVEL",
-                   "What is tried first: full (the default), image or none",
-                   set_preflight,
-                   {"full", "image", "none"}},
-                  {"--force", "", "", "Do not wait for running work",
-                   [](Invocation& to, Text text) { to.rollout.force = text == "true"; }},
-                  {"--disable-eviction", "", "", "Delete the old pods even where a disruption budget forbids it",
-                   [](Invocation& to, Text text) { to.rollout.disable_eviction = text == "true"; }},
-                  {"--rollback-on-failure", "", "", "Undo a rollout that passed preflight and still failed",
-                   [](Invocation& to, Text text) { to.rollout.rollback_on_failure = text == "true"; }},
                   wait("Wait until the new pods serve (default true)"),
                   dry_run()},
+                 under(Section::Safety,
+                       {{"--preflight",
+                         "",
+                         "LEVEL",
+                         "What is tried first: full (the default), image or none",
+                         set_preflight,
+                         {"full", "image", "none"}},
+                        {"--force", "", "", "Do not wait for running work",
+                         [](Invocation& to, Text text) { to.rollout.force = text == "true"; }},
+                        {"--disable-eviction", "", "", "Delete the old pods even where a disruption budget forbids it",
+                         [](Invocation& to, Text text) { to.rollout.disable_eviction = text == "true"; }},
+                        {"--rollback-on-failure", "", "", "Undo a rollout that passed preflight and still failed",
+                         [](Invocation& to, Text text) { to.rollout.rollback_on_failure = text == "true"; }}}),
                  selection(),
                  settings({"drift.", "reconciler.", "rateLimiter.", "leaderElection."})});
 }

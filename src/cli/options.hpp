@@ -8,6 +8,7 @@ namespace sparkops::cli::options {
 using List = std::vector<Option>;
 
 List joined(std::initializer_list<List> lists);
+List under(Section section, List list);
 Option output();
 Option dry_run();
 Option wait(const std::string& help);
@@ -15,6 +16,8 @@ Option files();
 List selection();
 /// The flags of the settings whose keys start with one of the prefixes.
 List settings(std::initializer_list<std::string_view> prefixes);
+List logging();
+List forwarding();
 List exposing();
 List rolling();
 int number(const std::string& flag, const std::string& text, int least);

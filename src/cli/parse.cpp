@@ -98,7 +98,12 @@ void parse(const Command& command, const std::vector<std::string>& words, Invoca
   add("words", [&](const std::string& word) { invocation.selection.words.push_back(word); })
       ->expected(0, -1)
       ->allow_extra_args();
-  std::vector<std::string> spelt = in_one_spelling(command, words);
+  const auto end = command.runs_a_program() ? std::ranges::find(words, "--") : words.end();
+  if (end != words.end()) {
+    invocation.forward.program = {end + 1, words.end()};
+    if (invocation.forward.program.empty()) throw Error(Fault::Usage, "", "a command must follow --");
+  }
+  std::vector<std::string> spelt = in_one_spelling(command, {words.begin(), end});
   std::ranges::reverse(spelt);
   try {
     app.parse(spelt);

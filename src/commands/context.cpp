@@ -1,5 +1,6 @@
 #include "sparkops/commands/context.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "sparkops/base/format.hpp"
@@ -11,6 +12,19 @@
 #include "sparkops/view/plan.hpp"
 
 namespace sparkops::commands {
+namespace {
+
+bool offers(const engine::Subject& subject, model::EndpointName name) {
+  try {
+    const std::vector<model::Endpoint> endpoints = engine::load_workload(subject)->endpoints();
+    return std::ranges::find(endpoints, name, &model::Endpoint::name) != endpoints.end();
+  } catch (const Error&) {
+    // The command itself says what is wrong with it.
+    return std::ranges::count(subject.kind->info().endpoints, name) > 0;
+  }
+}
+
+}  // namespace
 
 Context::Context(Console console, model::Kinds kinds, kube::ConnectionFlags flags, StringMap setting_flags,
                  view::Format format)
@@ -21,12 +35,25 @@ Context::Context(Console console, model::Kinds kinds, kube::ConnectionFlags flag
       format_(format),
       settings_(engine::settings_from({}, setting_flags_)) {}
 
+model::Kinds Context::kinds_named(const std::vector<std::string>& words) const {
+  model::Kinds named = words.empty() ? kinds_ : model::Kinds();
+  for (const std::string& word : words) {
+    named.push_back(engine::kind_named(kinds_, word));
+    if (named.back() == nullptr)
+      throw Error(Fault::Usage, "", fmt::format("\"{}\" is not a type that this plugin handles", word));
+  }
+  return named;
+}
+
 void Context::print_data(const Json& data) const {
-  if (!prints_text()) view::print_data(console_, format_, data);
+  if (format_ == view::Format::Json || format_ == view::Format::Yaml) view::print_data(console_, format_, data);
 }
 
 const kube::Connection& Context::connection() {
-  if (!connection_) connection_.emplace(kube::connect(flags_, console_)).client->set_pacing(settings_.pacing);
+  if (connection_) return *connection_;
+  kube::Client& client = *connection_.emplace(kube::connect(flags_, console_)).client;
+  client.set_pacing(settings_.pacing);
+  heartbeat_.emplace(console_, [&client] { return client.is_waiting(); });
   return *connection_;
 }
 
@@ -62,6 +89,15 @@ std::vector<engine::Subject> Context::observe(engine::Selection selection) {
   return subjects;
 }
 
+std::vector<engine::Subject> Context::observe_offering(const engine::Selection& selection,
+                                                       std::optional<model::EndpointName> endpoint) {
+  std::vector<engine::Subject> subjects = observe(selection);
+  std::erase_if(subjects, [&](const engine::Subject& subject) {
+    return endpoint && (!subject.named || subject.file) && !offers(subject, *endpoint);
+  });
+  return subjects;
+}
+
 void Context::require_known_fleet() const {
   if (!fleet_doubt_) return;
   throw Error(Fault::Refused, "", "cannot tell whether the cluster's defaults narrow -A: " + *fleet_doubt_,
@@ -69,7 +105,7 @@ void Context::require_known_fleet() const {
 }
 
 void Context::require_one(const engine::Selection& selection, std::vector<engine::Subject>& subjects,
-                          const std::string& wanted) {
+                          const std::string& wanted, bool takes_many) {
   if (selection.is_fleet() || (!subjects.empty() && subjects.front().named)) return;
   if (subjects.empty())
     throw Error(Fault::NotFound, "", fmt::format("namespace {} has no {}", connection().ns, wanted),
@@ -81,12 +117,23 @@ void Context::require_one(const engine::Selection& selection, std::vector<engine
   for (const engine::Subject& subject : subjects) names.push_back(subject.ref().brief());
   throw Error(Fault::Usage, "",
               fmt::format("namespace {} has more than one {}: {}", connection().ns, wanted, text::join(names)),
-              "Name one of them, or add --all.");
+              takes_many ? "Name one of them, or add --all." : "Name one of them.");
+}
+
+engine::Subject Context::observe_one(const engine::Selection& selection, std::optional<model::EndpointName> endpoint) {
+  std::vector<engine::Subject> subjects = observe_offering(selection, endpoint);
+  if (subjects.size() > 1) subjects.front().named = false;
+  require_one({}, subjects, wanted_resource(endpoint), false);
+  return std::move(subjects.front());
 }
 
 void Context::write_metrics(int exit_code) {
   if (!settings_.metrics_file.empty() && connection_)
     system::replace_file(settings_.metrics_file, metrics_.text(connection_->client->request_counts(), exit_code));
+}
+
+std::string wanted_resource(std::optional<model::EndpointName> endpoint) {
+  return endpoint ? fmt::format("resource with a {} endpoint", name_of(*endpoint)) : "resource";
 }
 
 std::string prefix_for(const api::Ref& resource) {

@@ -9,6 +9,20 @@
 #include "sparkops/view/plan.hpp"
 
 namespace sparkops::commands {
+namespace {
+
+void print_markdown(const Console& console, const std::vector<model::Plan>& plans,
+                    const std::vector<std::optional<Error>>& errors) {
+  std::vector<model::Plan> made;
+  std::vector<std::string> causes;
+  for (std::size_t index = 0; index < plans.size(); ++index) {
+    if (errors[index]) causes.emplace_back(errors[index]->what());
+    if (!errors[index]) made.push_back(plans[index]);
+  }
+  console.out() << view::markdown_of(made, causes);
+}
+
+}  // namespace
 
 int run_diff(Context& context, const engine::Selection& selection, const DiffOptions& options) {
   std::vector<engine::Subject> subjects = context.observe(selection);
@@ -41,6 +55,7 @@ int run_diff(Context& context, const engine::Selection& selection, const DiffOpt
       engine::print_doubts(context.console().prefixed(subjects[index].ref().brief() + ": "), plans[index]);
     }
   }
+  if (context.format() == view::Format::Markdown) print_markdown(context.console(), plans, errors);
   context.print_data({{"items", std::move(items)}, {"summary", view::totals_data(totals)}});
   if (context.prints_text() && external.empty()) view::print_totals(context.console(), totals);
   if (context.prints_text() && !external.empty()) view::run_external_diff(context.console(), external, plans);

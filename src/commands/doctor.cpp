@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <ostream>
 
+#include "commands/holders.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/parallel.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/engine/defaults.hpp"
+#include "sparkops/engine/diagnosis.hpp"
 #include "sparkops/engine/evidence.hpp"
 #include "sparkops/route/traits.hpp"
 
@@ -70,7 +72,7 @@ class Doctor {
     for (const model::Kind* kind : context_.kinds()) {
       const model::KindInfo& info = kind->info();
       if (serves(info.type)) {
-        installed_.push_back(info.type);
+        installed_.push_back(kind);
         add(Level::Ok, info.type.resource() + " is installed");
       } else {
         const bool has_namesake = info.namesake && serves(*info.namesake);
@@ -85,22 +87,31 @@ class Doctor {
   }
 
   void check_rights() {
-    namespace types = api::types;
     const std::string ns = selection_.all_namespaces ? "" : context_.connection().ns;
-    std::vector<kube::Access> rights{
-        {"list", types::pod, ns},         {"list", types::service, ns},  {"list", types::config_map, ns},
-        {"watch", types::pod, ns},        {"create", types::pod, ns},    {"create", types::pod, ns, "eviction"},
-        {"get", types::pod, ns, "proxy"}, {"patch", types::service, ns}, {"patch", types::ingress, ns},
-        {"create", types::job, ns},       {"create", types::lease, ns},  {"patch", types::secret, ns}};
-    for (const api::Type& type : installed_) rights.insert(rights.end(), {{"list", type, ns}, {"patch", type, ns}});
-    std::vector<std::string> missing(rights.size());
-    for_each_index(rights.size(), rights.size(), [&](std::size_t index) {
-      if (!client().may(rights[index])) missing[index] = rights[index].str();
-    });
-    std::erase(missing, "");
-    if (missing.empty()) return add(Level::Ok, "you may diff, expose and roll out");
-    add(Level::Warning, "you may not " + text::join(missing),
-        "Ask for the built-in edit role, and for rights on the custom resources.");
+    std::set<std::string> asked;
+    std::set<std::string> missing;
+    std::vector<std::string> allowed;
+    for (const engine::Purpose purpose : engine::all_purposes) {
+      std::vector<kube::Access> unasked;
+      std::vector<std::string> needed;
+      for (const engine::Right& right : engine::rights_for(engine::duties_of(purpose), installed_)) {
+        if (right.is_optional) continue;
+        needed.push_back(right.in(ns).str());
+        if (asked.insert(needed.back()).second) unasked.push_back(right.in(ns));
+      }
+      const std::vector<std::string> news = engine::lacking(client(), unasked);
+      missing.insert(news.begin(), news.end());
+      if (std::ranges::none_of(needed, [&](const std::string& right) { return missing.contains(right); })) {
+        allowed.emplace_back(name_of(purpose));
+        continue;
+      }
+      add(Level::Warning,
+          fmt::format("for {}, you may not {}", name_of(purpose),
+                      news.empty() ? "do what is named above" : text::join(news)),
+          fmt::format("Ask for what `kubectl sparkops setup rbac --for {} {}` prints.", name_of(purpose),
+                      ns.empty() ? "-A" : "-n " + ns));
+    }
+    if (!allowed.empty()) add(Level::Ok, "you have the rights for " + text::join(allowed));
   }
 
   void check_classes() {
@@ -130,33 +141,67 @@ class Doctor {
   }
 
   void check_resources() {
-    for (engine::Subject& subject : context_.observe(selection_)) {
+    constexpr std::size_t asked_at_once = 16;
+    std::vector<engine::Subject> subjects = context_.observe(selection_);
+    const Holders holders(client(), selection_.all_namespaces ? "" : context_.connection().ns);
+    std::vector<Doctor> colleagues(subjects.size(), Doctor(context_, selection_));
+    for_each_index(subjects.size(), asked_at_once, [&](std::size_t index) {
+      Doctor& colleague = colleagues[index];
+      colleague.check_ = check_;
       try {
-        check_resource(engine::examine(client(), subject));
+        const engine::Reconciliation pass = engine::examine(client(), subjects[index]);
+        colleague.check_standing(pass, {holders.of(pass.plan.resource)});
+        colleague.check_resource(pass);
       } catch (const Error& error) {
-        add(Level::Error, error.what(), error.hint().empty() ? "Correct the spec." : error.hint());
+        if (error.fault() == Fault::Interrupted) throw;
+        colleague.add(Level::Error, error.what(),
+                      error.hint().empty() && error.fault() == Fault::Input ? "Correct the spec." : error.hint());
       }
-    }
+    });
+    for (const Doctor& colleague : colleagues) std::ranges::copy(colleague.findings_, std::back_inserter(findings_));
   }
 
-  void check_resource(const engine::Reconciliation& pass) {
+  void check_standing(const engine::Reconciliation& pass, engine::Signs signs) {
+    using engine::State;
     const api::Ref& ref = pass.plan.resource;
-    const std::string target = ref.brief() + " -n " + ref.ns;
-    const engine::Standing standing = engine::standing_of(pass);
+    engine::ask_server(client(), pass, signs);
+    const engine::Standing standing = engine::standing_of(pass, signs);
     const std::string summary =
         fmt::format("{} is {} ({}), with {}", ref.str(), name_of(standing.state), standing.reason,
                     pass.snapshot().mode == model::OperatorMode::Present ? pass.subject->kind->info().operator_name
                                                                          : "no operator");
-    if (standing.state == engine::State::Failed || standing.state == engine::State::Degraded) {
-      add(Level::Error, summary, "Look with `kubectl sparkops status " + target + "`.");
+    if (!standing.is_well()) {
+      const bool is_broken =
+          standing.state == State::Failed || standing.state == State::Degraded || standing.is_overdue;
+      const engine::Diagnosis advice = engine::advise(pass, standing);
+      add(is_broken ? Level::Error : Level::Warning, summary,
+          fmt::format("{}{}Run `{}`.", advice.hint, advice.hint.empty() ? "" : " ", advice.next));
+    } else if (signs.is_server_out_of_reach) {
+      add(Level::Warning, summary + ", but its port could not be asked",
+          "That takes get on pods/proxy, and a network that lets the API server reach pods.");
     } else {
       add(pass.plan.in_sync() ? Level::Ok : Level::Warning, summary,
-          pass.plan.in_sync() ? "" : "Run `kubectl sparkops rollout " + target + "`.");
+          pass.plan.in_sync() ? "" : "Run `" + ref.command("diff") + "`.");
     }
+  }
+
+  static std::string remedy_for_open(const engine::Reconciliation& pass, model::EndpointName name) {
+    const api::Ref& ref = pass.plan.resource;
+    const model::Endpoint& endpoint = *std::ranges::find(pass.endpoints, name, &model::Endpoint::name);
+    if (!endpoint.operator_ingress.empty()) return endpoint.operator_ingress_remedy;
+    if (!endpoint.no_token_because.empty())
+      return fmt::format("{}. Put a login in front of it, or run `{}` and use `forward`.", endpoint.no_token_because,
+                         ref.command(fmt::format("unexpose {}", name_of(name))));
+    return fmt::format("Run `{} --auth token`, then `{}`.", ref.command(fmt::format("expose {}", name_of(name))),
+                       ref.command("rollout"));
+  }
+
+  void check_resource(const engine::Reconciliation& pass) {
+    const api::Ref& ref = pass.plan.resource;
     for (const model::Note& note : pass.plan.notes) {
       const bool is_objection = pass.assessment.objection && note.text == pass.assessment.objection->cause;
       if (note.severity == model::Severity::Warning && !is_objection)
-        add(Level::Warning, ref.str() + ": " + note.text, "See `kubectl sparkops diff " + target + "`.");
+        add(Level::Warning, ref.str() + ": " + note.text, "See `" + ref.command("diff") + "`.");
     }
     for (const model::Refusal& edit : pass.assessment.unfollowed_edits)
       add(Level::Warning, ref.str() + ": " + edit.cause, edit.hint);
@@ -165,8 +210,9 @@ class Doctor {
     for (const auto* refusals : {&pass.routes.login_lapses, &pass.routes.refusals}) {
       for (const model::Refusal& refusal : *refusals) {
         add(Level::Error, ref.str() + ": " + refusal.cause,
-            refusal.hint.empty() ? "Change the route with `kubectl sparkops expose`, or remove it with `unexpose`."
-                                 : refusal.hint);
+            refusal.hint.empty()
+                ? fmt::format("Change the route with `expose`, or remove all with `{}`.", ref.command("unexpose"))
+                : refusal.hint);
       }
     }
     for (const route::Address& address : pass.routes.addresses) {
@@ -175,8 +221,7 @@ class Doctor {
         continue;
       add(address.open_on_purpose ? Level::Warning : Level::Error,
           fmt::format("{} is open: whoever reaches {} can run code", ref.str(), address.url()),
-          fmt::format("Run `kubectl sparkops expose {} {} --auth token`, then `rollout`.", name_of(address.endpoint),
-                      target));
+          remedy_for_open(pass, address.endpoint));
     }
     for (const auto& [name, service] : pass.snapshot().around->all(api::types::service)) {
       const StringMap selector = json::string_map(service.body, "spec.selector");
@@ -186,7 +231,7 @@ class Doctor {
                               [&](const api::Pod& pod) { return pod.active() && pod.meta.matches(selector); }))
         continue;
       add(Level::Error, service.ref().str() + " selects no pod, so it has no endpoints",
-          service.meta.owned_by(pass.snapshot().resource.meta.uid) ? "Run `kubectl sparkops rollout " + target + "`."
+          service.meta.owned_by(pass.snapshot().resource.meta.uid) ? "Run `" + ref.command("rollout") + "`."
                                                                    : "Take the stale labels out of its selector.");
     }
   }
@@ -194,7 +239,7 @@ class Doctor {
   Context& context_;
   const engine::Selection& selection_;
   std::string check_;
-  std::vector<api::Type> installed_;
+  model::Kinds installed_;
   std::vector<Finding> findings_;
 };
 

@@ -7,6 +7,8 @@
 
 namespace sparkops::commands {
 
+inline constexpr const char* nothing_here = "there is no SparkConnect, RayCluster or Apache SparkApplication here";
+
 inline std::size_t processors() {
   return std::max(1U, std::thread::hardware_concurrency());
 }

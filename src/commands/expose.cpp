@@ -10,26 +10,10 @@
 namespace sparkops::commands {
 namespace {
 
-bool offers(const engine::Subject& subject, model::EndpointName name) {
-  try {
-    const std::vector<model::Endpoint> endpoints = engine::load_workload(subject)->endpoints();
-    return std::ranges::find(endpoints, name, &model::Endpoint::name) != endpoints.end();
-  } catch (const Error&) {
-    // The command itself says what is wrong with it.
-    return std::ranges::count(subject.kind->info().endpoints, name) > 0;
-  }
-}
-
 std::vector<engine::Subject> exposable(Context& context, const engine::Selection& selection,
                                        const expose::Options& options) {
-  std::vector<engine::Subject> subjects = context.observe(selection);
-  if (options.endpoint)
-    std::erase_if(subjects, [&](const engine::Subject& subject) {
-      return (!subject.named || subject.file) && !offers(subject, *options.endpoint);
-    });
-  context.require_one(
-      selection, subjects,
-      options.endpoint ? fmt::format("resource with a {} endpoint", name_of(*options.endpoint)) : "resource");
+  std::vector<engine::Subject> subjects = context.observe_offering(selection, options.endpoint);
+  context.require_one(selection, subjects, wanted_resource(options.endpoint));
   if (subjects.size() > 1 && options.flags && !options.flags->hosts.empty()) {
     throw Error(Fault::Usage, "", "one --host cannot serve several resources",
                 "Set ENDPOINT.urlFormat with `kubectl sparkops setup defaults`, or expose them one at a time.");
@@ -38,9 +22,15 @@ std::vector<engine::Subject> exposable(Context& context, const engine::Selection
 }
 
 std::string command_to_run(const engine::Subject& subject, std::optional<model::EndpointName> asked) {
-  const model::EndpointName endpoint = asked.value_or(engine::load_workload(subject)->endpoints().front().name);
-  return fmt::format("kubectl sparkops expose {} {} -n {} --host HOST{}", name_of(endpoint), subject.ref().brief(),
-                     subject.ref().ns, route::traits_of(endpoint).runs_code ? " --auth token --tls-secret SECRET" : "");
+  const std::vector<model::Endpoint> endpoints = engine::load_workload(subject)->endpoints();
+  const model::Endpoint& endpoint =
+      asked ? *std::ranges::find(endpoints, *asked, &model::Endpoint::name) : endpoints.front();
+  std::string login;
+  if (route::traits_of(endpoint.name).runs_code)
+    login = endpoint.no_token_because.empty() ? " --auth token --tls-secret SECRET" : " --allow-unauthenticated";
+  if (endpoint.next_login.method == model::LoginMethod::Sidecar)
+    login = fmt::format(" --port {}", endpoint.next_login.port);
+  return subject.ref().command(fmt::format("expose {}", name_of(endpoint.name))) + " --host HOST" + login;
 }
 
 /// False when an address is broken, or something was refused.

@@ -15,21 +15,32 @@ namespace {
 Json revision_data(const rollout::Revision& revision, bool with_spec) {
   Json data = {{"revision", revision.number}, {"time", format_time(revision.time)},
                {"cause", revision.cause},     {"outcome", name_of(revision.ending)},
-               {"message", revision.message}, {"images", revision.images}};
+               {"message", revision.message}, {"images", revision.images},
+               {"user", revision.user}};
   if (with_spec) data["spec"] = redact::document(revision.spec);
   return data;
 }
 
 void print_revisions(const Console& console, const std::vector<rollout::Revision>& revisions) {
   if (revisions.empty()) return console.note("no rollout is on record");
-  view::Table rows{{"REVISION", "TIME", "OUTCOME", "IMAGES", "CHANGE-CAUSE"}};
+  view::Table rows{{"REVISION", "TIME", "OUTCOME", "USER", "IMAGES", "CHANGE-CAUSE"}};
   for (const rollout::Revision& revision : revisions) {
     std::set<std::string> images;
     for (const auto& [set, image] : revision.images) images.insert(image);
     rows.push_back({std::to_string(revision.number), format_time(revision.time), std::string(name_of(revision.ending)),
-                    text::join({images.begin(), images.end()}, ","), revision.cause});
+                    revision.user.empty() ? "-" : revision.user, text::join({images.begin(), images.end()}, ","),
+                    revision.cause});
   }
   view::print_table(console, rows);
+}
+
+void print_changes(const Console& console, const std::optional<std::vector<model::Change>>& changes) {
+  console.out() << "\nChanged since the revision before:";
+  if (!changes) console.out() << " unknown, since that one is not on record";
+  if (changes && changes->empty()) console.out() << " nothing in the spec";
+  console.out() << '\n';
+  for (const model::Change& change : changes.value_or(std::vector<model::Change>()))
+    view::print_change(console, change);
 }
 
 }  // namespace
@@ -45,10 +56,14 @@ int run_rollout_history(Context& context, const engine::Selection& selection, in
     Json& listed = items.emplace_back(view::ref_data(subject.ref()))["revisions"] = Json::array();
     for (const rollout::Revision& entry : revision > 0 ? std::vector{history.numbered(revision)} : history.revisions())
       listed.push_back(revision_data(entry, revision > 0));
+    const auto changes = revision > 0 ? history.changes_in(revision) : std::nullopt;
+    if (revision > 0 && !context.prints_text())
+      listed.front()["changes"] = changes ? view::changes_data(*changes) : Json();
     if (!context.prints_text()) continue;
     session.console.out() << subject.ref().brief() << " in " << subject.ref().ns << '\n';
     if (revision > 0) {
       session.console.out() << manifest::to_yaml(listed.front());
+      print_changes(session.console, changes);
     } else {
       print_revisions(session.console, history.revisions());
     }

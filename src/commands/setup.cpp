@@ -88,14 +88,8 @@ void write_defaults(Context& context, Json changes, bool dry_run) {
 }  // namespace
 
 int run_setup_crds(Context& context, const std::vector<std::string>& words, bool dry_run) {
-  model::Kinds kinds = words.empty() ? context.kinds() : model::Kinds();
-  for (const std::string& word : words) {
-    kinds.push_back(engine::kind_named(context.kinds(), word));
-    if (kinds.back() == nullptr)
-      throw Error(Fault::Usage, "", fmt::format("\"{}\" is not a type that this plugin handles", word));
-  }
   Json items = Json::array();
-  for (const model::Kind* kind : kinds) {
+  for (const model::Kind* kind : context.kinds_named(words)) {
     const std::string outcome = set_up_crd(*context.connection().client, *kind, dry_run);
     items.push_back({{"name", kind->info().type.resource()}, {"outcome", outcome}});
     if (context.prints_text())

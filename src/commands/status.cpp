@@ -2,30 +2,15 @@
 #include <ostream>
 
 #include "commands/each.hpp"
-#include "sparkops/api/names.hpp"
-#include "sparkops/base/format.hpp"
-#include "sparkops/base/version.hpp"
+#include "commands/holders.hpp"
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/engine/apply.hpp"
 #include "sparkops/engine/evidence.hpp"
-#include "sparkops/engine/lease.hpp"
 #include "sparkops/engine/mirror.hpp"
-#include "sparkops/engine/pod_proxy.hpp"
-#include "sparkops/kube/optional_read.hpp"
 #include "sparkops/view/status.hpp"
 
 namespace sparkops::commands {
 namespace {
-
-/// By "namespace/name".
-StringMap lease_holders(kube::Client& client, const std::string& ns) {
-  StringMap holders;
-  const auto leases = kube::if_allowed(
-      [&] { return client.list({api::types::lease, ns, fmt::format("{}={}", api::keys::managed_by, product_name)}); });
-  for (const api::Object& lease : leases.value.value_or(std::vector<api::Object>()))
-    holders[lease.meta.ns + "/" + lease.meta.name] = engine::live_holder(lease, client.server_time());
-  return holders;
-}
 
 class StatusReport {
  public:
@@ -36,8 +21,8 @@ class StatusReport {
         subjects_(context.observe(selection)),
         statuses_(subjects_.size()) {
     if (!context.settings().follow_references) engine::read_references(session_.client, subjects_);
-    const StringMap holders =
-        subjects_.empty() ? StringMap() : lease_holders(session_.client, is_fleet_ ? "" : subjects_.front().ref().ns);
+    const Holders holders =
+        subjects_.empty() ? Holders() : Holders(session_.client, is_fleet_ ? "" : subjects_.front().ref().ns);
     const std::size_t threads = is_fleet_ && !options.probe ? processors() : 8;
     errors_ = for_each_subject(context, subjects_, threads, [&](std::size_t index) {
       statuses_[index] = sum_up(subjects_[index], holders, options);
@@ -57,8 +42,7 @@ class StatusReport {
   void print() {
     if (!context_.prints_text()) return context_.print_data(data());
     std::erase_if(statuses_, [](const view::Status& status) { return status.resource.name.empty(); });
-    if (subjects_.empty())
-      return session_.console.note("there is no SparkConnect, RayCluster or Apache SparkApplication here");
+    if (subjects_.empty()) return session_.console.note(nothing_here);
     if (is_fleet_) return view::print_status_table(session_.console, statuses_);
     for (const view::Status& status : statuses_) {
       if (&status != statuses_.data()) session_.console.out() << '\n';
@@ -74,22 +58,14 @@ class StatusReport {
   }
 
  private:
-  view::Status sum_up(engine::Subject& subject, const StringMap& holders, const StatusOptions& options) {
+  view::Status sum_up(engine::Subject& subject, const Holders& holders, const StatusOptions& options) {
     engine::add_wished_edits(subject);
     const engine::Reconciliation pass = engine::examine(session_.client, subject);
-    engine::Signs signs;
-    if (const auto held = holders.empty()
-                              ? holders.end()
-                              : holders.find(subject.ref().ns + "/" + engine::bookkeeping_name(subject.ref()));
-        held != holders.end())
-      signs.lease_holder = held->second;
-    if (const api::Pod* server = pass.server(); server != nullptr && server->ready && (!is_fleet_ || options.probe)) {
-      engine::PodProxy access(session_.client);
-      const bool answers = pass.workload->serves(access, *server);
-      if (!access.was_blocked()) signs.server_answers = answers;
-    }
+    engine::Signs signs{holders.of(subject.ref())};
+    if (!is_fleet_ || options.probe) engine::ask_server(session_.client, pass, signs);
     view::Status status =
         view::status_of(pass, signs, is_fleet_ && context_.prints_text() ? view::Detail::Counts : view::Detail::Pods);
+    if (!is_fleet_) status.diagnosis = engine::diagnose(session_.client, pass, status.standing);
     for (expose::ProvenAddress& proven : status.addresses) {
       if (options.probe) proven.proof = expose::prove(session_, pass, proven.address, Duration());
     }

@@ -29,8 +29,7 @@ Lock::Lock(const Session& session, api::Ref lease, LeaseTimes times)
       console_(session.console),
       ref_(std::move(lease)),
       times_(times) {
-  const std::string user = system::variable("USER");
-  identity_ = fmt::format("{}{} (process {})", user.empty() ? "" : user + "@", system::host_name(), getpid());
+  identity_ = fmt::format("{} (process {})", system::local_user(), getpid());
 }
 
 Lock::~Lock() {

@@ -1,6 +1,9 @@
 #include "sparkops/engine/pod_proxy.hpp"
 
+#include <algorithm>
+
 #include "sparkops/base/crypto.hpp"
+#include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 
 namespace sparkops::engine {
@@ -48,6 +51,16 @@ model::PodReply PodProxy::get(const api::Pod& pod, int port, const std::string& 
   return {.outcome = outcome, .body = message};
 }
 
+void PodProxy::download(const api::Pod& pod, const model::PodRequest& request, const kube::Download& download) {
+  const kube::Response response =
+      client_.proxy(pod.ref(), request.port, request.path, {request.headers.begin(), request.headers.end()}, download);
+  if (response.status == 200 || (!request.means_empty.empty() && response.body.ends_with(request.means_empty))) return;
+  const std::string message = json::text(json::parse_or_null(response.body), "message");
+  throw Error(
+      response.status > 500 ? Fault::Unavailable : Fault::Failed, pod.ref().str(),
+      fmt::format("it answered {}: {}", response.status, message.empty() ? response.body.substr(0, 200) : message));
+}
+
 std::string PodProxy::logs(const api::Pod& pod, const std::string& container) {
   try {
     return client_.logs(pod.ref(), {.container = container});
@@ -60,6 +73,16 @@ std::string PodProxy::logs(const api::Pod& pod, const std::string& container) {
 std::optional<std::string> PodProxy::secret(const std::string& ns, const std::string& name, const std::string& key) {
   const auto secret = client_.get({api::types::secret, ns, name});
   return secret ? crypto::base64_decode(json::text(json::member(json::at(secret->body, "data"), key))) : std::nullopt;
+}
+
+model::Work work_on(kube::Client& client, const Reconciliation& pass, const api::Pod& server) {
+  const std::string name = json::text(server.container(pass.desired.pods.front().container), "name");
+  const auto container = std::ranges::find(server.containers, name, &api::ContainerStatus::name);
+  const bool is_down = container == server.containers.end() ? server.phase == api::PodPhase::Pending
+                                                            : container->phase != api::ContainerPhase::Running;
+  if (is_down) return {model::Work::State::None, {}, "its container is not running"};
+  PodProxy access(client);
+  return pass.workload->running_work(access, server);
 }
 
 }  // namespace sparkops::engine

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sparkops/base/format.hpp"
+#include "sparkops/engine/pod_proxy.hpp"
 #include "sparkops/engine/trouble.hpp"
 
 namespace sparkops::engine {
@@ -10,12 +11,29 @@ namespace {
 
 using MaybeStanding = std::optional<Standing>;
 
+constexpr std::chrono::minutes time_to_start(3);
+
+std::string last_server(const Reconciliation& pass) {
+  const std::vector<JudgedPod>& servers = pass.sets.front().pods;
+  const auto last =
+      std::ranges::max_element(servers, {}, [](const JudgedPod& judged) { return judged.pod->meta.created; });
+  return last == servers.end() ? "" : last->pod->meta.name;
+}
+
+/// A container that was restarted needs its time again.
+Time last_start(const api::Pod& pod) {
+  Time latest = pod.meta.created;
+  for (const api::ContainerStatus& container : pod.containers) latest = std::max(latest, container.started);
+  return latest;
+}
+
 MaybeStanding by_lifecycle(const Reconciliation& pass) {
   if (pass.assessment.activity == model::Activity::Suspended) return Standing{State::Suspended, "the spec suspends it"};
   const auto& lifecycle = pass.assessment.lifecycle;
   if (!lifecycle) return std::nullopt;
   if (lifecycle->progress == model::Progress::Succeeded) return Standing{State::Succeeded, lifecycle->message};
-  if (lifecycle->progress == model::Progress::Failed) return Standing{State::Failed, lifecycle->message};
+  if (lifecycle->progress == model::Progress::Failed)
+    return Standing{State::Failed, lifecycle->message, last_server(pass)};
   if (pass.assessment.activity == model::Activity::Batch && lifecycle->progress == model::Progress::Running)
     return Standing{State::Running, "the job runs"};
   return std::nullopt;
@@ -24,33 +42,44 @@ MaybeStanding by_lifecycle(const Reconciliation& pass) {
 MaybeStanding by_server(const Reconciliation& pass, const Signs& signs) {
   const JudgedSet& servers = pass.sets.front();
   const api::Pod* server = pass.server();
+  const Time now = pass.snapshot().now;
   if (server == nullptr) {
-    if (servers.finished_count() > 0) return Standing{State::Failed, "the " + servers.name + " has ended"};
+    if (servers.finished_count() > 0)
+      return Standing{State::Failed, "the " + servers.name + " has ended", last_server(pass)};
     const bool absent = pass.snapshot().mode == model::OperatorMode::Absent;
-    return Standing{State::Pending, "there is no " + servers.name + " pod" +
-                                        (absent ? ", and no operator; `kubectl sparkops rollout` starts it" : " yet")};
+    const api::Metadata& resource = pass.snapshot().resource.meta;
+    return Standing{State::Pending,
+                    "there is no " + servers.name + " pod" + (absent ? ", and no operator to make one" : " yet"), "",
+                    servers.pods.empty() && now - std::max(resource.created, resource.spec_written()) > time_to_start};
   }
+  const std::string& name = server->meta.name;
+  const bool is_overdue = now - server->meta.created > time_to_start;
   if (const auto trouble = trouble_of(*server); trouble && !server->ready) {
     return Standing{trouble->kind == Trouble::Kind::Scheduling ? State::Pending : State::Failed,
-                    server->meta.name + ": " + trouble->cause};
+                    name + ": " + trouble->cause, name, is_overdue};
   }
-  if (!server->ready) return Standing{State::Starting, server->meta.name + " is not ready"};
-  if (signs.server_answers == false)
-    return Standing{State::Starting, server->meta.name + " is Ready, and does not answer on its port yet"};
-  return std::nullopt;
+  if (!server->ready) return Standing{State::Starting, name + " is not ready", name, is_overdue};
+  if (signs.server_answers != false) return std::nullopt;
+  if (now - last_start(*server) > time_to_start)
+    return Standing{State::Degraded, name + " is Ready, and does not answer on its port", name};
+  return Standing{State::Starting, name + " is Ready, and does not answer on its port yet", name};
 }
 
 MaybeStanding by_members(const Reconciliation& pass) {
-  constexpr std::chrono::minutes time_to_join(3);
-  const bool young = pass.snapshot().now - pass.server()->meta.created < time_to_join;
+  const bool young = pass.snapshot().now - pass.server()->meta.created < time_to_start;
   for (const JudgedSet& set : pass.sets) {
     if (set.ready_count() >= set.wanted_count()) continue;
     for (const JudgedPod& judged : set.pods) {
       if (const auto trouble = trouble_of(*judged.pod); trouble && judged.pod->active())
-        return Standing{State::Degraded, judged.pod->meta.name + ": " + trouble->cause};
+        return Standing{State::Degraded, judged.pod->meta.name + ": " + trouble->cause, judged.pod->meta.name};
     }
+    const auto unready =
+        std::ranges::find_if(set.pods, [](const JudgedPod& judged) { return judged.counts() && !judged.pod->ready; });
+    // Where a pod is missing altogether, a driver's log says why it made none.
+    const std::string maker = set.role == model::Role::Executor ? pass.server()->meta.name : "";
     return Standing{young ? State::Starting : State::Degraded,
-                    fmt::format("{}: {} of {} ready", set.name, set.ready_count(), set.wanted_count())};
+                    fmt::format("{}: {} of {} ready", set.name, set.ready_count(), set.wanted_count()),
+                    unready == set.pods.end() ? maker : unready->pod->meta.name};
   }
   return std::nullopt;
 }
@@ -64,6 +93,15 @@ MaybeStanding by_plan(const Reconciliation& pass) {
 }
 
 }  // namespace
+
+void ask_server(kube::Client& client, const Reconciliation& pass, Signs& signs) {
+  const api::Pod* server = pass.server();
+  if (server == nullptr || !server->ready) return;
+  PodProxy access(client);
+  const bool answers = pass.workload->serves(access, *server);
+  signs.is_server_out_of_reach = access.was_blocked();
+  if (!access.was_blocked()) signs.server_answers = answers;
+}
 
 Standing standing_of(const Reconciliation& pass, const Signs& signs) {
   if (!signs.lease_holder.empty()) return {State::RollingOut, "by " + signs.lease_holder};

@@ -48,21 +48,42 @@ std::optional<Trouble> container_trouble(const api::ContainerStatus& container, 
                  .crashed_container = container.name};
 }
 
-/// The lines most likely to say why: a stack trace's frames push the cause out of a plain tail.
-std::string last_words(const std::string& log) {
-  constexpr std::size_t shown = 12;
-  constexpr std::size_t longest_line = 300;
-  std::vector<std::string> lines;
-  std::string last_error;
-  for (const std::string& line : text::split(log, '\n')) {
-    if (text::trim(line).empty() || text::starts_with_any(text::trim(line), {"at ", "... "})) continue;
-    lines.push_back("| " + line.substr(0, longest_line));
-    if (text::contains_any(line, {"Exception", "Error"})) last_error = lines.back();
+/// The scheduler counts each node under the first filter that it fails. Where several are named, the later filter's
+/// nodes came closest.
+std::string scheduling_hint(const std::string& message) {
+  const std::string reasons = message.substr(0, message.find("preemption:"));
+  const std::vector<std::pair<std::string_view, const char*>> hints{
+      {"persistentvolumeclaim", "Check its PersistentVolumeClaims."},
+      {"PersistentVolumeClaim", "Check its PersistentVolumeClaims."},
+      {"pod affinity", "Loosen its pod affinity, or add nodes."},
+      {"anti-affinity", "Loosen its pod anti-affinity, or add nodes."},
+      {"topology spread", "Loosen its topologySpreadConstraints, or add nodes."},
+      {"volume", "Its volumes are out of those nodes' reach; check their zones."},
+      {"Insufficient", "Lower its requests, or add room to the cluster."},
+      {"Too many pods", "Add nodes to the cluster."},
+      {"free ports", "Change its hostPorts, or add nodes."},
+      {"node affinity/selector", "Correct its nodeSelector or node affinity, or label a node to match."},
+      {"taint", "Give it a toleration for that taint, or add nodes that it may use."},
+      {"unschedulable", "Uncordon a node, or add one."}};
+  for (const auto& [words, hint] : hints) {
+    if (text::contains(reasons, words)) return hint;
   }
-  if (lines.size() > shown) lines.erase(lines.begin(), lines.end() - shown);
-  if (!last_error.empty() && std::ranges::find(lines, last_error) == lines.end())
-    lines.insert(lines.begin(), {last_error, "| ..."});
-  return text::join(lines, "\n");
+  return {};
+}
+
+constexpr std::size_t longest_line = 300;
+
+bool is_stack_frame(std::string_view line) {
+  return text::starts_with_any(text::trim(line), {"at ", "... ", "File \""});
+}
+
+/// Not a class whose name merely has such a word in it, nor the code that a Python traceback quotes.
+bool names_error(std::string_view line) {
+  return !line.starts_with("  ") && !is_stack_frame(line) && !text::contains(line, " INFO ") &&
+         (text::contains_any(line, {"Exception:", "Error:", "error:", "Exception in thread", " ERROR ", "\tERROR ",
+                                    "\"ERROR\"", "FATAL", "Check failed"}) ||
+          text::starts_with_any(line, {"Caused by:", "ERROR"}) || line.ends_with("Exception") ||
+          line.ends_with("Error"));
 }
 
 }  // namespace
@@ -92,7 +113,7 @@ std::optional<Trouble> trouble_of(const api::Pod& pod, int tolerated_restarts, c
           .kind = Trouble::Kind::Scheduling, .cause = "a node is on its way for it", .patience = std::nullopt};
     return Trouble{.kind = Trouble::Kind::Scheduling,
                    .cause = "it cannot be scheduled: " + pod.message,
-                   .hint = "Lower its requests, or add room to the cluster.",
+                   .hint = scheduling_hint(pod.message),
                    .patience = std::chrono::minutes(3)};
   }
   if (pod.reason == "SchedulingGated") {
@@ -112,29 +133,65 @@ std::optional<Trouble> trouble_of(const api::Pod& pod, int tolerated_restarts, c
   return std::nullopt;
 }
 
+std::vector<std::string> error_lines(const std::string& log) {
+  constexpr std::ptrdiff_t shown = 5;
+  std::vector<std::string> lines;
+  for (const std::string& line : text::split(text::without_colours(log), '\n')) {
+    std::string shown_line = text::shortened(text::trim(line), longest_line);
+    if (names_error(line) && std::ranges::count(lines, shown_line) == 0) lines.push_back(std::move(shown_line));
+  }
+  if (std::ssize(lines) > shown) lines.erase(lines.begin() + 1, lines.end() - (shown - 1));
+  return lines;
+}
+
+std::vector<std::string> last_words(const std::string& log, std::size_t count) {
+  std::vector<std::string> lines;
+  std::string last_error;
+  for (const std::string& line : text::split(text::without_colours(log), '\n')) {
+    if (text::trim(line).empty() || is_stack_frame(line)) continue;
+    lines.push_back(text::shortened(line, longest_line));
+    if (text::contains_any(line, {"Exception", "Error"})) last_error = lines.back();
+  }
+  if (lines.size() > count) lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(count));
+  if (!last_error.empty() && std::ranges::find(lines, last_error) == lines.end())
+    lines.insert(lines.begin(), {last_error, "..."});
+  return lines;
+}
+
+std::string telling_log(kube::Client& client, const api::Pod& pod, const std::string& container) {
+  const auto read = [&](bool previous) {
+    const std::string log = client.logs(pod.ref(), {.container = container, .tail_lines = 500, .previous = previous});
+    return text::contains(log, "unable to retrieve container logs") ? "" : log;
+  };
+  const std::string crashed = kube::if_possible([&] { return read(true); }).value;
+  return text::trim(crashed).empty() ? read(false) : crashed;
+}
+
 std::string explain(kube::Client& client, const api::Pod& pod, const Trouble& trouble) {
   if (trouble.crashed_container.empty()) return trouble.cause;
-  // It may have been restarted since.
-  for (const bool previous : {true, false}) {
-    const std::string words =
-        last_words(kube::if_possible([&] {
-                     return client.logs(
-                         pod.ref(), {.container = trouble.crashed_container, .tail_lines = 200, .previous = previous});
-                   }).value);
-    if (!words.empty() && !text::contains(words, "unable to retrieve container logs"))
-      return trouble.cause + ". Its last log lines:\n" + words;
+  const std::vector<std::string> lines =
+      last_words(kube::if_possible([&] { return telling_log(client, pod, trouble.crashed_container); }).value, 12);
+  return trouble.cause + (lines.empty() ? "" : ". Its last log lines:\n| " + text::join(lines, "\n| "));
+}
+
+std::vector<Event> list_events(kube::Client& client, const api::Ref& object, const std::string& uid) {
+  const std::string about = uid.empty() ? "involvedObject.name=" + object.name : "involvedObject.uid=" + uid;
+  std::multimap<Time, Event> by_time;
+  for (const api::Object& event : client.list({.type = api::types::event, .ns = object.ns, .fields = about})
+                                      .value_or(std::vector<api::Object>())) {
+    Time last_seen = event.meta.created;
+    for (const char* field : {"lastTimestamp", "series.lastObservedTime"})
+      last_seen = std::max(last_seen, parse_time(json::text(event.body, field)).value_or(Time()));
+    by_time.emplace(last_seen, Event{json::text(event.body, "reason"), json::text(event.body, "message"),
+                                     json::text(event.body, "type") == "Warning"});
   }
-  return trouble.cause;
+  std::vector<Event> events;
+  for (const auto& [time, event] : by_time) events.push_back(event);
+  return events;
 }
 
 std::vector<Event> recent_events(kube::Client& client, const api::Ref& object, const std::string& uid) {
-  const std::string about = uid.empty() ? "involvedObject.name=" + object.name : "involvedObject.uid=" + uid;
-  const auto listed =
-      kube::if_allowed([&] { return client.list({.type = api::types::event, .ns = object.ns, .fields = about}); });
-  std::vector<Event> events;
-  for (const api::Object& event : listed.value.value_or(std::vector<api::Object>()))
-    events.push_back({json::text(event.body, "reason"), json::text(event.body, "message")});
-  return events;
+  return kube::if_allowed([&] { return list_events(client, object, uid); }).value;
 }
 
 }  // namespace sparkops::engine

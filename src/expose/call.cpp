@@ -1,7 +1,9 @@
 #include "expose/call.hpp"
 
+#include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/base/version.hpp"
 #include "sparkops/route/traits.hpp"
 
 namespace sparkops::expose {
@@ -21,12 +23,23 @@ kube::Request grpc_request(std::string method, const std::string& message) {
           .body = std::string(4, '\0') + static_cast<char>(message.size()) + message};
 }
 
+std::string fresh_uuid() {
+  const auto digits = crypto::random_hex;
+  return fmt::format("{}-{}-4{}-8{}-{}", digits(8), digits(4), digits(3), digits(3), digits(12));
+}
+
+kube::Request connect_request(const std::string& method, const std::string& session) {
+  return grpc_request("/spark.connect.SparkConnectService/" + method,
+                      bytes_field(1, session) + bytes_field(2, bytes_field(1, std::string(product_name))));
+}
+
 Answer judge_grpc(const route::Address& address, const kube::Response& response) {
   const std::string status = response.header("grpc-status");
   const bool has_reply = response.status == 200 && response.header("content-type").starts_with("application/grpc") &&
                          !response.body.empty();
   if (status == "16") return {.works = true, .detail = "it asks for the token"};
-  if (status == "0" || (status.empty() && has_reply)) {
+  const bool refuses_our_id = text::contains(response.header("grpc-message"), "INVALID_HANDLE.FORMAT");
+  if (status == "0" || refuses_our_id || (status.empty() && has_reply)) {
     const bool is_connect = address.endpoint == EndpointName::Connect;
     return {.works = true,
             .wrongly_open = address.login.method == model::LoginMethod::Token,
@@ -43,18 +56,21 @@ kube::Request request_for(const route::Address& address) {
                                                     ? "/api/version"
                                                     : route::traits_of(address.endpoint).health_path)};
   if (address.endpoint == EndpointName::Connect) {
-    // AnalyzePlan for Spark's version. Always the same session, so that probes leave at most one behind.
-    request = grpc_request("/spark.connect.SparkConnectService/AnalyzePlan",
-                           bytes_field(1, "5ba2c0b5-0000-4000-8000-000000000001") +
-                               bytes_field(2, bytes_field(1, "kubectl-sparkops")) + bytes_field(10, ""));
+    // Releasing a session that never was makes none.
+    request = connect_request("ReleaseSession", fresh_uuid());
   } else if (address.endpoint == EndpointName::Client) {
     request = grpc_request("/ray.rpc.RayletDriver/ClusterInfo", "\x08\x06");  // type = PING
     request.headers.emplace_back("client_id", "kubectl-sparkops");
   } else if (address.endpoint == EndpointName::Ui) {
     request.path = address.path + (address.path.empty() ? "/" : "/jobs/");
   }
-  request.timeout = std::chrono::seconds(20);
   return request;
+}
+
+std::optional<kube::Request> fallback_for(const route::Address& address, const kube::Response& response) {
+  if (address.endpoint != EndpointName::Connect || response.header("grpc-status") != "12") return std::nullopt;
+  // Spark 3.5 can release no session. It turns down an id that is no UUID before it makes one, in words of its own.
+  return connect_request("AnalyzePlan", "probe");
 }
 
 Answer judge_answer(const route::Address& address, const kube::Response& response) {

@@ -7,6 +7,8 @@
 namespace sparkops::expose {
 
 kube::Request request_for(const route::Address& address);
+/// Another call to try, where the server does not know the first.
+std::optional<kube::Request> fallback_for(const route::Address& address, const kube::Response& response);
 
 struct Answer {
   bool works = false;

@@ -9,6 +9,7 @@
 #include "sparkops/engine/apply.hpp"
 #include "sparkops/engine/overlay.hpp"
 #include "sparkops/engine/pod_proxy.hpp"
+#include "sparkops/engine/state.hpp"
 #include "sparkops/engine/tracker.hpp"
 #include "sparkops/engine/trouble.hpp"
 #include "sparkops/expose/checks.hpp"
@@ -39,7 +40,7 @@ void await_controller(const engine::Session& session, std::string_view to) {
 engine::Subject prepared(const engine::Session& session, engine::Subject subject, const Options& options) {
   if (!subject.snapshot.stored)
     throw Error(Fault::NotFound, subject.ref().str(), "does not exist yet",
-                "Create it first, with `kubectl sparkops rollout -f`.");
+                "Create it first: give the same -f to `kubectl sparkops rollout`.");
   subject = engine::await_operator(session, std::move(subject), options.mode);
   if (subject.file) engine::lay_file_wish_over(subject);
   return subject;
@@ -79,8 +80,8 @@ void write_all(const engine::Session& session, const model::Snapshot& snapshot,
 void name_held_back(const Console& console, const model::Plan& plan) {
   const auto pods = std::ranges::count(plan.steps, Part::Pods, &model::Step::part);
   if (pods > 0)
-    console.note(fmt::format("held back for `kubectl sparkops rollout`, which creates and restarts pods: {}",
-                             text::count(static_cast<std::size_t>(pods), "pod")));
+    console.note(fmt::format("held back for `{}`, which creates and restarts pods: {}",
+                             plan.resource.command("rollout"), text::count(static_cast<std::size_t>(pods), "pod")));
   for (const model::Step& step : plan.steps) {
     if (step.part == Part::Route && !step.held_back.empty() && step.target.type != api::types::service)
       console.note(step.target.brief() + " is held back " + step.held_back);
@@ -94,7 +95,7 @@ void await_server(const engine::Session& session, const engine::Subject& subject
   engine::PodProxy access(session.client);
   engine::Tracker tracker(session, subject, options.mode);
   const Stopwatch waiting;
-  for (bool announced = false;; tracker.wait(Duration(250))) {
+  for (std::string announced;; tracker.wait(Duration(250))) {
     const engine::Subject current = tracker.current();
     const engine::Reconciliation pass = engine::reconcile(current);
     const api::Pod* server = pass.server();
@@ -113,10 +114,12 @@ void await_server(const engine::Session& session, const engine::Subject& subject
             trouble->hint);
       }
     }
-    if (!std::exchange(announced, true)) session.console.waiting("waiting for the server to answer on its port");
+    const std::string why = engine::standing_of(pass, {.server_answers = false}).reason;
+    if (std::exchange(announced, why) != why) session.console.waiting("waiting for the server to answer: " + why);
     if (waiting.exceeded(timeout))
       throw Error(Fault::Timeout, subject.ref().str(),
-                  "the route is in place, and the server did not answer within " + format_duration(timeout));
+                  "the route is in place, and the server did not answer within " + format_duration(timeout),
+                  fmt::format("`{}` says why.", subject.ref().command("status")));
   }
 }
 
@@ -126,6 +129,12 @@ std::vector<ProvenAddress> addresses_in(const engine::Reconciliation& pass, cons
     if (concerns(options, address.endpoint)) addresses.push_back({address});
   }
   return addresses;
+}
+
+/// No server will have its login before a rollout, so there is nothing to wait for.
+bool awaits_rollout(const engine::Reconciliation& pass, const route::Address& address) {
+  const model::Endpoint& endpoint = *std::ranges::find(pass.endpoints, address.endpoint, &model::Endpoint::name);
+  return !address.held_back.empty() && (endpoint.live_login || endpoint.next_login.method == model::LoginMethod::None);
 }
 
 std::vector<ProvenAddress> await_and_prove(const engine::Session& session, engine::Subject subject,
@@ -186,8 +195,13 @@ Result expose(const engine::Session& session, engine::Subject subject, const Opt
   }
   name_held_back(session.console, pass.plan);
   if (!options.wait) return result;
-  // Until then a call could be answered through the old route, and would prove nothing.
+  // Until then a call could be answered through the old route, which may have had no login.
   if (std::ranges::any_of(result.plan.steps, outdates_a_route)) await_controller(session, "drop the old route");
+  if (std::ranges::all_of(result.addresses,
+                          [&](const ProvenAddress& one) { return awaits_rollout(pass, one.address); })) {
+    for (ProvenAddress& proven : result.addresses) proven.proof = prove(session, pass, proven.address, {});
+    return result;
+  }
   result.addresses = await_and_prove(session, subject, options, settings.timeout);
   return result;
 }

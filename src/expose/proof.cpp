@@ -65,7 +65,8 @@ class Prover {
     if (const auto objection = address_.gateway.empty() ? std::nullopt : gateway_objection(*route, address_.gateway))
       return *objection;
     if (pass_.server() == nullptr)
-      return settle({.detail = "there is no server pod; `kubectl sparkops rollout` starts it"});
+      return settle(
+          {.detail = fmt::format("there is no server pod; `{}` says why", pass_.plan.resource.command("status"))});
     certificate_ = read_certificate(session_.client, address_.certificate);
     if (address_.tls && certificate_.status == StoredCertificate::Status::Missing)
       return {.detail = address_.certificate.brief() + " does not exist yet"};
@@ -139,16 +140,20 @@ class Prover {
     const auto url = kube::Url::parse(dial.origin);
     if (url && controller.empty() && (address_.tls || !dial.http2_only))
       dial.proxy = kube::proxy_from_environment(*url);
-    kube::Request request = request_for(address_);
-    request.cancelled = interrupt::requested;
+    const auto send = [&](kube::Request request) {
+      request.timeout = std::chrono::seconds(20);
+      request.cancelled = interrupt::requested;
+      return kube::Http().send(dial, request);
+    };
 
-    kube::HttpResult result = kube::Http().send(dial, request);
+    kube::HttpResult result = send(request_for(address_));
     const bool is_private =
         result.failure == HttpFailure::UntrustedCertificate && certificate_.status == StoredCertificate::Status::Read;
     if (is_private) {
       dial.tls = {.authorities = certificate_.chain};
-      result = kube::Http().send(dial, request);
+      result = send(request_for(address_));
     }
+    if (const auto fallback = fallback_for(address_, result.response)) result = send(*fallback);
     interrupt::check();
     Proof proof = judge(result, !dial.proxy.empty());
     if (is_private && proof.verdict == Verdict::Verified)

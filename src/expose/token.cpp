@@ -8,6 +8,13 @@
 #include "sparkops/engine/apply.hpp"
 
 namespace sparkops::expose {
+namespace {
+
+std::string new_token() {
+  return crypto::base64_encode(crypto::random_hex(64));
+}
+
+}  // namespace
 
 void ensure_token(const engine::Session& session, const api::Object& resource, const model::Login& login) {
   if (!login.generated) return;
@@ -20,7 +27,7 @@ void ensure_token(const engine::Session& session, const api::Object& resource, c
   }
   Json secret = api::new_manifest(ref);
   secret["metadata"]["labels"][api::keys::managed_by] = product_name;
-  secret["data"][login.key] = crypto::base64_encode(crypto::random_hex(64));
+  secret["data"][login.key] = new_token();
   api::set_owner(secret, resource.type, resource.meta);
   try {
     session.client.create(ref.type, secret);
@@ -28,6 +35,32 @@ void ensure_token(const engine::Session& session, const api::Object& resource, c
   } catch (const Error& error) {
     if (error.fault() != Fault::Conflict) throw;  // The operator made it meanwhile.
   }
+}
+
+void require_own_token(const api::Ref& resource, const model::Login& login) {
+  if (login.method != model::LoginMethod::Token)
+    throw Error(Fault::Refused, resource.str(), "has no token login to rotate");
+  if (login.generated) return;
+  throw Error(
+      Fault::Refused, resource.str(),
+      "its token is your own, " + (login.secret.empty() ? "in the spec or a file" : "in secret/" + login.secret),
+      fmt::format("Change it there, then run `{}`.", resource.command("rollout restart")));
+}
+
+void rotate_token(const engine::Session& session, const api::Object& resource, const model::Login& login,
+                  const std::string& server) {
+  const api::Ref ref{api::types::secret, resource.meta.ns, login.secret};
+  const auto secret = session.client.get(ref);
+  if (!secret) throw Error(Fault::NotFound, ref.str(), "does not exist, so its token cannot be rotated");
+  if (!server.empty() && secret->meta.annotation(api::keys::rotated_under) == server) return;
+  session.client.patch(
+      ref, kube::PatchFormat::Merge,
+      {{"metadata",
+        {{"resourceVersion", secret->meta.resource_version}, {"annotations", {{api::keys::rotated_under, server}}}}},
+       {"data",
+        {{login.key, new_token()},
+         {login.key + model::retired_token_suffix, json::member(json::at(secret->body, "data"), login.key)}}}});
+  engine::report(session, resource, "TokenRotated", "stored a new token in " + ref.brief());
 }
 
 void remove_token(const engine::Session& session, const api::Object& resource, const model::Login& login) {

@@ -9,29 +9,47 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/model/pod_access.hpp"
+#include "sparkops/model/work.hpp"
 
 /// What every kind does alike when it puts a question to a server.
 namespace sparkops::inquiry {
 
 using Outcome = model::PodReply::Outcome;
-/// Adds the work that one listing shows. Throws Error where it cannot be read in full.
-using Listing = std::function<void(std::vector<std::string>& items)>;
+
+struct Listing {
+  std::vector<model::UseType> covers;
+  /// Adds what it shows. Throws Error where it cannot be read in full.
+  std::function<void(model::Work&)> read;
+};
 
 inline bool is_ok(const model::PodReply& reply) {
   return reply.outcome == Outcome::Answered && reply.status == 200;
 }
 
-/// Running once any listing shows work, None if all were read and are empty, and otherwise Unknown.
-inline model::Work read_all(const std::vector<Listing>& listings) {
-  using State = model::Work::State;
-  std::vector<std::string> items;
-  try {
-    for (const Listing& listing : listings) listing(items);
-  } catch (const Error& error) {
-    if (error.fault() == Fault::Interrupted) throw;
-    if (items.empty()) return {.state = State::Unknown, .why = error.what()};
+/// Adds to `work`. It is then Running if any listing shows something to wait for, None if all were read, and otherwise
+/// Unknown. After one has failed the rest are not asked, since each could take its whole timeout.
+inline void read_all(const std::vector<Listing>& listings, model::Work& work) {
+  std::string why;
+  for (const Listing& listing : listings) {
+    try {
+      if (why.empty()) listing.read(work);
+    } catch (const Error& error) {
+      if (error.fault() == Fault::Interrupted) throw;
+      work.why = why = error.what();
+    }
+    for (const model::UseType type : listing.covers) {
+      if (!why.empty()) work.unlisted.push_back({type, why});
+    }
   }
-  return {.state = items.empty() ? State::None : State::Running, .items = std::move(items)};
+  using State = model::Work::State;
+  if (!work.items.empty()) work.why.clear();
+  work.state = work.why.empty() ? State::None : State::Unknown;
+  if (!work.items.empty()) work.state = State::Running;
+}
+
+inline std::optional<Duration> age_at(Time now, std::optional<Time> started) {
+  if (!started) return std::nullopt;
+  return std::max(std::chrono::duration_cast<Duration>(now - *started), Duration());
 }
 
 /// Throws the Error by which a listing says that `reply` is not the one that it needs.

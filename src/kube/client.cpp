@@ -104,6 +104,9 @@ void Client::set_pacing(const Pacing& pacing) {
 std::vector<RequestCount> Client::request_counts() const {
   return requester_->counts();
 }
+bool Client::is_waiting() const {
+  return requester_->is_waiting();
+}
 Time Client::server_time() const {
   return requester_->server_time();
 }
@@ -211,29 +214,19 @@ bool Client::may(const Access& access) {
 }
 
 bool Client::account_may(const api::Ref& account, const Access& access) {
-  constexpr api::Type review{"authorization.k8s.io", "v1", "LocalSubjectAccessReview", "localsubjectaccessreviews"};
   return passes_review(
-      caller(), {review, account.ns, ""}, access,
+      caller(), {api::types::local_access_review, account.ns, ""}, access,
       {{"user", fmt::format("system:serviceaccount:{}:{}", account.ns, account.name)},
        {"groups", {"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + account.ns}}});
 }
 
-std::string Client::logs(const api::Ref& pod, const LogOptions& options) {
-  const Response response = requester_->send_once(
-      {.path = with_query(path_of(pod, "log"),
-                          {{"container", options.container},
-                           {"tailLines", options.tail_lines ? std::to_string(*options.tail_lines) : ""},
-                           {"previous", options.previous ? "true" : ""},
-                           {"limitBytes", "4194304"}}),
-       .at_most = conduct_.longest_call});
-  if (!succeeded(response)) throw refusal_of(response, "get", pod, "log");
-  return response.body;
-}
-
-Response Client::proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
-                       Duration timeout) {
-  return requester_->send_once(
-      {.path = fmt::format("{}:{}/proxy{}", path_of(pod), port, path), .headers = headers, .timeout = timeout});
+std::optional<std::string> Client::user_name() {
+  constexpr api::Type type{"authentication.k8s.io", "v1", "SelfSubjectReview", "selfsubjectreviews", false};
+  const api::Ref review{type, "", ""};
+  const Response response =
+      requester_->send_once(write_request({"create", "POST"}, path_of(review), api::new_manifest(review)));
+  const std::string name = json::text(json::parse_or_null(response.body), "status.userInfo.username");
+  return name.empty() ? std::nullopt : std::optional(name);
 }
 
 std::optional<Json> Client::get_path(const std::string& path) {

@@ -99,6 +99,7 @@ Response Requester::send_once(const Request& request, const Conduct& conduct) {
 
 Response Requester::send(Request request, const Conduct& conduct) {
   constexpr Duration renewal_of_login(1100);  // Credentials::forget keeps the old one for a second.
+  const std::shared_ptr<void> waiting = waiting_;
   const int attempts = pacing().attempts;
   const bool reads = request.method == "GET";
   const Time start = runtime_.now();

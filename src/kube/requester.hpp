@@ -22,6 +22,7 @@ class Requester {
   [[nodiscard]] Runtime& runtime() const { return runtime_; }
   void set_pacing(const Pacing& pacing);
   [[nodiscard]] std::vector<RequestCount> counts() const;
+  [[nodiscard]] bool is_waiting() const { return waiting_.use_count() > 1; }
   [[nodiscard]] Time server_time() const { return runtime_.now() + clock_offset_.load(); }
   /// Grows with `attempt`, which counts from one, and has jitter.
   [[nodiscard]] Duration backoff(int attempt) const;
@@ -38,6 +39,7 @@ class Requester {
   std::atomic<bool> has_answered_ = false;
   std::atomic<bool> has_logged_in_ = false;
   std::atomic<Duration> clock_offset_{};
+  std::shared_ptr<void> waiting_ = std::make_shared<char>();  // Each call holds a copy until it has its answer.
 
   mutable std::mutex mutex_;
   Pacing pacing_;

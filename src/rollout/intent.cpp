@@ -6,6 +6,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/engine/overlay.hpp"
+#include "sparkops/expose/token.hpp"
 
 namespace sparkops::rollout {
 
@@ -38,9 +39,11 @@ Intent intend(const engine::Session& session, engine::Subject subject, const Opt
     intent.cause = "rollout --image " + options.image;
     apply_edit(engine::load_workload(wanted)->with_image(options.image, options.plan.group));
   }
-  if (options.plan.restart) intent.cause = "rollout restart";
+  if (options.plan.restart) intent.cause = options.rotate_token ? "rollout restart --rotate-token" : "rollout restart";
   // Last, so that neither an undo nor a file takes away a login that a route relies on.
   engine::add_wished_edits(wanted);
+  if (options.rotate_token)
+    expose::require_own_token(wanted.ref(), engine::load_workload(wanted)->endpoints().front().next_login);
 
   const std::string tool = wanted.snapshot.stored && !wanted.snapshot.pending_spec.is_null()
                                ? reverting_tool(wanted.snapshot.stored->meta)
@@ -73,7 +76,7 @@ Revision undo_target(const History& history, const engine::Subject& subject, int
   const Revision* previous = history.previous(current);
   if (previous == nullptr)
     throw Error(Fault::Refused, subject.ref().str(), "has no earlier revision that differs from its spec",
-                "`kubectl sparkops rollout history` lists what there is.");
+                fmt::format("`{}` lists what there is.", subject.ref().command("rollout history")));
   return *previous;
 }
 

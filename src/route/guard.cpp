@@ -7,6 +7,10 @@ namespace {
 
 using model::LoginMethod;
 
+std::string command_for(const Request& request, std::string_view verb) {
+  return request.snapshot.resource.ref().command(fmt::format("{} {}", verb, name_of(request.endpoint.name)));
+}
+
 /// A sidecar protects only the traffic that is sent to its port.
 model::Login met_through(const Request& request, const model::Login& login) {
   const bool guards_port =
@@ -20,10 +24,10 @@ void describe_open_route(const Request& request, const ResolvedWish& resolved, G
   if (guard.login.method != LoginMethod::None || resolved.wish.allow_unauthenticated) return;
   if (present.method == LoginMethod::Sidecar && !resolved.recorded && !resolved.declared) {
     guard.skipped = true;
-    guard.notes.push_back(
-        model::warning(fmt::format("the defaults would expose {0} around its login sidecar \"{1}\", so they do not; "
-                                   "run: kubectl sparkops expose {0} --port {2}",
-                                   name_of(endpoint.name), present.sidecar, present.port)));
+    guard.notes.push_back(model::warning(
+        fmt::format("the defaults would expose {0} around its login sidecar \"{1}\", so they do not; "
+                    "run: {3} --port {2}",
+                    name_of(endpoint.name), present.sidecar, present.port, command_for(request, "expose"))));
   } else if (traits_of(endpoint.name).runs_code) {
     guard.notes.push_back(model::warning(fmt::format(
         "{} has no login: whoever reaches its address can run code in the cluster", name_of(endpoint.name))));
@@ -50,7 +54,7 @@ Guard guard_of(const Request& request, const ResolvedWish& resolved) {
   if (next.method == LoginMethod::None && !will_be_added && !injected) {
     if (!request.existing.empty()) {
       guard.lapse = {fmt::format("the route to {} relies on a login, and a pod made from this spec has none", name),
-                     fmt::format("Put the login back, or run `kubectl sparkops unexpose {}` first.", name)};
+                     fmt::format("Put the login back, or run `{}` first.", command_for(request, "unexpose"))};
     } else {
       guard.skipped = true;
       guard.notes.push_back(model::warning(

@@ -17,18 +17,6 @@ std::string one_line(const std::string& value) {
   return value.empty() ? "\"\"" : text::replace_all(value, "\n", "\\n");
 }
 
-void print_change(const Console& console, const model::Change& change, Evidence evidence) {
-  console.out() << "      " << console.paint(Colour::Plain, one_line(change.field)) << ": "
-                << (change.before ? console.paint(Colour::Red, one_line(*change.before))
-                                  : console.paint(Colour::Dim, "(none)"))
-                << " → "
-                << (change.after ? console.paint(Colour::Green, one_line(*change.after))
-                                 : console.paint(Colour::Dim, "(none)"))
-                << '\n';
-  if (evidence == Evidence::Shown && !change.evidence.empty())
-    console.out() << "        " << console.paint(Colour::Dim, "evidence: " + change.evidence) << '\n';
-}
-
 void print_doubt(const Console& console, const model::Doubt& doubt, bool has_heading) {
   const std::string pods =
       doubt.pods.size() == 1 ? "pod/" + doubt.pods.front() : text::count(doubt.pods.size(), "pod") + " of " + doubt.set;
@@ -82,8 +70,7 @@ Json step_data(const model::Step& step) {
   data.update({{"action", name_of(step.action())},
                {"disrupts", step.disrupts},
                {"reasons", step.reasons},
-               {"changes", Json::array()}});
-  for (const model::Change& change : step.changes) data["changes"].push_back(change_data(change));
+               {"changes", changes_data(step.changes)}});
   if (step.count() != 1) data["count"] = step.count();
   if (!step.set.empty()) data.update({{"group", step.set}, {"wave", step.wave}});
   if (const auto* replacement = std::get_if<model::Replacement>(&step.operation))
@@ -92,13 +79,41 @@ Json step_data(const model::Step& step) {
   return data;
 }
 
+}  // namespace
+
+void print_change(const Console& console, const model::Change& change, Evidence evidence) {
+  console.out() << "      " << console.paint(Colour::Plain, one_line(change.field)) << ": "
+                << (change.before ? console.paint(Colour::Red, one_line(*change.before))
+                                  : console.paint(Colour::Dim, "(none)"))
+                << " → "
+                << (change.after ? console.paint(Colour::Green, one_line(*change.after))
+                                 : console.paint(Colour::Dim, "(none)"))
+                << '\n';
+  if (evidence == Evidence::Shown && !change.evidence.empty())
+    console.out() << "        " << console.paint(Colour::Dim, "evidence: " + change.evidence) << '\n';
+}
+
 std::vector<model::Refusal> all_refusals(const model::Plan& plan) {
   std::vector<model::Refusal> refusals = plan.refusals;
   refusals.insert(refusals.end(), plan.route_refusals.begin(), plan.route_refusals.end());
   return refusals;
 }
 
-}  // namespace
+std::vector<AlikeSteps> alike_steps(const model::Plan& plan) {
+  std::vector<AlikeSteps> groups;
+  for (const model::Step& step : plan.steps) {
+    if (groups.empty() || !reads_the_same(*groups.back().step, step)) groups.push_back({&step});
+    groups.back().targets.push_back(step.target.brief() +
+                                    (step.count() == 1 ? "" : fmt::format(" ({} pods)", step.count())));
+  }
+  return groups;
+}
+
+Json changes_data(const std::vector<model::Change>& changes) {
+  Json list = Json::array();
+  for (const model::Change& change : changes) list.push_back(change_data(change));
+  return list;
+}
 
 void Totals::add(const model::Plan& plan) {
   ++resources;
@@ -152,13 +167,7 @@ Json totals_data(const Totals& totals) {
 void print_plan(const Console& console, const model::Plan& plan, Evidence evidence) {
   if (!plan.in_sync() || !plan.doubts.empty())
     console.out() << console.paint(Colour::Bold, plan.resource.brief()) << " in " << plan.resource.ns << '\n';
-  std::vector<std::string> targets;
-  for (std::size_t index = 0; index < plan.steps.size(); ++index) {
-    const model::Step& step = plan.steps[index];
-    targets.push_back(step.target.brief() + (step.count() == 1 ? "" : fmt::format(" ({} pods)", step.count())));
-    if (index + 1 < plan.steps.size() && reads_the_same(step, plan.steps[index + 1])) continue;
-    print_step(console, plan, step, std::exchange(targets, {}), evidence);
-  }
+  for (const auto& [step, targets] : alike_steps(plan)) print_step(console, plan, *step, targets, evidence);
   for (std::size_t index = 0; index < plan.doubts.size(); ++index)
     print_doubt(console, plan.doubts[index], index == 0 || plan.doubts[index].pods != plan.doubts[index - 1].pods);
   console.out().flush();
@@ -168,19 +177,22 @@ void print_plan(const Console& console, const model::Plan& plan, Evidence eviden
     about.warning("a rollout would refuse: " + refusal.cause + "\n" + refusal.hint);
 }
 
-void print_totals(const Console& console, const Totals& totals) {
+std::string summary_of(const Totals& totals) {
   if (totals.different == 0) {
-    console.out() << text::count(totals.resources, "resource") << " in sync; nothing to do.";
-    if (totals.unknown > 0)
-      console.out() << fmt::format(" In {}, something could not be told; --strict counts that.", totals.unknown);
-    console.out() << '\n';
-    return;
+    return text::count(totals.resources, "resource") + " in sync; nothing to do." +
+           (totals.unknown > 0
+                ? fmt::format(" In {}, something could not be told; --strict counts that.", totals.unknown)
+                : "");
   }
   std::vector<std::string> parts;
   for (const auto& [action, count] : totals.steps) parts.push_back(fmt::format("{} to {}", count, name_of(action)));
-  console.out() << fmt::format("Total: {} of {} different{}{}. {} would restart.\n", totals.different,
-                               text::count(totals.resources, "resource"), parts.empty() ? "" : "; ", text::join(parts),
-                               text::count(totals.restarts, "pod"));
+  return fmt::format("Total: {} of {} different{}{}. {} would restart.", totals.different,
+                     text::count(totals.resources, "resource"), parts.empty() ? "" : "; ", text::join(parts),
+                     text::count(totals.restarts, "pod"));
+}
+
+void print_totals(const Console& console, const Totals& totals) {
+  console.out() << summary_of(totals) << '\n';
 }
 
 }  // namespace sparkops::view

@@ -7,8 +7,8 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/drift/references.hpp"
 #include "sparkops/engine/apply.hpp"
-#include "sparkops/expose/token.hpp"
 #include "sparkops/view/plan.hpp"
+#include "sparkops/view/snippet.hpp"
 
 namespace sparkops::view {
 namespace {
@@ -44,35 +44,40 @@ std::vector<Status::Outdated> outdated_in(const model::Snapshot& snapshot) {
 }
 
 std::string drift_of(const Status& status) {
-  if (!status.in_sync) return "yes; see `kubectl sparkops diff`";
-  return status.doubts.empty() ? "none" : "unknown; see `kubectl sparkops diff`";
+  if (status.in_sync && status.doubts.empty()) return "none";
+  return fmt::format("{}; see `{}`", status.in_sync ? "unknown" : "yes", status.resource.command("diff"));
+}
+
+Table rows_of(const engine::Diagnosis& diagnosis) {
+  Table rows;
+  if (diagnosis.event)
+    rows.push_back({"event", {diagnosis.event->reason + ": " + diagnosis.event->message, Colour::Yellow}});
+  for (const std::string& line : diagnosis.log)
+    rows.push_back({&line == diagnosis.log.data() ? "log" : "", {line, Colour::Red}});
+  for (const std::string& why : diagnosis.unread) rows.push_back({"unknown", why});
+  if (!diagnosis.hint.empty()) rows.push_back({"hint", diagnosis.hint});
+  if (!diagnosis.next.empty()) rows.push_back({"next", {diagnosis.next, Colour::Bold}});
+  return rows;
+}
+
+Json diagnosis_data(const Status& status) {
+  const engine::Diagnosis& diagnosis = status.diagnosis;
+  Json data = {{"pod", status.standing.pod},
+               {"event", nullptr},
+               {"log", Json::array()},
+               {"unread", diagnosis.unread},
+               {"hint", redact::text(diagnosis.hint)},
+               {"next", diagnosis.next}};
+  if (diagnosis.event)
+    data["event"] = {{"reason", diagnosis.event->reason}, {"message", redact::text(diagnosis.event->message)}};
+  for (const std::string& line : diagnosis.log) data["log"].push_back(redact::text(line));
+  return data;
 }
 
 std::string describe(const expose::Proof& proof) {
   return proof.verdict == expose::Verdict::Broken
              ? fmt::format("broken at the {}: {}", name_of(proof.hop), proof.detail)
              : fmt::format("{}: {}", name_of(proof.verdict), proof.detail);
-}
-
-std::string usage_of(const route::Address& address) {
-  const bool has_token = address.login.method == model::LoginMethod::Token;
-  const std::string url = address.url();
-  const std::string ray_login = has_token ? "RAY_AUTH_MODE=token RAY_AUTH_TOKEN=$TOKEN " : "";
-  switch (address.endpoint) {
-    case model::EndpointName::Connect:
-      return has_token ? fmt::format("SparkSession.builder.remote(f\"{}{};token={{TOKEN}}\").getOrCreate()", url,
-                                     address.tls ? "" : "/")
-                       : fmt::format("SparkSession.builder.remote(\"{}\").getOrCreate()", url);
-    case model::EndpointName::Dashboard:
-      return fmt::format("{}ray job submit --address {} -- python -c 'import ray; ray.init()'", ray_login,
-                         text::shell_quote(url));
-    case model::EndpointName::Client:
-      return fmt::format("ray.init(\"{}\"{}){}", url,
-                         address.tls ? ", _credentials=grpc.ssl_channel_credentials()" : "",
-                         has_token ? "  # with " + ray_login : "");
-    default:
-      return "curl -L " + text::shell_quote(url);
-  }
 }
 
 }  // namespace
@@ -89,6 +94,9 @@ Status status_of(const engine::Reconciliation& pass, const engine::Signs& signs,
                 .lifecycle = pass.assessment.lifecycle,
                 .notes = pass.plan.notes,
                 .now = pass.snapshot().now};
+  status.diagnosis = engine::advise(pass, status.standing);
+  if (signs.is_server_out_of_reach)
+    status.notes.push_back(model::info("its port could not be asked, so this goes by Ready alone"));
   for (const engine::JudgedSet& set : pass.sets) {
     status.groups.push_back({set.name, set.wanted_count(), set.ready_count(), set.current_count(), set.finished_count(),
                              detail == Detail::Pods ? pods_of(set) : std::vector<Status::Pod>()});
@@ -123,6 +131,7 @@ Json status_data(const Status& status) {
                {"outdated", Json::array()},
                {"addresses", Json::array()},
                {"groups", Json::array()}});
+  if (!status.standing.is_well()) data["why"] = diagnosis_data(status);
   for (const Status::Outdated& one : status.outdated)
     data["outdated"].push_back({{"name", one.name}, {"cause", one.cause}, {"text", one.text}, {"pods", one.pods}});
   for (const expose::ProvenAddress& proven : status.addresses) data["addresses"].push_back(address_data(proven));
@@ -158,7 +167,8 @@ void print_status_tree(const Console& console, const Status& status) {
   console.out() << console.paint(Colour::Bold, status.resource.brief()) << " in " << status.resource.ns << ": "
                 << console.paint(colour_of(status.standing.state), name_of(status.standing.state)) << " ("
                 << console.paint(Colour::Plain, redact::text(status.standing.reason)) << ")\n";
-  Table facts{{"operator", std::string(name_of(status.mode))}, {"drift", drift_of(status)}};
+  Table facts = rows_of(status.diagnosis);
+  facts.insert(facts.end(), {{"operator", std::string(name_of(status.mode))}, {"drift", drift_of(status)}});
   for (const Status::Outdated& one : status.outdated) facts.push_back({"outdated", {one.text, Colour::Yellow}});
   for (const auto& [address, proof] : status.addresses) {
     const std::string state = proof ? ", " + describe(*proof) : std::string(address.routed ? "" : ", not routed yet");
@@ -224,10 +234,7 @@ void print_address(const Console& console, const expose::ProvenAddress& proven) 
   if (proven.proof && proven.proof->verdict == expose::Verdict::NotVerified)
     console.warning(subject + describe(*proven.proof));
   console.out() << text::printable(address.url()) << '\n' << std::flush;
-  const std::string command =
-      address.login.method == model::LoginMethod::Token ? expose::token_command(address.route.ns, address.login) : "";
-  if (!command.empty()) console.example("TOKEN=$(" + command + ")");
-  console.example(usage_of(address));
+  if (!address.host.empty() && !address.host.starts_with('*')) print_snippet(console, address, address.route.ns);
 }
 
 }  // namespace sparkops::view

@@ -106,6 +106,7 @@ Response serve(World& world, const Call& call, const Contents& contents) {
   if (world.conditions.lacking_rights.contains(call.right()))
     return failure(403, fmt::format("{} is forbidden: User \"me\" cannot {}", call.plural, call.right()));
   if (call.verb == "list") return list(call, contents);
+  if (call.plural == "selfsubjectreviews") return {201, {}, R"({"status":{"userInfo":{"username":"me"}}})"};
   if (call.plural.ends_with("accessreviews")) return review(world, call);
   if (call.verb == "create" && call.subresource.empty()) return create(world, call);
 

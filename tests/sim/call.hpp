@@ -26,7 +26,7 @@ struct Call {
   [[nodiscard]] bool is_read() const { return verb == "get" || verb == "list" || verb == "watch"; }
   [[nodiscard]] bool is_dry_run() const;
   /// It would change the cluster.
-  [[nodiscard]] bool is_write() const { return !is_read() && !is_dry_run() && !plural.ends_with("accessreviews"); }
+  [[nodiscard]] bool is_write() const { return !is_read() && !is_dry_run() && !plural.ends_with("reviews"); }
   [[nodiscard]] bool removes_pod() const {
     return is_write() && plural == "pods" && (verb == "delete" || subresource == "eviction");
   }

@@ -33,6 +33,8 @@ inline constexpr const char* trial = "kubectl-sparkops/trial";            // On 
 inline constexpr const char* endpoint = "kubectl-sparkops/endpoint";      // On the objects of a route.
 inline constexpr const char* sources = "kubectl-sparkops/sources";        // On those: where the wish came from.
 inline constexpr const char* controller = "kubectl-sparkops/controller";  // On an Ingress: the profile used.
+/// On a token's Secret: the uid of the server that ran when it was last rotated.
+inline constexpr const char* rotated_under = "kubectl-sparkops/rotated-under";
 }  // namespace keys
 
 }  // namespace sparkops::api

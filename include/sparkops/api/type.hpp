@@ -30,6 +30,8 @@ struct Ref {
   [[nodiscard]] std::string str() const;
   /// "pod/demo", as a user would type it.
   [[nodiscard]] std::string brief() const;
+  /// "kubectl sparkops WORDS pod/demo -n ml", for a hint that can be pasted.
+  [[nodiscard]] std::string command(std::string_view words) const;
   friend auto operator<=>(const Ref&, const Ref&) = default;
 };
 
@@ -54,6 +56,9 @@ inline constexpr Type grpc_route{"gateway.networking.k8s.io", "v1", "GRPCRoute",
 inline constexpr Type middleware{"traefik.io", "v1alpha1", "Middleware", "middlewares"};
 inline constexpr Type role{"rbac.authorization.k8s.io", "v1", "Role", "roles"};
 inline constexpr Type role_binding{"rbac.authorization.k8s.io", "v1", "RoleBinding", "rolebindings"};
+inline constexpr Type cluster_role{"rbac.authorization.k8s.io", "v1", "ClusterRole", "clusterroles", false};
+inline constexpr Type local_access_review{"authorization.k8s.io", "v1", "LocalSubjectAccessReview",
+                                          "localsubjectaccessreviews"};
 inline constexpr Type crd{"apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", false};
 }  // namespace types
 

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "sparkops/base/time.hpp"
+
 namespace sparkops {
 
 enum class Colour { Plain, Red, Green, Yellow, Cyan, Bold, Dim };
@@ -38,7 +40,9 @@ class Console {
   void failure(std::string_view text) const;  // ✗
   void warning(std::string_view text) const;
   void note(std::string_view text) const;
-  /// A line of our own for the user to copy. It is not masked, so it must hold no credential.
+  /// After that long with no line: repeats the last if it told of a wait, and otherwise says `or_else`, if anything.
+  void break_silence(Duration longest, std::string_view or_else) const;
+  /// Lines of our own for the user to copy, so they are not indented, nor masked: they must hold no credential.
   void example(std::string_view text) const;
   /// "error: text", then the hint.
   void error(std::string_view text, std::string_view hint = {}) const;

@@ -7,6 +7,7 @@
 namespace sparkops::crypto {
 
 std::string sha256_hex(std::string_view bytes);
+std::string random_bytes(std::size_t count);
 /// `digits` hexadecimal digits, fit for a credential.
 std::string random_hex(std::size_t digits);
 

@@ -4,6 +4,8 @@
 namespace sparkops::interrupt {
 
 void install_handlers();
+/// From now on they are that process's, and no request to stop. Zero takes them back.
+void pass_on_to(int process);
 /// False inside a Shield.
 bool requested();
 bool shielded();

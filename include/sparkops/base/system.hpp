@@ -16,6 +16,8 @@ inline constexpr std::size_t largest_file = std::size_t{32} << 20U;
 /// Empty when it is not set.
 std::string variable(const char* name);
 std::string host_name();
+/// "ana@laptop"
+std::string local_user();
 
 /// "-" is standard input. Throws Fault::Input when it cannot be read, or is past the limit.
 std::string read_file(const std::filesystem::path& path);
@@ -35,5 +37,22 @@ struct ProgramResult {
 
 /// Its errors go to ours. Empty when the program cannot be started.
 std::optional<ProgramResult> run(const Program& program);
+
+/// A program that has our terminal. While it runs, Ctrl-C and SIGTERM are its to handle.
+class Child {
+ public:
+  /// Throws Fault::Input when it cannot be started.
+  explicit Child(const Program& program);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  /// Empty while it runs.
+  std::optional<int> exit_code();
+
+ private:
+  int id_ = 0;
+  std::optional<int> exit_code_;
+};
 
 }  // namespace sparkops::system

@@ -14,6 +14,7 @@ namespace sparkops::text {
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator = ", ");
 std::string lower(std::string_view text);
+std::string upper(std::string_view text);
 std::string_view trim(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);
@@ -28,6 +29,8 @@ std::pair<std::string, std::string> cut(std::string_view text, char separator);
 /// The whole text as a decimal number.
 std::optional<std::int64_t> to_integer(std::string_view text);
 
+/// At most about `longest` bytes, ending in "…" if it was cut. No character is split.
+std::string shortened(std::string_view text, std::size_t longest);
 /// "1 pod", "2 pods".
 std::string count(std::size_t number, std::string_view noun);
 
@@ -39,6 +42,8 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ca
 
 /// Escapes control characters other than newline and tab, so that a terminal shows them and does not obey them.
 std::string printable(std::string_view text);
+/// Drops the sequences that set a terminal's colours, which Ray writes even to a file.
+std::string without_colours(std::string_view text);
 /// One word for a POSIX shell, quoted only where it has to be.
 std::string shell_quote(std::string_view word);
 /// Percent-encodes all but the unreserved characters.

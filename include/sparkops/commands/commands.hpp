@@ -1,7 +1,9 @@
 #pragma once
 
 #include "sparkops/commands/context.hpp"
+#include "sparkops/engine/rights.hpp"
 #include "sparkops/expose/expose.hpp"
+#include "sparkops/logs/logs.hpp"
 #include "sparkops/rollout/rollout.hpp"
 
 /// Each command returns its exit code, or throws Error.
@@ -20,6 +22,25 @@ struct StatusOptions {
 };
 int run_status(Context& context, const engine::Selection& selection, const StatusOptions& options);
 
+int run_activity(Context& context, const engine::Selection& selection);
+
+struct LogsOptions {
+  logs::Options reading;
+  std::optional<Duration> since;
+  bool timestamps = false;
+  bool prefix = false;
+  std::string folder;  // To save them in.
+};
+int run_logs(Context& context, const engine::Selection& selection, LogsOptions options);
+
+struct ForwardOptions {
+  std::optional<model::EndpointName> endpoint;  // Empty for all.
+  std::optional<int> local_port;                // Of the first.
+  std::vector<std::string> addresses;
+  std::vector<std::string> program;
+};
+int run_forward(Context& context, const engine::Selection& selection, ForwardOptions options);
+
 int run_expose(Context& context, const engine::Selection& selection, const expose::Options& options);
 int run_unexpose(Context& context, const engine::Selection& selection, const expose::Options& options);
 
@@ -35,6 +56,11 @@ int run_doctor(Context& context, const engine::Selection& selection);
 int run_setup_crds(Context& context, const std::vector<std::string>& kinds, bool dry_run);
 /// `changes` has a null for each key to remove. With none, it shows the defaults.
 int run_setup_defaults(Context& context, const Json& changes, bool dry_run);
+struct RbacOptions {
+  std::optional<engine::Purpose> purpose;
+  std::vector<std::string> secrets;  // That may be read, by name.
+};
+int run_setup_rbac(Context& context, const engine::Selection& selection, const RbacOptions& options);
 int run_setup_completion(Context& context, std::string folder);
 int run_version(Context& context);
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "sparkops/base/heartbeat.hpp"
 #include "sparkops/engine/observe.hpp"
 #include "sparkops/engine/settings.hpp"
 #include "sparkops/kube/connect.hpp"
@@ -19,6 +20,8 @@ class Context {
 
   [[nodiscard]] const Console& console() const { return console_; }
   [[nodiscard]] const model::Kinds& kinds() const { return kinds_; }
+  /// No words is all of them.
+  [[nodiscard]] model::Kinds kinds_named(const std::vector<std::string>& words) const;
   [[nodiscard]] const kube::ConnectionFlags& flags() const { return flags_; }
   [[nodiscard]] bool prints_text() const { return format_ == view::Format::Text; }
   [[nodiscard]] view::Format format() const { return format_; }
@@ -32,11 +35,16 @@ class Context {
   [[nodiscard]] const engine::Settings& settings() const { return settings_; }
   /// engine::observe, with -A narrowed by the settings.
   std::vector<engine::Subject> observe(engine::Selection selection);
+  /// Of those that were not named, only the ones with that endpoint.
+  std::vector<engine::Subject> observe_offering(const engine::Selection& selection,
+                                                std::optional<model::EndpointName> endpoint);
+  /// For a command that can be about no more.
+  engine::Subject observe_one(const engine::Selection& selection, std::optional<model::EndpointName> endpoint = {});
   /// For a command that writes: throws where the defaults may narrow -A, and could not be read.
   void require_known_fleet() const;
   /// For a command that needs a name where there is a choice. Lists the candidates otherwise.
   void require_one(const engine::Selection& selection, std::vector<engine::Subject>& subjects,
-                   const std::string& wanted);
+                   const std::string& wanted, bool takes_many = true);
 
   void write_metrics(int exit_code);
 
@@ -50,10 +58,13 @@ class Context {
   view::Format format_;
   engine::Settings settings_;
   std::optional<kube::Connection> connection_;
+  std::optional<Heartbeat> heartbeat_;
   std::optional<std::string> fleet_doubt_;
   view::Metrics metrics_;
 };
 
+/// "resource with a ui endpoint"
+std::string wanted_resource(std::optional<model::EndpointName> endpoint);
 /// "ml/raycluster/demo: ", before each line about one of many resources.
 std::string prefix_for(const api::Ref& resource);
 Json error_data(const api::Ref& resource, const Error& error);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sparkops/engine/reconcile.hpp"
 #include "sparkops/kube/client.hpp"
 #include "sparkops/model/pod_access.hpp"
 
@@ -14,6 +15,9 @@ class PodProxy final : public model::PodAccess {
   std::string logs(const api::Pod& pod, const std::string& container) override;
   std::optional<std::string> secret(const std::string& ns, const std::string& name, const std::string& key) override;
 
+  /// Throws Error for anything but the answer.
+  void download(const api::Pod& pod, const model::PodRequest& request, const kube::Download& download);
+
   /// Whether any request so far could not get through.
   [[nodiscard]] bool was_blocked() const { return blocked_; }
 
@@ -21,5 +25,8 @@ class PodProxy final : public model::PodAccess {
   kube::Client& client_;
   bool blocked_ = false;
 };
+
+/// What one of the resource's servers is doing. The drain and `activity` both ask this.
+model::Work work_on(kube::Client& client, const Reconciliation& pass, const api::Pod& server);
 
 }  // namespace sparkops::engine

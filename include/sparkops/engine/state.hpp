@@ -16,13 +16,23 @@ inline constexpr std::array all_states{State::Pending, State::Starting,   State:
 struct Standing {
   State state = State::Pending;
   std::string reason;
+  std::string pod;          // The one that the reason is about, if any.
+  bool is_overdue = false;  // Pending or Starting for longer than that takes.
+
+  [[nodiscard]] bool is_well() const {
+    return state == State::Serving || state == State::Running || state == State::Succeeded || state == State::Suspended;
+  }
 };
 
 /// What the snapshot cannot tell.
 struct Signs {
   std::string lease_holder;
-  std::optional<bool> server_answers;  // Empty when it was not asked, and Ready has to do.
+  std::optional<bool> server_answers;   // Empty when it was not asked, and Ready has to do.
+  bool is_server_out_of_reach = false;  // It was asked, in vain.
 };
+
+/// Fills in what a Ready server says at its port.
+void ask_server(kube::Client& client, const Reconciliation& pass, Signs& signs);
 
 /// Pure. The first rule that holds gives the state.
 Standing standing_of(const Reconciliation& pass, const Signs& signs = {});

@@ -24,6 +24,7 @@ struct Trouble {
 struct Event {
   std::string reason;
   std::string message;
+  bool is_warning = false;
 };
 
 enum class PullFailure {
@@ -43,7 +44,16 @@ std::optional<Trouble> trouble_of(const api::Pod& pod, int tolerated_restarts = 
 /// The cause, followed by the last lines of a crashed container's log.
 std::string explain(kube::Client& client, const api::Pod& pod, const Trouble& trouble);
 
-/// Oldest first. Empty where they may not be read.
+/// The lines of a log that name an error, without the stack below them: the first, and the last few.
+std::vector<std::string> error_lines(const std::string& log);
+/// The end of a log, without stack frames, and with its last error even if that came earlier.
+std::vector<std::string> last_words(const std::string& log, std::size_t count);
+/// The end of the log of the run that tells most: the one that crashed, if any did.
+std::string telling_log(kube::Client& client, const api::Pod& pod, const std::string& container);
+
+/// Oldest first. With no uid, those of every object that has had its name.
+std::vector<Event> list_events(kube::Client& client, const api::Ref& object, const std::string& uid);
+/// The same, or none where they may not be read.
 std::vector<Event> recent_events(kube::Client& client, const api::Ref& object, const std::string& uid = {});
 
 }  // namespace sparkops::engine

@@ -62,6 +62,16 @@ struct LogOptions {
   std::string container;
   std::optional<int> tail_lines;
   bool previous = false;
+  bool timestamps = false;
+  bool follow = false;
+  std::optional<Time> since;  // The API server cuts it to the second.
+};
+
+/// Takes a body of any size, piece by piece and on another thread.
+struct Download {
+  std::function<void(std::string_view)> take;
+  std::function<bool()> cancelled;  // Asked now and then. True ends it with Fault::Interrupted.
+  Duration timeout{};
 };
 
 struct WatchEvent {
@@ -112,6 +122,8 @@ class Client {
 
   void set_pacing(const Pacing& pacing);
   [[nodiscard]] std::vector<RequestCount> request_counts() const;
+  /// Whether any call waits for its answer. Watches and streams do not count.
+  [[nodiscard]] bool is_waiting() const;
 
   /// The API server's clock, to the second, so that ages do not depend on ours.
   [[nodiscard]] Time server_time() const;
@@ -143,9 +155,20 @@ class Client {
   bool may(const Access& access);
   /// The same for a service account of that namespace. Asking takes a right that the admin role has, and edit lacks.
   bool account_may(const api::Ref& account, const Access& access);
+  /// Who the API server takes us for. Before Kubernetes 1.28 it cannot say.
+  std::optional<std::string> user_name();
+
+  /// The first 4 MiB.
   std::string logs(const api::Ref& pod, const LogOptions& options);
+  /// One attempt.
+  void stream_logs(const api::Ref& pod, const LogOptions& options, const Download& download);
   /// A GET to a pod's port through the API server: one attempt, and any status is returned.
   Response proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers, Duration timeout);
+  /// The same, where the body of a 200 goes to `download`.
+  Response proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
+                 const Download& download);
+  /// A connection to a pod's port: one attempt. Reading it throws Fault::NotFound where nothing listens there.
+  std::unique_ptr<net::Stream> connect_to_port(const api::Ref& pod, int port, std::function<bool()> cancelled);
   /// A path outside the resource API, such as /version. Empty on 404.
   std::optional<Json> get_path(const std::string& path);
 

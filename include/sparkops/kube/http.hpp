@@ -57,7 +57,7 @@ struct HttpResult {
   std::string detail;
 };
 
-/// The only user of libcurl. Calls from any thread share its connections.
+/// The only way to libcurl. Calls from any thread share its connections.
 class Http {
  public:
   Http();

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "sparkops/base/net.hpp"
 #include "sparkops/base/time.hpp"
 
 namespace sparkops::kube {
@@ -23,12 +24,14 @@ struct Request {
   std::function<bool(std::string_view)> on_data;
   /// Asked now and then. True ends the request.
   std::function<bool()> cancelled;
+  bool upgrades = false;  // Its headers ask for another protocol.
 };
 
 struct Response {
   int status = 0;
   Headers headers;  // Names in lower case.
   std::string body;
+  std::shared_ptr<net::Stream> stream;  // After status 101: the connection.
 
   /// Empty when missing.
   [[nodiscard]] std::string header(std::string_view name) const;

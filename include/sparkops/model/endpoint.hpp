@@ -43,6 +43,9 @@ struct Wish {
 
 enum class LoginMethod { None, Token, Sidecar };
 
+/// After a rotation, the Secret has the token from before under its key with this added.
+inline constexpr const char* retired_token_suffix = ".retired";
+
 struct Login {
   LoginMethod method = LoginMethod::None;
   std::string secret;  // Token: where it is kept, unless it is written in the spec.

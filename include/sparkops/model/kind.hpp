@@ -20,6 +20,8 @@ struct KindInfo {
   std::vector<std::string> own_label_prefixes;
   bool has_config_maps = false;
   std::vector<api::Type> companions;  // Other objects with that label, which are read where we may.
+  std::vector<api::Type> holders;     // What Kind::holder_of may name.
+  bool expires = false;               // With no operator, we delete one whose time to live is over.
   std::vector<EndpointName> endpoints;
   std::vector<std::string> ingress_fields;  // Dotted paths into the spec, where it can declare a wish to expose.
   /// Another project's kind of the same name, which we do not handle, and that project's name.

@@ -21,13 +21,12 @@ struct PodReply {
   std::string body;  // Or the reason.
 };
 
-/// What a restart of a server would interrupt.
-struct Work {
-  enum class State { None, Running, Unknown };
-  State state = State::Unknown;
-  std::vector<std::string> items;  // "Spark job 0", "detached actor keeper".
-  /// Unknown: the cause. None: empty if the server said so itself, and otherwise the evidence.
-  std::string why;
+/// A GET to a server pod, for an answer that may be too large to hold.
+struct PodRequest {
+  int port = 0;
+  std::string path;
+  StringMap headers;
+  std::string means_empty;  // An error whose text ends so stands for an empty answer.
 };
 
 /// The questions that a kind may put to a running pod.

@@ -10,9 +10,11 @@
 #include "sparkops/model/difference.hpp"
 #include "sparkops/model/endpoint.hpp"
 #include "sparkops/model/fields.hpp"
+#include "sparkops/model/log_files.hpp"
 #include "sparkops/model/plan.hpp"
 #include "sparkops/model/pod_access.hpp"
 #include "sparkops/model/snapshot.hpp"
+#include "sparkops/model/work.hpp"
 
 namespace sparkops::model {
 
@@ -186,6 +188,16 @@ class Workload {
   [[nodiscard]] virtual bool serves(PodAccess& access, const api::Pod& server) const = 0;
   /// Of a server whose main container runs. None takes positive evidence; a server that cannot be asked is Unknown.
   [[nodiscard]] virtual Work running_work(PodAccess& access, const api::Pod& server) const = 0;
+
+  [[nodiscard]] virtual LogFiles log_files(PodAccess& /*access*/, const api::Pod& /*server*/,
+                                           const std::vector<api::Pod>& /*pods*/) const {
+    return {};
+  }
+  /// Empty for a kind whose jobs have no logs of their own. Throws Fault::NotFound.
+  [[nodiscard]] virtual std::optional<JobLog> job_log(PodAccess& /*access*/, const api::Pod& /*server*/,
+                                                      const std::string& /*id*/) const {
+    return std::nullopt;
+  }
 };
 
 }  // namespace sparkops::model

@@ -16,6 +16,7 @@ struct Revision {
   Json spec;         // Null where only the images are known.
   std::string fingerprint;
   bool served = false;  // It was seen to run, by its own rollout or by a later one.
+  std::string user;     // Who began it. Empty for what was found running, and from a release that did not record it.
 };
 
 std::string_view name_of(Ending ending);
@@ -43,6 +44,8 @@ class History {
   [[nodiscard]] bool is_unfinished() const;
   /// Throws Fault::NotFound.
   [[nodiscard]] const Revision& numbered(int number) const;
+  /// What that revision changed. Empty where the one before it is not kept.
+  [[nodiscard]] std::optional<std::vector<model::Change>> changes_in(int number) const;
   /// The latest revision that differs from what `current` would make, and served. Failing that, one that did not fail.
   [[nodiscard]] const Revision* previous(const model::Desired& current) const;
   /// The last that served, unless `current` would make the same. A rollback goes no further.
@@ -51,7 +54,7 @@ class History {
   /// Notes what runs now, unless the history has it already, so that the first rollout can be undone.
   void note_running(const engine::Reconciliation& stored);
   /// Starts a revision, or takes up an unfinished one of the same spec.
-  void begin(const engine::Reconciliation& pass, const std::string& cause);
+  void begin(const engine::Reconciliation& pass, const std::string& cause, const std::string& user = {});
   void end(Ending ending, const std::string& message = {});
   /// Drops the oldest, down to `length` and to what a Secret holds.
   void trim(int length);

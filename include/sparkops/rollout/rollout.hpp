@@ -23,7 +23,8 @@ struct Options {
   bool force = false;             // Do not wait for running work.
   bool disable_eviction = false;  // Delete pods, past their disruption budgets.
   bool rollback_on_failure = false;
-  bool is_rollback = false;  // It undoes only the plan's group, if that names one.
+  bool rotate_token = false;  // With a restart of every pod.
+  bool is_rollback = false;   // It undoes only the plan's group, if that names one.
   /// Asked before a restart is prepared. False puts the resource off to a later run.
   std::function<bool()> may_restart;
 };

@@ -8,7 +8,7 @@
 
 namespace sparkops::view {
 
-enum class Format { Text, Json, Yaml };
+enum class Format { Text, Json, Yaml, Markdown };
 
 void print_data(const Console& console, Format format, const Json& data);
 /// An object with its credentials masked, in embedded YAML documents too.

@@ -17,14 +17,28 @@ struct Totals {
 
 Json ref_data(const api::Ref& ref);
 Json plan_data(const model::Plan& plan);
+Json changes_data(const std::vector<model::Change>& changes);
 Json doubts_data(const std::vector<model::Doubt>& doubts);
 Json totals_data(const Totals& totals);
 
+/// Steps on pods that read the same, and are shown once.
+struct AlikeSteps {
+  const model::Step* step = nullptr;
+  std::vector<std::string> targets;
+};
+std::vector<AlikeSteps> alike_steps(const model::Plan& plan);
+std::vector<model::Refusal> all_refusals(const model::Plan& plan);
+std::string summary_of(const Totals& totals);
+
 enum class Evidence { Hidden, Shown };
 
+void print_change(const Console& console, const model::Change& change, Evidence evidence = Evidence::Hidden);
 /// Object by object, with each field's old and new value and the reasons. Its notes go to stderr.
 void print_plan(const Console& console, const model::Plan& plan, Evidence evidence = Evidence::Hidden);
 void print_totals(const Console& console, const Totals& totals);
+
+/// A comment for a pull request, within GitHub's limit on its length. `errors` are of resources that have no plan.
+std::string markdown_of(const std::vector<model::Plan>& plans, const std::vector<std::string>& errors);
 
 /// Runs the program in KUBECTL_EXTERNAL_DIFF on a folder of live objects and one of wanted ones, as kubectl does.
 void run_external_diff(const Console& console, const std::string& command, const std::vector<model::Plan>& plans);

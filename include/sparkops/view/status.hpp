@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sparkops/engine/state.hpp"
+#include "sparkops/engine/diagnosis.hpp"
 #include "sparkops/expose/proof.hpp"
 #include "sparkops/view/output.hpp"
 
@@ -34,6 +34,7 @@ struct Status {
 
   api::Ref resource;
   engine::Standing standing;
+  engine::Diagnosis diagnosis;
   model::OperatorMode mode = model::OperatorMode::Absent;
   bool in_sync = true;
   int stale_pods = 0;
@@ -55,7 +56,7 @@ Json address_data(const expose::ProvenAddress& proven);
 
 void print_status_tree(const Console& console, const Status& status);
 void print_status_table(const Console& console, const std::vector<Status>& statuses);
-/// The address on stdout. Its proof, and a line of code that uses it, on stderr.
+/// The address on stdout. Its proof, and code that uses it, on stderr.
 void print_address(const Console& console, const expose::ProvenAddress& proven);
 
 }  // namespace sparkops::view

@@ -127,7 +127,7 @@ class ApacheWorkload final : public model::Workload {
     spark::Front front = spark::Front::None;
     if (spec_.purpose == Purpose::ConnectServer) front = spark::Front::Connect;
     if (spec_.purpose == Purpose::ThriftServer) front = spark::Front::Thrift;
-    return spark::running_work(access, server, settings_of(server), front);
+    return spark::running_work(access, server, settings_of(server), front, snapshot_.now);
   }
 
  private:
@@ -167,6 +167,7 @@ class ApacheKind final : public model::Kind {
       .name_label = name_label,
       .own_label_prefixes = {"spark.operator/", "spark-role", "spark-app-", "spark-exec-", "spark-version"},
       .has_config_maps = true,
+      .expires = true,
       .endpoints = {model::EndpointName::Connect, model::EndpointName::Ui},
       .namesake = api::Type{"sparkoperator.k8s.io", "v1beta2", "SparkApplication", "sparkapplications"},
       .namesake_project = "Kubeflow"};

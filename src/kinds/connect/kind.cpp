@@ -86,7 +86,8 @@ class ConnectWorkload final : public model::Workload {
   }
 
   [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server) const override {
-    return spark::running_work(access, server, live_settings(container_of(server), spec_.conf), spark::Front::Connect);
+    return spark::running_work(access, server, live_settings(container_of(server), spec_.conf), spark::Front::Connect,
+                               snapshot_.now);
   }
 
  private:

@@ -2,11 +2,41 @@
 
 #include "kinds/ray/spec.hpp"
 
-/// What a running head can be asked.
 namespace sparkops::ray {
 
-bool head_serves(model::PodAccess& access, const Spec& spec, const api::Pod& head);
-/// Its jobs, detached actors and Serve applications.
-model::Work running_work(model::PodAccess& access, const Spec& spec, const api::Pod& head);
+/// A running head's dashboard. It goes by the pod, because the spec may have moved on.
+class Dashboard {
+ public:
+  Dashboard(model::PodAccess& access, const Spec& spec, const api::Pod& head);
+
+  [[nodiscard]] bool serves();
+  /// After a failed `get`: the evidence, or nothing. A refusal alone is none: jobs outlive a dashboard that has died.
+  std::string never_served();
+
+  /// Reads a Secret only once the dashboard asks for a login.
+  model::PodReply get(const std::string& path);
+  /// The JSON at `path`, in which `field` must have that type. Throws Error, saying that `listing` is not listed.
+  Json read(const std::string& path, std::string_view field, Json::value_t type, std::string_view listing);
+  /// With the login that the last `get` needed.
+  [[nodiscard]] model::PodRequest request(std::string path) const { return {port(), std::move(path), headers_}; }
+
+ private:
+  [[nodiscard]] int port() const;
+  [[nodiscard]] int gcs_port() const;
+  bool is_open_to_us();
+  [[nodiscard]] bool may_have_been_ready() const;
+
+  model::PodAccess& access_;
+  const api::Pod& head_;
+  Json container_;
+  StringMap flags_;
+  StringMap headers_;
+  bool refused_ = false;
+};
+
+inline bool has_ended(const Json& job) {
+  const std::string status = json::text(job, "status");
+  return status == "SUCCEEDED" || status == "FAILED" || status == "STOPPED";
+}
 
 }  // namespace sparkops::ray

@@ -1,14 +1,17 @@
 #include "kinds/ray/assess.hpp"
-#include "kinds/ray/dashboard.hpp"
 #include "kinds/ray/edits.hpp"
 #include "kinds/ray/endpoints.hpp"
+#include "kinds/ray/logs.hpp"
 #include "kinds/ray/render.hpp"
 #include "kinds/ray/trials.hpp"
+#include "kinds/ray/work.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "sparkops/model/builders.hpp"
 
 namespace sparkops::ray {
 namespace {
+
+constexpr api::Type ray_service{"ray.io", "v1", "RayService", "rayservices"};
 
 class RayWorkload final : public model::Workload {
  public:
@@ -40,10 +43,18 @@ class RayWorkload final : public model::Workload {
     return compare_versions(spec_, reports);
   }
   [[nodiscard]] bool serves(model::PodAccess& access, const api::Pod& server) const override {
-    return head_serves(access, spec_, server);
+    return Dashboard(access, spec_, server).serves();
   }
   [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server) const override {
-    return ray::running_work(access, spec_, server);
+    return ray::running_work({access, spec_, server}, snapshot_.now);
+  }
+  [[nodiscard]] model::LogFiles log_files(model::PodAccess& access, const api::Pod& server,
+                                          const std::vector<api::Pod>& pods) const override {
+    return ray::log_files({access, spec_, server}, pods);
+  }
+  [[nodiscard]] std::optional<model::JobLog> job_log(model::PodAccess& access, const api::Pod& server,
+                                                     const std::string& id) const override {
+    return ray::job_log({access, spec_, server}, id);
   }
 
  private:
@@ -78,7 +89,7 @@ class RayKind final : public model::Kind {
   [[nodiscard]] std::optional<api::Ref> holder_of(const api::Object& resource) const override {
     const api::Owner* maker = maker_of(resource);
     if (maker == nullptr || maker->kind != "RayService") return std::nullopt;
-    return api::Ref{{"ray.io", "v1", "RayService", "rayservices"}, resource.meta.ns, maker->name};
+    return api::Ref{ray_service, resource.meta.ns, maker->name};
   }
 
  private:
@@ -89,6 +100,7 @@ class RayKind final : public model::Kind {
       .name_label = name_label,
       .own_label_prefixes = {"ray.io/"},
       .companions = {api::types::role_binding},
+      .holders = {ray_service},
       .endpoints = {model::EndpointName::Dashboard, model::EndpointName::Client, model::EndpointName::Serve},
       .ingress_fields = {"headGroupSpec.enableIngress", "headGroupSpec.ingressOptions", "headGroupSpec.ingressHost",
                          "headGroupSpec.ingressPath", "headGroupSpec.ingressPathType", "headGroupSpec.ingressTLS",

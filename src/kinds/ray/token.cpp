@@ -9,8 +9,8 @@ namespace {
 
 class TokenSearch {
  public:
-  TokenSearch(model::PodAccess& access, const api::Pod& pod, const Json& container)
-      : access_(access), pod_(pod), container_(container) {}
+  TokenSearch(model::PodAccess& access, const api::Pod& pod, const Json& container, std::string suffix)
+      : access_(access), pod_(pod), container_(container), suffix_(std::move(suffix)) {}
 
   /// As the kubelet has it: `env` outweighs `envFrom`, and the last of either outweighs the others.
   std::optional<std::string> variable(const std::string& name) {
@@ -46,7 +46,7 @@ class TokenSearch {
 
  private:
   std::optional<std::string> secret(const std::string& name, const std::string& key) {
-    return name.empty() ? std::nullopt : access_.secret(pod_.meta.ns, name, key);
+    return name.empty() ? std::nullopt : access_.secret(pod_.meta.ns, name, key + suffix_);
   }
 
   std::optional<std::string> projected(const Json& source, const char* name_field, const std::string& path) {
@@ -60,12 +60,14 @@ class TokenSearch {
   model::PodAccess& access_;
   const api::Pod& pod_;
   const Json& container_;
+  std::string suffix_;
 };
 
 }  // namespace
 
-std::optional<std::string> find_token(model::PodAccess& access, const api::Pod& pod, const Json& container) {
-  TokenSearch search(access, pod, container);
+std::optional<std::string> find_token(model::PodAccess& access, const api::Pod& pod, const Json& container,
+                                      const std::string& key_suffix) {
+  TokenSearch search(access, pod, container, key_suffix);
   if (auto token = search.variable("RAY_AUTH_TOKEN"); token && !text::trim(*token).empty()) return token;
   if (const auto path = search.variable("RAY_AUTH_TOKEN_PATH"); path && !path->empty()) return search.file(*path);
   if (const auto home = search.variable("HOME")) return search.file(*home + "/.ray/auth_token");

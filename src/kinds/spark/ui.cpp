@@ -3,71 +3,107 @@
 #include <algorithm>
 
 #include "kinds/inquiry.hpp"
+#include "kinds/spark/page.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/base/version.hpp"
 
 namespace sparkops::spark {
 namespace {
 
 using Outcome = model::PodReply::Outcome;
-using Items = std::vector<std::string>;
+using model::UseType;
+using model::Work;
 
-const std::string thrift_page = "/sqlserver/";
 // What is not closed yet sorts first, so the first page has it.
-const std::string connect_page = "/connect/?sqlstat.sort=Close+Time&sqlstat.desc=false&sqlstat.pageSize=1000";
+const std::string thrift_page =
+    "/sqlserver/?sessionstat.sort=Finish+Time&sessionstat.desc=false&sessionstat.pageSize=1000";
+const std::string connect_page =
+    "/connect/?sqlstat.sort=Close+Time&sqlstat.desc=false&sqlstat.pageSize=1000"
+    "&sessionstat.sort=Finish+Time&sessionstat.desc=false&sessionstat.pageSize=1000";
 constexpr std::string_view sessions_heading = "session(s) are online,";
 
-/// The first number after `words`, within the same element.
-std::optional<std::int64_t> number_after(std::string_view page, std::string_view words) {
-  const std::size_t at = page.find(words);
-  if (at == std::string_view::npos) return std::nullopt;
-  page.remove_prefix(std::min(page.find_first_of("0123456789<", at + words.size()), page.size()));
-  return text::to_integer(page.substr(0, page.find_first_not_of("0123456789")));
-}
-
-/// The text between the first such tag and the next tag.
-std::string_view text_after(std::string_view html, std::string_view tag) {
-  const std::size_t at = html.find(tag);
+/// What comes between the two, or nothing.
+std::string between(std::string_view text, std::string_view start, std::string_view end) {
+  const std::size_t at = text.find(start);
   if (at == std::string_view::npos) return {};
-  html.remove_prefix(at + tag.size());
-  return text::trim(html.substr(0, html.find('<')));
+  text.remove_prefix(at + start.size());
+  return std::string(text.substr(0, text.find(end)));
 }
 
-/// A row of the Connect page's table of requests.
-struct Operation {
-  std::string_view statement;
-  std::string_view state;
-  bool has_executed = false;
-
-  /// These stay open with nothing to lose. PySpark sends the first as it exits, and never releases it. Each batch of a
-  /// stream marks the request that started it as running again, for good; the streams' own page tells the truth.
-  [[nodiscard]] bool is_leftover() const {
-    return (statement.starts_with("ml_command {") && text::contains(statement.substr(0, 40), " clean_cache {")) ||
-           (statement.starts_with("write_stream_operation_start {") && has_executed);
-  }
-};
-
-std::vector<Operation> operations_in(std::string_view page) {
-  constexpr std::string_view statement_tag = R"(<span class="description-input">)";
-  std::vector<Operation> operations;
-  for (std::size_t at = page.find(statement_tag); at != std::string_view::npos; at = page.find(statement_tag, at + 1)) {
-    const std::size_t row = std::min(page.rfind("<tr", at), at);
-    operations.push_back({.statement = text_after(page.substr(at), statement_tag),
-                          .state = text_after(page.substr(at), "<td>"),
-                          .has_executed = text::contains(page.substr(row, at - row), "/SQL/execution/")});
-  }
-  return operations;
+/// These stay open with nothing to lose. PySpark sends the first as it exits, and never releases it. Each batch of a
+/// stream marks the request that started it as running again, for good; the streams' own page tells the truth.
+bool is_leftover(Row& request) {
+  const std::string& statement = request["Statement"];
+  return statement.starts_with("ml_command { clean_cache {") ||
+         (statement.starts_with("write_stream_operation_start {") && !request["SQL Query ID"].empty());
 }
 
-/// Corrects the heading's count, which has leftovers, and lacks those whose result the client is still fetching.
-std::int64_t open_operations(std::string_view page, std::int64_t by_heading) {
+/// A Connect request is shown as its whole plan, of which people know the SQL.
+model::Use statement_in(Row& request) {
+  const std::string sql = between(request["Statement"], "sql { query: \"", "\" ");
+  return {.type = UseType::Statement,
+          .name = request["Operation ID"],
+          .user = request["User"],
+          .session = request["Session ID"],
+          .state = request["State"],
+          .age = parse_spoken_duration(request["Duration"]),
+          .detail = sql.empty() ? request["Statement"] : text::replace_all(sql, "\\'", "'")};
+}
+
+/// Returns how many are open. The heading's count has leftovers, and lacks those whose result is still being fetched.
+std::int64_t add_statements(std::string_view page, Front front, std::int64_t by_heading, Work& work) {
   std::int64_t fetching = 0;
-  for (const Operation& operation : operations_in(page)) {
-    if (operation.state == "RUNNING" && operation.is_leftover()) --by_heading;
-    if (operation.state == "FINISHED" && !operation.is_leftover()) ++fetching;
+  for (Row& request : read_table(page, "sqlstat")) {
+    const bool is_running = text::is_one_of(request["State"], {"RUNNING", "STARTED", "COMPILED", "READY"});
+    const bool is_fetching = front == Front::Connect && request["State"] == "FINISHED";
+    if (is_leftover(request)) {
+      if (is_running) --by_heading;
+    } else if (is_running || is_fetching) {
+      work.uses.push_back(statement_in(request));
+      if (is_fetching) ++fetching;
+    }
   }
   return std::max<std::int64_t>(by_heading, 0) + fetching;
+}
+
+/// A script that exits without stop() leaves its session open for an hour, so no rollout waits for one.
+void add_sessions(std::string_view page, Work& work) {
+  const std::string_view heading = page.substr(page.rfind('>', page.find(sessions_heading)) + 1);
+  std::int64_t missing = number_after(heading, "").value_or(0);
+  for (Row& session : read_table(page, "sessionstat")) {
+    if (!session.contains("Finish Time") || !session["Finish Time"].empty()) continue;
+    --missing;
+    if (session["User"] == product_name) continue;  // An earlier release's probe.
+    work.uses.push_back({.type = UseType::Session,
+                         .name = session["Session ID"],
+                         .user = session["User"],
+                         .session = session["Session ID"],
+                         .state = "OPEN",
+                         .age = parse_spoken_duration(session["Duration"]),
+                         .detail = "statements so far: " + session["Total Execute"],
+                         .awaited = false});
+  }
+  if (missing > 0)
+    work.unlisted.push_back({UseType::Session, fmt::format("the Spark UI counts {} more than it lists", missing)});
+}
+
+model::Use job_in(const Json& job, Time now) {
+  const std::string tags = text::join(json::strings(job, "jobTags"), "\n");
+  const std::string description = json::text(job, "description");
+  const std::string submitted = text::replace_all(json::text(job, "submissionTime"), "GMT", "Z");
+  const std::string progress = fmt::format("{} of {} tasks done", json::integer(job, "numCompletedTasks").value_or(0),
+                                           json::integer(job, "numTasks").value_or(0));
+  // Connect describes a job by the start of its request, which says nothing.
+  const bool is_described = !description.empty() && !description.starts_with("Spark Connect - ");
+  return {.type = UseType::Job,
+          .name = std::to_string(json::integer(job, "jobId").value_or(0)),
+          .user = between(tags, "SparkConnect_OperationTag_User_", "_Session_"),
+          .session = between(tags, "_Session_", "_Operation_"),
+          .state = "RUNNING",
+          .age = inquiry::age_at(now, parse_time(submitted)),
+          .detail = progress + (is_described ? ": " + text::cut(description, '\n').first : "")};
 }
 
 bool is_whole_page(const model::PodReply& reply) {
@@ -90,19 +126,19 @@ class Ui {
   Ui(model::PodAccess& access, const api::Pod& driver, const Conf& conf, Front front)
       : access_(access), driver_(driver), conf_(conf), front_(front) {}
 
-  void list_jobs(Items& items) {
+  void list_jobs(Work& work, Time now) {
     const model::PodReply reply = get("/api/v1/applications");
     const Json applications = array_in(reply);
     if (applications.empty()) fail("jobs", reply);
     for (const Json& application : applications) {
       const std::string id = text::url_encode(json::text(application, "id"));
       for (const Json& job : array_in(get("/api/v1/applications/" + id + "/jobs?status=running")))
-        items.push_back(fmt::format("Spark job {}", json::integer(job, "jobId").value_or(0)));
+        work.items.push_back("Spark job " + work.uses.emplace_back(job_in(job, now)).name);
     }
   }
 
   /// The REST API has nothing on them. Their tab is there before the first starts, and its heading while any runs.
-  void list_streams(Items& items) {
+  void list_streams(Work& work) {
     constexpr std::string_view heading = "Active Streaming Queries (";
     if (text::lower(text::trim(setting(conf_, "spark.sql.streaming.ui.enabled"))) == "false")
       throw Error(Fault::Failed, "", "spark.sql.streaming.ui.enabled is false, so streaming queries are not listed");
@@ -111,21 +147,33 @@ class Ui {
     const auto active = text::contains(reply.body, heading) ? number_after(reply.body, heading) : 0;
     if (!is_whole_page(reply) || !text::contains(reply.body, "Streaming Quer") || !active)
       fail("streaming queries", reply);
-    if (*active > 0) items.push_back(fmt::format("{} streaming {}", *active, *active == 1 ? "query" : "queries"));
+    if (*active > 0) work.items.push_back(fmt::format("{} streaming {}", *active, *active == 1 ? "query" : "queries"));
+    std::vector<Row> streams = read_table(reply.body, "active-table");
+    for (Row& stream : streams) {
+      work.uses.push_back({.type = UseType::Stream,
+                           .name = stream["ID"],
+                           .state = stream["Status"],
+                           .age = parse_spoken_duration(stream["Duration"]),
+                           .detail = stream["Name"]});
+    }
+    if (std::ssize(streams) < *active) work.unlisted.push_back({UseType::Stream, "the Spark UI lists only some"});
   }
 
   /// A request has no Spark job while it is planned, runs on the driver, or sends its result.
-  void list_requests(Items& items) {
+  void list_requests(Work& work) {
     if (front_ == Front::None) return;
     const bool is_connect = front_ == Front::Connect;
     const std::string noun = is_connect ? "Connect operation" : "SQL statement";
     const model::PodReply reply = get(is_connect ? connect_page : thrift_page);
     if (is_missing_tab(reply) && front_refuses()) return;
-    auto count = number_after(reply.body, sessions_heading);
+    const auto count = number_after(reply.body, sessions_heading);
     if (!is_whole_page(reply) || !count || text::contains(reply.body, "<p>Error while rendering"))
       fail(noun + "s", reply);
-    if (is_connect) count = open_operations(reply.body, *count);
-    if (*count > 0) items.push_back(text::count(static_cast<std::size_t>(*count), noun));
+    add_sessions(reply.body, work);
+    const std::int64_t open = add_statements(reply.body, front_, *count, work);
+    if (open > 0) work.items.push_back(text::count(static_cast<std::size_t>(open), noun));
+    if (std::ranges::count(work.uses, UseType::Statement, &model::Use::type) < open)
+      work.unlisted.push_back({UseType::Statement, "the Spark UI lists only some"});
   }
 
   /// A port that is bound to loopback refuses us while it serves a sidecar.
@@ -192,17 +240,18 @@ bool history_serves(model::PodAccess& access, const api::Pod& server, const Json
          text::contains(access.logs(server, json::text(container, "name")), started);
 }
 
-model::Work running_work(model::PodAccess& access, const api::Pod& driver, const Conf& conf, Front front) {
+Work running_work(model::PodAccess& access, const api::Pod& driver, const Conf& conf, Front front, Time now) {
   Ui ui(access, driver, conf, front);
+  Work work;
   // Requests come first: one that starts a job or a stream and ends meanwhile is then seen either way.
-  const model::Work requests = inquiry::read_all({[&](Items& items) { ui.list_requests(items); }});
+  inquiry::read_all({{{UseType::Session, UseType::Statement}, [&](Work& found) { ui.list_requests(found); }}}, work);
   if (ui.refused() && ui.front_refuses())
-    return {.state = model::Work::State::None, .why = "its own port and its UI both refuse connections"};
-  model::Work work =
-      inquiry::read_all({[&](Items& items) { ui.list_jobs(items); }, [&](Items& items) { ui.list_streams(items); }});
-  if (work.state != model::Work::State::Running)
-    return work.state == model::Work::State::None || !requests.items.empty() ? requests : work;
-  work.items.insert(work.items.end(), requests.items.begin(), requests.items.end());
+    return {.state = Work::State::None, .why = "its own port and its UI both refuse connections"};
+  const auto requests = std::ssize(work.items);
+  inquiry::read_all({{{UseType::Job}, [&](Work& found) { ui.list_jobs(found, now); }},
+                     {{UseType::Stream}, [&](Work& found) { ui.list_streams(found); }}},
+                    work);
+  std::ranges::rotate(work.items, work.items.begin() + requests);  // A job is the more telling.
   return work;
 }
 

@@ -2,6 +2,7 @@
 
 #include "kinds/spark/conf.hpp"
 #include "sparkops/model/pod_access.hpp"
+#include "sparkops/model/work.hpp"
 
 /// What a running driver can be asked. `conf` and `container` are the pod's own, because the spec may have moved on.
 namespace sparkops::spark {
@@ -13,7 +14,7 @@ bool connect_serves(model::PodAccess& access, const api::Pod& driver, const Json
 bool thrift_serves(model::PodAccess& access, const api::Pod& driver, const Json& container, const Conf& conf);
 bool history_serves(model::PodAccess& access, const api::Pod& server, const Json& container, const Conf& conf);
 
-/// Its jobs, its streaming queries, and the requests that its front has in hand.
-model::Work running_work(model::PodAccess& access, const api::Pod& driver, const Conf& conf, Front front);
+/// Its jobs, its streaming queries, and the sessions and requests that its front has in hand.
+model::Work running_work(model::PodAccess& access, const api::Pod& driver, const Conf& conf, Front front, Time now);
 
 }  // namespace sparkops::spark

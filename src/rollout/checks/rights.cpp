@@ -4,24 +4,26 @@
 #include "rollout/departures.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/engine/rights.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
+using engine::Duty;
 using Right = std::tuple<std::string, api::Type, std::string>;  // Verb, type and subresource.
 
+/// Only what this plan takes, so that a narrow Role can still do a narrow job.
 std::set<Right> needed_rights(const Options& options, const engine::Reconciliation& pass) {
-  const api::Type& own = pass.plan.resource.type;
   const bool absent = pass.snapshot().mode == model::OperatorMode::Absent;
-  std::set<Right> rights{{"list", own, ""}, {"watch", own, ""}, {"watch", api::types::pod, ""}};
-  if (absent && pass.assessment.lifecycle) rights.emplace("patch", own, "status");
-  if (options.preflight != Preflight::None && replaces_running_pod(pass)) {
-    for (const char* verb : {"list", "create", "patch", "delete"}) rights.emplace(verb, api::types::job, "");
-  }
-  if (!departures(pass).empty())
-    rights.emplace(options.disable_eviction ? "delete" : "create", api::types::pod,
-                   options.disable_eviction ? "" : "eviction");
+  std::vector duties{Duty::Watch};
+  if (absent && pass.assessment.lifecycle) duties.push_back(Duty::WriteStatus);
+  if (options.preflight != Preflight::None && replaces_running_pod(pass)) duties.push_back(Duty::Try);
+  if (!departures(pass).empty()) duties.push_back(options.disable_eviction ? Duty::DeletePods : Duty::Evict);
+  std::set<Right> rights;
+  for (const engine::Right& right : engine::rights_for(duties, {pass.subject->kind}))
+    rights.emplace(right.verb, right.type, right.subresource);
+  if (options.rotate_token) rights.insert({{"get", api::types::secret, ""}, {"patch", api::types::secret, ""}});
   for (const model::Step& step : pass.plan.steps) {
     const bool is_pod = step.part == model::Part::Pods;
     if (!step.held_back.empty() && step.part != model::Part::Route) continue;
@@ -73,24 +75,18 @@ Finding check_service_account(const Inspection& inspection) {
 
 Finding check_rights(const Inspection& inspection) {
   const api::Ref& resource = inspection.pass.plan.resource;
-  const std::set<Right> rights = needed_rights(inspection.options, inspection.pass);
-  std::vector<std::string> missing(rights.size());
-  std::vector<std::function<void()>> reviews;
-  for (const auto& [verb, type, subresource] : rights) {
-    const std::string name = type == resource.type && verb != "create" ? resource.name : "";
-    reviews.emplace_back(
-        [&, access = kube::Access{verb, type, resource.ns, subresource, name}, index = reviews.size()] {
-          if (!inspection.session.client.may(access)) missing[index] = access.str();
-        });
-  }
-  inspection.session.runtime().run_together(reviews);
-  std::erase(missing, "");
+  std::vector<kube::Access> rights;
+  for (const auto& [verb, type, subresource] : needed_rights(inspection.options, inspection.pass))
+    rights.push_back(
+        {verb, type, resource.ns, subresource, type == resource.type && verb != "create" ? resource.name : ""});
+  const std::vector<std::string> missing = engine::lacking(inspection.session.client, rights);
   if (missing.empty()) return {};
   const bool only_for_trials =
       std::ranges::all_of(missing, [](const std::string& right) { return right.ends_with("jobs.batch"); });
-  return Finding::failed(resource, "this rollout needs the right to " + text::join(missing),
-                         fmt::format("Ask for that in namespace {}{}.", resource.ns,
-                                     only_for_trials ? ", or skip the trial with --preflight=none" : ""));
+  return Finding::failed(
+      resource, "this rollout needs the right to " + text::join(missing),
+      fmt::format("Ask for the Role that `kubectl sparkops setup rbac --for rollout -n {}` prints{}.", resource.ns,
+                  only_for_trials ? ", or skip the trial with --preflight=none" : ""));
 }
 
 }  // namespace sparkops::rollout

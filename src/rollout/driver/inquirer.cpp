@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/engine/evidence.hpp"
 #include "sparkops/engine/pod_proxy.hpp"
@@ -17,16 +18,6 @@ std::string selector_of_servers(const engine::Reconciliation& pass) {
     if (std::ranges::all_of(pass.sets.front().pods, has_it)) terms.push_back(label.first + "=" + label.second);
   }
   return text::join(terms, ",");
-}
-
-model::Work work_on(kube::Client& client, const engine::Reconciliation& pass, const api::Pod& server) {
-  const std::string name = json::text(server.container(pass.desired.pods.front().container), "name");
-  const auto container = std::ranges::find(server.containers, name, &api::ContainerStatus::name);
-  const bool is_down = container == server.containers.end() ? server.phase == api::PodPhase::Pending
-                                                            : container->phase != api::ContainerPhase::Running;
-  if (is_down) return {model::Work::State::None, {}, "its container is not running"};
-  engine::PodProxy access(client);
-  return pass.workload->running_work(access, server);
 }
 
 }  // namespace
@@ -46,6 +37,10 @@ std::string Inquirer::reply_to(const ask::Rival& /*question*/) const {
   return lock_ != nullptr ? lock_->rival() : "";
 }
 
+std::string Inquirer::reply_to(const ask::User& /*question*/) const {
+  return session_.client.user_name().value_or(system::local_user());
+}
+
 bool Inquirer::reply_to(const ask::MayRestart& /*question*/) const {
   return !options_.may_restart || options_.may_restart();
 }
@@ -63,7 +58,7 @@ model::Work Inquirer::reply_to(const ask::RunningWork& question) const {
   model::Work idle{model::Work::State::None};
   for (const api::Pod& server : session_.client.list_pods(pass_.plan.resource.ns, selector_of_servers(pass_))) {
     if (!server.active() || (!question.server.empty() && question.server != server.meta.uid)) continue;
-    model::Work work = work_on(session_.client, pass_, server);
+    model::Work work = engine::work_on(session_.client, pass_, server);
     const bool is_idle = work.state == model::Work::State::None;
     if (!work.why.empty()) work.why = server.ref().brief() + (is_idle ? " has no work to wait for: " : ": ") + work.why;
     if (!is_idle) return work;

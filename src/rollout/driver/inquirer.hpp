@@ -18,6 +18,7 @@ class Inquirer {
   [[nodiscard]] bool reply_to(const ask::MayRestart& question) const;
   [[nodiscard]] Finding reply_to(const ask::Verdict& question) const;
   [[nodiscard]] bool reply_to(const ask::Serves& question) const;
+  [[nodiscard]] std::string reply_to(const ask::User& question) const;
   [[nodiscard]] model::Work reply_to(const ask::RunningWork& question) const;
   [[nodiscard]] ask::Events::Reply reply_to(const ask::Events& question) const;
   [[nodiscard]] std::string reply_to(const ask::Explanation& question) const;

@@ -16,6 +16,10 @@ void Writer::write(const act::EnsureToken& ensure) const {
   expose::ensure_token(session_, observer_.resource(), ensure.login);
 }
 
+void Writer::write(const act::RotateToken& rotate) const {
+  expose::rotate_token(session_, observer_.resource(), rotate.login, rotate.server);
+}
+
 void Writer::write(const act::StartTrial& start) const {
   try {
     session_.client.create(api::types::job, start.job);

@@ -12,6 +12,7 @@ class Writer {
 
   void write(const act::Record& record) const;
   void write(const act::EnsureToken& ensure) const;
+  void write(const act::RotateToken& rotate) const;
   void write(const act::StartTrial& start) const;
   void write(const act::ExtendTrial& extend) const;
   void write(const act::EndTrials& end) const;

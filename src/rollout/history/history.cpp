@@ -78,6 +78,7 @@ Json encode_history(const std::vector<Revision>& revisions) {
                     {"spec", revision.spec},
                     {"fingerprint", revision.fingerprint}});
     if (revision.served != usually_served(revision.ending)) list.back()["served"] = revision.served;
+    if (!revision.user.empty()) list.back()["user"] = revision.user;
   }
   return {{"version", history_format}, {"revisions", std::move(list)}};
 }
@@ -95,6 +96,7 @@ std::vector<Revision> decode_history(const Json& stored) {
          json::text(entry, "message"), json::string_map(entry, "images"), json::at(entry, "spec"),
          json::text(entry, "fingerprint")});
     revisions.back().served = json::boolean(entry, "served").value_or(usually_served(revisions.back().ending));
+    revisions.back().user = json::text(entry, "user");
   }
   return revisions;
 }
@@ -113,8 +115,18 @@ const Revision& History::numbered(int number) const {
   const auto found = std::ranges::find(revisions_, number, &Revision::number);
   if (found == revisions_.end())
     throw Error(Fault::NotFound, "", fmt::format("there is no revision {}", number),
-                "`kubectl sparkops rollout history` lists them.");
+                revisions_.empty() ? "No rollout is on record."
+                                   : fmt::format("The history has {} to {}.", revisions_.front().number, latest()));
   return *found;
+}
+
+std::optional<std::vector<model::Change>> History::changes_in(int number) const {
+  const Revision& revision = numbered(number);
+  if (&revision == revisions_.data()) return std::nullopt;
+  const Revision& before = *std::prev(&revision);
+  return before.spec.is_null() || revision.spec.is_null()
+             ? model::changes_between(before.images, revision.images, "images")
+             : model::changes_between(before.spec, revision.spec, "spec");
 }
 
 const Revision* History::previous(const model::Desired& current) const {
@@ -155,8 +167,9 @@ void History::note_running(const engine::Reconciliation& stored) {
   if (!is_unfinished()) add(std::move(running));
 }
 
-void History::begin(const engine::Reconciliation& pass, const std::string& cause) {
+void History::begin(const engine::Reconciliation& pass, const std::string& cause, const std::string& user) {
   Revision next = revision_of(pass, redact::text(cause));
+  next.user = user;
   if (is_unfinished() && revisions_.back().fingerprint == next.fingerprint) {
     revisions_.back().ending = Ending::InProgress;
   } else {

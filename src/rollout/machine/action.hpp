@@ -32,6 +32,11 @@ struct EnsureToken {
   model::Login login;
 };
 
+struct RotateToken {
+  model::Login login;
+  std::string server;  // The uid of the one that has the old token.
+};
+
 struct StartTrial {
   Json job;
 };
@@ -94,9 +99,10 @@ struct SetShortcut {
 
 }  // namespace act
 
-using Action = std::variant<act::Say, act::Record, act::Ask, act::TakeLease, act::EnsureToken, act::StartTrial,
-                            act::ExtendTrial, act::EndTrials, act::Annotate, act::SaveHistory, act::StoreSpec,
-                            act::WriteStatus, act::TakeStep, act::Evict, act::CreatePod, act::SetShortcut>;
+using Action =
+    std::variant<act::Say, act::Record, act::Ask, act::TakeLease, act::EnsureToken, act::RotateToken, act::StartTrial,
+                 act::ExtendTrial, act::EndTrials, act::Annotate, act::SaveHistory, act::StoreSpec, act::WriteStatus,
+                 act::TakeStep, act::Evict, act::CreatePod, act::SetShortcut>;
 
 /// What came of an action. Those after one that failed are not attempted.
 struct Effect {

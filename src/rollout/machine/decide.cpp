@@ -29,7 +29,7 @@ void advance(Turn& turn) {
   const bool proceeds = turn.state.is_closing() || may_proceed(turn);
   if (proceeds) std::visit([&](auto& phase) { take_turn(turn, phase); }, turn.state.phase);
   if (turn.state.is_closing() || !turn.is_overdue()) return;
-  if (proceeds) throw turn.timeout("Look with `kubectl sparkops status`, or raise --timeout.");
+  if (proceeds) throw turn.timeout("Look with `" + turn.resource().ref().command("status") + "`, or raise --timeout.");
   const Error overdue = turn.timeout("");
   throw Error(Fault::Unavailable, overdue.object(), overdue.cause());
 }

@@ -41,6 +41,7 @@ void note_success(Turn& turn, const Effect& effect) {
         if (auto* lock = std::get_if<phase::Lock>(&turn.state.phase)) lock->rival = effect.rival;
       },
       [&](const act::EnsureToken&) { ledger.has_token = true; },
+      [&](const act::RotateToken&) { ledger.rotated_token = ledger.changed_something = true; },
       [&](const act::StartTrial&) {
         if (auto* trying = std::get_if<phase::Try>(&turn.state.phase); trying != nullptr && trying->attempt)
           trying->attempt->started = turn.now;

@@ -117,13 +117,14 @@ void stop(Turn& turn, const Error& error) {
   const Revision* fallback = fallback_for(turn, error);
   end_revision(turn, is_a_break(error) ? Ending::Interrupted : Ending::Failed, error.cause());
   const Ledger& ledger = journal.ledger;
+  const api::Ref resource = turn.resource().ref();
   const Error told =
       with_hint(error, {error.hint(), ledger.stored_spec ? "The new spec is stored." : "",
                         ledger.planned_evictions == 0 ? ""
                                                       : fmt::format("{} of {} had been evicted.", ledger.evictions,
                                                                     text::count(ledger.planned_evictions, "pod")),
-                        is_a_break(error) ? "`kubectl sparkops rollout` finishes the job." : "",
-                        fallback != nullptr ? "`kubectl sparkops rollout undo` goes back." : ""});
+                        is_a_break(error) ? "`" + resource.command("rollout") + "` finishes the job." : "",
+                        fallback != nullptr ? "`" + resource.command("rollout undo") + "` goes back." : ""});
   if (fallback == nullptr || !turn.options().rollback_on_failure) return turn.go(phase::Failed{told});
   turn.say(Tone::Failure, error.what());
   turn.say(Tone::Action, fmt::format("rolling back to revision {}", fallback->number));

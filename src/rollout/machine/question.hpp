@@ -17,6 +17,12 @@ struct Rival {
   [[nodiscard]] static std::string key() { return "rival"; }
 };
 
+/// Who we are, for the history.
+struct User {
+  using Reply = std::string;
+  [[nodiscard]] static std::string key() { return "user"; }
+};
+
 /// Whether the fleet's limit leaves room for one more restart. It is counted when asked.
 struct MayRestart {
   using Reply = bool;
@@ -82,8 +88,8 @@ struct Shareable {
 
 }  // namespace ask
 
-using Question = std::variant<ask::Rival, ask::MayRestart, ask::Verdict, ask::Serves, ask::RunningWork, ask::Events,
-                              ask::Explanation, ask::Log, ask::Admission, ask::Shareable>;
+using Question = std::variant<ask::Rival, ask::User, ask::MayRestart, ask::Verdict, ask::Serves, ask::RunningWork,
+                              ask::Events, ask::Explanation, ask::Log, ask::Admission, ask::Shareable>;
 
 struct Answer {
   std::variant<bool, std::string, Finding, model::Work, ask::Events::Reply, ask::Log::Reply, ask::Admission::Reply>

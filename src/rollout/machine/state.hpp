@@ -166,6 +166,7 @@ struct Ledger {
   bool stored_spec = false;
   bool deleted_resource = false;  // The application's time to live was over.
   bool has_token = false;
+  bool rotated_token = false;
   bool has_trials = false;  // There may be a Job to delete.
   int pods_created = 0;
   std::size_t planned_evictions = 0;

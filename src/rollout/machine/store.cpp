@@ -39,7 +39,7 @@ bool is_a_revision(Turn& turn) {
          has_revision_to_settle(turn);
 }
 
-void begin_revision(Turn& turn) {
+void begin_revision(Turn& turn, const std::string& user) {
   const View& view = *turn.seen.view;
   History history = view.history;
   if (view.pass.snapshot().stored) {
@@ -50,7 +50,7 @@ void begin_revision(Turn& turn) {
       turn.say(Tone::Note, "what runs now is not kept in the history: " + error.cause());
     }
   }
-  history.begin(view.pass, cause_of(view.intent, view.pass.plan));
+  history.begin(view.pass, cause_of(view.intent, view.pass.plan), user);
   history.trim(turn.state.settings.history_length);
   // A new resource cannot own a Secret yet.
   const bool must_wait = !history.is_readable() || !view.pass.snapshot().stored;
@@ -138,11 +138,15 @@ void take_turn(Turn& turn, phase::Store& store) {
     refuse_if_planned_so(turn);
     require_approved_spec(turn, "preflight");
     if (!std::exchange(store.is_approved, true) || is_pending) approve(turn);
+    const std::string* user = is_a_revision(turn) ? turn.learn(ask::User{}, Turn::once) : nullptr;
     // Marks come before the history, which must never tell of a restart that no pod is marked for.
     mark_old_pods(turn);
     if (turn.is_busy()) return;
-    if (!journal.revision && is_a_revision(turn)) begin_revision(turn);
+    if (!journal.revision && user != nullptr) begin_revision(turn, *user);
     if (journal.revision && !journal.revision->is_saved) return turn.act(act::SaveHistory{journal.revision->history});
+    // As late as can be, and after the marks: whoever finishes this run then ends the old token's life.
+    if (turn.options().rotate_token && !journal.ledger.rotated_token)
+      return turn.act(act::RotateToken{turn.pass().endpoints.front().next_login, turn.vigil().server});
   }
   if (is_pending) {
     // An operator may replace pods as soon as it sees the spec.

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sparkops/base/descriptor.hpp"
+#include "sparkops/base/time.hpp"
+
+/// Connections that carry bytes. Only `await` blocks.
+namespace sparkops::net {
+
+/// Both calls throw Error once it is broken.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  [[nodiscard]] virtual int descriptor() const = 0;
+  /// Empty when there is nothing yet, and only then is it worth awaiting. Zero at the end.
+  virtual std::optional<std::size_t> read(std::span<char> buffer) = 0;
+  /// How many bytes it took. Those that it left must be the next that it is offered.
+  virtual std::size_t write(std::string_view bytes) = 0;
+};
+
+struct Interest {
+  int descriptor = -1;
+  bool reads = false;
+  bool writes = false;
+};
+
+/// Returns once any is ready, or after `patience`.
+void await(const std::vector<Interest>& interests, Duration patience);
+
+class Socket final : public Stream {
+ public:
+  explicit Socket(Descriptor connected);
+
+  [[nodiscard]] int descriptor() const override { return socket_.number(); }
+  std::optional<std::size_t> read(std::span<char> buffer) override;
+  std::size_t write(std::string_view bytes) override;
+
+ private:
+  Descriptor socket_;
+};
+
+/// One TCP port, on several addresses.
+class Listener {
+ public:
+  /// Each address is an IP, or "localhost" for both loopbacks. Port zero is any free one. Throws Fault::Conflict where
+  /// the port is taken.
+  Listener(const std::vector<std::string>& addresses, int port);
+
+  [[nodiscard]] int port() const { return port_; }
+  [[nodiscard]] std::vector<Interest> interests() const;
+  /// Null when nobody waits.
+  std::unique_ptr<Stream> accept();
+
+ private:
+  void listen_on(const std::string& address, bool may_be_missing);
+
+  int port_;
+  std::vector<Descriptor> sockets_;
+};
+
+}  // namespace sparkops::net

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "sparkops/engine/reconcile.hpp"
+
+/// Reads, follows and saves what a resource's pods and jobs have logged.
+namespace sparkops::logs {
+
+struct Options {
+  std::optional<model::Role> role;  // With none of these three, the server.
+  std::string group;
+  bool all_pods = false;
+  std::string container;  // Empty for the one that runs Spark or Ray.
+  std::string job;
+  std::optional<int> tail;
+  std::optional<Time> since;
+  bool previous = false;
+  bool follow = false;
+  int most_followed = 100;
+
+  [[nodiscard]] bool picks_many() const { return all_pods || !group.empty() || (role && role != model::Role::Server); }
+};
+
+struct Source {
+  api::Ref pod;
+  std::string uid;
+  std::string group;
+  std::string container;
+};
+
+struct Line {
+  std::string time;  // As the kubelet wrote it. Empty for a job's.
+  std::string text;
+  bool is_gap = false;  // The text is ours, and says what may be missing here.
+};
+
+/// Called from any thread, one at a time. False once nobody reads any more.
+using Reader = std::function<bool(const Source&, const Line&)>;
+
+/// False where some pod's could not be read, which it has said.
+bool read_pods(const engine::Session& session, const engine::Subject& subject, const Options& options,
+               const Reader& reader);
+/// Until Ctrl-C, or the end of a resource that ends. New pods are taken up as they come.
+void follow_pods(const engine::Session& session, const engine::Subject& subject, const Options& options,
+                 const Reader& reader);
+void read_job(const engine::Session& session, const engine::Subject& subject, const Options& options,
+              const Reader& reader);
+
+struct Saved {
+  std::vector<std::filesystem::path> files;
+  std::vector<std::string> missing;  // What was not saved, and why.
+};
+/// Each container's log, and the files that the server hands out, in a folder for each pod. It overwrites nothing.
+Saved save(const engine::Session& session, const engine::Subject& subject, const Options& options,
+           const std::filesystem::path& folder);
+
+}  // namespace sparkops::logs

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "sparkops/model/pod_access.hpp"
+
+/// Logs that no container prints, and that the server hands out.
+namespace sparkops::model {
+
+struct LogFile {
+  std::string pod;   // That holds it.
+  std::string path;  // Below that pod's log folder, as the server names it.
+  PodRequest request;
+};
+
+struct LogFiles {
+  std::vector<LogFile> files;
+  std::vector<std::string> unlisted;  // Why some pods' are missing.
+};
+
+struct JobLog {
+  std::optional<PodRequest> whole;  // Empty until the job has a place to run.
+  PodRequest growing;               // The same from its start, and then all that is added.
+  bool has_ended = false;
+};
+
+}  // namespace sparkops::model

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sparkops/base/time.hpp"
+
+namespace sparkops::model {
+
+enum class UseType { Session, Statement, Job, Stream, Driver, Actor, Application };
+
+/// One thing that someone has open or running on a server. A field is empty where the server does not say.
+struct Use {
+  UseType type = UseType::Job;
+  std::string name;
+  std::string user;
+  std::string session;
+  std::string state;
+  std::optional<Duration> age;
+  std::string detail;
+  bool awaited = true;  // A rollout waits for it. It ends any other.
+};
+
+/// Uses that could not be listed, or not in full.
+struct Unlisted {
+  UseType type = UseType::Job;
+  std::string why;
+};
+
+/// What a restart of a server would interrupt.
+struct Work {
+  enum class State { None, Running, Unknown };
+  State state = State::Unknown;    // Of what a rollout waits for,
+  std::vector<std::string> items;  // and that in words: "Spark job 0", "detached actor keeper".
+  /// Unknown: the cause. None: empty if the server said so itself, and otherwise the evidence.
+  std::string why;
+  std::vector<Use> uses;
+  std::vector<Unlisted> unlisted;
+};
+
+std::string_view name_of(UseType type);
+
+}  // namespace sparkops::model

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <list>
+
+#include "sparkops/base/net.hpp"
+#include "sparkops/engine/lookout.hpp"
+
+/// Local ports that lead to a resource's server, through the API server.
+namespace sparkops::tunnel {
+
+struct Entrance {
+  model::EndpointName endpoint;
+  net::Listener listener;
+};
+
+/// Each connection has its own thread, its own way to the API server, and the pod that serves when it is made.
+class Forwarder {
+ public:
+  Forwarder(engine::Session session, const engine::Lookout& lookout, std::vector<Entrance> entrances);
+  Forwarder(const Forwarder&) = delete;
+  Forwarder& operator=(const Forwarder&) = delete;
+  ~Forwarder();
+
+  /// Takes the connections that arrive within a moment. It must be called again and again.
+  void serve();
+  /// Ends every connection, and refuses new ones.
+  void close();
+
+ private:
+  struct Connection {
+    std::atomic<bool> has_ended = false;
+    std::unique_ptr<Task> task;
+  };
+
+  void connect(model::EndpointName endpoint, net::Stream& client);
+  /// Empty takes the connection off hold.
+  void note_hold(const void* connection, std::string why);
+  std::size_t held() const;
+  void tell_of_holds();
+
+  engine::Session session_;
+  const engine::Lookout& lookout_;
+  std::vector<Entrance> entrances_;
+  mutable std::mutex mutex_;
+  std::map<const void*, std::string> holds_;
+  std::set<std::string> told_;  // The reasons for the present holds.
+  std::atomic<bool> stopping_ = false;
+  std::list<Connection> connections_;  // Last, so that they end first.
+};
+
+}  // namespace sparkops::tunnel

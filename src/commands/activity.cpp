@@ -1,0 +1,55 @@
+#include "sparkops/view/activity.hpp"
+
+#include <ostream>
+
+#include "commands/each.hpp"
+#include "sparkops/commands/commands.hpp"
+#include "sparkops/engine/pod_proxy.hpp"
+
+namespace sparkops::commands {
+namespace {
+
+view::Activity activity_of(kube::Client& client, const engine::Subject& subject) {
+  using State = model::Work::State;
+  const engine::Reconciliation pass = engine::reconcile(subject);
+  view::Activity activity{subject.ref(),
+                          {.state = State::None, .why = "there is no " + pass.sets.front().name + " pod"},
+                          pass.assessment.activity == model::Activity::Runs,
+                          pass.assessment.restart_warnings};
+  // As the drain does, where there are several: the first that is not idle.
+  for (const engine::JudgedPod& server : pass.sets.front().pods) {
+    if (server.pod->active() && activity.work.state == State::None)
+      activity.work = engine::work_on(client, pass, *server.pod);
+  }
+  return activity;
+}
+
+}  // namespace
+
+int run_activity(Context& context, const engine::Selection& selection) {
+  constexpr std::size_t asked_at_once = 16;
+  std::vector<engine::Subject> subjects = context.observe(selection);
+  kube::Client& client = *context.connection().client;
+  std::vector<view::Activity> activities(subjects.size());
+  const auto errors = for_each_subject(context, subjects, asked_at_once, [&](std::size_t index) {
+    activities[index] = activity_of(client, subjects[index]);
+  });
+  Json items = Json::array();
+  bool is_whole = !any_failed(errors);
+  for (std::size_t index = 0; index < subjects.size(); ++index) {
+    if (errors[index]) activities[index] = {subjects[index].ref(), {.why = errors[index]->cause()}};
+    is_whole = is_whole && activities[index].work.unlisted.empty();
+    items.push_back(errors[index] ? error_data(subjects[index].ref(), *errors[index])
+                                  : view::activity_data(activities[index]));
+    if (!context.prints_text() || selection.all_namespaces) continue;
+    if (index > 0) context.console().out() << '\n';
+    view::print_activity(context.console(), activities[index]);
+  }
+  context.print_data({{"items", std::move(items)}});
+  if (subjects.empty()) context.console().note(nothing_here);
+  if (context.prints_text() && selection.all_namespaces && !subjects.empty())
+    view::print_activity_table(context.console(), activities);
+  return is_whole ? 0 : 1;
+}
+
+}  // namespace sparkops::commands

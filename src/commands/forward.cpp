@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <ostream>
+
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/system.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/commands/commands.hpp"
+#include "sparkops/engine/pod_proxy.hpp"
+#include "sparkops/kube/optional_read.hpp"
+#include "sparkops/route/traits.hpp"
+#include "sparkops/tunnel/forwarder.hpp"
+#include "sparkops/view/plan.hpp"
+#include "sparkops/view/snippet.hpp"
+
+namespace sparkops::commands {
+namespace {
+
+using model::EndpointName;
+
+bool is_loopback(const std::string& address) {
+  return address == "localhost" || address == "::1" || address.starts_with("127.");
+}
+
+/// PySpark sends a token without TLS only to a host that is called localhost.
+std::string host_for(const std::string& address) {
+  if (text::is_one_of(address, {"127.0.0.1", "::1", "0.0.0.0", "::"})) return "localhost";
+  return text::contains(address, ":") ? "[" + address + "]" : address;
+}
+
+std::vector<model::Endpoint> chosen_endpoints(const engine::Reconciliation& pass, std::optional<EndpointName> name) {
+  std::vector<model::Endpoint> endpoints = pass.endpoints;
+  std::erase_if(endpoints, [&](const model::Endpoint& endpoint) { return name && endpoint.name != name; });
+  if (!endpoints.empty()) return endpoints;
+  std::vector<std::string> names;
+  for (const model::Endpoint& endpoint : pass.endpoints) names.emplace_back(name_of(endpoint.name));
+  throw Error(Fault::Usage, pass.plan.resource.str(), fmt::format("has no {} endpoint", name_of(*name)),
+              fmt::format("It has {}.", text::join(names)));
+}
+
+/// The pod's own number is a courtesy, and any port will do in its place.
+net::Listener listen(const Console& console, const ForwardOptions& options, std::optional<int> asked, int usual) {
+  try {
+    return {options.addresses, asked.value_or(usual)};
+  } catch (const Error& error) {
+    if (asked || error.fault() != Fault::Conflict) throw;
+    net::Listener other(options.addresses, 0);
+    console.note(fmt::format("{}; using port {}", error.cause(), other.port()));
+    return other;
+  }
+}
+
+void require_right(kube::Client& client, const engine::Reconciliation& pass) {
+  const std::string& ns = pass.plan.resource.ns;
+  const kube::Access access{"get", api::types::pod, ns, "portforward",
+                            pass.server() != nullptr ? pass.server()->meta.name : ""};
+  if (const auto may = kube::if_possible([&] { return client.may(access); }); may.value || may.unread) return;
+  throw Error(Fault::Forbidden, pass.plan.resource.str(), "you may not " + access.str(),
+              fmt::format("Ask for the Role that `kubectl sparkops setup rbac --for forward -n {}` prints.", ns));
+}
+
+/// Where we cannot read it, the user's own will do.
+std::string token_for(const engine::Session& session, const std::string& ns, const route::Address& address) {
+  const model::Login& login = address.login;
+  const auto stored = kube::if_allowed([&] {
+    return login.secret.empty() ? std::nullopt : engine::PodProxy(session.client).secret(ns, login.secret, login.key);
+  });
+  if (stored.value && !stored.value->empty()) return std::string(text::trim(*stored.value));
+  const std::string variable = view::login_variables(address.endpoint, "").back().first;
+  if (std::string own = system::variable(variable.c_str()); !own.empty()) return own;
+  if (stored.unread)
+    throw Error(
+        Fault::Forbidden, stored.unread->object(), "you may not read the login's token",
+        fmt::format("Set {}, or ask for what `kubectl sparkops setup rbac --for forward --secret {} -n {}` prints.",
+                    variable, login.secret, ns));
+  throw Error(Fault::NotFound, "", "the login's token is in no Secret that we can name",
+              fmt::format("Set {} to it.", variable));
+}
+
+StringMap variables_for(const engine::Session& session, const std::string& ns,
+                        const std::vector<route::Address>& addresses) {
+  StringMap variables;
+  for (const route::Address& address : addresses) {
+    const std::string token = address.login.method == model::LoginMethod::Token ? token_for(session, ns, address) : "";
+    for (const auto& variable : view::login_variables(address.endpoint, token)) {
+      if (!token.empty()) variables.insert(variable);
+    }
+    const std::string url = address.url();
+    variables["SPARKOPS_" + text::upper(name_of(address.endpoint)) + "_URL"] = url;
+    if (address.endpoint == EndpointName::Connect)
+      variables["SPARK_REMOTE"] = url + (token.empty() ? "" : "/;token=" + text::url_encode(token));
+    // ray.init() needs the client's port. `ray job` prefers the variable of its own.
+    if (address.endpoint == EndpointName::Dashboard)
+      variables.insert({{"RAY_API_SERVER_ADDRESS", url}, {"RAY_ADDRESS", url}});
+    if (address.endpoint == EndpointName::Client) variables["RAY_ADDRESS"] = url;
+  }
+  return variables;
+}
+
+void announce(const Context& context, const api::Ref& resource, const std::vector<route::Address>& addresses) {
+  const Console& console = context.console();
+  Json item = view::ref_data(resource);
+  for (const route::Address& address : addresses) {
+    item["addresses"].push_back({{"endpoint", name_of(address.endpoint)},
+                                 {"url", address.url()},
+                                 {"localPort", address.port},
+                                 {"podPort", address.pod_port},
+                                 {"login", name_of(address.login.method)}});
+    if (!context.prints_text()) continue;
+    console.out() << address.url() << '\n' << std::flush;
+    view::print_snippet(console, address, resource.ns);
+  }
+  context.print_data({{"items", Json::array({item})}});
+  console.success(fmt::format("forwarding to {} until Ctrl-C", resource.brief()));
+}
+
+/// It is the program's to decide what a lost server means.
+int serve_program(const Console& console, tunnel::Forwarder& forwarder, const engine::Lookout& lookout,
+                  const system::Program& program) {
+  std::optional<system::Child> child;
+  try {
+    child.emplace(program);
+  } catch (const Error& error) {
+    console.error(error.what());
+    return 127;  // As a shell does.
+  }
+  for (bool is_open = true; !child->exit_code(); forwarder.serve()) {
+    try {
+      if (is_open) lookout.check();
+    } catch (const Error& error) {
+      console.error(error.what(), error.hint());
+      forwarder.close();
+      is_open = false;
+    }
+  }
+  return *child->exit_code();
+}
+
+}  // namespace
+
+int run_forward(Context& context, const engine::Selection& selection, ForwardOptions options) {
+  if (options.addresses.empty()) options.addresses = {"localhost"};
+  const engine::Session session = context.session();
+  const engine::Lookout lookout(session, context.observe_one(selection, options.endpoint));
+  const auto first = lookout.latest();
+  const api::Ref resource = first->subject.ref();
+  require_right(session.client, first->pass);
+
+  std::vector<tunnel::Entrance> entrances;
+  std::vector<route::Address> addresses;
+  for (const model::Endpoint& endpoint : chosen_endpoints(first->pass, options.endpoint)) {
+    const bool is_asked = entrances.empty() || options.local_port == 0;
+    entrances.push_back(
+        {endpoint.name, listen(session.console, options, is_asked ? options.local_port : std::nullopt, endpoint.port)});
+    model::Login login = endpoint.live_login.value_or(endpoint.next_login);
+    if (login.method == model::LoginMethod::Sidecar) login = {};  // The tunnel ends behind it.
+    if (route::traits_of(endpoint.name).runs_code && login.method == model::LoginMethod::None &&
+        !std::ranges::all_of(options.addresses, is_loopback))
+      session.console.warning(fmt::format("{} has no login: whoever reaches this machine can run code in the cluster",
+                                          name_of(endpoint.name)));
+    addresses.push_back({.endpoint = endpoint.name,
+                         .host = host_for(options.addresses.front()),
+                         .port = entrances.back().listener.port(),
+                         .login = login,
+                         .pod_port = endpoint.port});
+  }
+  tunnel::Forwarder forwarder(session, lookout, std::move(entrances));
+  if (!options.program.empty())
+    return serve_program(session.console, forwarder, lookout,
+                         {options.program, variables_for(session, resource.ns, addresses), true});
+
+  announce(context, resource, addresses);
+  for (; !session.runtime().stop_requested(); forwarder.serve()) lookout.check();
+  return 0;
+}
+
+}  // namespace sparkops::commands

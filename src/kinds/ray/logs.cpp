@@ -1,0 +1,68 @@
+#include "kinds/ray/logs.hpp"
+
+#include <algorithm>
+
+#include "kinds/inquiry.hpp"
+
+namespace sparkops::ray {
+namespace {
+
+/// `way` is "file" or "stream". Ray's own limit of 30 s would cut a large file short.
+model::PodRequest log_request(const Dashboard& dashboard, std::string_view way, const std::string& node,
+                              std::string_view key, const std::string& value) {
+  model::PodRequest request = dashboard.request(fmt::format("/api/v0/logs/{}?lines=-1&timeout=3600&node_id={}&{}={}",
+                                                            way, text::url_encode(node), key, text::url_encode(value)));
+  // Ray 2.54 trips over an empty file. For a fault in reading one, it gives the reason.
+  request.means_empty = "Server got itself in trouble";
+  return request;
+}
+
+void add_files_of(Dashboard& dashboard, const std::string& node, const api::Pod& pod, model::LogFiles& found) {
+  const Json listing = dashboard.read("/api/v0/logs?glob=%2A%2A%2F%2A&node_id=" + text::url_encode(node), "data.result",
+                                      Json::value_t::object, "log files");
+  for (const auto& [component, paths] : json::fields(listing, "data.result")) {
+    for (const std::string& path : json::strings(paths)) {
+      if (!path.ends_with('/'))
+        found.files.push_back({pod.meta.name, path, log_request(dashboard, "file", node, "filename", path)});
+    }
+  }
+}
+
+}  // namespace
+
+model::LogFiles log_files(Dashboard dashboard, const std::vector<api::Pod>& pods) {
+  const Json answer =
+      dashboard.read("/api/v0/nodes?limit=10000&filter_keys=state&filter_predicates=%3D&filter_values=ALIVE",
+                     "data.result.result", Json::value_t::array, "nodes");
+  StringMap nodes;  // By address.
+  for (const Json& node : json::list(answer, "data.result.result"))
+    nodes[json::text(node, "node_ip")] = json::text(node, "node_id");
+  model::LogFiles found;
+  for (const api::Pod& pod : pods) {
+    try {
+      if (!nodes.contains(pod.ip)) throw Error(Fault::NotFound, "", "it is no living node of the Ray cluster");
+      add_files_of(dashboard, nodes.at(pod.ip), pod, found);
+    } catch (const Error& error) {
+      if (error.fault() == Fault::Interrupted) throw;
+      found.unlisted.push_back(fmt::format("{}: Ray's own files are not saved: {}", pod.ref().brief(), error.cause()));
+    }
+  }
+  return found;
+}
+
+model::JobLog job_log(Dashboard dashboard, const std::string& id) {
+  const model::PodReply reply = dashboard.get("/api/jobs/" + text::url_encode(id));
+  if (reply.status == 404) throw Error(Fault::NotFound, "", fmt::format("there is no job \"{}\"", id));
+  const Json job = json::parse_or_null(reply.body);
+  if (!inquiry::is_ok(reply) || !job.is_object()) inquiry::unreadable("the Ray dashboard", "jobs", reply);
+  const std::string submission = json::text(job, "submission_id");
+  if (submission.empty())
+    throw Error(Fault::NotFound, "",
+                fmt::format("{} is a driver that was not submitted, so Ray keeps no output of it", id));
+  const std::string node = json::text(job, "driver_node_id");
+  if (node.empty()) return {.has_ended = has_ended(job)};
+  return {log_request(dashboard, "file", node, "submission_id", submission),
+          log_request(dashboard, "stream", node, "submission_id", submission), has_ended(job)};
+}
+
+}  // namespace sparkops::ray

@@ -1,0 +1,79 @@
+// The calls of Client that reach into a pod.
+#include "kube/port_stream.hpp"
+#include "kube/rest.hpp"
+#include "sparkops/base/crypto.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/kube/client.hpp"
+
+namespace sparkops::kube {
+namespace {
+
+std::string log_path(const api::Ref& pod, const LogOptions& options, const std::string& limit) {
+  return with_query(path_of(pod, "log"), {{"container", options.container},
+                                          {"tailLines", options.tail_lines ? std::to_string(*options.tail_lines) : ""},
+                                          {"previous", options.previous ? "true" : ""},
+                                          {"timestamps", options.timestamps ? "true" : ""},
+                                          {"follow", options.follow ? "true" : ""},
+                                          {"sinceTime", options.since ? format_time(*options.since) : ""},
+                                          {"limitBytes", limit}});
+}
+
+std::string proxy_path(const api::Ref& pod, int port, const std::string& path) {
+  return fmt::format("{}:{}/proxy{}", path_of(pod), port, path);
+}
+
+Request download_request(std::string path, Headers headers, const Download& download) {
+  return {.path = std::move(path),
+          .headers = std::move(headers),
+          .timeout = download.timeout,
+          .on_data =
+              [&](std::string_view piece) {
+                download.take(piece);
+                return true;
+              },
+          .cancelled = download.cancelled};
+}
+
+}  // namespace
+
+std::string Client::logs(const api::Ref& pod, const LogOptions& options) {
+  const Response response =
+      requester_->send_once({.path = log_path(pod, options, "4194304"), .at_most = conduct_.longest_call});
+  if (!succeeded(response)) throw refusal_of(response, "get", pod, "log");
+  return response.body;
+}
+
+void Client::stream_logs(const api::Ref& pod, const LogOptions& options, const Download& download) {
+  const Response response = requester_->send_once(download_request(log_path(pod, options, ""), {}, download));
+  if (!succeeded(response)) throw refusal_of(response, "get", pod, "log");
+}
+
+Response Client::proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
+                       Duration timeout) {
+  return requester_->send_once({.path = proxy_path(pod, port, path), .headers = headers, .timeout = timeout});
+}
+
+Response Client::proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
+                       const Download& download) {
+  return requester_->send_once(download_request(proxy_path(pod, port, path), headers, download));
+}
+
+std::unique_ptr<net::Stream> Client::connect_to_port(const api::Ref& pod, int port, std::function<bool()> cancelled) {
+  Response response =
+      requester_->send_once({.path = with_query(path_of(pod, "portforward"), {{"ports", std::to_string(port)}}),
+                             .headers = {{"Connection", "Upgrade"},
+                                         {"Upgrade", "websocket"},
+                                         {"Sec-WebSocket-Version", "13"},
+                                         {"Sec-WebSocket-Key", crypto::base64_encode(crypto::random_bytes(16))},
+                                         {"Sec-WebSocket-Protocol", port_protocol}},
+                             .at_most = std::chrono::seconds(20),
+                             .cancelled = std::move(cancelled),
+                             .upgrades = true});
+  if (!response.stream) throw refusal_of(response, "get", pod, "portforward");
+  if (response.header("sec-websocket-protocol") != port_protocol)
+    throw Error(Fault::Refused, pod.str(), fmt::format("the way to it does not speak {}", port_protocol),
+                "A gateway before the API server may allow only `kubectl port-forward`.");
+  return std::make_unique<PortStream>(std::move(response.stream));
+}
+
+}  // namespace sparkops::kube

@@ -1,0 +1,39 @@
+#include "logs/lines.hpp"
+#include "logs/sources.hpp"
+#include "sparkops/base/interrupt.hpp"
+
+namespace sparkops::logs {
+
+bool read_pods(const engine::Session& session, const engine::Subject& subject, const Options& options,
+               const Reader& reader) {
+  const engine::Reconciliation pass = engine::reconcile(subject);
+  check_choice(pass, options);
+  const std::vector<Source> sources = sources_in(pass, options);
+  if (sources.empty()) throw no_pods(pass);
+  std::atomic<bool> is_read = true;
+  bool is_whole = true;
+  for (const Source& source : sources) {
+    Cursor cursor([&](const Line& line) { is_read = reader(source, line); });
+    LineSplitter lines = cursor.begin_stream();
+    try {
+      session.client.stream_logs(source.pod,
+                                 {.container = source.container,
+                                  .tail_lines = options.tail,
+                                  .previous = options.previous,
+                                  .timestamps = true,
+                                  .since = options.since},
+                                 {.take = [&](std::string_view piece) { lines.feed(piece); },
+                                  .cancelled = [&] { return !is_read || interrupt::requested(); },
+                                  .timeout = longest_download});
+      lines.finish();
+    } catch (const Error& error) {
+      if (!is_read) break;
+      if (sources.size() == 1 || error.fault() == Fault::Interrupted || error.fault() == Fault::Forbidden) throw;
+      session.console.error(error.what(), error.hint());
+      is_whole = false;
+    }
+  }
+  return is_whole;
+}
+
+}  // namespace sparkops::logs

@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <fstream>
+
+#include "logs/sources.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/interrupt.hpp"
+#include "sparkops/base/parallel.hpp"
+#include "sparkops/engine/pod_proxy.hpp"
+
+namespace sparkops::logs {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Wanted {
+  fs::path path;  // Below the folder.
+  std::function<void(const kube::Download&)> fetch;
+};
+
+/// The server chooses the names.
+bool stays_inside(const fs::path& path) {
+  return path.is_relative() && std::ranges::count(path, "..") == 0;
+}
+
+void add_containers(kube::Client& client, const api::Pod& pod, const Options& options, std::vector<Wanted>& wanted) {
+  for (const api::ContainerStatus& container : pod.containers) {
+    if (!options.container.empty() && container.name != options.container) continue;
+    for (const bool previous : {false, true}) {
+      if (previous ? container.restarts == 0 : container.phase == api::ContainerPhase::Waiting && !container.exit_code)
+        continue;
+      const kube::LogOptions asked{.container = container.name, .previous = previous, .timestamps = true};
+      wanted.push_back({fs::path(pod.meta.name) / (container.name + (previous ? ".previous.log" : ".log")),
+                        [&client, ref = pod.ref(), asked](const kube::Download& download) {
+                          client.stream_logs(ref, asked, download);
+                        }});
+    }
+  }
+}
+
+void add_server_files(engine::PodProxy& access, const engine::Reconciliation& pass, const std::vector<api::Pod>& pods,
+                      std::vector<Wanted>& wanted, Saved& saved) {
+  const api::Pod* server = pass.server();
+  try {
+    const model::LogFiles found = pass.workload->log_files(access, server != nullptr ? *server : api::Pod(), pods);
+    saved.missing = found.unlisted;
+    for (const model::LogFile& file : found.files) {
+      if (!stays_inside(file.path)) {
+        saved.missing.push_back(fmt::format("\"{}\" would lie outside the folder", file.path));
+        continue;
+      }
+      wanted.push_back({fs::path(file.pod) / "files" / file.path,
+                        [&access, server, request = file.request](const kube::Download& download) {
+                          access.download(*server, request, download);
+                        }});
+    }
+  } catch (const Error& error) {
+    if (error.fault() == Fault::Interrupted) throw;
+    saved.missing.push_back("only the containers' logs are saved: " + error.cause());
+  }
+}
+
+void write_file(const fs::path& path, const Wanted& wanted) {
+  std::error_code ignored;  // Opening the file says the same.
+  fs::create_directories(path.parent_path(), ignored);
+  std::ofstream file(path, std::ios::binary);
+  if (file) wanted.fetch({[&](std::string_view piece) { file << piece; }, interrupt::requested, longest_download});
+  if (!file.flush()) throw Error(Fault::Failed, "", "it cannot be written");
+}
+
+}  // namespace
+
+Saved save(const engine::Session& session, const engine::Subject& subject, const Options& options,
+           const fs::path& folder) {
+  constexpr std::size_t fetched_at_once = 4;  // Ray's dashboard turns away more than a few.
+  std::error_code error;
+  if (fs::exists(folder, error) && !(fs::is_directory(folder, error) && fs::is_empty(folder, error)))
+    throw Error(Fault::Input, folder.string(), "exists, and is not an empty folder",
+                "Name a new one: nothing is overwritten.");
+  const engine::Reconciliation pass = engine::reconcile(subject);
+  check_choice(pass, options);
+  const std::vector<Source> sources = sources_in(pass, options);
+  if (sources.empty()) throw no_pods(pass);
+  if (fs::create_directories(folder, error); error)
+    throw Error(Fault::Input, folder.string(), "cannot create it: " + error.message());
+
+  std::vector<api::Pod> pods;
+  std::ranges::copy_if(subject.snapshot.pods, std::back_inserter(pods), [&](const api::Pod& pod) {
+    return std::ranges::count(sources, pod.meta.uid, &Source::uid) > 0;
+  });
+  Saved saved;
+  std::vector<Wanted> wanted;
+  for (const api::Pod& pod : pods) add_containers(session.client, pod, options, wanted);
+  engine::PodProxy access(session.client);
+  if (options.container.empty()) add_server_files(access, pass, pods, wanted, saved);
+
+  session.console.waiting(fmt::format("fetching {} files", wanted.size()));
+  std::vector<std::string> faults(wanted.size());
+  for_each_index(wanted.size(), fetched_at_once, [&](std::size_t index) {
+    try {
+      write_file(folder / wanted[index].path, wanted[index]);
+    } catch (const Error& fault) {
+      if (fault.fault() == Fault::Interrupted || fault.fault() == Fault::Forbidden) throw;
+      faults[index] = fault.cause();
+    }
+  });
+  for (std::size_t index = 0; index < wanted.size(); ++index) {
+    if (faults[index].empty()) saved.files.push_back(folder / wanted[index].path);
+    if (!faults[index].empty())
+      saved.missing.push_back(wanted[index].path.string() + " is not whole: " + faults[index]);
+  }
+  return saved;
+}
+
+}  // namespace sparkops::logs

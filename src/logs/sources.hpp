@@ -1,0 +1,16 @@
+#pragma once
+
+#include "sparkops/logs/logs.hpp"
+
+namespace sparkops::logs {
+
+inline constexpr Duration longest_download = std::chrono::hours(1);
+
+/// Throws Fault::Usage where the options name pods that the resource cannot have.
+void check_choice(const engine::Reconciliation& pass, const Options& options);
+/// The server's first, and older pods before newer.
+std::vector<Source> sources_in(const engine::Reconciliation& pass, const Options& options);
+/// Says why there are none.
+Error no_pods(const engine::Reconciliation& pass);
+
+}  // namespace sparkops::logs

@@ -1,0 +1,86 @@
+#include "sparkops/view/snippet.hpp"
+
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/expose/token.hpp"
+
+namespace sparkops::view {
+namespace {
+
+using model::EndpointName;
+
+/// JSON's strings are Python's too.
+std::string python_string(const std::string& words) {
+  return json::dump(words);
+}
+
+std::string python_login(EndpointName endpoint, const std::string& token_command) {
+  if (token_command.empty()) return {};
+  std::string code = "import os, subprocess\n";
+  for (const auto& [name, value] : login_variables(endpoint, "")) {
+    code += fmt::format("os.environ[\"{}\"] = {}\n", name,
+                        value.empty() ? fmt::format("subprocess.check_output({}, shell=True, text=True).strip()",
+                                                    python_string(token_command))
+                                      : python_string(value));
+  }
+  return code;
+}
+
+std::string shell_login(EndpointName endpoint, const std::string& token_command) {
+  if (token_command.empty()) return {};
+  std::string code;
+  for (const auto& [name, value] : login_variables(endpoint, "$(" + token_command + ")"))
+    code += name + "=" + value + " ";
+  return code;
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, std::string>> login_variables(EndpointName endpoint, const std::string& token) {
+  if (endpoint == EndpointName::Connect) return {{"SPARK_CONNECT_AUTHENTICATE_TOKEN", token}};
+  return {{"RAY_AUTH_MODE", "token"}, {"RAY_AUTH_TOKEN", token}};
+}
+
+Snippet snippet_for(const route::Address& address, const std::string& ns) {
+  using Language = Snippet::Language;
+  const std::string token =
+      address.login.method == model::LoginMethod::Token ? expose::token_command(ns, address.login) : "";
+  const std::string url = address.url();
+  switch (address.endpoint) {
+    case EndpointName::Connect:
+      return {
+          Language::Python,
+          python_login(address.endpoint, token) +
+              fmt::format("from pyspark.sql import SparkSession; spark = SparkSession.builder.remote({}).getOrCreate()",
+                          python_string(url))};
+    case EndpointName::Client:
+      return {Language::Python,
+              python_login(address.endpoint, token) +
+                  fmt::format(
+                      fmt::runtime(address.tls
+                                       ? "import grpc, ray; ray.init({}, _credentials=grpc.ssl_channel_credentials())"
+                                       : "import ray; ray.init({})"),
+                      python_string(url))};
+    case EndpointName::Dashboard:
+      return {Language::Shell, shell_login(address.endpoint, token) +
+                                   fmt::format("ray job submit --address {} -- python -c 'import ray; ray.init()'",
+                                               text::shell_quote(url))};
+    default:
+      return {Language::Shell, "curl -L " + text::shell_quote(url)};
+  }
+}
+
+void print_snippet(const Console& console, const route::Address& address, const std::string& ns) {
+  const Snippet snippet = snippet_for(address, ns);
+  std::string setting;
+  if (address.login.method == model::LoginMethod::Token && address.login.secret.empty()) {
+    for (const auto& [name, value] : login_variables(address.endpoint, ""))
+      setting += " " + name + (value.empty() ? "" : "=" + value);
+  }
+  console.note(fmt::format("for {}, {}{}:", name_of(address.endpoint),
+                           snippet.language == Snippet::Language::Python ? "in Python" : "in a shell",
+                           setting.empty() ? "" : ", once you have exported" + setting));
+  console.example(snippet.code);
+}
+
+}  // namespace sparkops::view
