@@ -90,7 +90,7 @@ endif()
 if(SPARKOPS_FUZZ OR SPARKOPS_TESTS)
   # With the tests it is only compiled, so that it cannot fall behind.
   add_library(fuzz_target OBJECT hack/fuzz.cpp)
-  target_link_libraries(fuzz_target PUBLIC sparkops_kube sparkops_connect sparkops_apache)
+  target_link_libraries(fuzz_target PUBLIC sparkops_logs sparkops_connect sparkops_apache)
 endif()
 if(SPARKOPS_FUZZ)
   add_executable(fuzz)

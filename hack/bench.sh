@@ -1,15 +1,23 @@
 #!/usr/bin/env bash
-# Runs a benchmark in the lab, each figure beside its baseline. Usage: hack/bench.sh speed | outage [spark|ray]
+# Runs a benchmark in the lab, each figure beside its baseline. Usage: hack/bench.sh speed | forward | outage [spark|ray]
 # shellcheck source=hack/common.sh
 . "$(dirname "$0")/common.sh"
-[[ ${1:-} == speed || ${1:-} == outage ]] || { echo "usage: hack/bench.sh speed | outage [spark|ray]" >&2; exit 2; }
+[[ ${1:-} =~ ^(speed|forward|outage)$ ]] || { echo "usage: hack/bench.sh speed | forward | outage [spark|ray]" >&2; exit 2; }
 install_build_packages
 install_packages curl python3-yaml
 install_lab
 install_go
 build_release
-for kind in spark ray; do hack/lab/operator $kind >/dev/null; done
 
+if [[ $1 == forward ]]; then
+  start_lab full
+  "$lab" run kubectl sparkops setup crds >/dev/null
+  "$lab" run kubectl apply -f examples/connect.yaml >/dev/null
+  "$lab" run kubectl sparkops rollout --operator=absent
+  "$lab" run "$LAB/spark/bin/python" hack/bench_forward.py
+  exit
+fi
+for kind in spark ray; do hack/lab/operator $kind >/dev/null; done
 if [[ $1 == outage ]]; then
   start_lab full
   for kind in spark ray; do "$lab" run kubectl create namespace $kind && "$lab" operator $kind $kind; done >/dev/null

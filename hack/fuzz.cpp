@@ -3,8 +3,11 @@
 
 #include "kinds/apache/properties.hpp"
 #include "kinds/connect/arguments.hpp"
+#include "kinds/spark/page.hpp"
 #include "kube/kubeconfig.hpp"
+#include "kube/port_stream.hpp"
 #include "kube/watch.hpp"
+#include "logs/lines.hpp"
 #include "sparkops/base/quantity.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/manifest/yaml.hpp"
@@ -38,9 +41,9 @@ void check_quantity(const std::string& text) {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (size == 0) return 0;
-  const std::string text(data + 1, data + size);
+  std::string text(data + 1, data + size);
   try {
-    switch (data[0] % 7) {
+    switch (data[0] % 10) {
       case 0:
         check_yaml(text);
         break;
@@ -58,6 +61,16 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         break;
       case 5:
         apache::parse_properties(text);
+        break;
+      case 6:
+        kube::PortDecoder().decode(text);
+        break;
+      case 7:
+        spark::read_table(text, "t");
+        spark::parse_spoken_duration(text);
+        break;
+      case 8:
+        logs::Cursor([](const logs::Line& /*line*/) {}).begin_stream().feed(text);
         break;
       default:
         redact::text(text);

@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
+import signal
 import subprocess
+import tempfile
 import threading
 import time
 import uuid
@@ -99,6 +102,30 @@ class Namespace:
     def start(self, *words):
         return subprocess.Popen(["kubectl-sparkops", "-n", self.name, *words], stderr=subprocess.PIPE, text=True)
 
+    @contextmanager
+    def running(self, *words):
+        """A command that goes on until Ctrl-C, and then exits 0. Its `out` and `err` are what it has printed so far."""
+        with tempfile.TemporaryDirectory() as folder:
+            out, err = Path(folder, "out"), Path(folder, "err")
+            with out.open("w") as stdout, err.open("w") as stderr:
+                process = subprocess.Popen(["kubectl-sparkops", "-n", self.name, *words], stdout=stdout, stderr=stderr)
+            process.out, process.err = out.read_text, err.read_text
+            try:
+                yield process
+            finally:
+                process.send_signal(signal.SIGINT)
+                code = process.wait(30)
+                print(f"$ {' '.join(words)}\n{process.out()[-1500:]}{process.err()[-3000:]}")
+        assert code == 0
+
+    def user_for(self, purpose, *flags):
+        """The flag to act as someone who has only the Role that `setup rbac` prints."""
+        user = f"{purpose}-{uuid.uuid4().hex[:8]}"
+        self.kubectl("apply", "-f", "-", stdin=self.sparkops("setup", "rbac", "--for", purpose, *flags).stdout)
+        self.kubectl("create", "rolebinding", user, f"--role=kubectl-sparkops-{purpose}", f"--user={user}")
+        until(lambda: self.kubectl("auth", "can-i", "list", "pods", "--as", user, code=None).returncode == 0)
+        return f"--as={user}"
+
     def report(self, *words, **options):
         return json.loads(self.sparkops(*words, "-o", "json", **options).stdout)["items"]
 
@@ -152,14 +179,26 @@ class Namespace:
         assert self.names("jobs") == []
 
 
+QUERY = "print(spark.range(1).selectExpr(\"java_method('java.lang.System','getenv','LAB_IMAGE')\").first()[0])"
+TRUST = {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH": str(LAB / "run/ca.crt")}
+
+
 def pyspark(url, code=0):
     """The image that an executor runs, by a real query."""
-    script = (
-        "import sys; from pyspark.sql import SparkSession as S; s = S.builder.remote(sys.argv[1]).getOrCreate();"
-        "print(s.range(1).selectExpr(\"java_method('java.lang.System','getenv','LAB_IMAGE')\").first()[0])"
-    )
-    trust = {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH": str(LAB / "run/ca.crt")}
-    return run(LAB / "spark/bin/python", "-c", script, url, code=code, env=trust, timeout=150).stdout.strip()
+    script = f"import sys; from pyspark.sql import SparkSession as S; spark = S.builder.remote(sys.argv[1]).getOrCreate(); {QUERY}"
+    return run(LAB / "spark/bin/python", "-c", script, url, code=code, env=TRUST, timeout=150).stdout.strip()
+
+
+def pasted(said, endpoint, then=""):
+    """What the snippet that was printed for the endpoint prints, when it is pasted with `then` after it."""
+    language, code = re.search(
+        f"Note: for {endpoint}, in (.*?):\n(.*?)(?=^[✔✗◎►]|^Note|^Warning|\\Z)", said, re.DOTALL | re.MULTILINE
+    ).groups()
+    clients = LAB / ("spark" if endpoint == "connect" else "ray") / "bin"
+    env = {**TRUST, "PATH": f"{clients}:{os.environ['PATH']}"}
+    return run(
+        clients / "python" if language == "Python" else "sh", "-c", code + then, env=env, timeout=150
+    ).stdout.strip()
 
 
 TASK = "import os, ray; ray.init(); print('image', ray.get(ray.remote(lambda: os.environ['LAB_IMAGE']).remote()))"

@@ -100,7 +100,7 @@ void Console::break_silence(Duration longest, std::string_view or_else) const {
   const std::string awaited = shared_->awaited;
   const std::string lasted = format_duration(std::chrono::floor<std::chrono::seconds>(shared_->wait.elapsed()));
   if (!awaited.empty() || !or_else.empty())
-    line(Colour::Yellow, "◎", awaited.empty() ? std::string(or_else) : "after " + lasted + ", still " + awaited);
+    line(Colour::Yellow, "◎", awaited.empty() ? std::string(or_else) : awaited + " (" + lasted + " so far)");
   shared_->awaited = awaited;
 }
 

@@ -80,7 +80,8 @@ Span credential_after(std::string_view text, std::string_view name, std::size_t 
   if (rest.starts_with('=')) gap = 1;
   if (rest.starts_with("\\=") || rest.starts_with("\":\"")) gap = 2;
   if (rest.starts_with("\": \"")) gap = 3;
-  if (name.starts_with("--") && rest.starts_with(' ') && !rest.starts_with(" -")) gap = 1;
+  const bool takes_value = name.starts_with("--") && name != "--rotate-token";  // Our own switch, in our own hints.
+  if (takes_value && rest.starts_with(' ') && !rest.starts_with(" -")) gap = 1;
   return gap > 0 && is_sensitive(name) ? value_at(text, end + gap) : Span{};
 }
 

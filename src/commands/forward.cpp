@@ -70,7 +70,7 @@ std::string token_for(const engine::Session& session, const std::string& ns, con
   if (stored.unread)
     throw Error(
         Fault::Forbidden, stored.unread->object(), "you may not read the login's token",
-        fmt::format("Set {}, or ask for what `kubectl sparkops setup rbac --for forward --secret {} -n {}` prints.",
+        fmt::format("Set {}, or ask for what `kubectl sparkops setup rbac --for forward --may-read {} -n {}` prints.",
                     variable, login.secret, ns));
   throw Error(Fault::NotFound, "", "the login's token is in no Secret that we can name",
               fmt::format("Set {} to it.", variable));

@@ -10,8 +10,11 @@ def test_a_server_rolls_and_a_job_runs_exactly_once(ns):
     ns.sparkops("rollout", "sparkapp/connect")
     url = ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated").stdout.strip()
     assert pyspark(url) == "a"
-    ns.sparkops("rollout", "sparkapp/connect", "--image", "lab.test/spark:b")
+    with ns.running("forward", "connect", "sparkapp/connect", "--local-port=0", ns.user_for("forward")) as forward:
+        ns.sparkops("rollout", "sparkapp/connect", "--image", "lab.test/spark:b", ns.user_for("rollout"))
+        assert pyspark(forward.out().strip()) == "b"
     assert pyspark(url) == "b"
+    assert [use["type"] for use in ns.report("activity", "sparkapp/connect")[0]["uses"]][:1] == ["session"]
     ns.assert_writes_nothing("rollout", "sparkapp/connect")
     ns.kubectl("delete", "sparkapplications.spark.apache.org/connect")
 
@@ -20,7 +23,7 @@ def test_a_server_rolls_and_a_job_runs_exactly_once(ns):
     assert "not drift" in ns.sparkops("diff").stderr
     ns.sparkops("rollout", "restart", "sparkapp/job", code=1)
     ns.sparkops("rollout", "status", "sparkapp/job")
-    assert "42" in ns.kubectl("logs", "job-0-driver").stdout.split()
+    assert "42" in ns.sparkops("logs", "-f", "sparkapp/job").stdout.split()
     ns.sparkops("rollout", "--all")
     assert states(ns, "job")[-2:] == ["Succeeded", "ResourceReleased"]
     assert states(ns, "job").count("DriverRequested") == 1

@@ -4,9 +4,10 @@ import time
 
 import pytest
 import yaml
-from cluster import LAB, example, pyspark, rendered_page, run, slow, statuses_of, tls_secret, until
+from cluster import LAB, QUERY, example, pasted, pyspark, rendered_page, run, slow, statuses_of, tls_secret, until
 
 DEMO = "sparkconnect/demo"
+CONNECT = "from pyspark.sql import SparkSession; spark = SparkSession.builder.getOrCreate()"
 
 
 def start(ns):
@@ -20,16 +21,27 @@ def test_a_new_image_reaches_the_clients(space, operator):
     ns.apply(example("connect"))
     if operator is None:
         ns.sparkops("rollout")
-    exposed = ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated")
+    exposed = ns.sparkops(
+        "expose", "connect", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated", ns.user_for("expose")
+    )
     url = exposed.stdout.strip()
     assert url == f"sc://{ns.name}.lab.test:80"
     assert "connect is verified" in exposed.stderr
-    assert pyspark(url) == "a"
+    assert ns.report("activity", ns.user_for("read"))[0]["uses"] == [], "the probe left a session"
+    assert pasted(exposed.stderr, "connect", QUERY) == "a"
     ns.sparkops("diff")
 
     ns.patch(DEMO, {"spec": {"image": "lab.test/spark:b", "sparkVersion": "4.1.3"}})
     assert "lab.test/spark:a → lab.test/spark:b" in ns.sparkops("diff", code=1).stdout
-    ns.sparkops("rollout")
+    with ns.running("logs", "-f", "--all-pods", "--tail=0", ns.user_for("read")) as log:
+        ns.sparkops("rollout", ns.user_for("rollout"))
+        until(
+            lambda: (
+                "[pod/demo-server/spark-kubernetes-driver]" in log.out()
+                and "Successfully registered with driver" in log.out()
+            )
+        )
+        assert log.out().count("Spark Connect server started") == 1
     assert pyspark(url) == "b"
     assert "spark-version" not in ns.get("service/demo-server")["spec"]["selector"]
     ns.assert_writes_nothing("rollout")
@@ -72,18 +84,37 @@ def test_a_login_is_never_missing(ns):
     token = base64.b64decode(ns.get("secret/demo-sparkops-token")["data"]["token"]).decode()
     assert token not in said.stdout + said.stderr
     assert "asks for the token" in ns.sparkops("expose").stderr
-    assert pyspark(f"sc://{host}:443/;use_ssl=true;token={token}") == "a"
+    assert pasted(said.stderr, "connect", QUERY) == "a"
     pyspark(f"sc://{host}:443/;use_ssl=true", code=1)
 
     ns.sparkops("rollout", "undo", "--preflight=none")
     assert "asks for the token" in ns.sparkops("status", "--probe").stdout
 
 
+def test_a_client_that_starts_during_a_rotation_is_held_and_gets_the_new_token(ns):
+    ns.apply(example("connect"))
+    ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--auth", "token", "--wait=false")
+    ns.sparkops("rollout", "--operator=absent")
+    old = base64.b64decode(ns.get("secret/demo-sparkops-token")["data"]["token"]).decode()
+    client = ("forward", "--", LAB / "spark/bin/python", "-c", f"{CONNECT}; {QUERY}")
+    assert "--may-read demo-sparkops-token" in ns.sparkops(ns.user_for("forward"), *client, code=1).stderr
+    user = ns.user_for("forward", "--may-read", "demo-sparkops-token")
+
+    with ns.running("forward", "--local-port=0", user) as forward:
+        until(lambda: "forwarding" in forward.err())
+        ns.sparkops("rollout", "restart", "--rotate-token", "--preflight=none", "--wait=false", ns.user_for("rollout"))
+        done = ns.sparkops(user, *client)
+        assert done.stdout == "a\n" and "holding connections" in done.stderr
+        assert pasted(forward.err(), "connect", QUERY) == "a"
+        assert "Spark Jobs" in pasted(forward.err(), "ui")
+        pyspark(f"{forward.out().split()[0]}/;token={old}", code=1)
+
+
 def test_a_long_query_outlasts_the_timeouts_and_holds_off_a_rollout(ns, shared):
     start(ns)
     url = ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated").stdout.strip()
     script = (
-        f"from pyspark.sql import SparkSession as S; s = S.builder.remote('{url}').getOrCreate();"
+        f"from pyspark.sql import SparkSession as S; s = S.builder.remote('{url}/;user_id=ana').getOrCreate();"
         "s.range(1).selectExpr(\"reflect('java.lang.Thread', 'sleep', 65000L)\").collect();"
         "s.readStream.format('rate').load().writeStream.format('noop').trigger(processingTime='1 hour').start()"
     )
@@ -91,7 +122,15 @@ def test_a_long_query_outlasts_the_timeouts_and_holds_off_a_rollout(ns, shared):
     proxy = f"/api/v1/namespaces/{ns.name}/pods/demo-server:4040/proxy/jobs/"
     until(lambda: "Active Jobs" in run("kubectl", "get", "--raw", proxy).stdout)
     ns.assert_refuses(DEMO, "Spark job 0", "restart", "--preflight=none", "--drain-timeout=2s")
+    uses = ns.report("activity")[0]["uses"]
+    assert [(use["type"], use["user"], use["rollout"]) for use in uses] == [
+        ("session", "ana", "ends"),
+        ("statement", "ana", "waits"),
+        ("job", "ana", "waits"),
+    ]
+    assert all(0 <= use["ageSeconds"] < 120 for use in uses)
     assert query.wait(120) == 0
+    assert "stream" in [use["type"] for use in ns.report("activity")[0]["uses"]]
     ns.assert_refuses(DEMO, "1 streaming query", "restart", "--preflight=none", "--drain-timeout=0")
 
 

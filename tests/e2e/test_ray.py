@@ -2,7 +2,7 @@ import base64
 import signal
 
 import pytest
-from cluster import LAB, TASK, example, http_status, ray_job, rendered_page, run, slow, until
+from cluster import LAB, TASK, example, http_status, pasted, ray_job, rendered_page, run, slow, until
 
 DEMO = "raycluster/demo"
 HEAD = "ray.io/node-type=head"
@@ -32,7 +32,7 @@ def test_a_new_image_reaches_the_jobs(space, operator):
 
     ns.assert_refuses(DEMO, "Ray 2.99.0", "--group", "cpu", "--image", "lab.test/ray:newer")
     old = ns.uids()
-    assert "state is lost" in ns.sparkops("rollout", "--image", "lab.test/ray:b").stderr
+    assert "state is lost" in ns.sparkops("rollout", "--image", "lab.test/ray:b", ns.user_for("rollout")).stderr
     assert http_status(f"{url}/api/version") == 200
     assert not old & ns.uids()
     assert ns.images() == ["lab.test/ray:b"] * 3
@@ -78,17 +78,36 @@ def test_kuberay_does_its_own_recreate_and_never_sees_a_bad_image(space):
     assert "evicted" not in ns.kubectl("get", "events", "--field-selector", f"involvedObject.uid={uid}").stdout
 
 
-def test_the_token_login_the_drain_and_a_rollback(ns):
+def test_the_token_login_the_drain_and_a_rollback(ns, tmp_path):
+    def token():
+        return base64.b64decode(ns.get("secret/demo")["data"]["auth_token"]).decode()
+
     start(ns)
-    url = ns.sparkops("expose", "dashboard", "--host", f"{ns.name}.lab.test", "--auth", "token").stdout.strip()
+    said = ns.sparkops("expose", "dashboard", "--host", f"{ns.name}.lab.test", "--auth", "token")
+    url = said.stdout.strip()
     assert ns.names("ingresses") == []
     ns.sparkops("rollout", "--preflight=none")
     until(lambda: http_status(f"{url}/api/jobs/") == 401, 20)
-    token = base64.b64decode(ns.get("secret/demo")["data"]["auth_token"]).decode()
-    ray_job(
-        url, "--no-wait", script="import time; time.sleep(600)", env={"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token}
-    )
-    ns.assert_refuses(DEMO, "Ray job raysubmit", "restart", "--preflight=none", "--drain-timeout=1s")
+    old = token()
+    ns.sparkops("rollout", "restart", "--rotate-token", "--preflight=none", "--drain-timeout=30s")
+    assert token() != old
+    until(lambda: http_status(f"{url}/api/jobs/") == 401, 20)
+    run("curl", "-fsH", f"Authorization: Bearer {old}", f"{url}/api/jobs/", code=22)
+    assert "succeeded" in pasted(said.stderr, "dashboard")
+
+    user, reader = (ns.user_for(purpose, "--may-read", "demo") for purpose in ("forward", "read"))
+    with ns.running("forward", "client", "--local-port=0", user) as forward:
+        until(lambda: "forwarding" in forward.err())
+        assert pasted(forward.err(), "client", "print(ray.cluster_resources()['CPU'])") == "1.0"
+    submit = (user, "forward", "--", LAB / "ray/bin/ray", "job", "submit", "--no-wait")
+    ns.sparkops(*submit, "--submission-id=count", "--", "sh", "-c", "seq 2; sleep 4; seq 3 4")
+    assert ns.sparkops("logs", "--job=count", "-f", reader).stdout.endswith("\n1\n2\n3\n4\n")
+    ns.sparkops("logs", "--save", tmp_path, reader)
+    assert len([path for path in tmp_path.glob("*/files/raylet.out") if path.stat().st_size]) == 2
+    ns.sparkops(*submit, "--", "sleep", "600")
+    until(lambda: [use["detail"] for use in ns.report("activity", reader)[0]["uses"]] == ["sleep 600"], 30)
+    ns.assert_refuses(DEMO, "Ray job raysubmit", "restart", "--rotate-token", "--preflight=none", "--drain-timeout=1s")
+    run("curl", "-fsH", f"Authorization: Bearer {token()}", f"{url}/api/jobs/")
 
     head = ns.uids(HEAD)
     flags = ("--group", "cpu", "--image", "lab.test/ray:typo", "--preflight=none", "--force", "--rollback-on-failure")
@@ -122,5 +141,5 @@ def test_every_endpoint_by_ingress_and_by_gateway(ns, shared, tmp_path):
     ray_job(url, script=SERVE)
     for route in routes:
         served = ns.sparkops("expose", "serve", "--host", f"s-{ns.name}.lab.test", *route)
-        assert run("curl", "-s", served.stdout.strip()).stdout == "hello"
+        assert pasted(served.stderr, "serve") == "hello"
     ns.assert_refuses(DEMO, "Serve application greeter", "restart", "--preflight=none", "--drain-timeout=0")

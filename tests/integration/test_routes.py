@@ -133,6 +133,29 @@ def test_defaults_give_a_fleet_its_addresses(ns, tmp_path):
     assert hosts(ns) == []
 
 
+def test_the_printed_roles_are_enough_with_no_pod_running(ns, shared):
+    ns.apply(unscheduled(example("connect")))
+    reader, exposer, roller = (ns.user_for(purpose) for purpose in ("read", "expose", "rollout"))
+    assert "- create `pod/demo-server`" in ns.sparkops("diff", "-o", "markdown", reader, code=1).stdout
+    ns.sparkops("rollout", *NOW, roller)
+    assert "setup rbac --for rollout" in ns.sparkops("rollout", "restart", *NOW, exposer, code=1).stderr
+    ns.sparkops("rollout", "--image", "lab.test/spark:b", "--preflight=none", *NOW, roller)
+    (revision,) = ns.report("rollout", "history", "--revision=2", roller)[0]["revisions"]
+    assert f"--as={revision['user']}" == roller
+    assert revision["changes"] == [{"field": "spec.image", "before": "lab.test/spark:a", "after": "lab.test/spark:b"}]
+
+    # This pod will never answer, so a wait for it would time out.
+    said = ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--auth=token", "--timeout=5s", exposer)
+    assert "held back until a rollout" in said.stderr
+    for route in (("--class", "traefik"), ("--gateway", "default/lab/http")):
+        ns.sparkops("expose", "ui", "--host", f"ui-{ns.name}.lab.test", "--path", "/ui", *route, *NOW, exposer)
+    ns.sparkops("unexpose", exposer)
+    assert ns.names("ingresses,httproutes,middlewares") == []
+    assert "has no token login" in ns.sparkops("rollout", "restart", "--rotate-token", roller, code=1).stderr
+    ns.patch("sparkconnect/demo", {"spec": {"sparkVersion": "3.5.6"}})
+    assert "--auth token" not in ns.sparkops("expose", "connect").stderr
+
+
 def test_the_charts_roles_are_enough(ns):
     ns.apply(unscheduled(example("ray")))
     run("helm", "install", "chart", ROOT / "deploy/chart", "-n", ns.name, "--set", "defaults.reconciler.parallel=3")

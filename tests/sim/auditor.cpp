@@ -7,6 +7,10 @@
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/engine/rights.hpp"
+#include "sparkops/kinds/apache.hpp"
+#include "sparkops/kinds/connect.hpp"
+#include "sparkops/kinds/ray.hpp"
 
 namespace sparkops::sim {
 namespace {
@@ -25,6 +29,16 @@ int creation_of(const Version& pod) {
 
 std::int64_t number_of(const Json& revision) {
   return json::integer(revision, "revision").value();
+}
+
+bool is_in_printed_role(const Call& call) {
+  static const std::vector<engine::Right> rights = engine::rights_for(
+      engine::duties_of(engine::Purpose::Rollout), {&connect::kind(), &ray::kind(), &apache::kind()});
+  // Every user may review itself, and read a group's schema.
+  if (call.plural.starts_with("selfsubject") || text::contains(call.plural, ".")) return true;
+  return std::ranges::any_of(rights, [&](const engine::Right& right) {
+    return right.verb == call.verb && right.type.plural == call.plural && right.subresource == call.subresource;
+  });
 }
 
 bool is_final(const Json& revision) {
@@ -59,6 +73,7 @@ void Auditor::note_request(const Run& run, const Call& call) {
   // A look that gets no answer shows nothing, and it is the last look that counts.
   if (const Object pod = call.subresource == "proxy" ? world_.store.now().get("pods", call.name) : nullptr)
     looks_[{run.number, pod->uid, call.pod_path}] = {world_.timeline.now()};
+  if (!is_in_printed_role(call)) accuse(run, "needs a right that its Role lacks: " + call.right());
   const bool asks_for_lease = call.plural == "leases" && call.verb != "delete";
   if (call.is_write() && !asks_for_lease && (holder_.run != run.number || world_.timeline.now() >= holder_.until))
     accuse(run, "began a write with no Lease: " + call.right());

@@ -9,6 +9,7 @@
 #include "sparkops/base/parallel.hpp"
 #include "sparkops/base/quantity.hpp"
 #include "sparkops/base/redact.hpp"
+#include "sparkops/base/runtime.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/time.hpp"
 #include "support/checks.hpp"
@@ -95,6 +96,25 @@ TEST(Threads, PassTheirShieldOnToTheirHelpers) {
     shielded += interrupt::shielded() ? 1 : 0;
   });
   EXPECT_EQ(shielded, 3);
+}
+
+TEST(Console, BreaksASilenceOnlyWhileSomethingIsAwaited) {
+  std::ostringstream screen;
+  const Console console(screen, screen);
+  const auto pause = [&](std::string_view or_else) {
+    system_runtime().sleep(Duration(3));
+    console.break_silence(Duration(1), or_else);
+  };
+  console.prefixed("a: ").waiting("waiting for a pod");
+  console.break_silence(std::chrono::hours(1), "");
+  pause("");
+  pause("");
+  console.success("it runs");
+  pause("");
+  pause("waiting for the cluster");
+  EXPECT_THAT(screen.str(),
+              ::testing::MatchesRegex("◎ a: waiting for a pod\n(◎ a: waiting for a pod \\([0-9]+s so far\\)\n){2}"
+                                      "✔ it runs\n◎ waiting for the cluster\n"));
 }
 
 }  // namespace sparkops::testing

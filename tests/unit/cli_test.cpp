@@ -40,12 +40,46 @@ TEST(CommandLine, ReadsFlagsAsKubectlDoes) {
   EXPECT_FALSE(parsed("rollout --wait=false").wait);
 }
 
+TEST(CommandLine, LeavesAProgramItsOwnFlags) {
+  const cli::Invocation given = parsed("forward demo -n a -- ray job list -n b --help --");
+  EXPECT_THAT(given.forward.program, ElementsAre("ray", "job", "list", "-n", "b", "--help", "--"));
+  EXPECT_EQ(given.connection.ns, "a");
+  EXPECT_TRUE(parsed("logs -f demo").logs.reading.follow);
+}
+
+TEST(CommandLine, GroupsItsHelpWithTuningLast) {
+  EXPECT_THAT(
+      std::get<1>(ran("rollout --help")),
+      ::testing::ContainsRegex("Flags:.*--image.*Safety:.*--drain-timeout.*Many resources:.*Tuning:[^:]*--qps"));
+}
+
+TEST(Roles, ReachNoSecretAndWriteNothingUnlessThatIsTheirPurpose) {
+  for (const char* purpose : {"read", "forward"}) {
+    const std::string role = std::get<1>(ran(std::string("setup rbac -o json --for ") + purpose));
+    for (const char* word : {"secrets", "patch", "delete", "ingressclasses"}) EXPECT_THAT(role, Not(HasSubstr(word)));
+  }
+  const Json chart = engine::chart_rules(cli::all_kinds());
+  for (const char* role : {"reader", "exposer"})
+    EXPECT_THAT(chart.at(role).dump(), ::testing::AllOf(Not(HasSubstr("secrets")), Not(HasSubstr("pods/"))));
+}
+
 TEST(CommandLine, ExitsWithTwoOnWrongUsage) {
-  for (const auto& [line, message] : StringMap{{"rollot", "did you mean rollout?"},
-                                               {"rollout --imgae x", "did you mean --image?"},
-                                               {"rollout --timeout soon", "must be a duration"},
-                                               {"expose --host a.test", "name the endpoint"},
-                                               {"diff --kubeconfig /missing", "cannot read it"}}) {
+  for (const auto& [line, message] :
+       StringMap{{"rollot", "did you mean rollout?"},
+                 {"rollout --imgae x", "did you mean --image?"},
+                 {"rollout --timeout soon", "must be a duration"},
+                 {"expose --host a.test", "name the endpoint"},
+                 {"-n ml undo demo --force", "Run: kubectl sparkops rollout undo -n ml demo --force"},
+                 {"history", "Run: kubectl sparkops rollout history"},
+                 {"restart", "Run: kubectl sparkops rollout restart"},
+                 {"logs -f --previous", "--previous cannot go with --follow"},
+                 {"logs --job a --since 1m", "its lines have no times"},
+                 {"forward --local-port 70000", "65535 or less"},
+                 {"forward --", "a command must follow"},
+                 {"status -o markdown", "must be one of json, yaml"},
+                 {"setup rbac", "say what the Role is for"},
+                 {"rollout restart --rotate-token --group cpu", "cannot go with --group"},
+                 {"diff --kubeconfig /missing", "cannot read it"}}) {
     EXPECT_THAT(ran(line), ::testing::FieldsAre(2, "", HasSubstr(message)));
   }
 }
@@ -67,6 +101,7 @@ TEST(CommandLine, EveryDocumentedCommandParses) {
 
 TEST(Generated, FilesAreUpToDate) {
   const StringMap files{{"docs/commands.md", "__reference"},
+                        {"deploy/chart/rules.yaml", "__chart-rules"},
                         {"completions/kubectl-sparkops.bash", "completion bash"},
                         {"completions/_kubectl-sparkops", "completion zsh"},
                         {"completions/kubectl-sparkops.fish", "completion fish"},

@@ -131,4 +131,16 @@ TEST_F(Revisions, OneThatIsLaterFoundRunningHasServed) {
   EXPECT_EQ(saved().at(0).ending, Ending::NotAwaited);
 }
 
+TEST_F(Revisions, SayWhoRanThemAndWhatTheyChanged) {
+  rollout::History history;
+  roll(history, "lab.test/spark:a", Ending::Succeeded);
+  patch_spec(subject, yaml("{image: 'lab.test/spark:b', sparkConf: {db.password: hunter2}}"));
+  history.begin(engine::reconcile(subject), "rollout", "ana");
+  const rollout::History stored(rollout::decode_history(rollout::encode_history(history.revisions())));
+  EXPECT_EQ(stored.numbered(2).user, "ana");
+  EXPECT_FALSE(stored.changes_in(1).has_value());
+  EXPECT_EQ(stored.changes_in(2), (std::vector<model::Change>{{"spec.image", "lab.test/spark:a", "lab.test/spark:b"},
+                                                              {"spec.sparkConf[db.password]", std::nullopt, "***"}}));
+}
+
 }  // namespace sparkops::testing

@@ -1,5 +1,6 @@
 #include "sparkops/engine/state.hpp"
 
+#include "sparkops/engine/diagnosis.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
@@ -42,9 +43,50 @@ TEST_F(States, ServingBecomesStaleByAnEditAndRollingOutByALease) {
 }
 
 TEST_F(States, ReadyIsNotServing) {
+  EXPECT_THAT(standing({.server_answers = false}), ::testing::MatchesRegex("Degraded: .* does not answer on its port"));
+  pods[0].containers = {{.started = subject.snapshot.now}};
   EXPECT_THAT(standing({.server_answers = false}), ::testing::MatchesRegex("Starting: .* does not answer.*"));
   make_wait(pods[0], "ContainerCreating");
   EXPECT_THAT(standing(), ::testing::MatchesRegex("Starting: .* is not ready"));
+}
+
+TEST_F(States, TheAdviceFitsTheCause) {
+  const auto advice = [&] {
+    const engine::Reconciliation pass = engine::reconcile(subject);
+    const engine::Diagnosis found = engine::advise(pass, engine::standing_of(pass));
+    return found.hint + " | " + found.next;
+  };
+  make_wait(pods[1], "CrashLoopBackOff");
+  EXPECT_EQ(advice(), " | kubectl sparkops logs raycluster/demo -n default --group cpu -c ray");
+  pods[0].ready = false;
+  pods[0].reason = "Unschedulable";
+  for (const auto& [message, hint] :
+       StringMap{{"1 node(s) didn't match Pod's node affinity/selector. preemption: Insufficient",
+                  "Correct its nodeSelector"},
+                 {"2 node(s) didn't match Pod's node affinity/selector, 1 Insufficient cpu.", "Lower its requests"},
+                 {"1 node(s) had untolerated taint {gpu: true}.", "Give it a toleration"},
+                 {"pod has unbound immediate PersistentVolumeClaims.", "Check its PersistentVolumeClaims"},
+                 {"a plugin of the site's own says no", " | kubectl describe pod demo-head"}}) {
+    pods[0].message = message;
+    EXPECT_THAT(advice(), StartsWith(hint));
+  }
+  EXPECT_TRUE(engine::standing_of(engine::reconcile(subject)).is_overdue);
+  patch_spec(subject, yaml("{headGroupSpec: {rayStartParams: {num-cpus: '2'}}}"));
+  EXPECT_THAT(advice(), HasSubstr("| kubectl sparkops rollout raycluster/demo -n default"));
+}
+
+TEST(ErrorLines, AreTheExceptionsAndNotTheirStacks) {
+  EXPECT_THAT(engine::error_lines("26/01/02 INFO Utils: retrying on Error: none\n"
+                                  "Exception in thread \"main\" org.apache.spark.SparkException: no plugin\n"
+                                  "\tat org.apache.spark.ErrorUtils.run(ErrorUtils.scala:1)\n"
+                                  "Caused by: java.lang.ClassNotFoundException: no.such.Plugin\n"
+                                  "\t... 12 more\n"
+                                  "Traceback (most recent call last):\n"
+                                  "  File \"a.py\", line 1\n"
+                                  "    except OSError:\n"
+                                  "\033[31mValueError: bad\033[0m\n"
+                                  "26/01/02 INFO ShutdownHookManager: done\n"),
+              ElementsAre(StartsWith("Exception in thread"), StartsWith("Caused by"), "ValueError: bad"));
 }
 
 TEST_F(States, ABrokenServerHasFailedAndOneWithNoRoomIsPending) {

@@ -2,7 +2,9 @@
 #include <sstream>
 
 #include "sparkops/kinds/ray.hpp"
+#include "sparkops/view/activity.hpp"
 #include "sparkops/view/plan.hpp"
+#include "sparkops/view/snippet.hpp"
 #include "sparkops/view/status.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
@@ -76,8 +78,9 @@ TEST_F(Views, ADiffAsData) {
 TEST_F(Views, AStatusIsATreeOfPods) {
   view::print_status_tree(console, view::status_of(pass, {}, view::Detail::Pods));
   EXPECT_EQ(screen.str(), R"(raycluster/demo in default: Stale (pod/demo-cpu-1: the environment changed)
+  next      kubectl sparkops diff raycluster/demo -n default
   operator  present
-  drift     yes; see `kubectl sparkops diff`
+  drift     yes; see `kubectl sparkops diff raycluster/demo -n default`
   head  1 wanted, 1 ready, 1 current
   └─ demo-head  ✔ Running  current  lab.test/ray:a  10m
   cpu  2 wanted, 2 ready, 0 current
@@ -103,6 +106,7 @@ TEST_F(Views, AStatusAsData) {
     verdict: differs
     unknown: []
     outdated: []
+    why: {pod: '', event: null, log: [], unread: [], hint: '', next: kubectl sparkops diff raycluster/demo -n default}
     addresses:
     - {endpoint: connect, url: 'sc://a.test:80', login: none, routed: true, route: ingress/r,
        proof: {verdict: broken, brokenHop: DNS, detail: why}}
@@ -110,6 +114,72 @@ TEST_F(Views, AStatusAsData) {
     - {name: head, wanted: 1, ready: 1, current: 1, finished: 0,
        pods: [{name: demo-head, status: Running, image: 'lab.test/ray:a', ready: true, current: true,
                created: '2026-01-02T03:00:00Z'}]})"));
+}
+
+TEST_F(Views, ACommentFoldsTheFieldsAway) {
+  const std::string comment = view::markdown_of({pass.plan}, {});
+  EXPECT_THAT(comment, HasSubstr("2 pods would restart."));
+  EXPECT_THAT(comment, HasSubstr("- **restart** `pod/demo-cpu-1, pod/demo-cpu-2`, because `"));
+  EXPECT_THAT(comment, HasSubstr("<details><summary>2 fields</summary>\n\n```diff\n@@ pods of cpu @@\n"));
+  EXPECT_THAT(comment, HasSubstr("+ containers[ray-worker].image: lab.test/ray:b\n"));
+  EXPECT_THAT(comment, Not(HasSubstr("hunter2")));
+  EXPECT_THAT(view::markdown_of({}, {"it is broken"}), HasSubstr("**1 resource could not be compared.**"));
+}
+
+TEST_F(Views, ACommentKeepsUsersTextAsText) {
+  const std::string hostile = "`\n```\n</details>\n# @all <img src=x> \x1b[2J";
+  pass.plan.steps.resize(1);
+  pass.plan.steps[0].reasons = {hostile};
+  pass.plan.steps[0].changes = {{"a\n```", hostile, "b"}};
+  const std::string comment = view::markdown_of({pass.plan}, {});
+  const std::string flat = R"(`\n```\n</details>\n# @all <img src=x> \x1b[2J)";
+  EXPECT_THAT(comment, HasSubstr("because ```` " + flat + " ````\n"));
+  EXPECT_THAT(comment, ::testing::EndsWith("````diff\n@@ pod/demo-cpu-1 @@\n- a\\n```: " + flat +
+                                           "\n+ a\\n```: b\n````\n\n</details>\n"));
+}
+
+TEST_F(Views, ACommentFitsGitHubAndSaysWhatItLeftOut) {
+  const std::string comment = view::markdown_of(std::vector(2000, pass.plan), {});
+  EXPECT_LT(comment.size(), 65'536U);
+  EXPECT_THAT(comment, ::testing::AllOf(HasSubstr("4000 pods would restart"), HasSubstr("parts are left out")));
+}
+
+TEST_F(Views, ActivityThatWasNotListedIsNeverNone) {
+  view::Activity activity{pass.plan.resource,
+                          {.why = "timed out", .unlisted = {{model::UseType::Session, "timed out"}}}};
+  view::print_activity(console, activity);
+  view::print_activity_table(console, {activity});
+  EXPECT_THAT(screen.str(),
+              ::testing::AllOf(HasSubstr("Unknown sessions: timed out"), HasSubstr("an unknown number of sessions"),
+                               Not(HasSubstr("nothing")), Not(HasSubstr("no session"))));
+  activity.work.uses = {{.type = model::UseType::Job,
+                         .name = "7",
+                         .user = "ana",
+                         .age = Duration(2500),
+                         .detail = "etl --password=hunter2"}};
+  EXPECT_EQ(view::activity_data(activity), yaml(R"(
+    kind: RayCluster
+    namespace: default
+    name: demo
+    state: Unknown
+    reason: timed out
+    rolloutWaitsFor: []
+    restartWarnings: []
+    uses:
+    - {type: job, name: '7', user: ana, session: '', state: '', ageSeconds: 2, detail: 'etl --password=***', rollout: waits}
+    unknown: [{type: session, why: timed out}])"));
+}
+
+TEST(Snippets, AreInOneLanguageWithTheirImports) {
+  const model::Login login{.method = model::LoginMethod::Token, .secret = "s", .key = "a.b"};
+  EXPECT_EQ(
+      view::snippet_for(
+          {.endpoint = model::EndpointName::Client, .host = "a.test", .port = 443, .tls = true, .login = login}, "ml")
+          .code,
+      R"(import os, subprocess
+os.environ["RAY_AUTH_MODE"] = "token"
+os.environ["RAY_AUTH_TOKEN"] = subprocess.check_output("kubectl get secret s -n ml -o 'jsonpath={.data.a\\.b}' | base64 -d", shell=True, text=True).strip()
+import grpc, ray; ray.init("ray://a.test:443", _credentials=grpc.ssl_channel_credentials()))");
 }
 
 }  // namespace sparkops::testing

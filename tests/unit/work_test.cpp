@@ -1,4 +1,6 @@
+#include "kinds/spark/page.hpp"
 #include "sparkops/api/names.hpp"
+#include "sparkops/base/text.hpp"
 #include "sparkops/engine/pod_proxy.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/connect.hpp"
@@ -38,6 +40,7 @@ class AskedServer final : public model::PodAccess {
   std::optional<std::string> secret(const std::string& /*ns*/, const std::string& name,
                                     const std::string& key) override {
     if (name == "locked") throw Error(Fault::Forbidden, "secret/locked", "cannot get it");
+    if (name == "rotated") return key == "auth_token.retired" ? token : "new";
     return name == "login" && (key == "RAY_AUTH_TOKEN" || key == "auth_token") ? std::optional(token + "\n")
                                                                                : std::nullopt;
   }
@@ -52,11 +55,29 @@ class AskedServer final : public model::PodAccess {
   std::string token;
 };
 
+/// In the shape of Spark's, with the first column sorted by.
+std::string table_of(const std::string& id, const std::vector<std::string>& headings,
+                     const std::vector<std::vector<std::string>>& rows) {
+  std::string html = "<table class=\"table\" id=\"" + id + "\">\n<thead><tr>";
+  for (const std::string& heading : headings)
+    html += "<th>\n<a href=\"?a=1&amp;b\"><span title=\"x\">\n " + heading +
+            (&heading == headings.data() ? "&nbsp;&#x25B4;" : "") + "\n</span></a></th>";
+  html += "</tr></thead><tbody>";
+  for (const auto& row : rows)
+    html += "<tr>\n<td>\n " + text::join(row, "\n </td><!-- a comment --><td class=\"c\">\n ") + "</td></tr>";
+  return html + "</tbody></table>";
+}
+
 std::string requests_page(int running, const std::string& state = "CLOSED", const std::string& statement = "range { }",
-                          const std::string& link = "/SQL/execution/?id=1") {
-  return "<html><h4>\n 3\n session(s) are online,\n running\n " + std::to_string(running) +
-         "\n Request(s)</h4><tr><td><a href=\"" + link + "\"></a></td><td><span class=\"description-input\">\n " +
-         statement + "\n </span></td><td>\n " + state + "\n </td></tr></html>";
+                          const std::string& link = "<a href=\"/SQL/execution/?id=1\">[1]</a>") {
+  return "<html><h4>\n 2\n session(s) are online,\n running\n " + std::to_string(running) + "\n Request(s)</h4>" +
+         table_of("sessionstat", {"Finish Time", "User", "Session ID", "Duration", "Total Execute"},
+                  {{"", "ana &lt;b&gt;", "<a href=\"x\">s1</a>", "1 minute 2 seconds 30 ms", "4"},
+                   {"", "kubectl-sparkops", "s2", "1 second", "0"},
+                   {"2026/01/02 03:04:05", "ben", "s3", "1 second", "1"}}) +
+         table_of("sqlstat", {"User", "SQL Query ID", "Session ID", "Statement", "State"},
+                  {{"ana", link, "s1", "<span class=\"description-input\">\n " + statement + "\n </span>", state}}) +
+         "</html>";
 }
 
 const std::string spark_jobs = "4040/api/v1/applications/app/jobs";
@@ -102,6 +123,7 @@ void expect_unknown_when_any_fails(const AskedServer& idle, const std::vector<st
       server.replies[listing] = fault;
       EXPECT_EQ(server.work().state, WorkState::Unknown) << listing << ": " << fault.body;
       EXPECT_THAT(server.work().why, Not(IsEmpty()));
+      EXPECT_FALSE(server.work().unlisted.empty());
     }
   }
 }
@@ -153,6 +175,40 @@ TEST(SparkWork, CountsJobsStreamsAndOperations) {
   EXPECT_THAT(server.work().items, ElementsAre("Spark job 0", "1 streaming query", "2 Connect operations"));
   server.replies[spark_jobs] = answer("", 500);
   EXPECT_EQ(server.work().state, WorkState::Running);
+}
+
+TEST(SparkWork, NamesOpenSessionsAndTheirStatements) {
+  using ::testing::FieldsAre;
+  AskedServer server = idle_spark();
+  const std::string page = requests_page(1, "RUNNING", "common { } sql {\n query: &quot;select \\'a\\'&quot;\n }");
+  server.replies["4040/connect/"] = answer(page);
+  EXPECT_THAT(server.work().uses, ElementsAre(FieldsAre(model::UseType::Session, "s1", "ana <b>", "s1", "OPEN",
+                                                        Duration(62'030), "statements so far: 4", false),
+                                              FieldsAre(model::UseType::Statement, "", "ana", "s1", "RUNNING",
+                                                        std::nullopt, "select 'a'", true)));
+  EXPECT_TRUE(server.work().unlisted.empty());
+
+  server.replies["4040/connect/"] = answer(text::replace_all(page, "Finish Time", "End"));
+  server.replies[spark_jobs] = answer("", 500);
+  std::vector<std::string_view> unlisted;
+  for (const model::Unlisted& one : server.work().unlisted) unlisted.push_back(name_of(one.type));
+  EXPECT_THAT(unlisted, ElementsAre("session", "job", "stream"));
+}
+
+TEST(SparkPage, GivesBackAnyTextAndSurvivesAnyCut) {
+  std::mt19937 random(14);
+  for (int round = 0; round < 200; ++round) {
+    std::string cell = awkward_text(random) + "</td>&lt;" + awkward_text(random);
+    std::erase_if(cell, [](char character) { return character == ' ' || character == '\n' || character == '\t'; });
+    std::string escaped = cell;
+    for (const auto& [plain, entity] : {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}})
+      escaped = text::replace_all(escaped, plain, entity);
+    const std::string page = table_of("other", {"A"}, {{"no"}}) + table_of("t", {"A", "B"}, {{escaped, "b"}});
+    ASSERT_THAT(spark::read_table(page, "t"), ElementsAre(spark::Row{{"A", cell}, {"B", "b"}}));
+    ASSERT_THAT(spark::read_table(page.substr(0, random() % page.size()), "t"), IsEmpty());
+  }
+  EXPECT_EQ(spark::parse_spoken_duration("2 weeks 1 day"), std::chrono::hours(15 * 24));
+  EXPECT_EQ(spark::parse_spoken_duration("2 fortnights"), std::nullopt);
 }
 
 TEST(SparkWork, LeavesOutRequestsThatOnlyLookOpen) {
@@ -292,6 +348,7 @@ TEST(RayWork, LogsInWithATokenFromAnySecret) {
   for (const model::Work& work :
        {work_with("{env: [{name: RAY_AUTH_TOKEN, value: t0ken}]}"),
         work_with("{env: [{name: RAY_AUTH_TOKEN, valueFrom: {secretKeyRef: {name: login, key: auth_token}}}]}"),
+        work_with("{env: [{name: RAY_AUTH_TOKEN, valueFrom: {secretKeyRef: {name: rotated, key: auth_token}}}]}"),
         work_with("{envFrom: [{secretRef: {name: login}}, {secretRef: {name: other}}]}"),
         work_with("{volumeMounts: [{name: v, mountPath: /home/ray/.ray}]}", "{name: v, secret: {secretName: login}}"),
         work_with(by_path + "[{name: v, mountPath: /auth/token, subPath: auth_token}]}",
