@@ -30,8 +30,7 @@ Patient patient_of(const Reconciliation& pass, const Standing& standing) {
       for (const api::ContainerStatus& container : pod.containers) {
         const bool holds_up =
             container.init && container.phase == api::ContainerPhase::Running && pod.phase == api::PodPhase::Pending;
-        const bool has_run = container.phase != api::ContainerPhase::Waiting || container.exit_code;
-        if (has_run &&
+        if (container.has_run() &&
             (crashed.empty() ? holds_up || container.name == patient.main_container : container.name == crashed))
           patient.container = &container;
       }

@@ -41,7 +41,7 @@ Error unreachable(const std::string& server, const HttpResult& result) {
       return error("the API server's certificate is not valid for it",
                    "Check server and tls-server-name in the kubeconfig, and this machine's clock.");
     case HttpFailure::Handshake:
-      return error("the TLS handshake failed",
+      return error("the TLS handshake with the API server failed",
                    "Check the certificates in the kubeconfig, and that the server speaks https.");
     case HttpFailure::Timeout:
       return error("the API server did not answer in time", "Raise --request-timeout, or try again.");

@@ -61,8 +61,7 @@ class Follower {
     const auto status = std::ranges::find(pod->containers, source_.container, &api::ContainerStatus::name);
     if (status == pod->containers.end() && !pod->containers.empty())
       throw Error(Fault::NotFound, source_.pod.str(), fmt::format("has no container \"{}\"", source_.container));
-    if (status == pod->containers.end() || (status->phase == api::ContainerPhase::Waiting && !status->exit_code))
-      return !pod->finished();
+    if (status == pod->containers.end() || !status->has_run()) return !pod->finished();
 
     if (has_run_ && status->restarts != restarts_) catch_up_with_restart(status->restarts);
     has_run_ = true;
@@ -178,7 +177,7 @@ class Following {
   /// --tail and --since are about the past, so a later pod is shown from its start.
   void take_up(const engine::Reconciliation& pass, bool is_first_look) {
     for (Source& source : sources_in(pass, options_)) {
-      if (!known_.insert(source.uid).second) continue;
+      if (!source.has_log || !known_.insert(source.uid).second) continue;
       if (std::ssize(followers_) >= options_.most_followed)
         throw Error(Fault::Refused, pass.plan.resource.str(),
                     fmt::format("has more than {} such pods", options_.most_followed),

@@ -23,16 +23,17 @@ class JobReader {
         holds_back_(options.tail.has_value()) {}
 
   void run() {
-    for (bool has_waited = false; is_read_;) {
+    for (bool is_waiting = false; is_read_;) {
       const model::JobLog log = look();
       const bool is_last = log.has_ended || !options_.follow;
+      if (log.whole && std::exchange(is_waiting, false)) session_.console.action("the job has started");
       if (log.whole) download(*log.whole, [] { return interrupt::requested(); });
       if (is_last) lines_.finish();
       holds_back_ = false;
       for (const std::string& line : std::exchange(tail_, {})) show(line);
       if (is_last) return;
       if (log.whole) follow(log.growing);
-      if (!log.whole && !std::exchange(has_waited, true)) session_.console.note("the job has not started yet");
+      if (!log.whole && !std::exchange(is_waiting, true)) session_.console.waiting("waiting for the job to start");
       session_.runtime().sleep(Duration(500));
     }
   }

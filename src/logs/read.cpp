@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "logs/lines.hpp"
 #include "logs/sources.hpp"
 #include "sparkops/base/interrupt.hpp"
@@ -9,10 +11,14 @@ bool read_pods(const engine::Session& session, const engine::Subject& subject, c
   const engine::Reconciliation pass = engine::reconcile(subject);
   check_choice(pass, options);
   const std::vector<Source> sources = sources_in(pass, options);
-  if (sources.empty()) throw no_pods(pass);
+  if (std::ranges::none_of(sources, &Source::has_log)) throw no_pods(pass);
   std::atomic<bool> is_read = true;
   bool is_whole = true;
   for (const Source& source : sources) {
+    if (!source.has_log) {
+      session.console.note(source.pod.brief() + " has not started, and has no log yet");
+      continue;
+    }
     Cursor cursor([&](const Line& line) { is_read = reader(source, line); });
     LineSplitter lines = cursor.begin_stream();
     try {

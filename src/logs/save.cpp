@@ -26,8 +26,7 @@ void add_containers(kube::Client& client, const api::Pod& pod, const Options& op
   for (const api::ContainerStatus& container : pod.containers) {
     if (!options.container.empty() && container.name != options.container) continue;
     for (const bool previous : {false, true}) {
-      if (previous ? container.restarts == 0 : container.phase == api::ContainerPhase::Waiting && !container.exit_code)
-        continue;
+      if (previous ? container.restarts == 0 : !container.has_run()) continue;
       const kube::LogOptions asked{.container = container.name, .previous = previous, .timestamps = true};
       wanted.push_back({fs::path(pod.meta.name) / (container.name + (previous ? ".previous.log" : ".log")),
                         [&client, ref = pod.ref(), asked](const kube::Download& download) {

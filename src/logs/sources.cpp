@@ -13,6 +13,12 @@ bool is_chosen(const engine::JudgedSet& set, const Options& options) {
   return (options.group.empty() || set.name == options.group) && (!options.role || set.role == options.role);
 }
 
+/// True too for a container that the pod lacks, so that reading it tells of the mistake.
+bool has_log(const api::Pod& pod, const std::string& container) {
+  const auto status = std::ranges::find(pod.containers, container, &api::ContainerStatus::name);
+  return status == pod.containers.end() ? !pod.containers.empty() : status->has_run();
+}
+
 }  // namespace
 
 void check_choice(const engine::Reconciliation& pass, const Options& options) {
@@ -38,14 +44,15 @@ std::vector<Source> sources_in(const engine::Reconciliation& pass, const Options
     if (!options.picks_many() && !pods.empty()) pods = {pass.server() != nullptr ? pass.server() : pods.back()};
     for (const api::Pod* pod : pods) {
       const std::string main = json::text(pod->container(set.wanted != nullptr ? set.wanted->container : ""), "name");
-      sources.push_back({pod->ref(), pod->meta.uid, set.name, options.container.empty() ? main : options.container});
+      const std::string& container = options.container.empty() ? main : options.container;
+      sources.push_back({pod->ref(), pod->meta.uid, set.name, container, has_log(*pod, container)});
     }
   }
   return sources;
 }
 
 Error no_pods(const engine::Reconciliation& pass) {
-  return {Fault::NotFound, pass.plan.resource.str(), "has no such pod now",
+  return {Fault::NotFound, pass.plan.resource.str(), "has no such pod with a log",
           fmt::format("`{}` says why, and --follow waits for one.", pass.plan.resource.command("status"))};
 }
 

@@ -146,7 +146,10 @@ def test_a_tunnel_goes_through_a_proxy_and_runs_a_command(served, tmp_path):
         port = free.getsockname()[1]
     (tmp_path / "proxy.conf").write_text(f"Port {port}\nListen 127.0.0.1\nLogLevel Connect\n")
     config = yaml.safe_load(run("kubectl", "config", "view", "--raw", "--flatten").stdout)
-    config["clusters"][0]["cluster"] |= {"proxy-url": f"http://127.0.0.1:{port}", "tls-server-name": "kubernetes"}
+    config["clusters"][0]["cluster"] |= {
+        "proxy-url": f"http://127.0.0.1:{port}",
+        "tls-server-name": "kubernetes.default.svc",
+    }
     (tmp_path / "config").write_text(yaml.safe_dump(config))
     proxy = subprocess.Popen(["tinyproxy", "-d", "-c", tmp_path / "proxy.conf"], stdout=subprocess.PIPE, text=True)
     try:

@@ -22,6 +22,8 @@ struct ContainerStatus {
   std::optional<int> exit_code;  // Of this run if it ended, and otherwise of the one before.
   Time started;                  // Of this run.
   std::string image_id;          // What its image was resolved to, once it was pulled.
+
+  [[nodiscard]] bool has_run() const { return phase != ContainerPhase::Waiting || exit_code; }
 };
 
 struct Pod {

@@ -28,6 +28,7 @@ struct Source {
   std::string uid;
   std::string group;
   std::string container;
+  bool has_log = true;  // False until the container has run.
 };
 
 struct Line {
