@@ -9,7 +9,8 @@ int run_setup_rbac(Context& context, const engine::Selection& selection, const R
   const bool is_cluster_wide = selection.all_namespaces;
   std::vector<engine::Right> rights =
       engine::rights_for(engine::duties_of(options.purpose.value()), context.kinds_named(selection.words));
-  std::erase_if(rights, [&](const engine::Right& right) { return !right.type.namespaced && !is_cluster_wide; });
+  const auto left_out =
+      std::erase_if(rights, [&](const engine::Right& right) { return !right.type.namespaced && !is_cluster_wide; });
   const api::Ref ref{is_cluster_wide ? api::types::cluster_role : api::types::role,
                      is_cluster_wide ? "" : context.flags().ns,
                      fmt::format("{}-{}", product_name, name_of(*options.purpose))};
@@ -24,6 +25,8 @@ int run_setup_rbac(Context& context, const engine::Selection& selection, const R
     role["rules"].back()["resourceNames"] = {secret};
   }
   view::print_data(context.console(), context.prints_text() ? view::Format::Yaml : context.format(), role);
+  if (left_out > 0 && options.purpose != engine::Purpose::Read)
+    context.console().note("no Role can show IngressClasses, so its holder names the controller: expose --controller");
   return 0;
 }
 

@@ -146,6 +146,15 @@ class Follower {
   std::unique_ptr<Task> task_;  // Last, so that it ends first.
 };
 
+/// With no operator, nobody starts a job's next attempt, or records that there will be none.
+bool is_over(const engine::Reconciliation& pass) {
+  const auto& lifecycle = pass.assessment.lifecycle;
+  if (!lifecycle || pass.assessment.activity != model::Activity::Batch) return false;
+  const bool has_stopped =
+      lifecycle->progress == model::Progress::Succeeded || lifecycle->progress == model::Progress::Failed;
+  return lifecycle->ended || (has_stopped && pass.snapshot().mode == model::OperatorMode::Absent);
+}
+
 /// Keeps a follower on each chosen pod.
 class Following {
  public:
@@ -164,8 +173,7 @@ class Following {
       const auto latest = party_.lookout.latest();
       if (latest != seen) take_up(latest->pass, seen == nullptr);
       seen = latest;
-      const auto& lifecycle = latest->pass.assessment.lifecycle;
-      if (followers_.empty() && lifecycle && lifecycle->ended) return;
+      if (followers_.empty() && is_over(latest->pass)) return;
       if (std::exchange(is_waiting_, followers_.empty()) != followers_.empty() && is_waiting_)
         party_.session.console.waiting("waiting for a pod: " + engine::standing_of(latest->pass).reason);
     }

@@ -21,9 +21,8 @@ def test_a_new_image_reaches_the_clients(space, operator):
     ns.apply(example("connect"))
     if operator is None:
         ns.sparkops("rollout")
-    exposed = ns.sparkops(
-        "expose", "connect", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated", ns.user_for("expose")
-    )
+    route = ("--host", f"{ns.name}.lab.test", "--controller=traefik", "--allow-unauthenticated")
+    exposed = ns.sparkops("expose", "connect", *route, ns.user_for("expose"))
     url = exposed.stdout.strip()
     assert url == f"sc://{ns.name}.lab.test:80"
     assert "connect is verified" in exposed.stderr
