@@ -73,13 +73,15 @@ std::string scheduling_hint(const std::string& message) {
 
 constexpr std::size_t longest_line = 300;
 
-bool is_stack_frame(std::string_view line) {
-  return text::starts_with_any(text::trim(line), {"at ", "... ", "File \""});
+/// A stack's frame, or what a gRPC server logs when we ask whether its port is open.
+bool is_noise(std::string_view line) {
+  return text::starts_with_any(text::trim(line), {"at ", "... ", "File \""}) ||
+         text::contains(line, "Unexpected HTTP/1.x request");
 }
 
 /// Not a class whose name merely has such a word in it, nor the code that a Python traceback quotes.
 bool names_error(std::string_view line) {
-  return !line.starts_with("  ") && !is_stack_frame(line) && !text::contains(line, " INFO ") &&
+  return !line.starts_with("  ") && !is_noise(line) && !text::contains(line, " INFO ") &&
          (text::contains_any(line, {"Exception:", "Error:", "error:", "Exception in thread", " ERROR ", "\tERROR ",
                                     "\"ERROR\"", "FATAL", "Check failed"}) ||
           text::starts_with_any(line, {"Caused by:", "ERROR"}) || line.ends_with("Exception") ||
@@ -148,7 +150,7 @@ std::vector<std::string> last_words(const std::string& log, std::size_t count) {
   std::vector<std::string> lines;
   std::string last_error;
   for (const std::string& line : text::split(text::without_colours(log), '\n')) {
-    if (text::trim(line).empty() || is_stack_frame(line)) continue;
+    if (text::trim(line).empty() || is_noise(line)) continue;
     lines.push_back(text::shortened(line, longest_line));
     if (text::contains_any(line, {"Exception", "Error"})) last_error = lines.back();
   }

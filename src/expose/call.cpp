@@ -16,11 +16,11 @@ std::string bytes_field(unsigned number, const std::string& bytes) {
   return std::string{static_cast<char>(number << 3U | 2U), static_cast<char>(bytes.size())} + bytes;
 }
 
-kube::Request grpc_request(std::string method, const std::string& message) {
+kube::Request grpc_request(std::string method, const std::optional<std::string>& message) {
   return {.method = "POST",
           .path = std::move(method),
           .headers = {{"Content-Type", "application/grpc"}, {"TE", "trailers"}},
-          .body = std::string(4, '\0') + static_cast<char>(message.size()) + message};
+          .body = message ? std::string(4, '\0') + static_cast<char>(message->size()) + *message : ""};
 }
 
 std::string fresh_uuid() {
@@ -28,18 +28,12 @@ std::string fresh_uuid() {
   return fmt::format("{}-{}-4{}-8{}-{}", digits(8), digits(4), digits(3), digits(3), digits(12));
 }
 
-kube::Request connect_request(const std::string& method, const std::string& session) {
-  return grpc_request("/spark.connect.SparkConnectService/" + method,
-                      bytes_field(1, session) + bytes_field(2, bytes_field(1, std::string(product_name))));
-}
-
 Answer judge_grpc(const route::Address& address, const kube::Response& response) {
   const std::string status = response.header("grpc-status");
   const bool has_reply = response.status == 200 && response.header("content-type").starts_with("application/grpc") &&
                          !response.body.empty();
   if (status == "16") return {.works = true, .detail = "it asks for the token"};
-  const bool refuses_our_id = text::contains(response.header("grpc-message"), "INVALID_HANDLE.FORMAT");
-  if (status == "0" || refuses_our_id || (status.empty() && has_reply)) {
+  if (status == "0" || (status.empty() && has_reply)) {
     const bool is_connect = address.endpoint == EndpointName::Connect;
     return {.works = true,
             .wrongly_open = address.login.method == model::LoginMethod::Token,
@@ -57,7 +51,8 @@ kube::Request request_for(const route::Address& address) {
                                                     : route::traits_of(address.endpoint).health_path)};
   if (address.endpoint == EndpointName::Connect) {
     // Releasing a session that never was makes none.
-    request = connect_request("ReleaseSession", fresh_uuid());
+    request = grpc_request("/spark.connect.SparkConnectService/ReleaseSession",
+                           bytes_field(1, fresh_uuid()) + bytes_field(2, bytes_field(1, std::string(product_name))));
   } else if (address.endpoint == EndpointName::Client) {
     request = grpc_request("/ray.rpc.RayletDriver/ClusterInfo", "\x08\x06");  // type = PING
     request.headers.emplace_back("client_id", "kubectl-sparkops");
@@ -69,8 +64,8 @@ kube::Request request_for(const route::Address& address) {
 
 std::optional<kube::Request> fallback_for(const route::Address& address, const kube::Response& response) {
   if (address.endpoint != EndpointName::Connect || response.header("grpc-status") != "12") return std::nullopt;
-  // Spark 3.5 can release no session. It turns down an id that is no UUID before it makes one, in words of its own.
-  return connect_request("AnalyzePlan", "probe");
+  // Spark 3.5 can release no session. An upload of nothing names none, and is answered.
+  return grpc_request("/spark.connect.SparkConnectService/AddArtifacts", std::nullopt);
 }
 
 Answer judge_answer(const route::Address& address, const kube::Response& response) {

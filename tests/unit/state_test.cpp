@@ -85,6 +85,7 @@ TEST(ErrorLines, AreTheExceptionsAndNotTheirStacks) {
                                   "  File \"a.py\", line 1\n"
                                   "    except OSError:\n"
                                   "\033[31mValueError: bad\033[0m\n"
+                                  "io.netty.handler.codec.http2.Http2Exception: Unexpected HTTP/1.x request: GET /\n"
                                   "26/01/02 INFO ShutdownHookManager: done\n"),
               ElementsAre(StartsWith("Exception in thread"), StartsWith("Caused by"), "ValueError: bad"));
 }
