@@ -8,11 +8,11 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-ROUNDS = 7
 CONNECTIONS = 200
 TUNNELS = {
     "ours": ["kubectl-sparkops", "forward", "--local-port=0"],
@@ -57,34 +57,46 @@ def download(connection: socket.socket, times: int) -> int:
     with connection.makefile("rb") as answers:
         for _ in range(times):
             connection.sendall(ASSET)
-            head = b"".join(iter(answers.readline, b"\r\n"))
-            assert b" 200 " in head
-            size = int(head.lower().split(b"content-length:")[1].split()[0])
-            assert len(answers.read(size)) == size
+            head = b"".join(takewhile(lambda line: line != b"\r\n", answers))
+            size = int(head.lower().split(b"content-length:")[1].split()[0]) if b" 200 " in head else 0
+            if size == 0 or len(answers.read(size)) != size:
+                raise ConnectionError("the answer is not whole")
             total += size
     return total
 
 
 def one_connection(tunnel: Tunnel) -> int:
-    with socket.create_connection(tunnel.ui, timeout=60) as connection:
+    with socket.create_connection(tunnel.ui, timeout=30) as connection:
         return download(connection, 400)
 
 
 def many_connections(tunnel: Tunnel) -> int:
-    with ExitStack() as stack, ThreadPoolExecutor(CONNECTIONS) as pool:
-        connections = [stack.enter_context(socket.create_connection(tunnel.ui, timeout=60)) for _ in range(CONNECTIONS)]
-        return sum(pool.map(lambda connection: download(connection, 2), connections))
+    with ExitStack() as stack:
+
+        def connect(_: int) -> tuple[socket.socket, int]:
+            connection = stack.enter_context(socket.create_connection(tunnel.ui, timeout=30))
+            return connection, download(connection, 1)
+
+        # Jetty's accept queue holds 50, and the pod's kernel stalls whatever overflows it.
+        with ThreadPoolExecutor(40) as pool:
+            connections, sizes = zip(*pool.map(connect, range(CONNECTIONS)), strict=True)
+        with ThreadPoolExecutor(CONNECTIONS) as pool:
+            return int(sum(sizes) + sum(pool.map(lambda connection: download(connection, 1), connections)))
 
 
-def compare(title: str, load: Callable[[Tunnel], int]) -> None:
+def compare(title: str, load: Callable[[Tunnel], int], rounds: int, pause: float = 0) -> None:
     """The two take turns. The first round warms the server up, and is not counted."""
     with ExitStack() as stack:
         tunnels = {name: stack.enter_context(opened(words)) for name, words in TUNNELS.items()}
         rates: dict[str, list[float]] = {name: [] for name in tunnels}
-        for number in range(ROUNDS + 1):
+        for number in range(rounds + 1):
             for name in sorted(tunnels, reverse=number % 2 == 0):
                 start = time.monotonic()
-                rates[name].append(load(tunnels[name]) / 1e6 / (time.monotonic() - start))
+                try:
+                    rates[name].append(load(tunnels[name]) / 1e6 / (time.monotonic() - start))
+                except OSError as error:
+                    print(f"{title:<24} {name} failed round {number}, which is left out: {error}", flush=True)
+                time.sleep(pause)
         figures = {
             "MB/s": [statistics.median(rates[name][1:]) for name in tunnels],
             "peak MiB": [tunnel.peak_mib() for tunnel in tunnels.values()],
@@ -97,6 +109,7 @@ def compare(title: str, load: Callable[[Tunnel], int]) -> None:
 
 
 if __name__ == "__main__":
-    compare("a result of 200 MB", large_result)
-    compare("one busy connection", one_connection)
-    compare(f"{CONNECTIONS} connections", many_connections)
+    compare("a result of 200 MB", large_result, 31)
+    compare("one busy connection", one_connection, 7)
+    # A closed connection lasts another 2 s, and would count towards the next round.
+    compare(f"{CONNECTIONS} connections", many_connections, 5, pause=3)

@@ -185,7 +185,8 @@ TRUST = {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH": str(LAB / "run/ca.crt")}
 
 def pyspark(url, code=0):
     """The image that an executor runs, by a real query."""
-    script = f"import sys; from pyspark.sql import SparkSession as S; spark = S.builder.remote(sys.argv[1]).getOrCreate(); {QUERY}"
+    connect = "from pyspark.sql import SparkSession as S; spark = S.builder.remote(sys.argv[1]).getOrCreate()"
+    script = f"import sys; {connect}; {QUERY}"
     return run(LAB / "spark/bin/python", "-c", script, url, code=code, env=TRUST, timeout=150).stdout.strip()
 
 
