@@ -16,6 +16,7 @@ struct Destination {
   api::Ref pod;
   std::string uid;
   int port = 0;
+  bool is_ready = false;
   std::string lacking;  // Why there is none, if there is none.
 };
 
@@ -26,7 +27,7 @@ Destination destination_in(const engine::Reconciliation& pass, model::EndpointNa
   if (server == nullptr) return {.lacking = fmt::format("there is no {} pod", pass.sets.front().name)};
   if (server->phase != api::PodPhase::Running)
     return {.lacking = fmt::format("{} is {}", server->ref().brief(), engine::pod_condition(*server))};
-  return {server->ref(), server->meta.uid, endpoint->port};
+  return {server->ref(), server->meta.uid, endpoint->port, server->ready};
 }
 
 /// Null, with `lacking` set, where a later attempt may work.
@@ -82,6 +83,7 @@ void Forwarder::connect(model::EndpointName endpoint, net::Stream& client) {
   try {
     for (;;) {
       Destination to = destination_in(lookout_.latest()->pass, endpoint);
+      if (!to.is_ready) relay.expect_refusal();
       if (const auto pod = dial(session_.client, to, stopping_)) {
         const Relay::Escort escort{.on_reached = [&] { note_hold(&relay, ""); },
                                    .is_gone = [&] { return lookout_.latest()->pod(to.uid) == nullptr; }};

@@ -12,6 +12,8 @@ constexpr Duration tick(200);
 constexpr std::size_t piece_size = 16'384;  // What one TLS record holds.
 /// A refusal takes one round trip. After this long without one, the pod is taken to be reached.
 constexpr Duration time_to_refuse = std::chrono::seconds(2);
+/// The proxies on the way drop a refusal if a write of ours fails first. This much is a single write for each.
+constexpr std::size_t careful_opening = 1024;
 /// The protocol has no half-close, and a client that has sent all may still be reading.
 constexpr Duration time_for_last_words = std::chrono::seconds(2);
 
@@ -42,10 +44,15 @@ bool Relay::write_client(std::string_view& reply) {
   }
 }
 
+std::string_view Relay::due_to_pod() const {
+  if (!pod_reads_) return {};
+  return std::string_view(backlog_).substr(0, expects_refusal_ ? careful_opening : buffer_size).substr(sent_);
+}
+
 bool Relay::write_pod(net::Stream& pod) {
-  if (sent_ == backlog_.size() || !pod_reads_) return false;
+  if (due_to_pod().empty()) return false;
   try {
-    const std::size_t size = pod.write(std::string_view(backlog_).substr(sent_));
+    const std::size_t size = pod.write(due_to_pod());
     sent_ += size;
     return size > 0;
   } catch (const Error&) {
@@ -55,6 +62,7 @@ bool Relay::write_pod(net::Stream& pod) {
 }
 
 bool Relay::hold(Duration duration) {
+  expect_refusal();
   for (const Stopwatch held; !stopping_ && client_state_ == Client::Open;) {
     if (read_client()) continue;
     if (held.elapsed() >= duration) return true;
@@ -86,6 +94,7 @@ void Relay::pump(net::Stream& pod, const Escort& escort) {
     if (size) reply = {piece.data(), *size};
     if (!is_reached && (size || open.exceeded(time_to_refuse))) {
       is_reached = true;
+      expects_refusal_ = false;
       escort.on_reached();
     }
     if (size || (is_reached && backlog_.size() == buffer_size)) can_replay_ = false;
@@ -96,8 +105,9 @@ void Relay::pump(net::Stream& pod, const Escort& escort) {
       quiet = {};
       continue;
     }
-    const bool has_more = sent_ < backlog_.size() && pod_reads_;
-    if (reply.empty() && !has_more && client_state_ == Client::HasSentAll && quiet.exceeded(time_for_last_words))
+    const bool has_more = !due_to_pod().empty();
+    if (reply.empty() && !has_more && is_reached && client_state_ == Client::HasSentAll &&
+        quiet.exceeded(time_for_last_words))
       return;
     if (reply.empty() && quiet.exceeded(tick) && escort.is_gone()) throw Error(Fault::Failed, "", "its pod is gone");
     net::await({{client_.descriptor(), has_room(), !reply.empty()}, {pod.descriptor(), reply.empty(), has_more}}, tick);

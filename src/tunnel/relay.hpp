@@ -23,6 +23,8 @@ class Relay {
 
   Relay(net::Stream& client, const std::atomic<bool>& stopping) : client_(client), stopping_(stopping) {}
 
+  /// Until a pod is reached, it is sent only the first few bytes. A hold implies this.
+  void expect_refusal() { expects_refusal_ = true; }
   /// Waits with no pod. False once the client has left.
   bool hold(Duration duration);
   /// Throws Error where the way to the pod breaks.
@@ -32,6 +34,7 @@ class Relay {
   enum class Client { Open, HasSentAll, Gone };
 
   [[nodiscard]] bool has_room() const { return client_state_ == Client::Open && backlog_.size() < buffer_size; }
+  [[nodiscard]] std::string_view due_to_pod() const;
   /// These return whether anything moved.
   bool read_client();
   bool write_client(std::string_view& reply);
@@ -45,6 +48,7 @@ class Relay {
   std::size_t sent_ = 0;  // Of the backlog.
   bool can_replay_ = true;
   bool pod_reads_ = true;
+  bool expects_refusal_ = false;
 };
 
 }  // namespace sparkops::tunnel

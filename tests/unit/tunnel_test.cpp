@@ -141,6 +141,20 @@ TEST(Relay, SendsTheFirstBytesAgainOnlyWhereTheyReachedNobody) {
   EXPECT_THAT(error_of([&] { Relay(other, stopping).carry(reset, {}); }), HasSubstr("it broke"));
 }
 
+TEST(Relay, SendsLittleOfAHeldUploadUntilThePodAnswers) {
+  const std::atomic<bool> stopping = false;
+  const std::string upload(10'000, 'u');
+  ScriptedStream client({upload, "", "", "", "", "", "", "", ""});
+  Relay relay(client, stopping);
+  ASSERT_TRUE(relay.hold(Duration()));
+  ScriptedStream closed({"", ""}, Fault::NotFound);
+  EXPECT_EQ(relay.carry(closed, {}), Relay::Outcome::NothingListens);
+  EXPECT_EQ(closed.written.size(), 1024);
+  ScriptedStream open({"", "100 Continue"});
+  EXPECT_EQ(relay.carry(open, {}), Relay::Outcome::Over);
+  EXPECT_EQ(open.written, upload);
+}
+
 TEST(Relay, DropsAHeldClientThatLeft) {
   const std::atomic<bool> stopping = false;
   ScriptedStream client({"POST /job", ""});
