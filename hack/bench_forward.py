@@ -93,12 +93,14 @@ def compare(title: str, load: Callable[[Tunnel], int], rounds: int, pause: float
             for name in sorted(tunnels, reverse=number % 2 == 0):
                 start = time.monotonic()
                 try:
-                    rates[name].append(load(tunnels[name]) / 1e6 / (time.monotonic() - start))
+                    rate = load(tunnels[name]) / 1e6 / (time.monotonic() - start)
+                    if number > 0:
+                        rates[name].append(rate)
                 except OSError as error:
                     print(f"{title:<24} {name} failed round {number}, which is left out: {error}", flush=True)
                 time.sleep(pause)
         figures = {
-            "MB/s": [statistics.median(rates[name][1:]) for name in tunnels],
+            "MB/s": [statistics.median(rates[name]) for name in tunnels],
             "peak MiB": [tunnel.peak_mib() for tunnel in tunnels.values()],
             "CPU s": [tunnel.cpu_seconds() for tunnel in tunnels.values()],
         }
