@@ -146,13 +146,12 @@ class Follower {
   std::unique_ptr<Task> task_;  // Last, so that it ends first.
 };
 
-/// With no operator, nobody starts a job's next attempt, or records that there will be none.
 bool is_over(const engine::Reconciliation& pass) {
   const auto& lifecycle = pass.assessment.lifecycle;
   if (!lifecycle || pass.assessment.activity != model::Activity::Batch) return false;
   const bool has_stopped =
       lifecycle->progress == model::Progress::Succeeded || lifecycle->progress == model::Progress::Failed;
-  return lifecycle->ended || (has_stopped && pass.snapshot().mode == model::OperatorMode::Absent);
+  return lifecycle->ended || (has_stopped && !pass.may_restart());
 }
 
 /// Keeps a follower on each chosen pod.

@@ -95,6 +95,10 @@ struct Reconciliation {
   [[nodiscard]] bool lacks_server() const {
     return server() == nullptr && snapshot().mode == model::OperatorMode::Absent;
   }
+  /// With no operator, nobody starts an application's next attempt, or records that there will be none.
+  [[nodiscard]] bool may_restart() const {
+    return assessment.lifecycle && !assessment.lifecycle->ended && snapshot().mode == model::OperatorMode::Present;
+  }
   [[nodiscard]] const JudgedSet* set_named(std::string_view name) const;
 };
 

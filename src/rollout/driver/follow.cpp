@@ -22,8 +22,7 @@ std::optional<std::string> awaited_by_onlooker(Turn& turn, const std::string& ho
   const engine::Reconciliation& pass = turn.pass();
   if (const auto& lifecycle = pass.assessment.lifecycle;
       lifecycle && pass.assessment.activity == model::Activity::Batch) {
-    const bool may_restart = !lifecycle->ended && pass.snapshot().mode == model::OperatorMode::Present;
-    if (lifecycle->progress == model::Progress::Failed && !may_restart)
+    if (lifecycle->progress == model::Progress::Failed && !pass.may_restart())
       throw Error(Fault::Failed, pass.plan.resource.str(), "the application failed: " + lifecycle->message);
     if (lifecycle->progress == model::Progress::Succeeded) return std::nullopt;
     return "the job to end; it is " + lifecycle->state;
