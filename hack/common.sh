@@ -69,10 +69,19 @@ start_lab() {
 
 lab_tests() { PYTHONDONTWRITEBYTECODE=1 "$lab" run /usr/bin/python3 -m pytest -q --tb=short "$@"; }
 
+declare -A releases=([spark25]=2.5.2 [spark26]=2.6.1 [ray15]=1.5.1 [ray18]=1.8.0)
+
+# start_operators does this too, where it has not been done.
+install_operators() {
+  local name
+  for name in "$@"; do
+    [[ $name == *busy ]] || "$root/hack/lab/operator" "${name//[0-9]/}" "${releases[$name]}"
+  done >/dev/null
+}
+
 # Each serves the namespace of its name: spark25, spark26, ray15 or ray18. The last one's CRDs stay.
 # sparkbusy and raybusy have the newest operator with its defaults on, and the webhook.
 start_operators() {
-  local -A releases=([spark25]=2.5.2 [spark26]=2.6.1 [ray15]=1.5.1 [ray18]=1.8.0)
   local name
   for name in "$@"; do
     "$lab" run kubectl create namespace "$name"

@@ -10,6 +10,18 @@ step "Packages"
 install_build_packages
 install_packages clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev libgmock-dev shellcheck
 install_tools lint ruff mypy
+if is_root; then
+  install_packages curl fish openssl python3-pytest python3-pytest-xdist python3-yaml tinyproxy-bin zsh
+  [[ ${1:-} != --slow ]] || install_packages chromium
+  install_tools helm kubernetes-helm
+  install_go
+  # Beside the first tier, because downloads leave the CPU idle, and so do the ends of builds.
+  trap wait EXIT
+  install_lab &
+  lab_installer=$!
+  install_operators "${operators[@]}" &
+  operators_installer=$!
+fi
 
 step "Unit and golden tests, under ASan and UBSan"
 cmake -S . -B "$build-checked" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=None -DSPARKOPS_TESTS=ON \
@@ -27,11 +39,8 @@ fi
 
 step "The binary, the lab and the operators"
 build_release
-install_packages curl fish openssl python3-pytest python3-pytest-xdist python3-yaml tinyproxy-bin zsh
-[[ ${1:-} != --slow ]] || install_packages chromium
-install_tools helm kubernetes-helm
-install_lab
-install_go
+wait "$lab_installer"
+wait "$operators_installer"
 [[ ${1:-} != --slow ]] || GOBIN=$LAB/bin go install github.com/zalando/skipper/cmd/skipper@v0.22.104
 start_lab full
 

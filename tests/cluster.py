@@ -57,8 +57,10 @@ def example(name):
     objects = list(yaml.safe_load_all((ROOT / "examples" / f"{name}.yaml").read_text()))
     # Beside the Ray lane, a driver can need over Spark's 10 s to reach the API server, and would then exit.
     patience = {f"spark.kubernetes.driver.{step}Timeout": "120000" for step in ("connection", "request")}
+    # These servers live too briefly to gain from the optimizing compiler, which takes a third of their CPU.
+    quick_start = {f"spark.{role}.extraJavaOptions": "-XX:TieredStopAtLevel=1" for role in ("driver", "executor")}
     for item in objects:
-        item.get("spec", {}).get("sparkConf", {}).update(patience)
+        item.get("spec", {}).get("sparkConf", {}).update(patience | quick_start)
     return objects
 
 
