@@ -30,12 +30,12 @@ Outcome outcome_of(std::string_view message, int port) {
 
 }  // namespace
 
-model::PodReply PodProxy::get(const api::Pod& pod, int port, const std::string& path, const StringMap& headers) {
+model::PodReply PodProxy::get(const api::Pod& pod, int port, const std::string& path, const StringMap& headers,
+                              Duration timeout) {
   if (pod.ip.empty()) return {.outcome = Outcome::Closed, .body = "the pod has no address yet"};
   kube::Response response;
   try {
-    response = client_.proxy(pod.ref(), port, path, {headers.begin(), headers.end()},
-                             std::chrono::seconds(path == "/" ? 3 : 10));
+    response = client_.proxy(pod.ref(), port, path, {headers.begin(), headers.end()}, timeout);
   } catch (const Error& error) {
     if (!error.is_passing()) throw;
     blocked_ = true;

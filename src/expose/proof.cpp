@@ -189,7 +189,7 @@ class Prover {
   }
 
   bool pod_listens() {
-    return engine::PodProxy(session_.client).get(*pass_.server(), address_.pod_port, "/", {}).outcome !=
+    return engine::PodProxy(session_.client).knock(*pass_.server(), address_.pod_port).outcome !=
            model::PodReply::Outcome::Closed;
   }
 

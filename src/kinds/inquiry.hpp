@@ -64,7 +64,7 @@ inline std::optional<Duration> age_at(Time now, std::optional<Time> started) {
 /// Whether the pod itself refuses a connection. One that cannot be asked does not.
 inline bool refuses(model::PodAccess& access, const api::Pod& pod, int port) {
   try {
-    return !pod.ip.empty() && port != 0 && access.get(pod, port, "/", {}).outcome == Outcome::Closed;
+    return !pod.ip.empty() && port != 0 && access.knock(pod, port).outcome == Outcome::Closed;
   } catch (const Error& error) {
     if (error.fault() == Fault::Interrupted) throw;
     return false;
@@ -80,8 +80,7 @@ inline Outcome greet_grpc(model::PodAccess& access, const api::Pod& pod, int por
   // The server speaks first, and the API server drops a greeting that comes before its own request is out.
   constexpr int tries = 3;
   model::PodReply reply{.outcome = Outcome::Dropped};
-  for (int tried = 0; tried < tries && reply.outcome == Outcome::Dropped; ++tried)
-    reply = access.get(pod, port, "/", {});
+  for (int tried = 0; tried < tries && reply.outcome == Outcome::Dropped; ++tried) reply = access.knock(pod, port);
   // A mesh proxy may carry the request over HTTP/2, and gRPC then objects to its content type.
   return reply.outcome == Outcome::Answered && reply.status == 415 ? Outcome::Http2 : reply.outcome;
 }

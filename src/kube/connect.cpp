@@ -106,6 +106,7 @@ class ServerTransport final : public Transport {
         request.path +=
             fmt::format("{}timeout={}ms", text::contains(request.path, "?") ? '&' : '?', target_.timeout.count());
     }
+    request.timeout = std::max(request.timeout, target_.timeout);
     if (request.at_most > Duration::zero()) request.timeout = std::min(request.timeout, request.at_most);
     // A write is seen through, so that we can say how things stand.
     if (!request.cancelled && request.method == "GET" && !interrupt::shielded())

@@ -50,7 +50,8 @@ void Client::stream_logs(const api::Ref& pod, const LogOptions& options, const D
 
 Response Client::proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
                        Duration timeout) {
-  return requester_->send_once({.path = proxy_path(pod, port, path), .headers = headers, .timeout = timeout});
+  return requester_->send_once(
+      {.path = proxy_path(pod, port, path), .headers = headers, .timeout = timeout, .at_most = conduct_.longest_call});
 }
 
 Response Client::proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers,

@@ -63,10 +63,12 @@ kube::Response Run::Connection::deliver(const kube::Request& request, const Call
     if (mishap == Mishap::LostReply) return {};
     return watch(request, call, mishap == Mishap::Hang ? 1h : mishap == Mishap::StaleRead ? staleness : 0s);
   }
-  if (mishap == Mishap::Hang) {
-    if (run_.wait(timeout_of(request), [&] { return run_.stop_requested(); }))
+  const auto& page_takes = world_.conditions.page_takes;
+  const Duration slowness = page_takes && call.subresource == "proxy" ? page_takes(call.pod_path) : 0s;
+  if (const Duration delay = mishap == Mishap::Hang ? 1h : slowness; delay > 0s) {
+    if (run_.wait(std::min(delay, timeout_of(request)), [&] { return run_.stop_requested(); }))
       throw Error(Fault::Interrupted, "", "interrupted");
-    throw no_answer("the API server did not answer in time");
+    if (delay >= timeout_of(request)) throw no_answer("the API server did not answer in time");
   }
   // What a pod says does not come from the API server's cache.
   if (mishap == Mishap::StaleRead && call.is_read() && call.subresource.empty())

@@ -35,6 +35,7 @@ struct Conditions {
   Duration operator_held_for{};  // A webhook holds its request for a server pod.
 
   Duration work_lasts{};  // On the server that was there at the start.
+  std::function<Duration(const std::string& path)> page_takes;
   /// Answers in a server's place, where it returns something.
   std::function<std::optional<kube::Response>(int port, const std::string& path)> server_says;
 

@@ -135,6 +135,17 @@ TEST_F(Rollout, AHeadThatDoesNotAnswerMayHaveWork) {
   }
 }
 
+TEST_F(Rollout, ASlowPageIsWaitedForUntilItsAnswerIsTooOldToActOn) {
+  const auto streams_take = [this](Duration time) {
+    on(Workload::Connect);
+    conditions().page_takes = [time](const std::string& path) { return path == "/StreamingQuery/" ? time : 0s; };
+  };
+  streams_take(15s);
+  succeeds("b");
+  streams_take(25s);
+  EXPECT_THAT(refuses("b"), HasSubstr("the server to list its work within 20s"));
+}
+
 TEST_F(Rollout, AStreamingPageThatFailsIsAskedAgain) {
   on(Workload::Connect);
   conditions().server_says = [this](int, const std::string& path) {

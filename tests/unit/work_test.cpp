@@ -27,7 +27,9 @@ class AskedServer final : public model::PodAccess {
     pod.ip = "10.0.0.9";
   }
 
-  PodReply get(const api::Pod& /*pod*/, int port, const std::string& path, const StringMap& headers) override {
+  PodReply get(const api::Pod& /*pod*/, int port, const std::string& path, const StringMap& headers,
+               Duration timeout) override {
+    if (timeout < answers_after) return {.outcome = Met::Blocked, .body = "no answer in time"};
     const std::string asked = std::to_string(port) + path;
     PodReply found{.outcome = Met::Closed, .body = "connection refused"};
     for (const auto& [prefix, reply] : replies) {
@@ -53,6 +55,7 @@ class AskedServer final : public model::PodAccess {
   std::map<std::string, PodReply> replies;
   std::string log;
   std::string token;
+  Duration answers_after{};
 };
 
 /// In the shape of Spark's, with the first column sorted by.
@@ -146,7 +149,16 @@ TEST(PodProxy, TellsWhatTheApiServerMet) {
     kube::Client client(
         std::make_unique<ScriptedServer>(std::deque<kube::Response>{{503, {}, status.dump()}}, requests),
         [](const std::string& /*warning*/) {});
-    EXPECT_EQ(engine::PodProxy(client).get({.ip = "10.0.0.9"}, 15002, "/", {}).outcome, outcome) << message;
+    EXPECT_EQ(engine::PodProxy(client).knock({.ip = "10.0.0.9"}, 15002).outcome, outcome) << message;
+  }
+}
+
+TEST(Work, IsWaitedForWhenTheServerIsSlow) {
+  for (AskedServer server : {idle_spark(), idle_ray()}) {
+    server.answers_after = std::chrono::seconds(25);
+    EXPECT_EQ(server.work().state, WorkState::None);
+    server.answers_after = std::chrono::seconds(35);
+    EXPECT_EQ(server.work().state, WorkState::Unknown);
   }
 }
 

@@ -11,7 +11,6 @@ class PodProxy final : public model::PodAccess {
  public:
   explicit PodProxy(kube::Client& client) : client_(client) {}
 
-  model::PodReply get(const api::Pod& pod, int port, const std::string& path, const StringMap& headers) override;
   std::string logs(const api::Pod& pod, const std::string& container) override;
   std::optional<std::string> secret(const std::string& ns, const std::string& name, const std::string& key) override;
 
@@ -22,6 +21,9 @@ class PodProxy final : public model::PodAccess {
   [[nodiscard]] bool was_blocked() const { return blocked_; }
 
  private:
+  model::PodReply get(const api::Pod& pod, int port, const std::string& path, const StringMap& headers,
+                      Duration timeout) override;
+
   kube::Client& client_;
   bool blocked_ = false;
 };

@@ -18,7 +18,7 @@ struct Request {
   std::string path;  // With its query, already encoded.
   Headers headers;
   std::string body;
-  Duration timeout{};  // Zero takes the connection's own.
+  Duration timeout{};  // The connection's own takes its place if this is zero, or shorter.
   Duration at_most{};  // Unless it is zero, no timeout is longer.
   /// Takes a successful response's body as it arrives, in place of Response::body. False ends the request.
   std::function<bool(std::string_view)> on_data;

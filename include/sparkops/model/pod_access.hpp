@@ -33,10 +33,25 @@ struct PodRequest {
 class PodAccess {
  public:
   virtual ~PodAccess() = default;
-  virtual PodReply get(const api::Pod& pod, int port, const std::string& path, const StringMap& headers) = 0;
+
+  /// What is at a port.
+  PodReply knock(const api::Pod& pod, int port) { return get(pod, port, "/", {}, std::chrono::seconds(3)); }
+  /// A page that says whether the server is up. It is asked for again and again, so it is not waited for long.
+  PodReply check(const api::Pod& pod, int port, const std::string& path) {
+    return get(pod, port, path, {}, std::chrono::seconds(10));
+  }
+  /// A page of the server's work. It is slowest when the server is busy, which is when it matters.
+  PodReply list(const api::Pod& pod, int port, const std::string& path, const StringMap& headers = {}) {
+    return get(pod, port, path, headers, std::chrono::seconds(30));
+  }
+
   /// Empty when they cannot be read.
   virtual std::string logs(const api::Pod& pod, const std::string& container) = 0;
   virtual std::optional<std::string> secret(const std::string& ns, const std::string& name, const std::string& key) = 0;
+
+ private:
+  virtual PodReply get(const api::Pod& pod, int port, const std::string& path, const StringMap& headers,
+                       Duration timeout) = 0;
 };
 
 }  // namespace sparkops::model

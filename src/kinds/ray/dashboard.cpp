@@ -33,7 +33,7 @@ bool Dashboard::is_open_to_us() {
 bool Dashboard::serves() {
   constexpr std::string_view started = "Ray runtime started";
   if (is_open_to_us()) {
-    const model::PodReply reply = access_.get(head_, port(), "/api/gcs_healthz", {});
+    const model::PodReply reply = access_.check(head_, port(), "/api/gcs_healthz");
     if (reply.outcome == Outcome::Blocked) return inquiry::vouched_for(access_, head_, container_, started);
     return inquiry::is_ok(reply) && text::trim(reply.body) == "success";
   }
@@ -59,7 +59,7 @@ std::string Dashboard::never_served() {
 }
 
 model::PodReply Dashboard::get(const std::string& path) {
-  model::PodReply reply = access_.get(head_, port(), path, headers_);
+  model::PodReply reply = access_.list(head_, port(), path, headers_);
   refused_ = reply.outcome == Outcome::Closed;
   if (reply.outcome != Outcome::Answered || reply.status != 401 || !headers_.empty()) return reply;
   // Between a rotation and its restart, the head still has the token from before.
@@ -68,7 +68,7 @@ model::PodReply Dashboard::get(const std::string& path) {
     if (!token) break;
     // The API server drops Authorization on its way to the pod.
     headers_["X-Ray-Authorization"] = "Bearer " + std::string(text::trim(*token));
-    reply = access_.get(head_, port(), path, headers_);
+    reply = access_.list(head_, port(), path, headers_);
     if (reply.status != 401 && reply.status != 403) break;
   }
   if (headers_.empty())

@@ -189,7 +189,7 @@ class Ui {
 
  private:
   model::PodReply get(const std::string& path) {
-    model::PodReply reply = access_.get(driver_, ui_port(conf_), path, {});
+    model::PodReply reply = access_.list(driver_, ui_port(conf_), path);
     refused_ = reply.outcome == Outcome::Closed;
     return reply;
   }
@@ -221,18 +221,18 @@ bool connect_serves(model::PodAccess& access, const api::Pod& driver, const Json
 
 bool thrift_serves(model::PodAccess& access, const api::Pod& driver, const Json& container, const Conf& conf) {
   constexpr std::string_view started = "HiveThriftServer2 started";
-  const Outcome outcome = access.get(driver, thrift_port(conf), "/", {}).outcome;
+  const Outcome outcome = access.knock(driver, thrift_port(conf)).outcome;
   if (outcome == Outcome::Closed) return false;
   if (outcome == Outcome::Blocked) return inquiry::vouched_for(access, driver, container, started);
   // Thrift has no answer to a GET that we could know it by. Its tab is added once it listens.
-  const model::PodReply tab = access.get(driver, ui_port(conf), thrift_page, {});
+  const model::PodReply tab = access.check(driver, ui_port(conf), thrift_page);
   return (inquiry::is_ok(tab) && text::contains(tab.body, sessions_heading)) ||
          text::contains(access.logs(driver, json::text(container, "name")), started);
 }
 
 bool history_serves(model::PodAccess& access, const api::Pod& server, const Json& container, const Conf& conf) {
   constexpr std::string_view started = "Bound HistoryServer";
-  const model::PodReply reply = access.get(server, history_port(conf), "/api/v1/version", {});
+  const model::PodReply reply = access.check(server, history_port(conf), "/api/v1/version");
   if (reply.outcome == Outcome::Blocked) return inquiry::vouched_for(access, server, container, started);
   if (inquiry::is_ok(reply) && json::parse_or_null(reply.body).contains("spark")) return true;
   // A login filter may have answered in its place.

@@ -31,6 +31,8 @@ const Work* fresh_work(Turn& turn, const ask::RunningWork& question) {
   if (!says_idle) return turn.learn(question, std::chrono::seconds(1));
   if (turn.since(answer->given) < shelf_life && turn.since(answer->asked) < longest_look)
     return &std::get<Work>(answer->reply);
+  if (answer->given - answer->asked >= longest_look)
+    turn.wait_for(fmt::format("the server to list its work within {}, or for --force", format_duration(longest_look)));
   turn.act(act::Ask{question});
   return nullptr;
 }
