@@ -10,13 +10,14 @@ namespace sparkops::interrupt {
 namespace {
 
 std::atomic<bool> stop_requested = false;
-std::atomic<int> heir = 0;
+std::atomic<bool> is_diverted = false;
+std::atomic<int> diverted_signal = 0;
 thread_local int shields = 0;
 
 extern "C" void on_signal(int signal, siginfo_t* info, void* /*context*/) {
-  if (const int process = heir; process != 0) {
-    // What no process sent came from the terminal, which has told the child too.
-    if (info->si_pid != 0) kill(process, signal);
+  if (is_diverted) {
+    // A terminal's Ctrl-C has no sender, and has reached the child too. A container runtime's SIGTERM has none either.
+    if (signal != SIGINT || info->si_pid != 0) diverted_signal = signal;
   } else if (stop_requested.exchange(true)) {
     std::_Exit(128 + signal);
   }
@@ -32,10 +33,6 @@ void install_handlers() {
   sigaction(SIGTERM, &action, nullptr);
 }
 
-void pass_on_to(int process) {
-  heir = process;
-}
-
 bool requested() {
   return stop_requested && shields == 0;
 }
@@ -46,6 +43,17 @@ bool shielded() {
 
 void check() {
   if (requested()) throw Error(Fault::Interrupted, "", "interrupted");
+}
+
+Diversion::Diversion() {
+  is_diverted = true;
+}
+Diversion::~Diversion() {
+  is_diverted = false;
+}
+
+void Diversion::pass_on_to(int process) {
+  if (const int signal = diverted_signal.exchange(0); signal != 0) kill(process, signal);
 }
 
 Shield::Shield(bool is_up) : is_up_(is_up) {

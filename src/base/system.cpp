@@ -156,22 +156,16 @@ std::optional<ProgramResult> run(const Program& program) {
 }
 
 Child::Child(const Program& program) {
+  interrupt::check();  // A signal from before the diversion would reach nobody.
   const std::optional<pid_t> child = spawn(program, STDOUT_FILENO);
   if (!child) throw file_error(program.words.front(), "run");
   id_ = *child;
-  interrupt::pass_on_to(id_);
-}
-
-Child::~Child() {
-  interrupt::pass_on_to(0);
 }
 
 std::optional<int> Child::exit_code() {
-  int status = 0;
-  if (!exit_code_ && waitpid(id_, &status, WNOHANG) == id_) {
-    exit_code_ = exit_code_of(status);
-    interrupt::pass_on_to(0);
-  }
+  if (exit_code_) return exit_code_;
+  interrupt::Diversion::pass_on_to(id_);
+  if (int status = 0; waitpid(id_, &status, WNOHANG) == id_) exit_code_ = exit_code_of(status);
   return exit_code_;
 }
 

@@ -120,6 +120,7 @@ int serve_program(const Console& console, tunnel::Forwarder& forwarder, const en
   try {
     child.emplace(program);
   } catch (const Error& error) {
+    if (error.fault() != Fault::Input) throw;
     console.error(error.what());
     return 127;  // As a shell does.
   }

@@ -1,4 +1,5 @@
 #include <atomic>
+#include <csignal>
 #include <latch>
 
 #include <sstream>
@@ -10,6 +11,7 @@
 #include "sparkops/base/quantity.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/runtime.hpp"
+#include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/time.hpp"
 #include "support/checks.hpp"
@@ -115,6 +117,33 @@ TEST(Console, BreaksASilenceOnlyWhileSomethingIsAwaited) {
   EXPECT_THAT(screen.str(),
               ::testing::MatchesRegex("◎ a: waiting for a pod\n(◎ a: waiting for a pod \\([0-9]+s so far\\)\n){2}"
                                       "✔ it runs\n◎ waiting for the cluster\n"));
+}
+
+namespace {
+
+/// Signals belong to the whole process, so this is for a death test.
+[[noreturn]] void exit_as_a_child_signalled_early(bool is_diverted) {
+  interrupt::install_handlers();
+  std::optional<interrupt::Diversion> diversion;
+  if (is_diverted) diversion.emplace();
+  EXPECT_EQ(std::raise(SIGTERM), 0);
+  try {
+    system::Child child({{"sleep", "10"}});
+    while (!child.exit_code()) system_runtime().sleep(Duration(1));
+    std::_Exit(child.exit_code().value_or(0));
+  } catch (const Error& error) {
+    std::_Exit(error.fault() == Fault::Interrupted ? 1 : 2);
+  }
+}
+
+}  // namespace
+
+TEST(ChildDeathTest, GetsASignalThatCameBeforeItsIdWasKnown) {
+  EXPECT_EXIT(exit_as_a_child_signalled_early(true), ::testing::ExitedWithCode(128 + SIGTERM), "");
+}
+
+TEST(ChildDeathTest, IsNotStartedOnceAStopWasRequested) {
+  EXPECT_EXIT(exit_as_a_child_signalled_early(false), ::testing::ExitedWithCode(1), "");
 }
 
 }  // namespace sparkops::testing

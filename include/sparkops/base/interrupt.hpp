@@ -4,13 +4,23 @@
 namespace sparkops::interrupt {
 
 void install_handlers();
-/// From now on they are that process's, and no request to stop. Zero takes them back.
-void pass_on_to(int process);
 /// False inside a Shield.
 bool requested();
 bool shielded();
 /// Throws Fault::Interrupted when a stop was requested.
 void check();
+
+/// While it lives, the signals are kept for a child process, and are no request to stop.
+class Diversion {
+ public:
+  Diversion();
+  ~Diversion();
+  Diversion(const Diversion&) = delete;
+  Diversion& operator=(const Diversion&) = delete;
+
+  /// Sends the signal that was kept, if any.
+  static void pass_on_to(int process);
+};
 
 /// Lets this thread clean up after a stop was requested.
 class Shield {

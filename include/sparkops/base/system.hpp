@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/json.hpp"
 
 /// Files, the environment and other programs.
@@ -41,16 +42,14 @@ std::optional<ProgramResult> run(const Program& program);
 /// A program that has our terminal. While it runs, Ctrl-C and SIGTERM are its to handle.
 class Child {
  public:
-  /// Throws Fault::Input when it cannot be started.
+  /// Throws Fault::Input when it cannot be started, and Fault::Interrupted when a stop was requested.
   explicit Child(const Program& program);
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child();
 
-  /// Empty while it runs.
+  /// Empty while it runs. Ask often: this also passes signals on.
   std::optional<int> exit_code();
 
  private:
+  interrupt::Diversion diversion_;  // Begins before the program does, so that no signal falls between the two.
   int id_ = 0;
   std::optional<int> exit_code_;
 };
