@@ -61,6 +61,10 @@ def example(name):
     quick_start = {f"spark.{role}.extraJavaOptions": "-XX:TieredStopAtLevel=1" for role in ("driver", "executor")}
     for item in objects:
         item.get("spec", {}).get("sparkConf", {}).update(patience | quick_start)
+        if item["kind"] == "RayCluster":
+            # A head exits if its raylet is not up within a fixed 30 s, so it must win the CPU from the other lane.
+            head = item["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0]
+            head["resources"]["requests"]["cpu"] = "400m"
     return objects
 
 
