@@ -47,6 +47,10 @@ std::string random_hex(std::size_t digits) {
   return hex({bytes_of(bytes), bytes.size()}).substr(0, digits);
 }
 
+std::string random_uuid() {
+  return random_hex(8) + "-" + random_hex(4) + "-4" + random_hex(3) + "-8" + random_hex(3) + "-" + random_hex(12);
+}
+
 std::string base64_encode(std::string_view bytes) {
   std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
   text.resize(

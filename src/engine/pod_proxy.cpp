@@ -61,6 +61,18 @@ void PodProxy::download(const api::Pod& pod, const model::PodRequest& request, c
       fmt::format("it answered {}: {}", response.status, message.empty() ? response.body.substr(0, 200) : message));
 }
 
+model::CallReply PodProxy::call(const api::Pod& pod, const model::PodCall& call) {
+  kube::Response response = client_.call_pod(pod.ref(), call.port,
+                                             {.method = call.method,
+                                              .path = call.path,
+                                              .headers = {call.headers.begin(), call.headers.end()},
+                                              .body = call.body,
+                                              .timeout = call.timeout,
+                                              .is_grpc = call.is_grpc},
+                                             call.writes ? kube::Effect::Writes : kube::Effect::Reads);
+  return {response.status, {response.headers.begin(), response.headers.end()}, std::move(response.body)};
+}
+
 std::string PodProxy::logs(const api::Pod& pod, const std::string& container) {
   try {
     return client_.logs(pod.ref(), {.container = container});

@@ -163,9 +163,10 @@ Reconciliation reconcile(const Subject& subject, const PlanOptions& options) {
     pass.assessment = pass.workload->assess(pass.desired);
     hold_pods_for_faults(pass);
     pass.endpoints = pass.workload->endpoints();
-    pass.routes = route::plan(snapshot, pass.endpoints);
-
     pass.sets = judge_pods(pass, stored, options);
+    const bool server_goes = pass.sets.front().stale_count() > 0 && pass.assessment.activity == model::Activity::Runs;
+    pass.routes =
+        route::plan(snapshot, pass.endpoints, server_goes ? route::Outlook::ServerGoes : route::Outlook::ServerStays);
     ask_for_dry_runs(pass, stored);
     fill_plan(pass, options);
     collect_notes(pass);

@@ -2,6 +2,7 @@
 
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/protobuf.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
 #include "sparkops/route/traits.hpp"
@@ -10,22 +11,13 @@ namespace sparkops::expose {
 namespace {
 
 using model::EndpointName;
-
-/// A protobuf field of up to 127 bytes.
-std::string bytes_field(unsigned number, const std::string& bytes) {
-  return std::string{static_cast<char>(number << 3U | 2U), static_cast<char>(bytes.size())} + bytes;
-}
+using protobuf::bytes_field;
 
 kube::Request grpc_request(std::string method, const std::optional<std::string>& message) {
   return {.method = "POST",
           .path = std::move(method),
           .headers = {{"Content-Type", "application/grpc"}, {"TE", "trailers"}},
-          .body = message ? std::string(4, '\0') + static_cast<char>(message->size()) + *message : ""};
-}
-
-std::string fresh_uuid() {
-  const auto digits = crypto::random_hex;
-  return fmt::format("{}-{}-4{}-8{}-{}", digits(8), digits(4), digits(3), digits(3), digits(12));
+          .body = message ? protobuf::framed(*message) : ""};
 }
 
 Answer judge_grpc(const route::Address& address, const kube::Response& response) {
@@ -52,9 +44,9 @@ kube::Request request_for(const route::Address& address) {
   if (address.endpoint == EndpointName::Connect) {
     // Releasing a session that never was makes none.
     request = grpc_request("/spark.connect.SparkConnectService/ReleaseSession",
-                           bytes_field(1, fresh_uuid()) + bytes_field(2, bytes_field(1, std::string(product_name))));
+                           bytes_field(1, crypto::random_uuid()) + bytes_field(2, bytes_field(1, product_name)));
   } else if (address.endpoint == EndpointName::Client) {
-    request = grpc_request("/ray.rpc.RayletDriver/ClusterInfo", "\x08\x06");  // type = PING
+    request = grpc_request("/ray.rpc.RayletDriver/ClusterInfo", protobuf::integer_field(1, 6));  // type = PING
     request.headers.emplace_back("client_id", "kubectl-sparkops");
   } else if (address.endpoint == EndpointName::Ui) {
     request.path = address.path + (address.path.empty() ? "/" : "/jobs/");

@@ -75,6 +75,7 @@ class ServerTransport final : public Transport {
 
   Response send(const Request& given) override {
     interrupt::check();
+    if (given.tunnel) return send_to_pod(given);
     const Credential credential = credentials_.current();
     Dial dial = dial_;
     dial.tls.certificate = credential.certificate;
@@ -93,6 +94,25 @@ class ServerTransport final : public Transport {
   }
 
  private:
+  Response send_to_pod(Request request) {
+    set_limits(request);
+    HttpResult result = http_.send({.origin = "http://127.0.0.1", .http2_only = request.is_grpc}, request);
+    log_.debug("{} {} in a tunnel: {}", request.method, text::printable(request.path),
+               result.failure == HttpFailure::None ? std::to_string(result.response.status) : result.detail);
+    if (result.failure == HttpFailure::Cancelled) throw Error(Fault::Interrupted, "", "interrupted");
+    if (result.failure != HttpFailure::None)
+      throw Error(Fault::Unavailable, "", "the pod did not answer (" + result.detail + ")");
+    return std::move(result.response);
+  }
+
+  void set_limits(Request& request) const {
+    request.timeout = std::max(request.timeout, target_.timeout);
+    if (request.at_most > Duration::zero()) request.timeout = std::min(request.timeout, request.at_most);
+    // A write is seen through, so that we can say how things stand.
+    if (!request.cancelled && (request.method == "GET" || request.tunnel) && !interrupt::shielded())
+      request.cancelled = interrupt::requested;
+  }
+
   [[nodiscard]] Request completed(Request request, const Credential& credential) const {
     // Above the API server's own limit of a minute, so it only ends a connection that has gone silent.
     constexpr Duration longest_request = std::chrono::seconds(90);
@@ -106,11 +126,7 @@ class ServerTransport final : public Transport {
         request.path +=
             fmt::format("{}timeout={}ms", text::contains(request.path, "?") ? '&' : '?', target_.timeout.count());
     }
-    request.timeout = std::max(request.timeout, target_.timeout);
-    if (request.at_most > Duration::zero()) request.timeout = std::min(request.timeout, request.at_most);
-    // A write is seen through, so that we can say how things stand.
-    if (!request.cancelled && request.method == "GET" && !interrupt::shielded())
-      request.cancelled = interrupt::requested;
+    set_limits(request);
     return request;
   }
 

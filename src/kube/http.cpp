@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include "kube/bridge.hpp"
 #include "kube/curl_handle.hpp"
 #include "kube/upgrade.hpp"
 #include "sparkops/base/error.hpp"
@@ -26,6 +27,7 @@ class Transfer {
   Transfer& operator=(const Transfer&) = delete;
 
   [[nodiscard]] CURL* handle() const { return handle_.get(); }
+  [[nodiscard]] CurlHandle& options() { return handle_; }
   [[nodiscard]] bool cancelled() const { return request_.cancelled && request_.cancelled(); }
   std::future<HttpResult> result() { return done_.get_future(); }
 
@@ -159,8 +161,14 @@ HttpResult Http::send(const Dial& dial, const Request& request) {
   if (request.upgrades) return upgrade(dial, request);
   Transfer transfer(dial, request);
   std::future<HttpResult> result = transfer.result();
+  std::optional<Bridge> bridge;
+  if (request.tunnel) bridge.emplace(*request.tunnel, transfer.options());
   loop_->submit(&transfer);
-  return result.get();
+  const auto is_over_within = [&](Duration wait) { return result.wait_for(wait) == std::future_status::ready; };
+  const std::optional<Error> broken = bridge ? bridge->carry(is_over_within) : std::nullopt;
+  HttpResult done = result.get();
+  if (broken && done.failure != HttpFailure::None && done.failure != HttpFailure::Cancelled) throw Error(*broken);
+  return done;
 }
 
 std::optional<Url> Url::parse(const std::string& text) {

@@ -77,4 +77,10 @@ std::unique_ptr<net::Stream> Client::connect_to_port(const api::Ref& pod, int po
   return std::make_unique<PortStream>(std::move(response.stream));
 }
 
+Response Client::call_pod(const api::Ref& pod, int port, Request request, Effect effect) {
+  request.tunnel = connect_to_port(pod, port, nullptr);
+  request.at_most = conduct_.longest_call;
+  return requester_->send_once(request, effect == Effect::Writes ? conduct_ : Conduct());
+}
+
 }  // namespace sparkops::kube

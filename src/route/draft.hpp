@@ -12,6 +12,7 @@ struct Request {
   const model::Endpoint& endpoint;
   model::Wish wish;
   std::vector<const api::Object*> existing;  // Our objects for this endpoint.
+  Outlook outlook = Outlook::ServerStays;
 
   /// For our objects. Plain names such as "lake-ui" are often taken.
   [[nodiscard]] std::string name() const;
@@ -37,6 +38,8 @@ struct Draft {
 };
 
 Draft draft_ingress(const Request& request);
+/// Gives each of the Ingress's rules a last path, to a Service with no pods. That Service, unless it does not apply.
+std::optional<Json> add_fallback(const Request& request, const StringMap& annotations, Json& ingress);
 Draft draft_gateway_route(const Request& request);
 /// One for each host of each rule.
 std::vector<Address> addresses_of_ingress(const Json& ingress, const std::string& plain_path);

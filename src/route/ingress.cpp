@@ -212,6 +212,8 @@ Draft draft_ingress(const Request& request) {
     if (dressing.always_tls) address = {.host = address.host, .port = 443, .tls = true, .route = address.route};
   }
   draft.objects = std::move(dressing.extras);
+  if (auto fallback = add_fallback(request, dressing.fallback, ingress))
+    draft.objects.push_back({api::types::service, std::move(*fallback)});
   draft.objects.push_back({api::types::ingress, std::move(ingress)});
   for (model::Manifest& object : draft.objects) {
     if (object.type != api::types::ingress || controller.class_name.empty()) continue;

@@ -231,7 +231,8 @@ class EndpointPlanner {
       }
       routed = routed && live != nullptr;
       auto step = model::sync_step(object, guard.must_close ? nullptr : live, model::Part::Route);
-      const bool is_live_service = object.type == api::types::service && live != nullptr && !guard.must_close;
+      const bool is_live_service = object.type == api::types::service && live != nullptr &&
+                                   live->meta.name == request_.name() && !guard.must_close;
       if (is_live_service && offer_shortcut(draft, object.body, *live, step.has_value())) continue;
       if (!step) continue;
       if (!guard.waits_for.empty()) step->held_back = "until " + guard.waits_for;
@@ -309,12 +310,12 @@ const std::vector<api::Type>& observed_types() {
   return types;
 }
 
-Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints) {
+Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints, Outlook outlook) {
   Routes routes;
   const Wishes recorded = recorded_wishes(snapshot.exposer().meta);
   const std::vector<const api::Object*> ours = our_objects(snapshot);
   for (const model::Endpoint& endpoint : endpoints) {
-    Request request{.snapshot = snapshot, .endpoint = endpoint};
+    Request request{.snapshot = snapshot, .endpoint = endpoint, .outlook = outlook};
     std::ranges::copy_if(ours, std::back_inserter(request.existing), [&](const api::Object* object) {
       return object->meta.label(api::keys::endpoint) == name_of(endpoint.name);
     });

@@ -29,6 +29,8 @@ struct Dressing {
   StringMap chains;
   StringMap service;
   StringMap shortcut;  // For the Service, only while its pod answers and is not Ready.
+  /// For a Service with no pods, where the controller drops a route whose pods are gone, and keeps one to this.
+  StringMap fallback;
   std::string path;    // Where it is not the wish's own.
   std::string path_type;
   std::string app_protocol;  // Where it is not the standard one.

@@ -37,7 +37,10 @@ void add_middlewares(const Need& need, Dressing& dressing) {
 void dress_for_traefik(const Need& need, Dressing& dressing) {
   // Traefik's own list of pods waits for Ready, whatever the Service says, and the cluster IP does not. But a kept
   // connection to that IP can outlive its pod, and the next call on it hangs, so this is never left on.
-  dressing.shortcut["traefik.ingress.kubernetes.io/service.nativelb"] = "true";
+  const StringMap by_cluster_ip{{"traefik.ingress.kubernetes.io/service.nativelb", "true"}};
+  dressing.shortcut = by_cluster_ip;
+  // With no pod, Traefik answers 404, which gRPC takes for UNIMPLEMENTED. A refused connection is UNAVAILABLE.
+  if (need.traits.grpc) dressing.fallback = by_cluster_ip;
   if (need.traits.grpc) dressing.service["traefik.ingress.kubernetes.io/service.serversscheme"] = "h2c";
   if (need.tls) dressing.ingress["traefik.ingress.kubernetes.io/router.tls"] = "true";
   if (need.traits.streams_requests) {

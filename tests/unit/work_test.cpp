@@ -47,6 +47,10 @@ class AskedServer final : public model::PodAccess {
                                                                                : std::nullopt;
   }
 
+  model::CallReply call(const api::Pod& /*pod*/, const model::PodCall& /*call*/) override {
+    throw Error(Fault::Forbidden, "", "no tunnel");
+  }
+
   model::Work work() { return engine::load_workload(subject)->running_work(*this, pod); }
   bool serves() { return engine::load_workload(subject)->serves(*this, pod); }
 

@@ -10,6 +10,7 @@ std::string sha256_hex(std::string_view bytes);
 std::string random_bytes(std::size_t count);
 /// `digits` hexadecimal digits, fit for a credential.
 std::string random_hex(std::size_t digits);
+std::string random_uuid();
 
 std::string base64_encode(std::string_view bytes);
 /// Skips white space. Empty when the text is not base64.

@@ -11,6 +11,7 @@ class PodProxy final : public model::PodAccess {
  public:
   explicit PodProxy(kube::Client& client) : client_(client) {}
 
+  model::CallReply call(const api::Pod& pod, const model::PodCall& call) override;
   std::string logs(const api::Pod& pod, const std::string& container) override;
   std::optional<std::string> secret(const std::string& ns, const std::string& name, const std::string& key) override;
 

@@ -74,6 +74,9 @@ struct Download {
   Duration timeout{};
 };
 
+/// Of a request whose method does not tell.
+enum class Effect { Reads, Writes };
+
 struct WatchEvent {
   enum class Kind { Listed, Changed, Deleted, Failed };
   Kind kind = Kind::Listed;
@@ -169,6 +172,8 @@ class Client {
                  const Download& download);
   /// A connection to a pod's port: one attempt. Reading it throws Fault::NotFound where nothing listens there.
   std::unique_ptr<net::Stream> connect_to_port(const api::Ref& pod, int port, std::function<bool()> cancelled);
+  /// Any request to a pod's port, over such a connection: one attempt, and any status is returned.
+  Response call_pod(const api::Ref& pod, int port, Request request, Effect effect);
   /// A path outside the resource API, such as /version. Empty on 404.
   std::optional<Json> get_path(const std::string& path);
 

@@ -25,6 +25,9 @@ struct Request {
   /// Asked now and then. True ends the request.
   std::function<bool()> cancelled;
   bool upgrades = false;  // Its headers ask for another protocol.
+  /// A tunnel to a pod. The request is then the pod's to answer, and carries no login of the cluster's.
+  std::shared_ptr<net::Stream> tunnel;
+  bool is_grpc = false;  // Only in a tunnel.
 };
 
 struct Response {

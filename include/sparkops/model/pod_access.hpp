@@ -29,6 +29,24 @@ struct PodRequest {
   std::string means_empty;  // An error whose text ends so stands for an empty answer.
 };
 
+/// Any request to a pod. It goes through a tunnel, which takes the right to port-forward.
+struct PodCall {
+  int port = 0;
+  std::string method = "POST";
+  std::string path;
+  StringMap headers;
+  std::string body;
+  bool is_grpc = false;
+  bool writes = false;
+  Duration timeout = std::chrono::seconds(30);
+};
+
+struct CallReply {
+  int status = 0;
+  StringMap headers;  // And trailers.
+  std::string body;
+};
+
 /// The questions that a kind may put to a running pod.
 class PodAccess {
  public:
@@ -44,6 +62,9 @@ class PodAccess {
   PodReply list(const api::Pod& pod, int port, const std::string& path, const StringMap& headers = {}) {
     return get(pod, port, path, headers, std::chrono::seconds(30));
   }
+
+  /// Throws Error where there is no answer.
+  virtual CallReply call(const api::Pod& pod, const PodCall& call) = 0;
 
   /// Empty when they cannot be read.
   virtual std::string logs(const api::Pod& pod, const std::string& container) = 0;

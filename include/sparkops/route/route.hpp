@@ -58,8 +58,14 @@ bool hands_over(const model::Step& last, const model::Step& next);
 /// The types that `plan` wants in Snapshot::around, beside Services.
 const std::vector<api::Type>& observed_types();
 
+enum class Outlook { ServerStays, ServerGoes };
+
 /// Throws Fault::Input for a wish that is not valid.
-Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints);
+Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints,
+            Outlook outlook = Outlook::ServerStays);
+
+/// Whether an Ingress or a Gateway route, ours or not, has that Service as a backend.
+bool leads_to(const api::Object& route, const std::string& service);
 
 /// Whether a wish asks for a token login that the spec does not have yet, and could have.
 bool wants_token_login(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints);

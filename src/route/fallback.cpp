@@ -1,0 +1,41 @@
+#include <algorithm>
+
+#include "route/draft.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::route {
+namespace {
+
+/// A rule for the bare host has the shortest pattern, and so loses to every other, unless the user ranks them.
+bool ranks_last(const model::Wish& wish) {
+  return !wish.hosts.empty() && wish.ingress_spec.is_null() &&
+         std::ranges::none_of(wish.annotations,
+                              [](const auto& entry) { return entry.first.ends_with("/router.priority"); });
+}
+
+/// An earlier release's route is not called stale for lacking one. It gets one before its server next goes.
+bool is_time_for(const Request& request, const std::string& service) {
+  const api::Object* live = request.existing_of(api::types::ingress);
+  return live == nullptr || request.outlook == Outlook::ServerGoes ||
+         request.snapshot.around->find(api::types::service, service) != nullptr || leads_to(*live, service);
+}
+
+}  // namespace
+
+std::optional<Json> add_fallback(const Request& request, const StringMap& annotations, Json& ingress) {
+  const std::string name = request.name() + "-wait";
+  if (annotations.empty() || !ranks_last(request.wish) || !is_time_for(request, name)) return std::nullopt;
+  const Json backend = {{"service", {{"name", name}, {"port", {{"number", request.port()}}}}}};
+  for (Json& rule : ingress["spec"]["rules"])
+    rule["http"]["paths"].push_back({{"pathType", "ImplementationSpecific"}, {"backend", backend}});
+  Json service = api::new_manifest({api::types::service, request.snapshot.resource.meta.ns, name});
+  service["metadata"]["annotations"] = annotations;
+  service["spec"]["ports"] = Json::array({{{"port", request.port()}, {"targetPort", request.port()}}});
+  return service;
+}
+
+bool leads_to(const api::Object& route, const std::string& service) {
+  return text::contains(json::dump(json::member(route.body, "spec")), "\"name\":" + json::dump(service));
+}
+
+}  // namespace sparkops::route
