@@ -236,6 +236,12 @@ inspector:
   verbs:
   - list
 - apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - list
+- apiGroups:
   - ray.io
   resources:
   - rayservices
@@ -316,6 +322,13 @@ operator:
   - delete
   - get
   - patch
+- apiGroups:
+  - ""
+  resources:
+  - pods/portforward
+  verbs:
+  - create
+  - get
 - apiGroups:
   - ""
   resources:

@@ -72,6 +72,7 @@ DecodedMetadata decode_metadata(std::string_view text) {
   meta.generation = json::integer(body, "generation").value_or(0);
   meta.created = parse_time(json::text(body, "creationTimestamp")).value_or(Time());
   meta.deleting = !json::at(body, "deletionTimestamp").is_null();
+  if (const auto grace = json::integer(body, "deletionGracePeriodSeconds")) meta.grace.emplace(*grace);
   meta.labels = json::string_map(body, "labels");
   meta.annotations = json::string_map(body, "annotations");
   for (const Json& owner : json::list(body, "ownerReferences")) {

@@ -77,9 +77,18 @@ int roll(Context& context, Invocation& given) {
   given.rollout.mode = given.selection.mode;
   given.rollout.wait = given.wait;
   given.rollout.dry_run = given.dry_run;
-  if (given.rollout.rollback_on_failure && !given.wait)
-    throw Error(Fault::Usage, "", "--rollback-on-failure has to wait, so it cannot go with --wait=false");
-  return commands::run_rollout(context, given.selection, given.rollout);
+  rollout::Options& options = given.rollout;
+  for (const auto& [flag, is_given] : {std::pair{"--rollback-on-failure", options.rollback_on_failure},
+                                       {"--restore-serve", options.restore_serve},
+                                       {"--canary", given.canaries > 0},
+                                       {"--settle", options.settle > Duration::zero()}}) {
+    if (is_given && !given.wait)
+      throw Error(Fault::Usage, "", fmt::format("{} has to wait, so it cannot go with --wait=false", flag));
+  }
+  if (options.plan.max_unavailable.value == 0 && options.plan.max_surge.value == 0)
+    throw Error(Fault::Usage, "", "--max-unavailable 0 needs --max-surge, or no worker could ever go");
+  if (given.canaries > 0 && options.settle == Duration::zero()) options.settle = std::chrono::minutes(1);
+  return commands::run_rollout(context, given.selection, options, given.canaries);
 }
 
 void set_image(Invocation& to, Word image) {
@@ -219,7 +228,8 @@ std::vector<Command> rolling_commands() {
        targets,
        "Try the new spec, wait for running work, replace the stale pods, and wait until they serve",
        {"rollout", "rollout sparkconnect/demo --image example.com/spark:4.1.2", "rollout -f ray.yaml --dry-run",
-        "rollout -A --parallel 8 --max-failures 2"},
+        "rollout sparkconnect/demo --strategy=handover", "rollout raycluster/demo --max-surge 1 --max-unavailable 0",
+        "rollout -A --canary 2 --parallel 8 --max-failures 2"},
        joined({{{"--image", "", "IMAGE", "Store this image in the spec, once it has passed every check", set_image}},
                options::rolling()}),
        roll,

@@ -23,6 +23,7 @@ struct Invocation {
   commands::RbacOptions rbac;
   expose::Options expose;
   rollout::Options rollout;
+  int canaries = 0;
   rollout::FollowOptions follow;
   Json default_changes = Json::object();
   std::string folder;

@@ -35,7 +35,7 @@ void add_annotation(Invocation& to, Text text) {
 }
 
 Section section_of(std::string_view setting_flag) {
-  if (text::is_one_of(setting_flag, {"--timeout", "--follow-references"})) return Section::Main;
+  if (text::is_one_of(setting_flag, {"--timeout", "--follow-references", "--strategy"})) return Section::Main;
   if (setting_flag == "--drain-timeout") return Section::Safety;
   const bool is_for_fleets =
       text::is_one_of(setting_flag, {"--namespaces", "--fleet-selector", "--parallel", "--max-failures",
@@ -172,14 +172,11 @@ List settings(std::initializer_list<std::string_view> prefixes) {
         !text::starts_with_any(setting.key, {"general.", "metrics.", "retry.", "rateLimiter.req", "rateLimiter.burst"}))
       continue;
     const auto set = [key = setting.key](Invocation& to, Text text) { to.settings[key] = text; };
-    list.push_back({setting.flag,
-                    "",
-                    setting.value_name == "BOOL" ? "" : setting.value_name,
-                    setting.help + (setting.built_in.empty() ? "" : " (default " + setting.built_in + ")"),
-                    set,
-                    {},
-                    Values::None,
-                    section_of(setting.flag)});
+    list.push_back({setting.flag, "", setting.value_name == "BOOL" ? "" : setting.value_name,
+                    setting.help + (setting.built_in.empty() ? "" : " (default " + setting.built_in + ")"), set,
+                    setting.flag == "--strategy" ? std::vector<std::string>{"restart", "handover", "prefer-handover"}
+                                                 : std::vector<std::string>(),
+                    Values::None, section_of(setting.flag)});
   }
   return list;
 }
@@ -299,34 +296,51 @@ List rolling() {
     to.rollout.preflight = text == "full" ? rollout::Preflight::Full : rollout::Preflight::Image;
     if (text == "none") to.rollout.preflight = rollout::Preflight::None;
   };
-  return joined({{{"--group",
-                   "",
-                   "NAME",
-                   "Only this Ray worker group",
-                   [](Invocation& to, Text text) { to.rollout.plan.group = text; },
-                   {},
-                   Values::Groups},
-                  {"--max-unavailable", "", "N|N%", "Worker replicas replaced at a time (default 25%)",
-                   [](Invocation& to, Text text) { to.rollout.plan.max_unavailable = engine::Allowance::parse(text); }},
-                  {"--prune", "", "", "Delete the pods of groups that the spec no longer has",
-                   [](Invocation& to, Text text) { to.rollout.plan.prune = text == "true"; }},
-                  wait("Wait until the new pods serve (default true)"),
-                  dry_run()},
-                 under(Section::Safety,
-                       {{"--preflight",
-                         "",
-                         "LEVEL",
-                         "What is tried first: full (the default), image or none",
-                         set_preflight,
-                         {"full", "image", "none"}},
-                        {"--force", "", "", "Do not wait for running work",
-                         [](Invocation& to, Text text) { to.rollout.force = text == "true"; }},
-                        {"--disable-eviction", "", "", "Delete the old pods even where a disruption budget forbids it",
-                         [](Invocation& to, Text text) { to.rollout.disable_eviction = text == "true"; }},
-                        {"--rollback-on-failure", "", "", "Undo a rollout that passed preflight and still failed",
-                         [](Invocation& to, Text text) { to.rollout.rollback_on_failure = text == "true"; }}}),
-                 selection(),
-                 settings({"drift.", "reconciler.", "rateLimiter.", "leaderElection."})});
+  const auto set_settle = [](Invocation& to, Text text) {
+    to.rollout.settle = parse_duration(text).value_or(Duration());
+    if (to.rollout.settle <= Duration::zero())
+      throw Error(Fault::Usage, "", "--settle must be a duration above zero, such as 30s or 5m");
+  };
+  return joined(
+      {{{"--group",
+         "",
+         "NAME",
+         "Only this Ray worker group",
+         [](Invocation& to, Text text) { to.rollout.plan.group = text; },
+         {},
+         Values::Groups},
+        {"--max-unavailable", "", "N|N%", "Worker replicas replaced at a time (default 25%)",
+         [](Invocation& to, Text text) {
+           to.rollout.plan.max_unavailable = engine::Allowance::parse("--max-unavailable", text);
+         }},
+        {"--max-surge", "", "N|N%", "Successors started before their old workers leave (default 0)",
+         [](Invocation& to, Text text) { to.rollout.plan.max_surge = engine::Allowance::parse("--max-surge", text); }},
+        {"--restore-serve", "", "",
+         "Deploy again the Serve applications that a new head lacks, if they came from a config",
+         [](Invocation& to, Text text) { to.rollout.restore_serve = text == "true"; }},
+        {"--prune", "", "", "Delete the pods of groups that the spec no longer has",
+         [](Invocation& to, Text text) { to.rollout.plan.prune = text == "true"; }},
+        wait("Wait until the new pods serve (default true)"),
+        dry_run()},
+       under(Section::Safety,
+             {{"--preflight",
+               "",
+               "LEVEL",
+               "What is tried first: full (the default), image or none",
+               set_preflight,
+               {"full", "image", "none"}},
+              {"--force", "", "", "Do not wait for running work",
+               [](Invocation& to, Text text) { to.rollout.force = text == "true"; }},
+              {"--disable-eviction", "", "", "Delete the old pods even where a disruption budget forbids it",
+               [](Invocation& to, Text text) { to.rollout.disable_eviction = text == "true"; }},
+              {"--rollback-on-failure", "", "", "Undo a rollout that passed preflight and still failed",
+               [](Invocation& to, Text text) { to.rollout.rollback_on_failure = text == "true"; }},
+              {"--settle", "", "DURATION",
+               "How long the new pods must stay up; with --canary, the canaries' (default 1m there)", set_settle}}),
+       under(Section::Fleet, {{"--canary", "", "N", "Roll this many first, and stop if one fails or does not stay up",
+                               [](Invocation& to, Text text) { to.canaries = number("--canary", text, 0); }}}),
+       selection(),
+       settings({"drift.", "reconciler.", "rateLimiter.", "leaderElection."})});
 }
 
 }  // namespace options

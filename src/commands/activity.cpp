@@ -16,6 +16,10 @@ view::Activity activity_of(kube::Client& client, const engine::Subject& subject)
                           {.state = State::None, .why = "there is no " + pass.sets.front().name + " pod"},
                           pass.assessment.activity == model::Activity::Runs,
                           pass.assessment.restart_warnings};
+  if (const api::Pod* stand_in = subject.snapshot.stand_in.serving()) {
+    activity.work = engine::work_on(client, pass, *stand_in);
+    return activity;
+  }
   // As the drain does, where there are several: the first that is not idle.
   for (const engine::JudgedPod& server : pass.sets.front().pods) {
     if (server.pod->active() && activity.work.state == State::None)

@@ -9,7 +9,9 @@
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/engine/defaults.hpp"
 #include "sparkops/engine/diagnosis.hpp"
+#include "sparkops/engine/evictability.hpp"
 #include "sparkops/engine/evidence.hpp"
+#include "sparkops/kube/optional_read.hpp"
 #include "sparkops/route/traits.hpp"
 
 namespace sparkops::commands {
@@ -23,6 +25,8 @@ struct Finding {
   std::string message;
   std::string fix;
 };
+
+using Budgets = kube::Reading<std::vector<api::Object>>;
 
 class Doctor {
  public:
@@ -143,7 +147,10 @@ class Doctor {
   void check_resources() {
     constexpr std::size_t asked_at_once = 16;
     std::vector<engine::Subject> subjects = context_.observe(selection_);
-    const Holders holders(client(), selection_.all_namespaces ? "" : context_.connection().ns);
+    const std::string ns = selection_.all_namespaces ? "" : context_.connection().ns;
+    const Holders holders(client(), ns);
+    const Budgets budgets =
+        kube::if_possible([&] { return client().list({api::types::budget, ns}).value_or(std::vector<api::Object>()); });
     std::vector<Doctor> colleagues(subjects.size(), Doctor(context_, selection_));
     for_each_index(subjects.size(), asked_at_once, [&](std::size_t index) {
       Doctor& colleague = colleagues[index];
@@ -152,6 +159,7 @@ class Doctor {
         const engine::Reconciliation pass = engine::examine(client(), subjects[index]);
         colleague.check_standing(pass, {holders.of(pass.plan.resource)});
         colleague.check_resource(pass);
+        colleague.check_evictions(pass, budgets);
       } catch (const Error& error) {
         if (error.fault() == Fault::Interrupted) throw;
         colleague.add(Level::Error, error.what(),
@@ -165,6 +173,7 @@ class Doctor {
     using engine::State;
     const api::Ref& ref = pass.plan.resource;
     engine::ask_server(client(), pass, signs);
+    engine::ask_about_losses(client(), pass, signs);
     const engine::Standing standing = engine::standing_of(pass, signs);
     const std::string summary =
         fmt::format("{} is {} ({}), with {}", ref.str(), name_of(standing.state), standing.reason,
@@ -182,6 +191,16 @@ class Doctor {
     } else {
       add(pass.plan.in_sync() ? Level::Ok : Level::Warning, summary,
           pass.plan.in_sync() ? "" : "Run `" + ref.command("diff") + "`.");
+    }
+  }
+
+  void check_evictions(const engine::Reconciliation& pass, const Budgets& budgets) {
+    check_ = "evictions";
+    for (const model::Refusal& risk : engine::unwarned_evictions(pass, budgets.value)) {
+      add(Level::Warning,
+          fmt::format("{}: {}{}", pass.plan.resource.str(), risk.cause,
+                      budgets.unread ? ", unless a disruption budget holds it; they cannot be listed" : ""),
+          risk.hint);
     }
   }
 
@@ -227,7 +246,8 @@ class Doctor {
       const StringMap selector = json::string_map(service.body, "spec.selector");
       const auto owner = selector.find(pass.subject->kind->info().name_label);
       if (pass.server() == nullptr || owner == selector.end() || owner->second != ref.name) continue;
-      if (std::ranges::any_of(pass.snapshot().pods,
+      if (pass.serving_pod()->meta.matches(selector) ||
+          std::ranges::any_of(pass.snapshot().pods,
                               [&](const api::Pod& pod) { return pod.active() && pod.meta.matches(selector); }))
         continue;
       add(Level::Error, service.ref().str() + " selects no pod, so it has no endpoints",

@@ -61,19 +61,36 @@ class Fleet {
     if (selection.all_namespaces && settings_.fleet_lock && !options_.dry_run) take_turn();
   }
 
-  std::vector<rollout::Result> run() {
-    for_each_index(subjects_.size(), static_cast<std::size_t>(settings_.parallel), [&](std::size_t index) {
+  std::vector<rollout::Result> run(int canaries) {
+    std::size_t next = 0;
+    // Which get new pods shows only in their turn, so no more are begun than canaries are still wanted.
+    for (auto wanted = static_cast<std::size_t>(canaries); wanted > 0 && next < subjects_.size() && failures_ == 0;) {
+      const std::size_t count = std::min(wanted, subjects_.size() - next);
+      roll_some(next, count);
+      for (const std::size_t end = next + count; next < end; ++next) wanted -= results_[next].has_settled ? 1U : 0U;
+    }
+    if (canaries > 0) {
+      has_lost_canary_ = failures_ > 0;
+      is_outdated_ = true;
+      options_.settle = {};
+    }
+    roll_some(next, subjects_.size() - next);
+    session_.console.footer("");
+    return std::move(results_);
+  }
+
+ private:
+  void roll_some(std::size_t first, std::size_t count) {
+    for_each_index(count, static_cast<std::size_t>(settings_.parallel), [&](std::size_t offset) {
+      const std::size_t index = first + offset;
       results_[index] = roll(subjects_[index]);
       context_.metrics().add_rollout(results_[index].resource, name_of(results_[index].outcome),
                                      results_[index].duration);
       if (is_many_)
         session_.console.footer(fmt::format("{} of {} done, {} failed", ++done_, subjects_.size(), failures_.load()));
     });
-    session_.console.footer("");
-    return std::move(results_);
   }
 
- private:
   /// A run with nothing to write takes no Lease, and still waits for one that is held.
   void take_turn() {
     lock_.emplace(session_, api::Ref{api::types::lease, settings_.fleet_lock_ns, "kubectl-sparkops-fleet"},
@@ -105,7 +122,10 @@ class Fleet {
 
   rollout::Result roll(const engine::Subject& subject) {
     rollout::Result result{.resource = subject.ref(), .message = "the run stopped before it"};
-    if (interrupt::requested() || (settings_.max_failures > 0 && failures_ >= settings_.max_failures)) return result;
+    if (has_lost_canary_) result.message = "a canary failed";
+    if (has_lost_canary_ || interrupt::requested() ||
+        (settings_.max_failures > 0 && failures_ >= settings_.max_failures))
+      return result;
     engine::Session own = session_;
     if (is_many_) own.console = session_.console.prefixed(prefix_for(subject.ref()));
     const Stopwatch stopwatch;
@@ -149,6 +169,7 @@ class Fleet {
   std::vector<rollout::Result> results_;
   std::optional<engine::Lock> lock_;
   bool is_outdated_ = false;
+  bool has_lost_canary_ = false;
   std::atomic<int> done_ = 0;
   std::atomic<int> failures_ = 0;
   std::atomic<int> restarts_ = 0;
@@ -156,7 +177,7 @@ class Fleet {
 
 }  // namespace
 
-int run_rollout(Context& context, const engine::Selection& selection, rollout::Options options) {
+int run_rollout(Context& context, const engine::Selection& selection, rollout::Options options, int canaries) {
   std::vector<engine::Subject> subjects = context.observe(selection);
   context.require_known_fleet();
   context.require_one(selection, subjects, "resource");
@@ -165,7 +186,8 @@ int run_rollout(Context& context, const engine::Selection& selection, rollout::O
     if (subject.file) engine::reconcile(subject);
   }
   const bool dry_run = options.dry_run;
-  const std::vector<rollout::Result> results = Fleet(context, selection, std::move(subjects), std::move(options)).run();
+  const std::vector<rollout::Result> results =
+      Fleet(context, selection, std::move(subjects), std::move(options)).run(dry_run ? 0 : canaries);
 
   Json items = Json::array();
   view::Totals totals;

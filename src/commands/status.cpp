@@ -63,6 +63,7 @@ class StatusReport {
     const engine::Reconciliation pass = engine::examine(session_.client, subject);
     engine::Signs signs{holders.of(subject.ref())};
     if (!is_fleet_ || options.probe) engine::ask_server(session_.client, pass, signs);
+    engine::ask_about_losses(session_.client, pass, signs);
     view::Status status =
         view::status_of(pass, signs, is_fleet_ && context_.prints_text() ? view::Detail::Counts : view::Detail::Pods);
     if (!is_fleet_) status.diagnosis = engine::diagnose(session_.client, pass, status.standing);

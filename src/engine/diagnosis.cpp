@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <ranges>
 
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/engine/losses.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
 namespace sparkops::engine {
@@ -58,13 +60,26 @@ std::optional<Event> telling_event(const std::vector<Event>& events) {
   return std::nullopt;
 }
 
+Diagnosis advise_on_losses(const Reconciliation& pass, const Standing& standing) {
+  const api::Ref& resource = pass.plan.resource;
+  const Losses losses = Losses::on(pass.snapshot().resource);
+  const std::string dismissal = fmt::format("kubectl annotate {} {} -n {} {}-", resource.type.resource(), resource.name,
+                                            resource.ns, api::keys::lost_applications);
+  if (std::ranges::none_of(standing.lost_applications,
+                           [&](const std::string& name) { return losses.by_name.at(name).has_config; }))
+    return {"Run the code that deployed them again, or dismiss this.", dismissal};
+  return {"To do without them: " + dismissal, resource.command("rollout") + " --restore-serve"};
+}
+
 }  // namespace
 
 Diagnosis advise(const Reconciliation& pass, const Standing& standing) {
   const api::Ref& resource = pass.plan.resource;
   if (standing.is_well()) return {};
   if (standing.state == State::RollingOut) return {.next = resource.command("rollout status")};
-  if (standing.state == State::Stale) return {.next = resource.command("diff")};
+  if (standing.state == State::Stale)
+    return {.next = resource.command(pass.snapshot().stand_in.server() != nullptr ? "rollout" : "diff")};
+  if (!standing.lost_applications.empty()) return advise_on_losses(pass, standing);
   if (const auto& objection = pass.assessment.objection)
     return {objection->cause + ". " + objection->hint, resource.command("diff")};
 
@@ -87,7 +102,9 @@ Diagnosis advise(const Reconciliation& pass, const Standing& standing) {
 
 Diagnosis diagnose(kube::Client& client, const Reconciliation& pass, const Standing& standing) {
   Diagnosis diagnosis = advise(pass, standing);
-  if (standing.is_well() || standing.state == State::RollingOut || standing.state == State::Stale) return diagnosis;
+  if (standing.is_well() || standing.state == State::RollingOut || standing.state == State::Stale ||
+      !standing.lost_applications.empty())
+    return diagnosis;
   const Patient patient = patient_of(pass, standing);
   const api::Object& resource = pass.snapshot().resource;
   const api::Pod* pod = patient.judged != nullptr ? patient.judged->pod : nullptr;

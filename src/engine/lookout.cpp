@@ -1,13 +1,9 @@
 #include "sparkops/engine/lookout.hpp"
 
-#include <algorithm>
-
 namespace sparkops::engine {
 
 const api::Pod* Sighting::pod(std::string_view uid) const {
-  const std::vector<api::Pod>& pods = subject.snapshot.pods;
-  const auto found = std::ranges::find(pods, uid, [](const api::Pod& one) { return std::string_view(one.meta.uid); });
-  return found == pods.end() ? nullptr : &*found;
+  return subject.snapshot.find_pod(uid);
 }
 
 Lookout::Lookout(const Session& session, const Subject& subject)

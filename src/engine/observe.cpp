@@ -126,7 +126,7 @@ class Observer {
       subject.kind = &kind;
       subject.file = target->file;
       subject.named = !target->name.empty();
-      subject.snapshot.pods = std::move(pods[{resource.meta.ns, resource.meta.name}]);
+      subject.snapshot.set_pods(std::move(pods[{resource.meta.ns, resource.meta.name}]));
       set_stored(subject.snapshot, std::move(resource));
     }
   }

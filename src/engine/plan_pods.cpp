@@ -22,6 +22,15 @@ bool has_stale(const JudgedSet& set) {
          });
 }
 
+/// Replicas that are not ready go first, since they serve nobody.
+enum class Precedence { Unready, Superseded, Ready };
+
+Precedence precedence_of(const std::vector<const JudgedPod*>& replica) {
+  if (replica.front()->member->is_superseded) return Precedence::Superseded;
+  const bool is_ready = std::ranges::all_of(replica, [](const JudgedPod* judged) { return judged->pod->ready; });
+  return is_ready ? Precedence::Ready : Precedence::Unready;
+}
+
 class PodPlanner {
  public:
   PodPlanner(Reconciliation& pass, const PlanOptions& options) : pass_(pass), options_(options), plan_(pass.plan) {}
@@ -35,6 +44,7 @@ class PodPlanner {
       explain_why_left_alone();
     }
     drop_patches_to_replaced_pods();
+    add_stand_in();
     add_creations();
     add_refusals();
   }
@@ -99,25 +109,43 @@ class PodPlanner {
       if (is_replaceable(judged))
         by_name[judged.member->replica.empty() ? judged.pod->meta.name : judged.member->replica].push_back(&judged);
     }
-    // Replicas that are not ready go first, since they serve nobody.
-    std::multimap<bool, std::vector<const JudgedPod*>> replicas;
+    std::multimap<Precedence, std::vector<const JudgedPod*>> replicas;
     for (auto& [name, pods] : by_name) {
-      if (std::ranges::any_of(pods, &JudgedPod::stale))
-        replicas.emplace(std::ranges::all_of(pods, [](const JudgedPod* judged) { return judged->pod->ready; }), pods);
+      if (std::ranges::any_of(pods, &JudgedPod::stale)) replicas.emplace(precedence_of(pods), pods);
     }
     const bool in_scope = options_.group.empty() || options_.group == set.name;
+    const int surge = in_scope ? surge_of(set) : 0;
     const int batch = pass_.lacks_server() ? std::numeric_limits<int>::max()
-                                           : options_.max_unavailable.of(std::max(set.wanted->replicas, 1));
+                                           : std::max(1, surge + options_.max_unavailable.of(set.wanted->replicas));
     int position = 0;
-    for (const auto& [ready, pods] : replicas) {
-      if (in_scope && position++ % batch == 0) ++wave_;
+    std::optional<Precedence> last;
+    for (const auto& [precedence, pods] : replicas) {
+      // A superseded worker must not go with one that its successor is still to replace.
+      const bool stands_apart = surge > 0 || precedence == Precedence::Superseded || last == Precedence::Superseded;
+      if (std::exchange(last, precedence) != precedence && stands_apart) position = 0;
+      const int place = position++ % batch;
+      if (in_scope && place == 0) ++wave_;
+      const bool surges = precedence == Precedence::Ready && place < surge;
       for (const JudgedPod* judged : pods) {
-        model::Step& step = add_step(set, *judged, model::Replacement{judged->pod->meta.uid, "its successor is ready"},
-                                     in_scope ? wave_ : 0);
+        model::Step& step =
+            add_step(set, *judged, model::Replacement{judged->pod->meta.uid, "its successor is ready", surges},
+                     in_scope ? wave_ : 0);
         if (step.reasons.empty()) step.reasons.emplace_back("another host of its replica is replaced");
         if (!in_scope) step.held_back = "by --group " + options_.group;
       }
     }
+  }
+
+  int surge_of(const JudgedSet& set) {
+    if (options_.max_surge.value == 0 || pass_.lacks_server()) return 0;
+    if (set.live->cannot_surge.empty()) return options_.max_surge.of(set.wanted->replicas);
+    const std::string cause = fmt::format("group {} cannot surge, because {}", set.name, set.live->cannot_surge);
+    if (options_.max_unavailable.value == 0) {
+      plan_.refusals.push_back({cause, "Allow --max-unavailable 1, or raise the group's size for the time."});
+    } else {
+      plan_.notes.push_back(model::warning(cause));
+    }
+    return 0;
   }
 
   void add_verdicts(const JudgedSet& set) {
@@ -158,6 +186,16 @@ class PodPlanner {
       plan_.notes.push_back(
           model::info("the spec was edited after it started. It runs once, so the edit is not drift, and only a "
                       "restart by its own policy would use it"));
+    }
+  }
+
+  /// It shows as a difference. Only a rollout's HandBack removes it.
+  void add_stand_in() {
+    if (const api::Pod* stand_in = pass_.snapshot().stand_in.server()) {
+      plan_.steps.push_back({.target = stand_in->ref(),
+                             .operation = model::Deletion{stand_in->meta.uid},
+                             .reasons = {"a handover is not finished"},
+                             .held_back = "until a rollout has handed back"});
     }
   }
 
@@ -212,19 +250,18 @@ class PodPlanner {
 
 }  // namespace
 
-Allowance Allowance::parse(std::string_view text) {
+Allowance Allowance::parse(std::string_view flag, std::string_view text) {
   const bool percent = text.ends_with('%');
   const auto value = text::to_integer(text.substr(0, text.size() - (percent ? 1 : 0)));
-  if (!value || *value < 1 || *value > (percent ? 100 : 1'000'000)) {
-    throw Error(
-        Fault::Usage, "",
-        fmt::format("--max-unavailable must be a number from 1, or a percentage up to 100%, and is \"{}\"", text));
+  if (!value || *value < 0 || *value > (percent ? 100 : 1'000'000)) {
+    throw Error(Fault::Usage, "",
+                fmt::format("{} must be a number from 0, or a percentage up to 100%, and is \"{}\"", flag, text));
   }
   return {static_cast<int>(*value), percent};
 }
 
 int Allowance::of(int replicas) const {
-  return std::max(1, percent ? static_cast<int>(std::int64_t{replicas} * value / 100) : value);
+  return std::max(std::min(value, 1), percent ? static_cast<int>(std::int64_t{replicas} * value / 100) : value);
 }
 
 void plan_pods(Reconciliation& pass, const PlanOptions& options) {

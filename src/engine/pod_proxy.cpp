@@ -87,14 +87,18 @@ std::optional<std::string> PodProxy::secret(const std::string& ns, const std::st
   return secret ? crypto::base64_decode(json::text(json::member(json::at(secret->body, "data"), key))) : std::nullopt;
 }
 
-model::Work work_on(kube::Client& client, const Reconciliation& pass, const api::Pod& server) {
+bool is_up(const Reconciliation& pass, const api::Pod& server) {
   const std::string name = json::text(server.container(pass.desired.pods.front().container), "name");
   const auto container = std::ranges::find(server.containers, name, &api::ContainerStatus::name);
-  const bool is_down = container == server.containers.end() ? server.phase == api::PodPhase::Pending
-                                                            : container->phase != api::ContainerPhase::Running;
-  if (is_down) return {model::Work::State::None, {}, "its container is not running"};
+  return container == server.containers.end() ? server.phase != api::PodPhase::Pending
+                                              : container->phase == api::ContainerPhase::Running;
+}
+
+model::Work work_on(kube::Client& client, const Reconciliation& pass, const api::Pod& server,
+                    const model::Waiver& waiver) {
+  if (!is_up(pass, server)) return {model::Work::State::None, {}, "its container is not running"};
   PodProxy access(client);
-  return pass.workload->running_work(access, server);
+  return pass.workload->running_work(access, server, waiver);
 }
 
 }  // namespace sparkops::engine

@@ -50,7 +50,7 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
       {Duty::Inspect, {pod}, "get", "log"},
       {Duty::Inspect, {pod}, "get", "proxy"},
       {Duty::Inspect, {event}, "list"},
-      optional({Duty::Inspect, {endpoint_slice}, "list"}),
+      optional({Duty::Inspect, {endpoint_slice, budget}, "list"}),
       {Duty::Tunnel, {pod}, "get create", "portforward"},  // From Kubernetes 1.35, a WebSocket takes both.
 
       {Duty::Route, resources, "patch"},
@@ -67,6 +67,7 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
       optional({Duty::Roll, {service_account, claim}, "get"}),
       optional({Duty::Roll, {quota, budget}, "list"}),
       optional({Duty::Roll, {local_access_review}, "create"}),
+      optional({Duty::Roll, {pod}, "get create", "portforward"}),
       {Duty::Try, {job}, "list create patch delete"},
       {Duty::Evict, {pod}, "create", "eviction"},
       {Duty::DeletePods, {pod}, "delete"},

@@ -35,6 +35,13 @@ class Value {
     return text_ == "true";
   }
 
+  [[nodiscard]] Strategy strategy() const {
+    if (text_ == "handover") return Strategy::Handover;
+    if (text_ == "prefer-handover") return Strategy::PreferHandover;
+    if (text_ != "restart") refuse("must be restart, handover or prefer-handover");
+    return Strategy::Restart;
+  }
+
   [[nodiscard]] std::vector<std::string> namespaces() const {
     std::vector<std::string> names;
     for (const std::string& name : text::split(text_, ',')) names.emplace_back(text::trim(name));
@@ -75,6 +82,9 @@ const std::vector<Row>& setting_rows() {
       {{"reconciler.drainTimeout", "--drain-timeout", "DURATION", "5m",
         "How long to wait for running work; 0 does not wait"},
        [](const Value& value, Settings& to) { to.drain_timeout = value.duration(); }},
+      {{"reconciler.strategy", "--strategy", "NAME", "restart",
+        "For Spark Connect: restart, handover through a stand-in, or prefer-handover, which restarts where it must"},
+       [](const Value& value, Settings& to) { to.strategy = value.strategy(); }},
       {{"reconciler.historyLength", "--history-length", "N", "10", "Revisions kept for undo"},
        [](const Value& value, Settings& to) { to.history_length = value.number(2, 100); }},
       {{"reconciler.maxFailures", "--max-failures", "N", "0",

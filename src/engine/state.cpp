@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "sparkops/base/format.hpp"
+#include "sparkops/engine/losses.hpp"
 #include "sparkops/engine/pod_proxy.hpp"
 #include "sparkops/engine/trouble.hpp"
+#include "sparkops/kube/optional_read.hpp"
 
 namespace sparkops::engine {
 namespace {
@@ -84,6 +86,13 @@ MaybeStanding by_members(const Reconciliation& pass) {
   return std::nullopt;
 }
 
+MaybeStanding by_losses(const Signs& signs) {
+  if (signs.lost_applications.empty()) return std::nullopt;
+  return Standing{.state = State::Degraded,
+                  .reason = "a rollout has lost " + name_applications(signs.lost_applications),
+                  .lost_applications = signs.lost_applications};
+}
+
 MaybeStanding by_plan(const Reconciliation& pass) {
   if (pass.plan.in_sync()) return std::nullopt;
   if (pass.plan.steps.empty()) return Standing{State::Stale, pass.plan.route_refusals.front().cause};
@@ -103,12 +112,27 @@ void ask_server(kube::Client& client, const Reconciliation& pass, Signs& signs) 
   if (!access.was_blocked()) signs.server_answers = answers;
 }
 
+void ask_about_losses(kube::Client& client, const Reconciliation& pass, Signs& signs) {
+  const model::ApplicationHost* host = pass.workload->application_host();
+  if (pass.server() == nullptr || host == nullptr) return;
+  signs.lost_applications = Losses::on(pass.snapshot().resource).lost_to(*pass.server());
+  if (signs.lost_applications.empty() || !pass.server()->ready) return;
+  PodProxy access(client);
+  const auto present = kube::if_possible([&] { return host->applications(access, *pass.server()).by_name; }).value;
+  std::erase_if(signs.lost_applications, [&](const std::string& name) {
+    return present.contains(name) && present.at(name).health == model::Application::Health::Running;
+  });
+}
+
 Standing standing_of(const Reconciliation& pass, const Signs& signs) {
-  if (!signs.lease_holder.empty()) return {State::RollingOut, "by " + signs.lease_holder};
   MaybeStanding found = by_lifecycle(pass);
+  if (!signs.lease_holder.empty()) found = {State::RollingOut, "by " + signs.lease_holder};
   if (!found) found = by_server(pass, signs);
   if (!found) found = by_members(pass);
+  if (!found) found = by_losses(signs);
   if (!found) found = by_plan(pass);
+  if (const api::Pod* stand_in = pass.snapshot().stand_in.serving(); stand_in != nullptr && found)
+    found->reason += "; " + stand_in->ref().brief() + " serves meanwhile";
   return found.value_or(Standing{State::Serving, "every pod is ready and current"});
 }
 

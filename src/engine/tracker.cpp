@@ -17,7 +17,7 @@ Subject Tracker::current() {
     throw Error(Fault::NotFound, subject_.ref().str(), "it was deleted");
   model::Snapshot& snapshot = subject_.snapshot;
   set_stored(snapshot, std::move(resources.front()));
-  snapshot.pods = mirror_.pods();
+  snapshot.set_pods(mirror_.pods());
   snapshot.now = session_.client.server_time();
   snapshot.mode = mode_.value_or(operator_evidence(snapshot).value_or(model::OperatorMode::Absent));
   return subject_;

@@ -98,7 +98,7 @@ void await_server(const engine::Session& session, const engine::Subject& subject
   for (std::string announced;; tracker.wait(Duration(250))) {
     const engine::Subject current = tracker.current();
     const engine::Reconciliation pass = engine::reconcile(current);
-    const api::Pod* server = pass.server();
+    const api::Pod* server = pass.serving_pod();
     const bool expected =
         current.snapshot.mode == model::OperatorMode::Present && pass.assessment.activity == model::Activity::Runs;
     if (server == nullptr && (!expected || waiting.exceeded(time_to_appear))) return;

@@ -64,7 +64,7 @@ class Prover {
     if (!route) return {Verdict::Broken, Hop::Controller, address_.route.brief() + " does not exist"};
     if (const auto objection = address_.gateway.empty() ? std::nullopt : gateway_objection(*route, address_.gateway))
       return *objection;
-    if (pass_.server() == nullptr)
+    if (pass_.serving_pod() == nullptr)
       return settle(
           {.detail = fmt::format("there is no server pod; `{}` says why", pass_.plan.resource.command("status"))});
     certificate_ = read_certificate(session_.client, address_.certificate);
@@ -102,8 +102,8 @@ class Prover {
     if (proof.hop != Hop::Controller || !reached_) return proof;
     if (!pod_listens())
       return {Verdict::Broken, Hop::Pod,
-              fmt::format("nothing listens on port {} of {} ({})", address_.pod_port, pass_.server()->ref().brief(),
-                          proof.detail)};
+              fmt::format("nothing listens on port {} of {} ({})", address_.pod_port,
+                          pass_.serving_pod()->ref().brief(), proof.detail)};
     if (!has_endpoints())
       return {Verdict::Broken, Hop::Service,
               fmt::format("service/{} has no endpoints ({})", address_.service, proof.detail)};
@@ -189,7 +189,7 @@ class Prover {
   }
 
   bool pod_listens() {
-    return engine::PodProxy(session_.client).knock(*pass_.server(), address_.pod_port).outcome !=
+    return engine::PodProxy(session_.client).knock(*pass_.serving_pod(), address_.pod_port).outcome !=
            model::PodReply::Outcome::Closed;
   }
 

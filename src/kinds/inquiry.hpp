@@ -47,6 +47,13 @@ inline void read_all(const std::vector<Listing>& listings, model::Work& work) {
   if (!work.items.empty()) work.state = State::Running;
 }
 
+/// For a server that seemed idle: new work shows first in this listing, so it is also the last that is read.
+inline model::Work last_look(const Listing& listing, model::Work idle) {
+  model::Work work;
+  read_all({listing}, work);
+  return work.state == model::Work::State::None ? std::move(idle) : std::move(work);
+}
+
 inline std::optional<Duration> age_at(Time now, std::optional<Time> started) {
   if (!started) return std::nullopt;
   return std::max(std::chrono::duration_cast<Duration>(now - *started), Duration());

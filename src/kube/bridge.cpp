@@ -1,10 +1,7 @@
 #include "kube/bridge.hpp"
 
-#include <fcntl.h>
+#include <netinet/in.h>
 #include <sys/socket.h>
-
-#include <cerrno>
-#include <cstring>
 
 namespace sparkops::kube {
 namespace {
@@ -24,32 +21,45 @@ Flow pass_on(net::Stream& from, std::string& held, net::Stream& to) {
   return written > 0 ? Flow::Moved : Flow::Stalled;
 }
 
-curl_socket_t hand_out_socket(std::optional<Descriptor>* end, curlsocktype /*purpose*/, curl_sockaddr* /*address*/) {
-  const curl_socket_t copy = *end ? fcntl((*end)->number(), F_DUPFD_CLOEXEC, 0) : CURL_SOCKET_BAD;
-  end->reset();
-  return copy;
-}
-
-int say_connected(void* /*nothing*/, curl_socket_t /*socket*/, curlsocktype /*purpose*/) {
-  return CURL_SOCKOPT_ALREADY_CONNECTED;
+/// By getsockname or getpeername.
+int port_by(int (*name_of)(int, sockaddr*, socklen_t*), int socket) {
+  sockaddr_in address{};
+  socklen_t size = sizeof address;
+  return name_of(socket, reinterpret_cast<sockaddr*>(&address), &size) == 0 &&
+                 address.sin_addr.s_addr == htonl(INADDR_LOOPBACK)
+             ? ntohs(address.sin_port)
+             : 0;
 }
 
 }  // namespace
 
 Bridge::Bridge(net::Stream& far, CurlHandle& handle) : far_(far) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) throw Error(Fault::Failed, "", std::strerror(errno));
-  near_.emplace(Descriptor(ends[0]));
-  curls_end_.emplace(ends[1]);
-  handle.set(CURLOPT_OPENSOCKETFUNCTION, &hand_out_socket);
-  handle.set(CURLOPT_OPENSOCKETDATA, &curls_end_);
-  handle.set(CURLOPT_SOCKOPTFUNCTION, &say_connected);
+  const int port = listener_.emplace(std::vector<std::string>{"127.0.0.1"}, 0).port();
+  handle.set_list(CURLOPT_CONNECT_TO, {"::127.0.0.1:" + std::to_string(port)});
+  handle.set(CURLOPT_SOCKOPTFUNCTION, &Bridge::note_socket);
+  handle.set(CURLOPT_SOCKOPTDATA, this);
   handle.set(CURLOPT_FRESH_CONNECT, 1L);
   handle.set(CURLOPT_FORBID_REUSE, 1L);
 }
 
+int Bridge::note_socket(Bridge* self, curl_socket_t socket, curlsocktype /*purpose*/) {
+  sockaddr_in any_port{};
+  any_port.sin_family = AF_INET;
+  any_port.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  if (bind(socket, reinterpret_cast<sockaddr*>(&any_port), sizeof any_port) != 0) return CURL_SOCKOPT_ERROR;
+  const int port = port_by(getsockname, socket);
+  self->libcurls_port_ = port;
+  return port != 0 ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
+}
+
+void Bridge::await_libcurl() {
+  net::await(listener_.value().interests(), Duration(50));
+  std::unique_ptr<net::Stream> caller = listener_.value().accept();
+  if (caller && port_by(getpeername, caller->descriptor()) == libcurls_port_) near_ = std::move(caller);
+}
+
 bool Bridge::pump() {
-  net::Stream& near = near_.value();
+  net::Stream& near = *near_;
   // The pod's side first: why it cannot be written to is there to be read.
   const Flow in = pass_on(far_, inbound_, near);
   const Flow out = in == Flow::Ended ? in : pass_on(near, outbound_, far_);
@@ -63,11 +73,13 @@ bool Bridge::pump() {
 std::optional<Error> Bridge::carry(const std::function<bool(Duration)>& is_over_within) {
   std::optional<Error> broken;
   try {
+    while (!is_over_within({}) && !near_) await_libcurl();
     while (!is_over_within({}) && pump()) continue;
   } catch (const Error& error) {
     broken = error;
   }
   near_.reset();
+  listener_.reset();
   while (!is_over_within(std::chrono::seconds(1))) continue;
   return broken;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "kube/curl_handle.hpp"
@@ -7,7 +8,8 @@
 
 namespace sparkops::kube {
 
-/// Lets libcurl, which knows only sockets, speak over a stream. No port is opened for it.
+/// Lets libcurl speak over a stream, through a loopback port that serves only libcurl's own socket. Release 7.88 cannot
+/// be handed one that is connected.
 class Bridge {
  public:
   /// The handle's next transfer goes this way, and keeps no connection.
@@ -17,12 +19,15 @@ class Bridge {
   std::optional<Error> carry(const std::function<bool(Duration)>& is_over_within);
 
  private:
+  static int note_socket(Bridge* self, curl_socket_t socket, curlsocktype purpose);
+  void await_libcurl();
   /// False once a side has ended.
   bool pump();
 
   net::Stream& far_;
-  std::optional<net::Socket> near_;
-  std::optional<Descriptor> curls_end_;
+  std::optional<net::Listener> listener_;
+  std::atomic<int> libcurls_port_ = -1;
+  std::unique_ptr<net::Stream> near_;
   std::string outbound_;
   std::string inbound_;
 };

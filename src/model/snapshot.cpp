@@ -1,6 +1,40 @@
 #include "sparkops/model/snapshot.hpp"
 
+#include <algorithm>
+
+#include "sparkops/api/names.hpp"
+
 namespace sparkops::model {
+
+const api::Pod* StandIn::server() const {
+  const auto found = std::ranges::find_if(
+      pods, [](const api::Pod& pod) { return pod.meta.label(api::keys::stand_in) == "server" && !pod.meta.deleting; });
+  return found == pods.end() ? nullptr : &*found;
+}
+
+bool StandIn::is_appointed() const {
+  return server() != nullptr && server()->meta.annotation(api::keys::serves) == "true";
+}
+
+const api::Pod* StandIn::serving() const {
+  return is_appointed() && server()->ready ? server() : nullptr;
+}
+
+void Snapshot::set_pods(std::vector<api::Pod> labelled) {
+  const auto stands_in = [](const api::Pod& pod) { return pod.meta.labels.contains(api::keys::stand_in); };
+  stand_in.pods.clear();
+  std::ranges::copy_if(labelled, std::back_inserter(stand_in.pods), stands_in);
+  pods = std::move(labelled);
+  std::erase_if(pods, stands_in);
+}
+
+const api::Pod* Snapshot::find_pod(std::string_view uid) const {
+  for (const std::vector<api::Pod>* some : {&pods, &stand_in.pods}) {
+    const auto found = std::ranges::find_if(*some, [&](const api::Pod& pod) { return pod.meta.uid == uid; });
+    if (found != some->end()) return &*found;
+  }
+  return nullptr;
+}
 
 void Surroundings::add(api::Object object) {
   ByName& objects = objects_[object.type];

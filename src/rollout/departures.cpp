@@ -1,6 +1,7 @@
 #include "rollout/departures.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace sparkops::rollout {
 
@@ -18,6 +19,18 @@ std::vector<Departure> departures(const engine::Reconciliation& pass) {
     if (step.replaces() || set->wanted == nullptr || !is_debris) found.push_back({&step, set, pod});
   }
   return found;
+}
+
+int wave_of(const Departure& departure) {
+  return departure.set->wanted == nullptr ? std::numeric_limits<int>::max() : departure.step->wave;
+}
+
+const api::Pod* replaced_server(const engine::Reconciliation& pass) {
+  const api::Pod* server = pass.server();
+  const bool is_replaced = server != nullptr && std::ranges::any_of(pass.plan.steps, [&](const model::Step& step) {
+                             return step.replaces() && step.uid() == server->meta.uid;
+                           });
+  return is_replaced && server->phase == api::PodPhase::Running ? server : nullptr;
 }
 
 std::set<std::string> changing_sets(const engine::Reconciliation& pass) {

@@ -14,6 +14,10 @@ struct Departure {
   const api::Pod* pod;
 };
 std::vector<Departure> departures(const engine::Reconciliation& pass);
+/// Those of a removed group go last.
+int wave_of(const Departure& departure);
+/// The running server that it replaces, if it does.
+const api::Pod* replaced_server(const engine::Reconciliation& pass);
 
 /// The sets that get new pods: those replaced or created, and with a new server all of them.
 std::set<std::string> changing_sets(const engine::Reconciliation& pass);

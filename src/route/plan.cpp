@@ -36,7 +36,8 @@ Json our_service(const Request& request, const Draft& draft, const Guard& guard)
                {"targetPort", request.port()},
                {"appProtocol", traits_of(endpoint.name).grpc ? "kubernetes.io/h2c" : "http"}};
   if (!draft.app_protocol.empty()) port["appProtocol"] = draft.app_protocol;
-  StringMap selector = endpoint.selector;
+  StringMap selector = endpoint.detour;
+  selector.insert(endpoint.selector.begin(), endpoint.selector.end());
   if (guard.relies) selector.insert(guard.login.labels.begin(), guard.login.labels.end());
   if (guard.relies && !guard.login.port_name.empty()) port["targetPort"] = guard.login.port_name;
 

@@ -31,7 +31,7 @@ struct Dressing {
   StringMap shortcut;  // For the Service, only while its pod answers and is not Ready.
   /// For a Service with no pods, where the controller drops a route whose pods are gone, and keeps one to this.
   StringMap fallback;
-  std::string path;    // Where it is not the wish's own.
+  std::string path;  // Where it is not the wish's own.
   std::string path_type;
   std::string app_protocol;  // Where it is not the standard one.
   std::vector<model::Manifest> extras;

@@ -22,12 +22,17 @@ struct Destination {
 
 Destination destination_in(const engine::Reconciliation& pass, model::EndpointName name) {
   const auto endpoint = std::ranges::find(pass.endpoints, name, &model::Endpoint::name);
-  const api::Pod* server = pass.server();
+  const api::Pod* server = pass.serving_pod();
   if (endpoint == pass.endpoints.end()) return {.lacking = fmt::format("there is no {} endpoint", name_of(name))};
   if (server == nullptr) return {.lacking = fmt::format("there is no {} pod", pass.sets.front().name)};
   if (server->phase != api::PodPhase::Running)
     return {.lacking = fmt::format("{} is {}", server->ref().brief(), engine::pod_condition(*server))};
   return {server->ref(), server->meta.uid, endpoint->port, server->ready};
+}
+
+/// A drained pod lives for two seconds more, and would take a call that it cannot finish.
+bool is_past_serving(const api::Pod* pod) {
+  return pod == nullptr || pod->meta.grace.value_or(std::chrono::seconds::max()) <= std::chrono::seconds(1);
 }
 
 /// Null, with `lacking` set, where a later attempt may work.
@@ -86,7 +91,7 @@ void Forwarder::connect(model::EndpointName endpoint, net::Stream& client) {
       if (!to.is_ready) relay.expect_refusal();
       if (const auto pod = dial(session_.client, to, stopping_)) {
         const Relay::Escort escort{.on_reached = [&] { note_hold(&relay, ""); },
-                                   .is_gone = [&] { return lookout_.latest()->pod(to.uid) == nullptr; }};
+                                   .is_gone = [&] { return is_past_serving(lookout_.latest()->pod(to.uid)); }};
         if (relay.carry(*pod, escort) == Relay::Outcome::Over) break;
         to.lacking = fmt::format("nothing listens on port {} of {}", to.port, to.pod.brief());
       }

@@ -9,6 +9,7 @@ namespace sparkops::tunnel {
 namespace {
 
 constexpr Duration tick(200);
+constexpr Duration lull(50);
 constexpr std::size_t piece_size = 16'384;  // What one TLS record holds.
 /// A refusal takes one round trip. After this long without one, the pod is taken to be reached.
 constexpr Duration time_to_refuse = std::chrono::seconds(2);
@@ -92,6 +93,8 @@ void Relay::pump(net::Stream& pod, const Escort& escort) {
     const auto size = reply.empty() ? pod.read(piece) : std::nullopt;
     if (size == 0U) return;
     if (size) reply = {piece.data(), *size};
+    // Before the client is heard again, so that its next call goes to another pod.
+    if (reply.empty() && quiet.exceeded(lull) && escort.is_gone()) throw Error(Fault::Failed, "", "its pod is gone");
     if (!is_reached && (size || open.exceeded(time_to_refuse))) {
       is_reached = true;
       expects_refusal_ = false;
@@ -109,7 +112,6 @@ void Relay::pump(net::Stream& pod, const Escort& escort) {
     if (reply.empty() && !has_more && is_reached && client_state_ == Client::HasSentAll &&
         quiet.exceeded(time_for_last_words))
       return;
-    if (reply.empty() && quiet.exceeded(tick) && escort.is_gone()) throw Error(Fault::Failed, "", "its pod is gone");
     net::await({{client_.descriptor(), has_room(), !reply.empty()}, {pod.descriptor(), reply.empty(), has_more}}, tick);
   }
 }

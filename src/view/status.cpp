@@ -33,6 +33,19 @@ std::vector<Status::Pod> pods_of(const engine::JudgedSet& set) {
   return pods;
 }
 
+Status::Group group_of(const model::StandIn& stand_in, const std::vector<engine::JudgedSet>& sets) {
+  Status::Group group{"stand-in", std::ssize(stand_in.pods)};
+  for (const api::Pod& pod : stand_in.pods) {
+    const engine::JudgedSet& like = &pod == stand_in.server() ? sets.front() : sets.back();
+    const std::string image = json::text(pod.container(like.wanted->container), "image");
+    const bool is_current = image == like.wanted->image();
+    group.pods.push_back({pod.meta.name, engine::pod_condition(pod), image, pod.ready, is_current, pod.meta.created});
+    group.ready += pod.ready ? 1 : 0;
+    group.current += is_current ? 1 : 0;
+  }
+  return group;
+}
+
 std::vector<Status::Outdated> outdated_in(const model::Snapshot& snapshot) {
   constexpr std::array causes{"rewritten", "digest", "unread"};
   std::vector<Status::Outdated> all;
@@ -101,6 +114,7 @@ Status status_of(const engine::Reconciliation& pass, const engine::Signs& signs,
     status.groups.push_back({set.name, set.wanted_count(), set.ready_count(), set.current_count(), set.finished_count(),
                              detail == Detail::Pods ? pods_of(set) : std::vector<Status::Pod>()});
   }
+  if (!pass.snapshot().stand_in.pods.empty()) status.groups.push_back(group_of(pass.snapshot().stand_in, pass.sets));
   for (const route::Address& address : pass.routes.addresses) status.addresses.push_back({address});
   return status;
 }
@@ -132,6 +146,7 @@ Json status_data(const Status& status) {
                {"addresses", Json::array()},
                {"groups", Json::array()}});
   if (!status.standing.is_well()) data["why"] = diagnosis_data(status);
+  if (!status.standing.lost_applications.empty()) data["lostApplications"] = status.standing.lost_applications;
   for (const Status::Outdated& one : status.outdated)
     data["outdated"].push_back({{"name", one.name}, {"cause", one.cause}, {"text", one.text}, {"pods", one.pods}});
   for (const expose::ProvenAddress& proven : status.addresses) data["addresses"].push_back(address_data(proven));

@@ -1,6 +1,7 @@
 #include "sim/api_server.hpp"
 
 #include "sim/servers.hpp"
+#include "sim/tunnels.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 
@@ -118,6 +119,7 @@ Response serve(World& world, const Call& call, const Contents& contents) {
   if (call.content_type == "application/apply-patch+yaml") return apply(world, call, live);
   if (!live) return failure(404, "not found", {{"kind", call.plural}});
   if (call.subresource == "proxy") return answer_at_port(world, *live, call.port, call.pod_path);
+  if (call.subresource == "portforward") return answer_in_tunnel(world, *live, call);
   if (call.subresource == "log") return {200, {}, log_of(*live)};
   if (call.verb == "get") return {200, {}, live->text};
   return call.verb == "patch" || call.verb == "update" ? update(world, call, live) : remove(world, call, live);

@@ -4,6 +4,8 @@
 
 #include "sim/blueprint.hpp"
 #include "sim/servers.hpp"
+#include "sim/tunnels.hpp"
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
@@ -55,12 +57,14 @@ std::vector<Json> revisions_in(const Object& secret) {
 
 Object history_secret(const World& world) {
   const std::vector<Object> secrets = world.store.now().list("secrets");
-  return secrets.empty() ? nullptr : secrets.front();
+  return secrets.empty() || !secrets.back()->name.ends_with("-history") ? nullptr : secrets.back();
 }
 
 Auditor::Auditor(World& world) : world_(world) {
   world.store.subscribe([this](const Change& change) {
     if (change.object()->plural == "pods" && is_server(*change.object())) count_servers();
+    if (forbids_outage) check_service();
+    if (fewest_workers > 0) count_workers();
     if (change.after && change.after->plural == "secrets" && holder_.run != 0) check_history(change);
   });
 }
@@ -91,16 +95,22 @@ void Auditor::note_response(const Run& run, const Call& call, const kube::Respon
 }
 
 void Auditor::before_write(const Run& run, const Call& call) {
+  if (call.pod_path.ends_with("/DrainNode") && !text::contains(world_.resource()->text, run.command.options.image))
+    accuse(run, "drained a node before the spec was stored");
   const Object pod = call.removes_pod() ? world_.store.now().get("pods", call.name) : nullptr;
   if (!pod || !is_active(*pod) || json::text(call.delete_options(), "preconditions.uid") != pod->uid) return;
   if (!run.command.options.force) check_drained(run, *pod);
-  if (!allows_second_replacement) check_replaced_once(run, *pod);
+  if (!allows_second_replacement && !is_stand_in(*pod)) check_replaced_once(run, *pod);
 }
 
 void Auditor::check_drained(const Run& run, const Version& pod) {
   constexpr Duration oldest_look = 30s;
   const Time now = world_.timeline.now();
-  for (const Object& server : world_.servers()) {
+  const bool takes_tasks = has_booted(pod, now - 3s) && !world_.drained.contains(pod.uid);
+  if (is_worker(pod) && !takes_tasks && !(world_.drained.contains(pod.uid) && holds_work(world_, pod))) return;
+  if (is_stand_in(pod) && !json::at(pod.body, "metadata.annotations").contains(api::keys::serves)) return;
+  for (const Object& server :
+       is_stand_in(pod) ? std::vector{world_.store.now().get("pods", pod.name)} : world_.servers()) {
     // One that opened its ports a moment ago was seen not to serve.
     if (!has_booted(*server, now - 3s) || (is_server(pod) && server->uid != pod.uid)) continue;
     for (const std::string& listing : listings_of(*server)) {
@@ -158,6 +168,24 @@ void Auditor::count_servers() {
   world_.timeline.after(longest, [this, since = two_servers_since_] {
     if (two_servers_since_ == since) breaches_.emplace_back("a second server lasted");
   });
+}
+
+void Auditor::check_service() {
+  const StringMap selector = json::string_map(world_.store.now().get("services", "demo-server")->body, "spec.selector");
+  const auto reached = std::ranges::count_if(world_.pods(), [&](const Object& pod) {
+    return is_active(*pod) && is_ready(*pod) && std::ranges::includes(pod->labels, selector);
+  });
+  if (reached == 1) return;
+  breaches_.push_back(fmt::format("the Service led to {} servers", reached));
+  forbids_outage = false;
+}
+
+void Auditor::count_workers() {
+  const auto ready = std::ranges::count_if(
+      world_.pods(), [](const Object& pod) { return is_worker(*pod) && is_active(*pod) && is_ready(*pod); });
+  if (ready >= fewest_workers) return;
+  breaches_.push_back(fmt::format("only {} workers were Ready", ready));
+  fewest_workers = 0;
 }
 
 void Auditor::note_end(const Run& run) {

@@ -12,6 +12,9 @@ class Auditor {
 
   /// Pods of the present spec are not to be replaced, unless a test says so.
   bool allows_second_replacement = false;
+  /// The resource's Service must lead to one server that answers, at every moment.
+  bool forbids_outage = false;
+  int fewest_workers = 0;  // That are Ready, at every moment.
 
   [[nodiscard]] const std::vector<std::string>& breaches() const { return breaches_; }
   void accuse(const Run& run, const std::string& breach);
@@ -36,6 +39,8 @@ class Auditor {
   void check_replaced_once(const Run& run, const Version& pod);
   void check_history(const Change& change);
   void count_servers();
+  void check_service();
+  void count_workers();
 
   World& world_;
   std::vector<std::string> breaches_;

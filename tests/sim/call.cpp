@@ -43,6 +43,15 @@ Call::Call(const kube::Request& request) : body(request.body.empty() ? Json() : 
   if (verb == "get" && name.empty()) verb = query.contains("watch") ? "watch" : "list";
 }
 
+Call Call::carrying(const kube::Request& request) const {
+  Call inner = *this;
+  inner.port = std::stoi(parameter("ports"));
+  inner.pod_path = request.path;
+  inner.message = request.body;
+  if (request.method == "PUT" || text::contains_any(request.path, {"DrainNode", "KillActor"})) inner.verb = "create";
+  return inner;
+}
+
 const Json& Call::delete_options() const {
   return subresource == "eviction" ? json::member(body, "deleteOptions") : body;
 }

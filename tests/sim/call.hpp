@@ -19,7 +19,10 @@ struct Call {
   StringMap query;
   std::string content_type;
   Json body;
+  std::string message;  // In a tunnel: the request's body.
 
+  /// A request through the tunnel that this call opened.
+  [[nodiscard]] Call carrying(const kube::Request& request) const;
   [[nodiscard]] std::string parameter(const std::string& key) const {
     return query.contains(key) ? query.at(key) : std::string();
   }

@@ -34,7 +34,8 @@ Error no_answer(const std::string& cause) {
 kube::Response Run::Connection::send(const kube::Request& request) {
   if (run_.is_killed_) throw Error(Fault::Failed, "", "killed");
   if (run_.stop_requested()) throw Error(Fault::Interrupted, "", "interrupted");
-  const Call call(request);
+  const Call call = request.tunnel ? tunnel_.value().carrying(request) : Call(request);
+  if (request.upgrades) tunnel_ = call;
   const int number = static_cast<int>(run_.is_read.size());
   run_.is_read.push_back(call.is_read());
   const std::optional<Mishap> mishap = run_.command.mishaps ? run_.command.mishaps(number, call) : std::nullopt;

@@ -19,6 +19,7 @@ class Run::Connection final : public kube::Transport {
   Run& run_;
   World& world_;
   Time away_until_;
+  std::optional<Call> tunnel_;  // The last that was opened.
 };
 
 }  // namespace sparkops::sim

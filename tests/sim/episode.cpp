@@ -3,13 +3,28 @@
 #include <algorithm>
 #include <random>
 
+#include "sim/servers.hpp"
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 
 namespace sparkops::sim {
 namespace {
 
-constexpr std::array story_names{"a new image", "a busy server",   "endless work",  "a bad image",    "a restart",
-                                 "a rollback",  "a group's image", "fewer workers", "a held operator"};
+constexpr std::array story_names{"a new image",
+                                 "a busy server",
+                                 "endless work",
+                                 "a bad image",
+                                 "a restart",
+                                 "a rollback",
+                                 "a group's image",
+                                 "fewer workers",
+                                 "a held operator",
+                                 "a handover",
+                                 "a handover behind a route",
+                                 "busy workers",
+                                 "a surge",
+                                 "a Serve application",
+                                 "a settling time"};
 
 class Episode {
  public:
@@ -120,6 +135,31 @@ class Episode {
       case Story::HeldOperator:
         conditions.operator_held_for = 30s;
         break;
+      case Story::RoutedHandover:
+        cluster_.add("ingresses", {{"metadata", {{"name", "by-hand"}}},
+                                   {"spec", {{"defaultBackend", {{"service", {{"name", "demo-server"}}}}}}}});
+        [[fallthrough]];
+      case Story::Handover:
+        command_.settings.strategy = engine::Strategy::Handover;
+        conditions.work_lasts = 4s;
+        cluster_.auditor.forbids_outage = true;
+        break;
+      case Story::Surge:
+        options.plan.max_surge = {1, false};
+        options.plan.max_unavailable = {0};
+        cluster_.auditor.fewest_workers = 2;
+        [[fallthrough]];
+      case Story::BusyWorkers:
+        options.plan.group = "cpu";
+        conditions.work_lasts = 24h;
+        conditions.actor_lasts = 3s;
+        break;
+      case Story::Restore:
+        options.restore_serve = conditions.has_application = true;
+        break;
+      case Story::Settle:
+        options.settle = 5s;
+        break;
     }
     cluster_.second_command = command_;
     options.plan.restart = plot_.story == Story::Restart;
@@ -147,12 +187,17 @@ class Episode {
   void check_cluster(bool has_restarted) {
     const bool keeps_image = command_.options.image.empty() || must_refuse() || plot_.story == Story::RollBack;
     std::vector<std::string> tags(static_cast<std::size_t>(first_pods_), keeps_image ? "a" : "b");
-    if (plot_.story == Story::Workers) tags.front() = "a";
+    if (!command_.options.plan.group.empty()) tags.front() = "a";
     if (plot_.story == Story::FewerWorkers) tags.pop_back();
     const World& world = cluster_.world;
     expect(cluster_.tags() == tags && world.servers().size() == 1 && is_ready(*world.servers().front()),
            "the pods are not those that were asked for");
     if (must_refuse()) expect(cluster_.first_pods_left() == first_pods_, "a pod that served was removed");
+    if (plot_.story == Story::Restore && world.servers().size() == 1) {
+      expect(has_application(world, *world.servers().front()), "the Serve application is lost");
+      expect(!json::at(world.resource()->body, "metadata.annotations").contains(api::keys::lost_applications),
+             "a loss is still recorded");
+    }
     if (plot_.story == Story::Restart && has_restarted)
       expect(cluster_.first_pods_left() == 0, "a restart was left half done");
   }
@@ -185,6 +230,12 @@ std::vector<Plot> all_plots() {
       if (workload != Workload::Apache && has_operator) stories.push_back(Story::HeldOperator);
       for (const Story story : stories) all.push_back({{workload, has_operator}, story});
     }
+  }
+  for (const bool has_operator : {true, false}) {
+    for (const Story story : {Story::Handover, Story::RoutedHandover, Story::Settle})
+      all.push_back({{Workload::Connect, has_operator}, story});
+    for (const Story story : {Story::BusyWorkers, Story::Surge, Story::Restore})
+      all.push_back({{Workload::Ray, has_operator}, story});
   }
   return all;
 }

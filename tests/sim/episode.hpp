@@ -15,6 +15,12 @@ enum class Story {
   Workers,       // One group's image, with work that ends.
   FewerWorkers,  // With no operator.
   HeldOperator,  // Its request for the new server is held for longer than we wait.
+  Handover,      // Of a busy server.
+  RoutedHandover,
+  BusyWorkers,  // One group's image, with tasks that never stop coming.
+  Surge,        // The same, with no worker less.
+  Restore,      // A new head, and a Serve application.
+  Settle,
 };
 
 struct Plot {

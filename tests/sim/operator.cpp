@@ -2,6 +2,7 @@
 
 #include "sim/apache_operator.hpp"
 #include "sim/controllers.hpp"
+#include "sparkops/api/names.hpp"
 
 namespace sparkops::sim {
 namespace {
@@ -71,14 +72,13 @@ class Operator : public std::enable_shared_from_this<Operator> {
   bool is_held_ = false;
 };
 
-void start_executors(World& world, const Object& driver, const model::PodTemplate& executors) {
+void start_executors(World& world, const Object& driver, const Json& executor, int replicas) {
   const Object present = world.store.latest(driver);
   if (!present || !is_active(*present)) return;
   if (!has_booted(*present, world.timeline.now()))
-    return world.timeline.after(time_to_boot,
-                                [&world, driver, &executors] { start_executors(world, driver, executors); });
-  for (int count = 0; count < executors.replicas; ++count)
-    create_pod(world, executors.pod, *driver, "fabric8-kubernetes-client");
+    return world.timeline.after(
+        time_to_boot, [&world, driver, executor, replicas] { start_executors(world, driver, executor, replicas); });
+  for (int count = 0; count < replicas; ++count) create_pod(world, executor, *driver, "fabric8-kubernetes-client");
 }
 
 }  // namespace
@@ -90,9 +90,14 @@ void start_operator(World& world) {
     if (!is_resource && !object->labels.contains(world.kind.info().name_label)) return;
     manager->enqueue();
     if (is_resource) world.timeline.after(world.conditions.operator_lag, [manager] { manager->enqueue(); });
-    if (change.before || object->plural != "pods" || !is_server(*object)) return;
+    if (change.before || object->plural != "pods" || !(is_server(*object) || is_stand_in(*object))) return;
     const model::PodTemplate& executors = blueprint_of(world.kind, *as_the_operator_sees_it(world)).pods.back();
-    if (executors.role == model::Role::Executor) start_executors(world, object, executors);
+    Json executor = executors.pod;
+    if (is_stand_in(*object)) {
+      executor["metadata"]["labels"][api::keys::stand_in] = "executor";
+      executor["spec"]["containers"][0]["image"] = image_of(*object);
+    }
+    if (executors.role == model::Role::Executor) start_executors(world, object, executor, executors.replicas);
   });
 }
 

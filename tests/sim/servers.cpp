@@ -1,6 +1,7 @@
 #include "sim/servers.hpp"
 
 #include "sim/api_server.hpp"
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 
 namespace sparkops::sim {
@@ -10,7 +11,20 @@ kube::Response page(std::string body) {
   return {200, {}, std::move(body)};
 }
 
-kube::Response ray_dashboard(const std::string& path, bool is_busy) {
+kube::Response serve_state(const World& world, const Version& head) {
+  Json state = {{"applications", Json::object()}};
+  const bool is_starting = world.deployed.contains(head.uid) && world.timeline.now() < world.deployed.at(head.uid) + 2s;
+  if (has_application(world, head))
+    state["applications"]["greeter"] = {{"status", is_starting ? "DEPLOYING" : "RUNNING"},
+                                        {"deployed_app_config", application_config()}};
+  return page(json::dump(state));
+}
+
+kube::Response ray_dashboard(const World& world, const Version& head, const std::string& path) {
+  const bool is_busy = has_work(world, head);
+  if (path == "/api/serve/applications/") return serve_state(world, head);
+  if (path == "/api/v0/actors" && has_application(world, head))
+    return page(R"({"data":{"result":{"result":[{"ray_namespace":"serve"}]}}})");
   if (path == "/api/gcs_healthz") return page("success");
   if (path == "/api/jobs/") return page(is_busy ? R"([{"submission_id":"train","status":"RUNNING"}])" : "[]");
   return page(R"({"data":{"result":{"result":[],"total":0,"num_after_truncation":0,"num_filtered":0}}})");
@@ -37,7 +51,7 @@ kube::Response answer_at_port(const World& world, const Version& pod, int port, 
   if (const auto& says = world.conditions.server_says; says && world.was_there_at_first(pod)) {
     if (auto answer = says(port, path)) return std::move(*answer);
   }
-  if (port == 8265) return ray_dashboard(path, has_work(world, pod));
+  if (port == 8265) return ray_dashboard(world, pod, path);
   if (port == 4040) return spark_ui(path, has_work(world, pod));
   return failure(503,
                  R"(error trying to reach service: malformed HTTP response "\x00\x00\x06\x04\x00\x00\x00\x00\x00")");
@@ -49,7 +63,18 @@ std::string log_of(const Version& pod) {
 }
 
 bool has_work(const World& world, const Version& server) {
+  // Clients that were busy before a handover are busy after it.
+  if (is_stand_in(server) && json::at(server.body, "metadata.annotations").contains(api::keys::serves))
+    return world.elapsed() < 4 * world.conditions.work_lasts;
   return world.was_there_at_first(server) && world.elapsed() < world.conditions.work_lasts;
+}
+
+bool has_application(const World& world, const Version& head) {
+  return world.deployed.contains(head.uid) || (world.conditions.has_application && world.was_there_at_first(head));
+}
+
+Json application_config() {
+  return {{"name", "greeter"}, {"import_path", "hello:app"}};
 }
 
 std::vector<std::string> listings_of(const Version& server) {

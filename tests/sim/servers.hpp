@@ -11,6 +11,8 @@ kube::Response refused_at(int port);
 std::string log_of(const Version& pod);
 
 bool has_work(const World& world, const Version& server);
+bool has_application(const World& world, const Version& head);
+Json application_config();
 /// The paths that must all be read to know that a server has no work.
 std::vector<std::string> listings_of(const Version& server);
 

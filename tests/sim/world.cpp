@@ -30,6 +30,14 @@ bool is_trial(const Version& pod) {
   return pod.labels.contains(api::keys::trial);
 }
 
+bool is_stand_in(const Version& pod) {
+  return pod.label(api::keys::stand_in) == "server";
+}
+
+bool is_worker(const Version& pod) {
+  return pod.label("ray.io/node-type") == "worker";
+}
+
 bool is_active(const Version& pod) {
   return !pod.is_deleting && !text::is_one_of(json::text(pod.body, "status.phase"), {"Succeeded", "Failed"});
 }

@@ -34,7 +34,9 @@ struct Conditions {
   Duration operator_lag{};       // Of its watch on the resource.
   Duration operator_held_for{};  // A webhook holds its request for a server pod.
 
-  Duration work_lasts{};  // On the server that was there at the start.
+  Duration work_lasts{};         // On the server that was there at the start.
+  bool has_application = false;  // Likewise. It came from a config.
+  Duration actor_lasts{};        // With no restarts, on each of Ray's first workers.
   std::function<Duration(const std::string& path)> page_takes;
   /// Answers in a server's place, where it returns something.
   std::function<std::optional<kube::Response>(int port, const std::string& path)> server_says;
@@ -54,6 +56,8 @@ struct World {
   Conditions conditions;
   Timeline timeline;
   Store store;
+  std::map<std::string, Time> drained;   // Ray's nodes, by their pod's uid.
+  std::map<std::string, Time> deployed;  // The application, by its head's uid.
 
   [[nodiscard]] Duration elapsed() const { return std::chrono::duration_cast<Duration>(timeline.now() - began); }
   [[nodiscard]] Object resource() const { return store.now().list(kind.info().type.plural).at(0); }
@@ -66,6 +70,8 @@ struct World {
 
 bool is_server(const Version& pod);
 bool is_trial(const Version& pod);
+bool is_stand_in(const Version& pod);
+bool is_worker(const Version& pod);
 bool is_active(const Version& pod);
 bool is_ready(const Version& pod);
 /// Its container has run for long enough to open its ports.

@@ -51,7 +51,7 @@ class AskedServer final : public model::PodAccess {
     throw Error(Fault::Forbidden, "", "no tunnel");
   }
 
-  model::Work work() { return engine::load_workload(subject)->running_work(*this, pod); }
+  model::Work work() { return engine::load_workload(subject)->running_work(*this, pod, waiver); }
   bool serves() { return engine::load_workload(subject)->serves(*this, pod); }
 
   engine::Subject subject;
@@ -60,6 +60,7 @@ class AskedServer final : public model::PodAccess {
   std::string log;
   std::string token;
   Duration answers_after{};
+  model::Waiver waiver;
 };
 
 /// In the shape of Spark's, with the first column sorted by.

@@ -36,6 +36,7 @@ struct Metadata {
   std::int64_t generation = 0;
   Time created;
   bool deleting = false;
+  std::optional<std::chrono::seconds> grace;  // Of its deletion.
   StringMap labels;
   StringMap annotations;
   std::vector<Owner> owners;

@@ -45,7 +45,8 @@ int run_expose(Context& context, const engine::Selection& selection, const expos
 int run_unexpose(Context& context, const engine::Selection& selection, const expose::Options& options);
 
 /// `rollout`, and with `restart` or `undo_to` set, `rollout restart` and `rollout undo`.
-int run_rollout(Context& context, const engine::Selection& selection, rollout::Options options);
+/// The first `canaries` that get new pods must settle before any other is begun. With none, each settles by itself.
+int run_rollout(Context& context, const engine::Selection& selection, rollout::Options options, int canaries);
 int run_rollout_status(Context& context, const engine::Selection& selection, const rollout::FollowOptions& options);
 /// Revision zero lists all.
 int run_rollout_history(Context& context, const engine::Selection& selection, int revision);

@@ -17,14 +17,15 @@ struct Allowance {
   bool percent = true;
 
   /// Throws Fault::Usage.
-  static Allowance parse(std::string_view text);
-  /// Rounded down, and at least one.
+  static Allowance parse(std::string_view flag, std::string_view text);
+  /// Rounded down, and at least one unless it is zero.
   [[nodiscard]] int of(int replicas) const;
 };
 
 struct PlanOptions {
   std::string group;  // Replace only this group's pods.
   Allowance max_unavailable;
+  Allowance max_surge{0};
   bool prune = false;
   bool restart = false;  // Replace pods that are in sync too.
   /// By uid: pods that were current when a rollout was approved. Its own write of the spec casts no doubt on them.
@@ -47,8 +48,8 @@ struct JudgedPod {
   [[nodiscard]] bool stale() const { return !reasons.empty(); }
   /// The findings that make it stale.
   [[nodiscard]] std::vector<model::Change> changes() const;
-  /// Active, and not about to be deleted for good.
-  [[nodiscard]] bool counts() const { return pod->active() && member->surplus.empty(); }
+  /// Active, and neither superseded nor about to be deleted for good.
+  [[nodiscard]] bool counts() const { return pod->active() && member->surplus.empty() && !member->is_superseded; }
 };
 
 struct JudgedSet {
@@ -91,6 +92,10 @@ struct Reconciliation {
   [[nodiscard]] const model::Snapshot& snapshot() const { return subject->snapshot; }
   /// The active server pod, if there is one.
   [[nodiscard]] const api::Pod* server() const;
+  /// The pod that new clients are to reach: that, or its stand-in.
+  [[nodiscard]] const api::Pod* serving_pod() const {
+    return snapshot().stand_in.serving() != nullptr ? snapshot().stand_in.serving() : server();
+  }
   /// There is none until we make it, so old workers serve nobody, and must not be there to join it.
   [[nodiscard]] bool lacks_server() const {
     return server() == nullptr && snapshot().mode == model::OperatorMode::Absent;

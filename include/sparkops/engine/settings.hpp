@@ -15,6 +15,9 @@ struct LeaseTimes {
   Duration retry_every{1'000};
 };
 
+/// How a Spark Connect server is replaced.
+enum class Strategy { Restart, Handover, PreferHandover };
+
 /// How a run behaves: built-in values, overridden by the defaults' ConfigMaps, overridden by flags.
 struct Settings {
   std::vector<std::string> namespaces;  // What -A covers. Empty is all.
@@ -23,6 +26,7 @@ struct Settings {
   int parallel = 4;
   Duration timeout = std::chrono::minutes(10);  // For each wait. Zero is none.
   Duration drain_timeout = std::chrono::minutes(5);
+  Strategy strategy = Strategy::Restart;
   int history_length = 10;
   int max_failures = 0;  // Zero is no limit.
   int max_restarts = 0;  // Resources restarted in one run. Zero is no limit.

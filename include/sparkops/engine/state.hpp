@@ -18,6 +18,7 @@ struct Standing {
   std::string reason;
   std::string pod;          // The one that the reason is about, if any.
   bool is_overdue = false;  // Pending or Starting for longer than that takes.
+  std::vector<std::string> lost_applications;
 
   [[nodiscard]] bool is_well() const {
     return state == State::Serving || state == State::Running || state == State::Succeeded || state == State::Suspended;
@@ -29,10 +30,15 @@ struct Signs {
   std::string lease_holder;
   std::optional<bool> server_answers;   // Empty when it was not asked, and Ready has to do.
   bool is_server_out_of_reach = false;  // It was asked, in vain.
+  /// Those that a rollout has lost, and that were not seen to run again.
+  std::vector<std::string> lost_applications;
 };
 
 /// Fills in what a Ready server says at its port.
 void ask_server(kube::Client& client, const Reconciliation& pass, Signs& signs);
+
+/// Fills in the lost applications. It asks the server only where a rollout has recorded some.
+void ask_about_losses(kube::Client& client, const Reconciliation& pass, Signs& signs);
 
 /// Pure. The first rule that holds gives the state.
 Standing standing_of(const Reconciliation& pass, const Signs& signs = {});

@@ -64,6 +64,7 @@ struct Endpoint {
   int port = 0;
   std::string port_is_a_guess;  // Why, if it is.
   StringMap selector;           // Picks the serving pods, in this revision and every later one.
+  StringMap detour;             // While a stand-in serves: the labels of the selector that it has otherwise.
   /// The user set a readiness probe, or several pods serve, so traffic must wait for Ready.
   bool needs_ready = false;
 

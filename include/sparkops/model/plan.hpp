@@ -54,6 +54,7 @@ struct Deletion {
 struct Replacement {
   std::string uid;
   std::string waits_for;  // In words: "the server answers on its port".
+  bool surges = false;    // The successor comes first.
 };
 
 using Operation = std::variant<Creation, Update, Patch, Deletion, Replacement>;
@@ -82,6 +83,7 @@ struct Step {
 
   [[nodiscard]] Action action() const;
   [[nodiscard]] bool replaces() const { return action() == Action::Replace && held_back.empty(); }
+  [[nodiscard]] bool surges() const { return replaces() && std::get<Replacement>(operation).surges; }
   /// How many objects it stands for.
   [[nodiscard]] std::int64_t count() const;
   /// These are empty where the operation has none.

@@ -56,6 +56,17 @@ class Surroundings {
   std::map<api::Type, Visibility> visibility_;
 };
 
+/// The second server of a handover, and its executors.
+struct StandIn {
+  std::vector<api::Pod> pods;
+
+  /// Null once it is being deleted.
+  [[nodiscard]] const api::Pod* server() const;
+  [[nodiscard]] bool is_appointed() const;
+  /// The server, if it is appointed and Ready. Every Service's selector, and `forward`, follow from this.
+  [[nodiscard]] const api::Pod* serving() const;
+};
+
 /// All that is known of one resource at one moment. Rendering and planning read nothing else.
 struct Snapshot {
   /// The resource as it is meant to be: the stored one, with -f, --image and the fields kept in our annotation
@@ -70,7 +81,8 @@ struct Snapshot {
   /// The resource's controller, where the kind says that it holds the wish to expose (see Kind::holder_of).
   std::optional<api::Object> holder;
   std::vector<api::Object> gateways;  // Those that its wishes name, where they can be read.
-  std::vector<api::Pod> pods;
+  std::vector<api::Pod> pods;         // But for the stand-in's.
+  StandIn stand_in;
   /// What admission made of a pod of the spec, by drift::dry_run_key. Empty where it could not be asked.
   std::map<std::string, std::optional<api::Pod>> dry_runs;
   /// The Secrets and ConfigMaps that the pods read at their start, where we have looked. Empty for one that is unread.
@@ -79,6 +91,11 @@ struct Snapshot {
   std::shared_ptr<const Surroundings> around = std::make_shared<Surroundings>();
   OperatorMode mode = OperatorMode::Absent;
   Time now;
+
+  /// All that have the resource's name label.
+  void set_pods(std::vector<api::Pod> labelled);
+  /// The resource's or the stand-in's. Null once it is gone.
+  [[nodiscard]] const api::Pod* find_pod(std::string_view uid) const;
 
   [[nodiscard]] const Json& spec() const { return json::member(resource.body, "spec"); }
   /// What an operator reads, now or once the pending spec is stored.

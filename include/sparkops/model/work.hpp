@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,6 +39,13 @@ struct Work {
   std::string why;
   std::vector<Use> uses;
   std::vector<Unlisted> unlisted;
+};
+
+/// What a rollout knows that it need not wait for.
+struct Waiver {
+  std::set<std::string> applications;  // It will deploy them again.
+  /// A route has stopped sending calls to this server, so a result that is not on its way can never be fetched.
+  bool unfetched_results = false;
 };
 
 std::string_view name_of(UseType type);

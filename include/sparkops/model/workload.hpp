@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "sparkops/model/abilities.hpp"
 #include "sparkops/model/difference.hpp"
 #include "sparkops/model/endpoint.hpp"
 #include "sparkops/model/fields.hpp"
@@ -59,8 +60,9 @@ struct Member {
   const api::Pod* pod = nullptr;  // Into the snapshot.
   std::string replica;            // Shared by the pods of a multi-host replica. Empty for a pod on its own.
   Differences differences;
-  std::string must_go;  // A reason to replace it that no stamp outweighs.
-  std::string surplus;  // A reason to delete it, with no successor.
+  std::string must_go;         // A reason to replace it that no stamp outweighs.
+  std::string surplus;         // A reason to delete it, with no successor.
+  bool is_superseded = false;  // It works on, and its successor may be made already.
 };
 
 /// Pods that the spec asks for and that are not there. A spec can ask for millions, so none is built until needed.
@@ -83,6 +85,9 @@ struct PodSet {
   std::function<Differences(const api::Pod&)> compare;
   /// Executors only: the server's own differences already tell whether they are current.
   bool told_by_server = false;
+  /// Workers only: a merge patch that supersedes a member, or why there can be none.
+  Json supersession;
+  std::string cannot_surge;
 };
 
 enum class Activity {
@@ -187,7 +192,12 @@ class Workload {
   /// Whether a server pod, live or on trial, is proven to answer clients. Ready is not enough.
   [[nodiscard]] virtual bool serves(PodAccess& access, const api::Pod& server) const = 0;
   /// Of a server whose main container runs. None takes positive evidence; a server that cannot be asked is Unknown.
-  [[nodiscard]] virtual Work running_work(PodAccess& access, const api::Pod& server) const = 0;
+  [[nodiscard]] virtual Work running_work(PodAccess& access, const api::Pod& server, const Waiver& waiver) const = 0;
+
+  /// Null where it has no such ability.
+  [[nodiscard]] virtual const Handover* handover() const { return nullptr; }
+  [[nodiscard]] virtual const WorkerDrain* worker_drain() const { return nullptr; }
+  [[nodiscard]] virtual const ApplicationHost* application_host() const { return nullptr; }
 
   [[nodiscard]] virtual LogFiles log_files(PodAccess& /*access*/, const api::Pod& /*server*/,
                                            const std::vector<api::Pod>& /*pods*/) const {

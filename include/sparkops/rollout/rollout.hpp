@@ -23,6 +23,8 @@ struct Options {
   bool force = false;             // Do not wait for running work.
   bool disable_eviction = false;  // Delete pods, past their disruption budgets.
   bool rollback_on_failure = false;
+  bool restore_serve = false;
+  Duration settle{};          // How long the new pods must stay up.
   bool rotate_token = false;  // With a restart of every pod.
   bool is_rollback = false;   // It undoes only the plan's group, if that names one.
   /// Asked before a restart is prepared. False puts the resource off to a later run.
@@ -41,6 +43,7 @@ struct Result {
   int stale_pods = 0;
   std::vector<route::Address> addresses;
   Duration duration{};
+  bool has_settled = false;  // It got new pods, and they were watched for Options::settle.
 };
 
 std::string_view name_of(Outcome outcome);

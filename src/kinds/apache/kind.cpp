@@ -121,13 +121,14 @@ class ApacheWorkload final : public model::Workload {
     return server.ready;
   }
 
-  [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server) const override {
+  [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server,
+                                         const model::Waiver& waiver) const override {
     if (spec_.purpose == Purpose::HistoryServer)
       return {.state = model::Work::State::None, .why = "a history server runs no work"};
     spark::Front front = spark::Front::None;
     if (spec_.purpose == Purpose::ConnectServer) front = spark::Front::Connect;
     if (spec_.purpose == Purpose::ThriftServer) front = spark::Front::Thrift;
-    return spark::running_work(access, server, settings_of(server), front, snapshot_.now);
+    return spark::running_work(access, server, settings_of(server), front, waiver, snapshot_.now);
   }
 
  private:

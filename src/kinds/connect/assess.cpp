@@ -6,6 +6,7 @@
 #include "kinds/connect/drift.hpp"
 #include "kinds/connect/executor_template.hpp"
 #include "kinds/connect/render.hpp"
+#include "kinds/connect/stand_in.hpp"
 #include "kinds/spark/server.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
@@ -18,6 +19,21 @@ namespace {
 
 const std::string version_label = "spark-version";
 
+/// Points the operator's Service at whichever serves. Returns the Service as it is with no stand-in.
+api::Object follow_handover(api::Object service, const model::Snapshot& snapshot, model::Assessment& assessment) {
+  const std::string selected = json::text(json::member(json::at(service.body, "spec.selector"), role_label));
+  const std::string& role = serving_role(snapshot);
+  if (selected != stand_in_role && role != stand_in_role) return service;
+  if (selected != role) {
+    assessment.steps.push_back(model::patch_step(service.ref(), service.meta.uid,
+                                                 {{"spec", {{"selector", {{role_label, role}}}}}},
+                                                 model::change("spec.selector." + role_label, selected, role),
+                                                 role == stand_in_role ? "the stand-in serves" : "no stand-in serves"));
+  }
+  service.body["spec"]["selector"][role_label] = server_role;
+  return service;
+}
+
 /// The operator makes the server's Service once. It relabels the pod when sparkVersion changes, and leaves behind the
 /// Services that select on it.
 void check_services(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired,
@@ -29,10 +45,11 @@ void check_services(const Spec& spec, const model::Snapshot& snapshot, const mod
       Json wanted = desired.objects.back().body;
       // With no operator, one that we made is kept up to date as a whole.
       if (snapshot.mode == model::OperatorMode::Absent && service.meta.writer(product_name) != nullptr) continue;
-      drift::mend_selector(service, wanted, desired.pods.front(), assessment);
+      const api::Object usual = follow_handover(service, snapshot, assessment);
+      drift::mend_selector(usual, wanted, desired.pods.front(), assessment);
       json::erase(wanted, "spec.ports");  // The operator's are fixed.
       if (snapshot.mode == model::OperatorMode::Present)
-        drift::check_service(snapshot, service, wanted, operator_name, 0, assessment);
+        drift::check_service(snapshot, usual, wanted, operator_name, 0, assessment);
     } else if (const std::string version = json::text(selector, version_label);
                !version.empty() && version != spec.spark_version) {
       assessment.notes.push_back(model::warning(
@@ -62,8 +79,8 @@ Json next_status(const Spec& spec, const model::Snapshot& snapshot) {
   return model::status_if_changed(std::move(status), previous, snapshot.now);
 }
 
-void stand_in_for_operator(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired,
-                           model::Assessment& assessment) {
+void act_for_operator(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired,
+                      model::Assessment& assessment) {
   const model::Manifest& map = desired.objects.front();
   if (const api::Object* live = snapshot.around->find(map.type, spec.config_map_name())) {
     if (auto changes = template_changes(spec, *live); !changes.empty())
@@ -71,7 +88,9 @@ void stand_in_for_operator(const Spec& spec, const model::Snapshot& snapshot, co
   } else {
     model::ensure_object(snapshot, map, name_label, assessment);
   }
-  model::ensure_object(snapshot, desired.objects.back(), name_label, assessment);
+  model::Manifest service = desired.objects.back();
+  service.body["spec"]["selector"][role_label] = serving_role(snapshot);
+  model::ensure_object(snapshot, service, name_label, assessment);
   if (const api::Pod* server = active_server(snapshot);
       server != nullptr && server->meta.label(version_label) != spec.spark_version) {
     assessment.steps.push_back(model::patch_step(
@@ -124,7 +143,7 @@ model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, cons
                                .restart_warnings = {spark::sessions_end}};
   check_services(spec, snapshot, desired, assessment);
   if (snapshot.mode == model::OperatorMode::Absent) {
-    stand_in_for_operator(spec, snapshot, desired, assessment);
+    act_for_operator(spec, snapshot, desired, assessment);
   } else {
     check_operators_probes(spec, snapshot, assessment);
     check_shell_words(spec, snapshot, assessment);

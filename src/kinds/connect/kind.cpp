@@ -2,7 +2,9 @@
 #include "kinds/connect/assess.hpp"
 #include "kinds/connect/drift.hpp"
 #include "kinds/connect/render.hpp"
+#include "kinds/connect/stand_in.hpp"
 #include "kinds/spark/pods.hpp"
+#include "kinds/spark/query.hpp"
 #include "kinds/spark/server.hpp"
 #include "kinds/spark/ui.hpp"
 #include "sparkops/base/error.hpp"
@@ -16,7 +18,7 @@ namespace {
 /// Declared in the same container as the token, so that whatever reverts the one reverts the other.
 const std::string login_port = "sparkops-login";
 
-class ConnectWorkload final : public model::Workload {
+class ConnectWorkload final : public model::Workload, public model::Handover {
  public:
   explicit ConnectWorkload(const model::Snapshot& snapshot)
       : snapshot_(snapshot), spec_(decode_spec(snapshot.resource)) {}
@@ -33,7 +35,9 @@ class ConnectWorkload final : public model::Workload {
     connect.needs_ready = model::main_container(next, spark::driver_container).contains("readinessProbe");
     connect.next_login =
         login_of(json::member(next, "spec"), model::main_container(next, spark::driver_container), spec_.conf);
-    if (const api::Pod* server = active_server(snapshot_)) {
+    const api::Pod* stand_in = snapshot_.stand_in.serving();
+    if (stand_in != nullptr) connect.detour = {{role_label, stand_in_role}};
+    if (const api::Pod* server = stand_in != nullptr ? stand_in : active_server(snapshot_)) {
       const api::UnpackedPod live(*server);
       const Json& container = live.container(spec_.server.container);
       connect.live_login = login_of(live.spec, container, live_settings(container, spec_.conf));
@@ -43,6 +47,7 @@ class ConnectWorkload final : public model::Workload {
 
     model::Endpoint ui = spark::ui_endpoint(spec_.conf);
     ui.selector = connect.selector;
+    ui.detour = connect.detour;
     ui.needs_ready = connect.needs_ready;
     return {std::move(connect), std::move(ui)};
   }
@@ -85,9 +90,23 @@ class ConnectWorkload final : public model::Workload {
     return spark::connect_serves(access, server, container, live_settings(container, spec_.conf));
   }
 
-  [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server) const override {
+  [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server,
+                                         const model::Waiver& waiver) const override {
     return spark::running_work(access, server, live_settings(container_of(server), spec_.conf), spark::Front::Connect,
-                               snapshot_.now);
+                               waiver, snapshot_.now);
+  }
+
+  [[nodiscard]] const model::Handover* handover() const override { return this; }
+  [[nodiscard]] Json stand_in() const override { return stand_in_pod(spec_, snapshot_); }
+  void warm_up(model::PodAccess& access, const api::Pod& server) const override {
+    const Json container = container_of(server);
+    const spark::Conf conf = live_settings(container, spec_.conf);
+    const model::Login login = login_of(server.spec.unpack(), container, conf);
+    const std::string written =
+        spark::setting(conf, "spark.connect.authenticate.token",
+                       json::text(json::named(json::member(container, "env"), spark::token_variable), "value"));
+    const auto stored = login.secret.empty() ? std::nullopt : access.secret(spec_.ns, login.secret, login.key);
+    spark::run_first_query(access, server, spark::connect_port(conf), stored.value_or(written));
   }
 
  private:

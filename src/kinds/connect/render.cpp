@@ -130,10 +130,14 @@ Json stop_hook() {
 }
 
 Json server_pod(const Spec& spec, const api::Object& resource) {
+  return server_pod(spec, resource, server_settings(spec));
+}
+
+Json server_pod(const Spec& spec, const api::Object& resource, const spark::Conf& settings) {
   Json pod = bare_server(spec);
   Json& container = model::main_container(pod, spark::driver_container);
   add_start_command(container, "k8s://https://$api:$KUBERNETES_SERVICE_PORT",
-                    with_labels(server_settings(spec), spec, resource.meta.labels));
+                    with_labels(settings, spec, resource.meta.labels));
 
   const Json port = {{"port", spark::connect_port(spec.conf)}};
   container.emplace(

@@ -15,6 +15,8 @@ spark::Conf server_settings(const Spec& spec);
 Json bare_server(const Spec& spec);
 /// The whole pod.
 Json server_pod(const Spec& spec, const api::Object& resource);
+/// With settings other than `server_settings`.
+Json server_pod(const Spec& spec, const api::Object& resource, const spark::Conf& settings);
 Json stop_hook();
 /// A server that starts no executors.
 Json trial_server(const Spec& spec);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kinds/grpc.hpp"
 #include "kinds/inquiry.hpp"
 #include "kinds/ray/start_params.hpp"
 #include "kinds/ray/token.hpp"
@@ -82,6 +83,37 @@ Json Dashboard::read(const std::string& path, std::string_view field, Json::valu
   if (!inquiry::is_ok(reply) || json::at(answer, field).type() != type)
     inquiry::unreadable("the Ray dashboard", listing, reply);
   return answer;
+}
+
+void Dashboard::put(const std::string& path, const Json& body) {
+  model::PodCall call{.port = port(),
+                      .method = "PUT",
+                      .path = path,
+                      .headers = headers_,
+                      .body = json::dump(body),
+                      .writes = true,
+                      .timeout = std::chrono::minutes(1)};
+  call.headers["Content-Type"] = "application/json";
+  const model::CallReply reply = access_.call(head_, call);
+  if (reply.status != 200)
+    throw Error(reply.status > 500 ? Fault::Unavailable : Fault::Failed, head_.ref().str(),
+                fmt::format("the Ray dashboard answered {}: {}", reply.status, text::shortened(reply.body, 500)));
+}
+
+std::string Dashboard::call_gcs(model::PodCall call) {
+  if (text::is_one_of(text::lower(json::text(json::named(json::member(container_, "env"), "RAY_USE_TLS"), "value")),
+                      {"1", "true"}))
+    throw Error(Fault::Refused, "", "its GCS takes only TLS");
+  call.port = gcs_port();
+  // Between a rotation and its restart, the head still has the token from before.
+  for (std::vector<std::string> untried{model::retired_token_suffix, ""};; untried.pop_back()) {
+    try {
+      return inquiry::call_grpc(access_, head_, call, gcs_token_);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::Rejected || untried.empty()) throw;
+      gcs_token_ = find_token(access_, head_, container_, untried.back()).value_or("");
+    }
+  }
 }
 
 }  // namespace sparkops::ray

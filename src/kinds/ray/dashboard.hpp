@@ -19,6 +19,10 @@ class Dashboard {
   Json read(const std::string& path, std::string_view field, Json::value_t type, std::string_view listing);
   /// With the login that the last `get` needed.
   [[nodiscard]] model::PodRequest request(std::string path) const { return {port(), std::move(path), headers_}; }
+  /// Through a tunnel, with the login that the last `get` needed. Throws Error.
+  void put(const std::string& path, const Json& body);
+  /// A call to the GCS beside the dashboard. Throws Error.
+  std::string call_gcs(model::PodCall call);
 
  private:
   [[nodiscard]] int port() const;
@@ -31,6 +35,7 @@ class Dashboard {
   Json container_;
   StringMap flags_;
   StringMap headers_;
+  std::string gcs_token_;
   bool refused_ = false;
 };
 

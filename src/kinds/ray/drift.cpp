@@ -5,6 +5,7 @@
 #include "kinds/ray/kuberay_pod.hpp"
 #include "kinds/ray/operator_defaults.hpp"
 #include "kinds/ray/start_params.hpp"
+#include "kinds/ray/surge.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/drift/compare.hpp"
 
@@ -113,7 +114,7 @@ std::vector<model::PodSet> compare_groups(const Spec& spec, const model::Snapsho
   std::map<std::string, std::vector<const api::Pod*>> by_group;
   for (const api::Pod& pod : snapshot.pods) {
     if (is_head(pod)) by_group[spec.head.name].push_back(&pod);
-    if (pod.meta.label(node_type_label) == "worker") by_group[pod.meta.label(group_label)].push_back(&pod);
+    if (pod.meta.label(node_type_label) == "worker") by_group[group_of(pod)].push_back(&pod);
   }
   const bool was_edited = snapshot.resource.meta.generation != 1 || !snapshot.pending_spec.is_null();
   std::vector<model::PodSet> sets;
@@ -125,6 +126,7 @@ std::vector<model::PodSet> compare_groups(const Spec& spec, const model::Snapsho
     for (model::Member& member : set.members) member.replica = member.pod->meta.label(replica_name_label);
     mark_annotation_edits(set);
     accept_full_head_name(spec, *group, set);
+    allow_for_surge(spec, *group, set);
   }
   tell_defaults_from_removals(spec, sets);
   for (const auto& [name, pods] : by_group) {

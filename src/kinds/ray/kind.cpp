@@ -1,10 +1,13 @@
 #include "kinds/ray/assess.hpp"
 #include "kinds/ray/edits.hpp"
 #include "kinds/ray/endpoints.hpp"
+#include "kinds/ray/gcs.hpp"
 #include "kinds/ray/logs.hpp"
 #include "kinds/ray/render.hpp"
+#include "kinds/ray/serve.hpp"
 #include "kinds/ray/trials.hpp"
 #include "kinds/ray/work.hpp"
+#include "kinds/ray/worker_load.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "sparkops/model/builders.hpp"
 
@@ -13,7 +16,7 @@ namespace {
 
 constexpr api::Type ray_service{"ray.io", "v1", "RayService", "rayservices"};
 
-class RayWorkload final : public model::Workload {
+class RayWorkload final : public model::Workload, public model::WorkerDrain, public model::ApplicationHost {
  public:
   explicit RayWorkload(const model::Snapshot& snapshot) : snapshot_(snapshot), spec_(decode_spec(snapshot.resource)) {}
 
@@ -45,8 +48,9 @@ class RayWorkload final : public model::Workload {
   [[nodiscard]] bool serves(model::PodAccess& access, const api::Pod& server) const override {
     return Dashboard(access, spec_, server).serves();
   }
-  [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server) const override {
-    return ray::running_work({access, spec_, server}, snapshot_.now);
+  [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server,
+                                         const model::Waiver& waiver) const override {
+    return ray::running_work({access, spec_, server}, waiver, snapshot_.now);
   }
   [[nodiscard]] model::LogFiles log_files(model::PodAccess& access, const api::Pod& server,
                                           const std::vector<api::Pod>& pods) const override {
@@ -55,6 +59,33 @@ class RayWorkload final : public model::Workload {
   [[nodiscard]] std::optional<model::JobLog> job_log(model::PodAccess& access, const api::Pod& server,
                                                      const std::string& id) const override {
     return ray::job_log({access, spec_, server}, id);
+  }
+
+  [[nodiscard]] const model::WorkerDrain* worker_drain() const override { return this; }
+  [[nodiscard]] model::WorkerLoad load_on(model::PodAccess& access, const api::Pod& server,
+                                          const std::vector<api::Pod>& workers) const override {
+    return ray::load_on({access, spec_, server}, workers);
+  }
+  void close_intake(model::PodAccess& access, const api::Pod& server,
+                    const model::WorkerLoad::Node& node) const override {
+    Dashboard head(access, spec_, server);
+    gcs::drain_node(head, node.id);
+  }
+  void move(model::PodAccess& access, const api::Pod& server, const model::WorkerLoad::Move& move) const override {
+    Dashboard head(access, spec_, server);
+    gcs::stop_actor(head, move.id);
+  }
+
+  /// With fault tolerance, a new head reloads them.
+  [[nodiscard]] const model::ApplicationHost* application_host() const override {
+    return spec_.fault_tolerance.enabled ? nullptr : this;
+  }
+  [[nodiscard]] model::Applications applications(model::PodAccess& access, const api::Pod& server) const override {
+    return serve_applications({access, spec_, server});
+  }
+  void deploy(model::PodAccess& access, const api::Pod& server,
+              const model::Applications& applications) const override {
+    deploy_to_serve({access, spec_, server}, applications);
   }
 
  private:

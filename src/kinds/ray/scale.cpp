@@ -16,7 +16,7 @@ using Replica = std::vector<model::Member*>;
 std::vector<Replica> active_replicas(model::PodSet& set) {
   std::map<std::string, Replica> by_name;
   for (model::Member& member : set.members) {
-    if (member.pod->active() && member.surplus.empty())
+    if (member.pod->active() && member.surplus.empty() && !member.is_superseded)
       by_name[member.replica.empty() ? member.pod->meta.name : member.replica].push_back(&member);
   }
   std::vector<Replica> replicas;

@@ -5,6 +5,6 @@
 namespace sparkops::ray {
 
 /// Its jobs, drivers, actors and Serve applications.
-model::Work running_work(Dashboard dashboard, Time now);
+model::Work running_work(Dashboard dashboard, const model::Waiver& waiver, Time now);
 
 }  // namespace sparkops::ray

@@ -53,11 +53,12 @@ model::Use statement_in(Row& request) {
 }
 
 /// Returns how many are open. The heading's count has leftovers, and lacks those whose result is still being fetched.
-std::int64_t add_statements(std::string_view page, Front front, std::int64_t by_heading, Work& work) {
+std::int64_t add_statements(std::string_view page, const std::function<bool()>& awaits_results, std::int64_t by_heading,
+                            Work& work) {
   std::int64_t fetching = 0;
   for (Row& request : read_table(page, "sqlstat")) {
     const bool is_running = text::is_one_of(request["State"], {"RUNNING", "STARTED", "COMPILED", "READY"});
-    const bool is_fetching = front == Front::Connect && request["State"] == "FINISHED";
+    const bool is_fetching = request["State"] == "FINISHED" && awaits_results();
     if (is_leftover(request)) {
       if (is_running) --by_heading;
     } else if (is_running || is_fetching) {
@@ -160,7 +161,7 @@ class Ui {
   }
 
   /// A request has no Spark job while it is planned, runs on the driver, or sends its result.
-  void list_requests(Work& work) {
+  void list_requests(Work& work, const model::Waiver& waiver) {
     if (front_ == Front::None) return;
     const bool is_connect = front_ == Front::Connect;
     const std::string noun = is_connect ? "Connect operation" : "SQL statement";
@@ -170,7 +171,12 @@ class Ui {
     if (!is_whole_page(reply) || !count || text::contains(reply.body, "<p>Error while rendering"))
       fail(noun + "s", reply);
     add_sessions(reply.body, work);
-    const std::int64_t open = add_statements(reply.body, front_, *count, work);
+    std::optional<bool> awaits;
+    const auto awaits_results = [&] {
+      if (!awaits) awaits = is_connect && (!waiver.unfetched_results || may_be_sending());
+      return *awaits;
+    };
+    const std::int64_t open = add_statements(reply.body, awaits_results, *count, work);
     if (open > 0) work.items.push_back(text::count(static_cast<std::size_t>(open), noun));
     if (std::ranges::count(work.uses, UseType::Statement, &model::Use::type) < open)
       work.unlisted.push_back({UseType::Statement, "the Spark UI lists only some"});
@@ -188,6 +194,17 @@ class Ui {
   [[nodiscard]] bool refused() const { return refused_; }
 
  private:
+  /// Connect has a thread for each result that is on its way to a client.
+  bool may_be_sending() {
+    const Json applications = json::parse_or_null(get("/api/v1/applications").body);
+    if (json::list(applications).empty()) return true;
+    const std::string id = text::url_encode(json::text(applications.front(), "id"));
+    const Json threads = json::parse_or_null(get("/api/v1/applications/" + id + "/executors/driver/threads").body);
+    return json::list(threads).empty() || std::ranges::any_of(threads, [](const Json& thread) {
+             return json::text(thread, "threadName").starts_with("SparkConnectGRPCSender");
+           });
+  }
+
   model::PodReply get(const std::string& path) {
     model::PodReply reply = access_.list(driver_, ui_port(conf_), path);
     refused_ = reply.outcome == Outcome::Closed;
@@ -240,11 +257,14 @@ bool history_serves(model::PodAccess& access, const api::Pod& server, const Json
          text::contains(access.logs(server, json::text(container, "name")), started);
 }
 
-Work running_work(model::PodAccess& access, const api::Pod& driver, const Conf& conf, Front front, Time now) {
+Work running_work(model::PodAccess& access, const api::Pod& driver, const Conf& conf, Front front,
+                  const model::Waiver& waiver, Time now) {
   Ui ui(access, driver, conf, front);
   Work work;
   // Requests come first: one that starts a job or a stream and ends meanwhile is then seen either way.
-  inquiry::read_all({{{UseType::Session, UseType::Statement}, [&](Work& found) { ui.list_requests(found); }}}, work);
+  const inquiry::Listing front_listing{{UseType::Session, UseType::Statement},
+                                       [&](Work& found) { ui.list_requests(found, waiver); }};
+  inquiry::read_all({front_listing}, work);
   if (ui.refused() && ui.front_refuses())
     return {.state = Work::State::None, .why = "its own port and its UI both refuse connections"};
   const auto requests = std::ssize(work.items);
@@ -252,7 +272,7 @@ Work running_work(model::PodAccess& access, const api::Pod& driver, const Conf& 
                      {{UseType::Stream}, [&](Work& found) { ui.list_streams(found); }}},
                     work);
   std::ranges::rotate(work.items, work.items.begin() + requests);  // A job is the more telling.
-  return work;
+  return work.state == Work::State::None ? inquiry::last_look(front_listing, std::move(work)) : work;
 }
 
 }  // namespace sparkops::spark

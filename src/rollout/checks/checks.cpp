@@ -3,6 +3,7 @@
 #include <array>
 
 #include "rollout/store.hpp"
+#include "sparkops/base/text.hpp"
 #include "sparkops/expose/checks.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
@@ -26,7 +27,7 @@ struct CheckEntry {
 };
 
 const CheckEntry& entry_of(Check check) {
-  static constexpr std::array<CheckEntry, 9> entries{{
+  static constexpr std::array<CheckEntry, 10> entries{{
       {check_rights, "your rights", ""},
       {check_spec, "the new spec", ""},
       {check_routes, "the routes", ""},
@@ -36,6 +37,7 @@ const CheckEntry& entry_of(Check check) {
       {check_admission, "admission and quota", "--preflight=none"},
       {check_budgets, "the disruption budgets", "--disable-eviction"},
       {check_service_account, "the new service account", "--preflight=none"},
+      {check_handover, "room for a stand-in", "--strategy=restart"},
   }};
   return entries.at(static_cast<std::size_t>(check));
 }
@@ -57,6 +59,11 @@ std::string_view subject_of(Check check) {
 
 std::string_view override_of(Check check) {
   return entry_of(check).flag;
+}
+
+bool is_shareable(kube::Client& client, const api::Ref& claim) {
+  const auto stored = kube::if_allowed([&] { return client.get(claim); }).value;
+  return stored && text::contains(json::dump(json::at(stored->body, "spec.accessModes")), "Many");
 }
 
 std::vector<api::Object> list_for_check(kube::Client& client, const kube::Query& query, Finding& finding) {

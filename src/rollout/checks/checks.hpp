@@ -6,7 +6,18 @@
 /// What can say no before anything is written. A check only reads, or sends a dry run.
 namespace sparkops::rollout {
 
-enum class Check { Rights, Spec, Routes, Objection, OperatorVerdict, References, Admission, Budgets, ServiceAccount };
+enum class Check {
+  Rights,
+  Spec,
+  Routes,
+  Objection,
+  OperatorVerdict,
+  References,
+  Admission,
+  Budgets,
+  ServiceAccount,
+  Handover
+};
 
 struct Finding {
   enum class Verdict { Passed, Failed, Unknown };
@@ -43,6 +54,13 @@ Finding check_admission(const Inspection& inspection);
 Finding check_budgets(const Inspection& inspection);
 /// That a server which starts executors loses no right by a new service account. Its trial starts none.
 Finding check_service_account(const Inspection& inspection);
+/// That a second server can run beside the first, and be sent its clients.
+Finding check_handover(const Inspection& inspection);
+/// Admission and quota, for the stand-in and its executors.
+Finding check_room_for_stand_in(const Inspection& inspection);
+
+/// Whether a claim is known to take a second writer.
+bool is_shareable(kube::Client& client, const api::Ref& claim);
 
 /// None, with a note, where they may not be listed.
 std::vector<api::Object> list_for_check(kube::Client& client, const kube::Query& query, Finding& finding);

@@ -24,6 +24,10 @@ std::set<Right> needed_rights(const Options& options, const engine::Reconciliati
   for (const engine::Right& right : engine::rights_for(duties, {pass.subject->kind}))
     rights.emplace(right.verb, right.type, right.subresource);
   if (options.rotate_token) rights.insert({{"get", api::types::secret, ""}, {"patch", api::types::secret, ""}});
+  if (options.restore_serve && pass.workload->application_host() != nullptr) {
+    rights.insert({{"get", api::types::pod, "portforward"}, {"patch", pass.plan.resource.type, ""}});
+    for (const char* verb : {"get", "create", "patch"}) rights.emplace(verb, api::types::secret, "");
+  }
   for (const model::Step& step : pass.plan.steps) {
     const bool is_pod = step.part == model::Part::Pods;
     if (!step.held_back.empty() && step.part != model::Part::Route) continue;

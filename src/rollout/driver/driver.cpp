@@ -59,7 +59,7 @@ class Driver {
     seen_.is_current = is_due;
     try {
       if (is_watching_) observer_.update(state.lens, state.options);
-      if (is_due) seen_.trial_pods = observer_.trial_pods(state.lens.watches_trials);
+      if (is_due) seen_.trial_pods = observer_.trial_pods(state.lens.trials);
     } catch (const Error& error) {
       seen_.blindness = error;
     }

@@ -56,9 +56,11 @@ bool Inquirer::reply_to(const ask::Serves& question) const {
 
 model::Work Inquirer::reply_to(const ask::RunningWork& question) const {
   model::Work idle{model::Work::State::None};
-  for (const api::Pod& server : session_.client.list_pods(pass_.plan.resource.ns, selector_of_servers(pass_))) {
+  for (const api::Pod& server : question.stand_in
+                                    ? std::vector{*question.stand_in}
+                                    : session_.client.list_pods(pass_.plan.resource.ns, selector_of_servers(pass_))) {
     if (!server.active() || (!question.server.empty() && question.server != server.meta.uid)) continue;
-    model::Work work = engine::work_on(session_.client, pass_, server);
+    model::Work work = engine::work_on(session_.client, pass_, server, question.waiver);
     const bool is_idle = work.state == model::Work::State::None;
     if (!work.why.empty()) work.why = server.ref().brief() + (is_idle ? " has no work to wait for: " : ": ") + work.why;
     if (!is_idle) return work;
@@ -86,8 +88,28 @@ ask::Admission::Reply Inquirer::reply_to(const ask::Admission& question) const {
 }
 
 bool Inquirer::reply_to(const ask::Shareable& question) const {
-  const auto claim = kube::if_allowed([&] { return session_.client.get(question.claim); }).value;
-  return claim && text::contains(json::dump(json::at(claim->body, "spec.accessModes")), "Many");
+  return is_shareable(session_.client, question.claim);
+}
+
+ask::WorkerLoad::Reply Inquirer::reply_to(const ask::WorkerLoad& question) const {
+  engine::PodProxy access(session_.client);
+  return kube::if_possible(
+      [&] { return pass_.workload->worker_drain()->load_on(access, question.server, question.workers); });
+}
+
+ask::Applications::Reply Inquirer::reply_to(const ask::Applications& question) const {
+  if (!engine::is_up(pass_, question.server)) return {};
+  engine::PodProxy access(session_.client);
+  return kube::if_possible([&] { return pass_.workload->application_host()->applications(access, question.server); });
+}
+
+std::string Inquirer::reply_to(const ask::FirstQuery& question) const {
+  engine::PodProxy access(session_.client);
+  const auto tried = kube::if_possible([&] {
+    pass_.workload->handover()->warm_up(access, question.server);
+    return true;
+  });
+  return tried.unread ? tried.unread->cause() : "";
 }
 
 }  // namespace sparkops::rollout

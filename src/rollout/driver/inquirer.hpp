@@ -25,6 +25,9 @@ class Inquirer {
   [[nodiscard]] ask::Log::Reply reply_to(const ask::Log& question) const;
   [[nodiscard]] ask::Admission::Reply reply_to(const ask::Admission& question) const;
   [[nodiscard]] bool reply_to(const ask::Shareable& question) const;
+  [[nodiscard]] ask::WorkerLoad::Reply reply_to(const ask::WorkerLoad& question) const;
+  [[nodiscard]] ask::Applications::Reply reply_to(const ask::Applications& question) const;
+  [[nodiscard]] std::string reply_to(const ask::FirstQuery& question) const;
 
   const engine::Session& session_;
   const Options& options_;

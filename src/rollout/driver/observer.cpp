@@ -101,16 +101,20 @@ void Observer::note_stored(const api::Object& resource) {
   engine::set_stored(subject_.snapshot, resource);
 }
 
-std::vector<api::Pod> Observer::trial_pods(bool are_watched) {
+std::vector<api::Pod> Observer::trial_pods(Lens::Trials which) {
   if (trials_ && trials_->take_news()) trials_heard_ = session_.runtime().now();
-  if (!are_watched || session_.runtime().since(trials_heard_) >= longest_silence) trials_.reset();
-  if (!are_watched) return {};
+  if (std::exchange(watched_, which) != which || session_.runtime().since(trials_heard_) >= longest_silence)
+    trials_.reset();
+  if (which == Lens::Trials::Unwatched) return {};
   try {
     if (!trials_) {
       trials_heard_ = session_.runtime().now();
       trials_.emplace(session_.client)
           .follow({api::types::pod, resource().meta.ns,
-                   fmt::format("{}={}", api::keys::trial, engine::bookkeeping_name(resource().ref()))});
+                   which == Lens::Trials::Jobs
+                       ? fmt::format("{}={}", api::keys::trial, engine::bookkeeping_name(resource().ref()))
+                       : fmt::format("{},{}={}", api::keys::stand_in, subject_.kind->info().name_label,
+                                     resource().meta.name)});
     }
     return trials_->pods();
   } catch (const Error&) {

@@ -20,7 +20,7 @@ class Observer {
   [[nodiscard]] const api::Object& resource() const { return subject_.snapshot.resource; }
   void note_stored(const api::Object& resource);
 
-  [[nodiscard]] std::vector<api::Pod> trial_pods(bool are_watched);
+  [[nodiscard]] std::vector<api::Pod> trial_pods(Lens::Trials which);
   [[nodiscard]] bool has_news() const;
 
  private:
@@ -39,6 +39,7 @@ class Observer {
   Time reconciled_;
   std::optional<engine::Mirror> trials_;
   Time trials_heard_;
+  Lens::Trials watched_ = Lens::Trials::Unwatched;
 };
 
 }  // namespace sparkops::rollout

@@ -1,9 +1,11 @@
 #include "rollout/driver/writer.hpp"
 
+#include "rollout/kept_applications.hpp"
 #include "rollout/store.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/engine/apply.hpp"
+#include "sparkops/engine/pod_proxy.hpp"
 #include "sparkops/expose/token.hpp"
 
 namespace sparkops::rollout {
@@ -95,6 +97,58 @@ void Writer::write(const act::SetShortcut& set) const {
   Json service = set.shortcut.service;
   if (set.shortcut.is_open) service["metadata"]["annotations"].update(set.shortcut.annotations);
   session_.client.apply(api::types::service, service, {.force = true});
+}
+
+void Writer::write(const act::Reassign& reassign) const {
+  engine::patch_metadata(session_.client, reassign.pod, reassign.uid, reassign.metadata);
+}
+
+void Writer::write(const act::RemoveStandIn& removal) const {
+  std::string uid = removal.uid;
+  if (uid.empty()) {
+    const auto pod = session_.client.get(removal.pod);
+    if (!pod || !pod->meta.owned_by(observer_.resource().meta.uid) || pod->meta.annotations.contains(api::keys::serves))
+      return;
+    uid = pod->meta.uid;
+  }
+  session_.client.remove(removal.pod, {uid, removal.grace});
+}
+
+void Writer::write(const act::CloseIntake& closing) const {
+  engine::PodProxy access(session_.client);
+  workload().worker_drain()->close_intake(access, closing.server, closing.node);
+}
+
+void Writer::write(const act::Move& moving) const {
+  engine::PodProxy access(session_.client);
+  workload().worker_drain()->move(access, moving.server, moving.move);
+}
+
+void Writer::write(const act::RecordLosses& record) const {
+  const api::Object& resource = observer_.resource();
+  const auto annotate = [&] {
+    engine::patch_metadata(session_.client, resource.ref(), resource.meta.uid,
+                           {{"annotations", {{api::keys::lost_applications, record.losses.encode()}}}});
+  };
+  // The annotation never names a config that the Secret lacks.
+  const bool adds = !record.present.by_name.empty();
+  if (!adds) annotate();
+  keep_applications(session_.client, resource, record.losses, record.present);
+  if (adds) annotate();
+}
+
+void Writer::write(const act::Deploy& deploy) const {
+  const model::Applications kept = read_kept_applications(session_.client, observer_.resource());
+  model::Applications wanted = deploy.present;
+  if (wanted.settings.is_null()) wanted.settings = kept.settings;
+  for (const std::string& name : deploy.names) {
+    if (!kept.by_name.contains(name))
+      throw Error(Fault::Input, "", "the Secret with the config of " + engine::name_applications({name}) + " is gone",
+                  "Deploy it with `serve deploy`.");
+    wanted.by_name[name] = kept.by_name.at(name);
+  }
+  engine::PodProxy access(session_.client);
+  workload().application_host()->deploy(access, deploy.server, wanted);
 }
 
 }  // namespace sparkops::rollout

@@ -24,8 +24,16 @@ class Writer {
   void write(const act::Evict& evict) const;
   void write(const act::CreatePod& create) const;
   void write(const act::SetShortcut& set) const;
+  void write(const act::Reassign& reassign) const;
+  void write(const act::RemoveStandIn& removal) const;
+  void write(const act::CloseIntake& closing) const;
+  void write(const act::Move& moving) const;
+  void write(const act::RecordLosses& record) const;
+  void write(const act::Deploy& deploy) const;
 
  private:
+  [[nodiscard]] const model::Workload& workload() const { return *observer_.view()->pass.workload; }
+
   const engine::Session& session_;
   Observer& observer_;
   Effect& effect_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rollout/machine/question.hpp"
+#include "sparkops/engine/losses.hpp"
 #include "sparkops/rollout/history.hpp"
 
 /// All that a rollout does. Each write is safe to repeat, because the answer to one may be lost.
@@ -97,12 +98,50 @@ struct SetShortcut {
   route::Shortcut shortcut;  // As it is to be: open or closed.
 };
 
+/// A change to a pod's metadata that the next turn must see: it appoints a stand-in, or supersedes a worker.
+struct Reassign {
+  api::Ref pod;
+  std::string uid;
+  std::string version;
+  Json metadata;
+};
+
+struct RemoveStandIn {
+  api::Ref pod;
+  std::string uid;  // Empty for whichever has that name, and has never served.
+  std::optional<std::chrono::seconds> grace;
+};
+
+struct CloseIntake {
+  api::Pod server;
+  model::WorkerLoad::Node node;
+};
+
+struct Move {
+  api::Pod server;
+  model::WorkerLoad::Move move;
+};
+
+/// Keeps the configs of `present`, and those that are kept already for the other entries.
+struct RecordLosses {
+  engine::Losses losses;
+  model::Applications present;
+};
+
+/// The kept configs of these, beside the applications that are there.
+struct Deploy {
+  api::Pod server;
+  std::vector<std::string> names;
+  model::Applications present;
+};
+
 }  // namespace act
 
 using Action =
     std::variant<act::Say, act::Record, act::Ask, act::TakeLease, act::EnsureToken, act::RotateToken, act::StartTrial,
                  act::ExtendTrial, act::EndTrials, act::Annotate, act::SaveHistory, act::StoreSpec, act::WriteStatus,
-                 act::TakeStep, act::Evict, act::CreatePod, act::SetShortcut>;
+                 act::TakeStep, act::Evict, act::CreatePod, act::SetShortcut, act::Reassign, act::RemoveStandIn,
+                 act::CloseIntake, act::Move, act::RecordLosses, act::Deploy>;
 
 /// What came of an action. Those after one that failed are not attempted.
 struct Effect {

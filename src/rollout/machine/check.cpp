@@ -1,4 +1,6 @@
 #include "rollout/departures.hpp"
+#include "rollout/machine/handover.hpp"
+#include "rollout/machine/losses.hpp"
 #include "rollout/machine/phases.hpp"
 #include "sparkops/base/format.hpp"
 
@@ -65,6 +67,11 @@ void require_approved_spec(Turn& turn, std::string_view during) {
                 "Run the command again to roll that out.");
 }
 
+void try_or_drain(Turn& turn) {
+  turn.state.lens.trials = needs_trials(turn) ? Lens::Trials::Jobs : Lens::Trials::Unwatched;
+  turn.go(needs_trials(turn) ? Phase(phase::Try{}) : Phase(phase::Drain{}));
+}
+
 void take_turn(Turn& turn, phase::Check& /*check*/) {
   const View& view = *turn.seen.view;
   refuse_if_planned_so(turn);
@@ -73,13 +80,15 @@ void take_turn(Turn& turn, phase::Check& /*check*/) {
   for (const Check check : checks_for(turn)) {
     if (!passes(turn, check, turn.state.entered)) return;
   }
+  if (!has_chosen_strategy(turn) || !has_named_losses(turn)) return;
   if (turn.options().dry_run)
     return finish(turn, Outcome::DryRun,
                   view.pass.plan.in_sync() ? "nothing to do" : "nothing was changed, and no trial was run");
   if (departures(view.pass).empty()) return turn.go(phase::Store{});
   if (!has_token(turn)) return;
-  turn.state.lens.watches_trials = needs_trials(turn);
-  turn.go(needs_trials(turn) ? Phase(phase::Try{}) : Phase(phase::Drain{}));
+  if (!turn.journal().hands_over) return try_or_drain(turn);
+  turn.state.lens.trials = Lens::Trials::StandIn;
+  turn.go(phase::StandIn{});
 }
 
 }  // namespace sparkops::rollout

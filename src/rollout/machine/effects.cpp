@@ -33,6 +33,13 @@ void note_annotation(Turn& turn, const act::Annotate& annotate) {
   (is_mark ? turn.ledger().marked : turn.ledger().stamped).insert(annotate.uid);
 }
 
+void note_losses(Turn& turn, const engine::Losses& losses) {
+  turn.ledger().losses = losses;
+  // The spec is stored over one version of the resource.
+  if (std::holds_alternative<phase::Store>(turn.state.phase)) turn.look_again(Lens::Sight::Wished);
+  if (auto* restore = std::get_if<phase::Restore>(&turn.state.phase)) restore->is_over = true;
+}
+
 void note_success(Turn& turn, const Effect& effect) {
   Ledger& ledger = turn.ledger();
   match(
@@ -86,6 +93,22 @@ void note_success(Turn& turn, const Effect& effect) {
         if (set.shortcut.is_open) return;
         std::erase_if(ledger.open_shortcuts,
                       [&](const route::Shortcut& open) { return open.service == set.shortcut.service; });
+      },
+      [&](const act::Reassign& reassign) {
+        ledger.changed_something = true;
+        ledger.unseen[reassign.uid] = {reassign.version, turn.now};
+      },
+      [&](const act::RemoveStandIn& removal) {
+        ledger.changed_something = true;
+        ledger.has_idle_stand_in = false;
+        ledger.removed_stand_ins.insert(removal.uid);
+      },
+      [&](const act::CloseIntake& closing) { ledger.closed_intakes[closing.node.pod] = turn.now; },
+      [&](const act::Move& moving) { ledger.moved.insert(moving.move.id); },
+      [&](const act::RecordLosses& record) { note_losses(turn, record.losses); },
+      [&](const act::Deploy&) {
+        ledger.changed_something = true;
+        std::get<phase::Restore>(turn.state.phase).deployed = turn.now;
       },
       [](const act::Say&) {}, [](const act::Record&) {}, [](const act::Ask&) {});
 }
@@ -160,6 +183,26 @@ bool tolerates(Turn& turn, const Effect& effect, const Error& error) {
       [&](const act::EndTrials&) {
         turn.ledger().has_trials = false;
         return false;
+      },
+      [&](const act::RemoveStandIn&) {
+        turn.ledger().has_idle_stand_in = false;
+        return false;
+      },
+      // The pod is gone, which the next look shows.
+      [&](const act::Reassign&) {
+        if (error.fault() == Fault::NotFound) back_off(turn, error);
+        return error.fault() == Fault::NotFound;
+      },
+      [&](const act::CloseIntake&) {
+        turn.say(Tone::Note, "Ray cannot drain a single worker, so all of its work is waited for: " + error.cause());
+        return turn.journal().drains_whole = true;
+      },
+      [&](const act::RecordLosses& record) {
+        if (record.losses.are_restored || !is_any(error, {Fault::Forbidden, Fault::Rejected, Fault::OverQuota}))
+          return false;
+        turn.say(Tone::Warning, "the lost Serve applications are not recorded: " + error.cause());
+        note_losses(turn, record.losses);
+        return true;
       },
       // They only save time.
       [&](const act::SetShortcut&) {

@@ -6,10 +6,6 @@
 /// The only way by which a pod that may hold work is taken away.
 namespace sparkops::rollout {
 
-/// True once every server has been seen to have no work, just now, or --force says not to care. Throws
-/// after --drain-timeout.
-bool is_drained(Turn& turn);
-
 /// With the reason that was approved, if there is one: it knew which edit is ours.
 Leaver leaver_of(const Departure& departure, const model::Plan& approved);
 /// Evicts those of the wave that are still there, if the servers behind them are drained. True when none is left.

@@ -1,4 +1,5 @@
 // How a run ends, and what it closes on its way out.
+#include "rollout/machine/handover.hpp"
 #include "rollout/machine/phases.hpp"
 #include "rollout/machine/transitions.hpp"
 #include "rollout/machine/upkeep.hpp"
@@ -18,8 +19,11 @@ Error with_hint(const Error& error, std::vector<std::string> hints) {
 }
 
 /// It says nothing against the spec, and the next run can go on from here.
-bool is_a_break(const Error& error) {
-  return error.fault() == Fault::Interrupted || error.is_passing();
+bool is_a_break(const Turn& turn, const Error& error) {
+  const bool is_held_up =
+      std::holds_alternative<phase::HandOver>(turn.state.phase) ||
+      (std::holds_alternative<phase::HandBack>(turn.state.phase) && error.fault() == Fault::Refused);
+  return error.fault() == Fault::Interrupted || error.is_passing() || is_held_up;
 }
 
 void end_revision(Turn& turn, Ending ending, const std::string& message) {
@@ -39,22 +43,26 @@ void end_revision(Turn& turn, Ending ending, const std::string& message) {
 const Revision* fallback_for(Turn& turn, const Error& error) {
   const std::optional<Chronicle>& revision = turn.journal().revision;
   const bool is_under_way = is_transition(name_of(turn.state.phase), phase::RollBack::name);
-  if (!revision || !is_under_way || is_a_break(error) || error.fault() == Fault::Conflict ||
+  if (!revision || !is_under_way || is_a_break(turn, error) || error.fault() == Fault::Conflict ||
       error.fault() == Fault::NotFound || turn.options().plan.restart || turn.options().is_rollback)
     return nullptr;
   return revision->history.left_behind(turn.pass().desired);
 }
 
-/// Ends the trials, closes the shortcuts and saves the history. True when that is done, or past doing.
+/// Ends the trials and an idle stand-in, closes the shortcuts and saves the history. True when that is done, or past
+/// doing.
 bool has_closed(Turn& turn, Duration patience) {
   Journal& journal = turn.journal();
   const bool lacks_history = journal.revision && !journal.revision->is_saved;
-  const bool has_chores = journal.ledger.has_trials || !journal.ledger.open_shortcuts.empty() || lacks_history;
+  const bool has_chores = journal.ledger.has_trials || journal.ledger.has_idle_stand_in ||
+                          !journal.ledger.open_shortcuts.empty() || lacks_history;
   const bool is_late = patience > Duration::zero() && turn.since(turn.state.entered) >= patience;
   if (turn.seen.lease == engine::Tenure::Lost || turn.seen.lease == engine::Tenure::NotHeld) return true;
   if (is_late) {
     if (journal.ledger.has_trials)
       turn.say(Tone::Note, "the trial could not be deleted; Kubernetes removes it within a minute");
+    if (journal.ledger.has_idle_stand_in)
+      turn.say(Tone::Note, "the stand-in could not be deleted; the next rollout does that");
     return true;
   }
   if (!turn.holds_lease() || turn.now < turn.state.wait.retry) {
@@ -62,11 +70,13 @@ bool has_closed(Turn& turn, Duration patience) {
     return false;
   }
   if (journal.ledger.has_trials) turn.act(act::EndTrials{});
+  if (journal.ledger.has_idle_stand_in) remove_idle_stand_in(turn);
   close_shortcuts(turn);
   if (lacks_history) turn.act(act::SaveHistory{journal.revision->history});
   if (has_chores) return false;
   if (auto last_word = std::exchange(journal.last_word, std::nullopt)) turn.act(std::move(*last_word));
-  return turn.seen.trial_pods.empty() || turn.since(turn.state.entered) >= trial_life_without_us;
+  const bool stays = turn.state.lens.trials == Lens::Trials::StandIn && journal.ledger.removed_stand_ins.empty();
+  return stays || turn.seen.trial_pods.empty() || turn.since(turn.state.entered) >= trial_life_without_us;
 }
 
 /// A run that has failed does not keep the user waiting for long.
@@ -77,6 +87,18 @@ Duration brief_patience(const Turn& turn) {
 }
 
 }  // namespace
+
+void settle_or_conclude(Turn& turn) {
+  const Journal& journal = turn.journal();
+  const bool settles = journal.revision && turn.options().settle > Duration::zero() &&
+                       !journal.ledger.deleted_resource && turn.pass().assessment.activity == model::Activity::Runs;
+  if (settles && !std::holds_alternative<phase::Settle>(turn.state.phase)) return turn.go(phase::Settle{});
+  if (!journal.revision && !journal.ledger.changed_something) return finish(turn, Outcome::Unchanged, "nothing to do");
+  if (!turn.options().wait) return finish(turn, Outcome::Applied, "applied; not waiting for it");
+  finish(
+      turn, Outcome::RolledOut,
+      journal.revision ? fmt::format("revision {} is rolled out", journal.revision->history.latest()) : "up to date");
+}
 
 void finish(Turn& turn, Outcome outcome, std::string message) {
   const engine::Reconciliation& pass = turn.pass();
@@ -95,7 +117,8 @@ void finish(Turn& turn, Outcome outcome, std::string message) {
                        .plan = journal.approval.plan,
                        .state = engine::standing_of(pass).state,
                        .stale_pods = static_cast<int>(pass.plan.restarts()),
-                       .addresses = pass.routes.addresses}});
+                       .addresses = pass.routes.addresses,
+                       .has_settled = std::holds_alternative<phase::Settle>(turn.state.phase)}});
 }
 
 void stop(Turn& turn, const Error& error) {
@@ -115,15 +138,17 @@ void stop(Turn& turn, const Error& error) {
   if (error.fault() == Fault::NotFound || !(turn.pass().snapshot().stored || journal.ledger.stored_spec))
     journal.revision.reset();
   const Revision* fallback = fallback_for(turn, error);
-  end_revision(turn, is_a_break(error) ? Ending::Interrupted : Ending::Failed, error.cause());
+  end_revision(turn, is_a_break(turn, error) ? Ending::Interrupted : Ending::Failed, error.cause());
   const Ledger& ledger = journal.ledger;
   const api::Ref resource = turn.resource().ref();
+  const api::Pod* stand_in = turn.pass().snapshot().stand_in.serving();
   const Error told =
       with_hint(error, {error.hint(), ledger.stored_spec ? "The new spec is stored." : "",
+                        stand_in != nullptr ? "The stand-in " + stand_in->ref().brief() + " serves." : "",
                         ledger.planned_evictions == 0 ? ""
                                                       : fmt::format("{} of {} had been evicted.", ledger.evictions,
                                                                     text::count(ledger.planned_evictions, "pod")),
-                        is_a_break(error) ? "`" + resource.command("rollout") + "` finishes the job." : "",
+                        is_a_break(turn, error) ? "`" + resource.command("rollout") + "` finishes the job." : "",
                         fallback != nullptr ? "`" + resource.command("rollout undo") + "` goes back." : ""});
   if (fallback == nullptr || !turn.options().rollback_on_failure) return turn.go(phase::Failed{told});
   turn.say(Tone::Failure, error.what());
@@ -135,12 +160,17 @@ void take_turn(Turn& turn, phase::RollBack& rollback) {
   if (!has_closed(turn, Duration::zero())) return;
   State& state = turn.state;
   // The revision before has served, so it needs no trial.
-  state.options = {.plan = {.group = state.options.plan.group, .max_unavailable = state.options.plan.max_unavailable},
+  state.options = {.plan = {.group = state.options.plan.group,
+                            .max_unavailable = state.options.plan.max_unavailable,
+                            .max_surge = state.options.plan.max_surge},
                    .mode = state.options.mode,
                    .preflight = Preflight::None,
                    .force = state.options.force,
                    .disable_eviction = state.options.disable_eviction,
+                   .restore_serve = state.options.restore_serve,
                    .is_rollback = true};
+  // No stand-in is a reason to keep a server that has failed.
+  if (state.settings.strategy == engine::Strategy::Handover) state.settings.strategy = engine::Strategy::PreferHandover;
   state.lens = {
       .looks = state.lens.looks + 1, .plan = state.options.plan, .mode = state.options.mode, .undo = rollback.target};
   state.rolled_back_from = rollback.error;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "rollout/departures.hpp"
+#include "rollout/machine/losses.hpp"
 #include "rollout/machine/monitor.hpp"
 #include "rollout/machine/phases.hpp"
 #include "sparkops/base/format.hpp"
@@ -60,7 +61,7 @@ void say_plan_notes(Turn& turn) {
   for (const model::Doubt& doubt : plan.doubts) turn.say_once(Tone::Note, "unknown: " + doubt.str());
   std::set<std::string> held;
   for (const model::Step& step : plan.steps) {
-    if (step.part == model::Part::Support && !step.held_back.empty())
+    if (step.part == model::Part::Support && !step.held_back.empty() && step.target.type != api::types::pod)
       turn.say_once(Tone::Warning, fmt::format("{}; it is held back {}", step.reasons.front(), step.held_back));
     if (step.part == model::Part::Pods && !step.held_back.empty() && held.insert(step.set).second)
       turn.say_once(Tone::Note, fmt::format("{} is held back {}: {}", step.set, step.held_back, step.reasons.front()));
@@ -80,6 +81,7 @@ void finish_or_watch(Turn& turn) {
 
 bool has_writes(const engine::Reconciliation& pass) {
   return has_steps_to_take(pass.plan) || !pass.assessment.status.is_null() ||
+         pass.snapshot().stand_in.server() != nullptr ||
          std::ranges::any_of(pass.routes.shortcuts, &route::Shortcut::is_open);
 }
 
@@ -104,7 +106,8 @@ void take_turn(Turn& turn, phase::Lock& lock) {
     turn.say_notes(view.intent.notes);
     return turn.go(phase::Check{});
   }
-  const bool needs_lease = lock.must_hold || has_writes(view.pass) || has_revision_to_settle(turn);
+  const bool needs_lease =
+      lock.must_hold || has_writes(view.pass) || has_revision_to_settle(turn) || (has_losses(turn) && restores(turn));
   if (needs_lease && !turn.holds_lease()) return take_lease(turn, lock);
   say_plan_notes(turn);
   if (turn.holds_lease()) return turn.go(phase::Check{});

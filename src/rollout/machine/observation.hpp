@@ -13,10 +13,11 @@ struct Lens {
     Stored,   // The same, with nothing laid over it.
     Watched,  // The stored resource and its pods, as they change.
   };
+  enum class Trials { Unwatched, Jobs, StandIn };
   Sight sight = Sight::Wished;
   int looks = 0;         // One more asks for a fresh read, or for fresh lists under the watches.
   int surroundings = 0;  // One more asks for Services, ConfigMaps and routes, which are not watched.
-  bool watches_trials = false;
+  Trials trials = Trials::Unwatched;
   bool sends_dry_runs = false;  // Under the watches too, to settle doubts.
   engine::PlanOptions plan;
   std::optional<model::OperatorMode> mode;

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "rollout/checks/checks.hpp"
+#include "sparkops/base/format.hpp"
 #include "sparkops/engine/trouble.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
@@ -46,7 +47,34 @@ struct Serves {
 struct RunningWork {
   using Reply = model::Work;
   std::string server;  // By uid. Empty for all.
-  [[nodiscard]] std::string key() const { return "work " + server; }
+  model::Waiver waiver;
+  std::optional<api::Pod> stand_in;  // Asked in their place.
+  [[nodiscard]] std::string key() const {
+    return fmt::format("work {} {} {}", stand_in ? stand_in->meta.uid : server, waiver.applications.size(),
+                       waiver.unfetched_results);
+  }
+};
+
+struct WorkerLoad {
+  using Reply = kube::Reading<model::WorkerLoad>;
+  api::Pod server;
+  std::vector<api::Pod> workers;
+  [[nodiscard]] std::string key() const {
+    return fmt::format("load {} {} {}", server.meta.uid, workers.front().meta.uid, workers.size());
+  }
+};
+
+struct Applications {
+  using Reply = kube::Reading<model::Applications>;
+  api::Pod server;
+  [[nodiscard]] std::string key() const { return "applications " + server.meta.uid; }
+};
+
+/// Why a first query failed, or nothing. Its session is released.
+struct FirstQuery {
+  using Reply = std::string;
+  api::Pod server;
+  [[nodiscard]] std::string key() const { return "query " + server.meta.uid; }
 };
 
 struct Events {
@@ -89,10 +117,12 @@ struct Shareable {
 }  // namespace ask
 
 using Question = std::variant<ask::Rival, ask::User, ask::MayRestart, ask::Verdict, ask::Serves, ask::RunningWork,
-                              ask::Events, ask::Explanation, ask::Log, ask::Admission, ask::Shareable>;
+                              ask::Events, ask::Explanation, ask::Log, ask::Admission, ask::Shareable, ask::WorkerLoad,
+                              ask::Applications, ask::FirstQuery>;
 
 struct Answer {
-  std::variant<bool, std::string, Finding, model::Work, ask::Events::Reply, ask::Log::Reply, ask::Admission::Reply>
+  std::variant<bool, std::string, Finding, model::Work, ask::Events::Reply, ask::Log::Reply, ask::Admission::Reply,
+               ask::WorkerLoad::Reply, ask::Applications::Reply>
       reply;
   Time asked;
   Time given;

@@ -2,9 +2,11 @@
 #include <algorithm>
 
 #include "rollout/machine/eviction.hpp"
+#include "rollout/machine/handover.hpp"
+#include "rollout/machine/losses.hpp"
 #include "rollout/machine/monitor.hpp"
 #include "rollout/machine/phases.hpp"
-#include "rollout/machine/stand_in.hpp"
+#include "rollout/machine/silent_operator.hpp"
 #include "rollout/machine/upkeep.hpp"
 #include "sparkops/base/format.hpp"
 
@@ -24,10 +26,9 @@ std::deque<Wave> plan_waves(Turn& turn, bool with_replacements) {
   for (const Departure& departure : all) {
     const bool is_surplus = departure.set->wanted != nullptr && !departure.step->replaces();
     if (turn.scope().is_old(*departure.pod) || (!with_replacements && !is_surplus)) continue;
-    // Surplus pods make room, and those of a removed group go last.
-    int number = is_surplus && replaces_server ? 1 : departure.step->wave;
-    if (departure.set->wanted == nullptr) number = std::numeric_limits<int>::max();
-    numbered[number].push_back(leaver_of(departure, turn.journal().approval.plan));
+    // Surplus pods make room.
+    numbered[is_surplus && replaces_server ? 1 : wave_of(departure)].push_back(
+        leaver_of(departure, turn.journal().approval.plan));
     turn.scope().spared.insert(departure.pod->meta.uid);
     if (departure.set->role != Role::Executor) ++turn.ledger().planned_evictions;
   }
@@ -77,13 +78,27 @@ void settle_debt(Turn& turn) {
     turn.journal().owes_server = false;
 }
 
-void conclude(Turn& turn) {
-  const Journal& journal = turn.journal();
-  if (!journal.revision && !journal.ledger.changed_something) return finish(turn, Outcome::Unchanged, "nothing to do");
-  if (!turn.options().wait) return finish(turn, Outcome::Applied, "applied; not waiting for it");
-  finish(
-      turn, Outcome::RolledOut,
-      journal.revision ? fmt::format("revision {} is rolled out", journal.revision->history.latest()) : "up to date");
+/// Has successors made for those of the wave that surge. True if this turn does so.
+bool supersede(Turn& turn, const Wave& wave) {
+  for (const Leaver& leaver : wave) {
+    const engine::JudgedSet* set = leaver.surges ? turn.pass().set_named(leaver.set) : nullptr;
+    if (set == nullptr) continue;
+    for (const engine::JudgedPod& judged : set->pods) {
+      const api::Metadata& pod = judged.pod->meta;
+      if (pod.uid != leaver.uid || !judged.counts()) continue;
+      turn.act(act::Reassign{leaver.pod, pod.uid, pod.resource_version, json::at(set->live->supersession, "metadata")});
+      turn.report("Superseded",
+                  "asked for a successor to " + leaver.pod.brief() + ", which works on until that is ready");
+    }
+  }
+  return turn.is_busy();
+}
+
+void leave_verify(Turn& turn) {
+  const bool may_write = turn.holds_lease() && turn.options().wait;
+  if (may_write && !turn.pass().snapshot().stand_in.pods.empty()) return turn.go(phase::HandBack{});
+  if (may_write && has_losses(turn)) return turn.go(phase::Restore{});
+  settle_or_conclude(turn);
 }
 
 }  // namespace
@@ -115,7 +130,9 @@ void take_turn(Turn& turn, phase::Replace& replace) {
     const std::optional<std::string> awaited = awaited_pods(turn);
     steer_traffic(turn);
     if (awaited) return await(turn, *awaited);
+    if (!has_begun && supersede(turn, waves.front())) return;
   }
+  if (first.role == Role::Server && !has_begun) require_serving_stand_in(turn);
   const bool is_gone = evict(turn, waves.front());
   replace.is_released = !is_gone;
   if (!is_gone) return;
@@ -125,7 +142,7 @@ void take_turn(Turn& turn, phase::Replace& replace) {
 }
 
 void take_turn(Turn& turn, phase::Verify& /*verify*/) {
-  if (turn.ledger().deleted_resource) return conclude(turn);
+  if (turn.ledger().deleted_resource) return settle_or_conclude(turn);
   settle_debt(turn);
   if (keep_up(turn, false)) return;
   if (!turn.holds_lease() && has_writes(turn.pass())) {
@@ -151,7 +168,7 @@ void take_turn(Turn& turn, phase::Verify& /*verify*/) {
     turn.restart_clock();
     return turn.wait_for("a late pod of the operator's, which would take the place of ours");
   }
-  if (!turn.is_busy()) conclude(turn);
+  if (!turn.is_busy()) leave_verify(turn);
 }
 
 }  // namespace sparkops::rollout

@@ -1,86 +1,120 @@
-#include "rollout/machine/stand_in.hpp"
-
 #include <algorithm>
 
-#include "sparkops/base/format.hpp"
-#include "sparkops/base/version.hpp"
+#include "rollout/handover.hpp"
+#include "rollout/machine/handover.hpp"
+#include "rollout/machine/monitor.hpp"
+#include "rollout/machine/phases.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/drift/references.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
-using model::OperatorMode;
-using model::Role;
+/// One turn at the stand-in.
+class Usher {
+ public:
+  Usher(Turn& turn, phase::StandIn& phase) : turn_(turn), phase_(phase), stand_in_{turn.seen.trial_pods} {}
 
-void stand_in_for_operator(Turn& turn, const engine::JudgedSet& set, Duration patience) {
-  const engine::Reconciliation& pass = turn.pass();
-  const std::string silence = fmt::format("{} has made no {} pod in {}", pass.subject->kind->info().operator_name,
-                                          set.name, format_duration(patience));
-  if (turn.options().mode)
-    throw Error(Fault::Failed, pass.plan.resource.str(), silence + ", and --operator=present keeps us from making it",
-                "Check the operator, or run again with --operator=absent.");
-  for (const auto& refusal :
-       {pass.desired.cannot_build, pass.assessment.cannot_replace_any, pass.assessment.cannot_replace_server}) {
-    if (refusal)
-      throw Error(Fault::Failed, pass.plan.resource.str(), silence + ", and we stop: " + refusal->cause, refusal->hint);
+  void take_turn() {
+    if (phase_.gives_up) return make_way_for_trials();
+    const api::Pod* server = stand_in_.server();
+    if (server == nullptr) return start();
+    const bool is_of_this_spec = server->meta.annotation(api::keys::made_from) == turn_.seen.view->fingerprint;
+    const bool is_in_use = server->ready && (stand_in_.is_appointed() || is_selected(*server, turn_.pass().snapshot()));
+    // An earlier run's. As a bridge, any spec will do.
+    if (is_in_use && !is_of_this_spec) return try_or_drain(turn_);
+    const bool is_unfit = !is_of_this_spec || (!is_ours() && !server->ready && engine::trouble_of(*server));
+    if (is_unfit || turn_.ledger().removed_stand_ins.contains(server->meta.uid)) {
+      phase_ = {};
+      return remove_stand_in(turn_, *server);
+    }
+    phase_.seen = server->meta.uid;
+    if (const std::optional<std::string> awaited = awaited_of(*server)) return await(*awaited);
+    if (is_in_use || is_warm(turn_, *server)) pass(*server);
   }
-  turn.say(Tone::Warning, silence + ", so we create it ourselves");
-  // Two pods of one name cannot be, and two with generated names can.
-  const bool risks_second_server = set.role == Role::Server && json::text(set.wanted->pod, "metadata.name").empty();
-  turn.vigil().stand_in = {turn.now, turn.ledger().pods_created, risks_second_server};
-  turn.state.lens.mode = OperatorMode::Absent;
-  turn.look_at_surroundings();
-}
+
+ private:
+  [[nodiscard]] bool is_ours() const {
+    return phase_.pods_created_before && turn_.ledger().pods_created > *phase_.pods_created_before;
+  }
+  [[nodiscard]] const engine::JudgedSet& executors() const { return turn_.pass().sets.back(); }
+
+  void start() {
+    if (!phase_.seen.empty())
+      throw Error(Fault::Refused, turn_.resource().ref().str(), "the stand-in was deleted", "Run the command again.");
+    if (is_ours()) return turn_.wait_for("the stand-in's pod");
+    if (!stand_in_.pods.empty()) return turn_.wait_for("the last stand-in's pods to go");
+    Json pod = stand_in_manifest(turn_.pass());
+    pod["metadata"]["annotations"][api::keys::made_from] = turn_.seen.view->fingerprint;
+    const std::string name = api::ref_of(api::types::pod, pod).brief();
+    phase_.pods_created_before = turn_.ledger().pods_created;
+    turn_.ledger().has_idle_stand_in = true;  // Before it is known to have worked: an answer may be lost.
+    turn_.act(act::CreatePod{std::move(pod)});
+    turn_.report("StandIn", "created " + name + ", a stand-in of the new spec");
+  }
+
+  std::optional<std::string> awaited_of(const api::Pod& server) {
+    const std::string name = server.ref().brief();
+    if (!server.ready) return name + " to be Ready";
+    const bool* serves = turn_.learn(ask::Serves{server});
+    if (serves == nullptr || !*serves) {
+      if (serves != nullptr) turn_.learn(ask::Serves{server}, Duration(250));
+      return name + " to answer on its port";
+    }
+    const auto ready = std::ranges::count_if(stand_in_.pods, [&](const api::Pod& pod) {
+      return pod.ready && pod.active() && pod.meta.owned_by(server.meta.uid);
+    });
+    if (ready >= executors().wanted_count()) return std::nullopt;
+    return fmt::format("the stand-in's executors: {} of {} ready", ready, executors().wanted_count());
+  }
+
+  void await(const std::string& awaited) {
+    constexpr std::chrono::seconds time_to_promise_a_node(30);
+    std::string held_up;
+    for (const api::Pod& pod : stand_in_.pods) {
+      const std::optional<Diagnosis> diagnosis =
+          pod.ready || pod.meta.deleting ? std::nullopt : diagnose(turn_, pod, 0);
+      if (!diagnosis) continue;
+      const engine::Trouble& trouble = diagnosis->trouble;
+      const std::string cause = pod.ref().brief() + ": " + trouble.cause;
+      if (trouble.kind == engine::Trouble::Kind::Scheduling && trouble.patience &&
+          diagnosis->lasted >= time_to_promise_a_node) {
+        give_up_handover(turn_, "there is no room for " + cause);
+        phase_.gives_up = turn_.ledger().has_idle_stand_in = true;
+        return turn_.go_on();
+      }
+      if (diagnosis->is_hopeless)
+        throw Error(Fault::Refused, turn_.resource().ref().str(), "the stand-in failed: " + cause, trouble.hint);
+      held_up = " (" + cause + ")";
+    }
+    turn_.wait_for(awaited + held_up);
+  }
+
+  void make_way_for_trials() {
+    if (turn_.ledger().has_idle_stand_in) return remove_idle_stand_in(turn_);
+    if (!stand_in_.pods.empty()) return turn_.wait_for("the stand-in's pods to go");
+    try_or_drain(turn_);
+  }
+
+  void pass(const api::Pod& server) {
+    for (const api::Pod& pod : stand_in_.pods) turn_.journal().tried_digests.merge(drift::digests_of(pod));
+    turn_.say(Tone::Success, server.ref().brief() + " serves");
+    const bool leaves_image_untried =
+        executors().wanted_count() == 0 && executors().wanted->image() != turn_.pass().desired.pods.front().image();
+    if (leaves_image_untried) return try_or_drain(turn_);
+    turn_.state.lens.trials = Lens::Trials::Unwatched;
+    turn_.go(phase::Drain{});
+  }
+
+  Turn& turn_;
+  phase::StandIn& phase_;
+  model::StandIn stand_in_;
+};
 
 }  // namespace
 
-void mind_operator(Turn& turn) {
-  const engine::Reconciliation& pass = turn.pass();
-  if (pass.snapshot().mode == OperatorMode::Absent) return;
-  const Duration patience = time_for_operator + pass.assessment.operator_delay;
-  for (const engine::JudgedSet& set : pass.sets) {
-    const bool is_owed = set.role == Role::Server || (set.role == Role::Worker && turn.ledger().evictions > 0);
-    const auto shortage = turn.vigil().short_of.find(set.name);
-    if (!is_owed || shortage == turn.vigil().short_of.end() || turn.since(shortage->second) < patience) continue;
-    // A watch that says nothing is no evidence that there is no pod.
-    if (turn.seen.view->looked < shortage->second + patience) return turn.look_again(Lens::Sight::Watched);
-    return stand_in_for_operator(turn, set, patience);
-  }
-}
-
-bool steps_back(Turn& turn) {
-  std::optional<Vigil::StandIn>& stand_in = turn.vigil().stand_in;
-  // Until we have made a pod, all the evidence is of the operator.
-  if (!stand_in || stand_in->is_over || turn.ledger().pods_created == stand_in->pods_created_before ||
-      engine::operator_evidence(turn.pass().snapshot()) != OperatorMode::Present)
-    return false;
-  stand_in->is_over = true;
-  turn.say(Tone::Note, turn.pass().subject->kind->info().operator_name + " is at work again");
-  turn.state.lens.mode = OperatorMode::Present;
-  turn.look_at_surroundings();
-  return true;
-}
-
-bool may_get_second_server(Turn& turn) {
-  constexpr Duration longest_request = std::chrono::seconds(65);
-  const std::optional<Vigil::StandIn>& stand_in = turn.vigil().stand_in;
-  const api::Pod* server = turn.pass().server();
-  const bool is_ours = server != nullptr && server->creator() != nullptr && server->creator()->manager == product_name;
-  if (!stand_in || !stand_in->risks_second_server || !is_ours ||
-      turn.since(stand_in->since) >= longest_request - time_for_operator)
-    return false;
-  if (turn.options().wait) return true;
-  turn.say_once(Tone::Warning,
-                "if the operator was only slow, there will be two servers; run the command again in a minute");
-  return false;
-}
-
-bool operator_is_idle(Turn& turn) {
-  const std::set<std::string>& leaving = turn.scope().leaving;
-  const auto untouched = std::ranges::count_if(turn.pass().snapshot().pods, [&](const api::Pod& pod) {
-    return leaving.contains(pod.meta.uid) && !pod.meta.deleting;
-  });
-  return turn.journal().approval.left_to_operator && turn.since(turn.state.entered) >= time_for_operator &&
-         std::cmp_equal(untouched, leaving.size());
+void take_turn(Turn& turn, phase::StandIn& stand_in) {
+  Usher(turn, stand_in).take_turn();
 }
 
 }  // namespace sparkops::rollout

@@ -14,12 +14,19 @@ struct Leaver {
   bool has_successor = true;
   std::optional<std::chrono::seconds> idle_grace;  // For when it is seen to have no work.
   std::string why;                                 // Follows "evicted pod/NAME".
+  bool surges = false;
 
   [[nodiscard]] bool is_replaced_server() const { return role == model::Role::Server && has_successor; }
 };
 
 /// Pods that go together, a server first.
 using Wave = std::vector<Leaver>;
+
+/// Sending clients from one server to the other.
+struct Switchover {
+  std::optional<Time> switched;  // Since when every Service has been seen to select the other.
+  Time looked;                   // At the Services.
+};
 
 namespace phase {
 
@@ -54,6 +61,14 @@ struct Try {
   StringMap outputs;               // By image.
 };
 
+/// Starts a second server of the new spec, which is also its trial.
+struct StandIn {
+  static constexpr std::string_view name = "StandIn";
+  std::optional<int> pods_created_before;
+  std::string seen;       // Its uid.
+  bool gives_up = false;  // It finds no room, and the user would then have a restart.
+};
+
 /// Waits for running work, and then looks again: this has taken minutes.
 struct Drain {
   static constexpr std::string_view name = "Drain";
@@ -78,6 +93,12 @@ struct Store {
   int conflicts = 0;
 };
 
+/// Sends clients to the stand-in.
+struct HandOver {
+  static constexpr std::string_view name = "HandOver";
+  Switchover switchover;
+};
+
 struct Replace {
   static constexpr std::string_view name = "Replace";
   std::optional<std::deque<Wave>> waves;  // Planned on the first watched view.
@@ -88,6 +109,31 @@ struct Replace {
 /// Waits until the new pods serve.
 struct Verify {
   static constexpr std::string_view name = "Verify";
+};
+
+/// Sends clients to the new server, drains the stand-in, and removes it.
+struct HandBack {
+  static constexpr std::string_view name = "HandBack";
+  Switchover switchover;
+};
+
+/// Deploys the applications that the old server had, or says that they are lost.
+struct Restore {
+  static constexpr std::string_view name = "Restore";
+  std::optional<Time> deployed;
+  bool is_over = false;
+};
+
+/// Watches the new pods for a time.
+struct Settle {
+  static constexpr std::string_view name = "Settle";
+  struct Watched {
+    std::string name;
+    std::string set;
+    int restarts = 0;
+  };
+  std::map<std::string, Watched> pods;  // By uid.
+  std::optional<Time> silent;           // Since when the server has not answered.
 };
 
 /// Closes the revision that failed, and starts over towards the one before it.
@@ -115,8 +161,9 @@ struct Failed {
 
 }  // namespace phase
 
-using Phase = std::variant<phase::Lock, phase::Check, phase::Try, phase::Drain, phase::Witness, phase::Store,
-                           phase::Replace, phase::Verify, phase::RollBack, phase::Done, phase::Refused, phase::Failed>;
+using Phase = std::variant<phase::Lock, phase::Check, phase::Try, phase::StandIn, phase::Drain, phase::Witness,
+                           phase::Store, phase::HandOver, phase::Replace, phase::Verify, phase::HandBack,
+                           phase::Restore, phase::Settle, phase::RollBack, phase::Done, phase::Refused, phase::Failed>;
 
 /// The plan that passed the checks. Its pods are the old ones, and every later one is a successor.
 struct Approval {
@@ -167,7 +214,12 @@ struct Ledger {
   bool deleted_resource = false;  // The application's time to live was over.
   bool has_token = false;
   bool rotated_token = false;
-  bool has_trials = false;  // There may be a Job to delete.
+  bool has_trials = false;         // There may be a Job to delete.
+  bool has_idle_stand_in = false;  // There may be one that this run made, and never sent a client to.
+  std::set<std::string> removed_stand_ins;
+  std::map<std::string, Time> closed_intakes;  // By pod name: since when that has been so.
+  std::set<std::string> moved;
+  std::optional<engine::Losses> losses;  // As this run recorded them.
   int pods_created = 0;
   std::size_t planned_evictions = 0;
   std::size_t evictions = 0;
@@ -193,7 +245,7 @@ struct Chronicle {
 /// What the watches have shown over time.
 struct Vigil {
   /// We make the pods that a silent operator owes.
-  struct StandIn {
+  struct Takeover {
     Time since;
     int pods_created_before = 0;
     bool risks_second_server = false;
@@ -207,7 +259,7 @@ struct Vigil {
   std::map<std::string, Time> short_of;  // Since when a set has lacked pods that could have been there.
   std::optional<Time> server_ready;
   std::optional<Time> turned_down;  // Since when a pod of ours has been over the quota.
-  std::optional<StandIn> stand_in;
+  std::optional<Takeover> takeover;
   std::optional<Time> draining;
 };
 
@@ -221,7 +273,10 @@ struct Journal {
   int latest_revision = 0;  // Before that.
   StringMap tried_digests;  // By image.
   bool has_witness = false;
-  bool owes_server = false;  // It is evicted, and Ctrl-C must not leave none, or old workers to join the next.
+  bool hands_over = false;
+  bool drains_whole = false;         // Single workers cannot be drained, whatever their server says.
+  std::set<std::string> restorable;  // The old server's applications that have a config.
+  bool owes_server = false;          // It is evicted, and Ctrl-C must not leave none, or old workers to join the next.
   std::set<std::string> said;
   std::optional<act::Record> last_word;
 };

@@ -1,7 +1,8 @@
 #include <algorithm>
 
-#include "rollout/machine/eviction.hpp"
+#include "rollout/machine/losses.hpp"
 #include "rollout/machine/phases.hpp"
+#include "rollout/machine/work.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/engine/overlay.hpp"
 
@@ -138,6 +139,7 @@ void take_turn(Turn& turn, phase::Store& store) {
     refuse_if_planned_so(turn);
     require_approved_spec(turn, "preflight");
     if (!std::exchange(store.is_approved, true) || is_pending) approve(turn);
+    if (!has_recorded_losses(turn)) return;
     const std::string* user = is_a_revision(turn) ? turn.learn(ask::User{}, Turn::once) : nullptr;
     // Marks come before the history, which must never tell of a restart that no pod is marked for.
     mark_old_pods(turn);
@@ -166,7 +168,7 @@ void take_turn(Turn& turn, phase::Store& store) {
     turn.say(Tone::Note,
              turn.pass().subject->kind->info().operator_name + " replaces the pods by itself, so none is deleted here");
   watch_approved(turn);
-  turn.go(phase::Replace{});
+  turn.go(journal.hands_over ? Phase(phase::HandOver{}) : Phase(phase::Replace{}));
 }
 
 }  // namespace sparkops::rollout

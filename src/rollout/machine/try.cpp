@@ -25,7 +25,7 @@ class Trier {
     if (!phase_.wanted && !plan()) return;
     if (!phase_.attempt && !is_clear()) return;
     if (phase_.queue.empty()) {
-      turn_.state.lens.watches_trials = false;
+      turn_.state.lens.trials = Lens::Trials::Unwatched;
       return turn_.go(phase::Drain{});
     }
     if (!phase_.attempt) begin();

@@ -86,9 +86,8 @@ void Turn::change_phase() {
 }
 
 Decision Turn::decision() && {
-  constexpr Duration tick(250);
   change_phase();
-  const Duration pause = is_busy_ || state.is_over ? Duration() : tick;
+  const Duration pause = is_busy_ || state.is_over ? Duration() : tick_;
   return {std::move(state), std::move(actions_), pause};
 }
 

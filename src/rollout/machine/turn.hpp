@@ -55,6 +55,9 @@ class Turn {
   /// The next turn comes at once.
   void go_on() { is_busy_ = true; }
 
+  /// The next turn comes no later than that.
+  void wake_within(Duration limit) { tick_ = std::min(tick_, limit); }
+
   /// Says so when it changes, and every 20 s.
   void wait_for(std::string awaited);
   /// Something was achieved, so --timeout counts afresh.
@@ -73,6 +76,7 @@ class Turn {
   std::optional<Phase> next_;
   bool is_busy_ = false;
   bool waits_ = false;
+  Duration tick_{250};
 };
 
 }  // namespace sparkops::rollout

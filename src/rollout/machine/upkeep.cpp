@@ -5,7 +5,7 @@
 #include "rollout/departures.hpp"
 #include "rollout/machine/monitor.hpp"
 #include "rollout/machine/phases.hpp"
-#include "rollout/machine/stand_in.hpp"
+#include "rollout/machine/silent_operator.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
@@ -16,9 +16,8 @@ namespace {
 
 const api::Metadata* find_in_view(const Turn& turn, const std::string& uid) {
   if (turn.resource().meta.uid == uid) return &turn.resource().meta;
-  const std::vector<api::Pod>& pods = turn.pass().snapshot().pods;
-  const auto found = std::ranges::find(pods, uid, [](const api::Pod& pod) { return pod.meta.uid; });
-  return found == pods.end() ? nullptr : &found->meta;
+  const api::Pod* pod = turn.pass().snapshot().find_pod(uid);
+  return pod == nullptr ? nullptr : &pod->meta;
 }
 
 /// A view that lags behind our own writes would have us make them twice.

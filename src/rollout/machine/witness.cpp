@@ -99,9 +99,13 @@ bool has_stamped_peers(Turn& turn) {
 
 }  // namespace
 
+bool may_need_witness(Turn& turn) {
+  return !turn.journal().has_witness && !guesses_in(turn.pass()).empty();
+}
+
 std::optional<phase::Witness> witness_for(Turn& turn) {
   const engine::Reconciliation& pass = turn.pass();
-  if (guesses_in(pass).empty()) return std::nullopt;
+  if (!may_need_witness(turn)) return std::nullopt;
   const engine::Subject subject = engine::as_stored(*pass.subject);
   const engine::Reconciliation stored = engine::reconcile(subject);
   const Choice choice = choose_worker(stored, pass, turn.options().plan.group);

@@ -1,0 +1,57 @@
+#include "kinds/ray/actors.hpp"
+
+#include <algorithm>
+
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::ray {
+namespace {
+
+/// Whether it got all that match.
+bool read_actors(Dashboard& dashboard, const std::string& predicate, const std::string& state,
+                 std::vector<Actor>& actors) {
+  const Json answer =
+      dashboard.read("/api/v0/actors?detail=true&limit=10000&filter_keys=state&filter_predicates=" + predicate +
+                         "&filter_values=" + state,
+                     "data.result.result", Json::value_t::array, "actors");
+  const Json& listing = json::at(answer, "data.result");
+  for (const Json& actor : json::list(listing, "result")) {
+    actors.push_back({.ns = json::text(actor, "ray_namespace"),
+                      .name = json::text(actor, json::text(actor, "name").empty() ? "actor_id" : "name"),
+                      .class_name = json::text(actor, "class_name"),
+                      .state = json::text(actor, "state"),
+                      .job = json::text(actor, "job_id"),
+                      .detached = json::boolean(actor, "is_detached").value_or(true)});
+  }
+  return json::integer(listing, "total") <= json::integer(listing, "num_after_truncation") &&
+         json::integer(listing, "num_filtered").value_or(0) <= std::ssize(json::list(listing, "result")) &&
+         json::text(listing, "partial_failure_warning").empty();
+}
+
+}  // namespace
+
+bool ActorListing::has_serve() const {
+  return std::ranges::count(actors, "serve", &Actor::ns) > 0;
+}
+
+ActorListing list_actors(Dashboard& dashboard) {
+  ActorListing listing;
+  listing.is_whole = read_actors(dashboard, "%21%3D", "DEAD", listing.actors);
+  if (listing.is_whole) return listing;
+  // Only a test for equality is applied before the list is cut, and the dead can fill it.
+  listing.actors.clear();
+  listing.is_whole =
+      std::ranges::all_of(std::array{"DEPENDENCIES_UNREADY", "PENDING_CREATION", "RESTARTING", "ALIVE"},
+                          [&](const char* state) { return read_actors(dashboard, "%3D", state, listing.actors); });
+  return listing;
+}
+
+bool is_rays_own(const std::string& ns, const std::string& name, const std::string& class_name) {
+  return ns.starts_with("_ray_internal") || name.starts_with("_ray_internal") ||
+         text::is_one_of(
+             ns, {"serve", "_dataset_stats_actor", "_train_state_actor", "ActorLocationTracker",
+                  "AutoscalingCoordinator", "AutoscalingRequester", "llm_batch_telemetry", "llm_serve_telemetry"}) ||
+         text::is_one_of(class_name, {"_StatsActor", "AutoscalingRequester"});
+}
+
+}  // namespace sparkops::ray

@@ -1,0 +1,98 @@
+// The field numbers are those of Ray's autoscaler.proto, gcs.proto and gcs_service.proto.
+#include "kinds/ray/gcs.hpp"
+
+#include "sparkops/base/error.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/protobuf.hpp"
+#include "sparkops/base/version.hpp"
+
+namespace sparkops::ray::gcs {
+namespace {
+
+using protobuf::bytes_field;
+using protobuf::integer_field;
+using protobuf::Message;
+
+const std::string autoscaler_service = "/ray.rpc.autoscaler.AutoscalerStateService/";
+const std::string actor_service = "/ray.rpc.ActorInfoGcsService/";
+
+Resources resources_in(const std::vector<Message>& entries) {
+  Resources resources;
+  for (const Message& entry : entries) resources[entry.text(1)] = entry.real(2);
+  return resources;
+}
+
+/// The actors' service reports a failure inside a reply that gRPC calls good.
+void require_ok(const Message& reply) {
+  if (reply.message(1).integer(1) != 0) throw Error(Fault::Failed, "", "the GCS says: " + reply.message(1).text(2));
+}
+
+}  // namespace
+
+double Node::used(const std::string& resource) const {
+  const auto amount_in = [&](const Resources& some) { return some.contains(resource) ? some.at(resource) : 0; };
+  return amount_in(total) - amount_in(available);
+}
+
+std::vector<Node> nodes(Dashboard& head) {
+  const std::string reply = head.call_gcs({.path = autoscaler_service + "GetClusterStatus"});
+  std::vector<Node> all;
+  for (const Message& node : Message(reply).message(2).messages(3)) {
+    const std::int64_t status = node.integer(8);
+    const bool is_known = status >= 0 && status <= static_cast<int>(Node::Status::Draining);
+    all.push_back({.id = node.text(1),
+                   .instance = node.text(2),
+                   .ip = node.text(10),
+                   .status = is_known ? static_cast<Node::Status>(status) : Node::Status::Unknown,
+                   .total = resources_in(node.messages(5)),
+                   .available = resources_in(node.messages(4))});
+  }
+  return all;
+}
+
+std::vector<Actor> live_actors(Dashboard& head) {
+  constexpr int alive = 2;
+  const std::string bytes =
+      head.call_gcs({.path = actor_service + "GetAllActorInfo", .body = bytes_field(3, integer_field(3, alive))});
+  const Message reply(bytes);
+  require_ok(reply);
+  std::vector<Actor> all;
+  for (const Message& actor : reply.messages(2)) {
+    if (actor.integer(6) != alive) continue;  // An older Ray ignores the filter.
+    const std::int64_t max_restarts = actor.integer(7);
+    // Restarts for lineage and for preemption use none up.
+    const std::int64_t used = actor.integer(8) - actor.integer(33) - actor.integer(36);
+    all.push_back({.id = actor.text(1),
+                   .ns = actor.text(19),
+                   .name = actor.text(12),
+                   .class_name = actor.text(23),
+                   .node = actor.message(9).text(1),
+                   .owners_node = actor.integer(11) == 0 ? actor.message(10).text(1) : "",
+                   .restarts = max_restarts == -1 || (max_restarts > 0 && used < max_restarts),
+                   .held = resources_in(actor.messages(28))});
+  }
+  return all;
+}
+
+void drain_node(Dashboard& head, const std::string& id) {
+  constexpr int preemption = 2;  // The other reason is refused by a busy node, and none at all crashes it.
+  const std::string bytes = head.call_gcs({.path = autoscaler_service + "DrainNode",
+                                           .body = bytes_field(1, id) + integer_field(2, preemption) +
+                                                   bytes_field(3, fmt::format("{} rollout", product_name)),
+                                           .writes = true});
+  if (const Message reply(bytes); reply.integer(1) == 0)
+    throw Error(Fault::Failed, "", "Ray will not drain it: " + reply.text(2));
+}
+
+void stop_actor(Dashboard& head, const std::string& id) {
+  require_ok(Message(head.call_gcs(
+      {.path = actor_service + "KillActorViaGcs", .body = bytes_field(1, id) + integer_field(3, 1), .writes = true})));
+}
+
+std::string hex(std::string_view id) {
+  std::string digits;
+  for (const char byte : id) digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  return digits;
+}
+
+}  // namespace sparkops::ray::gcs

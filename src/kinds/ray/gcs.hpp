@@ -1,0 +1,41 @@
+#pragma once
+
+#include "kinds/ray/dashboard.hpp"
+
+/// What only the GCS knows, or can do. The dashboard has no drain, and does not tell an actor's max_restarts.
+namespace sparkops::ray::gcs {
+
+using Resources = std::map<std::string, double>;
+
+struct Node {
+  enum class Status { Unknown = 0, Running = 1, Dead = 2, Idle = 3, Draining = 4 };
+  std::string id;        // Raw bytes.
+  std::string instance;  // Under KubeRay, the pod's name.
+  std::string ip;
+  Status status = Status::Unknown;
+  Resources total;
+  Resources available;
+
+  [[nodiscard]] double used(const std::string& resource) const;
+};
+
+struct Actor {
+  std::string id;
+  std::string ns;
+  std::string name;
+  std::string class_name;
+  std::string node;
+  std::string owners_node;  // Empty for a detached one, which has no owner to die with.
+  bool restarts = false;
+  Resources held;
+};
+
+std::vector<Node> nodes(Dashboard& head);
+std::vector<Actor> live_actors(Dashboard& head);
+void drain_node(Dashboard& head, const std::string& id);
+void stop_actor(Dashboard& head, const std::string& id);
+
+/// An id as the dashboard writes it.
+std::string hex(std::string_view id);
+
+}  // namespace sparkops::ray::gcs

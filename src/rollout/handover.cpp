@@ -1,0 +1,77 @@
+#include "rollout/handover.hpp"
+
+#include <algorithm>
+
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::rollout {
+namespace {
+
+StringMap selector_of(const api::Object& service) {
+  return json::string_map(service.body, "spec.selector");
+}
+
+bool selects(const api::Object& service, const StringMap& labels) {
+  const StringMap selector = selector_of(service);
+  return !selector.empty() && std::ranges::includes(labels, selector);
+}
+
+bool has_mesh_proxy(const api::Pod& pod) {
+  return std::ranges::any_of(pod.containers, [](const api::ContainerStatus& container) {
+    return text::is_one_of(container.name, {"istio-proxy", "linkerd-proxy", "kuma-sidecar", "consul-dataplane"});
+  });
+}
+
+}  // namespace
+
+Json stand_in_manifest(const engine::Reconciliation& pass) {
+  const model::Snapshot& snapshot = pass.snapshot();
+  const auto& services = snapshot.around->all(api::types::service);
+  StringMap needed = pass.endpoints.front().selector;
+  for (const auto& [name, service] : services) {
+    if (service.meta.owned_by(snapshot.resource.meta.uid)) needed.merge(selector_of(service));
+  }
+  Json pod = pass.workload->handover()->stand_in();
+  for (const auto& [name, service] : services) {
+    if (!selects(service, json::string_map(pod, "metadata.labels"))) continue;
+    for (const auto& [key, value] : selector_of(service)) {
+      if (!needed.contains(key) && !key.starts_with(api::keys::prefix)) pod["metadata"]["labels"].erase(key);
+    }
+  }
+  return pod;
+}
+
+std::vector<std::string> unswitched_services(const engine::Reconciliation& pass) {
+  std::vector<std::string> names;
+  for (const auto& [name, service] : pass.snapshot().around->all(api::types::service)) {
+    if (!service.meta.owned_by(pass.snapshot().resource.meta.uid) && selects(service, pass.server()->meta.labels))
+      names.push_back(service.ref().brief());
+  }
+  return names;
+}
+
+bool is_behind_route(const engine::Reconciliation& pass) {
+  if (pass.server() != nullptr && has_mesh_proxy(*pass.server())) return true;
+  const model::Surroundings& around = *pass.snapshot().around;
+  const auto leads_to_server = [&](const auto& route) {
+    return std::ranges::any_of(around.all(api::types::service), [&](const auto& entry) {
+      const api::Metadata& service = entry.second.meta;
+      return service.owned_by(pass.snapshot().resource.meta.uid) && route::leads_to(route.second, service.name) &&
+             text::is_one_of(service.label(api::keys::endpoint), {"", name_of(pass.endpoints.front().name)});
+    });
+  };
+  return std::ranges::any_of(std::array{api::types::ingress, api::types::grpc_route, api::types::http_route},
+                             [&](const api::Type& type) {
+                               return around.visibility(type) == model::Visibility::Unread ||
+                                      std::ranges::any_of(around.all(type), leads_to_server);
+                             });
+}
+
+bool is_selected(const api::Pod& pod, const model::Snapshot& snapshot) {
+  return std::ranges::any_of(snapshot.around->all(api::types::service), [&](const auto& entry) {
+    return entry.second.meta.owned_by(snapshot.resource.meta.uid) && selects(entry.second, pod.meta.labels);
+  });
+}
+
+}  // namespace sparkops::rollout

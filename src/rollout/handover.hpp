@@ -1,0 +1,19 @@
+#pragma once
+
+#include "sparkops/engine/reconcile.hpp"
+
+/// What a handover means for one resource, as the checks and the machine both read it.
+namespace sparkops::rollout {
+
+/// The kind's stand-in, less the labels by which a Service of someone else's would send it a share of the calls.
+Json stand_in_manifest(const engine::Reconciliation& pass);
+
+/// The Services that lead to the server, and that are not ours to switch.
+std::vector<std::string> unswitched_services(const engine::Reconciliation& pass);
+
+/// Whether something may send each call anew to whatever a Service selects, so that a switch cuts running queries off.
+bool is_behind_route(const engine::Reconciliation& pass);
+
+bool is_selected(const api::Pod& pod, const model::Snapshot& snapshot);
+
+}  // namespace sparkops::rollout
