@@ -21,7 +21,7 @@ for kind in spark ray; do hack/lab/operator $kind >/dev/null; done
 if [[ $1 == outage ]]; then
   start_lab full
   for kind in spark ray; do "$lab" run kubectl create namespace $kind && "$lab" operator $kind $kind; done >/dev/null
-  "$lab" run "$LAB/spark/bin/python" hack/bench_outage.py "${@:2}"
+  "$lab" run "$LAB/spark/bin/python" -B hack/bench_outage.py "${@:2}"
   exit
 fi
 start_lab api

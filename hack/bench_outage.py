@@ -1,28 +1,34 @@
-"""How long a client waits while a server is replaced: by hand behind a hand-written Ingress, then by rollout."""
+"""What real clients notice while their server is replaced: by hand, and then by each of rollout's strategies."""
 
 import subprocess
 import sys
 import time
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from datetime import datetime
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
+from threading import Event
 
 import grpc
+from load_ray import await_that, deploy, steady_load
+from load_spark import spark_client
 from pyspark.sql.connect.proto import base_pb2, base_pb2_grpc
 
 
 def run(line: str, stdin: str = "") -> str:
-    return subprocess.run(line.split(), input=stdin, check=True, capture_output=True, text=True).stdout
+    done = subprocess.run(line.split(), input=stdin, check=False, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(f"{line}\n{done.stderr}")
+    return done.stdout
 
 
 def call_connect(host: str) -> None:
     request = base_pb2.AnalyzePlanRequest(
         session_id="00000000-0000-4000-8000-000000000000", spark_version={}, user_context={"user_id": "bench"}
     )
-    with grpc.insecure_channel(f"{host}:80") as channel:
+    with grpc.insecure_channel(host) as channel:
         base_pb2_grpc.SparkConnectServiceStub(channel).AnalyzePlan(request, timeout=5)
 
 
@@ -38,71 +44,138 @@ def answers(call: Callable[[], None]) -> bool:
     return True
 
 
-def outage(call: Callable[[], None], replace: Callable[[], None]) -> tuple[float, float]:
-    """The longest time between two answers, and when it ended."""
-    while not answers(call):
-        time.sleep(0.5)
+def longest_gap(call: Callable[[], None], is_over: Event) -> float:
+    longest, last = 0.0, time.monotonic()
+    while not (answered := answers(call)) or not is_over.is_set():
+        if answered:
+            longest, last = max(longest, time.monotonic() - last), time.monotonic()
+        time.sleep(0.2)
+    return max(longest, time.monotonic() - last)
+
+
+def timed(replace: Callable[[], object]) -> float:
+    start = time.monotonic()
+    replace()
+    return time.monotonic() - start
+
+
+def gap_and_time(call: Callable[[], None], replace: Callable[[], object]) -> tuple[float, float]:
+    """The longest time between two answers to a caller that never backs off, and the whole time."""
+    await_that(lambda: answers(call))
+    is_over = Event()
     with ThreadPoolExecutor() as pool:
-        replacing = pool.submit(replace)
-        longest, last = (0.0, 0.0), time.time()
-        while not (answered := answers(call)) or not replacing.done():
-            if answered:
-                longest, last = max(longest, (time.time() - last, time.time())), time.time()
-            elif replacing.done():
-                replacing.result()
-            time.sleep(0.2)
-        replacing.result()
-    return max(longest, (time.time() - last, time.time()))
+        gap = pool.submit(longest_gap, call, is_over)
+        try:
+            whole = timed(replace)
+        finally:
+            is_over.set()
+    return gap.result(), whole
 
 
-@dataclass
-class Workload:
-    kind: str
-    example: str
-    endpoint: str
-    service: str
-    server: str
-    doomed: str
-    call: Callable[[str], None]
+def by_hand(ns: str, manifest: str, doomed: str) -> None:
+    run(f"kubectl -n {ns} apply -f -", manifest)
+    run(f"kubectl -n {ns} delete pod -l {doomed}")
+    run(f"kubectl sparkops -n {ns} rollout status")
 
 
-def compare(workload: Workload) -> None:
-    ns = f"-n {workload.kind}"
-    manifest = Path(f"examples/{workload.example}.yaml").read_text()
-    run(f"kubectl {ns} apply -f -", manifest)
-    run(f"kubectl sparkops {ns} rollout")
-    run(f"kubectl {ns} create ingress by-hand --rule=hand.lab.test/*={workload.service}")
-    if workload.kind == "spark":
-        run(f"kubectl {ns} annotate service demo-server traefik.ingress.kubernetes.io/service.serversscheme=h2c")
+def start(ns: str, file: str) -> str:
+    manifest = Path(file).read_text()
+    run(f"kubectl -n {ns} apply -f -", manifest)
+    run(f"kubectl sparkops -n {ns} rollout")
+    return manifest
 
-    def by_hand() -> None:
-        run(f"kubectl {ns} apply -f -", manifest.replace(f"{workload.kind}:a", f"{workload.kind}:b"))
-        run(f"kubectl {ns} delete pod -l {workload.doomed}")
-        run(f"kubectl sparkops {ns} rollout status")
 
-    def by_rollout() -> None:
-        run(f"kubectl sparkops {ns} rollout --image lab.test/{workload.kind}:a")
+@contextmanager
+def tunnel(ns: str) -> Iterator[str]:
+    words = f"kubectl-sparkops -n {ns} forward connect --local-port=0".split()
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as forward:
+        assert forward.stdout is not None
+        try:
+            yield forward.stdout.readline().strip()
+        finally:
+            forward.terminate()
 
-    baseline, _ = outage(lambda: workload.call("hand.lab.test"), by_hand)
-    run(f"kubectl sparkops {ns} expose {workload.endpoint} --host ours.lab.test --allow-unauthenticated")
-    ours, ended = outage(lambda: workload.call("ours.lab.test"), by_rollout)
-    field = "{.items[0].status.containerStatuses[0].state.running.startedAt}"
-    started = datetime.fromisoformat(run(f"kubectl {ns} get pods -l {workload.server} -o jsonpath={field}"))
+
+def measure_connect(title: str, ns: str, route: str, replace: Callable[[], object], baseline: float = 0) -> float:
+    """New sessions come by every way that there is, and queries by the first."""
+    inside = run(f"kubectl -n {ns} get service demo-server -o jsonpath={{.spec.clusterIP}}") + ":15002"
+    call = partial(call_connect, route or inside)
+    await_that(lambda: answers(call))
+    with ExitStack() as stack:
+        ways = {"route": f"sc://{route}"} if route else {}
+        ways |= {"forward": stack.enter_context(tunnel(ns)), "inside": f"sc://{inside}"}
+        first = next(iter(ways))
+        tallies = {f"queries, {first}": stack.enter_context(spark_client("queries", ways[first]))}
+        tallies |= {f"sessions, {way}": stack.enter_context(spark_client("sessions", url)) for way, url in ways.items()}
+        gap, whole = gap_and_time(call, replace)
+    print(f"{title}: gap {gap:.1f} s, {gap / (baseline or gap):.2f} times; {whole:.0f} s in all")
+    for name, tally in tallies.items():
+        print(
+            f"  {name}: longest wait {tally.longest_wait:.1f} s; of {tally.calls} calls, {len(tally.failed)} failed"
+            f" and {tally.told} were told of a new server",
+            *sorted({f"\n    {error[:120]}" for error in tally.failed})[:3],
+            flush=True,
+        )
+    return gap
+
+
+def bench_spark() -> None:
+    manifest = start("spark", "examples/connect.yaml").replace("spark:a", "spark:b")
+    run("kubectl -n spark create ingress by-hand --rule=hand.lab.test/*=demo-server:15002")
+    run("kubectl -n spark annotate service demo-server traefik.ingress.kubernetes.io/service.serversscheme=h2c")
+    replace = partial(by_hand, "spark", manifest, "spark-role=connect-server")
+    baseline = measure_connect("Connect, by hand", "spark", "hand.lab.test:80", replace)
+    run("kubectl -n spark delete ingress by-hand")
+    run("kubectl sparkops -n spark expose connect --host ours.lab.test --allow-unauthenticated")
+    for strategy, tag in (("restart", "a"), ("handover", "b")):
+        roll = partial(run, f"kubectl sparkops -n spark rollout --strategy={strategy} --image lab.test/spark:{tag}")
+        measure_connect(f"Connect, {strategy}", "spark", "ours.lab.test:80", roll, baseline)
+    run("kubectl delete namespace spark")
+
+    run("kubectl create namespace alone")
+    start("alone", "examples/connect.yaml")
+    roll = partial(run, "kubectl sparkops -n alone rollout --strategy=handover --image lab.test/spark:b")
+    measure_connect("Connect, handover with no operator and no route", "alone", "", roll, baseline)
+    run("kubectl delete namespace alone")
+
+
+def measure_workers(title: str, head: str, replace: Callable[[], object]) -> None:
+    deploy(head)
+    with steady_load(head) as tally:
+        whole = timed(replace)
+        deploy(head)  # Waits until Serve is whole again.
     print(
-        f"{workload.endpoint}: kubectl delete pod {baseline:.1f} s, rollout {ours:.1f} s, {ours / baseline:.2f} times"
+        f"{title}: {tally.failed_tasks} of {tally.tasks} tasks failed, and the job {tally.job.lower()};"
+        f" {tally.failed_requests} of {tally.requests} requests failed, longest wait {tally.longest_wait:.1f} s;"
+        f" {whole:.0f} s in all",
+        flush=True,
     )
-    print(f"  of which the server's own start is about {ended - started.timestamp() - 0.5:.0f} s", flush=True)
-    run(f"kubectl delete namespace {workload.kind}")
 
 
-SPARK_SERVER = "spark-role=connect-server"
-WORKLOADS = [
-    Workload("spark", "connect", "connect", "demo-server:15002", SPARK_SERVER, SPARK_SERVER, call_connect),
-    Workload(
-        "ray", "ray", "dashboard", "demo-head-svc:8265", "ray.io/node-type=head", "ray.io/cluster", call_dashboard
-    ),
-]
+def bench_ray() -> None:
+    manifest = start("ray", "hack/ray-serve.yaml").replace("ray:a", "ray:b")
+    run("kubectl -n ray create ingress by-hand --rule=hand.lab.test/*=demo-head-svc:8265")
+    replace = partial(by_hand, "ray", manifest, "ray.io/cluster")
+    baseline, whole = gap_and_time(partial(call_dashboard, "hand.lab.test"), replace)
+    print(f"Ray's head, by hand: gap {baseline:.1f} s; {whole:.0f} s in all")
+    run("kubectl sparkops -n ray expose dashboard --host ours.lab.test --allow-unauthenticated")
+    rollout = "kubectl sparkops -n ray rollout"
+    roll = partial(run, f"{rollout} --image lab.test/ray:a")
+    gap, whole = gap_and_time(partial(call_dashboard, "ours.lab.test"), roll)
+    print(f"Ray's head, rollout: gap {gap:.1f} s, {gap / baseline:.2f} times; {whole:.0f} s in all", flush=True)
 
-for chosen in WORKLOADS:
-    if sys.argv[1:] in ([], [chosen.kind]):
-        compare(chosen)
+    def delete_one_by_one() -> None:
+        for pod in run("kubectl -n ray get pods -l ray.io/node-type=worker -o name").split():
+            run(f"kubectl -n ray delete {pod}")
+            run(f"{rollout} status")
+
+    head = run("kubectl -n ray get pods -l ray.io/node-type=head -o jsonpath={.items[0].status.podIP}")
+    measure_workers("Ray's workers, by hand", head, delete_one_by_one)
+    for title, flags in (("rollout", "lab.test/ray:b"), ("surge", "lab.test/ray:a --max-surge 1 --max-unavailable 0")):
+        measure_workers(f"Ray's workers, {title}", head, partial(run, f"{rollout} --group cpu --image {flags}"))
+    run("kubectl delete namespace ray")
+
+
+for kind, bench in (("spark", bench_spark), ("ray", bench_ray)):
+    if sys.argv[1:] in ([], [kind]):
+        bench()

@@ -1,17 +1,12 @@
-"""A real PySpark client under steady load. Usage: load_spark.py sessions|queries URL
-
-It prints "ready" after its first success, and its tally as JSON once its input is closed.
-"""
+"""Steady load on a Spark Connect server, from a real PySpark client in a process of its own."""
 
 import json
-import select
-import sys
-import time
-import warnings
-from dataclasses import asdict, dataclass, field
-
-from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
 
 
 @dataclass
@@ -22,54 +17,15 @@ class Tally:
     failed: list[str] = field(default_factory=list)  # Every other error, and any in a query that had begun.
 
 
-class Client:
-    def __init__(self, url: str) -> None:
-        self.url = url
-        self.tally = Tally()
-        self.session: SparkSession | None = None
-        self.has_begun = False
-
-    def connect(self) -> SparkSession:
-        start = time.monotonic()
-        session = SparkSession.builder.remote(self.url).create()
-        session.conf.get("spark.app.name")
-        self.tally.longest_wait = max(self.tally.longest_wait, time.monotonic() - start)
-        return session
-
-    def open_session(self) -> None:
-        self.connect().stop()
-
-    def run_query(self) -> None:
-        """Its first row comes at once, and proves that it runs. The second takes a second."""
-        self.session = self.session or self.connect()
-        rows = self.session.range(0, 2, 1, 2).selectExpr("reflect('java.lang.Thread', 'sleep', id * 1000)")
-        for _ in rows.toLocalIterator():
-            self.has_begun = True
-
-    def call(self, runs_query: bool) -> None:
-        self.tally.calls += 1
-        self.has_begun = False
+@contextmanager
+def spark_client(load: str, url: str, env: dict[str, str] | None = None) -> Iterator[Tally]:
+    """It opens new sessions, or runs queries in one. The tally is whole once the block has ended."""
+    words = [f"{os.environ['LAB']}/spark/bin/python", "-B", str(Path(__file__).with_name("spark_client.py")), load, url]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(words, stdin=pipe, stdout=pipe, text=True, env={**os.environ, **(env or {})}) as client:
         try:
-            self.run_query() if runs_query else self.open_session()
-        except PySparkException as error:
-            self.session = None
-            words = str(error)
-            if not self.has_begun and any(sign in words for sign in ("SESSION_CHANGED", "NO_ACTIVE_SESSION")):
-                self.tally.told += 1
-            else:
-                self.tally.failed.append(" ".join(words.split())[:200])
-
-
-def main() -> None:
-    warnings.simplefilter("ignore")
-    runs_queries = sys.argv[1] == "queries"
-    client = Client(sys.argv[2])
-    client.call(runs_queries)
-    client.tally = Tally(failed=client.tally.failed)
-    print("ready", flush=True)
-    while not select.select([sys.stdin], [], [], 2 if runs_queries else 0.5)[0]:
-        client.call(runs_queries)
-    print(json.dumps(asdict(client.tally)), flush=True)
-
-
-main()
+            assert client.stdout is not None and client.stdout.readline() == "ready\n"
+            yield (tally := Tally())
+            vars(tally).update(json.loads(client.communicate(timeout=300)[0]))
+        finally:
+            client.kill()

@@ -227,12 +227,12 @@ def http_status(url):
 
 
 @contextmanager
-def statuses_of(url):
-    """Every status that the address gives meanwhile, asked ten times a second. Fails if a call gets no answer."""
+def statuses_of(url, every=0.1):
+    """Every status that the address gives meanwhile. Fails if a call gets no answer."""
     statuses, stop = set(), threading.Event()
 
     def ask():
-        while not stop.wait(0.1):
+        while not stop.wait(every):
             statuses.add(http_status(url))
 
     with ThreadPoolExecutor() as pool:

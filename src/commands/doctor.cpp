@@ -157,9 +157,9 @@ class Doctor {
       colleague.check_ = check_;
       try {
         const engine::Reconciliation pass = engine::examine(client(), subjects[index]);
+        colleague.check_evictions(pass, budgets);
         colleague.check_standing(pass, {holders.of(pass.plan.resource)});
         colleague.check_resource(pass);
-        colleague.check_evictions(pass, budgets);
       } catch (const Error& error) {
         if (error.fault() == Fault::Interrupted) throw;
         colleague.add(Level::Error, error.what(),
@@ -195,7 +195,6 @@ class Doctor {
   }
 
   void check_evictions(const engine::Reconciliation& pass, const Budgets& budgets) {
-    check_ = "evictions";
     for (const model::Refusal& risk : engine::unwarned_evictions(pass, budgets.value)) {
       add(Level::Warning,
           fmt::format("{}: {}{}", pass.plan.resource.str(), risk.cause,

@@ -94,6 +94,7 @@ void start_operator(World& world) {
     const model::PodTemplate& executors = blueprint_of(world.kind, *as_the_operator_sees_it(world)).pods.back();
     Json executor = executors.pod;
     if (is_stand_in(*object)) {
+      executor["metadata"]["generateName"] = object->name + "-exec-";
       executor["metadata"]["labels"][api::keys::stand_in] = "executor";
       executor["spec"]["containers"][0]["image"] = image_of(*object);
     }

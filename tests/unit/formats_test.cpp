@@ -1,5 +1,6 @@
 // What a release stores in a cluster. A later release must read every one of these as it stands.
 #include "sparkops/api/names.hpp"
+#include "sparkops/engine/losses.hpp"
 #include "sparkops/engine/overlay.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/connect.hpp"
@@ -66,6 +67,18 @@ TEST(StoredFormats, FieldsThatWereSetAsideComeBack) {
   model::Snapshot snapshot;
   engine::set_stored(snapshot, {.meta = {.annotations = {{api::keys::set_aside, stored}}}});
   EXPECT_EQ(snapshot.spec(), yaml("{server: {ingress: {hosts: [a.test]}}}"));
+}
+
+TEST(StoredFormats, LostApplications) {
+  const std::string stored =
+      R"({"applications":{"shop":{"hasConfig":true,"server":"old"}},"restore":true,"version":1})";
+  api::Object resource{.meta = {.annotations = {{api::keys::lost_applications, stored}}}};
+  const engine::Losses losses = engine::Losses::on(resource);
+  EXPECT_EQ(losses.encode(), stored);
+  EXPECT_THAT(losses.lost_to({.meta = {.uid = "new"}}), ElementsAre("shop"));
+  EXPECT_THAT(losses.lost_to({.meta = {.uid = "old"}}), IsEmpty());
+  resource.meta.annotations[api::keys::lost_applications] = R"({"version":2})";
+  EXPECT_THAT(error_of([&] { engine::Losses::on(resource); }), HasSubstr("from a later release"));
 }
 
 }  // namespace sparkops::testing

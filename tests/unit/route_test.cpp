@@ -185,4 +185,25 @@ TEST(Login, NoRouteUntilTheServerHasIt) {
   EXPECT_EQ(after.objects.at(0).body["spec"]["ports"][0]["targetPort"], "sparkops-login");
 }
 
+TEST(Fallback, OnlyAGrpcRouteThatTraefikWouldDropHasOne) {
+  const std::string service = "demo-sparkops-connect-wait";
+  EXPECT_THAT(route_for("traefik", "connect", ""), HasSubstr(service));
+  EXPECT_THAT(route_for("traefik", "ui", ""), Not(HasSubstr("-wait")));
+  EXPECT_THAT(route_for("contour", "connect", ""), Not(HasSubstr(service)));
+  EXPECT_THAT(route_for("traefik", "connect", "annotations: {traefik.ingress.kubernetes.io/router.priority: '9'}"),
+              Not(HasSubstr(service)));
+}
+
+TEST(Fallback, AnEarlierReleasesRouteIsInSyncUntilItsServerGoes) {
+  engine::Subject subject =
+      served_demo("{connect: {hosts: [a.test], allowUnauthenticated: true, controller: traefik}}");
+  for (model::Manifest object : std::vector(engine::reconcile(subject).routes.objects)) {
+    if (json::text(object.body, "metadata.name").ends_with("-wait")) continue;
+    if (object.type == api::types::ingress) object.body["spec"]["rules"][0]["http"]["paths"].erase(1);
+    surround(subject, object.type, object.body.dump());
+  }
+  EXPECT_THAT(engine::reconcile(subject).routes.steps, IsEmpty());
+  EXPECT_EQ(engine::reconcile(subject, {.restart = true}).routes.steps.size(), 2U);
+}
+
 }  // namespace sparkops::testing

@@ -1,5 +1,8 @@
+#include <bit>
 #include "kinds/spark/page.hpp"
+
 #include "sparkops/api/names.hpp"
+#include "sparkops/base/protobuf.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/engine/pod_proxy.hpp"
 #include "sparkops/kinds/apache.hpp"
@@ -47,8 +50,9 @@ class AskedServer final : public model::PodAccess {
                                                                                : std::nullopt;
   }
 
-  model::CallReply call(const api::Pod& /*pod*/, const model::PodCall& /*call*/) override {
-    throw Error(Fault::Forbidden, "", "no tunnel");
+  model::CallReply call(const api::Pod& /*pod*/, const model::PodCall& call) override {
+    if (!token.empty() && !call.headers.contains("Authorization")) return {200, {{"grpc-status", "16"}}};
+    return {200, {{"grpc-status", "0"}}, protobuf::framed(gcs.at(call.path.substr(call.path.rfind('/') + 1)))};
   }
 
   model::Work work() { return engine::load_workload(subject)->running_work(*this, pod, waiver); }
@@ -61,6 +65,7 @@ class AskedServer final : public model::PodAccess {
   std::string token;
   Duration answers_after{};
   model::Waiver waiver;
+  StringMap gcs;  // Its replies, by method.
 };
 
 /// In the shape of Spark's, with the first column sorted by.
@@ -375,6 +380,108 @@ TEST(RayWork, LogsInWithATokenFromAnySecret) {
     EXPECT_EQ(work.state, WorkState::None) << work.why;
   EXPECT_THAT(work_with(by_path + "[]}").why, HasSubstr("in no Secret"));
   EXPECT_THAT(work_with("{envFrom: [{secretRef: {name: locked}}]}").why, HasSubstr("secret/locked"));
+}
+
+TEST(SparkWork, AResultThatNobodyCanFetchIsWaitedForOnlyWhileItIsSent) {
+  const std::string threads = "4040/api/v1/applications/app/executors/driver/threads";
+  AskedServer server = idle_spark();
+  server.replies["4040/connect/"] = answer(requests_page(0, "FINISHED"));
+  server.replies[threads] = answer(R"([{"threadName": "main"}])");
+  EXPECT_EQ(server.work().state, WorkState::Running);
+  server.waiver.unfetched_results = true;
+  EXPECT_EQ(server.work().state, WorkState::None);
+  for (const PodReply& reply : {answer(R"([{"threadName": "SparkConnectGRPCSender_opId=1"}])"), answer("", 404)}) {
+    server.replies[threads] = reply;
+    EXPECT_EQ(server.work().state, WorkState::Running);
+  }
+}
+
+/// A head with the workers "next" and "other", of which the first is to go.
+class WorkerLoad : public ::testing::Test {
+ protected:
+  static std::string amount(unsigned field, const std::string& name, double value) {
+    const auto bits = std::bit_cast<std::array<char, 8>>(value);
+    return protobuf::bytes_field(field,
+                                 protobuf::bytes_field(1, name) + "\x11" + std::string(bits.begin(), bits.end()));
+  }
+  static std::string node(const std::string& name, int status, const std::string& more = {}) {
+    return protobuf::bytes_field(
+        3, protobuf::bytes_field(1, name) + protobuf::bytes_field(2, name) + protobuf::integer_field(8, status) + more);
+  }
+  void add_actor(const std::string& name, const std::string& on, const std::string& more = {}) {
+    actors += protobuf::bytes_field(2, protobuf::integer_field(6, 2) + protobuf::bytes_field(12, name) +
+                                           protobuf::bytes_field(9, protobuf::bytes_field(1, on)) + more);
+  }
+  /// Serve calls them all running, and the GCS knows those that are on a node.
+  void serve_on(const std::vector<std::string>& places) {
+    actors.clear();
+    Json deployment = {{"target_num_replicas", places.size()}};
+    for (const std::string& place : places) {
+      const std::string name = "SERVE_REPLICA::" + std::to_string(deployment["replicas"].size());
+      deployment["replicas"].push_back({{"actor_name", name}, {"state", "RUNNING"}});
+      if (!place.empty()) add_actor(name, place, protobuf::bytes_field(19, "serve"));
+    }
+    head.replies["8265/api/serve/"] =
+        answer(Json{{"applications", {{"shop", {{"deployments", {{"cart", deployment}}}}}}}}.dump());
+  }
+  model::WorkerLoad load() {
+    head.gcs = {{"GetClusterStatus", protobuf::bytes_field(2, nodes)}, {"GetAllActorInfo", actors}};
+    head.replies.try_emplace("8265/api/v0/tasks", actor_list("[]"));
+    return engine::load_workload(head.subject)->worker_drain()->load_on(head, head.pod, {worker});
+  }
+
+  AskedServer head = idle_ray();
+  api::Pod worker{.meta = {.name = "next"}, .ready = true, .ip = "10.0.0.7"};
+  std::string nodes = node("next", 1) + node("other", 3);
+  std::string actors;
+};
+
+TEST_F(WorkerLoad, AnActorBlocksUnlessRayWillRestartIt) {
+  add_actor("for ever", "next", protobuf::integer_field(7, -1));
+  add_actor("one left", "next", protobuf::integer_field(7, 2) + protobuf::integer_field(8, 1));
+  add_actor("elsewhere", "other");
+  EXPECT_THAT(load().lost, IsEmpty());
+  add_actor("spent", "next", protobuf::integer_field(7, 2) + protobuf::integer_field(8, 2));
+  add_actor("child", "other", protobuf::bytes_field(10, protobuf::bytes_field(1, "next")));
+  EXPECT_THAT(load().lost, ElementsAre(HasSubstr("actor spent"), "actor child, whose owner is there"));
+}
+
+TEST_F(WorkerLoad, AReplicaNeedsASiblingThatLivesAndStays) {
+  serve_on({"next", "other"});
+  EXPECT_THAT(load().lost, IsEmpty());
+  serve_on({"next", "next"});
+  EXPECT_EQ(load().moves.size(), 1U);
+  for (const auto& places : std::vector<std::vector<std::string>>{{"next"}, {"next", ""}, {"next", "next", ""}}) {
+    serve_on(places);
+    EXPECT_THAT(load().lost, ElementsAre(HasSubstr("deployment cart of Serve application shop")));
+  }
+  nodes = node("next", 1) + node("other", 4);
+  for (const char* sibling : {"other", "next"}) {
+    serve_on({"next", sibling});
+    EXPECT_EQ(load().lost.size(), 1U);
+  }
+}
+
+TEST_F(WorkerLoad, TasksObjectsAndDriversCount) {
+  nodes = node("next", 4, amount(5, "CPU", 2) + amount(4, "CPU", 1) + amount(5, "object_store_memory", 9));
+  EXPECT_THAT(load().ending, ElementsAre(HasSubstr("tasks"), HasSubstr("objects")));
+  add_actor("holder", "next", protobuf::integer_field(7, -1) + amount(28, "CPU", 1));
+  EXPECT_THAT(load().ending, ElementsAre(HasSubstr("objects")));
+  head.replies["8265/api/jobs/"] = answer(R"([{"submission_id": "fit", "driver_node_id": "6e657874"}])");
+  EXPECT_THAT(load().lost, ElementsAre("the driver of Ray job fit"));
+}
+
+TEST_F(WorkerLoad, APodIsNeverTakenForAnotherNodeOrForNone) {
+  const auto at_its_address = [](const std::string& more) {
+    return node("", 1, protobuf::bytes_field(10, "10.0.0.7") + more);
+  };
+  for (const std::string& listed : {node("other", 1), node("next", 9), at_its_address("") + at_its_address(""),
+                                    at_its_address(amount(5, "node:__internal_head__", 1))}) {
+    nodes = listed;
+    EXPECT_THAT(error_of([&] { load(); }), HasSubstr("which node pod/next is"));
+  }
+  nodes = node("next", 2);
+  EXPECT_EQ(load().nodes.at(0).intake, model::WorkerLoad::Intake::Gone);
 }
 
 }  // namespace sparkops::testing

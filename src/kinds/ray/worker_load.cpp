@@ -166,7 +166,7 @@ class Weigher {
     }
     if (names.empty() &&
         std::ranges::any_of(leaving_, [&](const auto& entry) { return holds_more_than_its_actors(*entry.second); }))
-      names.insert("tasks that are not listed yet");
+      names.insert("tasks that Ray does not list");
     load_.ending.insert(load_.ending.end(), names.begin(), names.end());
   }
 

@@ -23,7 +23,11 @@ const api::Pod* losing_server(const Turn& turn) {
 const ask::Applications::Reply* applications_on(Turn& turn, const api::Pod& server, Time not_before) {
   const ask::Applications question{server};
   const auto* reply = turn.learn(question, Turn::once, not_before);
-  if (reply == nullptr || !reply->unread || !restores(turn)) return reply;
+  if (reply == nullptr || !reply->unread) return reply;
+  if (!restores(turn)) {
+    turn.say_once(Tone::Note, "which Serve applications there are is unknown: " + reply->unread->cause());
+    return reply;
+  }
   turn.wait_for("the list of Serve applications: " + reply->unread->cause());
   if (turn.is_overdue()) throw turn.timeout("Without --restore-serve, the rollout needs no such list.");
   turn.learn(question, std::chrono::seconds(2));
@@ -107,7 +111,11 @@ bool has_named_losses(Turn& turn) {
 bool has_recorded_losses(Turn& turn) {
   const api::Pod* server = losing_server(turn);
   if (server == nullptr || turn.ledger().losses) return true;
-  const auto* reply = applications_on(turn, *server, turn.state.entered);
+  // A head that hangs is not waited for twice.
+  constexpr std::chrono::seconds longest_answer(10);
+  const Answer* last = turn.answer_to(ask::Applications{*server}.key());
+  const bool hangs = last != nullptr && last->given - last->asked >= longest_answer;
+  const auto* reply = applications_on(turn, *server, hangs ? Time() : turn.state.entered);
   if (reply == nullptr || reply->unread) return reply != nullptr;
   note_restorable(turn, reply->value);
   const engine::Losses before = record_of(turn);

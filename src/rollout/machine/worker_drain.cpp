@@ -38,6 +38,8 @@ class Emptier {
     load_ = &load;
     asked_ = answer->asked;
     if (!load.lost.empty()) return wait_for(load.lost);
+    // With no time to wait, a closed intake would only be left behind.
+    if (turn_.state.settings.drain_timeout == Duration::zero() && !yet_to_end().empty()) return wait_for(yet_to_end());
     return is_fresh(turn_, question_) ? Clearance::Given : Clearance::Awaited;
   }
 
@@ -47,18 +49,22 @@ class Emptier {
     if (close_intakes()) return Clearance::Awaited;
     if (std::ranges::all_of(load_->nodes, [](const auto& node) { return node.intake == Intake::Gone; }))
       return Clearance::Given;
-    std::vector<std::string> awaited = load_->ending;
     for (const WorkerLoad::Move& move : load_->moves) {
-      awaited.push_back(move.name);
       if (turn_.ledger().moved.contains(move.id)) continue;
       turn_.act(act::Move{question_.server, move});
       turn_.report("Moved", "stopped " + move.name + ", so that it starts elsewhere while its sibling serves");
     }
-    if (!awaited.empty()) return wait_for(awaited);
+    if (!yet_to_end().empty()) return wait_for(yet_to_end());
     return asked_ >= last_closing() + time_to_report ? Clearance::Given : ask_again();
   }
 
  private:
+  [[nodiscard]] std::vector<std::string> yet_to_end() const {
+    std::vector<std::string> names = load_->ending;
+    for (const WorkerLoad::Move& move : load_->moves) names.push_back(move.name);
+    return names;
+  }
+
   [[nodiscard]] std::vector<std::string> closed_pods() const {
     std::vector<std::string> names;
     for (const api::Pod& pod : question_.workers) {

@@ -1,0 +1,73 @@
+"""Real PySpark clients, while their server is replaced."""
+
+import base64
+import time
+
+import pytest
+from cluster import TRUST, example, pyspark, tls_secret, until
+from load_spark import spark_client
+
+DEMO = "sparkconnect/demo"
+QUICK_LEASE = ("--lease-duration=10s", "--lease-renew-period=2s")
+
+
+def served_by(ns, service="demo-server"):
+    slices = ns.get("endpointslices", "-l", f"kubernetes.io/service-name={service}")["items"]
+    return [endpoint["targetRef"]["name"] for one in slices for endpoint in one["endpoints"] or []]
+
+
+def test_a_killed_handover_leaves_the_login_served_and_the_next_run_finishes(space):
+    ns = space("spark26")
+    ns.apply(example("connect"))
+    tls_secret(ns)
+    host = f"{ns.name}.lab.test"
+    ns.sparkops("expose", "connect", "--host", host, "--auth", "token", "--tls-secret", "lab-tls", "--wait=false")
+    ns.sparkops("rollout", "--preflight=none", "--force")
+    token = base64.b64decode(ns.get("secret/demo-sparkops-token")["data"]["token"]).decode()
+    url = f"sc://{host}:443/;use_ssl=true"
+    selector, old = ns.get("service/demo-server")["spec"]["selector"], ns.uids("spark-role=connect-server")
+
+    with spark_client("queries", f"{url};token={token}", TRUST) as tally:
+        flags = ("--image", "lab.test/spark:b", "--strategy=handover", *QUICK_LEASE, ns.user_for("rollout"))
+        rollout = ns.start("rollout", *flags)
+        try:
+            until(lambda: rollout.poll() is not None or ns.uids("spark-role=connect-server") != old, 500)
+        finally:
+            rollout.kill()
+            print(said := rollout.communicate()[1])
+        assert "evicted pod/demo-server" in said and "no query could be tried" not in said
+        (status,) = ns.report("status")
+        assert "pod/demo-stand-in serves" in status["reason"] and status["groups"][-1]["name"] == "stand-in"
+        assert served_by(ns) == served_by(ns, "demo-sparkops-connect") == ["demo-stand-in"]
+        assert "asks for the token" in ns.sparkops("status", "--probe").stdout
+        ns.sparkops("rollout", timeout=600)
+    assert tally.failed == [] and tally.told <= 2 < tally.calls
+    assert ns.images() == ["lab.test/spark:b"] * 2
+    assert ns.get("service/demo-server")["spec"]["selector"] == selector
+    ns.assert_writes_nothing("rollout")
+
+
+@pytest.mark.slow
+def test_with_no_operator_and_no_route_a_session_stays_until_its_server_goes(ns):
+    ns.apply(example("connect"))
+    ns.sparkops("rollout")
+    inside = f"sc://{ns.get('service/demo-server')['spec']['clusterIP']}"
+    ns.sparkops("setup", "defaults", "--set", "reconciler.strategy=handover")
+    with ns.running("forward", "connect", "--local-port=0") as forward:
+        tunnel = until(forward.out).strip()
+        with spark_client("queries", tunnel) as queries, spark_client("sessions", inside) as sessions:
+            assert "stand-in" in ns.sparkops("rollout", "--image", "lab.test/spark:b", timeout=600).stderr
+            time.sleep(5)
+    assert queries.failed == sessions.failed == [] and queries.told == 2
+    assert pyspark(inside) == "b"
+    ns.assert_writes_nothing("rollout")
+
+
+@pytest.mark.slow
+def test_a_restart_is_a_wait(ns):
+    ns.apply(example("connect"))
+    ns.sparkops("rollout")
+    url = ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated").stdout.strip()
+    with spark_client("sessions", url) as tally:
+        ns.sparkops("rollout", "restart", "--preflight=none")
+    assert tally.failed == [] and tally.calls > 0

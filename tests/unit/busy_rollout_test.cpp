@@ -1,0 +1,198 @@
+// Rollouts while people use the server.
+#include "sim/servers.hpp"
+#include "sparkops/api/names.hpp"
+#include "support/rollout_fixture.hpp"
+
+namespace sparkops::sim {
+namespace {
+
+class Handover : public Rollout {
+ protected:
+  void SetUp() override {
+    on(Workload::Connect);
+    command.settings.strategy = engine::Strategy::Handover;
+    cluster().auditor.forbids_outage = true;
+  }
+  Object stand_in() { return cluster().world.store.now().get("pods", "demo-stand-in"); }
+  void refuses_unless_asked_to_fall_back(const std::string& cause) {
+    EXPECT_THAT(refuses("b"), AllOf(HasSubstr("there can be no handover"), HasSubstr(cause)));
+    EXPECT_EQ(stand_in(), nullptr);
+    command.settings.strategy = engine::Strategy::PreferHandover;
+    cluster().auditor.forbids_outage = false;
+    EXPECT_THAT(succeeds("b"), AllOf(HasSubstr("it is restarted"), HasSubstr(cause)));
+    EXPECT_THAT(cluster().tags(), ElementsAre("b", "b"));
+  }
+};
+
+TEST_F(Handover, AFullQuotaIsSaidFirst) {
+  cluster().add("resourcequotas", yaml("{metadata: {name: few}, spec: {hard: {pods: 3}}, status: {used: {pods: 2}}}"));
+  refuses_unless_asked_to_fall_back("pods would be 4 with a stand-in");
+}
+
+TEST_F(Handover, SoIsAVolumeWithOneWriter) {
+  cluster().add("persistentvolumeclaims", yaml("{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce]}}"));
+  cluster().edit_spec(
+      yaml("server: {template: {spec: {volumes: [{name: d, persistentVolumeClaim: {claimName: data}}]}}}"));
+  refuses_unless_asked_to_fall_back("the claim \"data\"");
+}
+
+TEST_F(Handover, AndAFullNode) {
+  conditions().nodes = {{.name = "one", .cpu = "50m"}};
+  refuses_unless_asked_to_fall_back("there is no room for pod/demo-stand-in-exec");
+}
+
+TEST_F(Handover, AStandInThatCrashesIsAFailedTrial) {
+  EXPECT_THAT(refuses("crashes"), AllOf(HasSubstr("the stand-in failed"), HasSubstr("it cannot start")));
+  EXPECT_EQ(stand_in(), nullptr);
+}
+
+TEST_F(Handover, BehindARouteNothingSwitchesWhileAQueryRuns) {
+  cluster().add("ingresses", yaml("{metadata: {name: a}, spec: {defaultBackend: {service: {name: demo-server}}}}"));
+  conditions().work_lasts = 1h;
+  command.settings.drain_timeout = 2s;
+  EXPECT_THAT(refuses("b"), Not(HasSubstr("sending new clients")));
+  cluster().world.timeline.sleep(5s);
+  EXPECT_THAT(cluster().tags(), ElementsAre("a", "a"));
+}
+
+TEST_F(Handover, ElsewhereItSwitchesFirstAndAnyLaterRunFinishes) {
+  conditions().work_lasts = 1h;
+  command.settings.drain_timeout = 2s;
+  EXPECT_THAT(fails("b"), HasSubstr("The stand-in pod/demo-stand-in serves."));
+  EXPECT_EQ(cluster().first_pods_left(), 2);
+  conditions().work_lasts = {};
+  command = {};
+  succeeds();
+  EXPECT_THAT(cluster().tags(), ElementsAre("b", "b"));
+}
+
+TEST_F(Handover, TheStandInServesThroughARollback) {
+  conditions().crashes = [](const Version& pod) { return is_server(pod) && image_of(pod).ends_with(":b"); };
+  command.options.rollback_on_failure = true;
+  EXPECT_THAT(fails("b"), HasSubstr("is back"));
+  EXPECT_THAT(cluster().tags(), ElementsAre("a", "a"));
+}
+
+TEST_F(Handover, AKilledRunsStandInOfAnotherSpecIsNoTrial) {
+  strike(Mishap::Kill, "create pods");
+  roll("b");
+  EXPECT_THAT(refuses("crashes"), HasSubstr("the stand-in failed"));
+}
+
+TEST_F(Handover, AServiceOfSomeoneElsesNeverLeadsToBoth) {
+  cluster().edit_spec(yaml("server: {template: {metadata: {labels: {app: lake, tier: gold}}}}"));
+  cluster().add("services", yaml("{metadata: {name: lake}, spec: {selector: {app: lake}}}"));
+  strike(Mishap::Kill, "create pods");
+  roll();
+  EXPECT_EQ(stand_in()->label("app"), "");
+  EXPECT_EQ(stand_in()->label("tier"), "gold");
+}
+
+TEST_F(Rollout, OnlyASparkConnectHandsOverAndRayTakesNoNotice) {
+  on(Workload::Apache);
+  command.settings.strategy = engine::Strategy::Handover;
+  EXPECT_THAT(refuses("b"), HasSubstr("only a SparkConnect"));
+  on(Workload::Ray);
+  command.settings.strategy = engine::Strategy::Handover;
+  succeeds("b");
+}
+
+class BusyWorkers : public Rollout {
+ protected:
+  void SetUp() override {
+    on(Workload::Ray);
+    conditions().work_lasts = 1h;
+    command.options = {.plan = {.group = "cpu"}, .preflight = rollout::Preflight::None};
+    command.settings.drain_timeout = 5s;
+  }
+};
+
+TEST_F(BusyWorkers, WhatWouldBeLostBlocksByNameBeforeAnyDrain) {
+  conditions().actor_lasts = 1h;
+  EXPECT_THAT(refuses("b"), HasSubstr("detached actor keeper, which has no restarts left, on pod/demo-cpu-worker"));
+  EXPECT_THAT(cluster().world.drained, IsEmpty());
+}
+
+TEST_F(BusyWorkers, WithNoRightToATunnelAllWorkIsWaitedFor) {
+  conditions().lacking_rights = {"get pods/portforward"};
+  EXPECT_THAT(refuses("b"), AllOf(HasSubstr("Ray cannot drain a single worker"), HasSubstr("Ray job train")));
+  conditions().work_lasts = {};
+  succeeds("b");
+}
+
+TEST_F(BusyWorkers, ASuccessorThatFailsCostsNoWorker) {
+  command.options.plan = {.group = "cpu", .max_unavailable = {0}, .max_surge = {1, false}};
+  cluster().auditor.fewest_workers = 2;
+  fails("missing");
+  EXPECT_EQ(cluster().first_pods_left(), 3);
+  command.options.undo_to = 0;
+  succeeds();
+  EXPECT_THAT(cluster().tags(), ElementsAre("a", "a", "a"));
+}
+
+TEST_F(BusyWorkers, ASurgeNeedsRoomAndNoAutoscaler) {
+  command.options = {.plan = {.group = "cpu", .max_unavailable = {0}, .max_surge = {1, false}}};
+  cluster().add("resourcequotas", yaml("{metadata: {name: few}, spec: {hard: {pods: 3}}, status: {used: {pods: 3}}}"));
+  EXPECT_THAT(refuses("b"), HasSubstr("pods would be 4 during the surge"));
+  cluster().edit_spec({{"enableInTreeAutoscaling", true}});
+  EXPECT_THAT(refuses("b"), HasSubstr("group cpu cannot surge, because Ray's autoscaler"));
+}
+
+TEST_F(Rollout, ALostApplicationIsNamedRecordedAndRestoredLater) {
+  const auto record = [&] {
+    return json::text(
+        json::member(json::at(cluster().world.resource()->body, "metadata.annotations"), api::keys::lost_applications));
+  };
+  on(Workload::Ray);
+  conditions().has_application = true;
+  command.options.preflight = rollout::Preflight::None;
+  command.settings.drain_timeout = 0s;
+  EXPECT_THAT(refuses("b"), HasSubstr("a new head loses the Serve application greeter"));
+  EXPECT_EQ(record(), "");
+  command.options.force = true;
+  EXPECT_THAT(succeeds("b"), HasSubstr("the cluster has lost the Serve application greeter"));
+  EXPECT_THAT(record(), HasSubstr("greeter"));
+  command = {.options = {.restore_serve = true}};
+  succeeds();
+  EXPECT_TRUE(has_application(cluster().world, *cluster().world.servers().front()));
+  EXPECT_EQ(record(), "");
+  EXPECT_EQ(cluster().world.store.now().list("secrets").size(), 1U);
+}
+
+TEST_F(Rollout, WhoeverFinishesARestoringRunRestores) {
+  on(Workload::Ray);
+  conditions().has_application = true;
+  command.options = {.preflight = rollout::Preflight::None, .restore_serve = true};
+  strike(Mishap::Kill, "create pods/eviction");
+  roll("b");
+  command = {};
+  succeeds();
+  EXPECT_TRUE(has_application(cluster().world, *cluster().world.servers().front()));
+}
+
+TEST_F(Rollout, AServerThatIsRestartedWhileItSettlesFailsTheRevision) {
+  on(Workload::Connect);
+  command.options = {.preflight = rollout::Preflight::None, .settle = 1min};
+  World& world = cluster().world;
+  world.timeline.after(40s, [&] {
+    Json containers = json::at(world.servers().front()->body, "status.containerStatuses");
+    containers[0]["restartCount"] = 1;
+    world.store.patch(world.servers().front(), {{"status", {{"containerStatuses", containers}}}}, "");
+  });
+  EXPECT_THAT(fails("b"), HasSubstr("it did not stay up for 1m: pod/demo-server was restarted"));
+  EXPECT_EQ(cluster().revisions().back()["outcome"], "Failed");
+}
+
+TEST_F(Rollout, AQuietMomentOfAThirdOfASecondIsCaught) {
+  on(Workload::Connect);
+  conditions().server_says = [&](int, const std::string& path) -> std::optional<kube::Response> {
+    if (path != "/connect/" || elapsed() % 7s > 6667ms) return std::nullopt;
+    return kube::Response{200, {}, "<html>1 session(s) are online, running 1 Request(s)</html>"};
+  };
+  command.options.preflight = rollout::Preflight::None;
+  command.settings.drain_timeout = 7s;
+  succeeds("b");
+}
+
+}  // namespace
+}  // namespace sparkops::sim
