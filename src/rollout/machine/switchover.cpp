@@ -15,7 +15,8 @@ namespace {
 /// One write decides who serves. The Services follow from the plan, so a run that is killed leaves none astray.
 void appoint(Turn& turn, const api::Pod& stand_in, bool serves) {
   const engine::Reconciliation& pass = turn.pass();
-  const ask::RunningWork question{.stand_in = serves ? std::nullopt : std::optional(stand_in)};
+  ask::RunningWork question;
+  if (!serves) question.stand_in = stand_in;
   if (is_behind_route(pass) && (serves || stand_in.ready) && !is_drained(turn, question)) return;
   turn.ledger().has_idle_stand_in = false;
   turn.act(act::Reassign{stand_in.ref(),
