@@ -58,6 +58,9 @@ kube::Response Run::Connection::send(const kube::Request& request) {
 }
 
 kube::Response Run::Connection::deliver(const kube::Request& request, const Call& call, std::optional<Mishap> mishap) {
+  // Once a tunnel is open, the API server can only break it.
+  if (request.tunnel && (mishap == Mishap::ServerError || mishap == Mishap::Unauthorized))
+    throw Error(Fault::Unavailable, "", "the pod did not answer");
   if (mishap == Mishap::ServerError) return failure(500, "Internal error occurred: etcdserver: leader changed");
   if (mishap == Mishap::Unauthorized) return failure(401, "Unauthorized");
   if (call.verb == "watch") {
