@@ -8,6 +8,7 @@
 #include "kube/port_stream.hpp"
 #include "kube/watch.hpp"
 #include "logs/lines.hpp"
+#include "sparkops/base/protobuf.hpp"
 #include "sparkops/base/quantity.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/manifest/yaml.hpp"
@@ -43,7 +44,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (size == 0) return 0;
   std::string text(data + 1, data + size);
   try {
-    switch (data[0] % 10) {
+    switch (data[0] % 11) {
       case 0:
         check_yaml(text);
         break;
@@ -71,6 +72,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         break;
       case 8:
         logs::Cursor([](const logs::Line& /*line*/) {}).begin_stream().feed(text);
+        break;
+      case 9:
+        std::ignore = protobuf::Message(text).message(2).messages(3);
+        protobuf::unframed(text);
         break;
       default:
         redact::text(text);

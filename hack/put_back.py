@@ -20,9 +20,23 @@ FAULTS = [
     Fault(
         "A server that does not answer has no work",
         "ray with an operator, a busy server",
-        "src/rollout/machine/eviction.cpp",
-        "if (work->state != Work::State::None) {",
-        "if (work->state == Work::State::Running) {",
+        "src/rollout/machine/work.cpp",
+        "(answer->reply).state != Work::State::None) {",
+        "(answer->reply).state == Work::State::Running) {",
+    ),
+    Fault(
+        "A worker is evicted as soon as it is drained",
+        "ray with an operator, busy workers",
+        "src/rollout/machine/worker_drain.cpp",
+        "if (close_intakes()) return Clearance::Awaited;",
+        "if (close_intakes() || load_ != nullptr) return Clearance::Given;",
+    ),
+    Fault(
+        "The old server goes before its clients are sent on",
+        "connect with an operator, a handover",
+        "src/rollout/machine/store.cpp",
+        "turn.go(journal.hands_over ?",
+        "turn.go((journal.hands_over = false) ?",
     ),
     Fault(
         "A trial passes whatever the server does",

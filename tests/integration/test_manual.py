@@ -18,10 +18,11 @@ def without_waiting(words, ns):
     """No pod starts here, so nothing may wait for one."""
     if words[:2] == ["rollout", "status"]:
         return [*words, "--watch=false"]
+    mode = "--dry-run" if {"--canary", "--restore-serve"} & set(words) else "--wait=false"
     waits = words[0] in ("rollout", "expose") and words[1:2] != ["history"]
     return (
         words
-        + ["--wait=false", "--operator=absent"] * waits
+        + [mode, "--operator=absent"] * waits
         + ["--namespaces", ns.name] * ("-A" in words and words[0] != "setup")
     )
 
@@ -32,7 +33,7 @@ def runs_until_stopped(words):
 
 @pytest.mark.parametrize(
     "page",
-    ["README", "drift", "exposing", "connecting", "inspecting", "rollouts", "apache", "fleet", "gitops", "rights"],
+    ["README", "drift", "exposing", "connecting", "inspecting", "rollouts", "busy", "apache", "fleet", "gitops", "rights"],
 )
 def test_the_documented_commands_work(ns, shared, tmp_path, page):
     files = {name: unscheduled(example(name)) for name in ("connect", "ray", "apache")}
