@@ -17,13 +17,13 @@ data:
     import os, sys, time
     import ray
 
-    @ray.remote(max_retries=0)
+    @ray.remote(max_retries=0, scheduling_strategy="SPREAD")
     def short():
         time.sleep(1)
 
     done, failed, pending = 0, 0, []
     while not os.path.exists(sys.argv[1]):
-        pending += [short.remote() for _ in range(3 - len(pending))]
+        pending += [short.remote() for _ in range(2 - len(pending))]
         (ended,), pending = ray.wait(pending)
         try:
             ray.get(ended)
@@ -54,7 +54,7 @@ spec:
     replicas: 2
     minReplicas: 0
     maxReplicas: 4
-    rayStartParams: {num-cpus: "2", object-store-memory: "100000000"}
+    rayStartParams: {num-cpus: "3", object-store-memory: "100000000"}
     template:
       spec:
         volumes: *volumes

@@ -21,7 +21,7 @@ def head_of(ns):
     return ns.pods(HEAD)[0]["status"]["podIP"]
 
 
-@pytest.mark.parametrize(("operator", "flags"), [("ray18", SURGE), slow("ray15", ()), slow(None, SURGE)])
+@pytest.mark.parametrize(("operator", "flags"), [("ray18", SURGE), slow("ray18", ()), slow(None, SURGE)])
 def test_workers_roll_under_load_and_serve_comes_back_to_a_new_head(space, operator, flags):
     ns = space(operator)
     head, user = start(ns), ns.user_for("rollout")

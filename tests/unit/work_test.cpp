@@ -413,13 +413,13 @@ class WorkerLoad : public ::testing::Test {
                                            protobuf::bytes_field(9, protobuf::bytes_field(1, on)) + more);
   }
   /// Serve calls them all running, and the GCS knows those that are on a node.
-  void serve_on(const std::vector<std::string>& places) {
+  void serve_on(const std::vector<std::string>& places, double cpus = 0) {
     actors.clear();
     Json deployment = {{"target_num_replicas", places.size()}};
     for (const std::string& place : places) {
       const std::string name = "SERVE_REPLICA::" + std::to_string(deployment["replicas"].size());
       deployment["replicas"].push_back({{"actor_name", name}, {"state", "RUNNING"}});
-      if (!place.empty()) add_actor(name, place, protobuf::bytes_field(19, "serve"));
+      if (!place.empty()) add_actor(name, place, protobuf::bytes_field(19, "serve") + amount(28, "CPU", cpus));
     }
     head.replies["8265/api/serve/"] =
         answer(Json{{"applications", {{"shop", {{"deployments", {{"cart", deployment}}}}}}}}.dump());
@@ -460,6 +460,17 @@ TEST_F(WorkerLoad, AReplicaNeedsASiblingThatLivesAndStays) {
     serve_on({"next", sibling});
     EXPECT_EQ(load().lost.size(), 1U);
   }
+}
+
+TEST_F(WorkerLoad, NoReplicaIsStoppedToStarveBehindTasks) {
+  const auto with_free = [](const char* name, double cpus) {
+    return node(name, 1, amount(5, "CPU", 2) + amount(4, "CPU", cpus));
+  };
+  serve_on({"next", "next"}, 0.25);
+  nodes = with_free("next", 0.5) + with_free("other", 1);
+  EXPECT_THAT(load().lost, ElementsAre(HasSubstr("no other node has room")));
+  nodes = with_free("next", 0.5) + with_free("other", 1.25);
+  EXPECT_EQ(load().moves.size(), 1U);
 }
 
 TEST_F(WorkerLoad, TasksObjectsAndDriversCount) {

@@ -15,6 +15,8 @@ namespace {
 using Intake = model::WorkerLoad::Intake;
 using Status = gcs::Node::Status;
 
+constexpr double smallest_share = 0.0001;  // Of a resource.
+
 bool is_head_node(const gcs::Node& node) {
   return node.total.contains("node:__internal_head__");
 }
@@ -102,13 +104,17 @@ class Weigher {
     return is_open && !leaving_.contains(id) ? &*node : nullptr;
   }
 
+  /// Beside all else that the drain sends there. Ray lets a stream of tasks starve an actor for as long as it lasts.
   [[nodiscard]] bool fits_elsewhere(const gcs::Actor& actor) const {
-    return std::ranges::any_of(nodes_, [&](const gcs::Node& node) {
-      // By its size: tasks may fill it at any one moment.
-      return open_node(node.id) != nullptr && std::ranges::all_of(actor.held, [&](const auto& needed) {
-               return node.total.contains(needed.first) && node.total.at(needed.first) >= needed.second;
-             });
-    });
+    const auto is_open = [&](const gcs::Node& node) { return open_node(node.id) != nullptr; };
+    return std::ranges::any_of(nodes_, is_open) && std::ranges::all_of(actor.held, [&](const auto& needed) {
+             double room = smallest_share / 2;
+             for (const gcs::Node& node : nodes_) {
+               if (is_open(node) && node.available.contains(needed.first)) room += node.available.at(needed.first);
+               if (leaving_.contains(node.id)) room -= held_by_tasks(node, needed.first);
+             }
+             return room >= needed.second || needed.second == 0;
+           });
   }
 
   /// Serve takes 10 s to notice a death, so a replica is healthy only if the GCS agrees.
@@ -122,11 +128,12 @@ class Weigher {
     }
     if (here.empty()) return;
     // Serve puts the replica of a worker that has gone wherever there is room, which may be the next to go.
-    if (here.size() > 1 && std::ssize(here) >= json::integer(deployment, "target_num_replicas") &&
-        fits_elsewhere(*here.front())) {
+    if (here.size() == 1 || std::ssize(here) < json::integer(deployment, "target_num_replicas")) {
+      load_.lost.push_back(name + ", which has no healthy replica elsewhere");
+    } else if (fits_elsewhere(*here.front())) {
       load_.moves.push_back({here.front()->id, "a replica of " + name});
     } else {
-      load_.lost.push_back(name + ", which has no healthy replica elsewhere");
+      load_.lost.push_back(name + ", for which no other node has room (--max-surge adds one)");
     }
   }
 
@@ -140,19 +147,20 @@ class Weigher {
     }
   }
 
+  [[nodiscard]] double held_by_tasks(const gcs::Node& node, const std::string& resource) const {
+    double held = node.used(resource);
+    for (const gcs::Actor& actor : actors_) {
+      if (actor.node == node.id && actor.held.contains(resource)) held -= actor.held.at(resource);
+    }
+    return std::max(held, 0.0);
+  }
+
   /// Tasks are reported late, or not at all. What they hold is not.
   [[nodiscard]] bool holds_more_than_its_actors(const gcs::Node& node) const {
-    constexpr double smallest_share = 0.0001;
     // A placement group holds its bundle with or without work.
     if (std::ranges::any_of(node.total, [](const auto& entry) { return entry.first.starts_with("bundle_group_"); }))
       return false;
-    return std::ranges::any_of(std::array{"CPU", "GPU"}, [&](const char* resource) {
-      double unexplained = node.used(resource);
-      for (const gcs::Actor& actor : actors_) {
-        if (actor.node == node.id && actor.held.contains(resource)) unexplained -= actor.held.at(resource);
-      }
-      return unexplained >= smallest_share;
-    });
+    return held_by_tasks(node, "CPU") + held_by_tasks(node, "GPU") > smallest_share / 2;
   }
 
   void add_tasks() {
