@@ -9,6 +9,7 @@ DEMO = "raycluster/demo"
 HEAD = "ray.io/node-type=head"
 WORKERS = ("--group", "cpu", "--image", "lab.test/ray:b", "--preflight=none")
 SURGE = ("--max-surge=1", "--max-unavailable=0")
+ALL_AT_ONCE = ("--max-surge=2", "--max-unavailable=0")
 
 
 def start(ns):
@@ -21,7 +22,7 @@ def head_of(ns):
     return ns.pods(HEAD)[0]["status"]["podIP"]
 
 
-@pytest.mark.parametrize(("operator", "flags"), [("ray18", SURGE), slow("ray18", ()), slow(None, SURGE)])
+@pytest.mark.parametrize(("operator", "flags"), [("ray18", SURGE), slow("ray18", ()), slow(None, ALL_AT_ONCE)])
 def test_workers_roll_under_load_and_serve_comes_back_to_a_new_head(space, operator, flags):
     ns = space(operator)
     head, user = start(ns), ns.user_for("rollout")

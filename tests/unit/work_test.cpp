@@ -458,7 +458,8 @@ TEST_F(WorkerLoad, AReplicaNeedsASiblingThatLivesAndStays) {
   nodes = node("next", 1) + node("other", 4);
   for (const char* sibling : {"other", "next"}) {
     serve_on({"next", sibling});
-    EXPECT_EQ(load().lost.size(), 1U);
+    EXPECT_EQ(load().lost.size() + load().crowded.size(), 1U);
+    EXPECT_THAT(load().moves, IsEmpty());
   }
 }
 
@@ -468,7 +469,7 @@ TEST_F(WorkerLoad, NoReplicaIsStoppedToStarveBehindTasks) {
   };
   serve_on({"next", "next"}, 0.25);
   nodes = with_free("next", 0.5) + with_free("other", 1);
-  EXPECT_THAT(load().lost, ElementsAre(HasSubstr("no other node has room")));
+  EXPECT_THAT(load().crowded, ElementsAre(HasSubstr("no other node has room")));
   nodes = with_free("next", 0.5) + with_free("other", 1.25);
   EXPECT_EQ(load().moves.size(), 1U);
 }

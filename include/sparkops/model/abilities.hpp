@@ -37,6 +37,7 @@ struct WorkerLoad {
   std::vector<std::string> lost;    // It would not come back, and closing the intake does not end it.
   std::vector<std::string> ending;  // It ends by itself once the intake is closed.
   std::vector<Move> moves;
+  std::vector<std::string> crowded;  // It would be a move, if another node had room.
 };
 
 /// Workers can be emptied one at a time, while their server works on.

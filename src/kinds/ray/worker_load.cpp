@@ -133,7 +133,7 @@ class Weigher {
     } else if (fits_elsewhere(*here.front())) {
       load_.moves.push_back({here.front()->id, "a replica of " + name});
     } else {
-      load_.lost.push_back(name + ", for which no other node has room (--max-surge adds one)");
+      load_.crowded.push_back(name + ", for which no other node has room (--max-surge adds one)");
     }
   }
 

@@ -30,7 +30,7 @@ class Emptier {
  public:
   Emptier(Turn& turn, ask::WorkerLoad question) : turn_(turn), question_(std::move(question)) {}
 
-  Clearance look() {
+  Clearance look(bool is_room_coming) {
     const Answer* answer = turn_.answer_to(question_.key(), last_closing());
     if (answer == nullptr) return ask_again();
     const auto& [load, unread] = std::get<ask::WorkerLoad::Reply>(answer->reply);
@@ -38,6 +38,7 @@ class Emptier {
     load_ = &load;
     asked_ = answer->asked;
     if (!load.lost.empty()) return wait_for(load.lost);
+    if (!load.crowded.empty() && !is_room_coming) return wait_for(load.crowded);
     // With no time to wait, a closed intake would only be left behind.
     if (turn_.state.settings.drain_timeout == Duration::zero() && !yet_to_end().empty()) return wait_for(yet_to_end());
     return is_fresh(turn_, question_) ? Clearance::Given : Clearance::Awaited;
@@ -138,7 +139,8 @@ class Emptier {
 
 Clearance may_empty(Turn& turn, const Wave& wave) {
   std::optional<ask::WorkerLoad> question = question_about(turn, wave);
-  const Clearance clearance = question ? Emptier(turn, std::move(*question)).look() : Clearance::Unknown;
+  const bool surges = std::ranges::any_of(wave, &Leaver::surges);
+  const Clearance clearance = question ? Emptier(turn, std::move(*question)).look(surges) : Clearance::Unknown;
   if (clearance == Clearance::Given) turn.vigil().draining.reset();
   return clearance;
 }
@@ -147,7 +149,7 @@ Clearance empty(Turn& turn, const Wave& wave) {
   std::optional<ask::WorkerLoad> question = question_about(turn, wave);
   if (!question) return Clearance::Unknown;
   Emptier emptier(turn, std::move(*question));
-  Clearance clearance = emptier.look();
+  Clearance clearance = emptier.look(false);
   if (clearance == Clearance::Given) clearance = emptier.empty();
   if (clearance == Clearance::Given) turn.vigil().draining.reset();
   return clearance;
