@@ -33,7 +33,19 @@ def runs_until_stopped(words):
 
 @pytest.mark.parametrize(
     "page",
-    ["README", "drift", "exposing", "connecting", "inspecting", "rollouts", "busy", "apache", "fleet", "gitops", "rights"],
+    [
+        "README",
+        "drift",
+        "exposing",
+        "connecting",
+        "inspecting",
+        "rollouts",
+        "busy",
+        "apache",
+        "fleet",
+        "gitops",
+        "rights",
+    ],
 )
 def test_the_documented_commands_work(ns, shared, tmp_path, page):
     files = {name: unscheduled(example(name)) for name in ("connect", "ray", "apache")}
