@@ -83,11 +83,12 @@ def test_a_head_that_fits_only_in_the_old_ones_place_goes_ahead_and_one_that_fit
     assert "only the image" in ns.sparkops("rollout", *head_with(f"{cpus * 700}m")).stderr
 
 
+# One on each worker, since only the worker that is next is waited for.
 DETACHED = """
 import ray
-@ray.remote(num_cpus=0)
+@ray.remote(num_cpus=1, lifetime="detached")
 class Keeper: pass
-ray.get(Keeper.options(name="keeper", namespace="app", lifetime="detached").remote().__ray_ready__.remote())
+ray.get([Keeper.options(name="keeper", namespace=space).remote().__ray_ready__.remote() for space in "ab"])
 """
 
 
