@@ -5,7 +5,7 @@
 
 find include src tests hack -name '*.[ch]pp' -print0 | xargs -0 clang-format-22 --dry-run -Werror
 shellcheck -x .ci/run hack/*.sh completions/*.bash completions/kubectl_complete-sparkops
-shellcheck -S warning hack/lab/{lab,node,operator,images,dns,webhook}
+shellcheck -S warning hack/lab/{lab,node,operator,controller,images,dns,webhook}
 ruff check --no-cache -q .
 ruff format --no-cache -q --check .
 mypy --strict --ignore-missing-imports --disable-error-code import-untyped --cache-dir /dev/null hack/*.py hack/lab/*.py

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, then runs the linters and the three tiers of tests. --slow adds the long scenarios,
-# the older operators and a second ingress controller.
+# the older operators, and other controllers of routes and certificates.
 # shellcheck source=hack/common.sh
 . "$(dirname "$0")/common.sh"
 selection=(-m "not slow") operators=(sparkbusy raybusy spark26 ray18)
@@ -41,7 +41,10 @@ step "The binary, the lab and the operators"
 build_release
 wait "$lab_installer"
 wait "$operators_installer"
-[[ ${1:-} != --slow ]] || GOBIN=$LAB/bin go install github.com/zalando/skipper/cmd/skipper@v0.22.104
+if [[ ${1:-} == --slow ]]; then
+  GOBIN=$LAB/bin go install github.com/zalando/skipper/cmd/skipper@v0.22.104
+  for name in envoy contour gke aws cert-manager; do hack/lab/controller "$name" >/dev/null; done
+fi
 start_lab full
 
 step "On a cluster with no CRD"

@@ -3,7 +3,6 @@ exposer:
 - apiGroups:
   - ""
   resources:
-  - configmaps
   - services
   verbs:
   - create
@@ -21,12 +20,28 @@ exposer:
 - apiGroups:
   - ""
   resources:
+  - configmaps
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - ""
+  resources:
   - pods
   verbs:
   - get
   - list
-  - patch
   - watch
+- apiGroups:
+  - cloud.google.com
+  resources:
+  - backendconfigs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
 - apiGroups:
   - coordination.k8s.io
   resources:
@@ -34,6 +49,34 @@ exposer:
   verbs:
   - get
   - list
+- apiGroups:
+  - eks.amazonaws.com
+  resources:
+  - ingressclassparams
+  verbs:
+  - get
+- apiGroups:
+  - elbv2.k8s.aws
+  resources:
+  - ingressclassparams
+  verbs:
+  - get
+- apiGroups:
+  - gateway.envoyproxy.io
+  resources:
+  - clienttrafficpolicies
+  verbs:
+  - list
+- apiGroups:
+  - gateway.k8s.aws
+  resources:
+  - targetgroupconfigurations
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
 - apiGroups:
   - gateway.networking.k8s.io
   resources:
@@ -48,9 +91,21 @@ exposer:
 - apiGroups:
   - gateway.networking.k8s.io
   resources:
+  - gatewayclasses
   - gateways
   verbs:
   - get
+- apiGroups:
+  - networking.gke.io
+  resources:
+  - gcpbackendpolicies
+  - healthcheckpolicies
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
 - apiGroups:
   - networking.k8s.io
   resources:
@@ -111,6 +166,7 @@ exposer:
   - traefik.io
   resources:
   - middlewares
+  - serverstransports
   verbs:
   - create
   - delete
@@ -196,6 +252,13 @@ inspector:
   verbs:
   - list
 - apiGroups:
+  - cloud.google.com
+  resources:
+  - backendconfigs
+  verbs:
+  - get
+  - list
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases
@@ -209,8 +272,34 @@ inspector:
   verbs:
   - list
 - apiGroups:
+  - eks.amazonaws.com
+  resources:
+  - ingressclassparams
+  verbs:
+  - get
+- apiGroups:
+  - elbv2.k8s.aws
+  resources:
+  - ingressclassparams
+  verbs:
+  - get
+- apiGroups:
+  - gateway.envoyproxy.io
+  resources:
+  - clienttrafficpolicies
+  verbs:
+  - list
+- apiGroups:
+  - gateway.k8s.aws
+  resources:
+  - targetgroupconfigurations
+  verbs:
+  - get
+  - list
+- apiGroups:
   - gateway.networking.k8s.io
   resources:
+  - gatewayclasses
   - gateways
   verbs:
   - get
@@ -219,6 +308,14 @@ inspector:
   resources:
   - grpcroutes
   - httproutes
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - networking.gke.io
+  resources:
+  - gcpbackendpolicies
+  - healthcheckpolicies
   verbs:
   - get
   - list
@@ -281,6 +378,7 @@ inspector:
   - traefik.io
   resources:
   - middlewares
+  - serverstransports
   verbs:
   - get
   - list
@@ -367,6 +465,16 @@ operator:
   - list
   - patch
 - apiGroups:
+  - cloud.google.com
+  resources:
+  - backendconfigs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases
@@ -384,6 +492,34 @@ operator:
   verbs:
   - list
 - apiGroups:
+  - eks.amazonaws.com
+  resources:
+  - ingressclassparams
+  verbs:
+  - get
+- apiGroups:
+  - elbv2.k8s.aws
+  resources:
+  - ingressclassparams
+  verbs:
+  - get
+- apiGroups:
+  - gateway.envoyproxy.io
+  resources:
+  - clienttrafficpolicies
+  verbs:
+  - list
+- apiGroups:
+  - gateway.k8s.aws
+  resources:
+  - targetgroupconfigurations
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+- apiGroups:
   - gateway.networking.k8s.io
   resources:
   - grpcroutes
@@ -397,9 +533,21 @@ operator:
 - apiGroups:
   - gateway.networking.k8s.io
   resources:
+  - gatewayclasses
   - gateways
   verbs:
   - get
+- apiGroups:
+  - networking.gke.io
+  resources:
+  - gcpbackendpolicies
+  - healthcheckpolicies
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
 - apiGroups:
   - networking.k8s.io
   resources:
@@ -488,6 +636,7 @@ operator:
   - traefik.io
   resources:
   - middlewares
+  - serverstransports
   verbs:
   - create
   - delete
@@ -512,6 +661,13 @@ reader:
   - list
   - watch
 - apiGroups:
+  - cloud.google.com
+  resources:
+  - backendconfigs
+  verbs:
+  - get
+  - list
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases
@@ -519,8 +675,34 @@ reader:
   - get
   - list
 - apiGroups:
+  - eks.amazonaws.com
+  resources:
+  - ingressclassparams
+  verbs:
+  - get
+- apiGroups:
+  - elbv2.k8s.aws
+  resources:
+  - ingressclassparams
+  verbs:
+  - get
+- apiGroups:
+  - gateway.envoyproxy.io
+  resources:
+  - clienttrafficpolicies
+  verbs:
+  - list
+- apiGroups:
+  - gateway.k8s.aws
+  resources:
+  - targetgroupconfigurations
+  verbs:
+  - get
+  - list
+- apiGroups:
   - gateway.networking.k8s.io
   resources:
+  - gatewayclasses
   - gateways
   verbs:
   - get
@@ -529,6 +711,14 @@ reader:
   resources:
   - grpcroutes
   - httproutes
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - networking.gke.io
+  resources:
+  - gcpbackendpolicies
+  - healthcheckpolicies
   verbs:
   - get
   - list
@@ -585,6 +775,7 @@ reader:
   - traefik.io
   resources:
   - middlewares
+  - serverstransports
   verbs:
   - get
   - list

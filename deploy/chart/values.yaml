@@ -14,6 +14,8 @@ cronJob:
   command: expose
   args: []
   image: ""  # Required: one that you built from deploy/Dockerfile.
+  imagePullSecrets: []  # Each as {name: NAME}.
+  activeDeadlineSeconds: null  # For one run: 600 for expose and 7200 for rollout, unless given.
   resources:
     requests: {cpu: 10m, memory: 64Mi}
     limits: {memory: 512Mi}

@@ -62,11 +62,14 @@ expose::Options expose_options(Invocation& given) {
   if (options.flags && !options.endpoint)
     throw Error(Fault::Usage, "", "name the endpoint to expose: connect, ui, dashboard, client or serve",
                 "For example: kubectl sparkops expose connect --host HOST");
-  if (options.flags && options.flags->token_login && options.flags->allow_unauthenticated)
+  if (options.flags && options.flags->token_login && options.flags->consent == model::Consent::Given)
     throw Error(Fault::Usage, "", "--auth and --allow-unauthenticated contradict each other");
-  if (options.flags && !options.flags->gateway.empty() &&
-      !(options.flags->class_name + options.flags->controller).empty())
-    throw Error(Fault::Usage, "", "--gateway makes no Ingress, so it takes no --class or --controller");
+  if (const auto& flags = options.flags; flags && !flags->gateway.empty()) {
+    const std::vector<std::string> profiles = route::gateway_controller_names();
+    if (!flags->class_name.empty()) throw Error(Fault::Usage, "", "--gateway makes no Ingress, so it takes no --class");
+    if (!flags->controller.empty() && std::ranges::count(profiles, flags->controller) == 0)
+      throw Error(Fault::Usage, "", "with --gateway, --controller must be one of " + text::join(profiles));
+  }
   options.mode = given.selection.mode;
   options.wait = given.wait;
   options.dry_run = given.dry_run;

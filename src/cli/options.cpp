@@ -261,6 +261,9 @@ List forwarding() {
 
 List exposing() {
   using model::Wish;
+  std::set<std::string> controllers;
+  for (const auto& names : {route::ingress_controller_names(), route::gateway_controller_names()})
+    controllers.insert(names.begin(), names.end());
   const List address{
       {"--host", "", "NAME", "A host name; repeatable",
        [](Invocation& to, Text text) { wish_of(to).hosts.push_back(text); }},
@@ -272,7 +275,7 @@ List exposing() {
   const List route{
       wish_option("--class", "NAME", "The IngressClass; the cluster's default otherwise", &Wish::class_name),
       wish_option("--controller", "NAME", "The controller's profile, where the class does not tell", &Wish::controller,
-                  route::controller_names()),
+                  {controllers.begin(), controllers.end()}),
       wish_option("--gateway", "NS/NAME[/LISTENER]", "Make a Gateway API route in place of an Ingress", &Wish::gateway),
       {"--annotation", "", "KEY=VALUE", "An annotation for the route, or KEY- to remove one; repeatable",
        add_annotation}};
@@ -280,14 +283,17 @@ List exposing() {
                   [](Invocation& to, Text text) { wish_of(to).tls = {{.secret = text}}; }},
                  wish_option("--issuer", "NAME", "A cert-manager Issuer for the certificate", &Wish::issuer),
                  wish_option("--cluster-issuer", "NAME", "A cert-manager ClusterIssuer for it", &Wish::cluster_issuer)};
-  const List login{{"--auth",
-                    "",
-                    "METHOD",
-                    "token: the next rollout turns the login on, and only then adds the route",
-                    [](Invocation& to, Text) { wish_of(to).token_login = true; },
-                    {"token"}},
-                   {"--allow-unauthenticated", "", "", "Let whoever reaches the address run code",
-                    [](Invocation& to, Text text) { wish_of(to).allow_unauthenticated = text == "true"; }}};
+  const List login{
+      {"--auth",
+       "",
+       "METHOD",
+       "token: the next rollout turns the login on, and only then adds the route",
+       [](Invocation& to, Text) { wish_of(to).token_login = true; },
+       {"token"}},
+      {"--allow-unauthenticated", "", "", "Let whoever reaches the address in, with no login; =false closes it again",
+       [](Invocation& to, Text text) {
+         wish_of(to).consent = text == "true" ? model::Consent::Given : model::Consent::Withdrawn;
+       }}};
   return joined({address, under(Section::Route, route), under(Section::Tls, tls), under(Section::Login, login)});
 }
 

@@ -11,6 +11,7 @@
 #include "sparkops/engine/diagnosis.hpp"
 #include "sparkops/engine/evictability.hpp"
 #include "sparkops/engine/evidence.hpp"
+#include "sparkops/expose/objection.hpp"
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/route/traits.hpp"
 
@@ -160,6 +161,7 @@ class Doctor {
         colleague.check_evictions(pass, budgets);
         colleague.check_standing(pass, {holders.of(pass.plan.resource)});
         colleague.check_resource(pass);
+        colleague.check_controllers(pass);
       } catch (const Error& error) {
         if (error.fault() == Fault::Interrupted) throw;
         colleague.add(Level::Error, error.what(),
@@ -200,6 +202,21 @@ class Doctor {
           fmt::format("{}: {}{}", pass.plan.resource.str(), risk.cause,
                       budgets.unread ? ", unless a disruption budget holds it; they cannot be listed" : ""),
           risk.hint);
+    }
+  }
+
+  /// An Event on a route that has an address may be about a change that has since been made.
+  void check_controllers(const engine::Reconciliation& pass) {
+    using Kind = expose::Objection::Kind;
+    std::set<api::Ref> asked;
+    for (const route::Address& address : pass.routes.addresses) {
+      if (!address.routed || !asked.insert(address.route).second) continue;
+      const expose::ControllerReport report = expose::read_report(client(), address);
+      if (!report.objection) continue;
+      const Kind kind = report.objection->kind;
+      add(kind == Kind::Rejection || (kind >= Kind::Retry && report.address.empty()) ? Level::Error : Level::Warning,
+          pass.plan.resource.str() + ": " + report.objection->detail,
+          fmt::format("Mend that, then run `{} --probe`.", pass.plan.resource.command("status")));
     }
   }
 

@@ -58,6 +58,21 @@ void let_everyone_read(kube::Client& client, const api::Ref& defaults, bool dry_
   }
 }
 
+/// Each key has one owner, so that neither undoes the other.
+void leave_helm_its_keys(const Console& console, const api::Object& defaults, const Json& changes) {
+  if (defaults.meta.label(api::keys::managed_by) == "Helm" &&
+      !defaults.meta.annotations.contains(api::keys::chart_keys))
+    console.warning("an older chart manages these defaults, and its next upgrade may put its own values back");
+  for (const std::string& key : text::split(defaults.meta.annotation(api::keys::chart_keys), ',')) {
+    if (!changes.contains(key) || json::member(changes, key) == json::member(json::at(defaults.body, "data"), key))
+      continue;
+    throw Error(Fault::Refused, defaults.ref().str(),
+                fmt::format("Helm sets {}, and would put its own value back", key),
+                fmt::format("Change defaults.{} in the chart's values. If the chart is gone, remove the annotation {}.",
+                            key, api::keys::chart_keys));
+  }
+}
+
 void write_defaults(Context& context, Json changes, bool dry_run) {
   for (const auto& [key, value] : json::string_map(changes)) {
     try {
@@ -74,8 +89,7 @@ void write_defaults(Context& context, Json changes, bool dry_run) {
   if (stored && !text::is_one_of(json::text(json::at(stored->body, "data"), engine::defaults_version_key),
                                  {"", engine::defaults_version}))
     throw Error(Fault::Input, ref.str(), "is from a later release", "Upgrade the plugin.");
-  if (stored && stored->meta.label(api::keys::managed_by) == "Helm")
-    context.console().warning("Helm manages these defaults, and its next upgrade may put its own values back");
+  if (stored) leave_helm_its_keys(context.console(), *stored, changes);
   if (ref.ns == engine::cluster_defaults_namespace) let_everyone_read(client, ref, dry_run);
   changes[engine::defaults_version_key] = engine::defaults_version;
   Json map = api::new_manifest(ref);

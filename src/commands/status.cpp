@@ -68,7 +68,7 @@ class StatusReport {
         view::status_of(pass, signs, is_fleet_ && context_.prints_text() ? view::Detail::Counts : view::Detail::Pods);
     if (!is_fleet_) status.diagnosis = engine::diagnose(session_.client, pass, status.standing);
     for (expose::ProvenAddress& proven : status.addresses) {
-      if (options.probe) proven.proof = expose::prove(session_, pass, proven.address, Duration());
+      if (options.probe) proven = expose::prove(session_, pass, proven.address);
     }
     context_.metrics().add_resource(status.resource, status.standing.state, status.stale_pods);
     return status;

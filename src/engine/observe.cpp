@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/lookups.hpp"
 #include "engine/survey.hpp"
 #include "engine/targets.hpp"
 #include "sparkops/base/format.hpp"
@@ -66,7 +67,8 @@ class Observer {
         selection_(selection),
         targets_(std::move(targets)),
         scopes_(scopes_for(session, selection, targets_)),
-        survey_(session.client, ns, scopes_) {}
+        survey_(session.client, ns, scopes_),
+        lookups_(session.client) {}
 
   std::vector<Subject> observe() {
     survey_.read_everything();
@@ -162,10 +164,7 @@ class Observer {
         snapshot.unread_fields.push_back(field);
     }
     if (subject.file) lay_file_over(subject, schema);
-    for (const api::Ref& ref : route::named_gateways(snapshot)) {
-      if (!gateways_.contains(ref)) gateways_[ref] = get_if_allowed(session_.client, ref);
-      if (gateways_[ref]) snapshot.gateways.push_back(*gateways_[ref]);
-    }
+    lookups_.fill(snapshot);
   }
 
   const Session& session_;
@@ -173,9 +172,9 @@ class Observer {
   std::vector<Target> targets_;
   std::vector<Survey::KindScope> scopes_;
   Survey survey_;
+  Lookups lookups_;
   std::vector<Subject> subjects_;
   std::map<const model::Kind*, CrdSchema> schemas_;
-  std::map<api::Ref, std::optional<api::Object>> gateways_;
 };
 
 std::vector<Target> targets_of(const Session& session, const Selection& selection) {
@@ -220,17 +219,15 @@ Subject observe_again(const Session& session, const Subject& subject, std::optio
   return fresh;
 }
 
-std::shared_ptr<const model::Surroundings> observe_surroundings(const Session& session, const Subject& subject) {
+void observe_surroundings(const Session& session, Subject& subject) {
   Survey survey(session.client, subject.ref().ns, {{subject.kind, subject.ref().name}});
   survey.read_surroundings();
-  return survey.surroundings(subject.ref().ns);
+  subject.snapshot.around = survey.surroundings(subject.ref().ns);
+  observe_lookups(session.client, subject);
 }
 
-void observe_gateways(kube::Client& client, Subject& subject) {
-  subject.snapshot.gateways.clear();
-  for (const api::Ref& ref : route::named_gateways(subject.snapshot)) {
-    if (auto gateway = get_if_allowed(client, ref)) subject.snapshot.gateways.push_back(std::move(*gateway));
-  }
+void observe_lookups(kube::Client& client, Subject& subject) {
+  Lookups(client).fill(subject.snapshot);
 }
 
 std::vector<Subject> observe_files(const Console& console, const model::Kinds& kinds,

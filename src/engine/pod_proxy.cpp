@@ -32,17 +32,28 @@ Outcome outcome_of(std::string_view message, int port) {
 
 model::PodReply PodProxy::get(const api::Pod& pod, int port, const std::string& path, const StringMap& headers,
                               Duration timeout) {
+  return fetch(pod, "", port, path, headers, timeout);
+}
+
+model::PodReply PodProxy::check_over_tls(const api::Pod& pod, int port, const std::string& path) {
+  return fetch(pod, "https:", port, path, {}, std::chrono::seconds(10));
+}
+
+model::PodReply PodProxy::fetch(const api::Pod& pod, const std::string& scheme, int port, const std::string& path,
+                                const StringMap& headers, Duration timeout) {
   if (pod.ip.empty()) return {.outcome = Outcome::Closed, .body = "the pod has no address yet"};
   kube::Response response;
   try {
-    response = client_.proxy(pod.ref(), port, path, {headers.begin(), headers.end()}, timeout);
+    response = client_.proxy({api::types::pod, pod.meta.ns, scheme + pod.meta.name}, port, path,
+                             {headers.begin(), headers.end()}, timeout);
   } catch (const Error& error) {
     if (!error.is_passing()) throw;
     blocked_ = true;
     return {.outcome = Outcome::Blocked, .body = error.cause()};
   }
   const Json status = response.status >= 400 ? json::parse_or_null(response.body) : Json();
-  if (json::text(status, "kind") != "Status") return {Outcome::Answered, response.status, std::move(response.body)};
+  if (json::text(status, "kind") != "Status")
+    return {Outcome::Answered, response.status, std::move(response.body), response.header("location")};
 
   const std::string message = json::text(status, "message");
   const bool is_gone = response.status == 404 && json::text(status, "details.kind") == "pods";

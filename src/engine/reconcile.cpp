@@ -75,7 +75,7 @@ void collect_notes(Reconciliation& pass) {
   std::vector<model::Note> all = pass.desired.notes;
   for (const std::vector<model::Note>* more : {&pass.assessment.notes, &pass.routes.notes, &pass.plan.notes})
     all.insert(all.end(), more->begin(), more->end());
-  for (const model::Refusal& unread : pass.routes.unread) all.push_back(model::warning(unread.cause));
+  for (const auto& [endpoint, unread] : pass.routes.unread) all.push_back(model::warning(unread.cause));
   if (pass.assessment.objection) all.push_back(model::warning(pass.assessment.objection->cause));
   pass.plan.notes.clear();
   for (model::Note& note : all) {

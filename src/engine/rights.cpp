@@ -34,6 +34,8 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
     std::ranges::copy(info.holders, std::back_inserter(holders));
     if (info.expires) expiring.push_back(info.type);
   }
+  const std::vector route_objects{http_route,     grpc_route,         middleware,          servers_transport,
+                                  backend_config, gcp_backend_policy, health_check_policy, target_group};
   return {
       {Duty::Find, resources, "get list"},
       {Duty::Find, {pod, service, config_map}, "get list"},
@@ -41,10 +43,11 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
       {Duty::Watch, {pod}, "watch"},
 
       {Duty::Compare, {ingress}, "get list"},
-      optional({Duty::Compare, {http_route, grpc_route, middleware, lease}, "get list"}),
-      optional({Duty::Compare, {ingress_class}, "list"}),
+      optional({Duty::Compare, route_objects, "get list"}),
+      optional({Duty::Compare, {lease}, "get list"}),
+      optional({Duty::Compare, {ingress_class, client_traffic_policy}, "list"}),
       optional({Duty::Compare, companions, "list"}),
-      optional({Duty::Compare, {gateway}, "get"}),
+      optional({Duty::Compare, {gateway, gateway_class, alb_class_params, eks_class_params}, "get"}),
       optional({Duty::Compare, holders, "get"}),
 
       {Duty::Inspect, {pod}, "get", "log"},
@@ -54,11 +57,11 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
       {Duty::Tunnel, {pod}, "get create", "portforward"},  // From Kubernetes 1.35, a WebSocket takes both.
 
       {Duty::Route, resources, "patch"},
-      {Duty::Route, {service, config_map, ingress}, "create patch delete"},
-      optional({Duty::Route, {http_route, grpc_route, middleware}, "create patch delete"}),
+      {Duty::Route, {service, ingress}, "create patch delete"},
+      optional({Duty::Route, route_objects, "create patch delete"}),
       optional({Duty::Route, holders, "patch"}),
-      optional({Duty::Route, {pod}, "patch"}),
       optional({Duty::Route, {event}, "create list"}),
+      {Duty::Mend, {config_map}, "create patch delete"},
       {Duty::KeepSecrets, {secret}, "get create patch delete"},
 
       {Duty::Roll, {lease}, "get create update patch delete"},
@@ -88,7 +91,7 @@ std::vector<Duty> duties_of(Purpose purpose) {
   using enum Duty;
   if (purpose == Purpose::Forward) return {Find, Watch, Tunnel};
   std::vector duties{Find, Watch, Compare, Inspect};
-  if (purpose != Purpose::Read) duties.insert(duties.end(), {Route, KeepSecrets});
+  if (purpose != Purpose::Read) duties.insert(duties.end(), {Route, Mend, KeepSecrets});
   if (purpose == Purpose::Rollout) duties.insert(duties.end(), {Roll, Try, Evict, DeletePods, Operate, WriteStatus});
   return duties;
 }
@@ -145,7 +148,8 @@ Json rules_for(const std::vector<Right>& rights) {
 Json chart_rules(const model::Kinds& kinds) {
   using enum Duty;
   const auto rules = [&](const std::vector<Duty>& duties) { return rules_for(rights_for(duties, kinds)); };
-  // People bind these across the cluster, so neither the reader nor the exposer reaches into a pod or a Secret.
+  // People bind these across the cluster, so the exposer writes no pod or ConfigMap, and like the reader it
+  // reaches into no pod or Secret.
   return {{"reader", rules({Find, Watch, Compare})},
           {"inspector", rules(duties_of(Purpose::Read))},
           {"forwarder", rules(duties_of(Purpose::Forward))},

@@ -24,7 +24,7 @@ Subject Tracker::current() {
 }
 
 void Tracker::refresh_surroundings() {
-  subject_.snapshot.around = observe_surroundings(session_, subject_);
+  observe_surroundings(session_, subject_);
 }
 
 }  // namespace sparkops::engine

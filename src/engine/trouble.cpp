@@ -185,7 +185,8 @@ std::vector<Event> list_events(kube::Client& client, const api::Ref& object, con
     for (const char* field : {"lastTimestamp", "series.lastObservedTime"})
       last_seen = std::max(last_seen, parse_time(json::text(event.body, field)).value_or(Time()));
     by_time.emplace(last_seen, Event{json::text(event.body, "reason"), json::text(event.body, "message"),
-                                     json::text(event.body, "type") == "Warning"});
+                                     json::text(event.body, "type") == "Warning",
+                                     json::text(event.body, "involvedObject.kind"), last_seen});
   }
   std::vector<Event> events;
   for (const auto& [time, event] : by_time) events.push_back(event);

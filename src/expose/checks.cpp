@@ -11,27 +11,54 @@
 namespace sparkops::expose {
 namespace {
 
-/// In the whole cluster if we may list them, and otherwise in the namespace.
-std::vector<api::Object> visible_ingresses(kube::Client& client, const model::Snapshot& snapshot) {
-  auto everywhere = kube::if_allowed([&] { return client.list({api::types::ingress}); });
-  if (!everywhere.unread) return std::move(everywhere.value).value_or(std::vector<api::Object>());
-  std::vector<api::Object> ingresses;
-  for (const auto& [name, ingress] : snapshot.around->all(api::types::ingress)) ingresses.push_back(ingress);
-  return ingresses;
-}
+/// Other people's routes: in the whole cluster if we may list them, and otherwise in the namespace.
+class Rivals {
+ public:
+  Rivals(kube::Client& client, const engine::Reconciliation& pass) : client_(client), pass_(pass) {}
 
-void check_overlap(const engine::Session& session, const engine::Reconciliation& pass, const Json& ingress,
-                   std::vector<api::Object> others) {
-  std::erase_if(others, [&](const api::Object& other) {
-    return other.meta.owned_by(pass.snapshot().exposer().meta.uid) && other.meta.labels.contains(api::keys::endpoint);
-  });
-  // The resource's other routes count as they will be.
-  for (const model::Manifest& sibling : pass.routes.objects) {
-    if (sibling.type == api::types::ingress && route::endpoint_of(sibling.body) != route::endpoint_of(ingress))
-      others.push_back(api::decode_object(sibling.type, sibling.body));
+  /// The resource's other routes count as they will be.
+  std::vector<api::Object> of(const model::Manifest& route) {
+    std::vector<api::Object> rivals;
+    for (const api::Type& type : route::rivals_of(route.type)) {
+      if (!listed_.contains(type)) listed_[type] = list(type);
+      std::ranges::copy(listed_[type], std::back_inserter(rivals));
+      for (const model::Manifest& sibling : pass_.routes.objects) {
+        if (sibling.type == type && route::endpoint_of(sibling.body) != route::endpoint_of(route.body))
+          rivals.push_back(api::decode_object(type, sibling.body));
+      }
+    }
+    return rivals;
   }
-  const route::Overlap overlap = route::find_overlap(ingress, others);
-  engine::throw_first(pass.plan.resource, overlap.refusals);
+
+ private:
+  std::vector<api::Object> list(const api::Type& type) {
+    auto everywhere = kube::if_allowed([&] { return client_.list({type}); });
+    std::vector<api::Object> routes = std::move(everywhere.value).value_or(std::vector<api::Object>());
+    if (everywhere.unread) {
+      for (const auto& [name, route] : pass_.snapshot().around->all(type)) routes.push_back(route);
+    }
+    std::erase_if(routes, [&](const api::Object& other) {
+      return other.meta.owned_by(pass_.snapshot().exposer().meta.uid) &&
+             other.meta.labels.contains(api::keys::endpoint);
+    });
+    return routes;
+  }
+
+  kube::Client& client_;
+  const engine::Reconciliation& pass_;
+  std::map<api::Type, std::vector<api::Object>> listed_;
+};
+
+void check_overlap(const engine::Session& session, const engine::Reconciliation& pass, const model::Manifest& route,
+                   Rivals& rivals) {
+  const auto address = std::ranges::find_if(pass.routes.addresses, [&](const route::Address& one) {
+    return !one.by_operator && name_of(one.endpoint) == route::endpoint_of(route.body);
+  });
+  if (address == pass.routes.addresses.end()) return;
+  const route::Overlap overlap = route::find_overlap(route, rivals.of(route), address->balancer.host_rule);
+  if (address->is_new) engine::throw_first(pass.plan.resource, overlap.refusals);
+  // Bringing a route up to date takes nothing from anyone.
+  for (const model::Refusal& clash : overlap.refusals) session.console.warning(clash.cause);
   engine::print_notes(session.console, overlap.notes);
 }
 
@@ -57,11 +84,11 @@ void check_certificate(const engine::Session& session, const route::Address& add
 }  // namespace
 
 void check_routes(const engine::Session& session, const engine::Reconciliation& pass) {
-  std::optional<std::vector<api::Object>> others;
+  Rivals rivals(session.client, pass);
   for (const model::Step& step : pass.routes.steps) {
-    if (step.target.type != api::types::ingress || step.action() == model::Action::Delete) continue;
-    if (!others) others = visible_ingresses(session.client, pass.snapshot());
-    check_overlap(session, pass, step.desired(), *others);
+    if (step.action() == model::Action::Delete || route::rivals_of(step.target.type).empty()) continue;
+    check_overlap(session, pass, {step.target.type, step.desired()}, rivals);
+    if (step.target.type != api::types::ingress) continue;
     const Json& annotations = json::at(step.desired(), "metadata.annotations");
     if (annotations.contains("cert-manager.io/issuer") || annotations.contains("cert-manager.io/cluster-issuer"))
       continue;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "expose/intent.hpp"
-#include "sparkops/api/names.hpp"
+#include "expose/writing.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/engine/apply.hpp"
@@ -20,21 +20,8 @@ namespace {
 
 using model::Part;
 
-std::string endpoint_of(const model::Step& step) {
-  return route::endpoint_of(step.desired().is_null() ? step.live() : step.desired());
-}
-
-bool is_about(const model::Step& step, const Options& options) {
-  return !options.endpoint || endpoint_of(step) == name_of(*options.endpoint);
-}
-
 bool outdates_a_route(const model::Step& step) {
   return step.part == Part::Route && step.held_back.empty() && step.action() != model::Action::Create;
-}
-
-void await_controller(const engine::Session& session, std::string_view to) {
-  session.console.waiting(fmt::format("giving the controller {} to {}", format_duration(route::controller_lag), to));
-  session.runtime().sleep(route::controller_lag);
 }
 
 engine::Subject prepared(const engine::Session& session, engine::Subject subject, const Options& options) {
@@ -46,45 +33,24 @@ engine::Subject prepared(const engine::Session& session, engine::Subject subject
   return subject;
 }
 
-void annotate(const engine::Session& session, const api::Object& stored, const api::Object& wanted, bool dry_run) {
-  const Json patch = engine::metadata_patch(stored.meta, wanted.meta);
-  if (patch.is_null()) return;
-  const auto current = session.client.get(stored.ref());
-  if (current && current->meta.annotation(api::keys::expose) != stored.meta.annotation(api::keys::expose)) {
-    throw Error(Fault::Conflict, stored.ref().str(), "another run changed its routes meanwhile",
-                "Run the command again.");
-  }
-  engine::patch_metadata(session.client, stored.ref(), stored.meta.uid, patch, dry_run);
-  if (!dry_run) engine::report(session, wanted, "WishRecorded", "recorded the wish on " + stored.ref().brief());
-}
-
-/// All of it is tried as a dry run first, so that a refusal leaves nothing half done. The wish goes before the
-/// routes, so that the next run finishes what a killed one began.
-void write_all(const engine::Session& session, const model::Snapshot& snapshot,
-               const std::optional<api::Object>& stored_holder, const model::Plan& plan, bool only_check) {
-  for (const bool dry_run : {true, false}) {
-    if (only_check && !dry_run) return;
-    annotate(session, *snapshot.stored, snapshot.resource, dry_run);
-    if (stored_holder) annotate(session, *stored_holder, *snapshot.holder, dry_run);
-    const model::Step* last = nullptr;
-    for (const model::Step& step : plan.steps) {
-      if (!step.held_back.empty()) continue;
-      if (!dry_run && last != nullptr && route::hands_over(*last, step))
-        await_controller(session, "take up the new route");
-      engine::apply_step(session, snapshot.resource, step, dry_run);
-      if (step.part == Part::Route) last = &step;
-    }
-  }
-}
-
-void name_held_back(const Console& console, const model::Plan& plan) {
-  const auto pods = std::ranges::count(plan.steps, Part::Pods, &model::Step::part);
+void name_held_back(const Console& console, const model::Plan& whole, const model::Plan& taken) {
+  const auto pods = std::ranges::count(whole.steps, Part::Pods, &model::Step::part);
   if (pods > 0)
     console.note(fmt::format("held back for `{}`, which creates and restarts pods: {}",
-                             plan.resource.command("rollout"), text::count(static_cast<std::size_t>(pods), "pod")));
-  for (const model::Step& step : plan.steps) {
-    if (step.part == Part::Route && !step.held_back.empty() && step.target.type != api::types::service)
-      console.note(step.target.brief() + " is held back " + step.held_back);
+                             whole.resource.command("rollout"), text::count(static_cast<std::size_t>(pods), "pod")));
+  for (const model::Step& step : taken.steps) {
+    if (step.held_back.empty() || (step.part == Part::Route && route::rivals_of(step.target.type).empty())) continue;
+    console.note(
+        step.part == Part::Route && step.action() == model::Action::Delete
+            ? fmt::format("{} stays {}; the next run after that deletes it", step.target.brief(), step.held_back)
+            : step.target.brief() + " is held back " + step.held_back);
+  }
+}
+
+void throw_first_about(const Options& options, const api::Ref& resource,
+                       const std::map<model::EndpointName, model::Refusal>& refusals) {
+  for (const auto& [endpoint, refusal] : refusals) {
+    if (concerns(options, endpoint)) engine::throw_first(resource, {refusal});
   }
 }
 
@@ -139,7 +105,6 @@ bool awaits_rollout(const engine::Reconciliation& pass, const route::Address& ad
 
 std::vector<ProvenAddress> await_and_prove(const engine::Session& session, engine::Subject subject,
                                            const Options& options, Duration timeout) {
-  constexpr Duration time_for_controller = std::chrono::seconds(20);
   subject = engine::as_stored(std::move(subject));
   await_server(session, subject, options, timeout);
   subject = engine::observe_again(session, subject, options.mode);
@@ -155,10 +120,56 @@ std::vector<ProvenAddress> await_and_prove(const engine::Session& session, engin
   std::vector<ProvenAddress> addresses = addresses_in(pass, options);
   for (ProvenAddress& proven : addresses) {
     if (proven.address.routed) session.console.waiting("calling " + proven.address.url());
-    proven.proof = prove(session, pass, proven.address,
-                         timeout > Duration::zero() ? std::min(timeout, time_for_controller) : time_for_controller);
+    proven = prove(session, pass, proven.address, timeout);
   }
   return addresses;
+}
+
+/// Takes only the deletions, so that nothing else that is wrong can keep an endpoint open.
+Result take_down(const engine::Session& session, const engine::Reconciliation& pass,
+                 const std::optional<api::Object>& stored_holder, const Options& options) {
+  throw_first_about(options, pass.plan.resource, pass.routes.unread);
+  Result result{.plan = {.resource = pass.plan.resource}, .declared = true};
+  std::ranges::copy_if(pass.routes.steps, std::back_inserter(result.plan.steps), [&](const model::Step& step) {
+    return step.action() == model::Action::Delete && is_about(step, options);
+  });
+  write_all(session, pass.snapshot(), stored_holder, result.plan, options.dry_run);
+  for (const model::Endpoint& endpoint : pass.endpoints) {
+    if (concerns(options, endpoint.name) && !endpoint.operator_ingress.empty()) {
+      result.plan.refusals.push_back(
+          {fmt::format("{} is still exposed by ingress/{}, which is {}'s", name_of(endpoint.name),
+                       endpoint.operator_ingress, pass.subject->kind->info().operator_name),
+           endpoint.operator_ingress_remedy});
+    }
+  }
+  return result;
+}
+
+/// The other flags asked for an address, and get none.
+Result close(const engine::Session& session, const engine::Reconciliation& pass,
+             const std::optional<api::Object>& stored_holder, const Options& options, const model::Refusal& why) {
+  Result result = take_down(session, pass, stored_holder, options);
+  if (!only_withdraws(options)) {
+    result.plan.refusals.push_back({why.cause + ", so it is closed", why.hint});
+  } else if (result.plan.refusals.empty() && !options.dry_run) {
+    session.console.note(
+        fmt::format("{} is closed until it has a login, or consent again", name_of(*options.endpoint)));
+  }
+  return result;
+}
+
+/// Returns the addresses as they are afterwards.
+std::vector<ProvenAddress> finish_moves(const engine::Session& session, const engine::Reconciliation& first,
+                                        const Options& options, Duration timeout, model::Plan& plan) {
+  constexpr Duration longest = std::chrono::seconds(20);
+  const Duration patience = timeout > Duration::zero() ? std::min(timeout, longest) : longest;
+  const engine::Subject subject = follow_through(session, engine::as_stored(*first.subject), options,
+                                                 options.wait ? patience : Duration::zero(), plan);
+  const engine::Reconciliation pass = engine::reconcile(subject);
+  std::vector<model::Note> news = pass.routes.notes;
+  std::erase_if(news, [&](const model::Note& note) { return std::ranges::count(first.routes.notes, note) > 0; });
+  engine::print_notes(session.console, news);
+  return addresses_in(pass, options);
 }
 
 }  // namespace
@@ -167,14 +178,16 @@ Result expose(const engine::Session& session, engine::Subject subject, const Opt
               const engine::Settings& settings) {
   subject = prepared(session, std::move(subject), options);
   const std::optional<api::Object> stored_holder = subject.snapshot.holder;
-  record_wish(subject, options);
-  if (options.flags) engine::observe_gateways(session.client, subject);
+  const Intent intent = record_wish(subject, options);
+  if (options.flags) engine::observe_lookups(session.client, subject);
   const engine::Reconciliation pass = engine::reconcile(subject);
+  if (intent.closes) return close(session, pass, stored_holder, options, *intent.closes);
   if (subject.snapshot.resource.meta.deleting) engine::throw_first(pass.plan.resource, pass.plan.refusals);
   engine::throw_first(pass.plan.resource, pass.routes.refusals);
-  if (options.flags) engine::throw_first(pass.plan.resource, pass.routes.unread);
+  if (options.flags) throw_first_about(options, pass.plan.resource, pass.routes.unread);
+  if (intent.changes_wish) throw_first_about(options, pass.plan.resource, pass.routes.flaws);
   engine::print_notes(session.console, pass.routes.notes);
-  for (const model::Refusal& unread : pass.routes.unread) session.console.warning(unread.cause);
+  for (const auto& [endpoint, unread] : pass.routes.unread) session.console.warning(unread.cause);
   check_routes(session, pass);
 
   Result result{.plan = {.resource = pass.plan.resource},
@@ -186,20 +199,24 @@ Result expose(const engine::Session& session, engine::Subject subject, const Opt
                                     : step.part == Part::Support && step.held_back.empty() &&
                                           !result.addresses.empty() && !pass.assessment.clash;
   });
+  hold_back_forbidden_support(session.client, result.plan);
   write_all(session, subject.snapshot, stored_holder, result.plan, options.dry_run);
   if (options.dry_run || result.addresses.empty()) return result;
 
+  const bool follows_through = pass.routes.awaits_status && !result.plan.steps.empty();
+  if (follows_through) result.addresses = finish_moves(session, pass, options, settings.timeout, result.plan);
   for (ProvenAddress& proven : result.addresses) {
     if (!proven.address.held_back.empty()) ensure_token(session, subject.snapshot.resource, proven.address.login);
     proven.address.routed = proven.address.held_back.empty();
   }
-  name_held_back(session.console, pass.plan);
+  name_held_back(session.console, pass.plan, result.plan);
   if (!options.wait) return result;
   // Until then a call could be answered through the old route, which may have had no login.
-  if (std::ranges::any_of(result.plan.steps, outdates_a_route)) await_controller(session, "drop the old route");
+  if (!follows_through && std::ranges::any_of(result.plan.steps, outdates_a_route))
+    await_controller(session, "drop the old route");
   if (std::ranges::all_of(result.addresses,
                           [&](const ProvenAddress& one) { return awaits_rollout(pass, one.address); })) {
-    for (ProvenAddress& proven : result.addresses) proven.proof = prove(session, pass, proven.address, {});
+    for (ProvenAddress& proven : result.addresses) proven = prove(session, pass, proven.address);
     return result;
   }
   result.addresses = await_and_prove(session, subject, options, settings.timeout);
@@ -212,13 +229,7 @@ Result unexpose(const engine::Session& session, engine::Subject subject, const O
   const bool had_token = route::may_want_token_login(subject.snapshot);
   record_removal(subject, options);
   const engine::Reconciliation pass = engine::reconcile(subject);
-  engine::throw_first(pass.plan.resource, pass.routes.unread);
-
-  Result result{.plan = {.resource = pass.plan.resource}};
-  std::ranges::copy_if(pass.routes.steps, std::back_inserter(result.plan.steps), [&](const model::Step& step) {
-    return step.action() == model::Action::Delete && is_about(step, options);
-  });
-  write_all(session, subject.snapshot, stored_holder, result.plan, options.dry_run);
+  Result result = take_down(session, pass, stored_holder, options);
 
   const model::Endpoint& first = pass.endpoints.front();
   const bool token_in_use = first.next_login.method == model::LoginMethod::Token ||
@@ -228,14 +239,6 @@ Result unexpose(const engine::Session& session, engine::Subject subject, const O
   if (had_token && !token_in_use && !options.dry_run && first.offered_login.generated &&
       !route::wants_token_login(subject.snapshot, pass.endpoints)) {
     remove_token(session, subject.snapshot.resource, first.offered_login);
-  }
-  for (const model::Endpoint& endpoint : pass.endpoints) {
-    if (concerns(options, endpoint.name) && !endpoint.operator_ingress.empty()) {
-      result.plan.refusals.push_back(
-          {fmt::format("{} is still exposed by ingress/{}, which is {}'s", name_of(endpoint.name),
-                       endpoint.operator_ingress, subject.kind->info().operator_name),
-           endpoint.operator_ingress_remedy});
-    }
   }
   return result;
 }

@@ -5,8 +5,16 @@
 /// What `expose` and `unexpose` record in our annotation. Nothing here writes to the cluster.
 namespace sparkops::expose {
 
+struct Intent {
+  bool changes_wish = false;
+  /// Consent is taken back from an endpoint that has no login, and this is why it cannot stay.
+  std::optional<model::Refusal> closes;
+};
+
 /// Throws Fault::Refused where the flags would open an endpoint that runs code to anyone.
-void record_wish(engine::Subject& subject, const Options& options);
+Intent record_wish(engine::Subject& subject, const Options& options);
+/// Whether --allow-unauthenticated=false is the only flag.
+bool only_withdraws(const Options& options);
 void record_removal(engine::Subject& subject, const Options& options);
 bool is_declared(const engine::Reconciliation& pass, const Options& options);
 

@@ -2,202 +2,151 @@
 
 #include <algorithm>
 
-#include "expose/call.hpp"
-#include "expose/certificate.hpp"
+#include "expose/caller.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/base/interrupt.hpp"
-#include "sparkops/base/system.hpp"
-#include "sparkops/base/text.hpp"
-#include "sparkops/engine/pod_proxy.hpp"
+#include "sparkops/expose/objection.hpp"
 #include "sparkops/kube/optional_read.hpp"
-#include "sparkops/route/traits.hpp"
-#include "sparkops/route/wish.hpp"
 
 namespace sparkops::expose {
 namespace {
 
-using kube::HttpFailure;
-
-/// The authorities that PySpark and Ray's own clients would be given on this machine.
-std::string client_authorities() {
-  std::string authorities;
-  for (const char* variable : {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}) {
-    std::error_code error;
-    if (const std::string path = system::variable(variable); std::filesystem::is_regular_file(path, error))
-      authorities += system::read_file(path) + "\n";
-  }
-  return authorities;
-}
-
-/// Empty once the Gateway has accepted the route.
-std::optional<Proof> gateway_objection(const api::Object& route, const std::string& gateway) {
-  bool answered = false;
-  for (const Json& parent : json::list(route.body, "status.parents")) {
-    for (const Json& condition : json::list(parent, "conditions")) {
-      if (json::integer(condition, "observedGeneration").value_or(route.meta.generation) != route.meta.generation)
-        continue;
-      answered = true;
-      if (json::text(condition, "status") != "False" ||
-          !text::is_one_of(json::text(condition, "type"), {"Accepted", "ResolvedRefs"}))
-        continue;
-      return Proof{Verdict::Broken, Hop::Controller,
-                   fmt::format("the Gateway {} does not accept the route ({}) {}", gateway,
-                               json::text(condition, "reason"), json::text(condition, "message"))};
-    }
-  }
-  if (answered) return std::nullopt;
-  return Proof{
-      Verdict::Broken, Hop::Controller,
-      fmt::format("the Gateway {} has not accepted the route; check that it exists, and that its controller runs",
-                  gateway)};
-}
+constexpr Duration time_for_controller = std::chrono::seconds(20);
+constexpr Duration time_for_retries = std::chrono::minutes(2);
 
 class Prover {
  public:
-  Prover(const engine::Session& session, const engine::Reconciliation& pass, route::Address address)
-      : session_(session), pass_(pass), address_(std::move(address)) {
-    if (address_.host.starts_with("*.")) address_.host.replace(0, 1, "probe");
+  Prover(const engine::Session& session, const engine::Reconciliation& pass, const route::Address& address)
+      : session_(session), pass_(pass), caller_(session.client, pass, address) {}
+
+  [[nodiscard]] const route::Address& address() const { return caller_.address(); }
+
+  Proof prove(std::optional<Duration> timeout) {
+    const Stopwatch waiting;
+    Call last = attempt();
+    const bool awaits_cloud = is_starting();
+    const auto within = [&](Duration limit) { return *timeout > Duration::zero() ? std::min(*timeout, limit) : limit; };
+    for (Stopwatch objecting; timeout && last.proof.verdict != Verdict::Verified && !last.is_final; last = attempt()) {
+      if (!is_objected_to()) objecting = {};
+      if (!awaits_cloud) {
+        // Waiting is less likely to mend a route that cannot be reached than one that the controller is yet to see.
+        if (waiting.exceeded(within(time_for_controller) / (last.proof.verdict == Verdict::Broken ? 1 : 3))) break;
+      } else {
+        const bool is_retried = is_objected_to() && report_.objection->kind == Objection::Kind::Retry;
+        const bool may_change = !is_objected_to() && !last.met_gate;
+        if (may_change ? waiting.exceeded(*timeout)
+                       : objecting.exceeded(within(is_retried ? time_for_retries : time_for_controller)))
+          break;
+        announce(last.proof);
+      }
+      session_.runtime().sleep(awaits_cloud ? within(std::chrono::seconds(3)) : Duration(500));
+    }
+    return conclude(last);
   }
 
-  Proof attempt() {
-    const auto route = session_.client.get(address_.route);
-    if (!route) return {Verdict::Broken, Hop::Controller, address_.route.brief() + " does not exist"};
-    if (const auto objection = address_.gateway.empty() ? std::nullopt : gateway_objection(*route, address_.gateway))
-      return *objection;
-    if (pass_.serving_pod() == nullptr)
-      return settle(
-          {.detail = fmt::format("there is no server pod; `{}` says why", pass_.plan.resource.command("status"))});
-    certificate_ = read_certificate(session_.client, address_.certificate);
-    if (address_.tls && certificate_.status == StoredCertificate::Status::Missing)
-      return {.detail = address_.certificate.brief() + " does not exist yet"};
+ private:
+  [[nodiscard]] bool is_objected_to() const {
+    return report_.objection && report_.objection->kind >= Objection::Kind::Retry;
+  }
 
-    const std::string controller = controller_address(*route);
-    const bool by_name = !address_.host.empty();
-    Proof direct = by_name ? call("") : Proof{.hop = Hop::Dns};
-    if (direct.verdict == Verdict::Verified) return direct;
-    if (controller.empty())
-      return direct.hop == Hop::Dns
-                 ? Proof{.detail = "its name does not resolve here, and the controller has published no address yet"}
-                 : direct;
+  /// A cloud's balancer gives wrong answers for minutes after its route, or the pod behind it, has changed.
+  [[nodiscard]] bool is_starting() const {
+    const api::Pod* server = pass_.serving_pod();
+    const Time changed = std::max(report_.written, server != nullptr ? server->meta.created : Time());
+    return address().balancer.is_cloud && session_.client.server_time() < changed + route::cloud_lag;
+  }
 
-    Proof through = call(controller);
-    if (direct.hop == Hop::Dns) {
-      if (by_name && through.verdict == Verdict::Verified)
-        through.detail += fmt::format(" at {}; point {} there in DNS", controller, address_.host);
+  void announce(const Proof& proof) {
+    const std::string state = with_reach(proof).detail;
+    // A timeout's own words have its milliseconds in them.
+    if (const std::string gist = state.substr(0, state.find('(')); std::exchange(announced_, gist) != gist)
+      session_.console.waiting("waiting for the cloud's balancer, which takes minutes: " + state);
+  }
+
+  Call attempt() {
+    using Kind = Objection::Kind;
+    report_ = read_report(session_.client, address());
+    if (!report_.objection) return call_route();
+    const auto& [kind, detail] = *report_.objection;
+    if (kind == Kind::Silence && address().balancer.is_cloud) return {{.detail = detail}};
+    if (kind == Kind::Silence || kind == Kind::Rejection) return {{Verdict::Broken, Hop::Controller, detail}};
+    Call call = call_route();
+    const bool speaks_for_itself = call.proof.verdict == Verdict::Verified || call.proof.hop == Hop::Pod;
+    if (!speaks_for_itself && kind != Kind::Progress)
+      return {.proof = {Verdict::Broken, Hop::Controller, detail}, .is_final = pass_.serving_pod() == nullptr};
+    call.proof.detail += "; also, " + detail;
+    return call;
+  }
+
+  Call call_route() {
+    if (pass_.serving_pod() == nullptr) {
+      return {.proof = {.detail = fmt::format("there is no server pod; `{}` says why",
+                                              pass_.plan.resource.command("status"))},
+              .is_final = true};
+    }
+    const StoredCertificate certificate = read_certificate(session_.client, address().certificate);
+    if (address().tls && certificate.status == StoredCertificate::Status::Missing)
+      return {{.detail = address().certificate.brief() + " does not exist yet"}};
+
+    const std::string& controller = report_.address;
+    // By its name, the old route could answer for the new one.
+    const bool by_name = !address().host.empty() && !address().has_predecessor;
+    Call direct = by_name ? caller_.call("", certificate) : Call{{.hop = Hop::Dns}};
+    if (direct.proof.verdict == Verdict::Verified) return direct;
+    if (controller.empty() && direct.proof.hop != Hop::Dns) return direct;
+    if (controller.empty()) {
+      return {{.detail = std::string(by_name ? "its name does not resolve here, and " : "") +
+                         "the controller has published no address yet"}};
+    }
+
+    Call through = caller_.call(controller, certificate);
+    if (direct.proof.hop == Hop::Dns) {
+      if (!address().host.empty() && through.proof.verdict == Verdict::Verified)
+        through.proof.detail += fmt::format(" at {}; point {} there in DNS", controller, address().host);
       return through;
     }
-    if (through.verdict != Verdict::Verified) return direct.verdict == Verdict::Broken ? direct : through;
+    if (through.proof.verdict != Verdict::Verified) return direct.proof.verdict == Verdict::Broken ? direct : through;
     // The controller may have taken the route up between the two calls.
-    if (Proof again = call(""); again.verdict == Verdict::Verified) return again;
-    return {Verdict::Broken, Hop::Dns,
-            fmt::format("the controller at {} serves the route, and {} leads elsewhere ({})", controller, address_.host,
-                        direct.detail)};
+    if (Call again = caller_.call("", certificate); again.proof.verdict == Verdict::Verified) return again;
+    direct.proof = {direct.met_gate ? Verdict::NotVerified : Verdict::Broken, direct.met_gate ? Hop::None : Hop::Dns,
+                    fmt::format("the controller at {} serves the route, and {} leads elsewhere ({})", controller,
+                                address().host, direct.proof.detail)};
+    return direct;
   }
 
-  /// Waiting would not change the last result.
-  [[nodiscard]] bool settled() const { return settled_; }
+  Proof conclude(const Call& last) {
+    Proof proof =
+        last.was_answered && last.proof.hop == Hop::Controller ? look_behind_controller(last.proof) : last.proof;
+    const bool is_the_balancers = proof.hop != Hop::Pod && proof.hop != Hop::Service && !is_objected_to();
+    if (proof.verdict == Verdict::Broken && is_the_balancers && is_starting())
+      return {.detail = "the cloud's balancer may still be starting: " + last.proof.detail};
+    return last.met_gate || last.is_final ? proof : with_reach(proof);
+  }
 
-  /// For a route that was reached and gave no good answer, looks behind the controller.
-  Proof locate_fault(Proof proof) {
-    if (proof.hop != Hop::Controller || !reached_) return proof;
-    if (!pod_listens())
+  [[nodiscard]] Proof with_reach(Proof proof) const {
+    if (proof.verdict == Verdict::NotVerified && address().balancer.is_internal)
+      proof.detail += "; the balancer is internal, so only its own network reaches it";
+    return proof;
+  }
+
+  Proof look_behind_controller(Proof proof) {
+    if (!caller_.pod_listens())
       return {Verdict::Broken, Hop::Pod,
-              fmt::format("nothing listens on port {} of {} ({})", address_.pod_port,
+              fmt::format("nothing listens on port {} of {} ({})", address().pod_port,
                           pass_.serving_pod()->ref().brief(), proof.detail)};
     if (!has_endpoints())
       return {Verdict::Broken, Hop::Service,
-              fmt::format("service/{} has no endpoints ({})", address_.service, proof.detail)};
+              fmt::format("service/{} has no endpoints ({})", address().service, proof.detail)};
     proof.detail = fmt::format(
         "the pod listens and its Service leads to it, and the controller gives {}; see the controller's log",
         proof.detail);
     return proof;
   }
 
- private:
-  Proof settle(Proof proof) {
-    settled_ = true;
-    return proof;
-  }
-
-  [[nodiscard]] std::string controller_address(const api::Object& route) const {
-    for (const Json& entry : json::list(route.body, "status.loadBalancer.ingress"))
-      return json::text(entry, entry.contains("ip") ? "ip" : "hostname");
-    for (const api::Object& gateway : pass_.snapshot().gateways) {
-      if (address_.gateway.empty() || route::parse_gateway(address_.gateway).ref != gateway.ref()) continue;
-      for (const Json& entry : json::list(gateway.body, "status.addresses")) return json::text(entry, "value");
-    }
-    return {};
-  }
-
-  /// By the host's name, or else at `controller`.
-  Proof call(std::string controller) {
-    if (text::contains(controller, ":")) controller = "[" + controller + "]";
-    kube::Dial dial{.origin = fmt::format("{}://{}:{}", address_.tls ? "https" : "http",
-                                          address_.host.empty() ? controller : address_.host, address_.port),
-                    .tls = {.authorities = client_authorities(), .add_to_system = true},
-                    .http2_only = route::traits_of(address_.endpoint).grpc};
-    if (!controller.empty()) dial.address = fmt::format("{}:{}", controller, address_.port);
-    const auto url = kube::Url::parse(dial.origin);
-    if (url && controller.empty() && (address_.tls || !dial.http2_only))
-      dial.proxy = kube::proxy_from_environment(*url);
-    const auto send = [&](kube::Request request) {
-      request.timeout = std::chrono::seconds(20);
-      request.cancelled = interrupt::requested;
-      return kube::Http().send(dial, request);
-    };
-
-    kube::HttpResult result = send(request_for(address_));
-    const bool is_private =
-        result.failure == HttpFailure::UntrustedCertificate && certificate_.status == StoredCertificate::Status::Read;
-    if (is_private) {
-      dial.tls = {.authorities = certificate_.chain};
-      result = send(request_for(address_));
-    }
-    if (const auto fallback = fallback_for(address_, result.response)) result = send(*fallback);
-    interrupt::check();
-    Proof proof = judge(result, !dial.proxy.empty());
-    if (is_private && proof.verdict == Verdict::Verified)
-      proof.detail += "; this machine does not trust its certificate's issuer, so give clients that CA";
-    return proof;
-  }
-
-  Proof judge(const kube::HttpResult& result, bool proxied) {
-    // A proxy's own errors, a request for a login among them, say nothing of the route.
-    const bool from_proxy =
-        result.failure == HttpFailure::Proxy || (proxied && !address_.tls && result.response.status >= 403);
-    if (result.failure == HttpFailure::Dns || from_proxy) return {.hop = Hop::Dns, .detail = result.detail};
-    if (result.failure == HttpFailure::Connect)
-      return {.detail = "it cannot be reached from this machine (" + result.detail + ")"};
-    if (result.failure == HttpFailure::UntrustedCertificate && certificate_.status != StoredCertificate::Status::Read) {
-      return {.detail =
-                  "this machine does not trust its certificate (" + result.detail + "); set SSL_CERT_FILE to its CA"};
-    }
-    if (result.failure == HttpFailure::UntrustedCertificate)
-      return {Verdict::Broken, Hop::Certificate,
-              "the controller does not serve the certificate in " + address_.certificate.brief()};
-    if (result.failure == HttpFailure::WrongCertificate || result.failure == HttpFailure::Handshake)
-      return {Verdict::Broken, Hop::Certificate, result.detail};
-    const Answer answer =
-        result.failure == HttpFailure::None ? judge_answer(address_, result.response) : Answer{.detail = result.detail};
-    if (answer.wrongly_open)
-      return settle({Verdict::Broken, Hop::Pod, "it answers without the login that it should have"});
-    if (answer.works) return {Verdict::Verified, Hop::None, answer.detail};
-    reached_ = true;
-    if (address_.endpoint == model::EndpointName::Serve && result.response.status >= 502 && !pod_listens())
-      return settle({.detail = "the route is in place, and no Serve application runs yet"});
-    return {Verdict::Broken, Hop::Controller, answer.detail};
-  }
-
-  bool pod_listens() {
-    return engine::PodProxy(session_.client).knock(*pass_.serving_pod(), address_.pod_port).outcome !=
-           model::PodReply::Outcome::Closed;
-  }
-
   bool has_endpoints() {
-    if (address_.service.empty()) return true;
+    if (address().service.empty()) return true;
     const auto slices = kube::if_allowed([&] {
       return session_.client.list(
-          {api::types::endpoint_slice, address_.route.ns, "kubernetes.io/service-name=" + address_.service});
+          {api::types::endpoint_slice, address().route.ns, "kubernetes.io/service-name=" + address().service});
     });
     return slices.unread ||
            std::ranges::any_of(slices.value.value_or(std::vector<api::Object>()), [](const api::Object& slice) {
@@ -210,26 +159,26 @@ class Prover {
 
   const engine::Session& session_;
   const engine::Reconciliation& pass_;
-  route::Address address_;
-  StoredCertificate certificate_;
-  bool reached_ = false;
-  bool settled_ = false;
+  Caller caller_;
+  ControllerReport report_;
+  std::string announced_;
 };
 
 }  // namespace
 
-Proof prove(const engine::Session& session, const engine::Reconciliation& pass, const route::Address& address,
-            Duration patience) {
-  if (!address.routed)
-    return {.detail = address.held_back.empty() ? "the route does not exist yet"
-                                                : "the route is held back until " + address.held_back};
-  Prover prover(session, pass, address);
-  for (const Stopwatch waiting;; session.runtime().sleep(Duration(500))) {
-    const Proof proof = prover.attempt();
-    // A route that cannot be reached is less likely to be mended by waiting than one that the controller is yet to see.
-    const bool out_of_time = waiting.elapsed() >= (proof.verdict == Verdict::Broken ? patience : patience / 3);
-    if (proof.verdict == Verdict::Verified || prover.settled() || out_of_time) return prover.locate_fault(proof);
+ProvenAddress prove(const engine::Session& session, const engine::Reconciliation& pass, route::Address address,
+                    std::optional<Duration> timeout) {
+  if (!address.routed) {
+    const std::string why = address.held_back.empty() ? "the route does not exist yet"
+                                                      : "the route is held back until " + address.held_back;
+    return {std::move(address), Proof{.detail = why}};
   }
+  Prover prover(session, pass, address);
+  Proof proof = prover.prove(timeout);
+  if (prover.address().tls != address.tls) proof.detail += "; its plain address redirects to this one";
+  address.tls = prover.address().tls;
+  address.port = prover.address().port;
+  return {std::move(address), std::move(proof)};
 }
 
 std::string_view name_of(Verdict verdict) {

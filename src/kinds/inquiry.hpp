@@ -78,10 +78,6 @@ inline bool refuses(model::PodAccess& access, const api::Pod& pod, int port) {
   }
 }
 
-inline bool is_loopback(std::string_view host) {
-  return host.starts_with("127.") || text::is_one_of(host, {"localhost", "::1", "[::1]"});
-}
-
 /// What a port that should speak gRPC makes of a GET: Http2 if it does.
 inline Outcome greet_grpc(model::PodAccess& access, const api::Pod& pod, int port) {
   // The server speaks first, and the API server drops a greeting that comes before its own request is out.

@@ -1,6 +1,5 @@
 #include "sparkops/model/endpoint.hpp"
 
-#include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 
 namespace sparkops::model {
@@ -22,25 +21,18 @@ Json encode_tls(const std::vector<TlsEntry>& entries) {
   return list;
 }
 
-std::optional<Login> find_login_sidecar(const Json& pod_spec, std::string_view main, int port) {
-  for (const char* list : {"containers", "initContainers"}) {
-    for (const Json& container : json::list(pod_spec, list)) {
-      const std::string name = json::text(container, "name");
-      if (name == main || json::list(container, "ports").empty()) continue;
-      const std::string identity = text::lower(name + " " + json::text(container, "image"));
-      const std::string settings = json::dump(json::at(container, "args")) + json::dump(json::at(container, "env"));
-      const bool names_port = text::contains(settings, fmt::format(":{}", port));
-      const bool guards_another = !names_port && text::contains(text::lower(settings), "upstream");
-      if (guards_another ||
-          !text::contains_any(identity, {"auth", "login", "rbac-proxy", "gatekeeper", "pomerium", "sso"}))
-        continue;
-      return Login{
-          .method = LoginMethod::Sidecar,
-          .sidecar = name,
-          .port = static_cast<int>(json::integer(json::list(container, "ports").front(), "containerPort").value_or(0))};
-    }
-  }
-  return std::nullopt;
+const Listener& Endpoint::listener(int number) const {
+  static const Listener plain;
+  const auto found = listeners.find(number);
+  return found == listeners.end() ? plain : found->second;
+}
+
+bool is_loopback(std::string_view host) {
+  return host.starts_with("127.") || text::is_one_of(host, {"localhost", "::1", "[::1]"});
+}
+
+Refusal bound_to_loopback(const std::string& setting) {
+  return {setting + " binds it to loopback, where no Service can reach it", "Set that to 0.0.0.0."};
 }
 
 std::string_view name_of(LoginMethod method) {

@@ -1,3 +1,4 @@
+#include "route/profile.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
@@ -83,6 +84,8 @@ std::vector<std::string> default_keys() {
 void check_default(const std::string& key, const std::string& value) {
   model::Wish wish;
   apply_default(key, filled_in(std::string(text::trim(value)), {.name = "name", .ns = "namespace"}), wish);
+  // Another key may name the Gateway.
+  if (gateway_profile_named(wish.controller) != nullptr) return;
   try {
     validate(wish, model::parse_endpoint(text::cut(key, '.').first).value());
   } catch (const Error& error) {

@@ -1,111 +1,125 @@
-// The API server's defaults are written out, so that a live route equals the wanted one.
 #include <algorithm>
 
+#include "route/claims.hpp"
 #include "route/draft.hpp"
+#include "route/gateway_route.hpp"
+#include "route/lookups.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
 
 namespace sparkops::route {
 namespace {
 
-Json path_match(const char* type, const std::string& path) {
-  return {{"path", {{"type", type}, {"value", path}}}};
-}
-
-Json redirect_rule(const std::vector<std::string>& from, const std::string& to) {
-  Json rule;
-  for (const std::string& path : from) rule["matches"].push_back(path_match("Exact", path));
-  rule["filters"].push_back(
-      {{"type", "RequestRedirect"},
-       {"requestRedirect", {{"statusCode", 302}, {"path", {{"type", "ReplaceFullPath"}, {"replaceFullPath", to}}}}}});
-  return rule;
-}
-
-Json route_rules(const Request& request, const Traits& traits) {
-  Json rule = {{"backendRefs", Json::array({{{"group", ""},
-                                             {"kind", "Service"},
-                                             {"name", request.service()},
-                                             {"port", request.port()},
-                                             {"weight", 1}}})}};
-  if (traits.grpc) return Json::array({rule});
-  const std::string prefix = request.prefix();
-  const bool exact = request.wish.path_type == "Exact";
-  rule["timeouts"]["request"] = "0s";
-  rule["matches"].push_back(path_match(exact ? "Exact" : "PathPrefix", prefix.empty() ? "/" : prefix));
-  if (prefix.empty()) return Json::array({rule});
-
-  const Json root = exact ? Json{{"type", "ReplaceFullPath"}, {"replaceFullPath", "/"}}
-                          : Json{{"type", "ReplacePrefixMatch"}, {"replacePrefixMatch", "/"}};
-  rule["filters"].push_back({{"type", "URLRewrite"}, {"urlRewrite", {{"path", root}}}});
-  if (traits.needs_base_path) {
-    rule["filters"].push_back(
-        {{"type", "RequestHeaderModifier"},
-         {"requestHeaderModifier", {{"set", Json::array({{{"name", "X-Forwarded-Context"}, {"value", prefix}}})}}}});
+/// Whoever made the route could perhaps read the class.
+const GatewayProfile* profile_of_live_route(const Request& request, const api::Ref& gateway) {
+  for (const api::Object* live : request.existing) {
+    if (is_route(live->type) && std::ranges::count(claims_of(live->type, live->body), gateway, &Claim::gateway) > 0)
+      return recorded_gateway_profile(*live);
   }
-  Json rules = Json::array({rule});
-  if (!traits.landing || exact) return rules;
-  rules.push_back(redirect_rule(traits.landing->empty() ? std::vector{prefix} : std::vector{prefix, prefix + "/"},
-                                prefix + "/" + *traits.landing));
-  for (const std::string& page : traits.pages)
-    rules.push_back(redirect_rule({prefix + "/" + page}, prefix + "/" + page + "/"));
-  return rules;
+  return nullptr;
+}
+
+/// A class need not list its features. Where it does, what it leaves out is not served.
+Features features_listed_by(const api::Object* gateway_class) {
+  const Json listed = gateway_class == nullptr ? Json() : json::at(gateway_class->body, "status.supportedFeatures");
+  const auto has = [&](const char* name) { return json::is_blank(listed) || !json::named(listed, name).is_null(); };
+  if (!has("HTTPRoute")) return {};  // It lists them in an older form, or only some.
+  return {.grpc_route = has("GRPCRoute"),
+          .timeouts = has("HTTPRouteRequestTimeout"),
+          .rewrites = has("HTTPRoutePathRewrite"),
+          .redirects = has("HTTPRoutePathRedirect")};
+}
+
+GatewayProfile choose_profile(const Request& request, const api::Ref& gateway, Draft& draft) {
+  const GatewayController controller = controller_of(request.snapshot, gateway);
+  const GatewayProfile* named = gateway_profile_named(request.wish.controller);
+  // What a controller says of itself comes first, and the name of its class last.
+  for (const GatewayProfile* profile :
+       {controller.name.empty() ? nullptr : controller.profile, named,
+        controller.name.empty() ? profile_of_live_route(request, gateway) : nullptr, controller.profile}) {
+    if (profile != nullptr) return *profile;
+  }
+  const std::string plain =
+      "so the route is a standard one, whose long calls it may cut; name a profile with --controller";
+  if (!controller.name.empty()) {
+    draft.notes.push_back(model::warning("there is no profile for the controller " + controller.name + ", " + plain));
+    return {.name = controller.name, .features = features_listed_by(controller.gateway_class)};
+  }
+  draft.awaits_status = true;
+  const std::string cause = fmt::format("cannot tell which controller has the Gateway {}/{}", gateway.ns, gateway.name);
+  const api::Type& aws = target_group_type(request.snapshot);
+  const model::Surroundings* seen = lookup_of(request.snapshot, {aws, request.ns(), ""});
+  if (seen != nullptr && seen->visibility(aws) != model::Visibility::NoSuchType) {
+    draft.flaw = {cause + ", and this cluster has AWS's, under which a standard route stops the whole Gateway",
+                  "Name it with --controller: " + text::join(gateway_controller_names()) + "."};
+  } else {
+    draft.notes.push_back(model::info(cause + " until it answers, " + plain));
+  }
+  return {.name = "standard"};
 }
 
 /// Of the listeners that would take the host, one with TLS is preferred.
-void describe_listener(const model::Snapshot& snapshot, const GatewayName& name, Address& address) {
-  const auto gateway = std::ranges::find(snapshot.gateways, name.ref, &api::Object::ref);
-  if (gateway == snapshot.gateways.end()) {
-    // A guess by the listener's name, for someone who may not read the Gateway.
-    address.tls = name.listener.find("https") != std::string::npos || name.listener == "websecure";
-    address.port = address.tls ? 443 : 80;
-    return;
-  }
-  for (const Json& listener : json::list(gateway->body, "spec.listeners")) {
+void describe_listener(const api::Object& gateway, const std::string& name, Address& address) {
+  for (const Json& listener : json::list(gateway.body, "spec.listeners")) {
     const std::string pattern = json::text(listener, "hostname");
     const std::string protocol = json::text(listener, "protocol");
     const bool takes_host = pattern.empty() || pattern == address.host ||
                             (pattern.starts_with("*.") && address.host.ends_with(pattern.substr(1)));
-    if (!takes_host || !protocol.starts_with("HTTP") ||
-        (!name.listener.empty() && json::text(listener, "name") != name.listener))
+    if (!takes_host || !protocol.starts_with("HTTP") || (!name.empty() && json::text(listener, "name") != name))
       continue;
     address.port = static_cast<int>(json::integer(listener, "port").value_or(80));
     address.tls = protocol == "HTTPS";
     if (!address.tls) continue;
     for (const Json& secret : json::list(listener, "tls.certificateRefs")) {
       address.certificate = {api::types::secret,
-                             secret.contains("namespace") ? json::text(secret, "namespace") : name.ref.ns,
+                             secret.contains("namespace") ? json::text(secret, "namespace") : gateway.meta.ns,
                              json::text(secret, "name")};
     }
     return;
   }
 }
 
+/// For someone who may not read the Gateway.
+void guess_listener(const std::string& name, bool needs_tls, Address& address) {
+  address.tls = text::contains(name, "https") || name == "websecure" || (needs_tls && name != "http");
+  address.port = address.tls ? 443 : 80;
+}
+
 }  // namespace
 
 Draft draft_gateway_route(const Request& request) {
   const model::Wish& wish = request.wish;
-  const Traits& traits = traits_of(request.endpoint.name);
-  const GatewayName gateway = parse_gateway(wish.gateway);
-  const api::Ref ref{traits.grpc ? api::types::grpc_route : api::types::http_route, request.snapshot.resource.meta.ns,
-                     request.name()};
+  const GatewayName name = parse_gateway(wish.gateway);
+  const api::Object* gateway = look_up(request.snapshot, name.ref);
+  Draft draft;
+  const GatewayProfile profile = choose_profile(request, name.ref, draft);
+  draft.objects = {gateway_route(request, profile.features)};
+  const api::Ref route = api::ref_of(draft.route().type, draft.route().body);
 
-  Json parent = {{"group", api::types::gateway.group},
-                 {"kind", "Gateway"},
-                 {"namespace", gateway.ref.ns},
-                 {"name", gateway.ref.name}};
-  if (!gateway.listener.empty()) parent["sectionName"] = gateway.listener;
-  Json route = api::new_manifest(ref);
-  route["metadata"]["labels"] = wish.labels;
-  route["metadata"]["annotations"] = wish.annotations;
-  route["spec"] = {{"parentRefs", Json::array({parent})}, {"rules", route_rules(request, traits)}};
-  if (!wish.hosts.empty()) route["spec"]["hostnames"] = wish.hosts;
-
-  Draft draft{.objects = {{ref.type, std::move(route)}}, .profile = "gateway"};
-  if (!is_plain_path(wish.path)) draft.refusal = {"a Gateway route takes no pattern as its path", "Give a plain path."};
+  Need need = need_of(request, traits_of(request.endpoint.name).grpc ? "" : request.prefix());
+  const bool needs_tls = need.traits.grpc && profile.grpc_needs_tls;
   for (const std::string& host : wish.hosts.empty() ? std::vector<std::string>(1) : wish.hosts) {
-    describe_listener(request.snapshot, gateway,
-                      draft.addresses.emplace_back(
-                          Address{.host = host, .path = request.prefix(), .route = ref, .gateway = wish.gateway}));
+    Address& address = draft.addresses.emplace_back(
+        Address{.host = host, .path = request.prefix(), .route = route, .gateway = wish.gateway});
+    if (gateway != nullptr) describe_listener(*gateway, name.listener, address);
+    if (gateway == nullptr) guess_listener(name.listener, needs_tls, address);
+    if (profile.is_cloud) address.certificate = {};  // It may come from the cloud instead.
   }
+  need.tls = std::ranges::all_of(draft.addresses, &Address::tls);
+  if (gateway != nullptr) need.class_name = json::text(gateway->body, "spec.gatewayClassName");
+
+  Dressing dressing{.balancer = {.is_cloud = profile.is_cloud},
+                    .strips_prefix = profile.features.rewrites,
+                    .sets_context_header = profile.features.header_filter,
+                    .redirects = profile.features.redirects};
+  if (profile.dress != nullptr) profile.dress(need, dressing);
+  if (needs_tls && !need.tls)
+    dressing.cannot = "carries gRPC only over TLS; name an HTTPS listener, as --gateway NAMESPACE/NAME/LISTENER";
+  const bool is_standard =
+      profile.policies.empty() && dressing.service.empty() && draft.route().body == gateway_route(request, {}).body;
+  draft.profile = is_standard ? gateway_record : gateway_record + "/" + profile.name;
+  wear(need, std::move(dressing), profile.name, draft);
+  if (!is_plain_path(wish.path)) draft.flaw = {"a Gateway route takes no pattern as its path", "Give a plain path."};
   return draft;
 }
 

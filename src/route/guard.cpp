@@ -5,11 +5,8 @@
 namespace sparkops::route {
 namespace {
 
+using model::Consent;
 using model::LoginMethod;
-
-std::string command_for(const Request& request, std::string_view verb) {
-  return request.snapshot.resource.ref().command(fmt::format("{} {}", verb, name_of(request.endpoint.name)));
-}
 
 /// A sidecar protects only the traffic that is sent to its port.
 model::Login met_through(const Request& request, const model::Login& login) {
@@ -20,46 +17,69 @@ model::Login met_through(const Request& request, const model::Login& login) {
 
 void describe_open_route(const Request& request, const ResolvedWish& resolved, Guard& guard) {
   const model::Endpoint& endpoint = request.endpoint;
+  const std::string_view name = name_of(endpoint.name);
   const model::Login present = endpoint.live_login.value_or(endpoint.next_login);
-  if (guard.login.method != LoginMethod::None || resolved.wish.allow_unauthenticated) return;
-  if (present.method == LoginMethod::Sidecar && !resolved.recorded && !resolved.declared) {
+  if (guard.login.method != LoginMethod::None || resolved.wish.consent == Consent::Given) return;
+  const bool is_ui = endpoint.name == model::EndpointName::Ui;
+  // Format 1 saw no sidecar in front of the UI, so such a route may be in use.
+  const bool is_in_use = is_ui && !request.existing.empty();
+  if (present.method == LoginMethod::Sidecar && !resolved.recorded && !resolved.declared && !is_in_use) {
     guard.skipped = true;
     guard.notes.push_back(model::warning(
-        fmt::format("the defaults would expose {0} around its login sidecar \"{1}\", so they do not; "
-                    "run: {3} --port {2}",
-                    name_of(endpoint.name), present.sidecar, present.port, command_for(request, "expose"))));
+        fmt::format("the defaults would expose {} around its login sidecar \"{}\", so they do not; run: {} --port {}",
+                    name, present.sidecar, request.command("expose"), present.port)));
   } else if (traits_of(endpoint.name).runs_code) {
-    guard.notes.push_back(model::warning(fmt::format(
-        "{} has no login: whoever reaches its address can run code in the cluster", name_of(endpoint.name))));
+    guard.notes.push_back(
+        model::warning(fmt::format("{} has no login: whoever reaches its address can run code in the cluster", name)));
+  } else if (is_ui && !endpoint.has_own_login) {
+    guard.notes.push_back(model::warning(
+        fmt::format("ui has no login: whoever reaches its address can read the settings and kill jobs; {}",
+                    present.method == LoginMethod::Sidecar
+                        ? fmt::format("--port {} goes through the login sidecar \"{}\"", present.port, present.sidecar)
+                        : "put a login in front of it, or say with --allow-unauthenticated that this is meant")));
   }
+}
+
+Guard trust_a_guess(const Request& request) {
+  return {.trusts_a_guess = true,
+          .notes = {model::warning(fmt::format(
+              "the route to {} relies on the container \"{}\" as its login, and nothing in the spec shows that it is "
+              "one; if it is not, run `{}`, and otherwise `{} --allow-unauthenticated`",
+              name_of(request.endpoint.name), request.listener().sidecar, request.command("unexpose"),
+              request.command("expose")))}};
 }
 
 }  // namespace
 
 Guard guard_of(const Request& request, const ResolvedWish& resolved) {
   const model::Endpoint& endpoint = request.endpoint;
+  const model::Wish& wish = resolved.wish;
   const std::string_view name = name_of(endpoint.name);
   const model::Login next = met_through(request, endpoint.next_login);
-  Guard guard{.relies = resolved.wish.token_login || (resolved.recorded && traits_of(endpoint.name).runs_code &&
-                                                      !resolved.wish.allow_unauthenticated),
+  const bool lacks_consent = resolved.recorded && traits_of(endpoint.name).runs_code && wish.consent != Consent::Given;
+  Guard guard{.relies = wish.token_login || lacks_consent || wish.consent == Consent::Withdrawn,
               .login = endpoint.live_login ? met_through(request, *endpoint.live_login) : next};
   if (!guard.relies) {
     describe_open_route(request, resolved, guard);
     return guard;
   }
+  if (guard.login.method == LoginMethod::None && !wish.token_login && wish.consent == Consent::Unsaid &&
+      request.listener().resembles_login && request.routed_port() == request.port())
+    return trust_a_guess(request);
 
-  const bool will_be_added = resolved.wish.token_login && endpoint.no_token_because.empty();
+  const bool will_be_added = wish.token_login && endpoint.no_token_because.empty();
   // A webhook's sidecar is in no spec. Our Service aims at its port, so a pod without it gets no traffic.
   const bool injected = guard.login.method == LoginMethod::Sidecar;
   if (next.method == LoginMethod::None && !will_be_added && !injected) {
-    if (!request.existing.empty()) {
+    const bool was_closed = wish.consent == Consent::Withdrawn && guard.login.method == LoginMethod::None;
+    if (!request.existing.empty() && !was_closed) {
       guard.lapse = {fmt::format("the route to {} relies on a login, and a pod made from this spec has none", name),
-                     fmt::format("Put the login back, or run `{}` first.", command_for(request, "unexpose"))};
+                     fmt::format("Put the login back, or run `{}` first.", request.command("unexpose"))};
     } else {
       guard.skipped = true;
       guard.notes.push_back(model::warning(
           fmt::format("{} is not exposed, because its route needs a login{}", name,
-                      resolved.wish.token_login ? ", and " + endpoint.no_token_because : " and the spec has none")));
+                      wish.token_login ? ", and " + endpoint.no_token_because : " and the spec has none")));
     }
   }
   guard.must_close = endpoint.live_login && guard.login.method == LoginMethod::None;

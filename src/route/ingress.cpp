@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "route/claims.hpp"
 #include "route/draft.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
@@ -10,27 +11,27 @@ namespace {
 
 struct Controller {
   std::string class_name;
-  const Profile* profile = nullptr;
+  const IngressProfile* profile = nullptr;
 };
 
-const Profile* profile_unseen(const Request& request, const std::string& class_name) {
+const IngressProfile* profile_unseen(const Request& request, const std::string& class_name) {
   // Whoever made the route could perhaps read the class.
   const api::Object* live = request.existing_of(api::types::ingress);
-  if (live != nullptr && json::text(live->body, "spec.ingressClassName") == class_name)
-    return profile_named(live->meta.annotation(api::keys::controller));
-  return profile_named(class_name);
+  if (live != nullptr && class_of_ingress(live->body) == class_name)
+    return ingress_profile_named(live->meta.annotation(api::keys::controller));
+  return ingress_profile_named(class_name);
 }
 
 Controller find_controller(const Request& request, std::vector<model::Note>& notes) {
   const model::Surroundings& around = *request.snapshot.around;
   const bool listed = around.visibility(api::types::ingress_class) == model::Visibility::Listed;
-  Controller controller{request.wish.class_name, profile_named(request.wish.controller)};
+  Controller controller{request.wish.class_name, ingress_profile_named(request.wish.controller)};
   for (const auto& [name, candidate] : around.all(api::types::ingress_class)) {
     if (controller.class_name.empty() && is_default_class(candidate)) controller.class_name = name;
   }
   if (const api::Object* live = request.existing_of(api::types::ingress);
       live != nullptr && controller.class_name.empty() && !listed) {
-    controller.class_name = json::text(live->body, "spec.ingressClassName");
+    controller.class_name = class_of_ingress(live->body);
   }
 
   const api::Object* found = around.find(api::types::ingress_class, controller.class_name);
@@ -100,6 +101,7 @@ Json ingress_spec(const Request& request, const Dressing& dressing) {
   if (spec.contains("defaultBackend")) fill_in_backend(request, spec["defaultBackend"]);
   spec = json::without_blanks(std::move(spec));
   if (const auto tls = certificates(request); !tls.empty()) spec["tls"] = model::encode_tls(tls);
+  if (dressing.takes_no_tls_entry) spec.erase("tls");
   return spec;
 }
 
@@ -128,19 +130,24 @@ std::string prefix_to_strip(const Request& request, std::vector<model::Note>& no
   return {};
 }
 
-void judge_sub_path(const Need& need, const Dressing& dressing, const std::string& controller, Draft& draft) {
-  if (!dressing.strips_prefix) {
-    draft.refusal = {fmt::format("the controller {} cannot strip the sub-path {}", controller, need.prefix),
-                     "Give the endpoint a host of its own, or use --gateway."};
-  } else if (need.wants_context_header && !dressing.sets_context_header) {
-    draft.refusal = {
-        fmt::format("the controller {} cannot tell the Spark UI of the sub-path, so its links would break", controller),
-        fmt::format("Add spark.ui.proxyBase: {} and spark.ui.proxyRedirectUri: / to sparkConf, and run rollout first.",
-                    need.prefix)};
-  } else if (need.traits.landing && !dressing.redirects) {
-    draft.notes.push_back(model::info(fmt::format(
-        "the controller {} does not redirect {}, so use the address as it is printed", controller, need.prefix)));
+Dressing dress(const Need& need, const IngressProfile& profile) {
+  Dressing dressing;
+  const bool has_other_certificate = std::ranges::any_of(profile.tls_annotations, [&](const std::string& key) {
+    return !text::is_one_of(need.request.annotation(key), {"", "false"});
+  });
+  if (!need.tls && has_other_certificate) dressing.front.emplace();
+  profile.dress(need, dressing);
+  return dressing;
+}
+
+/// With no profile, the user's annotations may say all that the controller needs.
+Dressing trust_annotations(const Need& need) {
+  Dressing dressing{.speaks_tls_to_pod = true, .strips_prefix = true, .sets_context_header = true, .redirects = true};
+  if (need.pod_speaks_tls) {
+    dressing.warnings.push_back(fmt::format("must be told to speak TLS to port {}, because of {}", need.port,
+                                            need.request.listener().tls_setting));
   }
+  return dressing;
 }
 
 }  // namespace
@@ -178,39 +185,17 @@ Draft draft_ingress(const Request& request) {
   Draft draft;
   const model::Wish& wish = request.wish;
   const Controller controller = find_controller(request, draft.notes);
-  Need need{.traits = traits_of(request.endpoint.name),
-            .name = request.name(),
-            .ns = request.snapshot.resource.meta.ns,
-            .service = request.service(),
-            .port = request.port(),
-            .hosts = wish.hosts,
-            .tls = !certificates(request).empty(),
-            .prefix = prefix_to_strip(request, draft.notes),
-            .path_type = wish.path_type};
-  need.wants_context_header =
-      need.traits.needs_base_path && !need.prefix.empty() && request.endpoint.base_path != need.prefix;
-
-  Dressing dressing;
-  if (controller.profile != nullptr) {
-    draft.profile = controller.profile->name;
-    controller.profile->dress(need, dressing);
-    if (!need.prefix.empty()) judge_sub_path(need, dressing, draft.profile, draft);
-    if (!dressing.cannot.empty()) draft.refusal = {fmt::format("the controller {} {}", draft.profile, dressing.cannot)};
-    for (const std::string& warning : dressing.warnings)
-      draft.notes.push_back(model::warning(fmt::format("the controller {} {}", draft.profile, warning)));
-  }
-  draft.service_annotations = dressing.service;
-  draft.shortcut_annotations = dressing.shortcut;
-  draft.app_protocol = dressing.app_protocol;
+  Need need = need_of(request, prefix_to_strip(request, draft.notes));
+  need.class_name = controller.class_name;
+  need.tls = !certificates(request).empty();
+  Dressing dressing = controller.profile != nullptr ? dress(need, *controller.profile) : trust_annotations(need);
+  if (controller.profile != nullptr) draft.profile = controller.profile->name;
 
   Json ingress = api::new_manifest({api::types::ingress, need.ns, ingress_name(request)});
   ingress["metadata"]["labels"] = wish.labels;
   ingress["metadata"]["annotations"] = ingress_annotations(wish, dressing);
   ingress["spec"] = ingress_spec(request, dressing);
   draft.addresses = addresses_of_ingress(ingress, wish.ingress_spec.is_null() ? request.prefix() : "");
-  for (Address& address : draft.addresses) {
-    if (dressing.always_tls) address = {.host = address.host, .port = 443, .tls = true, .route = address.route};
-  }
   draft.objects = std::move(dressing.extras);
   if (auto fallback = add_fallback(request, dressing.fallback, ingress))
     draft.objects.push_back({api::types::service, std::move(*fallback)});
@@ -220,6 +205,7 @@ Draft draft_ingress(const Request& request) {
     (dressing.class_by_annotation ? object.body["metadata"]["annotations"]["kubernetes.io/ingress.class"]
                                   : object.body["spec"]["ingressClassName"]) = controller.class_name;
   }
+  wear(need, std::move(dressing), controller.profile != nullptr ? draft.profile : "of this class", draft);
   return draft;
 }
 

@@ -1,49 +1,64 @@
 #include <algorithm>
 
-#include "route/draft.hpp"
+#include "route/claims.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/base/text.hpp"
+#include "sparkops/route/route.hpp"
 
 namespace sparkops::route {
 namespace {
 
-/// Hosts and paths, with each pattern cut down to its plain start.
-std::vector<std::pair<std::string, std::string>> served_by(const Json& ingress) {
-  std::vector<std::pair<std::string, std::string>> served;
-  for (const Json& rule : json::list(ingress, "spec.rules")) {
-    for (const Json& entry : json::list(rule, "http.paths")) {
-      std::string path = text::replace_all(json::text(entry, "path"), "[.]", ".");
-      while (path.ends_with('/') || !is_plain_path(path)) path.pop_back();
-      served.emplace_back(json::text(rule, "host"), std::move(path));
+/// The other Ingress's paths, or none for an F5 master, which has only a host.
+std::vector<Claim> claims_with_bare_hosts(const api::Object& other) {
+  std::vector<Claim> claims = claims_of(other.type, other.body);
+  for (const Json& rule : json::list(other.body, "spec.rules")) {
+    if (other.type == api::types::ingress && json::list(rule, "http.paths").empty())
+      claims.push_back({.class_name = class_of_ingress(other.body), .host = json::text(rule, "host"), .path = "none"});
+  }
+  return claims;
+}
+
+void compare(const model::Manifest& route, const std::optional<HostRule>& rule, const api::Object& other,
+             Overlap& overlap) {
+  const bool turns_host_to_regex =
+      json::at(route.body, "metadata.annotations").contains("nginx.ingress.kubernetes.io/rewrite-target");
+  const std::string rival = other.ref().str();
+  std::optional<model::Note> note;
+  for (const Claim& ours : claims_of(route.type, route.body)) {
+    for (const Claim& theirs : claims_with_bare_hosts(other)) {
+      if (ours.host != theirs.host || !ours.shares_balancer_with(theirs)) continue;
+      if (ours.path == theirs.path) {
+        return overlap.refusals.push_back(
+            {fmt::format("{} already serves {}{}/", rival, ours.host.empty() ? "every host at " : ours.host, ours.path),
+             "Choose another host or path."});
+      }
+      if (rule && !ours.host.empty() && std::ranges::count(rule->values, other.meta.annotation(rule->key)) == 0)
+        return overlap.refusals.push_back(
+            {fmt::format("{} has {}, and {}", rival, ours.host, rule->cause), rule->hint});
+      if (turns_host_to_regex) {
+        note = model::warning(fmt::format(
+            "a rewrite makes ingress-nginx read every path on {} as a case-insensitive pattern, those of {} too",
+            ours.host, rival));
+      } else if (route.type != other.type && !ours.host.empty()) {
+        note = model::warning(fmt::format(
+            "{} has {} too, and a Gateway may refuse an HTTPRoute and a GRPCRoute on one host", rival, ours.host));
+      }
     }
   }
-  return served;
+  if (note) overlap.notes.push_back(*note);
 }
 
 }  // namespace
 
-Overlap find_overlap(const Json& ingress, const std::vector<api::Object>& others) {
+std::vector<api::Type> rivals_of(const api::Type& type) {
+  if (!is_route(type)) return {};
+  return type == api::types::ingress ? std::vector{type} : std::vector{api::types::http_route, api::types::grpc_route};
+}
+
+Overlap find_overlap(const model::Manifest& route, const std::vector<api::Object>& others,
+                     const std::optional<HostRule>& rule) {
   Overlap overlap;
-  const std::string class_name = json::text(ingress, "spec.ingressClassName");
-  const bool turns_host_to_regex =
-      json::at(ingress, "metadata.annotations").contains("nginx.ingress.kubernetes.io/rewrite-target");
-  const auto ours = served_by(ingress);
   for (const api::Object& other : others) {
-    const std::string other_class = json::text(other.body, "spec.ingressClassName");
-    if (other.meta.deleting || (!class_name.empty() && !other_class.empty() && class_name != other_class)) continue;
-    for (const auto& served : served_by(other.body)) {
-      const std::string& host = served.first;
-      if (std::ranges::find(ours, served) != ours.end()) {
-        overlap.refusals.push_back({fmt::format("{} already serves {}{}/", other.ref().str(),
-                                                host.empty() ? "every host at " : host, served.second),
-                                    "Choose another host or path."});
-      } else if (turns_host_to_regex && std::ranges::any_of(ours, [&](const auto& own) { return own.first == host; })) {
-        overlap.notes.push_back(model::warning(fmt::format(
-            "a rewrite makes ingress-nginx read every path on {} as a case-insensitive pattern, those of {} too", host,
-            other.ref().str())));
-        break;
-      }
-    }
+    if (!other.meta.deleting) compare(route, rule, other, overlap);
   }
   return overlap;
 }

@@ -1,6 +1,8 @@
 #include <algorithm>
 
-#include "route/guard.hpp"
+#include "route/backend.hpp"
+#include "route/lookups.hpp"
+#include "route/succession.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
@@ -12,50 +14,14 @@ namespace {
 
 using model::Visibility;
 
-/// Routes come before the Service that they lead to, which is the order in which they are deleted.
-std::vector<const api::Object*> our_objects(const model::Snapshot& snapshot) {
-  std::vector<const api::Object*> objects;
-  for (const api::Type& type : {api::types::ingress, api::types::http_route, api::types::grpc_route,
-                                api::types::middleware, api::types::service}) {
-    for (const auto& [name, object] : snapshot.around->all(type)) {
-      if (object.meta.owned_by(snapshot.exposer().meta.uid) && object.meta.labels.contains(api::keys::endpoint))
-        objects.push_back(&object);
-    }
-  }
-  return objects;
-}
-
-std::vector<std::string> sources_of(const api::Object& object) {
-  return text::split(object.meta.annotation(api::keys::sources), ',');
-}
-
-Json our_service(const Request& request, const Draft& draft, const Guard& guard) {
-  const model::Endpoint& endpoint = request.endpoint;
-  Json port = {{"name", name_of(endpoint.name)},
-               {"port", request.port()},
-               {"targetPort", request.port()},
-               {"appProtocol", traits_of(endpoint.name).grpc ? "kubernetes.io/h2c" : "http"}};
-  if (!draft.app_protocol.empty()) port["appProtocol"] = draft.app_protocol;
-  StringMap selector = endpoint.detour;
-  selector.insert(endpoint.selector.begin(), endpoint.selector.end());
-  if (guard.relies) selector.insert(guard.login.labels.begin(), guard.login.labels.end());
-  if (guard.relies && !guard.login.port_name.empty()) port["targetPort"] = guard.login.port_name;
-
-  Json service = api::new_manifest({api::types::service, request.snapshot.resource.meta.ns, request.name()});
-  service["metadata"]["annotations"] = draft.service_annotations;
-  service["spec"] = {{"selector", selector}, {"ports", Json::array({port})}};
-  // The operators' own probes report a new server up to 10 s late.
-  if (!endpoint.needs_ready) service["spec"]["publishNotReadyAddresses"] = true;
-  return service;
-}
-
 class EndpointPlanner {
  public:
   EndpointPlanner(Request request, Routes& routes)
       : request_(std::move(request)), around_(*request_.snapshot.around), routes_(routes) {}
 
   void plan(const std::optional<ResolvedWish>& resolved) {
-    const bool opted_out = resolved && resolved->recorded && !resolved->wish.enabled;
+    const bool opted_out = resolved && resolved->recorded &&
+                           (!resolved->wish.enabled || resolved->wish.consent == model::Consent::Withdrawn);
     const bool is_operators = resolved && !resolved->recorded && request_.endpoint.operator_ingress_suffices;
     describe_operators_ingress();
     if (!opted_out && has_unread_source()) return;
@@ -68,19 +34,28 @@ class EndpointPlanner {
     add_notes(guard.notes);
     if (guard.lapse) routes_.login_lapses.push_back(*guard.lapse);
     if (guard.skipped || guard.must_close) remove_all_but({}, "the running server has no login");
-    if (guard.skipped || !has_host(*resolved)) return;
+    if (guard.skipped || !has_host(*resolved) || (opted_out && has_unread_source())) return;
 
     Draft draft = request_.wish.gateway.empty() ? draft_ingress(request_) : draft_gateway_route(request_);
+    stands_ = !guard.must_close && stands_already(request_, draft);
+    succession_ = guard.must_close ? std::nullopt : succession_of(request_, draft);
     add_notes(draft.notes);
+    add_notes(doubts_about_backend(request_, draft));
+    if (!tolerates_flaws(draft, *resolved)) return;
     complete(draft, *resolved, guard);
-    if (draft.refusal) return routes_.refusals.push_back(*draft.refusal);
     routes_.objects.insert(routes_.objects.end(), draft.objects.begin(), draft.objects.end());
-    if (can_see(draft)) add_steps(draft, guard);
+    if (!can_see(draft)) return;
+    if (const auto routed = add_steps(draft, guard)) add_addresses(draft, guard, *routed);
   }
 
  private:
   void add_notes(const std::vector<model::Note>& notes) {
     routes_.notes.insert(routes_.notes.end(), notes.begin(), notes.end());
+  }
+
+  void leave_as_it_is(model::Refusal why) {
+    why.cause = fmt::format("the route to {} is left as it is, because {}", name_of(request_.endpoint.name), why.cause);
+    routes_.unread.emplace(request_.endpoint.name, std::move(why));
   }
 
   /// What we could not read is not absent: a route stays as it is while a source of its wish is unread.
@@ -93,8 +68,7 @@ class EndpointPlanner {
         const std::string why = source == "defaults"
                                     ? "the defaults cannot be read"
                                     : "the CRD no longer has " + source + " (`kubectl sparkops setup crds` adds it)";
-        routes_.unread.push_back(
-            {fmt::format("the route to {} is left as it is, because {}", name_of(request_.endpoint.name), why)});
+        leave_as_it_is({why});
         return true;
       }
     }
@@ -136,16 +110,29 @@ class EndpointPlanner {
     }
   }
 
+  /// An address that is in use is not given up for a flaw, nor does it stop a rollout.
+  bool tolerates_flaws(const Draft& draft, const ResolvedWish& resolved) {
+    const std::optional<model::Refusal> of_backend = flaw_of_backend(request_);
+    std::optional<model::Refusal> flaw = of_backend ? of_backend : draft.flaw;
+    if (!flaw) return true;
+    flaw->hint += fmt::format("{}`{}` needs no route.", flaw->hint.empty() ? "" : " ", request_.command("forward"));
+    const bool is_wished_by_name = resolved.recorded || resolved.declared;
+    if (!stands_ && (is_wished_by_name || !of_backend)) {
+      routes_.refusals.push_back(*flaw);
+      return false;
+    }
+    routes_.notes.push_back(model::warning(
+        fmt::format("{}{}. {}", stands_ ? "" : "the defaults are not acted on, because ", flaw->cause, flaw->hint)));
+    routes_.flaws[request_.endpoint.name] = *flaw;
+    return stands_;
+  }
+
   void complete(Draft& draft, const ResolvedWish& resolved, const Guard& guard) {
     const model::Endpoint& endpoint = request_.endpoint;
-    if (endpoint.lasting_service.empty()) {
+    if (succession_) draft.service_annotations.merge(succession_->kept_annotations);
+    if (endpoint.lasting_service.empty())
       draft.objects.insert(draft.objects.begin(), {api::types::service, our_service(request_, draft, guard)});
-    } else if (traits_of(endpoint.name).grpc || !request_.wish.gateway.empty()) {
-      routes_.notes.push_back(
-          model::warning(fmt::format("the route leads to the operator's service/{}, whose protocol we do not set; the "
-                                     "controller may not accept it",
-                                     endpoint.lasting_service)));
-    }
+    draft.objects.insert(draft.objects.begin(), draft.policies.begin(), draft.policies.end());
     std::vector<std::string> sources;
     if (resolved.recorded) sources.emplace_back("annotation");
     const bool is_stored =
@@ -164,38 +151,49 @@ class EndpointPlanner {
     }
   }
 
+  [[nodiscard]] Visibility visibility(const api::Type& type) const {
+    return listing_of(request_.snapshot, type).visibility(type);
+  }
+
   bool is_listed(const api::Type& type) {
-    if (around_.visibility(type) != Visibility::Unread) return true;
-    routes_.unread.push_back({fmt::format("cannot list {}, so the route to {} is left as it is", type.resource(),
-                                          name_of(request_.endpoint.name)),
-                              fmt::format("Ask for the right to list {} in namespace {}.", type.resource(),
-                                          request_.snapshot.resource.meta.ns)});
+    if (visibility(type) != Visibility::Unread) return true;
+    leave_as_it_is({fmt::format("you cannot list {}", type.resource()),
+                    fmt::format("Ask for the right to list {} in namespace {}.", type.resource(), request_.ns())});
     return false;
   }
 
   bool can_see(const Draft& draft) {
     for (const model::Manifest& object : draft.objects) {
       if (!is_listed(object.type)) return false;
-      if (around_.visibility(object.type) != Visibility::NoSuchType) continue;
-      routes_.refusals.push_back({fmt::format("the route to {} needs {}, which this cluster does not have",
-                                              name_of(request_.endpoint.name), object.type.resource()),
-                                  "Install that CRD, or expose it another way."});
+      if (visibility(object.type) != Visibility::NoSuchType) continue;
+      const model::Refusal lack{fmt::format("the route to {} needs {}, which this cluster does not have",
+                                            name_of(request_.endpoint.name), object.type.resource()),
+                                "Install that CRD, or expose it another way."};
+      if (stands_) routes_.unread.emplace(request_.endpoint.name, lack);
+      if (!stands_) routes_.refusals.push_back(lack);
       return false;
     }
     return true;
   }
 
+  /// Our Service is not deleted from under a route that we cannot see.
+  bool sees_routes_to(const api::Object& service) {
+    if (!service.meta.annotation(api::keys::controller).starts_with(gateway_record))
+      return is_listed(api::types::ingress);
+    return is_listed(api::types::http_route) &&
+           (!traits_of(request_.endpoint.name).grpc || is_listed(api::types::grpc_route));
+  }
+
   void remove_all_but(const std::vector<model::Manifest>& wanted, const std::string& reason) {
-    if (const api::Object* service = request_.existing_of(api::types::service); service != nullptr && wanted.empty()) {
-      const bool by_gateway = service->meta.annotation(api::keys::controller) == "gateway";
-      const api::Type& route = traits_of(request_.endpoint.name).grpc ? api::types::grpc_route : api::types::http_route;
-      if (!is_listed(by_gateway ? route : api::types::ingress)) return;
-    }
+    const api::Object* service = request_.existing_of(api::types::service);
+    if (service != nullptr && wanted.empty() && !sees_routes_to(*service)) return;
     for (const api::Object* object : request_.existing) {
       const bool stays = std::ranges::any_of(wanted, [&](const model::Manifest& manifest) {
         return api::ref_of(manifest.type, manifest.body) == object->ref();
       });
-      if (!stays) routes_.steps.push_back(model::delete_step(*object, model::Part::Route, reason));
+      if (stays) continue;
+      model::Step& step = routes_.steps.emplace_back(model::delete_step(*object, model::Part::Route, reason));
+      if (succession_ && !succession_->waits_for.empty()) step.held_back = "until " + succession_->waits_for;
     }
   }
 
@@ -219,16 +217,18 @@ class EndpointPlanner {
   }
 
   /// The old route goes last, so that the address has one throughout. But ingress-nginx admits no second Ingress for
-  /// a host and path.
-  void add_steps(Draft& draft, const Guard& guard) {
+  /// a host and path. Tells whether all of the route exists, unless it is refused.
+  std::optional<bool> add_steps(const Draft& draft, const Guard& guard) {
     const bool old_goes_first = renames_ingress(draft);
     if (!guard.must_close && old_goes_first) remove_all_but(draft.objects, "the route has moved");
     bool routed = !guard.must_close;
     for (const model::Manifest& object : draft.objects) {
-      const api::Object* live = around_.find(object.type, json::text(object.body, "metadata.name"));
+      const api::Object* live =
+          listing_of(request_.snapshot, object.type).find(object.type, json::text(object.body, "metadata.name"));
       if (live != nullptr && std::ranges::find(request_.existing, live) == request_.existing.end()) {
-        return routes_.refusals.push_back(
+        routes_.refusals.push_back(
             {live->ref().brief() + " exists, and is not ours", "Rename or delete it; it is never taken over."});
+        return std::nullopt;
       }
       routed = routed && live != nullptr;
       auto step = model::sync_step(object, guard.must_close ? nullptr : live, model::Part::Route);
@@ -236,23 +236,28 @@ class EndpointPlanner {
                                    live->meta.name == request_.name() && !guard.must_close;
       if (is_live_service && offer_shortcut(draft, object.body, *live, step.has_value())) continue;
       if (!step) continue;
-      if (!guard.waits_for.empty()) step->held_back = "until " + guard.waits_for;
       // With no server to look at, what is there already stays, and is no difference.
-      if (guard.waits_for.empty() || step->action() == model::Action::Create) routes_.steps.push_back(std::move(*step));
+      if (!guard.waits_for.empty() && step->action() != model::Action::Create) continue;
+      if (!guard.waits_for.empty()) step->held_back = "until " + guard.waits_for;
+      routes_.steps.push_back(std::move(*step));
     }
     if (!guard.must_close && !old_goes_first) remove_all_but(draft.objects, "the route has moved");
+    if (guard.waits_for.empty() && (draft.awaits_status || (succession_ && succession_->is_soon)))
+      routes_.awaits_status = true;
+    return routed;
+  }
+
+  void add_addresses(Draft& draft, const Guard& guard, bool routed) {
     for (Address& address : draft.addresses) {
       address.endpoint = request_.endpoint.name;
       address.login = guard.login;
       address.service = request_.service();
       address.pod_port = request_.port();
-      if (!request_.endpoint.port_is_a_guess.empty() && !request_.wish.port) {
-        routes_.notes.push_back(model::warning(
-            fmt::format("{} is routed to port {}, which is a guess: {}. Give it with --port",
-                        name_of(request_.endpoint.name), request_.port(), request_.endpoint.port_is_a_guess)));
-      }
+      address.pod_speaks_tls = !request_.listener().tls_setting.empty();
       address.routed = routed;
-      address.open_on_purpose = request_.wish.allow_unauthenticated;
+      address.is_new = !stands_;
+      address.has_predecessor = succession_.has_value();
+      address.open_on_purpose = request_.wish.consent == model::Consent::Given || guard.trusts_a_guess;
       if (!routed) address.held_back = guard.waits_for;
       if (guard.login.method == model::LoginMethod::Token && !address.tls) {
         routes_.notes.push_back(
@@ -267,34 +272,11 @@ class EndpointPlanner {
   Request request_;
   const model::Surroundings& around_;
   Routes& routes_;
+  bool stands_ = false;
+  std::optional<Succession> succession_;
 };
 
 }  // namespace
-
-std::string Request::name() const {
-  constexpr std::size_t room_for_suffixes = 52;
-  return api::fitted_name(fmt::format("{}-sparkops-{}", snapshot.exposer().meta.name, name_of(endpoint.name)),
-                          room_for_suffixes);
-}
-
-std::string Request::prefix() const {
-  return is_plain_path(wish.path) ? wish.path.substr(0, wish.path.find_last_not_of('/') + 1) : "";
-}
-
-const api::Object* Request::existing_of(const api::Type& type) const {
-  const auto found = std::ranges::find(existing, type, &api::Object::type);
-  return found == existing.end() ? nullptr : *found;
-}
-
-std::string Address::url() const {
-  const std::string name = host.empty() ? "*" : host;
-  if (endpoint == model::EndpointName::Connect)
-    return fmt::format("sc://{}:{}{}", name, port, tls ? "/;use_ssl=true" : "");
-  if (endpoint == model::EndpointName::Client) return fmt::format("ray://{}:{}", name, port);
-  const std::string authority = port == (tls ? 443 : 80) ? name : fmt::format("{}:{}", name, port);
-  return fmt::format("{}://{}{}{}", tls ? "https" : "http", authority, path,
-                     path.empty() ? "" : "/" + traits_of(endpoint).landing.value_or(""));
-}
 
 std::string endpoint_of(const Json& manifest) {
   return json::text(json::member(json::at(manifest, "metadata.labels"), api::keys::endpoint));
@@ -303,12 +285,6 @@ std::string endpoint_of(const Json& manifest) {
 bool hands_over(const model::Step& last, const model::Step& next) {
   return last.part == model::Part::Route && next.part == model::Part::Route && last.action() != model::Action::Delete &&
          next.action() == model::Action::Delete && endpoint_of(last.desired()) == endpoint_of(next.live());
-}
-
-const std::vector<api::Type>& observed_types() {
-  static const std::vector types{api::types::ingress, api::types::ingress_class, api::types::http_route,
-                                 api::types::grpc_route, api::types::middleware};
-  return types;
 }
 
 Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints, Outlook outlook) {
@@ -345,21 +321,6 @@ bool may_want_token_login(const model::Snapshot& snapshot) {
   return text::contains(snapshot.exposer().meta.annotation(api::keys::expose), "token") ||
          std::ranges::any_of(snapshot.around->defaults.values,
                              [](const auto& entry) { return entry.first.ends_with(".auth"); });
-}
-
-std::vector<api::Ref> named_gateways(const model::Snapshot& snapshot) {
-  std::vector<api::Ref> gateways;
-  try {
-    for (const auto& [endpoint, wish] : recorded_wishes(snapshot.exposer().meta)) {
-      if (!wish.gateway.empty()) gateways.push_back(parse_gateway(wish.gateway).ref);
-    }
-    for (const auto& [key, value] : snapshot.around->defaults.values) {
-      if (key.ends_with(".gateway") && !value.text.empty()) gateways.push_back(parse_gateway(value.text).ref);
-    }
-  } catch (const Error&) {
-    return {};  // `plan` reports it, for this resource alone.
-  }
-  return gateways;
 }
 
 std::vector<std::string> source_fields(const model::Snapshot& snapshot) {

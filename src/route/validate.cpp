@@ -102,9 +102,14 @@ void validate(const model::Wish& wish, model::EndpointName endpoint) {
     if (!api::is_qualified_name(key)) refuse_wish(fmt::format("\"{}\" is not the key of an annotation", key));
   }
   if (!wish.gateway.empty()) parse_gateway(wish.gateway);
-  if (!wish.controller.empty() && profile_named(wish.controller) == nullptr) {
-    refuse_wish(fmt::format("there is no profile for the controller \"{}\"", wish.controller),
-                "Choose one of " + text::join(controller_names()) + ".");
+  // The defaults may name an ingress controller beside a Gateway, which then ignores it.
+  const bool has_profile = ingress_profile_named(wish.controller) != nullptr ||
+                           (!wish.gateway.empty() && gateway_profile_named(wish.controller) != nullptr);
+  if (!wish.controller.empty() && !has_profile) {
+    refuse_wish(fmt::format("there is no profile for the {} \"{}\"",
+                            wish.gateway.empty() ? "ingress controller" : "Gateway controller", wish.controller),
+                "Choose one of " +
+                    text::join(wish.gateway.empty() ? ingress_controller_names() : gateway_controller_names()) + ".");
   }
 }
 

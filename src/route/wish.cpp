@@ -9,6 +9,7 @@
 namespace sparkops::route {
 namespace {
 
+using model::Consent;
 using model::Wish;
 
 constexpr int wish_format = 1;
@@ -27,8 +28,9 @@ Wish decode_wish(const Json& stored) {
             .hosts = json::strings(stored, "hosts"),
             .annotations = json::string_map(stored, "annotations"),
             .tls = model::decode_tls(json::at(stored, "tls")),
-            .token_login = json::text(stored, "auth") == "token",
-            .allow_unauthenticated = json::boolean(stored, "allowUnauthenticated").value_or(false)};
+            .token_login = json::text(stored, "auth") == "token"};
+  if (const auto allowed = json::boolean(stored, "allowUnauthenticated"))
+    wish.consent = *allowed ? Consent::Given : Consent::Withdrawn;
   for (const auto& [key, field] : text_fields) wish.*field = json::text(stored, key);
   if (const auto port = json::integer(stored, "port"))
     wish.port = static_cast<int>(std::clamp<std::int64_t>(*port, 0, 65'536));
@@ -43,7 +45,7 @@ Json encode_wish(const Wish& wish) {
   }
   if (wish.port) stored["port"] = *wish.port;
   if (wish.token_login) stored["auth"] = "token";
-  if (wish.allow_unauthenticated) stored["allowUnauthenticated"] = true;
+  if (wish.consent != Consent::Unsaid) stored["allowUnauthenticated"] = wish.consent == Consent::Given;
   return json::without_blanks(std::move(stored));
 }
 
@@ -130,10 +132,8 @@ Wish layered(Wish lower, const Wish& upper) {
   for (const auto& [key, value] : upper.labels) lower.labels[key] = value;
   if (upper.port) lower.port = upper.port;
   if (!upper.ingress_name.empty()) lower.ingress_name = upper.ingress_name;
-  if (upper.token_login || upper.allow_unauthenticated) {
-    lower.token_login = upper.token_login;
-    lower.allow_unauthenticated = upper.allow_unauthenticated;
-  }
+  if (upper.token_login || upper.consent == Consent::Given) lower.token_login = upper.token_login;
+  if (upper.token_login || upper.consent != Consent::Unsaid) lower.consent = upper.consent;
   return lower;
 }
 

@@ -1,24 +1,13 @@
 """A second ingress controller beside the lab's Traefik, at the address of second.lab.test."""
 
-import contextlib
-import subprocess
-
 import pytest
-from cluster import LAB, example, http_status, pyspark, ray_job, rendered_page, run, tls_secret, until
+from cluster import example, http_status, pyspark, ray_job, rendered_page, run, tls_secret, until
+from routes import running
 
 pytestmark = pytest.mark.slow
 
 HOST = "second.lab.test"
 ADDRESS = "127.0.0.2"
-
-
-@contextlib.contextmanager
-def running(*words):
-    with (LAB / "run/second-controller.log").open("a") as log, subprocess.Popen(words, stdout=log, stderr=log) as child:
-        try:
-            yield
-        finally:
-            child.kill()
 
 
 def await_controller():

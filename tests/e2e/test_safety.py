@@ -3,6 +3,7 @@
 import pytest
 import yaml
 from cluster import example, ray_job, until
+from routes import behind_middleware
 
 KINDS = {
     "connect": ("sparkconnect/demo", "lab.test/spark", "spark-role=connect-server"),
@@ -104,7 +105,7 @@ def test_a_detached_actor_holds_off_kuberays_workers_until_forced(space):
     assert ns.images() == ["lab.test/ray:a", "lab.test/ray:b", "lab.test/ray:b"]
 
 
-def test_a_proof_names_the_broken_hop_or_says_what_it_cannot_tell(ns):
+def test_a_proof_names_the_broken_hop_or_says_what_it_cannot_tell(ns, shared):
     ns.apply(example("connect"))
     ns.sparkops("rollout")
 
@@ -114,4 +115,6 @@ def test_a_proof_names_the_broken_hop_or_says_what_it_cannot_tell(ns):
     assert "point ui.example.com there in DNS" in proof("--host", "ui.example.com", code=0)["detail"]
     assert proof("--host", f"{ns.name}.lab.test", "--port", "9", code=1)["brokenHop"] == "pod"
     assert proof("--port", "4040", "--class", "missing", code=1)["brokenHop"] == "controller"
+    firewall = proof(*behind_middleware(ns, ipAllowList={"sourceRange": ["192.0.2.0/24"]}), code=0)
+    assert firewall["verdict"] == "not verified" and "HTTP 403" in firewall["detail"]
     assert proof("--class", "traefik", "--issuer", "none-runs", code=0)["verdict"] == "not verified"

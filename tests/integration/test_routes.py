@@ -1,9 +1,8 @@
 import json
 
 import yaml
-from cluster import ROOT, example, run, tls_secret, unscheduled, until
-
-NOW = ("--wait=false", "--operator=absent")
+from cluster import example, tls_secret, unscheduled, until
+from routes import NOW
 
 
 def hosts(ns):
@@ -156,18 +155,14 @@ def test_the_printed_roles_are_enough_with_no_pod_running(ns, shared):
     assert "--auth token" not in ns.sparkops("expose", "connect").stderr
 
 
-def test_the_charts_roles_are_enough(ns):
+def test_consent_that_is_taken_back_closes_the_route(ns):
     ns.apply(unscheduled(example("ray")))
-    run("helm", "install", "chart", ROOT / "deploy/chart", "-n", ns.name, "--set", "defaults.reconciler.parallel=3")
-    try:
-        for role in ("reader", "operator"):
-            ns.kubectl("create", "rolebinding", role, f"--clusterrole=chart-{role}", f"--user={role}")
-        assert {"key": "reconciler.parallel", "value": "3", "source": "kube-public"} in ns.report(
-            "setup", "defaults", "--as", "reader"
-        )
-        ns.sparkops("diff", "--as", "reader", code=1)
-        assert "create pods" in ns.sparkops("rollout", *NOW, "--as", "reader", code=1).stderr
-        ns.sparkops("rollout", *NOW, "--as", "operator")
-        ns.sparkops("diff", "--as", "reader")
-    finally:
-        run("helm", "uninstall", "chart", "-n", ns.name)
+    dashboard, host = ("expose", "dashboard", *NOW), f"{ns.name}.lab.test"
+    for flags, code in (((), 0), (("--host", f"new-{host}"), 1)):
+        ns.sparkops(*dashboard, "--host", host, "--allow-unauthenticated")
+        assert hosts(ns) == [host]
+        assert "closed" in ns.sparkops(*dashboard, "--allow-unauthenticated=false", *flags, code=code).stderr
+        assert ns.names("ingresses,services") == ["demo-head-svc"]
+    ns.sparkops("rollout", *NOW)
+    assert "has no login" in ns.sparkops(*dashboard, "--host", host, code=1).stderr
+    assert hosts(ns) == []

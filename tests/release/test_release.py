@@ -66,3 +66,4 @@ cronJob: {enabled: true, schedule: "* * * * *", image: "lab.test/sparkops:a"}"""
         until(lambda: http_status("http://demo-ray18.lab.test/api/version") == 200, 150)
     finally:
         run("helm", "uninstall", "fleet", "-n", "default")
+        run("kubectl", "delete", "configmap", "kubectl-sparkops", "-n", "kube-public")

@@ -61,6 +61,11 @@ TEST(Roles, ReachNoSecretAndWriteNothingUnlessThatIsTheirPurpose) {
   const Json chart = engine::chart_rules(cli::all_kinds());
   for (const char* role : {"reader", "exposer"})
     EXPECT_THAT(chart.at(role).dump(), ::testing::AllOf(Not(HasSubstr("secrets")), Not(HasSubstr("pods/"))));
+  for (const Json& rule : chart.at("exposer")) {
+    if (text::contains(rule["verbs"].dump(), "patch")) {
+      EXPECT_THAT(rule["resources"].dump(), ::testing::AllOf(Not(HasSubstr("pods")), Not(HasSubstr("configmaps"))));
+    }
+  }
 }
 
 TEST(CommandLine, ExitsWithTwoOnWrongUsage) {

@@ -1,31 +1,15 @@
-#include "sparkops/kinds/connect.hpp"
-#include "support/checks.hpp"
-#include "support/objects.hpp"
+#include "support/routes.hpp"
 
 namespace sparkops::testing {
 namespace {
 
-engine::Subject served_demo(const std::string& wishes) {
-  engine::Subject subject = running_example(connect::kind(), "connect");
-  wish(subject, wishes);
-  return subject;
-}
-
-/// The remarks, and then the objects.
-std::string routes_of(const engine::Subject& subject) {
-  const engine::Reconciliation pass = engine::reconcile(subject);
-  std::string text = remarks_of(pass.plan);
-  for (const model::Manifest& object : pass.routes.objects) text += object.body.dump();
-  return text;
-}
-
 std::string route_for(const std::string& controller, const std::string& endpoint, const std::string& more) {
-  return routes_of(served_demo("{" + endpoint + ": {hosts: [a.test], allowUnauthenticated: true, controller: " +
-                               controller + ", " + more + "}}"));
+  return routes_of(wishing_spark("{" + endpoint + ": {hosts: [a.test], allowUnauthenticated: true, controller: " +
+                                 controller + ", " + more + "}}"));
 }
 
 std::string route_in_class(const std::string& name, const std::string& controller) {
-  engine::Subject subject = served_demo("{ui: {hosts: [a.test], className: " + name + "}}");
+  engine::Subject subject = wishing_spark("{ui: {hosts: [a.test], className: " + name + "}}");
   if (!controller.empty())
     surround(subject, api::types::ingress_class,
              "{metadata: {name: " + name + "}, spec: {controller: " + controller + "}}");
@@ -38,7 +22,7 @@ Json ingress_serving(const std::string& class_name, const std::string& host, con
 }
 
 route::Overlap overlap_of(const Json& ours, const Json& theirs) {
-  return route::find_overlap(ours, {api::decode_object(api::types::ingress, theirs)});
+  return route::find_overlap({api::types::ingress, ours}, {api::decode_object(api::types::ingress, theirs)});
 }
 
 }  // namespace
@@ -54,11 +38,13 @@ TEST(Profiles, CarryGrpcOrSayWhyNot) {
                         {"kong", R"(protocols":"grpcs")"},
                         {"cilium", "refused: the controller cilium does not carry gRPC over TLS"},
                         {"alb", R"(protocol-version":"GRPC")"},
+                        {"eks-auto", R"(protocol-version":"GRPC")"},
+                        {"aks-routing", R"(backend-protocol":"GRPC")"},
                         {"gke", "refused: the controller gke"},
                         {"azure", "refused: the controller azure"},
                         {"openshift", "default-enable-http2"},
                         {"skipper", "refused: the controller skipper"}};
-  for (const std::string& name : route::controller_names())
+  for (const std::string& name : route::ingress_controller_names())
     EXPECT_THAT(route_for(name, "connect", "tls: [{secretName: s}]"), HasSubstr(marks.at(name)));
 }
 
@@ -91,10 +77,10 @@ TEST(Profiles, AreFoundByTheControllerOrByANameThatItGoesBy) {
 }
 
 TEST(Profiles, NeverRewriteARuleWithNoHost) {
-  EXPECT_THAT(routes_of(served_demo("{ui: {path: /p}}")), HasSubstr("the path /p is not stripped"));
-  for (const std::string& name : route::controller_names()) {
+  EXPECT_THAT(routes_of(wishing_spark("{ui: {path: /p}}")), HasSubstr("the path /p is not stripped"));
+  for (const std::string& name : route::ingress_controller_names()) {
     const auto annotations_at = [&](const std::string& path) {
-      const engine::Subject subject = served_demo("{ui: {path: " + path + ", controller: " + name + "}}");
+      const engine::Subject subject = wishing_spark("{ui: {path: " + path + ", controller: " + name + "}}");
       Json annotations;
       for (const model::Manifest& object : engine::reconcile(subject).routes.objects)
         annotations.push_back(json::at(object.body, "metadata.annotations"));
@@ -116,7 +102,8 @@ TEST(Wishes, ThatCannotWorkAreRefused) {
                  {"gateway: public", "must be NAMESPACE/NAME"},
                  {"port: 70000", "between 1 and 65535"},
                  {"controller: nginxx", "there is no profile"}}) {
-    EXPECT_THAT(error_of([&, &given = fields] { routes_of(served_demo("{ui: {" + given + "}}")); }), HasSubstr(cause));
+    EXPECT_THAT(error_of([&, &given = fields] { routes_of(wishing_spark("{ui: {" + given + "}}")); }),
+                HasSubstr(cause));
   }
 }
 
@@ -133,27 +120,9 @@ TEST(Overlap, IsAnErrorOnTheSamePathAndAWarningWhereARewriteSharesTheHost) {
   EXPECT_THAT(overlap_of(ours, neighbour).notes.at(0).text, HasSubstr("every path on a.test"));
 }
 
-TEST(GatewayRoutes, TakeTheAddressOfTheListenerThatServesTheHost) {
-  const auto url_for = [](const std::string& host, const std::string& gateway) {
-    engine::Subject subject = served_demo("{ui: {hosts: [" + host + "], gateway: " + gateway + "}}");
-    subject.snapshot.gateways.push_back(api::decode_object(api::types::gateway, yaml(R"(
-      metadata: {namespace: infra, name: public}
-      spec:
-        listeners:
-        - {name: plain, protocol: HTTP, port: 8080}
-        - {name: secure, protocol: HTTPS, port: 8443, hostname: '*.secure.test'})")));
-    return engine::reconcile(subject).routes.addresses.at(0).url();
-  };
-  EXPECT_EQ(url_for("a.secure.test", "infra/public"), "https://a.secure.test:8443");
-  EXPECT_EQ(url_for("a.secure.test", "infra/public/plain"), "http://a.secure.test:8080");
-  EXPECT_EQ(url_for("a.test", "infra/public"), "http://a.test:8080");
-  EXPECT_EQ(url_for("a.test", "infra/unreadable/https"), "https://a.test");
-}
-
 TEST(MovedRoutes, AreMadeBeforeTheOldOneGoesUnlessAnIngressIsRenamed) {
-  engine::Subject routed = served_demo("{connect: {hosts: [a.test], allowUnauthenticated: true}}");
-  for (const model::Manifest& object : engine::reconcile(routed).routes.objects)
-    surround(routed, object.type, object.body.dump());
+  engine::Subject routed = wishing_spark("{connect: {hosts: [a.test], allowUnauthenticated: true}}");
+  store_routes(routed);
   const auto steps_of = [](const engine::Subject& subject) {
     std::vector<std::string> steps;
     for (const model::Step& step : engine::reconcile(subject).routes.steps) {
@@ -173,7 +142,7 @@ TEST(MovedRoutes, AreMadeBeforeTheOldOneGoesUnlessAnIngressIsRenamed) {
 }
 
 TEST(Login, NoRouteUntilTheServerHasIt) {
-  engine::Subject subject = served_demo("{connect: {hosts: [a.test], auth: token}}");
+  engine::Subject subject = wishing_spark("{connect: {hosts: [a.test], auth: token}}");
   engine::add_wished_edits(subject);
   const engine::Reconciliation before = engine::reconcile(subject);
   EXPECT_GT(before.plan.restarts(), 0);
@@ -196,7 +165,7 @@ TEST(Fallback, OnlyAGrpcRouteThatTraefikWouldDropHasOne) {
 
 TEST(Fallback, AnEarlierReleasesRouteIsInSyncUntilItsServerGoes) {
   engine::Subject subject =
-      served_demo("{connect: {hosts: [a.test], allowUnauthenticated: true, controller: traefik}}");
+      wishing_spark("{connect: {hosts: [a.test], allowUnauthenticated: true, controller: traefik}}");
   for (model::Manifest object : std::vector(engine::reconcile(subject).routes.objects)) {
     if (json::text(object.body, "metadata.name").ends_with("-wait")) continue;
     if (object.type == api::types::ingress) object.body["spec"]["rules"][0]["http"]["paths"].erase(1);

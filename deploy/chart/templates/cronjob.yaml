@@ -22,11 +22,15 @@ spec:
   jobTemplate:
     spec:
       backoffLimit: 0
+      # With Forbid, a run that hangs would stop every later one. The next run takes up what this one leaves.
+      activeDeadlineSeconds: {{ .activeDeadlineSeconds | default ($exposes | ternary 600 7200) | int }}
       template:
         spec:
           serviceAccountName: {{ $.Release.Name }}
           restartPolicy: Never
-          securityContext: {runAsNonRoot: true, runAsUser: 65532, seccompProfile: {type: RuntimeDefault}}
+          imagePullSecrets: {{ .imagePullSecrets | default list | toJson }}
+          # No runAsUser: the image has one, and OpenShift gives its own.
+          securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
           containers:
           - name: sparkops
             image: {{ required "cronJob.image must name an image built from deploy/Dockerfile" .image | quote }}

@@ -32,13 +32,15 @@ inline constexpr const char* login = "kubectl-sparkops/login";            // On 
 inline constexpr const char* trial = "kubectl-sparkops/trial";            // On a trial's Job and pod.
 inline constexpr const char* endpoint = "kubectl-sparkops/endpoint";      // On the objects of a route.
 inline constexpr const char* sources = "kubectl-sparkops/sources";        // On those: where the wish came from.
-inline constexpr const char* controller = "kubectl-sparkops/controller";  // On an Ingress: the profile used.
+inline constexpr const char* controller = "kubectl-sparkops/controller";  // On those: the profile used.
 /// On a token's Secret: the uid of the server that ran when it was last rotated.
 inline constexpr const char* rotated_under = "kubectl-sparkops/rotated-under";
 inline constexpr const char* stand_in = "kubectl-sparkops/stand-in";      // On its pods: "server" or "executor".
 inline constexpr const char* serves = "kubectl-sparkops/serves";          // On a stand-in: clients are to go to it.
 inline constexpr const char* made_from = "kubectl-sparkops/made-from";    // On a stand-in: its spec's fingerprint.
 inline constexpr const char* superseded = "kubectl-sparkops/superseded";  // On a worker: the group that it has left.
+/// On the cluster's defaults: the keys that the Helm chart sets, with commas between.
+inline constexpr const char* chart_keys = "kubectl-sparkops/chart-keys";
 /// On a resource: the applications that go with a server which a rollout replaces.
 inline constexpr const char* lost_applications = "kubectl-sparkops/lost-applications";
 }  // namespace keys

@@ -51,15 +51,28 @@ inline constexpr Type endpoint_slice{"discovery.k8s.io", "v1", "EndpointSlice", 
 inline constexpr Type ingress{"networking.k8s.io", "v1", "Ingress", "ingresses"};
 inline constexpr Type ingress_class{"networking.k8s.io", "v1", "IngressClass", "ingressclasses", false};
 inline constexpr Type gateway{"gateway.networking.k8s.io", "v1", "Gateway", "gateways"};
+inline constexpr Type gateway_class{"gateway.networking.k8s.io", "v1", "GatewayClass", "gatewayclasses", false};
 inline constexpr Type http_route{"gateway.networking.k8s.io", "v1", "HTTPRoute", "httproutes"};
 inline constexpr Type grpc_route{"gateway.networking.k8s.io", "v1", "GRPCRoute", "grpcroutes"};
-inline constexpr Type middleware{"traefik.io", "v1alpha1", "Middleware", "middlewares"};
 inline constexpr Type role{"rbac.authorization.k8s.io", "v1", "Role", "roles"};
 inline constexpr Type role_binding{"rbac.authorization.k8s.io", "v1", "RoleBinding", "rolebindings"};
 inline constexpr Type cluster_role{"rbac.authorization.k8s.io", "v1", "ClusterRole", "clusterroles", false};
 inline constexpr Type local_access_review{"authorization.k8s.io", "v1", "LocalSubjectAccessReview",
                                           "localsubjectaccessreviews"};
 inline constexpr Type crd{"apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", false};
+
+// Of ingress and Gateway controllers.
+inline constexpr Type middleware{"traefik.io", "v1alpha1", "Middleware", "middlewares"};
+inline constexpr Type servers_transport{"traefik.io", "v1alpha1", "ServersTransport", "serverstransports"};
+inline constexpr Type backend_config{"cloud.google.com", "v1", "BackendConfig", "backendconfigs"};
+inline constexpr Type gcp_backend_policy{"networking.gke.io", "v1", "GCPBackendPolicy", "gcpbackendpolicies"};
+inline constexpr Type health_check_policy{"networking.gke.io", "v1", "HealthCheckPolicy", "healthcheckpolicies"};
+inline constexpr Type target_group{"gateway.k8s.aws", "v1", "TargetGroupConfiguration", "targetgroupconfigurations"};
+inline constexpr Type target_group_beta{target_group.group, "v1beta1", target_group.kind, target_group.plural};
+inline constexpr Type alb_class_params{"elbv2.k8s.aws", "v1beta1", "IngressClassParams", "ingressclassparams", false};
+inline constexpr Type eks_class_params{"eks.amazonaws.com", "v1", "IngressClassParams", "ingressclassparams", false};
+inline constexpr Type client_traffic_policy{"gateway.envoyproxy.io", "v1alpha1", "ClientTrafficPolicy",
+                                            "clienttrafficpolicies"};
 }  // namespace types
 
 }  // namespace sparkops::api

@@ -42,9 +42,9 @@ std::vector<Subject> observe(const Session& session, const Selection& selection)
 Subject observe_again(const Session& session, const Subject& subject, std::optional<model::OperatorMode> mode);
 
 /// Reads a subject's Services, routes and ConfigMaps afresh.
-std::shared_ptr<const model::Surroundings> observe_surroundings(const Session& session, const Subject& subject);
-/// Reads the Gateways that the subject's wishes name.
-void observe_gateways(kube::Client& client, Subject& subject);
+void observe_surroundings(const Session& session, Subject& subject);
+/// The same for only the Gateways that its wishes name, and what goes with them.
+void observe_lookups(kube::Client& client, Subject& subject);
 
 /// The resources in files, with no cluster.
 std::vector<Subject> observe_files(const Console& console, const model::Kinds& kinds,

@@ -15,6 +15,8 @@ class PodProxy final : public model::PodAccess {
   std::string logs(const api::Pod& pod, const std::string& container) override;
   std::optional<std::string> secret(const std::string& ns, const std::string& name, const std::string& key) override;
 
+  /// `check`, for a port that speaks TLS. The API server verifies no pod's certificate.
+  model::PodReply check_over_tls(const api::Pod& pod, int port, const std::string& path);
   /// Throws Error for anything but the answer.
   void download(const api::Pod& pod, const model::PodRequest& request, const kube::Download& download);
 
@@ -24,6 +26,8 @@ class PodProxy final : public model::PodAccess {
  private:
   model::PodReply get(const api::Pod& pod, int port, const std::string& path, const StringMap& headers,
                       Duration timeout) override;
+  model::PodReply fetch(const api::Pod& pod, const std::string& scheme, int port, const std::string& path,
+                        const StringMap& headers, Duration timeout);
 
   kube::Client& client_;
   bool blocked_ = false;

@@ -16,6 +16,7 @@ enum class Duty {
   Inspect,  // Read logs and Events, and ask a server.
   Tunnel,
   Route,
+  Mend,         // The ConfigMaps that pods are made from.
   KeepSecrets,  // The login's token, and the history.
   Roll,
   Try,

@@ -25,6 +25,8 @@ struct Event {
   std::string reason;
   std::string message;
   bool is_warning = false;
+  std::string kind;  // Of the object that it is about.
+  Time last_seen;
 };
 
 enum class PullFailure {

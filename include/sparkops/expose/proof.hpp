@@ -23,8 +23,9 @@ struct ProvenAddress {
 std::string_view name_of(Verdict verdict);
 std::string_view name_of(Hop hop);
 
-/// Calls the endpoint through its route, giving the controller up to `patience` to take the route up.
-Proof prove(const engine::Session& session, const engine::Reconciliation& pass, const route::Address& address,
-            Duration patience);
+/// Calls the endpoint through its route: once, or until the controller has had its time, within `timeout`. Zero is no
+/// limit. The address that comes back is the one that clients are redirected to.
+ProvenAddress prove(const engine::Session& session, const engine::Reconciliation& pass, route::Address address,
+                    std::optional<Duration> timeout = {});
 
 }  // namespace sparkops::expose

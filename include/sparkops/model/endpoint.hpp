@@ -1,11 +1,12 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "sparkops/base/json.hpp"
+#include "sparkops/model/plan.hpp"
 
 namespace sparkops::model {
 
@@ -17,6 +18,9 @@ struct TlsEntry {
 
   friend bool operator==(const TlsEntry&, const TlsEntry&) = default;
 };
+
+/// To a route with no login, by --allow-unauthenticated.
+enum class Consent { Unsaid, Given, Withdrawn };
 
 /// A wish to expose one endpoint, wherever it was declared. An empty field was not given.
 struct Wish {
@@ -34,7 +38,7 @@ struct Wish {
   std::string issuer;
   std::string cluster_issuer;
   bool token_login = false;
-  bool allow_unauthenticated = false;
+  Consent consent = Consent::Unsaid;
   std::string ingress_name;
   Json ingress_spec;  // A whole IngressSpec, whose missing paths and backends we fill in.
 
@@ -58,19 +62,32 @@ struct Login {
   std::string port_name;
 };
 
+/// What the spec tells of one port of the serving pod.
+struct Listener {
+  std::string sidecar;  // Its container, unless that is the server's.
+  std::optional<Refusal> unreachable;
+  std::string tls_setting;        // What makes it speak TLS, if anything does.
+  bool is_named_for_tls = false;  // Which alone proves nothing.
+  bool resembles_login = false;   // Format 1 took it for one, by its name, and a route may still rely on that.
+};
+
 /// Something that a workload serves, as its kind describes it.
 struct Endpoint {
   EndpointName name = EndpointName::Connect;
   int port = 0;
+  std::optional<int> tls_port;  // Where `port` only redirects to it.
   std::string port_is_a_guess;  // Why, if it is.
-  StringMap selector;           // Picks the serving pods, in this revision and every later one.
-  StringMap detour;             // While a stand-in serves: the labels of the selector that it has otherwise.
+  bool guess_is_blind = false;  // The port was moved, to a place that we cannot see.
+  std::map<int, Listener> listeners;
+  StringMap selector;  // Picks the serving pods, in this revision and every later one.
+  StringMap detour;    // While a stand-in serves: the labels of the selector that it has otherwise.
   /// The user set a readiness probe, or several pods serve, so traffic must wait for Ready.
   bool needs_ready = false;
 
   Login next_login;                 // What a pod made from the spec has.
   std::optional<Login> live_login;  // What the running server has, if there is one.
   Login offered_login;              // What Workload::with_token_login would turn on.
+  bool has_own_login = false;       // One that the user set up in the server, and that no route relies on.
   std::string no_token_because;     // Set where it cannot: "Ray 2.49 has no token login".
 
   std::string base_path;  // The sub-path that the spec tells the server of.
@@ -85,6 +102,9 @@ struct Endpoint {
   std::string operator_ingress_remedy;     // How the user gets rid of it.
   /// A Service that outlives the resource, to route to in place of one of our own.
   std::string lasting_service;
+
+  [[nodiscard]] int routed_port() const { return tls_port.value_or(port); }
+  [[nodiscard]] const Listener& listener(int number) const;
 };
 
 inline constexpr std::array all_endpoints{EndpointName::Connect, EndpointName::Ui, EndpointName::Dashboard,
@@ -92,8 +112,9 @@ inline constexpr std::array all_endpoints{EndpointName::Connect, EndpointName::U
 
 std::vector<TlsEntry> decode_tls(const Json& list);
 Json encode_tls(const std::vector<TlsEntry>& entries);
-/// A container other than `main` that looks like a login proxy for `port`.
-std::optional<Login> find_login_sidecar(const Json& pod_spec, std::string_view main, int port);
+bool is_loopback(std::string_view host);
+/// "SETTING binds it to loopback", with the remedy.
+Refusal bound_to_loopback(const std::string& setting);
 
 std::string_view name_of(LoginMethod method);
 std::string_view name_of(EndpointName name);

@@ -18,7 +18,8 @@ struct PodReply {
   };
   Outcome outcome = Outcome::Blocked;
   int status = 0;
-  std::string body;  // Or the reason.
+  std::string body;      // Or the reason.
+  std::string location;  // Of a redirect.
 };
 
 /// A GET to a server pod, for an answer that may be too large to hold.

@@ -80,8 +80,9 @@ struct Snapshot {
   std::vector<std::string> unread_fields;
   /// The resource's controller, where the kind says that it holds the wish to expose (see Kind::holder_of).
   std::optional<api::Object> holder;
-  std::vector<api::Object> gateways;  // Those that its wishes name, where they can be read.
-  std::vector<api::Pod> pods;         // But for the stand-in's.
+  /// What its routes need beyond `around`, such as a Gateway, by what was asked for. No name stands for a list.
+  std::map<api::Ref, std::shared_ptr<const Surroundings>> lookups;
+  std::vector<api::Pod> pods;  // But for the stand-in's.
   StandIn stand_in;
   /// What admission made of a pod of the spec, by drift::dry_run_key. Empty where it could not be asked.
   std::map<std::string, std::optional<api::Pod>> dry_runs;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,23 @@ namespace sparkops::route {
 
 /// How long a controller may go by what was there before. Nothing reports it; Traefik reloads at most every 2 s.
 inline constexpr Duration controller_lag = std::chrono::seconds(3);
+/// The same for a cloud's balancer. No vendor gives a bound; GKE is the slowest.
+inline constexpr Duration cloud_lag = std::chrono::minutes(10);
+
+/// Under some controllers a host is one Ingress's alone.
+struct HostRule {
+  std::string cause;
+  std::string hint;
+  std::string key;  // Another may share it if this annotation of its own has one of `values`.
+  std::vector<std::string> values;
+};
+
+/// What takes a route's traffic in.
+struct Balancer {
+  bool is_cloud = false;
+  bool is_internal = false;  // Only its own network reaches it.
+  std::optional<HostRule> host_rule;
+};
 
 struct Address {
   model::EndpointName endpoint = model::EndpointName::Connect;
@@ -23,11 +41,16 @@ struct Address {
   api::Ref route;
   api::Ref certificate;  // The Secret, where there is one that we know of.
   std::string gateway;
+  Balancer balancer;
+  std::vector<api::Ref> policies;
   std::string service;
   int pod_port = 0;
-  bool routed = false;  // The route exists, and is not merely wished for.
+  bool pod_speaks_tls = false;
+  bool routed = false;           // The route exists, and is not merely wished for.
+  bool is_new = false;           // No live route of ours has this address.
+  bool has_predecessor = false;  // A route of another kind still answers for the host.
   bool by_operator = false;
-  bool open_on_purpose = false;  // By --allow-unauthenticated.
+  bool open_on_purpose = false;  // By --allow-unauthenticated, or by what format 1 took for a login.
   std::string held_back;         // What it waits for.
 
   /// "sc://spark.example.com:443/;use_ssl=true"
@@ -46,10 +69,13 @@ struct Routes {
   std::vector<model::Step> steps;        // Part::Route. One that must wait for a rollout is held back.
   std::vector<model::Note> notes;
   std::vector<model::Refusal> refusals;
-  std::vector<model::Refusal> unread;        // Routes that we may not list, and so leave alone.
-  std::vector<model::Refusal> login_lapses;  // The next pod lacks a login that a route relies on.
+  /// What would be a refusal if the route were new. It is kept up instead, and each of these is a warning too.
+  std::map<model::EndpointName, model::Refusal> flaws;
+  std::map<model::EndpointName, model::Refusal> unread;  // Routes that we may not list, and so leave alone.
+  std::vector<model::Refusal> login_lapses;              // The next pod lacks a login that a route relies on.
   std::vector<Address> addresses;
   std::vector<Shortcut> shortcuts;
+  bool awaits_status = false;  // More steps may be due within seconds, once a controller has answered.
 };
 
 /// Whether `next` deletes a route whose successor `last` has just completed. The controller needs time in between.
@@ -57,6 +83,8 @@ bool hands_over(const model::Step& last, const model::Step& next);
 
 /// The types that `plan` wants in Snapshot::around, beside Services.
 const std::vector<api::Type>& observed_types();
+/// What `plan` wants in Snapshot::lookups and lacks. Each answer may lead to more, as a Gateway does to its class.
+std::set<api::Ref> wanted_lookups(const model::Snapshot& snapshot);
 
 enum class Outlook { ServerStays, ServerGoes };
 
@@ -71,8 +99,6 @@ bool leads_to(const api::Object& route, const std::string& service);
 bool wants_token_login(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints);
 /// The same at a glance, so that most resources need not be decoded twice. It errs towards true.
 bool may_want_token_login(const model::Snapshot& snapshot);
-/// The Gateways that the annotation and the defaults name.
-std::vector<api::Ref> named_gateways(const model::Snapshot& snapshot);
 /// The fields of the stored spec that the live routes were made from.
 std::vector<std::string> source_fields(const model::Snapshot& snapshot);
 
@@ -80,7 +106,8 @@ std::vector<std::string> source_fields(const model::Snapshot& snapshot);
 std::string endpoint_of(const Json& manifest);
 
 /// The profiles, for --controller.
-std::vector<std::string> controller_names();
+std::vector<std::string> ingress_controller_names();
+std::vector<std::string> gateway_controller_names();
 bool has_profile(const api::Object& ingress_class);
 bool is_default_class(const api::Object& ingress_class);
 
@@ -89,7 +116,10 @@ struct Overlap {
   std::vector<model::Note> notes;
 };
 
-/// Holds an Ingress that we are about to write against the others in the cluster.
-Overlap find_overlap(const Json& ingress, const std::vector<api::Object>& others);
+/// The types that can claim the same address as a route of this one. None for what is no route.
+std::vector<api::Type> rivals_of(const api::Type& type);
+/// Holds a route that we are about to write against the others in the cluster.
+Overlap find_overlap(const model::Manifest& route, const std::vector<api::Object>& others,
+                     const std::optional<HostRule>& rule = {});
 
 }  // namespace sparkops::route

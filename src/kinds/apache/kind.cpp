@@ -36,21 +36,26 @@ class ApacheWorkload final : public model::Workload {
   }
 
   [[nodiscard]] std::vector<model::Endpoint> endpoints() const override {
+    const Json next = bare_driver(spec_, "next");
+    const Json& main = model::main_container(spec_.driver_template, spec_.container_name());
+    const bool has_connect = spec_.purpose == Purpose::ConnectServer;
     std::vector<model::Endpoint> endpoints;
-    if (spec_.purpose == Purpose::ConnectServer) {
-      model::Endpoint& connect =
-          endpoints.emplace_back(spark::connect_endpoint(spec_.conf, spec_.name, spec_.spark_version));
-      const Json next = bare_driver(spec_, "next");
-      connect.next_login = login_of(spec_.conf, json::member(next, "spec"), json::string_map(next, "metadata.labels"));
-      if (const api::Pod* driver = position_.driver; driver != nullptr && driver->active())
-        connect.live_login = login_of(settings_of(*driver), driver->spec.unpack(), driver->meta.labels);
+    if (has_connect) {
+      endpoints.push_back(spark::connect_endpoint(spec_.conf, spec_.name, spec_.spark_version));
+      endpoints.front().next_login =
+          login_of(spec_.conf, json::member(next, "spec"), json::string_map(next, "metadata.labels"));
     }
-    endpoints.push_back(spark::ui_endpoint(spec_.conf));
-    if (spec_.purpose == Purpose::HistoryServer) endpoints.back().port = spark::history_port(spec_.conf);
+    model::Endpoint& ui = endpoints.emplace_back(spark::ui_endpoint(
+        spec_.conf, spec_.purpose == Purpose::HistoryServer ? spark::Pages::History : spark::Pages::Driver, main));
+    ui.next_login = spark::read_sidecars(json::member(next, "spec"), spec_.container_name(), endpoints);
+    if (const api::Pod* driver = position_.driver; driver != nullptr && driver->active()) {
+      const Json live = driver->spec.unpack();
+      if (has_connect) endpoints.front().live_login = login_of(settings_of(*driver), live, driver->meta.labels);
+      ui.live_login = spark::read_sidecars(live, spec_.container_name(), endpoints);
+    }
     for (model::Endpoint& endpoint : endpoints) {
       endpoint.selector = driver_selector(spec_);
-      endpoint.needs_ready =
-          model::main_container(spec_.driver_template, spec_.container_name()).contains("readinessProbe");
+      endpoint.needs_ready = main.contains("readinessProbe");
     }
     return endpoints;
   }

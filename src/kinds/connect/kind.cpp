@@ -30,26 +30,28 @@ class ConnectWorkload final : public model::Workload, public model::Handover {
 
   [[nodiscard]] std::vector<model::Endpoint> endpoints() const override {
     const Json next = bare_server(spec_);
-    model::Endpoint connect = spark::connect_endpoint(spec_.conf, spec_.name, spec_.spark_version);
-    connect.selector = server_selector(spec_);
-    connect.needs_ready = model::main_container(next, spark::driver_container).contains("readinessProbe");
-    connect.next_login =
-        login_of(json::member(next, "spec"), model::main_container(next, spark::driver_container), spec_.conf);
+    const Json& main = model::main_container(next, spark::driver_container);
+    std::vector endpoints{spark::connect_endpoint(spec_.conf, spec_.name, spec_.spark_version),
+                          spark::ui_endpoint(spec_.conf, spark::Pages::Driver, main)};
+    model::Endpoint& connect = endpoints.front();
+    model::Endpoint& ui = endpoints.back();
+    connect.next_login = login_of(json::member(next, "spec"), main, spec_.conf);
+    ui.next_login = spark::read_sidecars(json::member(next, "spec"), json::text(main, "name"), endpoints);
     const api::Pod* stand_in = snapshot_.stand_in.serving();
-    if (stand_in != nullptr) connect.detour = {{role_label, stand_in_role}};
     if (const api::Pod* server = stand_in != nullptr ? stand_in : active_server(snapshot_)) {
       const api::UnpackedPod live(*server);
       const Json& container = live.container(spec_.server.container);
       connect.live_login = login_of(live.spec, container, live_settings(container, spec_.conf));
+      ui.live_login = spark::read_sidecars(live.spec, json::text(container, "name"), endpoints);
     }
     connect.declared = spec_.ingress;
     connect.declared_at = "spec.server.ingress";
-
-    model::Endpoint ui = spark::ui_endpoint(spec_.conf);
-    ui.selector = connect.selector;
-    ui.detour = connect.detour;
-    ui.needs_ready = connect.needs_ready;
-    return {std::move(connect), std::move(ui)};
+    for (model::Endpoint& endpoint : endpoints) {
+      endpoint.selector = server_selector(spec_);
+      endpoint.needs_ready = main.contains("readinessProbe");
+      if (stand_in != nullptr) endpoint.detour = {{role_label, stand_in_role}};
+    }
+    return endpoints;
   }
 
   [[nodiscard]] model::SpecEdit with_image(const std::string& image, const std::string& group) const override {

@@ -4,6 +4,7 @@
 
 #include "kinds/grpc.hpp"
 #include "kinds/inquiry.hpp"
+#include "kinds/ray/listeners.hpp"
 #include "kinds/ray/start_params.hpp"
 #include "kinds/ray/token.hpp"
 #include "sparkops/base/error.hpp"
@@ -28,7 +29,7 @@ int Dashboard::gcs_port() const {
 }
 
 bool Dashboard::is_open_to_us() {
-  return text::lower(flags_["include-dashboard"]) != "false" && !inquiry::is_loopback(flags_["dashboard-host"]);
+  return text::lower(flags_["include-dashboard"]) != "false" && !model::is_loopback(flags_["dashboard-host"]);
 }
 
 bool Dashboard::serves() {
@@ -101,9 +102,7 @@ void Dashboard::put(const std::string& path, const Json& body) {
 }
 
 std::string Dashboard::call_gcs(model::PodCall call) {
-  if (text::is_one_of(text::lower(json::text(json::named(json::member(container_, "env"), "RAY_USE_TLS"), "value")),
-                      {"1", "true"}))
-    throw Error(Fault::Refused, "", "its GCS takes only TLS");
+  if (uses_tls(container_)) throw Error(Fault::Refused, "", "its GCS takes only TLS");
   call.port = gcs_port();
   // Between a rotation and its restart, the head still has the token from before.
   for (std::vector<std::string> untried{model::retired_token_suffix, ""};; untried.pop_back()) {

@@ -1,12 +1,12 @@
 #include "kinds/ray/endpoints.hpp"
 
 #include "kinds/ray/assess.hpp"
+#include "kinds/ray/listeners.hpp"
 #include "kinds/ray/render.hpp"
-#include "kinds/ray/start_params.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/base/text.hpp"
 #include "sparkops/model/builders.hpp"
+#include "sparkops/model/sidecars.hpp"
 
 namespace sparkops::ray {
 namespace {
@@ -20,7 +20,6 @@ model::Login login_of(const Spec& spec, const Json& pod_spec, const Json& contai
   if (!by_token || endpoint.name == model::EndpointName::Serve) {
     const bool is_proxied = endpoint.name != model::EndpointName::Client;
     return is_proxied ? model::find_login_sidecar(pod_spec, json::text(container, "name"), endpoint.port)
-                            .value_or(model::Login{})
                       : model::Login{};
   }
   model::Login login = model::token_login_from(container, "RAY_AUTH_TOKEN");
@@ -71,31 +70,11 @@ void describe_kuberays_ingress(const Spec& spec, const model::Snapshot& snapshot
                                         spec.ingress->tls == model::decode_tls(json::at(head, "ingressOptions.tls"));
 }
 
-/// A container that starts Ray itself takes no notice of rayStartParams.
-std::vector<model::Endpoint> listening_endpoints(const Spec& spec) {
-  const std::string command = users_command(spec.head);
-  const bool has_own_flags =
-      starts_ray_itself(spec, spec.head) && !text::contains(command, "KUBERAY_GEN_RAY_START_CMD");
-  const std::optional<StringMap> ray_flags = has_own_flags ? flags_in_script(command, "ray start") : spec.head.params;
-  const auto serve = json::integer(json::named(json::member(spec.head.container(), "ports"), "serve"), "containerPort");
-  const auto listening = [&](model::EndpointName name, const std::optional<StringMap>& flags, const char* flag,
-                             int usual) {
-    model::Endpoint endpoint{.name = name, .port = port_param(flags.value_or(spec.head.params), flag, usual)};
-    if (!flags || (flags->contains(flag) && port_param(*flags, flag, 0) == 0))
-      endpoint.port_is_a_guess = "the head's command does not show on which port Ray listens";
-    return endpoint;
-  };
-  return {listening(model::EndpointName::Dashboard, ray_flags, "dashboard-port", 8265),
-          listening(model::EndpointName::Client, ray_flags, "ray-client-server-port", 10'001),
-          listening(model::EndpointName::Serve, flags_in_script(command, "serve start").value_or(StringMap()),
-                    "http-port", static_cast<int>(serve.value_or(8000)))};
-}
-
 }  // namespace
 
 std::vector<model::Endpoint> endpoints_of(const Spec& spec, const model::Snapshot& snapshot) {
-  std::vector<model::Endpoint> endpoints = listening_endpoints(spec);
   Json next = bare_pod(spec, spec.head);
+  std::vector<model::Endpoint> endpoints = listening_endpoints(spec, ray_container(next));
   std::optional<api::UnpackedPod> head;
   if (const api::Pod* pod = active_head(snapshot)) head.emplace(*pod);
   const api::Owner* maker = maker_of(snapshot.resource);
@@ -104,7 +83,10 @@ std::vector<model::Endpoint> endpoints_of(const Spec& spec, const model::Snapsho
     endpoint.needs_ready = spec.head.container().contains("readinessProbe");
     endpoint.next_login = login_of(spec, json::member(next, "spec"), ray_container(next),
                                    json::string_map(next, "metadata.labels"), endpoint);
+    model::add_sidecar_listeners(json::member(next, "spec"), json::text(ray_container(next), "name"), endpoint);
     if (head) {
+      model::add_sidecar_listeners(head->spec, json::text(head->container(spec.head.container_name()), "name"),
+                                   endpoint);
       endpoint.live_login =
           login_of(spec, head->spec, head->container(spec.head.container_name()), head->pod.meta.labels, endpoint);
     }

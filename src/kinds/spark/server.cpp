@@ -3,6 +3,7 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/model/builders.hpp"
+#include "sparkops/model/sidecars.hpp"
 
 namespace sparkops::spark {
 namespace {
@@ -19,6 +20,23 @@ model::Login token_login(const Conf& conf, const Json& container) {
                        : model::Login{.method = model::LoginMethod::Token};
 }
 
+/// Spark's TLS settings for one server, each of which falls back to the general one.
+void describe_tls(const Conf& conf, const std::string& server, model::Endpoint& ui) {
+  constexpr int offset_of_tls_port = 400;
+  const auto key_for = [&](const std::string& name) {
+    const std::string own = fmt::format("spark.ssl.{}.{}", server, name);
+    return conf.contains(own) ? own : "spark.ssl." + name;
+  };
+  const std::string enabled = key_for("enabled");
+  if (!is_on(conf, enabled)) return;
+  ui.tls_port = number(conf, key_for("port"), ui.port + offset_of_tls_port);
+  ui.listeners[ui.port].unreachable = {fmt::format("{} makes port {} only redirect", enabled, ui.port),
+                                       fmt::format("Add --port {}.", *ui.tls_port)};
+  ui.listeners[*ui.tls_port] = {.tls_setting = enabled};
+  if (const std::string mutual = key_for("needClientAuth"); is_on(conf, mutual))
+    ui.listeners[*ui.tls_port].unreachable = {mutual + " makes it ask for a certificate, which no route has"};
+}
+
 }  // namespace
 
 std::string token_secret_name(const std::string& resource) {
@@ -30,13 +48,15 @@ model::Login connect_login(const Conf& conf, const Json& pod_spec, const std::st
   model::Login login = token_login(conf, json::named(json::member(pod_spec, "containers"), container));
   // An older Spark takes the token and ignores it.
   if (login.method == model::LoginMethod::None || !has_token_login(spark_version))
-    return model::find_login_sidecar(pod_spec, container, connect_port(conf)).value_or(model::Login{});
+    return model::find_login_sidecar(pod_spec, container, connect_port(conf));
   login.generated = login.secret == token_secret_name(resource);
   return login;
 }
 
 model::Endpoint connect_endpoint(const Conf& conf, const std::string& resource, const std::string& spark_version) {
   model::Endpoint endpoint{.name = model::EndpointName::Connect, .port = connect_port(conf)};
+  if (const std::string address = "spark.connect.grpc.binding.address"; model::is_loopback(setting(conf, address)))
+    endpoint.listeners[endpoint.port].unreachable = model::bound_to_loopback(address);
   if (has_token_login(spark_version)) {
     endpoint.offered_login = {.method = model::LoginMethod::Token,
                               .secret = token_secret_name(resource),
@@ -48,11 +68,24 @@ model::Endpoint connect_endpoint(const Conf& conf, const std::string& resource, 
   return endpoint;
 }
 
-model::Endpoint ui_endpoint(const Conf& conf) {
-  return {.name = model::EndpointName::Ui,
-          .port = ui_port(conf),
-          .no_token_because = "the Spark UI has no token login",
-          .base_path = setting(conf, "spark.ui.proxyBase")};
+model::Endpoint ui_endpoint(const Conf& conf, Pages pages, const Json& container) {
+  model::Endpoint ui{.name = model::EndpointName::Ui,
+                     .port = pages == Pages::History ? history_port(conf) : ui_port(conf),
+                     .has_own_login = !setting(conf, "spark.ui.filters").empty(),
+                     .no_token_because = "the Spark UI has no token login",
+                     .base_path = setting(conf, "spark.ui.proxyBase")};
+  describe_tls(conf, pages == Pages::History ? "historyServer" : "ui", ui);
+  if (pages == Pages::Driver && conf.contains("spark.ui.enabled") && !is_on(conf, "spark.ui.enabled"))
+    ui.listeners[ui.routed_port()].unreachable = {"spark.ui.enabled turns it off", "Set that to true."};
+  if (model::is_loopback(json::text(json::named(json::member(container, "env"), "SPARK_LOCAL_IP"), "value")))
+    ui.listeners[ui.routed_port()].unreachable = model::bound_to_loopback("the variable SPARK_LOCAL_IP");
+  return ui;
+}
+
+model::Login read_sidecars(const Json& pod_spec, const std::string& container,
+                           std::vector<model::Endpoint>& endpoints) {
+  for (model::Endpoint& endpoint : endpoints) model::add_sidecar_listeners(pod_spec, container, endpoint);
+  return model::find_login_sidecar(pod_spec, container, endpoints.back().routed_port());
 }
 
 }  // namespace sparkops::spark

@@ -16,6 +16,10 @@ model::Login connect_login(const Conf& conf, const Json& pod_spec, const std::st
                            const std::string& resource, const std::string& spark_version);
 /// With the token login on offer, where that release of Spark has it.
 model::Endpoint connect_endpoint(const Conf& conf, const std::string& resource, const std::string& spark_version);
-model::Endpoint ui_endpoint(const Conf& conf);
+
+enum class Pages { Driver, History };
+model::Endpoint ui_endpoint(const Conf& conf, Pages pages, const Json& container);
+/// Adds what a server pod's sidecars tell, and returns the login that it has in front of the UI.
+model::Login read_sidecars(const Json& pod_spec, const std::string& container, std::vector<model::Endpoint>& endpoints);
 
 }  // namespace sparkops::spark

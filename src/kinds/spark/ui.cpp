@@ -187,7 +187,7 @@ class Ui {
     if (front_ == Front::None) return false;
     const bool is_connect = front_ == Front::Connect;
     const char* host = is_connect ? "spark.connect.grpc.binding.address" : "spark.hive.server2.thrift.bind.host";
-    return !inquiry::is_loopback(setting(conf_, host)) &&
+    return !model::is_loopback(setting(conf_, host)) &&
            inquiry::refuses(access_, driver_, is_connect ? connect_port(conf_) : thrift_port(conf_));
   }
 

@@ -23,7 +23,7 @@ std::string why_only_one(kube::Client& client, const engine::Reconciliation& pas
 std::string obstacle_to_stand_in(kube::Client& client, const engine::Reconciliation& pass) {
   if (pass.workload->handover() == nullptr) return "only a SparkConnect can have a stand-in";
   if (pass.desired.cannot_build) return "we " + pass.desired.cannot_build->cause;
-  if (!pass.routes.unread.empty()) return pass.routes.unread.front().cause;
+  if (!pass.routes.unread.empty()) return pass.routes.unread.begin()->second.cause;
   const std::string& ns = pass.plan.resource.ns;
   const std::vector<std::string> missing = engine::lacking(
       client, {{"create", api::types::pod, ns}, {"delete", api::types::pod, ns}, {"patch", api::types::service, ns}});

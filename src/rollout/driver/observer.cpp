@@ -71,6 +71,7 @@ void Observer::watch(const Lens& lens) {
   if (surroundings_ != lens.surroundings) {
     tracker_->refresh_surroundings();
     subject_.snapshot.around = tracker_->last().snapshot.around;
+    subject_.snapshot.lookups = tracker_->last().snapshot.lookups;
     surroundings_ = lens.surroundings;
     has_changed = true;
   }

@@ -133,6 +133,13 @@ Json without_update_time(Json status) {
 }
 
 bool awaits_controller(Turn& turn) {
+  if (auto& last = turn.ledger().last_route_step; last && turn.pass().routes.awaits_status) {
+    if (turn.since(last->taken) < route::controller_lag) return true;
+    // One more look. What a slower controller makes due is left to the next run.
+    last.reset();
+    turn.look_at_surroundings();
+    return true;
+  }
   return std::ranges::any_of(turn.pass().plan.steps, [&](const model::Step& step) { return is_due(turn, step); });
 }
 

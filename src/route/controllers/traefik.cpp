@@ -32,9 +32,28 @@ void add_middlewares(const Need& need, Dressing& dressing) {
   dressing.strips_prefix = dressing.sets_context_header = dressing.redirects = true;
 }
 
+/// A pod's certificate does not name its IP, which is all that Traefik calls it by.
+void speak_tls_to_pod(const Need& need, Dressing& dressing) {
+  Json transport = api::new_manifest({api::types::servers_transport, need.ns, need.name});
+  transport["spec"]["insecureSkipVerify"] = true;
+  dressing.policies.push_back({api::types::servers_transport, std::move(transport)});
+  annotate(dressing.service, "traefik.ingress.kubernetes.io/service.",
+           {{"serversscheme", "https"}, {"serverstransport", fmt::format("{}-{}@kubernetescrd", need.ns, need.name)}});
+  dressing.speaks_tls_to_pod = true;
+}
+
 }  // namespace
 
+void dress_for_traefik_gateway(const Need& need, Dressing& dressing) {
+  if (need.traits.streams_requests) {
+    dressing.warnings.emplace_back(
+        "ends a Ray Client stream after 60 s unless an administrator sets the entry point's "
+        "transport.respondingTimeouts.readTimeout to 0");
+  }
+}
+
 void dress_for_traefik(const Need& need, Dressing& dressing) {
+  dress_for_traefik_gateway(need, dressing);
   // Traefik's own list of pods waits for Ready, whatever the Service says, and the cluster IP does not. But a kept
   // connection to that IP can outlive its pod, and the next call on it hangs, so this is never left on.
   const StringMap by_cluster_ip{{"traefik.ingress.kubernetes.io/service.nativelb", "true"}};
@@ -43,11 +62,7 @@ void dress_for_traefik(const Need& need, Dressing& dressing) {
   if (need.traits.grpc) dressing.fallback = by_cluster_ip;
   if (need.traits.grpc) dressing.service["traefik.ingress.kubernetes.io/service.serversscheme"] = "h2c";
   if (need.tls) dressing.ingress["traefik.ingress.kubernetes.io/router.tls"] = "true";
-  if (need.traits.streams_requests) {
-    dressing.warnings.emplace_back(
-        "ends a Ray Client stream after 60 s unless an administrator sets the entry point's "
-        "transport.respondingTimeouts.readTimeout to 0");
-  }
+  if (need.pod_speaks_tls) speak_tls_to_pod(need, dressing);
   if (!need.prefix.empty()) add_middlewares(need, dressing);
 }
 

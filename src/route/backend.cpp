@@ -1,0 +1,85 @@
+#include "route/backend.hpp"
+
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::route {
+namespace {
+
+/// The operator's Service is not ours to annotate.
+void doubt_lasting_service(const Request& request, const Draft& draft, std::vector<model::Note>& notes) {
+  const api::Object* live = request.live_service();
+  std::vector<std::string> lacking;
+  for (const auto& [key, value] : draft.service_annotations) {
+    if (live == nullptr || !live->meta.annotations.contains(key)) lacking.push_back(key + ": " + value);
+  }
+  if (!lacking.empty()) {
+    notes.push_back(model::warning(
+        fmt::format("the route leads to the operator's service/{}, which needs annotations that only its resource can "
+                    "give it: {}",
+                    request.service(), text::join(lacking))));
+  } else if (traits_of(request.endpoint.name).grpc || !request.wish.gateway.empty()) {
+    notes.push_back(model::warning(fmt::format(
+        "the route leads to the operator's service/{}, whose protocol we do not set; the controller may not accept it",
+        request.service())));
+  }
+}
+
+}  // namespace
+
+std::optional<model::Refusal> flaw_of_backend(const Request& request) {
+  const model::Endpoint& endpoint = request.endpoint;
+  const std::string_view name = name_of(endpoint.name);
+  if (endpoint.guess_is_blind && !request.wish.port) {
+    return model::Refusal{fmt::format("{} would be routed to port {}, which is a guess: {}", name, request.port(),
+                                      endpoint.port_is_a_guess),
+                          "Give it with --port."};
+  }
+  std::optional<model::Refusal> flaw = request.listener().unreachable;
+  if (!flaw) return flaw;
+  flaw->cause = fmt::format("no route can lead to {} on port {}: {}", name, request.port(), flaw->cause);
+  const model::Login login = endpoint.live_login.value_or(endpoint.next_login);
+  if (login.method == model::LoginMethod::Sidecar && login.port != request.port())
+    flaw->hint = fmt::format("Add --port {}, to go through the login sidecar \"{}\".", login.port, login.sidecar);
+  return flaw;
+}
+
+std::vector<model::Note> doubts_about_backend(const Request& request, const Draft& draft) {
+  const model::Endpoint& endpoint = request.endpoint;
+  const model::Listener& listener = request.listener();
+  std::vector<model::Note> notes;
+  if (!endpoint.port_is_a_guess.empty() && !endpoint.guess_is_blind && !request.wish.port) {
+    notes.push_back(model::warning(fmt::format("{} is routed to port {}, which is a guess: {}. Give it with --port",
+                                               name_of(endpoint.name), request.port(), endpoint.port_is_a_guess)));
+  }
+  if (listener.is_named_for_tls && listener.tls_setting.empty()) {
+    notes.push_back(model::warning(
+        fmt::format("port {} of the container {} is named as one with TLS, and no setting of it says so; the route "
+                    "speaks no TLS to it, unless a probe of that port has the scheme HTTPS",
+                    request.port(), listener.sidecar)));
+  }
+  if (!endpoint.lasting_service.empty()) doubt_lasting_service(request, draft, notes);
+  return notes;
+}
+
+Json our_service(const Request& request, const Draft& draft, const Guard& guard) {
+  const model::Endpoint& endpoint = request.endpoint;
+  Json port = {{"name", name_of(endpoint.name)},
+               {"port", request.port()},
+               {"targetPort", request.port()},
+               {"appProtocol", traits_of(endpoint.name).grpc ? "kubernetes.io/h2c" : "http"}};
+  if (!draft.app_protocol.empty()) port["appProtocol"] = draft.app_protocol;
+  StringMap selector = endpoint.detour;
+  selector.insert(endpoint.selector.begin(), endpoint.selector.end());
+  if (guard.relies) selector.insert(guard.login.labels.begin(), guard.login.labels.end());
+  if (guard.relies && !guard.login.port_name.empty()) port["targetPort"] = guard.login.port_name;
+
+  Json service = api::new_manifest({api::types::service, request.ns(), request.name()});
+  service["metadata"]["annotations"] = draft.service_annotations;
+  service["spec"] = {{"selector", selector}, {"ports", Json::array({port})}};
+  // The operators' own probes report a new server up to 10 s late.
+  if (!endpoint.needs_ready) service["spec"]["publishNotReadyAddresses"] = true;
+  return service;
+}
+
+}  // namespace sparkops::route

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "route/guard.hpp"
+
+/// The pod's end of a route.
+namespace sparkops::route {
+
+/// Why no route can work, whatever its controller.
+std::optional<model::Refusal> flaw_of_backend(const Request& request);
+/// What may be wrong there, and need not be.
+std::vector<model::Note> doubts_about_backend(const Request& request, const Draft& draft);
+Json our_service(const Request& request, const Draft& draft, const Guard& guard);
+
+}  // namespace sparkops::route

@@ -1,0 +1,79 @@
+#include "route/claims.hpp"
+
+#include "route/profile.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::route {
+namespace {
+
+std::string plain_start_of(const std::string& pattern) {
+  std::string path = text::replace_all(pattern, "[.]", ".");
+  while (path.ends_with('/') || !is_plain_path(path)) path.pop_back();
+  return path;
+}
+
+/// Of the rules that lead to a backend. One that also looks at headers or methods leaves the path to others.
+std::vector<std::string> paths_of_gateway_route(const Json& route) {
+  std::vector<std::string> paths;
+  for (const Json& rule : json::list(route, "spec.rules")) {
+    if (json::list(rule, "backendRefs").empty()) continue;
+    if (json::list(rule, "matches").empty()) paths.emplace_back();
+    for (const Json& match : json::list(rule, "matches")) {
+      if (match.size() == (match.contains("path") ? 1 : 0))
+        paths.push_back(plain_start_of(json::text(match, "path.value")));
+    }
+  }
+  return paths;
+}
+
+}  // namespace
+
+bool Claim::shares_balancer_with(const Claim& other) const {
+  const auto may_be_same = [](const std::string& one, const std::string& another) {
+    return one.empty() || another.empty() || one == another;
+  };
+  return gateway == other.gateway && may_be_same(class_name, other.class_name) && may_be_same(listener, other.listener);
+}
+
+bool is_route(const api::Type& type) {
+  return type == api::types::ingress || type == api::types::http_route || type == api::types::grpc_route;
+}
+
+std::vector<Claim> claims_of(const api::Type& type, const Json& route) {
+  std::vector<Claim> claims;
+  if (type == api::types::ingress) {
+    for (const Json& rule : json::list(route, "spec.rules")) {
+      for (const Json& entry : json::list(rule, "http.paths")) {
+        claims.push_back({.class_name = class_of_ingress(route),
+                          .host = json::text(rule, "host"),
+                          .path = plain_start_of(json::text(entry, "path"))});
+      }
+    }
+    return claims;
+  }
+  std::vector<std::string> hosts = json::strings(route, "spec.hostnames");
+  if (hosts.empty()) hosts.emplace_back();
+  for (const Json& parent : json::list(route, "spec.parentRefs")) {
+    const api::Ref gateway = parent_named_by(parent, json::text(route, "metadata.namespace"));
+    for (const std::string& path : paths_of_gateway_route(route)) {
+      for (const std::string& host : hosts)
+        claims.push_back({"", gateway, json::text(parent, "sectionName"), host, path});
+    }
+  }
+  return claims;
+}
+
+std::string class_of_ingress(const Json& ingress) {
+  const std::string name = json::text(ingress, "spec.ingressClassName");
+  return name.empty()
+             ? json::text(json::member(json::at(ingress, "metadata.annotations"), "kubernetes.io/ingress.class"))
+             : name;
+}
+
+api::Ref parent_named_by(const Json& parent, const std::string& ns) {
+  const bool is_gateway = text::is_one_of(json::text(parent, "kind"), {"", "Gateway"});
+  return {is_gateway ? api::types::gateway : api::types::service,
+          parent.contains("namespace") ? json::text(parent, "namespace") : ns, json::text(parent, "name")};
+}
+
+}  // namespace sparkops::route

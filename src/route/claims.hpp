@@ -1,0 +1,26 @@
+#pragma once
+
+#include "sparkops/model/plan.hpp"
+
+namespace sparkops::route {
+
+/// One host and path that an Ingress or a Gateway route takes for itself.
+struct Claim {
+  std::string class_name;  // An Ingress's. Empty may be any.
+  api::Ref gateway;
+  std::string listener;  // Empty is all.
+  std::string host;      // Empty is every host.
+  std::string path;      // A pattern is cut down to its plain start. It has no last slash.
+
+  [[nodiscard]] bool shares_balancer_with(const Claim& other) const;
+  friend bool operator==(const Claim&, const Claim&) = default;
+};
+
+bool is_route(const api::Type& type);
+std::vector<Claim> claims_of(const api::Type& type, const Json& route);
+/// In either spelling.
+std::string class_of_ingress(const Json& ingress);
+/// From a parentRef of a route in `ns`.
+api::Ref parent_named_by(const Json& parent, const std::string& ns);
+
+}  // namespace sparkops::route

@@ -1,0 +1,36 @@
+#include <algorithm>
+
+#include "route/lookups.hpp"
+#include "sparkops/route/wish.hpp"
+
+namespace sparkops::route {
+namespace {
+
+/// One that picks Gateways by their labels counts, since only the proof can tell.
+bool allows_underscores(const api::Object& policy, const std::string& gateway) {
+  const Json& spec = json::at(policy.body, "spec");
+  const auto names_gateway = [&](const Json& target) { return json::text(target, "name") == gateway; };
+  return json::text(spec, "headers.withUnderscoresAction") == "Allow" &&
+         (names_gateway(json::at(spec, "targetRef")) ||
+          std::ranges::any_of(json::list(spec, "targetRefs"), names_gateway) || spec.contains("targetSelectors"));
+}
+
+}  // namespace
+
+void dress_for_envoy_gateway(const Need& need, Dressing& dressing) {
+  if (!need.traits.streams_requests) return;
+  const std::string rejects =
+      "rejects Ray Client's client_id header unless the Gateway's owner sets headers.withUnderscoresAction: Allow in a "
+      "ClientTrafficPolicy";
+  const api::Type& type = api::types::client_traffic_policy;
+  const api::Ref gateway = parse_gateway(need.request.wish.gateway).ref;
+  const model::Surroundings* policies = lookup_of(need.request.snapshot, {type, gateway.ns, ""});
+  if (policies == nullptr || policies->visibility(type) == model::Visibility::Unread) {
+    dressing.warnings.push_back(rejects);
+  } else if (std::ranges::none_of(policies->all(type),
+                                  [&](const auto& entry) { return allows_underscores(entry.second, gateway.name); })) {
+    dressing.cannot = rejects;
+  }
+}
+
+}  // namespace sparkops::route

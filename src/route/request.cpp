@@ -1,0 +1,66 @@
+#include "route/request.hpp"
+
+#include <algorithm>
+
+#include "route/lookups.hpp"
+#include "route/profile.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::route {
+
+std::string Request::name() const {
+  constexpr std::size_t room_for_suffixes = 52;
+  return api::fitted_name(fmt::format("{}-sparkops-{}", snapshot.exposer().meta.name, name_of(endpoint.name)),
+                          room_for_suffixes);
+}
+
+int Request::port() const {
+  if (wish.port) return *wish.port;
+  // A guess never takes the place of a port that may be right.
+  return endpoint.port_is_a_guess.empty() ? endpoint.routed_port() : routed_port().value_or(endpoint.routed_port());
+}
+
+std::string Request::prefix() const {
+  return is_plain_path(wish.path) ? wish.path.substr(0, wish.path.find_last_not_of('/') + 1) : "";
+}
+
+std::string Request::annotation(const std::string& key) const {
+  const auto found = wish.annotations.find(key);
+  return found == wish.annotations.end() ? "" : found->second;
+}
+
+const api::Object* Request::existing_of(const api::Type& type) const {
+  const auto found = std::ranges::find(existing, type, &api::Object::type);
+  return found == existing.end() ? nullptr : *found;
+}
+
+std::optional<int> Request::routed_port() const {
+  const api::Object* live = existing_of(api::types::service);
+  if (live == nullptr || json::list(live->body, "spec.ports").empty()) return std::nullopt;
+  return static_cast<int>(json::integer(json::list(live->body, "spec.ports").front(), "port").value_or(0));
+}
+
+std::string Request::command(std::string_view verb) const {
+  return snapshot.resource.ref().command(fmt::format("{} {}", verb, name_of(endpoint.name)));
+}
+
+std::vector<const api::Object*> our_objects(const model::Snapshot& snapshot) {
+  using namespace api::types;
+  std::vector<const api::Object*> objects;
+  for (const api::Type& type : {ingress, http_route, grpc_route, middleware, service, servers_transport, backend_config,
+                                gcp_backend_policy, health_check_policy, target_group, target_group_beta}) {
+    for (const auto& [name, object] : listing_of(snapshot, type).all(type)) {
+      if (object.meta.owned_by(snapshot.exposer().meta.uid) && object.meta.labels.contains(api::keys::endpoint))
+        objects.push_back(&object);
+    }
+  }
+  return objects;
+}
+
+std::vector<std::string> sources_of(const api::Object& object) {
+  return text::split(object.meta.annotation(api::keys::sources), ',');
+}
+
+}  // namespace sparkops::route

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "sparkops/route/route.hpp"
+
+namespace sparkops::route {
+
+/// One endpoint and the wish for it.
+struct Request {
+  const model::Snapshot& snapshot;
+  const model::Endpoint& endpoint;
+  model::Wish wish;
+  std::vector<const api::Object*> existing;  // Our objects for this endpoint.
+  Outlook outlook = Outlook::ServerStays;
+
+  /// For our objects. Plain names such as "lake-ui" are often taken.
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] const std::string& ns() const { return snapshot.resource.meta.ns; }
+  [[nodiscard]] std::string service() const {
+    return endpoint.lasting_service.empty() ? name() : endpoint.lasting_service;
+  }
+  [[nodiscard]] const api::Object* live_service() const {
+    return snapshot.around->find(api::types::service, service());
+  }
+  [[nodiscard]] int port() const;
+  [[nodiscard]] const model::Listener& listener() const { return endpoint.listener(port()); }
+  /// The sub-path, with no last slash. Empty for the root, and for a pattern of the user's own.
+  [[nodiscard]] std::string prefix() const;
+  /// One of the user's for the route. Empty when missing.
+  [[nodiscard]] std::string annotation(const std::string& key) const;
+  [[nodiscard]] const api::Object* existing_of(const api::Type& type) const;
+  /// The port of our live Service, if there is one.
+  [[nodiscard]] std::optional<int> routed_port() const;
+  [[nodiscard]] std::string command(std::string_view verb) const;
+};
+
+/// Those of every endpoint, in the order in which they are deleted: a route goes before all that it names.
+std::vector<const api::Object*> our_objects(const model::Snapshot& snapshot);
+/// Where the wish that one of them was made from came from.
+std::vector<std::string> sources_of(const api::Object& object);
+
+}  // namespace sparkops::route
