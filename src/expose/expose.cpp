@@ -161,10 +161,8 @@ Result close(const engine::Session& session, const engine::Reconciliation& pass,
 /// Returns the addresses as they are afterwards.
 std::vector<ProvenAddress> finish_moves(const engine::Session& session, const engine::Reconciliation& first,
                                         const Options& options, Duration timeout, model::Plan& plan) {
-  constexpr Duration longest = std::chrono::seconds(20);
-  const Duration patience = timeout > Duration::zero() ? std::min(timeout, longest) : longest;
-  const engine::Subject subject = follow_through(session, engine::as_stored(*first.subject), options,
-                                                 options.wait ? patience : Duration::zero(), plan);
+  const Duration patience = options.wait ? capped(timeout, time_for_controller) : Duration::zero();
+  const engine::Subject subject = follow_through(session, engine::as_stored(*first.subject), options, patience, plan);
   const engine::Reconciliation pass = engine::reconcile(subject);
   std::vector<model::Note> news = pass.routes.notes;
   std::erase_if(news, [&](const model::Note& note) { return std::ranges::count(first.routes.notes, note) > 0; });

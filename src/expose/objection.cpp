@@ -25,6 +25,8 @@ class Reader {
     report_.written = std::max(route->meta.created, we != nullptr ? we->time : Time());
     report_.address = route::published_address(*route);
     read_events(address_.route);
+    if (text::contains(route->meta.annotation("ingress.kubernetes.io/backends"), "UNHEALTHY"))
+      object(Kind::Progress, "GKE's health check has not passed");
     if (address_.gateway.empty()) return report_;
 
     read_gateway(*route);

@@ -10,9 +10,6 @@
 namespace sparkops::expose {
 namespace {
 
-constexpr Duration time_for_controller = std::chrono::seconds(20);
-constexpr Duration time_for_retries = std::chrono::minutes(2);
-
 class Prover {
  public:
   Prover(const engine::Session& session, const engine::Reconciliation& pass, const route::Address& address)
@@ -20,30 +17,38 @@ class Prover {
 
   [[nodiscard]] const route::Address& address() const { return caller_.address(); }
 
-  Proof prove(std::optional<Duration> timeout) {
+  Proof prove_once() { return conclude(attempt()); }
+
+  /// Zero is no limit.
+  Proof prove_within(Duration timeout) {
     const Stopwatch waiting;
+    Stopwatch objecting;
     Call last = attempt();
     const bool awaits_cloud = is_starting();
-    const auto within = [&](Duration limit) { return *timeout > Duration::zero() ? std::min(*timeout, limit) : limit; };
-    for (Stopwatch objecting; timeout && last.proof.verdict != Verdict::Verified && !last.is_final; last = attempt()) {
-      if (!is_objected_to()) objecting = {};
-      if (!awaits_cloud) {
-        // Waiting is less likely to mend a route that cannot be reached than one that the controller is yet to see.
-        if (waiting.exceeded(within(time_for_controller) / (last.proof.verdict == Verdict::Broken ? 1 : 3))) break;
-      } else {
-        const bool is_retried = is_objected_to() && report_.objection->kind == Objection::Kind::Retry;
-        const bool may_change = !is_objected_to() && !last.met_gate;
-        if (may_change ? waiting.exceeded(*timeout)
-                       : objecting.exceeded(within(is_retried ? time_for_retries : time_for_controller)))
-          break;
-        announce(last.proof);
-      }
-      session_.runtime().sleep(awaits_cloud ? within(std::chrono::seconds(3)) : Duration(500));
+    for (; last.proof.verdict != Verdict::Verified && !last.is_final; last = attempt()) {
+      const bool is_refused = is_objected_to() || last.met_gate;
+      if (!is_refused) objecting = {};
+      const bool out_of_patience = awaits_cloud ? is_refused && objecting.exceeded(patience_for_refusal())
+                                                : waiting.exceeded(patience_in_cluster(last.proof, timeout));
+      if (out_of_patience || waiting.exceeded(timeout)) break;
+      if (awaits_cloud) announce(last.proof);
+      session_.runtime().sleep(Duration(awaits_cloud ? 2000 : 500));
     }
     return conclude(last);
   }
 
  private:
+  /// Waiting is less likely to mend a route that cannot be reached than one that the controller is yet to see.
+  static Duration patience_in_cluster(const Proof& proof, Duration timeout) {
+    return capped(timeout, time_for_controller) / (proof.verdict == Verdict::Broken ? 1 : 3);
+  }
+
+  [[nodiscard]] Duration patience_for_refusal() const {
+    constexpr Duration time_for_retries = std::chrono::minutes(2);
+    return is_objected_to() && report_.objection->kind == Objection::Kind::Retry ? time_for_retries
+                                                                                 : time_for_controller;
+  }
+
   [[nodiscard]] bool is_objected_to() const {
     return report_.objection && report_.objection->kind >= Objection::Kind::Retry;
   }
@@ -59,7 +64,8 @@ class Prover {
     const std::string state = with_reach(proof).detail;
     // A timeout's own words have its milliseconds in them.
     if (const std::string gist = state.substr(0, state.find('(')); std::exchange(announced_, gist) != gist)
-      session_.console.waiting("waiting for the cloud's balancer, which takes minutes: " + state);
+      session_.console.waiting(fmt::format("waiting for the cloud's balancer{}: {}",
+                                           is_objected_to() ? "" : ", which takes minutes", state));
   }
 
   Call attempt() {
@@ -174,7 +180,7 @@ ProvenAddress prove(const engine::Session& session, const engine::Reconciliation
     return {std::move(address), Proof{.detail = why}};
   }
   Prover prover(session, pass, address);
-  Proof proof = prover.prove(timeout);
+  Proof proof = timeout ? prover.prove_within(*timeout) : prover.prove_once();
   if (prover.address().tls != address.tls) proof.detail += "; its plain address redirects to this one";
   address.tls = prover.address().tls;
   address.port = prover.address().port;

@@ -8,10 +8,9 @@ namespace {
 
 /// The operator's Service is not ours to annotate.
 void doubt_lasting_service(const Request& request, const Draft& draft, std::vector<model::Note>& notes) {
-  const api::Object* live = request.live_service();
   std::vector<std::string> lacking;
   for (const auto& [key, value] : draft.service_annotations) {
-    if (live == nullptr || !live->meta.annotations.contains(key)) lacking.push_back(key + ": " + value);
+    if (request.service_annotation(key).empty()) lacking.push_back(key + ": " + value);
   }
   if (!lacking.empty()) {
     notes.push_back(model::warning(

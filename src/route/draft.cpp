@@ -30,6 +30,9 @@ void wear(const Need& need, Dressing dressing, const std::string& controller, Dr
                               said("speaks that only to a pod whose CA it is given")),
                   "Let the port speak plain HTTP, and the route have the certificate."};
   }
+  if (need.pod_speaks_tls && dressing.speaks_tls_to_pod)
+    dressing.notes.push_back(
+        fmt::format("speaks TLS to port {}, and by default checks no certificate there", need.port));
   if (!dressing.cannot.empty()) draft.flaw = {said(dressing.cannot)};
   for (const std::string& warning : dressing.warnings) draft.notes.push_back(model::warning(said(warning)));
   for (const std::string& note : dressing.notes) draft.notes.push_back(model::info(said(note)));

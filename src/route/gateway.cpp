@@ -40,7 +40,7 @@ GatewayProfile choose_profile(const Request& request, const api::Ref& gateway, D
     if (profile != nullptr) return *profile;
   }
   const std::string plain =
-      "so the route is a standard one, whose long calls it may cut; name a profile with --controller";
+      "so the route is a standard one, whose long calls it may cut; name a profile with --controller, beside --gateway";
   if (!controller.name.empty()) {
     draft.notes.push_back(model::warning("there is no profile for the controller " + controller.name + ", " + plain));
     return {.name = controller.name, .features = features_listed_by(controller.gateway_class)};
@@ -51,7 +51,7 @@ GatewayProfile choose_profile(const Request& request, const api::Ref& gateway, D
   const model::Surroundings* seen = lookup_of(request.snapshot, {aws, request.ns(), ""});
   if (seen != nullptr && seen->visibility(aws) != model::Visibility::NoSuchType) {
     draft.flaw = {cause + ", and this cluster has AWS's, under which a standard route stops the whole Gateway",
-                  "Name it with --controller: " + text::join(gateway_controller_names()) + "."};
+                  "Name it with --controller, beside --gateway: " + text::join(gateway_controller_names()) + "."};
   } else {
     draft.notes.push_back(model::info(cause + " until it answers, " + plain));
   }

@@ -65,7 +65,8 @@ model::Manifest gateway_route(const Request& request, const Features& features) 
                  {"name", gateway.ref.name}};
   if (!gateway.listener.empty()) parent["sectionName"] = gateway.listener;
 
-  Json route = api::new_manifest({type, request.ns(), request.name()});
+  // Contour gives only one of two routes of one name a status, and this one may have to succeed a GRPCRoute.
+  Json route = api::new_manifest({type, request.ns(), request.name() + (traits.grpc && !is_grpc_route ? "-h2c" : "")});
   route["metadata"]["labels"] = request.wish.labels;
   route["metadata"]["annotations"] = request.wish.annotations;
   route["spec"] = {

@@ -111,7 +111,11 @@ std::set<api::Ref> wanted_lookups(const model::Snapshot& snapshot) {
     if (const auto parameters = parameters_of(ingress_class)) wanted.insert(*parameters);
   }
   auto [gateways, profiles] = named_gateways(snapshot);
-  for (const api::Object* object : our_objects(snapshot)) profiles.insert(recorded_gateway_profile(*object));
+  for (const api::Type& type : {api::types::http_route, api::types::grpc_route}) {
+    for (const auto& [name, route] : snapshot.around->all(type)) {
+      if (route.meta.owned_by(snapshot.exposer().meta.uid)) profiles.insert(recorded_gateway_profile(route));
+    }
+  }
   for (const api::Ref& gateway : gateways) {
     wanted.insert(gateway);
     const api::Object* found = look_up(snapshot, gateway);
@@ -121,7 +125,7 @@ std::set<api::Ref> wanted_lookups(const model::Snapshot& snapshot) {
     // One that we cannot tell may be AWS's, if the cluster has that controller's types.
     const bool is_unknown = controller.profile == nullptr && controller.name.empty();
     profiles.insert(is_unknown ? gateway_profile_named("alb") : controller.profile);
-    if (is_unknown || controller.profile == gateway_profile_named("envoy-gateway"))
+    if (profiles.contains(gateway_profile_named("envoy-gateway")))
       wanted.insert({api::types::client_traffic_policy, gateway.ns, ""});
   }
   profiles.erase(nullptr);

@@ -39,18 +39,22 @@ class EndpointPlanner {
     Draft draft = request_.wish.gateway.empty() ? draft_ingress(request_) : draft_gateway_route(request_);
     stands_ = !guard.must_close && stands_already(request_, draft);
     succession_ = guard.must_close ? std::nullopt : succession_of(request_, draft);
-    add_notes(draft.notes);
+    add_notes(draft.notes, model::Severity::Warning);
     add_notes(doubts_about_backend(request_, draft));
     if (!tolerates_flaws(draft, *resolved)) return;
     complete(draft, *resolved, guard);
     routes_.objects.insert(routes_.objects.end(), draft.objects.begin(), draft.objects.end());
     if (!can_see(draft)) return;
+    const std::size_t others_steps = routes_.steps.size();
     if (const auto routed = add_steps(draft, guard)) add_addresses(draft, guard, *routed);
+    // What is only worth knowing is said while the route changes, and not by every command.
+    if (routes_.steps.size() > others_steps) add_notes(draft.notes, model::Severity::Info);
   }
 
  private:
-  void add_notes(const std::vector<model::Note>& notes) {
-    routes_.notes.insert(routes_.notes.end(), notes.begin(), notes.end());
+  void add_notes(const std::vector<model::Note>& notes, model::Severity severity = model::Severity::Warning) {
+    std::ranges::copy_if(notes, std::back_inserter(routes_.notes),
+                         [&](const model::Note& note) { return note.severity == severity; });
   }
 
   void leave_as_it_is(model::Refusal why) {
@@ -263,7 +267,8 @@ class EndpointPlanner {
         routes_.notes.push_back(
             model::warning(address.endpoint == model::EndpointName::Connect
                                ? "PySpark sends a token only over TLS, and this route has none; add --tls-secret"
-                               : "this route has no TLS, so the token travels in the clear"));
+                               : fmt::format("the route to {} has no TLS, so the token travels in the clear",
+                                             name_of(address.endpoint))));
       }
       routes_.addresses.push_back(std::move(address));
     }

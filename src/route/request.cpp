@@ -31,6 +31,11 @@ std::string Request::annotation(const std::string& key) const {
   return found == wish.annotations.end() ? "" : found->second;
 }
 
+std::string Request::service_annotation(const std::string& key) const {
+  const api::Object* live = snapshot.around->find(api::types::service, service());
+  return live == nullptr ? "" : live->meta.annotation(key);
+}
+
 const api::Object* Request::existing_of(const api::Type& type) const {
   const auto found = std::ranges::find(existing, type, &api::Object::type);
   return found == existing.end() ? nullptr : *found;

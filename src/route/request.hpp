@@ -18,9 +18,8 @@ struct Request {
   [[nodiscard]] std::string service() const {
     return endpoint.lasting_service.empty() ? name() : endpoint.lasting_service;
   }
-  [[nodiscard]] const api::Object* live_service() const {
-    return snapshot.around->find(api::types::service, service());
-  }
+  /// As the Service has it now, from whomever. Empty when missing.
+  [[nodiscard]] std::string service_annotation(const std::string& key) const;
   [[nodiscard]] int port() const;
   [[nodiscard]] const model::Listener& listener() const { return endpoint.listener(port()); }
   /// The sub-path, with no last slash. Empty for the root, and for a pattern of the user's own.

@@ -59,11 +59,12 @@ std::optional<Succession> succession_of(const Request& request, const Draft& dra
 
   const Address& address = draft.addresses.front();
   const api::Object* heir = request.snapshot.around->find(wanted.type, address.route.name);
-  Succession succession{.is_soon = !address.balancer.is_cloud,
+  const bool starts_in_cloud = address.balancer.is_cloud && *changes_balancer;
+  Succession succession{.is_soon = !starts_in_cloud,
                         .kept_annotations = our_annotations_on(request.existing_of(api::types::service))};
   if (!is_taken_up(address, heir)) {
     succession.waits_for = fmt::format("its controller has taken up {}", address.route.brief());
-  } else if (address.balancer.is_cloud && *changes_balancer && request.snapshot.now < heir->meta.created + cloud_lag) {
+  } else if (starts_in_cloud && request.snapshot.now < heir->meta.created + cloud_lag) {
     succession.waits_for = fmt::format("{} is {} old, so that its balancer can start and DNS can follow",
                                        address.route.brief(), format_duration(cloud_lag));
   }

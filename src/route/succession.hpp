@@ -11,7 +11,7 @@ bool stands_already(const Request& request, const Draft& draft);
 /// A route of another kind serves one of the hosts, and goes only once the draft's can.
 struct Succession {
   std::string waits_for;       // Empty once it may go.
-  bool is_soon = false;        // The wait is for a controller in the cluster.
+  bool is_soon = false;        // No balancer has to start first.
   StringMap kept_annotations;  // Of the Service, which both routes lead to.
 };
 

@@ -89,7 +89,7 @@ def test_a_redirect_to_https_is_followed_and_another_server_is_not_ours(space, s
     ns, other = space(), space()
     for one in (ns, other):
         objects = example("connect")
-        objects[-1]["spec"]["executor"]["instances"] = 0
+        objects[-1]["spec"]["executor"]["instances"] = 1
         one.apply(objects)
         one.sparkops("rollout")
     host = f"{ns.name}.lab.test"

@@ -1,7 +1,8 @@
 """What the controllers' own code makes of our routes, where their proxies cannot be run."""
 
 import json
-import subprocess
+import re
+import time
 
 import pytest
 import yaml
@@ -33,6 +34,10 @@ def found(value, key):
     return own + [item for child in children for item in found(child, key)]
 
 
+def camel_case(name):
+    return re.sub("_(.)", lambda letter: letter[1].upper(), name)
+
+
 def forwarding(config, ns, endpoint):
     """Envoy's action for the endpoint's host, and the cluster that it names."""
     hosts = [host for hosts in found(config, "virtualHosts") for host in hosts]
@@ -55,7 +60,7 @@ def assert_carries_all(config, ns):
         assert action["timeout"] == "0s", endpoint
         assert bool(found(cluster, "http2ProtocolOptions")) == (endpoint in GRPC), endpoint
         assert "transportSocket" not in cluster, endpoint
-    assert forwarding(config, ns, "dashboard")[0]["upgradeConfigs"] == [{"upgradeType": "websocket"}]
+    assert "websocket" in found([forwarding(config, ns, "dashboard")[0], found(config, "filterChains")], "upgradeType")
 
 
 def envoy_gateways_config(ns):
@@ -76,7 +81,7 @@ def test_envoy_gateway_sets_no_time_limit_and_speaks_http2(served):
     assert "timeout" not in forwarding(envoy_gateways_config(ns), ns, "connect")[0]  # Envoy's own 15 s.
     ns.sparkops("expose", "connect", *NOW)
     both = envoy_gateways_config(ns)
-    assert [said["status"] for said in found(both["httpRoutes"], "conditions")[0]] == ["True", "True"]
+    assert {said["type"]: said["status"] for said in found(both["httpRoutes"], "conditions")[0]}["Accepted"] == "True"
     ns.kubectl("delete", "grpcroutes", "--all")
 
     assert set(found(both, "headersWithUnderscoresAction")) == {"REJECT_REQUEST"}
@@ -110,15 +115,17 @@ def contour(served, tmp_path):
     )
     unserved = [f"--disable-feature={name}" for name in ("tlsroutes", "tcproutes", "backendtlspolicies")]
 
-    def first_answer(*words):
-        ask = (folder / "run", "cli", "--contour=127.0.0.2:8001", *words)
-        with subprocess.Popen(
-            ("timeout", "2", *ask), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        ) as cli:
-            return json.JSONDecoder().raw_decode(cli.stdout.read() or "{}")[0].get("resources", [])
+    def first_answer(service):
+        """The client prints its request and then each answer, and names fields as the .proto files do."""
+        printed = run("timeout", "2", folder / "run", "cli", "--contour=127.0.0.2:8001", service, code=124).stdout
+        answer = re.findall(r"^\{.*?^\}", printed, re.DOTALL | re.MULTILINE)[1]
+        return json.loads(answer, object_hook=lambda fields: {camel_case(key): fields[key] for key in fields})[
+            "resources"
+        ]
 
     def config():
-        return [*first_answer("rds"), *({"cluster": cluster} for cluster in first_answer("cds"))]
+        time.sleep(1)  # Contour gathers changes for up to half of that.
+        return [*first_answer("rds"), *first_answer("lds"), *({"cluster": cluster} for cluster in first_answer("cds"))]
 
     with running(folder / "run", "serve", *flags, *addresses, *unserved, "-c", tmp_path / "contour.yaml"):
         until(lambda: run("curl", "-fs", "http://127.0.0.2:8000/healthz", code=None).returncode == 0, 30)

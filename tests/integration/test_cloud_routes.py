@@ -93,7 +93,7 @@ def test_a_grpc_route_gives_way_only_to_an_accepted_successor(ns, shared):
     ns.sparkops("expose", "connect", f"--gateway={ns.name}/public", *flags, *NOW)
     add_gateway(ns, ENVOY)
     assert "grpcroute/demo-sparkops-connect stays until" in ns.sparkops("expose", *NOW).stderr
-    accept(ns, "httproute/demo-sparkops-connect", ENVOY)
+    accept(ns, "httproute/demo-sparkops-connect-h2c", ENVOY)
     ns.sparkops("rollout", *NOW)
     assert [item["kind"] for item in ns.get("httproutes,grpcroutes")["items"]] == ["HTTPRoute"]
     ns.sparkops("diff")

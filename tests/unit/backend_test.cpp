@@ -93,6 +93,14 @@ TEST(Backends, ThatSpeakTlsAreSpokenToSoOrRefused) {
   }
 }
 
+TEST(Backends, KeepTheTransportThatTheirUserNamed) {
+  engine::Subject subject = route_case("expose-ui-with-spark-tls", open_on("ui"));
+  Json service = wished(subject, api::types::service);
+  service["metadata"]["annotations"]["traefik.ingress.kubernetes.io/service.serverstransport"] = "strict@file";
+  surround(subject, api::types::service, service.dump());
+  EXPECT_THAT(route_steps(subject), ElementsAre("create ingress/beech-sparkops-ui"));
+}
+
 TEST(Sidecars, AreLoginsOnlyOnEvidence) {
   for (const char* login :
        {"name: x, image: 'a.test:5000/oauth2-proxy:v7', args: [--config=/etc/proxy.cfg]",

@@ -168,9 +168,9 @@ TEST(FormatOneRoutes, OfAnotherKindGoOnlyOnceTheNewOneIsAccepted) {
   store_routes(routed);
   routed = Infrastructure::with_gateway(envoy_gateways).seen_by(routed);
   const std::string deletion = "delete grpcroute/demo-sparkops-connect";
-  const std::string held = deletion + " until its controller has taken up httproute/demo-sparkops-connect";
+  const std::string held = deletion + " until its controller has taken up httproute/demo-sparkops-connect-h2c";
   EXPECT_THAT(route_steps(routed),
-              ElementsAre("update service/demo-sparkops-connect", "create httproute/demo-sparkops-connect", held));
+              ElementsAre("update service/demo-sparkops-connect", "create httproute/demo-sparkops-connect-h2c", held));
 
   answer_route(routed, http_route, route_status(envoy_gateways, "False", "UnsupportedValue"));
   EXPECT_THAT(route_steps(routed), Contains(held));

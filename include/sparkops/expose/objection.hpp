@@ -9,7 +9,7 @@ namespace sparkops::expose {
 struct Objection {
   enum class Kind {
     Silence,    // A Gateway has not judged the route.
-    Progress,   // The Gateway itself is not there yet.
+    Progress,   // The balancer, or its health check, is not there yet.
     Retry,      // A call to the cloud failed, and is tried again.
     Warning,    // An Event, or a fault of the Gateway's own. An earlier state may still serve.
     Rejection,  // Of the route or its policy, as they are now.

@@ -4,6 +4,14 @@
 
 namespace sparkops::expose {
 
+/// For a controller in the cluster to take a route up.
+inline constexpr Duration time_for_controller = std::chrono::seconds(20);
+
+/// A timeout of zero is none.
+inline Duration capped(Duration timeout, Duration limit) {
+  return timeout > Duration::zero() ? std::min(timeout, limit) : limit;
+}
+
 enum class Verdict { Verified, NotVerified, Broken };
 enum class Hop { None, Dns, Certificate, Controller, Service, Pod };
 

@@ -75,6 +75,8 @@ model::Endpoint ui_endpoint(const Conf& conf, Pages pages, const Json& container
                      .no_token_because = "the Spark UI has no token login",
                      .base_path = setting(conf, "spark.ui.proxyBase")};
   describe_tls(conf, pages == Pages::History ? "historyServer" : "ui", ui);
+  if (ui.routed_port() == 0)
+    ui.listeners[0].unreachable = {"its port is set to 0, so Spark picks any", "Give it a number."};
   if (pages == Pages::Driver && conf.contains("spark.ui.enabled") && !is_on(conf, "spark.ui.enabled"))
     ui.listeners[ui.routed_port()].unreachable = {"spark.ui.enabled turns it off", "Set that to true."};
   if (model::is_loopback(json::text(json::named(json::member(container, "env"), "SPARK_LOCAL_IP"), "value")))

@@ -10,10 +10,8 @@ const std::string google = "cloud.google.com/";
 
 /// One that someone else named on the Service may hold a login, so it is never replaced.
 bool has_users_backend_config(const Need& need, const std::string& ours) {
-  const api::Object* live = need.request.live_service();
-  if (live == nullptr) return false;
-  const std::string& named = live->meta.annotation(google + "backend-config");
-  return !named.empty() ? named != ours : live->meta.annotations.contains("beta." + google + "backend-config");
+  const std::string named = need.request.service_annotation(google + "backend-config");
+  return named.empty() ? !need.request.service_annotation("beta." + google + "backend-config").empty() : named != ours;
 }
 
 void add_backend_config(const Need& need, Dressing& dressing) {
@@ -59,8 +57,7 @@ void dress_for_gke(const Need& need, Dressing& dressing) {
     return;
   }
   // A ClusterIP Service is refused without it, and GKE adds it only on some clusters.
-  const api::Object* live = need.request.live_service();
-  const std::string groups = live == nullptr ? "" : live->meta.annotation(google + "neg");
+  const std::string groups = need.request.service_annotation(google + "neg");
   const bool has_groups = json::boolean(json::parse_or_null(groups), "ingress").value_or(false);
   dressing.service[google + "neg"] = has_groups ? groups : R"({"ingress":true})";
   if (need.pod_speaks_tls)

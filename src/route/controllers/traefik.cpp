@@ -34,12 +34,16 @@ void add_middlewares(const Need& need, Dressing& dressing) {
 
 /// A pod's certificate does not name its IP, which is all that Traefik calls it by.
 void speak_tls_to_pod(const Need& need, Dressing& dressing) {
+  const std::string prefix = "traefik.ingress.kubernetes.io/service.";
+  dressing.service[prefix + "serversscheme"] = "https";
+  dressing.speaks_tls_to_pod = true;
+  const std::string ours = fmt::format("{}-{}@kubernetescrd", need.ns, need.name);
+  // The user's own may check the certificate.
+  if (!text::is_one_of(need.request.service_annotation(prefix + "serverstransport"), {"", ours})) return;
   Json transport = api::new_manifest({api::types::servers_transport, need.ns, need.name});
   transport["spec"]["insecureSkipVerify"] = true;
   dressing.policies.push_back({api::types::servers_transport, std::move(transport)});
-  annotate(dressing.service, "traefik.ingress.kubernetes.io/service.",
-           {{"serversscheme", "https"}, {"serverstransport", fmt::format("{}-{}@kubernetescrd", need.ns, need.name)}});
-  dressing.speaks_tls_to_pod = true;
+  dressing.service[prefix + "serverstransport"] = ours;
 }
 
 }  // namespace
