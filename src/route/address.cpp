@@ -1,6 +1,8 @@
+#include <algorithm>
+
+#include "route/draft.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/route/route.hpp"
-#include "sparkops/route/traits.hpp"
+#include "sparkops/base/text.hpp"
 
 namespace sparkops::route {
 
@@ -12,6 +14,53 @@ std::string Address::url() const {
   const std::string authority = port == (tls ? 443 : 80) ? name : fmt::format("{}:{}", name, port);
   return fmt::format("{}://{}{}{}", tls ? "https" : "http", authority, path,
                      path.empty() ? "" : "/" + traits_of(endpoint).landing.value_or(""));
+}
+
+std::vector<Address> addresses_of_ingress(const Json& ingress, const std::string& plain_path) {
+  std::vector<Address> addresses;
+  const std::vector<model::TlsEntry> tls = model::decode_tls(json::at(ingress, "spec.tls"));
+  Json::array_t rules = json::list(ingress, "spec.rules");
+  if (rules.empty()) rules.emplace_back();
+  for (const Json& rule : rules) {
+    Address& address = addresses.emplace_back(Address{
+        .host = json::text(rule, "host"), .path = plain_path, .route = api::ref_of(api::types::ingress, ingress)});
+    if (plain_path.empty() && !json::list(rule, "http.paths").empty()) {
+      address.path = json::text(json::list(rule, "http.paths").front(), "path");
+      while (address.path.ends_with('/') || !is_plain_path(address.path)) address.path.pop_back();
+    }
+    for (const model::TlsEntry& entry : tls) {
+      if (!entry.hosts.empty() && std::ranges::none_of(entry.hosts, [&](const std::string& pattern) {
+            return covers_host(pattern, address.host);
+          }))
+        continue;
+      address.tls = true;
+      address.port = 443;
+      address.certificate = {api::types::secret, address.route.ns, entry.secret};
+    }
+  }
+  return addresses;
+}
+
+void describe_operators_ingress(const Request& request, Routes& routes) {
+  const model::Endpoint& endpoint = request.endpoint;
+  const api::Object* ingress = request.snapshot.around->find(api::types::ingress, endpoint.operator_ingress);
+  if (ingress == nullptr) return;
+  for (Address address : addresses_of_ingress(ingress->body, "")) {
+    const std::string subject = "the operator's " + ingress->ref().brief();
+    if (address.host.empty())
+      routes.notes.push_back(model::warning(subject + " has no host, so it answers on every host"));
+    if (!address.path.empty() &&
+        !text::contains_any(json::dump(ingress->meta.annotations), {"rewrite", "middlewares", "strip"})) {
+      routes.notes.push_back(
+          model::warning(fmt::format("{} does not strip {}, so it answers 404", subject, address.path)));
+    }
+    address.endpoint = endpoint.name;
+    address.login = endpoint.live_login.value_or(endpoint.next_login);
+    if (address.login.method == model::LoginMethod::Sidecar) address.login = {};
+    address.pod_port = endpoint.port;
+    address.routed = address.by_operator = true;
+    routes.addresses.push_back(std::move(address));
+  }
 }
 
 }  // namespace sparkops::route

@@ -30,5 +30,7 @@ void wear(const Need& need, Dressing dressing, const std::string& controller, Dr
 std::optional<Json> add_fallback(const Request& request, const StringMap& annotations, Json& ingress);
 /// One for each host of each rule.
 std::vector<Address> addresses_of_ingress(const Json& ingress, const std::string& plain_path);
+/// Adds its addresses, where the endpoint has one, and what is wrong with them.
+void describe_operators_ingress(const Request& request, Routes& routes);
 
 }  // namespace sparkops::route

@@ -156,31 +156,6 @@ bool is_default_class(const api::Object& ingress_class) {
   return ingress_class.meta.annotation("ingressclass.kubernetes.io/is-default-class") == "true";
 }
 
-std::vector<Address> addresses_of_ingress(const Json& ingress, const std::string& plain_path) {
-  std::vector<Address> addresses;
-  const std::vector<model::TlsEntry> tls = model::decode_tls(json::at(ingress, "spec.tls"));
-  Json::array_t rules = json::list(ingress, "spec.rules");
-  if (rules.empty()) rules.emplace_back();
-  for (const Json& rule : rules) {
-    Address& address = addresses.emplace_back(Address{
-        .host = json::text(rule, "host"), .path = plain_path, .route = api::ref_of(api::types::ingress, ingress)});
-    if (plain_path.empty() && !json::list(rule, "http.paths").empty()) {
-      address.path = json::text(json::list(rule, "http.paths").front(), "path");
-      while (address.path.ends_with('/') || !is_plain_path(address.path)) address.path.pop_back();
-    }
-    for (const model::TlsEntry& entry : tls) {
-      if (!entry.hosts.empty() && std::ranges::none_of(entry.hosts, [&](const std::string& pattern) {
-            return covers_host(pattern, address.host);
-          }))
-        continue;
-      address.tls = true;
-      address.port = 443;
-      address.certificate = {api::types::secret, address.route.ns, entry.secret};
-    }
-  }
-  return addresses;
-}
-
 Draft draft_ingress(const Request& request) {
   Draft draft;
   const model::Wish& wish = request.wish;

@@ -20,11 +20,12 @@ class EndpointPlanner {
       : request_(std::move(request)), around_(*request_.snapshot.around), routes_(routes) {}
 
   void plan(const std::optional<ResolvedWish>& resolved) {
-    const bool opted_out = resolved && resolved->recorded &&
+    const bool is_closed = resolved && resolved->recorded &&
                            (!resolved->wish.enabled || resolved->wish.consent == model::Consent::Withdrawn);
     const bool is_operators = resolved && !resolved->recorded && request_.endpoint.operator_ingress_suffices;
-    describe_operators_ingress();
-    if (!opted_out && has_unread_source()) return;
+    describe_operators_ingress(request_, routes_);
+    // What the user has closed is deleted whatever else is unread.
+    if (!is_closed && has_unread_source()) return;
     if (!resolved || !resolved->wish.enabled || is_operators)
       return remove_all_but({}, is_operators ? "the operator's Ingress serves it" : "it is no longer wished for");
 
@@ -34,15 +35,19 @@ class EndpointPlanner {
     add_notes(guard.notes);
     if (guard.lapse) routes_.login_lapses.push_back(*guard.lapse);
     if (guard.skipped || guard.must_close) remove_all_but({}, "the running server has no login");
-    if (guard.skipped || !has_host(*resolved) || (opted_out && has_unread_source())) return;
+    if (guard.skipped || !has_host(*resolved) || (is_closed && has_unread_source())) return;
+    plan_route(*resolved, guard);
+  }
 
+ private:
+  void plan_route(const ResolvedWish& resolved, const Guard& guard) {
     Draft draft = request_.wish.gateway.empty() ? draft_ingress(request_) : draft_gateway_route(request_);
     stands_ = !guard.must_close && stands_already(request_, draft);
     succession_ = guard.must_close ? std::nullopt : succession_of(request_, draft);
     add_notes(draft.notes, model::Severity::Warning);
     add_notes(doubts_about_backend(request_, draft));
-    if (!tolerates_flaws(draft, *resolved)) return;
-    complete(draft, *resolved, guard);
+    if (!tolerates_flaws(draft, resolved)) return;
+    complete(draft, resolved, guard);
     routes_.objects.insert(routes_.objects.end(), draft.objects.begin(), draft.objects.end());
     if (!can_see(draft)) return;
     const std::size_t others_steps = routes_.steps.size();
@@ -51,7 +56,6 @@ class EndpointPlanner {
     if (routes_.steps.size() > others_steps) add_notes(draft.notes, model::Severity::Info);
   }
 
- private:
   void add_notes(const std::vector<model::Note>& notes, model::Severity severity = model::Severity::Warning) {
     std::ranges::copy_if(notes, std::back_inserter(routes_.notes),
                          [&](const model::Note& note) { return note.severity == severity; });
@@ -90,28 +94,6 @@ class EndpointPlanner {
     routes_.notes.push_back(
         model::warning(fmt::format("the route to {} has no host, so it answers on every host", name)));
     return true;
-  }
-
-  void describe_operators_ingress() {
-    const model::Endpoint& endpoint = request_.endpoint;
-    const api::Object* ingress = around_.find(api::types::ingress, endpoint.operator_ingress);
-    if (ingress == nullptr) return;
-    for (Address address : addresses_of_ingress(ingress->body, "")) {
-      const std::string subject = "the operator's " + ingress->ref().brief();
-      if (address.host.empty())
-        routes_.notes.push_back(model::warning(subject + " has no host, so it answers on every host"));
-      if (!address.path.empty() &&
-          !text::contains_any(json::dump(ingress->meta.annotations), {"rewrite", "middlewares", "strip"})) {
-        routes_.notes.push_back(
-            model::warning(fmt::format("{} does not strip {}, so it answers 404", subject, address.path)));
-      }
-      address.endpoint = endpoint.name;
-      address.login = endpoint.live_login.value_or(endpoint.next_login);
-      if (address.login.method == model::LoginMethod::Sidecar) address.login = {};
-      address.pod_port = endpoint.port;
-      address.routed = address.by_operator = true;
-      routes_.addresses.push_back(std::move(address));
-    }
   }
 
   /// An address that is in use is not given up for a flaw, nor does it stop a rollout.

@@ -27,7 +27,7 @@ void annotate(StringMap& annotations, const std::string& prefix, const StringMap
   for (const auto& [key, value] : values) annotations[prefix + key] = value;
 }
 
-void add_policy(const Need& need, const api::Type& type, Json spec, Dressing& dressing) {
+const api::Object* add_policy(const Need& need, const api::Type& type, Json spec, Dressing& dressing) {
   for (const auto& [name, other] : listing_of(need.request.snapshot, type).all(type)) {
     const Json& target =
         json::at(other.body, type.group == api::types::target_group.group ? "spec.targetReference" : "spec.targetRef");
@@ -36,11 +36,12 @@ void add_policy(const Need& need, const api::Type& type, Json spec, Dressing& dr
       continue;
     dressing.notes.push_back(fmt::format("takes one {} for a Service, so yours, {}, must say what ours would: {}",
                                          type.kind, name, json::dump(spec)));
-    return;
+    return &other;
   }
   Json policy = api::new_manifest({type, need.ns, need.name});
   policy["spec"] = std::move(spec);
   dressing.policies.push_back({type, std::move(policy)});
+  return nullptr;
 }
 
 std::string path_pattern(const std::string& path) {

@@ -121,8 +121,8 @@ void dress_for_traefik_gateway(const Need& need, Dressing& dressing);
 
 void annotate(StringMap& annotations, const std::string& prefix, const StringMap& values);
 /// Adds a policy for the Service, unless one of someone else's targets it: that may hold a login, and a second would
-/// conflict with it.
-void add_policy(const Need& need, const api::Type& type, Json spec, Dressing& dressing);
+/// conflict with it. Returns that one, or null.
+const api::Object* add_policy(const Need& need, const api::Type& type, Json spec, Dressing& dressing);
 /// The IngressClassParams that an IngressClass names, if they are of a type that we know.
 std::optional<api::Ref> parameters_of(const api::Object& ingress_class);
 

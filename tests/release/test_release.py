@@ -44,7 +44,8 @@ def import_image(folder):
         release.extractall(folder / "root")
     script = """
         tar -C root -cf layer.tar . && digest=sha256:$(sha256sum <layer.tar | cut -d' ' -f1)
-        jq -n --arg d $digest '{architecture: "amd64", os: "linux", config: {Entrypoint: ["/kubectl-sparkops"]},
+        jq -n --arg d $digest '{architecture: "amd64", os: "linux",
+          config: {Entrypoint: ["/kubectl-sparkops"], User: "65532:65532"},
           rootfs: {type: "layers", diff_ids: [$d]}}' >config.json
         echo '[{"Config": "config.json", "RepoTags": ["lab.test/sparkops:a"], "Layers": ["layer.tar"]}]' >manifest.json
         tar -c manifest.json config.json layer.tar |

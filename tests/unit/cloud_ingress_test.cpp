@@ -62,6 +62,16 @@ TEST(CloudIngress, IsHttpsWhereItsCertificateComesFromElsewhere) {
   EXPECT_EQ(engine::reconcile(by_secret).routes.addresses.at(0).certificate.name, "");
 }
 
+TEST(CloudIngress, PutsNoGrpcRuleOnAnAlbsPlainListener) {
+  const auto connect_with = [](const std::string& more) {
+    return routes_of(
+        wishing_spark("{connect: {hosts: [a.test], allowUnauthenticated: true, controller: alb, annotations: {" +
+                      on_alb + R"(listen-ports: '[{"HTTP":80},{"HTTPS":443}]', )" + more + "}}}"));
+  };
+  EXPECT_THAT(connect_with(""), HasSubstr("refused: the controller alb carries gRPC only over TLS"));
+  EXPECT_THAT(connect_with(on_alb + "ssl-redirect: '443'"), Not(HasSubstr("refused")));
+}
+
 TEST(CloudIngress, SetsNoAttributeOfAnAlbThatMayBeShared) {
   const auto sets_idle_timeout = HasSubstr("idle_timeout.timeout_seconds=4000");
   EXPECT_THAT(routes_of(dashboard_under("alb")), AllOf(sets_idle_timeout, HasSubstr("an internal balancer")));

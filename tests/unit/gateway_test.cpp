@@ -107,6 +107,9 @@ TEST(GatewayProfiles, WriteNothingThatStopsASharedAlb) {
   cluster.missing.clear();
   cluster.forbidden = {target_group};
   EXPECT_THAT(route_steps(on_gateway(cluster, "ui")), IsEmpty());
+  cluster.forbidden.clear();
+  cluster.add(target_group, "{metadata: {name: mine}, spec: {targetReference: {name: demo-sparkops-ui}}}");
+  EXPECT_THAT(routes_of(on_gateway(cluster, "ui")), HasSubstr("refused: the controller alb could stop the whole"));
 }
 
 TEST(GatewayProfiles, RefuseWhatTheyCannotCarryAndNameForward) {

@@ -16,6 +16,7 @@ struct AlbSettings {
   bool class_sets_group = false;
   std::string scheme;
   bool has_certificate = false;
+  bool redirects_to_https = false;
   bool class_sets_attributes = false;
   bool class_is_unread = false;
 };
@@ -26,6 +27,7 @@ AlbSettings alb_settings(const Need& need) {
   AlbSettings settings{.group = request.annotation(alb + "group.name"),
                        .scheme = request.annotation(alb + "scheme"),
                        .has_certificate = !request.annotation(alb + "certificate-arn").empty(),
+                       .redirects_to_https = !request.annotation(alb + "ssl-redirect").empty(),
                        .class_is_unread = around.visibility(api::types::ingress_class) == model::Visibility::Unread};
   const api::Object* ingress_class = around.find(api::types::ingress_class, need.class_name);
   const auto ref = ingress_class == nullptr ? std::nullopt : parameters_of(*ingress_class);
@@ -40,6 +42,7 @@ AlbSettings alb_settings(const Need& need) {
   if (spec.contains("scheme")) settings.scheme = json::text(spec, "scheme");
   settings.has_certificate = settings.has_certificate || !json::list(spec, "certificateArn").empty() ||
                              !json::list(spec, "certificateARNs").empty();
+  settings.redirects_to_https = settings.redirects_to_https || spec.contains("sslRedirectPort");
   settings.class_sets_attributes = !json::list(spec, "loadBalancerAttributes").empty();
   return settings;
 }
@@ -64,7 +67,8 @@ void set_alb_listener(const Need& need, const AlbSettings& settings, Dressing& d
     const auto secure = front_in(listeners, "HTTPS");
     if (plain || secure) dressing.front = secure ? secure : plain;
     if (!plain && !secure) dressing.cannot = R"(takes only JSON such as [{"HTTPS":443}] in listen-ports)";
-    if (plain && need.traits.grpc) dressing.cannot = "carries gRPC only over TLS; take HTTP out of listen-ports";
+    if (plain && need.traits.grpc && !(secure && settings.redirects_to_https))
+      dressing.cannot = "carries gRPC only over TLS; take HTTP out of listen-ports, or add ssl-redirect";
   }
   if (!dressing.front->tls || settings.has_certificate) return;
   dressing.warnings.push_back(fmt::format(
@@ -169,10 +173,13 @@ void dress_for_alb_gateway(const Need& need, Dressing& dressing) {
   if (need.pod_speaks_tls) check["healthCheckProtocol"] = "HTTPS";
   if (need.pod_speaks_tls) group["protocol"] = "HTTPS";
   dressing.speaks_tls_to_pod = true;
-  add_policy(need, target_group_type(need.request.snapshot),
-             {{"targetReference", {{"group", ""}, {"kind", "Service"}, {"name", need.service}}},
-              {"defaultConfiguration", std::move(group)}},
-             dressing);
+  const api::Object* users =
+      add_policy(need, target_group_type(need.request.snapshot),
+                 {{"targetReference", {{"group", ""}, {"kind", "Service"}, {"name", need.service}}},
+                  {"defaultConfiguration", std::move(group)}},
+                 dressing);
+  if (users != nullptr && json::text(users->body, "spec.defaultConfiguration.targetType") != "ip")
+    dressing.cannot = fmt::format("could stop the whole Gateway unless {} has targetType: ip", users->ref().brief());
   if (need.traits.grpc || need.traits.websockets)
     dressing.warnings.emplace_back(
         "ends a call that is quiet for 60 s unless the Gateway's LoadBalancerConfiguration raises the idle timeout");
