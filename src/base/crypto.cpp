@@ -5,7 +5,6 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
-#include <array>
 #include <span>
 
 #include "sparkops/base/error.hpp"
@@ -20,18 +19,19 @@ unsigned char* buffer_of(std::string& text) {
   return reinterpret_cast<unsigned char*>(text.data());
 }
 
-std::string hex(std::span<const unsigned char> bytes) {
+}  // namespace
+
+std::string hex(std::string_view bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string text;
-  for (const unsigned char byte : bytes) text += {digits[byte >> 4U], digits[byte & 0xFU]};
+  for (const unsigned char byte : std::span(bytes_of(bytes), bytes.size()))
+    text += {digits[byte >> 4U], digits[byte & 0xFU]};
   return text;
 }
 
-}  // namespace
-
 std::string sha256_hex(std::string_view bytes) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(bytes_of(bytes), bytes.size(), digest.data());
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(bytes_of(bytes), bytes.size(), buffer_of(digest));
   return hex(digest);
 }
 
@@ -43,8 +43,7 @@ std::string random_bytes(std::size_t count) {
 }
 
 std::string random_hex(std::size_t digits) {
-  const std::string bytes = random_bytes((digits + 1) / 2);
-  return hex({bytes_of(bytes), bytes.size()}).substr(0, digits);
+  return hex(random_bytes((digits + 1) / 2)).substr(0, digits);
 }
 
 std::string random_uuid() {

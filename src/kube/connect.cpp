@@ -108,7 +108,7 @@ class ServerTransport final : public Transport {
   void set_limits(Request& request) const {
     request.timeout = std::max(request.timeout, target_.timeout);
     if (request.at_most > Duration::zero()) request.timeout = std::min(request.timeout, request.at_most);
-    // A write is seen through, so that we can say how things stand.
+    // A write to the API server is seen through, so that we can say how things stand. A call to a pod is not.
     if (!request.cancelled && (request.method == "GET" || request.tunnel) && !interrupt::shielded())
       request.cancelled = interrupt::requested;
   }

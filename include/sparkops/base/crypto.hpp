@@ -6,6 +6,7 @@
 
 namespace sparkops::crypto {
 
+std::string hex(std::string_view bytes);
 std::string sha256_hex(std::string_view bytes);
 std::string random_bytes(std::size_t count);
 /// `digits` hexadecimal digits, fit for a credential.

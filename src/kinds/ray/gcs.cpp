@@ -89,10 +89,4 @@ void stop_actor(Dashboard& head, const std::string& id) {
       {.path = actor_service + "KillActorViaGcs", .body = bytes_field(1, id) + integer_field(3, 1), .writes = true})));
 }
 
-std::string hex(std::string_view id) {
-  std::string digits;
-  for (const char byte : id) digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  return digits;
-}
-
 }  // namespace sparkops::ray::gcs

@@ -35,7 +35,4 @@ std::vector<Actor> live_actors(Dashboard& head);
 void drain_node(Dashboard& head, const std::string& id);
 void stop_actor(Dashboard& head, const std::string& id);
 
-/// An id as the dashboard writes it.
-std::string hex(std::string_view id);
-
 }  // namespace sparkops::ray::gcs

@@ -5,6 +5,7 @@
 #include "kinds/ray/actors.hpp"
 #include "kinds/ray/gcs.hpp"
 #include "kinds/ray/serve.hpp"
+#include "sparkops/base/crypto.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
@@ -70,7 +71,7 @@ class Weigher {
 
  private:
   [[nodiscard]] bool is_leaving(const std::string& hex_id) const {
-    return std::ranges::any_of(leaving_, [&](const auto& entry) { return gcs::hex(entry.first) == hex_id; });
+    return std::ranges::any_of(leaving_, [&](const auto& entry) { return crypto::hex(entry.first) == hex_id; });
   }
 
   void add_drivers() {
@@ -88,7 +89,7 @@ class Weigher {
   void add_actors() {
     for (const gcs::Actor& actor : actors_) {
       if (is_rays_own(actor.ns, actor.name, actor.class_name)) continue;
-      const std::string name = actor.name.empty() ? actor.class_name + " " + gcs::hex(actor.id) : actor.name;
+      const std::string name = actor.name.empty() ? actor.class_name + " " + crypto::hex(actor.id) : actor.name;
       if (leaving_.contains(actor.node) && !actor.restarts) {
         load_.lost.push_back(
             fmt::format("{}actor {}, which has no restarts left", actor.owners_node.empty() ? "detached " : "", name));
