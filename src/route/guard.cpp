@@ -82,7 +82,8 @@ Guard guard_of(const Request& request, const ResolvedWish& resolved) {
                       wish.token_login ? ", and " + endpoint.no_token_because : " and the spec has none")));
     }
   }
-  guard.must_close = endpoint.live_login && guard.login.method == LoginMethod::None;
+  guard.must_close =
+      guard.login.method == LoginMethod::None && (endpoint.live_login || wish.consent == Consent::Withdrawn);
   if (guard.must_close) {
     guard.waits_for = "a rollout turns the login on";
     guard.login = next.method == LoginMethod::None ? endpoint.offered_login : next;

@@ -167,6 +167,8 @@ TEST(Consent, TakenBackClosesTheRouteEvenWithNoServerToLookAt) {
   EXPECT_THAT(route_steps(subject),
               ElementsAre("delete ingress/demo-sparkops-dashboard", "delete service/demo-sparkops-dashboard"));
   EXPECT_THAT(engine::reconcile(subject).routes.login_lapses, IsEmpty());
+  wish(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: false, auth: token}}");
+  EXPECT_THAT(route_steps(subject), ::testing::Contains("delete ingress/demo-sparkops-dashboard"));
 }
 
 TEST(Consent, OrALoginSparesTheSparkUiItsWarning) {

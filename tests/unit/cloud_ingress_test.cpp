@@ -123,6 +123,15 @@ TEST(CloudIngress, GivesGkeAHealthCheckAndNegsButKeepsAUsersBackendConfig) {
   EXPECT_THAT(route_steps(subject), ElementsAre("delete backendconfig/demo-sparkops-ui"));
 }
 
+TEST(CloudIngress, OnGkeDoesWithoutABackendConfigForWhoMayNotListThem) {
+  engine::Subject subject = wishing_spark("{ui: {hosts: [a.test], className: gce}}");
+  auto around = std::make_shared<model::Surroundings>(*subject.snapshot.around);
+  around->set_visibility(api::types::backend_config, model::Visibility::Unread);
+  subject.snapshot.around = around;
+  EXPECT_THAT(route_steps(subject), ElementsAre("create service/demo-sparkops-ui", "create ingress/demo-sparkops-ui"));
+  EXPECT_THAT(routes_of(subject), AllOf(HasSubstr("after 30 s"), Not(HasSubstr("backend-config"))));
+}
+
 TEST(CloudIngress, KnowsTheManagedClasses) {
   const auto maple = [](const std::string& name) {
     return routes_of(route_case("managed-ingress-classes-unknown",

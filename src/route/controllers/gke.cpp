@@ -23,6 +23,16 @@ void add_backend_config(const Need& need, Dressing& dressing) {
                     need.service));
     return;
   }
+  // A Role of the first release has no right to them. With no cluster at all, nothing is listed.
+  const model::Surroundings& around = *need.request.snapshot.around;
+  const auto is_listed = [&](const api::Type& type) { return around.visibility(type) == model::Visibility::Listed; };
+  if (is_listed(api::types::service) && !is_listed(api::types::backend_config) &&
+      need.request.service_annotation(google + "backend-config").empty()) {
+    dressing.warnings.emplace_back(
+        "ends requests after 30 s, and checks health at /, unless it gets a BackendConfig; those cannot be listed "
+        "here");
+    return;
+  }
   Json config = api::new_manifest({api::types::backend_config, need.ns, need.name});
   config["spec"]["timeoutSec"] = an_hour;
   if (need.health_path.empty()) {
