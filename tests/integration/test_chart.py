@@ -8,7 +8,8 @@ from routes import NOW
 def helm(ns):
     yield lambda *flags: run("helm", "upgrade", "--install", "chart", ROOT / "deploy/chart", "-n", ns.name, *flags)
     run("helm", "uninstall", "chart", "-n", ns.name, "--ignore-not-found")
-    run("kubectl", "delete", "-n", "kube-public", "configmap", "kubectl-sparkops", "--ignore-not-found")
+    left = ("configmap/kubectl-sparkops", "role/kubectl-sparkops-defaults", "rolebinding/kubectl-sparkops-defaults")
+    run("kubectl", "delete", "-n", "kube-public", *left, "--ignore-not-found")
 
 
 def test_the_charts_roles_are_enough(ns, helm):
