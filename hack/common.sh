@@ -24,7 +24,7 @@ install_packages() {
 
 install_build_packages() {
   install_packages ca-certificates cmake g++ ninja-build libcli11-dev libcurl4-openssl-dev libspdlog-dev libssl-dev \
-    libyaml-cpp-dev nlohmann-json3-dev
+    libhowardhinnant-date-dev libutfcpp-dev libyaml-cpp-dev nlohmann-json3-dev
 }
 
 # The lab asks for micromamba by name, and conda takes the same arguments.
@@ -53,6 +53,13 @@ install_lab() {
 }
 
 install_go() { command -v go >/dev/null || install_tools go go-nocgo; }
+
+install_wine() {
+  install_packages wine wine64
+  export WINEPREFIX=$LAB/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' LC_ALL=C.UTF-8
+  mkdir -p "$LAB"
+  [[ -d $WINEPREFIX ]] || { wineboot --init &>/dev/null && wineserver --wait; }
+}
 
 build_release() {
   cmake -S . -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DSPARKOPS_WERROR=ON >/dev/null

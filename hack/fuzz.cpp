@@ -3,7 +3,6 @@
 
 #include "kinds/apache/properties.hpp"
 #include "kinds/connect/arguments.hpp"
-#include "kinds/spark/page.hpp"
 #include "kube/kubeconfig.hpp"
 #include "kube/port_stream.hpp"
 #include "kube/watch.hpp"
@@ -11,6 +10,7 @@
 #include "sparkops/base/protobuf.hpp"
 #include "sparkops/base/quantity.hpp"
 #include "sparkops/base/redact.hpp"
+#include "sparkops/kinds/spark/page.hpp"
 #include "sparkops/manifest/yaml.hpp"
 
 namespace {

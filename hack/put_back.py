@@ -55,7 +55,7 @@ FAULTS = [
     Fault(
         "A run writes after its Lease has lapsed",
         "connect with an operator, a new image",
-        "src/engine/lease.cpp",
+        "src/bookkeeping/lease.cpp",
         "if (!renewer_) return Tenure::NotHeld;",
         "if (!releasing_ || !lost_) return renewer_ ? Tenure::Held : Tenure::NotHeld;",
     ),
@@ -101,7 +101,7 @@ def is_caught(fault: Fault, copy: Path) -> bool:
 
 
 def main(copy: Path) -> int:
-    for folder in ("src", "include", "tests", "hack", "examples", "completions"):
+    for folder in ("cmake", "src", "include", "tests", "hack", "examples", "completions"):
         shutil.rmtree(copy / folder, ignore_errors=True)
         shutil.copytree(folder, copy / folder)
     shutil.copy2("CMakeLists.txt", copy)

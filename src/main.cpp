@@ -1,12 +1,12 @@
-#include <csignal>
 #include <iostream>
 
 #include "sparkops/base/interrupt.hpp"
 #include "sparkops/cli/cli.hpp"
+#include "sparkops/platform/terminal.hpp"
 
 int main(int argc, char** argv) {
   sparkops::interrupt::install_handlers();
-  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe must not end a rollout half way.
+  sparkops::platform::prepare_streams();
   return sparkops::cli::run({argv + 1, argv + argc},
                             sparkops::Console(std::cout, std::cerr, sparkops::Terminal::detect()));
 }

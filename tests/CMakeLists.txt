@@ -3,15 +3,28 @@ find_package(GTest REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS sim/*.cpp)
 add_library(simulator STATIC ${sources})
 target_include_directories(simulator PUBLIC .)
-target_link_libraries(simulator PUBLIC sparkops_rollout sparkops_connect sparkops_apache sparkops_ray)
+target_link_libraries(simulator PUBLIC sparkops_rollout sparkops_connect sparkops_apache sparkops_ray PRIVATE date::date)
 add_executable(simulate ../hack/simulate.cpp)
 target_link_libraries(simulate PRIVATE simulator CLI11::CLI11)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp)
-add_executable(unit_tests ${sources})
+add_executable(echo_words echo.cpp ${manifest})
+target_link_libraries(echo_words PRIVATE sparkops_platform)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp ${this_system}/*.cpp)
+add_executable(unit_tests ${sources} ${manifest})
+add_dependencies(unit_tests echo_words)
 target_link_libraries(unit_tests PRIVATE simulator sparkops_cli GTest::gmock GTest::gtest_main)
 # A unity build includes each file, so GCC takes its fixtures for a header's.
 target_compile_options(unit_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 include(GoogleTest)
-gtest_discover_tests(unit_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(unit_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST)
+
+# Each line is an include that the layer `judge` may not have.
+foreach(header "\"sparkops/kube/client.hpp\"" "\"route/draft.hpp\"" "\"judge/../kube/rest.hpp\"" <unistd.h> <curl/curl.h>)
+  string(MAKE_C_IDENTIFIER ${header} name)
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/${name}.txt "#include ${header}\n")
+  add_test(NAME Layers.Refuse${name} COMMAND ${CMAKE_COMMAND} -DLAYER=judge "-DVISIBLE=$<TARGET_PROPERTY:sparkops_judge,VISIBLE_LAYERS>"
+           -DFILES=${name}.txt -P ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake)
+  set_tests_properties(Layers.Refuse${name} PROPERTIES PASS_REGULAR_EXPRESSION "CMake Error.*may[ \n]+not[ \n]+include")
+endforeach()

@@ -1,13 +1,12 @@
 #include "sparkops/base/console.hpp"
 
-#include <unistd.h>
-
 #include <mutex>
 #include <ostream>
 
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/platform/terminal.hpp"
 
 namespace sparkops {
 namespace {
@@ -42,8 +41,8 @@ std::string coloured(bool enabled, Colour colour, std::string text) {
 Terminal Terminal::detect() {
   const bool capable = system::variable("TERM") != "dumb";
   const bool colour = system::variable("NO_COLOR").empty();
-  const bool out = capable && isatty(STDOUT_FILENO) != 0;
-  const bool err = capable && isatty(STDERR_FILENO) != 0;
+  const bool out = capable && platform::takes_escapes(stdout);
+  const bool err = capable && platform::takes_escapes(stderr);
   return {.colour_out = out && colour, .colour_err = err && colour, .live_out = out, .live_err = err};
 }
 

@@ -1,10 +1,10 @@
 #include "sparkops/base/interrupt.hpp"
 
 #include <atomic>
-#include <csignal>
 #include <cstdlib>
 
 #include "sparkops/base/error.hpp"
+#include "sparkops/platform/terminal.hpp"
 
 namespace sparkops::interrupt {
 namespace {
@@ -14,23 +14,18 @@ std::atomic<bool> is_diverted = false;
 std::atomic<int> diverted_signal = 0;
 thread_local int shields = 0;
 
-extern "C" void on_signal(int signal, siginfo_t* info, void* /*context*/) {
+void note_request(platform::StopRequest request) {
   if (is_diverted) {
-    // A terminal's Ctrl-C has no sender, and has reached the child too. A container runtime's SIGTERM has none either.
-    if (signal != SIGINT || info->si_pid != 0) diverted_signal = signal;
+    if (!request.has_reached_children) diverted_signal = request.signal;
   } else if (stop_requested.exchange(true)) {
-    std::_Exit(128 + signal);
+    std::_Exit(128 + request.signal);
   }
 }
 
 }  // namespace
 
 void install_handlers() {
-  struct sigaction action{};
-  action.sa_sigaction = on_signal;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
+  platform::on_stop_request(note_request);
 }
 
 bool requested() {
@@ -52,8 +47,8 @@ Diversion::~Diversion() {
   is_diverted = false;
 }
 
-void Diversion::pass_on_to(int process) {
-  if (const int signal = diverted_signal.exchange(0); signal != 0) kill(process, signal);
+int Diversion::take_signal() {
+  return diverted_signal.exchange(0);
 }
 
 Shield::Shield(bool is_up) : is_up_(is_up) {

@@ -1,57 +1,85 @@
 #include "sparkops/base/net.hpp"
 
-#include <fcntl.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-
-#include <algorithm>
-#include <cerrno>
-#include <cstring>
+#include <array>
 
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/platform/sockets.hpp"
 
 namespace sparkops::net {
 namespace {
 
+platform::SocketHandle handle_of(int descriptor) {
+  return static_cast<platform::SocketHandle>(descriptor);
+}
+
 void switch_on(const Descriptor& socket, int level, int option) {
   const int on = 1;
-  setsockopt(socket.number(), level, option, &on, sizeof on);
+  setsockopt(handle_of(socket.number()), level, option, reinterpret_cast<const char*>(&on), sizeof on);
 }
 
 void detach(const Descriptor& socket) {
-  fcntl(socket.number(), F_SETFD, FD_CLOEXEC);
-  fcntl(socket.number(), F_SETFL, O_NONBLOCK);
+  keep_from_children(socket.number());
+  platform::make_nonblocking(handle_of(socket.number()));
 }
 
-std::optional<std::size_t> transferred(ssize_t size) {
+std::optional<std::size_t> transferred(std::ptrdiff_t size) {
   if (size >= 0) return static_cast<std::size_t>(size);
-  if (errno == EAGAIN || errno == EINTR) return std::nullopt;
-  throw Error(Fault::Failed, "", std::strerror(errno));
+  const std::error_code error = platform::socket_error();
+  if (error == std::errc::resource_unavailable_try_again || error == std::errc::interrupted) return std::nullopt;
+  throw Error(Fault::Failed, "", error.message());
 }
 
-/// The usual soft limit, 256 on a Mac, is too low for a few hundred connections.
-void allow_many_sockets() {
-  constexpr rlim_t enough = 10'240;
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, enough));
-  setrlimit(RLIMIT_NOFILE, &limit);
+/// By getsockname or getpeername.
+template <typename NameOf>
+int loopback_port(const NameOf& name_of, int descriptor) {
+  sockaddr_in address{};
+  socklen_t size = sizeof address;
+  const bool is_known = name_of(handle_of(descriptor), reinterpret_cast<sockaddr*>(&address), &size) == 0;
+  return is_known && address.sin_addr.s_addr == htonl(INADDR_LOOPBACK) ? ntohs(address.sin_port) : 0;
 }
 
 }  // namespace
+
+void start() {
+  platform::start_sockets();
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) platform::close_socket(handle_of(number_));
+}
+
+void keep_from_children(int descriptor) {
+  platform::keep_from_children(handle_of(descriptor));
+}
+
+int bind_to_loopback(int descriptor) {
+  sockaddr_in any_port{};
+  any_port.sin_family = AF_INET;
+  any_port.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  if (bind(handle_of(descriptor), reinterpret_cast<sockaddr*>(&any_port), sizeof any_port) != 0) return 0;
+  return loopback_port(getsockname, descriptor);
+}
+
+int loopback_port_of_peer(int descriptor) {
+  return loopback_port(getpeername, descriptor);
+}
+
+std::vector<unsigned char> address_bytes(std::string text) {
+  std::erase_if(text, [](char character) { return character == '[' || character == ']'; });
+  std::array<unsigned char, 16> bytes{};
+  if (inet_pton(AF_INET, text.c_str(), bytes.data()) == 1) return {bytes.begin(), bytes.begin() + 4};
+  if (inet_pton(AF_INET6, text.c_str(), bytes.data()) == 1) return {bytes.begin(), bytes.end()};
+  return {};
+}
 
 void await(const std::vector<Interest>& interests, Duration patience) {
   std::vector<pollfd> polled;
   for (const Interest& interest : interests) {
     const auto events = static_cast<short>((interest.reads ? POLLIN : 0) | (interest.writes ? POLLOUT : 0));
-    if (events != 0) polled.push_back({interest.descriptor, events, 0});
+    if (events != 0) polled.push_back({handle_of(interest.descriptor), events, 0});
   }
-  poll(polled.data(), static_cast<nfds_t>(polled.size()), static_cast<int>(patience.count()));
+  platform::poll_sockets(polled, static_cast<int>(patience.count()));
 }
 
 Socket::Socket(Descriptor connected) : socket_(std::move(connected)) {
@@ -60,15 +88,16 @@ Socket::Socket(Descriptor connected) : socket_(std::move(connected)) {
 }
 
 std::optional<std::size_t> Socket::read(std::span<char> buffer) {
-  return transferred(recv(descriptor(), buffer.data(), buffer.size(), 0));
+  return transferred(platform::receive(handle_of(descriptor()), buffer));
 }
 
 std::size_t Socket::write(std::string_view bytes) {
-  return transferred(send(descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL)).value_or(0);
+  return transferred(platform::transmit(handle_of(descriptor()), bytes)).value_or(0);
 }
 
 Listener::Listener(const std::vector<std::string>& addresses, int port) : port_(port) {
-  allow_many_sockets();
+  start();
+  platform::allow_many_sockets();
   for (const std::string& address : addresses) {
     listen_on(address == "localhost" ? "127.0.0.1" : address, false);
     if (address == "localhost") listen_on("::1", true);
@@ -81,21 +110,23 @@ void Listener::listen_on(const std::string& address, bool may_be_missing) {
   if (getaddrinfo(address.c_str(), std::to_string(port_).c_str(), &wanted, &found) != 0)
     throw Error(Fault::Usage, "", fmt::format("\"{}\" is neither an IP address nor localhost", address));
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> local(found, freeaddrinfo);
-  Descriptor opened(socket(local->ai_family, SOCK_STREAM, 0));
-  switch_on(opened, SOL_SOCKET, SO_REUSEADDR);
+  const platform::SocketHandle handle = socket(local->ai_family, SOCK_STREAM, 0);
+  Descriptor opened(static_cast<int>(handle));
+  platform::claim_port(handle);
   if (local->ai_family == AF_INET6) switch_on(opened, IPPROTO_IPV6, IPV6_V6ONLY);
-  if (bind(opened.number(), local->ai_addr, local->ai_addrlen) != 0 || listen(opened.number(), SOMAXCONN) != 0) {
+  if (bind(handle, local->ai_addr, static_cast<socklen_t>(local->ai_addrlen)) != 0 || listen(handle, SOMAXCONN) != 0) {
     // Another program on a name's second address would be sent what is meant for us.
-    const int cause = errno;
-    if (may_be_missing && cause != EADDRINUSE) return;
-    throw Error(cause == EADDRINUSE || cause == EACCES ? Fault::Conflict : Fault::Failed, "",
-                fmt::format("cannot listen on port {} of {}: {}", port_, address, std::strerror(cause)),
-                "Choose another with --local-port or --address.");
+    const std::error_code cause = platform::socket_error();
+    if (may_be_missing && cause != std::errc::address_in_use) return;
+    throw Error(
+        cause == std::errc::address_in_use || cause == std::errc::permission_denied ? Fault::Conflict : Fault::Failed,
+        "", fmt::format("cannot listen on port {} of {}: {}", port_, address, cause.message()),
+        "Choose another with --local-port or --address.");
   }
   detach(opened);
   sockaddr_in6 bound{};  // The port has the same place in both families.
   socklen_t size = sizeof bound;
-  getsockname(opened.number(), reinterpret_cast<sockaddr*>(&bound), &size);
+  getsockname(handle, reinterpret_cast<sockaddr*>(&bound), &size);
   port_ = ntohs(bound.sin6_port);
   sockets_.push_back(std::move(opened));
 }
@@ -108,7 +139,7 @@ std::vector<Interest> Listener::interests() const {
 
 std::unique_ptr<Stream> Listener::accept() {
   for (const Descriptor& socket : sockets_) {
-    Descriptor connected(::accept(socket.number(), nullptr, nullptr));
+    Descriptor connected(static_cast<int>(::accept(handle_of(socket.number()), nullptr, nullptr)));
     if (connected.number() >= 0) return std::make_unique<Socket>(std::move(connected));
   }
   return nullptr;

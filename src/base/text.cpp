@@ -1,5 +1,7 @@
 #include "sparkops/base/text.hpp"
 
+#include <utf8cpp/utf8.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -136,8 +138,12 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ca
 
 std::string shortened(std::string_view text, std::size_t longest) {
   if (text.size() <= longest) return std::string(text);
-  while (longest > 0 && (static_cast<unsigned char>(text[longest]) & 0xC0U) == 0x80) --longest;
-  return std::string(text.substr(0, longest)) + "…";
+  const std::string start = utf8::replace_invalid(text.substr(0, longest + 4)).substr(0, longest);
+  return start.substr(0, utf8::find_invalid(start)) + "…";
+}
+
+std::size_t width(std::string_view text) {
+  return utf8::utf8to32(utf8::replace_invalid(text)).size();
 }
 
 std::string printable(std::string_view text) {

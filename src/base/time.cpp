@@ -1,11 +1,13 @@
 #include "sparkops/base/time.hpp"
 
+#include <date/date.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <sstream>
 
 #include "sparkops/base/format.hpp"
-#include "sparkops/base/text.hpp"
 
 namespace sparkops {
 namespace {
@@ -20,17 +22,6 @@ std::string_view take_run(std::string_view& text, std::string_view characters) {
   return run;
 }
 
-/// Whether `text` has a digit wherever `shape` has a 0, and the same character elsewhere.
-bool has_shape(std::string_view text, std::string_view shape) {
-  return std::ranges::equal(text, shape, [](char got, char wanted) {
-    return wanted == '0' ? decimal_digits.find(got) != std::string_view::npos : got == wanted;
-  });
-}
-
-int number_at(std::string_view text, std::size_t at, std::size_t length = 2) {
-  return static_cast<int>(text::to_integer(text.substr(at, length)).value_or(0));
-}
-
 double decimal(std::string_view whole, std::string_view fraction) {
   double value = 0;
   for (const char digit : whole) value = value * 10 + (digit - '0');
@@ -42,15 +33,6 @@ double decimal(std::string_view whole, std::string_view fraction) {
   return value;
 }
 
-std::string to_the_second(Time time) {
-  const auto midnight = chrono::floor<chrono::days>(time);
-  const chrono::year_month_day date(midnight);
-  const chrono::hh_mm_ss clock(chrono::floor<chrono::seconds>(time - midnight));
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock.hours().count(),
-                     clock.minutes().count(), clock.seconds().count());
-}
-
 }  // namespace
 
 Time now() {
@@ -58,30 +40,26 @@ Time now() {
 }
 
 std::optional<Time> parse_time(std::string_view text) {
-  constexpr std::string_view shape = "0000-00-00T00:00:00";
-  if (!has_shape(text.substr(0, shape.size()), shape)) return std::nullopt;
-  const chrono::year_month_day date = chrono::year(number_at(text, 0, 4)) / number_at(text, 5) / number_at(text, 8);
-  if (!date.ok()) return std::nullopt;
-  Time time = chrono::sys_days(date) + chrono::hours(number_at(text, 11)) + chrono::minutes(number_at(text, 14)) +
-              chrono::seconds(number_at(text, 17));
-
-  text.remove_prefix(shape.size());
-  if (text.starts_with('.')) {
-    text.remove_prefix(1);
-    time += chrono::microseconds(number_at(std::string(take_run(text, decimal_digits)) + "000000", 0, 6));
-  }
-  if (text == "Z") return time;
-  if (!has_shape(text, "+00:00") && !has_shape(text, "-00:00")) return std::nullopt;
-  const auto offset = chrono::hours(number_at(text, 1)) + chrono::minutes(number_at(text, 4));
-  return text.starts_with('+') ? time - offset : time + offset;
+  if (text.empty()) return std::nullopt;
+  // Making a stream costs more than the parsing, and a fleet has some hundred thousand times.
+  thread_local std::istringstream stream;
+  stream.clear();
+  stream.str(std::string(text));
+  // In parts, because nanoseconds since 1970 cannot hold the years 1 and 9999, which Go programs write.
+  date::fields<chrono::nanoseconds> parts;
+  chrono::minutes offset{};
+  date::from_stream(stream, text.ends_with('Z') ? "%FT%H:%M:%40SZ" : "%FT%H:%M:%40S%Ez", parts,
+                    static_cast<std::string*>(nullptr), &offset);
+  if (stream.fail() || stream.peek() != EOF || !parts.ymd.ok()) return std::nullopt;
+  return date::sys_days(parts.ymd) + chrono::floor<chrono::microseconds>(parts.tod.to_duration()) - offset;
 }
 
 std::string format_time(Time time) {
-  return to_the_second(time) + "Z";
+  return date::format("%FT%TZ", chrono::floor<chrono::seconds>(time));
 }
 
 std::string format_micro_time(Time time) {
-  return fmt::format("{}.{:06}Z", to_the_second(time), (time - chrono::floor<chrono::seconds>(time)).count());
+  return date::format("%FT%TZ", time);
 }
 
 std::optional<Duration> parse_duration(std::string_view text) {

@@ -6,6 +6,7 @@
 #include "cli/definition.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/platform/terminal.hpp"
 
 namespace sparkops::cli {
 namespace {
@@ -56,7 +57,7 @@ int execute(const Command& command, const std::vector<std::string>& words, const
     throw Error(Fault::Usage, "", error.cause());
   }
   const int code = command.run(*context, given);
-  if (!console.out().flush() && errno != EPIPE) throw Error(Fault::Failed, "", "cannot write the output");
+  if (!console.out().flush() && !platform::reader_has_gone()) throw Error(Fault::Failed, "", "cannot write the output");
   return code;
 }
 

@@ -64,17 +64,17 @@ void add_live(Values values, const Invocation& given, const std::string& typed, 
   };
   if (values == Values::Namespaces) return add_names({"", "v1", "Namespace", "namespaces", false}, "");
   if (values == Values::Groups) {
-    for (const engine::Subject& subject :
-         engine::observe({*connection.client, Console(unseen, unseen), all_kinds(), connection.ns}, given.selection)) {
-      for (const model::PodTemplate& pods : engine::load_workload(subject)->render().pods)
+    for (const judge::Subject& subject :
+         cluster::observe({*connection.client, Console(unseen, unseen), all_kinds(), connection.ns}, given.selection)) {
+      for (const model::PodTemplate& pods : judge::load_workload(subject)->render().pods)
         candidates.emplace_back(pods.set, subject.ref().brief());
     }
     return;
   }
   const model::Kind* said =
-      given.selection.words.empty() ? nullptr : engine::kind_named(all_kinds(), given.selection.words.back());
+      given.selection.words.empty() ? nullptr : cluster::kind_named(all_kinds(), given.selection.words.back());
   const model::Kind* prefixed =
-      text::contains(typed, "/") ? engine::kind_named(all_kinds(), text::cut(typed, '/').first) : nullptr;
+      text::contains(typed, "/") ? cluster::kind_named(all_kinds(), text::cut(typed, '/').first) : nullptr;
   if (said != nullptr) return add_names(said->info().type, "");
   if (prefixed != nullptr) return add_names(prefixed->info().type, text::cut(typed, '/').first + "/");
   for (const model::Kind* kind : all_kinds()) {

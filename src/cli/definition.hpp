@@ -12,7 +12,7 @@ struct Invocation {
   kube::ConnectionFlags connection;
   StringMap settings;
   view::Format format = view::Format::Text;
-  engine::Selection selection;
+  cluster::Selection selection;
   bool help = false;
   bool dry_run = false;
   bool wait = true;

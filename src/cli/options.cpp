@@ -13,20 +13,25 @@ Option connection_option(const char* name, const char* letter, const char* value
   return {name, letter, value, help, [field](Invocation& to, Text text) { to.connection.*field = text; }, {}, values};
 }
 
-model::Wish& wish_of(Invocation& to) {
+model::RouteConfig& route_config_of(Invocation& to) {
   return to.expose.flags ? *to.expose.flags : to.expose.flags.emplace();
 }
 
-Option wish_option(const char* name, const char* value, const char* help, std::string model::Wish::* field,
-                   std::vector<std::string> choices = {}) {
-  return {name, "", value, help, [field](Invocation& to, Text text) { wish_of(to).*field = text; }, std::move(choices)};
+Option route_option(const char* name, const char* value, const char* help, std::string model::RouteConfig::* field,
+                    std::vector<std::string> choices = {}) {
+  return {name,
+          "",
+          value,
+          help,
+          [field](Invocation& to, Text text) { route_config_of(to).*field = text; },
+          std::move(choices)};
 }
 
 void add_annotation(Invocation& to, Text text) {
   const auto [key, value] = text::cut(text, '=');
-  model::Wish& wish = wish_of(to);
+  model::RouteConfig& route_config = route_config_of(to);
   if (text::contains(text, "=")) {
-    wish.annotations[key] = value;
+    route_config.annotations[key] = value;
   } else if (text.ends_with('-')) {
     to.expose.removed_annotations.push_back(text.substr(0, text.size() - 1));
   } else {
@@ -167,7 +172,7 @@ List selection() {
 
 List settings(std::initializer_list<std::string_view> prefixes) {
   List list;
-  for (const engine::SettingKey& setting : engine::setting_keys()) {
+  for (const cluster::SettingKey& setting : cluster::setting_keys()) {
     if (!text::starts_with_any(setting.key, prefixes) &&
         !text::starts_with_any(setting.key, {"general.", "metrics.", "retry.", "rateLimiter.req", "rateLimiter.burst"}))
       continue;
@@ -260,39 +265,41 @@ List forwarding() {
 }
 
 List exposing() {
-  using model::Wish;
+  using model::RouteConfig;
   std::set<std::string> controllers;
   for (const auto& names : {route::ingress_controller_names(), route::gateway_controller_names()})
     controllers.insert(names.begin(), names.end());
   const List address{
       {"--host", "", "NAME", "A host name; repeatable",
-       [](Invocation& to, Text text) { wish_of(to).hosts.push_back(text); }},
-      wish_option("--path", "PATH", "A sub-path, which is stripped on the way; not for gRPC", &Wish::path),
-      wish_option("--path-type", "TYPE", "Prefix (the default), Exact or ImplementationSpecific", &Wish::path_type,
-                  {"Prefix", "Exact", "ImplementationSpecific"}),
+       [](Invocation& to, Text text) { route_config_of(to).hosts.push_back(text); }},
+      route_option("--path", "PATH", "A sub-path, which is stripped on the way; not for gRPC", &RouteConfig::path),
+      route_option("--path-type", "TYPE", "Prefix (the default), Exact or ImplementationSpecific",
+                   &RouteConfig::path_type, {"Prefix", "Exact", "ImplementationSpecific"}),
       {"--port", "", "PORT", "Another port of the pod, such as a login sidecar's",
-       [](Invocation& to, Text text) { wish_of(to).port = number("--port", text, 1); }}};
+       [](Invocation& to, Text text) { route_config_of(to).port = number("--port", text, 1); }}};
   const List route{
-      wish_option("--class", "NAME", "The IngressClass; the cluster's default otherwise", &Wish::class_name),
-      wish_option("--controller", "NAME", "The controller's profile, where the class does not tell", &Wish::controller,
-                  {controllers.begin(), controllers.end()}),
-      wish_option("--gateway", "NS/NAME[/LISTENER]", "Make a Gateway API route in place of an Ingress", &Wish::gateway),
+      route_option("--class", "NAME", "The IngressClass; the cluster's default otherwise", &RouteConfig::class_name),
+      route_option("--controller", "NAME", "The controller's profile, where the class does not tell",
+                   &RouteConfig::controller, {controllers.begin(), controllers.end()}),
+      route_option("--gateway", "NS/NAME[/LISTENER]", "Make a Gateway API route in place of an Ingress",
+                   &RouteConfig::gateway),
       {"--annotation", "", "KEY=VALUE", "An annotation for the route, or KEY- to remove one; repeatable",
        add_annotation}};
-  const List tls{{"--tls-secret", "", "NAME", "The Secret with the certificate",
-                  [](Invocation& to, Text text) { wish_of(to).tls = {{.secret = text}}; }},
-                 wish_option("--issuer", "NAME", "A cert-manager Issuer for the certificate", &Wish::issuer),
-                 wish_option("--cluster-issuer", "NAME", "A cert-manager ClusterIssuer for it", &Wish::cluster_issuer)};
+  const List tls{
+      {"--tls-secret", "", "NAME", "The Secret with the certificate",
+       [](Invocation& to, Text text) { route_config_of(to).tls = {{.secret = text}}; }},
+      route_option("--issuer", "NAME", "A cert-manager Issuer for the certificate", &RouteConfig::issuer),
+      route_option("--cluster-issuer", "NAME", "A cert-manager ClusterIssuer for it", &RouteConfig::cluster_issuer)};
   const List login{
       {"--auth",
        "",
        "METHOD",
        "token: the next rollout turns the login on, and only then adds the route",
-       [](Invocation& to, Text) { wish_of(to).token_login = true; },
+       [](Invocation& to, Text) { route_config_of(to).token_login = true; },
        {"token"}},
       {"--allow-unauthenticated", "", "", "Let whoever reaches the address in, with no login; =false closes it again",
        [](Invocation& to, Text text) {
-         wish_of(to).consent = text == "true" ? model::Consent::Given : model::Consent::Withdrawn;
+         route_config_of(to).consent = text == "true" ? model::Consent::Given : model::Consent::Withdrawn;
        }}};
   return joined({address, under(Section::Route, route), under(Section::Tls, tls), under(Section::Login, login)});
 }
@@ -317,10 +324,10 @@ List rolling() {
          Values::Groups},
         {"--max-unavailable", "", "N|N%", "Worker replicas replaced at a time (default 25%)",
          [](Invocation& to, Text text) {
-           to.rollout.plan.max_unavailable = engine::Allowance::parse("--max-unavailable", text);
+           to.rollout.plan.max_unavailable = judge::Allowance::parse("--max-unavailable", text);
          }},
         {"--max-surge", "", "N|N%", "Successors started before their old workers leave (default 0)",
-         [](Invocation& to, Text text) { to.rollout.plan.max_surge = engine::Allowance::parse("--max-surge", text); }},
+         [](Invocation& to, Text text) { to.rollout.plan.max_surge = judge::Allowance::parse("--max-surge", text); }},
         {"--restore-serve", "", "",
          "Deploy again the Serve applications that a new head lacks, if they came from a config",
          [](Invocation& to, Text text) { to.rollout.restore_serve = text == "true"; }},

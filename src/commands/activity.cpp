@@ -3,36 +3,36 @@
 #include <ostream>
 
 #include "commands/each.hpp"
+#include "sparkops/cluster/pod_proxy.hpp"
 #include "sparkops/commands/commands.hpp"
-#include "sparkops/engine/pod_proxy.hpp"
 
 namespace sparkops::commands {
 namespace {
 
-view::Activity activity_of(kube::Client& client, const engine::Subject& subject) {
+view::Activity activity_of(kube::Client& client, const judge::Subject& subject) {
   using State = model::Work::State;
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const judge::Reconciliation pass = judge::reconcile(subject);
   view::Activity activity{subject.ref(),
                           {.state = State::None, .why = "there is no " + pass.sets.front().name + " pod"},
                           pass.assessment.activity == model::Activity::Runs,
                           pass.assessment.restart_warnings};
   if (const api::Pod* stand_in = subject.snapshot.stand_in.serving()) {
-    activity.work = engine::work_on(client, pass, *stand_in);
+    activity.work = cluster::work_on(client, pass, *stand_in);
     return activity;
   }
   // As the drain does, where there are several: the first that is not idle.
-  for (const engine::JudgedPod& server : pass.sets.front().pods) {
+  for (const judge::JudgedPod& server : pass.sets.front().pods) {
     if (server.pod->active() && activity.work.state == State::None)
-      activity.work = engine::work_on(client, pass, *server.pod);
+      activity.work = cluster::work_on(client, pass, *server.pod);
   }
   return activity;
 }
 
 }  // namespace
 
-int run_activity(Context& context, const engine::Selection& selection) {
+int run_activity(Context& context, const cluster::Selection& selection) {
   constexpr std::size_t asked_at_once = 16;
-  std::vector<engine::Subject> subjects = context.observe(selection);
+  std::vector<judge::Subject> subjects = context.observe(selection);
   kube::Client& client = *context.connection().client;
   std::vector<view::Activity> activities(subjects.size());
   const auto errors = for_each_subject(context, subjects, asked_at_once, [&](std::size_t index) {

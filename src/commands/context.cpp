@@ -7,16 +7,16 @@
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/defaults.hpp"
-#include "sparkops/engine/evidence.hpp"
+#include "sparkops/cluster/defaults.hpp"
+#include "sparkops/cluster/evidence.hpp"
 #include "sparkops/view/plan.hpp"
 
 namespace sparkops::commands {
 namespace {
 
-bool offers(const engine::Subject& subject, model::EndpointName name) {
+bool offers(const judge::Subject& subject, model::EndpointName name) {
   try {
-    const std::vector<model::Endpoint> endpoints = engine::load_workload(subject)->endpoints();
+    const std::vector<model::Endpoint> endpoints = judge::load_workload(subject)->endpoints();
     return std::ranges::find(endpoints, name, &model::Endpoint::name) != endpoints.end();
   } catch (const Error&) {
     // The command itself says what is wrong with it.
@@ -33,12 +33,12 @@ Context::Context(Console console, model::Kinds kinds, kube::ConnectionFlags flag
       flags_(std::move(flags)),
       setting_flags_(std::move(setting_flags)),
       format_(format),
-      settings_(engine::settings_from({}, setting_flags_)) {}
+      settings_(cluster::settings_from({}, setting_flags_)) {}
 
 model::Kinds Context::kinds_named(const std::vector<std::string>& words) const {
   model::Kinds named = words.empty() ? kinds_ : model::Kinds();
   for (const std::string& word : words) {
-    named.push_back(engine::kind_named(kinds_, word));
+    named.push_back(cluster::kind_named(kinds_, word));
     if (named.back() == nullptr)
       throw Error(Fault::Usage, "", fmt::format("\"{}\" is not a type that this plugin handles", word));
   }
@@ -57,18 +57,18 @@ const kube::Connection& Context::connection() {
   return *connection_;
 }
 
-engine::Session Context::session() {
+cluster::Session Context::session() {
   return {*connection().client, console_, kinds_, connection().ns, !flags_.ns.empty()};
 }
 
 void Context::take_defaults(const model::Defaults& defaults) {
-  settings_ = engine::settings_from(defaults, setting_flags_);
+  settings_ = cluster::settings_from(defaults, setting_flags_);
   connection().client->set_pacing(settings_.pacing);
 }
 
-std::vector<engine::Subject> Context::observe(engine::Selection selection) {
+std::vector<judge::Subject> Context::observe(cluster::Selection selection) {
   if (selection.all_namespaces) {
-    const model::Defaults defaults = engine::read_defaults(*connection().client, "");
+    const model::Defaults defaults = cluster::read_defaults(*connection().client, "");
     // They may be what keeps a namespace out of this run.
     if (const auto& gap = defaults.hides_fleet; gap && gap->is_malformed)
       throw Error(Fault::Input, "", gap->cause, "Correct it with `kubectl sparkops setup defaults`.");
@@ -77,22 +77,22 @@ std::vector<engine::Subject> Context::observe(engine::Selection selection) {
     selection.fleet_namespaces = settings_.namespaces;
     selection.fleet_labels = settings_.labels;
   }
-  std::vector<engine::Subject> subjects = engine::observe(session(), selection);
-  if (!selection.all_namespaces && !subjects.empty()) take_defaults(subjects.front().snapshot.around->defaults);
-  for (engine::Subject& subject : subjects) subject.snapshot.follows_references = settings_.follow_references;
-  if (settings_.follow_references) engine::read_references(*connection().client, subjects);
+  std::vector<judge::Subject> subjects = cluster::observe(session(), selection);
+  if (!selection.all_namespaces && !subjects.empty()) take_defaults(subjects.front().snapshot.related->defaults);
+  for (judge::Subject& subject : subjects) subject.snapshot.follows_references = settings_.follow_references;
+  if (settings_.follow_references) cluster::read_references(*connection().client, subjects);
   std::set<std::string> problems;
-  for (const engine::Subject& subject : subjects)
-    problems.insert(subject.snapshot.around->defaults.problems.begin(),
-                    subject.snapshot.around->defaults.problems.end());
+  for (const judge::Subject& subject : subjects)
+    problems.insert(subject.snapshot.related->defaults.problems.begin(),
+                    subject.snapshot.related->defaults.problems.end());
   for (const std::string& problem : problems) console_.warning(problem);
   return subjects;
 }
 
-std::vector<engine::Subject> Context::observe_offering(const engine::Selection& selection,
-                                                       std::optional<model::EndpointName> endpoint) {
-  std::vector<engine::Subject> subjects = observe(selection);
-  std::erase_if(subjects, [&](const engine::Subject& subject) {
+std::vector<judge::Subject> Context::observe_offering(const cluster::Selection& selection,
+                                                      std::optional<model::EndpointName> endpoint) {
+  std::vector<judge::Subject> subjects = observe(selection);
+  std::erase_if(subjects, [&](const judge::Subject& subject) {
     return endpoint && (!subject.named || subject.file) && !offers(subject, *endpoint);
   });
   return subjects;
@@ -104,7 +104,7 @@ void Context::require_known_fleet() const {
               "Nothing was changed. Try again, or roll one namespace at a time with --all.");
 }
 
-void Context::require_one(const engine::Selection& selection, std::vector<engine::Subject>& subjects,
+void Context::require_one(const cluster::Selection& selection, std::vector<judge::Subject>& subjects,
                           const std::string& wanted, bool takes_many) {
   if (selection.is_fleet() || (!subjects.empty() && subjects.front().named)) return;
   if (subjects.empty())
@@ -114,14 +114,14 @@ void Context::require_one(const engine::Selection& selection, std::vector<engine
   if (subjects.size() == 1) return;
   std::vector<std::string> names;
   names.reserve(subjects.size());
-  for (const engine::Subject& subject : subjects) names.push_back(subject.ref().brief());
+  for (const judge::Subject& subject : subjects) names.push_back(subject.ref().brief());
   throw Error(Fault::Usage, "",
               fmt::format("namespace {} has more than one {}: {}", connection().ns, wanted, text::join(names)),
               takes_many ? "Name one of them, or add --all." : "Name one of them.");
 }
 
-engine::Subject Context::observe_one(const engine::Selection& selection, std::optional<model::EndpointName> endpoint) {
-  std::vector<engine::Subject> subjects = observe_offering(selection, endpoint);
+judge::Subject Context::observe_one(const cluster::Selection& selection, std::optional<model::EndpointName> endpoint) {
+  std::vector<judge::Subject> subjects = observe_offering(selection, endpoint);
   if (subjects.size() > 1) subjects.front().named = false;
   require_one({}, subjects, wanted_resource(endpoint), false);
   return std::move(subjects.front());

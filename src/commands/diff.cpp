@@ -3,9 +3,9 @@
 #include "commands/each.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/bookkeeping/apply.hpp"
+#include "sparkops/cluster/evidence.hpp"
 #include "sparkops/commands/commands.hpp"
-#include "sparkops/engine/apply.hpp"
-#include "sparkops/engine/evidence.hpp"
 #include "sparkops/view/plan.hpp"
 
 namespace sparkops::commands {
@@ -24,13 +24,13 @@ void print_markdown(const Console& console, const std::vector<model::Plan>& plan
 
 }  // namespace
 
-int run_diff(Context& context, const engine::Selection& selection, const DiffOptions& options) {
-  std::vector<engine::Subject> subjects = context.observe(selection);
+int run_diff(Context& context, const cluster::Selection& selection, const DiffOptions& options) {
+  std::vector<judge::Subject> subjects = context.observe(selection);
   kube::Client& client = *context.connection().client;
   std::vector<model::Plan> plans(subjects.size());
   const auto errors = for_each_subject(context, subjects, processors(), [&](std::size_t index) {
-    engine::add_wished_edits(subjects[index]);
-    engine::Reconciliation pass = engine::examine(client, subjects[index]);
+    judge::add_login_edits(subjects[index]);
+    judge::Reconciliation pass = cluster::examine(client, subjects[index]);
     context.metrics().add_resource(pass);
     plans[index] = std::move(pass.plan);
     plans[index].strict = options.strict;
@@ -52,7 +52,7 @@ int run_diff(Context& context, const engine::Selection& selection, const DiffOpt
       view::print_plan(context.console(), plans[index],
                        options.explain ? view::Evidence::Shown : view::Evidence::Hidden);
     } else {
-      engine::print_doubts(context.console().prefixed(subjects[index].ref().brief() + ": "), plans[index]);
+      bookkeeping::print_doubts(context.console().prefixed(subjects[index].ref().brief() + ": "), plans[index]);
     }
   }
   if (context.format() == view::Format::Markdown) print_markdown(context.console(), plans, errors);

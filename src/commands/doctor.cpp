@@ -6,12 +6,13 @@
 #include "sparkops/base/parallel.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/cluster/defaults.hpp"
+#include "sparkops/cluster/diagnosis.hpp"
+#include "sparkops/cluster/evidence.hpp"
+#include "sparkops/cluster/signs.hpp"
 #include "sparkops/commands/commands.hpp"
-#include "sparkops/engine/defaults.hpp"
-#include "sparkops/engine/diagnosis.hpp"
-#include "sparkops/engine/evictability.hpp"
-#include "sparkops/engine/evidence.hpp"
 #include "sparkops/expose/objection.hpp"
+#include "sparkops/judge/evictability.hpp"
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/route/traits.hpp"
 
@@ -31,7 +32,7 @@ using Budgets = kube::Reading<std::vector<api::Object>>;
 
 class Doctor {
  public:
-  Doctor(Context& context, const engine::Selection& selection) : context_(context), selection_(selection) {}
+  Doctor(Context& context, const cluster::Selection& selection) : context_(context), selection_(selection) {}
 
   std::vector<Finding> examine() {
     if (!run("connection", &Doctor::check_connection)) return findings_;
@@ -96,15 +97,15 @@ class Doctor {
     std::set<std::string> asked;
     std::set<std::string> missing;
     std::vector<std::string> allowed;
-    for (const engine::Purpose purpose : engine::all_purposes) {
+    for (const cluster::Purpose purpose : cluster::all_purposes) {
       std::vector<kube::Access> unasked;
       std::vector<std::string> needed;
-      for (const engine::Right& right : engine::rights_for(engine::duties_of(purpose), installed_)) {
+      for (const cluster::Right& right : cluster::rights_for(cluster::duties_of(purpose), installed_)) {
         if (right.is_optional) continue;
         needed.push_back(right.in(ns).str());
         if (asked.insert(needed.back()).second) unasked.push_back(right.in(ns));
       }
-      const std::vector<std::string> news = engine::lacking(client(), unasked);
+      const std::vector<std::string> news = cluster::lacking(client(), unasked);
       missing.insert(news.begin(), news.end());
       if (std::ranges::none_of(needed, [&](const std::string& right) { return missing.contains(right); })) {
         allowed.emplace_back(name_of(purpose));
@@ -136,7 +137,7 @@ class Doctor {
   }
 
   void check_defaults() {
-    const model::Defaults defaults = engine::read_defaults(client(), context_.connection().ns);
+    const model::Defaults defaults = cluster::read_defaults(client(), context_.connection().ns);
     for (const std::string& problem : defaults.problems)
       add(Level::Error, problem, "Correct it with `kubectl sparkops setup defaults --set` or --unset.");
     if (defaults.complete) add(Level::Ok, text::count(defaults.values.size(), "default") + " set");
@@ -147,7 +148,7 @@ class Doctor {
 
   void check_resources() {
     constexpr std::size_t asked_at_once = 16;
-    std::vector<engine::Subject> subjects = context_.observe(selection_);
+    std::vector<judge::Subject> subjects = context_.observe(selection_);
     const std::string ns = selection_.all_namespaces ? "" : context_.connection().ns;
     const Holders holders(client(), ns);
     const Budgets budgets =
@@ -157,7 +158,7 @@ class Doctor {
       Doctor& colleague = colleagues[index];
       colleague.check_ = check_;
       try {
-        const engine::Reconciliation pass = engine::examine(client(), subjects[index]);
+        const judge::Reconciliation pass = cluster::examine(client(), subjects[index]);
         colleague.check_evictions(pass, budgets);
         colleague.check_standing(pass, {holders.of(pass.plan.resource)});
         colleague.check_resource(pass);
@@ -171,12 +172,12 @@ class Doctor {
     for (const Doctor& colleague : colleagues) std::ranges::copy(colleague.findings_, std::back_inserter(findings_));
   }
 
-  void check_standing(const engine::Reconciliation& pass, engine::Signs signs) {
-    using engine::State;
+  void check_standing(const judge::Reconciliation& pass, judge::Signs signs) {
+    using judge::State;
     const api::Ref& ref = pass.plan.resource;
-    engine::ask_server(client(), pass, signs);
-    engine::ask_about_losses(client(), pass, signs);
-    const engine::Standing standing = engine::standing_of(pass, signs);
+    cluster::ask_server(client(), pass, signs);
+    cluster::ask_about_losses(client(), pass, signs);
+    const judge::Standing standing = judge::standing_of(pass, signs);
     const std::string summary =
         fmt::format("{} is {} ({}), with {}", ref.str(), name_of(standing.state), standing.reason,
                     pass.snapshot().mode == model::OperatorMode::Present ? pass.subject->kind->info().operator_name
@@ -184,7 +185,7 @@ class Doctor {
     if (!standing.is_well()) {
       const bool is_broken =
           standing.state == State::Failed || standing.state == State::Degraded || standing.is_overdue;
-      const engine::Diagnosis advice = engine::advise(pass, standing);
+      const cluster::Diagnosis advice = cluster::advise(pass, standing);
       add(is_broken ? Level::Error : Level::Warning, summary,
           fmt::format("{}{}Run `{}`.", advice.hint, advice.hint.empty() ? "" : " ", advice.next));
     } else if (signs.is_server_out_of_reach) {
@@ -196,8 +197,8 @@ class Doctor {
     }
   }
 
-  void check_evictions(const engine::Reconciliation& pass, const Budgets& budgets) {
-    for (const model::Refusal& risk : engine::unwarned_evictions(pass, budgets.value)) {
+  void check_evictions(const judge::Reconciliation& pass, const Budgets& budgets) {
+    for (const model::Refusal& risk : judge::unwarned_evictions(pass, budgets.value)) {
       add(Level::Warning,
           fmt::format("{}: {}{}", pass.plan.resource.str(), risk.cause,
                       budgets.unread ? ", unless a disruption budget holds it; they cannot be listed" : ""),
@@ -206,7 +207,7 @@ class Doctor {
   }
 
   /// An Event on a route that has an address may be about a change that has since been made.
-  void check_controllers(const engine::Reconciliation& pass) {
+  void check_controllers(const judge::Reconciliation& pass) {
     using Kind = expose::Objection::Kind;
     std::set<api::Ref> asked;
     for (const route::Address& address : pass.routes.addresses) {
@@ -220,7 +221,7 @@ class Doctor {
     }
   }
 
-  static std::string remedy_for_open(const engine::Reconciliation& pass, model::EndpointName name) {
+  static std::string remedy_for_open(const judge::Reconciliation& pass, model::EndpointName name) {
     const api::Ref& ref = pass.plan.resource;
     const model::Endpoint& endpoint = *std::ranges::find(pass.endpoints, name, &model::Endpoint::name);
     if (!endpoint.operator_ingress.empty()) return endpoint.operator_ingress_remedy;
@@ -231,7 +232,7 @@ class Doctor {
                        ref.command("rollout"));
   }
 
-  void check_resource(const engine::Reconciliation& pass) {
+  void check_resource(const judge::Reconciliation& pass) {
     const api::Ref& ref = pass.plan.resource;
     for (const model::Note& note : pass.plan.notes) {
       const bool is_objection = pass.assessment.objection && note.text == pass.assessment.objection->cause;
@@ -258,7 +259,7 @@ class Doctor {
           fmt::format("{} is open: whoever reaches {} can run code", ref.str(), address.url()),
           remedy_for_open(pass, address.endpoint));
     }
-    for (const auto& [name, service] : pass.snapshot().around->all(api::types::service)) {
+    for (const auto& [name, service] : pass.snapshot().related->all(api::types::service)) {
       const StringMap selector = json::string_map(service.body, "spec.selector");
       const auto owner = selector.find(pass.subject->kind->info().name_label);
       if (pass.server() == nullptr || owner == selector.end() || owner->second != ref.name) continue;
@@ -273,7 +274,7 @@ class Doctor {
   }
 
   Context& context_;
-  const engine::Selection& selection_;
+  const cluster::Selection& selection_;
   std::string check_;
   model::Kinds installed_;
   std::vector<Finding> findings_;
@@ -281,7 +282,7 @@ class Doctor {
 
 }  // namespace
 
-int run_doctor(Context& context, const engine::Selection& selection) {
+int run_doctor(Context& context, const cluster::Selection& selection) {
   constexpr std::array levels{"ok", "warning", "error"};
   constexpr std::array marks{"✔", "!", "✗"};
   constexpr std::array colours{Colour::Green, Colour::Yellow, Colour::Red};

@@ -16,7 +16,7 @@ inline std::size_t processors() {
 /// Works on each subject. One that is bad does not block the others: its error is printed, and returned at its
 /// index. The error of an only subject that was named is thrown.
 template <typename Work>
-std::vector<std::optional<Error>> for_each_subject(const Context& context, std::vector<engine::Subject>& subjects,
+std::vector<std::optional<Error>> for_each_subject(const Context& context, std::vector<judge::Subject>& subjects,
                                                    std::size_t threads, const Work& work) {
   std::vector<std::optional<Error>> errors(subjects.size());
   for_each_index(subjects.size(), threads, [&](std::size_t index) {

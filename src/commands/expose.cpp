@@ -10,9 +10,9 @@
 namespace sparkops::commands {
 namespace {
 
-std::vector<engine::Subject> exposable(Context& context, const engine::Selection& selection,
-                                       const expose::Options& options) {
-  std::vector<engine::Subject> subjects = context.observe_offering(selection, options.endpoint);
+std::vector<judge::Subject> exposable(Context& context, const cluster::Selection& selection,
+                                      const expose::Options& options) {
+  std::vector<judge::Subject> subjects = context.observe_offering(selection, options.endpoint);
   context.require_one(selection, subjects, wanted_resource(options.endpoint));
   if (subjects.size() > 1 && options.flags && !options.flags->hosts.empty()) {
     throw Error(Fault::Usage, "", "one --host cannot serve several resources",
@@ -21,8 +21,8 @@ std::vector<engine::Subject> exposable(Context& context, const engine::Selection
   return subjects;
 }
 
-std::string command_to_run(const engine::Subject& subject, std::optional<model::EndpointName> asked) {
-  const std::vector<model::Endpoint> endpoints = engine::load_workload(subject)->endpoints();
+std::string command_to_run(const judge::Subject& subject, std::optional<model::EndpointName> asked) {
+  const std::vector<model::Endpoint> endpoints = judge::load_workload(subject)->endpoints();
   const model::Endpoint& endpoint =
       asked ? *std::ranges::find(endpoints, *asked, &model::Endpoint::name) : endpoints.front();
   std::string login;
@@ -49,16 +49,16 @@ bool report_result(const Context& context, const Console& console, const expose:
 }
 
 template <typename Act>
-int run_on_each(Context& context, std::vector<engine::Subject>& subjects, const expose::Options& options,
+int run_on_each(Context& context, std::vector<judge::Subject>& subjects, const expose::Options& options,
                 std::vector<expose::Result>& results, const Act& act) {
-  const engine::Session session = context.session();
+  const cluster::Session session = context.session();
   const auto console_for = [&](std::size_t index) {
     return subjects.size() > 1 ? session.console.prefixed(prefix_for(subjects[index].ref())) : session.console;
   };
   results.resize(subjects.size());
   const auto errors = for_each_subject(context, subjects, static_cast<std::size_t>(context.settings().parallel),
                                        [&](std::size_t index) {
-                                         engine::Session own = session;
+                                         cluster::Session own = session;
                                          own.console = console_for(index);
                                          results[index] = act(own, subjects[index]);
                                        });
@@ -77,11 +77,11 @@ int run_on_each(Context& context, std::vector<engine::Subject>& subjects, const 
 
 }  // namespace
 
-int run_expose(Context& context, const engine::Selection& selection, const expose::Options& options) {
-  std::vector<engine::Subject> subjects = exposable(context, selection, options);
+int run_expose(Context& context, const cluster::Selection& selection, const expose::Options& options) {
+  std::vector<judge::Subject> subjects = exposable(context, selection, options);
   std::vector<expose::Result> results;
   const int code = run_on_each(context, subjects, options, results,
-                               [&](const engine::Session& session, const engine::Subject& subject) {
+                               [&](const cluster::Session& session, const judge::Subject& subject) {
                                  return expose::expose(session, subject, options, context.settings());
                                });
   if (subjects.size() == 1 && code == 0 && !results[0].declared && results[0].plan.steps.empty()) {
@@ -91,11 +91,11 @@ int run_expose(Context& context, const engine::Selection& selection, const expos
   return code;
 }
 
-int run_unexpose(Context& context, const engine::Selection& selection, const expose::Options& options) {
-  std::vector<engine::Subject> subjects = exposable(context, selection, options);
+int run_unexpose(Context& context, const cluster::Selection& selection, const expose::Options& options) {
+  std::vector<judge::Subject> subjects = exposable(context, selection, options);
   std::vector<expose::Result> results;
   return run_on_each(context, subjects, options, results,
-                     [&](const engine::Session& session, const engine::Subject& subject) {
+                     [&](const cluster::Session& session, const judge::Subject& subject) {
                        return expose::unexpose(session, subject, options);
                      });
 }

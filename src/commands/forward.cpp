@@ -4,8 +4,8 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/cluster/pod_proxy.hpp"
 #include "sparkops/commands/commands.hpp"
-#include "sparkops/engine/pod_proxy.hpp"
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/route/traits.hpp"
 #include "sparkops/tunnel/forwarder.hpp"
@@ -27,7 +27,7 @@ std::string host_for(const std::string& address) {
   return text::contains(address, ":") ? "[" + address + "]" : address;
 }
 
-std::vector<model::Endpoint> chosen_endpoints(const engine::Reconciliation& pass, std::optional<EndpointName> name) {
+std::vector<model::Endpoint> chosen_endpoints(const judge::Reconciliation& pass, std::optional<EndpointName> name) {
   std::vector<model::Endpoint> endpoints = pass.endpoints;
   std::erase_if(endpoints, [&](const model::Endpoint& endpoint) { return name && endpoint.name != name; });
   if (!endpoints.empty()) return endpoints;
@@ -49,7 +49,7 @@ net::Listener listen(const Console& console, const ForwardOptions& options, std:
   }
 }
 
-void require_right(kube::Client& client, const engine::Reconciliation& pass) {
+void require_right(kube::Client& client, const judge::Reconciliation& pass) {
   const std::string& ns = pass.plan.resource.ns;
   const kube::Access access{"get", api::types::pod, ns, "portforward",
                             pass.server() != nullptr ? pass.server()->meta.name : ""};
@@ -59,10 +59,10 @@ void require_right(kube::Client& client, const engine::Reconciliation& pass) {
 }
 
 /// Where we cannot read it, the user's own will do.
-std::string token_for(const engine::Session& session, const std::string& ns, const route::Address& address) {
+std::string token_for(const cluster::Session& session, const std::string& ns, const route::Address& address) {
   const model::Login& login = address.login;
   const auto stored = kube::if_allowed([&] {
-    return login.secret.empty() ? std::nullopt : engine::PodProxy(session.client).secret(ns, login.secret, login.key);
+    return login.secret.empty() ? std::nullopt : cluster::PodProxy(session.client).secret(ns, login.secret, login.key);
   });
   if (stored.value && !stored.value->empty()) return std::string(text::trim(*stored.value));
   const std::string variable = view::login_variables(address.endpoint, "").back().first;
@@ -76,7 +76,7 @@ std::string token_for(const engine::Session& session, const std::string& ns, con
               fmt::format("Set {} to it.", variable));
 }
 
-StringMap variables_for(const engine::Session& session, const std::string& ns,
+StringMap variables_for(const cluster::Session& session, const std::string& ns,
                         const std::vector<route::Address>& addresses) {
   StringMap variables;
   for (const route::Address& address : addresses) {
@@ -114,7 +114,7 @@ void announce(const Context& context, const api::Ref& resource, const std::vecto
 }
 
 /// It is the program's to decide what a lost server means.
-int serve_program(const Console& console, tunnel::Forwarder& forwarder, const engine::Lookout& lookout,
+int serve_program(const Console& console, tunnel::Forwarder& forwarder, const cluster::Lookout& lookout,
                   const system::Program& program) {
   std::optional<system::Child> child;
   try {
@@ -138,10 +138,10 @@ int serve_program(const Console& console, tunnel::Forwarder& forwarder, const en
 
 }  // namespace
 
-int run_forward(Context& context, const engine::Selection& selection, ForwardOptions options) {
+int run_forward(Context& context, const cluster::Selection& selection, ForwardOptions options) {
   if (options.addresses.empty()) options.addresses = {"localhost"};
-  const engine::Session session = context.session();
-  const engine::Lookout lookout(session, context.observe_one(selection, options.endpoint));
+  const cluster::Session session = context.session();
+  const cluster::Lookout lookout(session, context.observe_one(selection, options.endpoint));
   const auto first = lookout.latest();
   const api::Ref resource = first->subject.ref();
   require_right(session.client, first->pass);

@@ -45,12 +45,12 @@ void print_changes(const Console& console, const std::optional<std::vector<model
 
 }  // namespace
 
-int run_rollout_history(Context& context, const engine::Selection& selection, int revision) {
-  std::vector<engine::Subject> subjects = context.observe(selection);
+int run_rollout_history(Context& context, const cluster::Selection& selection, int revision) {
+  std::vector<judge::Subject> subjects = context.observe(selection);
   context.require_one(selection, subjects, "resource");
-  const engine::Session session = context.session();
+  const cluster::Session session = context.session();
   Json items = Json::array();
-  for (const engine::Subject& subject : subjects) {
+  for (const judge::Subject& subject : subjects) {
     const rollout::History history = rollout::read_history(session.client, subject.snapshot.resource);
     history.require_readable();
     Json& listed = items.emplace_back(view::ref_data(subject.ref()))["revisions"] = Json::array();
@@ -72,12 +72,12 @@ int run_rollout_history(Context& context, const engine::Selection& selection, in
   return 0;
 }
 
-int run_rollout_status(Context& context, const engine::Selection& selection, const rollout::FollowOptions& options) {
-  std::vector<engine::Subject> subjects = context.observe(selection);
+int run_rollout_status(Context& context, const cluster::Selection& selection, const rollout::FollowOptions& options) {
+  std::vector<judge::Subject> subjects = context.observe(selection);
   context.require_one(selection, subjects, "resource");
   Json items = Json::array();
   const auto errors = for_each_subject(context, subjects, 1, [&](std::size_t index) {
-    const engine::Standing standing = rollout::follow(context.session(), subjects[index], options);
+    const judge::Standing standing = rollout::follow(context.session(), subjects[index], options);
     items.emplace_back(view::ref_data(subjects[index].ref()))
         .update({{"state", name_of(standing.state)}, {"reason", redact::text(standing.reason)}});
     if (context.prints_text())

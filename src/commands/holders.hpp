@@ -3,7 +3,7 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/version.hpp"
-#include "sparkops/engine/lease.hpp"
+#include "sparkops/bookkeeping/lease.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
 namespace sparkops::commands {
@@ -17,12 +17,12 @@ class Holders {
       return client.list({api::types::lease, ns, fmt::format("{}={}", api::keys::managed_by, product_name)});
     });
     for (const api::Object& lease : leases.value.value_or(std::vector<api::Object>()))
-      holders_[lease.ref()] = engine::live_holder(lease, client.server_time());
+      holders_[lease.ref()] = bookkeeping::live_holder(lease, client.server_time());
   }
 
   [[nodiscard]] std::string of(const api::Ref& resource) const {
     if (holders_.empty()) return {};
-    const auto held = holders_.find({api::types::lease, resource.ns, engine::bookkeeping_name(resource)});
+    const auto held = holders_.find({api::types::lease, resource.ns, bookkeeping::bookkeeping_name(resource)});
     return held == holders_.end() ? "" : held->second;
   }
 

@@ -1,9 +1,9 @@
-#include <cerrno>
 #include <ostream>
 
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/commands/commands.hpp"
+#include "sparkops/platform/terminal.hpp"
 #include "sparkops/view/plan.hpp"
 
 namespace sparkops::commands {
@@ -35,7 +35,7 @@ void print_line(const Context& context, const LogsOptions& options, const logs::
       << data.dump(-1, ' ', true, Json::error_handler_t::replace) << '\n';
 }
 
-int save_logs(Context& context, const engine::Subject& subject, LogsOptions options) {
+int save_logs(Context& context, const judge::Subject& subject, LogsOptions options) {
   options.reading.all_pods = !options.reading.role;
   const logs::Saved saved = logs::save(context.session(), subject, options.reading, options.folder);
   for (const std::string& why : saved.missing) context.console().warning(why);
@@ -49,10 +49,10 @@ int save_logs(Context& context, const engine::Subject& subject, LogsOptions opti
 
 }  // namespace
 
-int run_logs(Context& context, const engine::Selection& selection, LogsOptions options) {
-  const engine::Subject subject = context.observe_one(selection);
+int run_logs(Context& context, const cluster::Selection& selection, LogsOptions options) {
+  const judge::Subject subject = context.observe_one(selection);
   if (!options.folder.empty()) return save_logs(context, subject, options);
-  const engine::Session session = context.session();
+  const cluster::Session session = context.session();
   logs::Options& reading = options.reading;
   if (options.since) reading.since = session.client.server_time() - *options.since;
   options.prefix = options.prefix || reading.picks_many();
@@ -62,7 +62,7 @@ int run_logs(Context& context, const engine::Selection& selection, LogsOptions o
     if (!out.good()) return false;
     print_line(context, options, source, line);
     if (reading.follow) out.flush();
-    is_pipe_closed = !out.good() && errno == EPIPE;
+    is_pipe_closed = !out.good() && platform::reader_has_gone();
     return out.good();
   };
   bool is_whole = true;

@@ -1,7 +1,7 @@
 #include <ostream>
 
+#include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/commands/commands.hpp"
-#include "sparkops/engine/apply.hpp"
 #include "sparkops/manifest/yaml.hpp"
 #include "sparkops/view/output.hpp"
 
@@ -11,16 +11,17 @@ int run_render(Context& context, const std::vector<std::string>& files) {
   if (files.empty()) throw Error(Fault::Usage, "", "render needs a file", "Add -f FILE, -f FOLDER or -f -.");
   const std::string& ns = context.flags().ns;
   Json items = Json::array();
-  for (engine::Subject& subject :
-       engine::observe_files(context.console(), context.kinds(), files, ns.empty() ? "default" : ns, !ns.empty())) {
-    engine::add_wished_edits(subject);
-    const engine::Reconciliation pass = engine::reconcile(subject);
+  for (judge::Subject& subject :
+       cluster::observe_files(context.console(), context.kinds(), files, ns.empty() ? "default" : ns, !ns.empty())) {
+    judge::add_login_edits(subject);
+    const judge::Reconciliation pass = judge::reconcile(subject);
     const Console about = context.console().prefixed(subject.ref().brief() + ": ");
-    engine::print_notes(about, pass.desired.notes);
-    engine::print_notes(about, pass.routes.notes);
+    bookkeeping::print_notes(about, pass.desired.notes);
+    bookkeeping::print_notes(about, pass.routes.notes);
     // A pod built without a field that we do not know would pass for the real thing.
-    if (!pass.desired.fields.unknown.empty()) engine::throw_first(subject.ref(), {pass.desired.cannot_build.value()});
-    engine::throw_first(subject.ref(), pass.routes.refusals);
+    if (!pass.desired.fields.unknown.empty())
+      bookkeeping::throw_first(subject.ref(), {pass.desired.cannot_build.value()});
+    bookkeeping::throw_first(subject.ref(), pass.routes.refusals);
     if (pass.desired.cannot_build)
       about.warning("these pods lack what the operator adds: " + pass.desired.cannot_build->cause);
     for (const model::Manifest& object : pass.desired.objects) items.push_back(view::masked(object.body));

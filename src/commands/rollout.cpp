@@ -6,9 +6,9 @@
 #include "sparkops/base/parallel.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/bookkeeping/lease.hpp"
+#include "sparkops/cluster/evidence.hpp"
 #include "sparkops/commands/commands.hpp"
-#include "sparkops/engine/evidence.hpp"
-#include "sparkops/engine/lease.hpp"
 #include "sparkops/view/plan.hpp"
 #include "sparkops/view/status.hpp"
 
@@ -48,7 +48,7 @@ void print_outcomes(const Console& console, const std::vector<rollout::Result>& 
 /// Several resources at a time, within the run's limits.
 class Fleet {
  public:
-  Fleet(Context& context, const engine::Selection& selection, std::vector<engine::Subject> subjects,
+  Fleet(Context& context, const cluster::Selection& selection, std::vector<judge::Subject> subjects,
         rollout::Options options)
       : context_(context),
         session_(context.session()),
@@ -95,10 +95,10 @@ class Fleet {
   void take_turn() {
     lock_.emplace(session_, api::Ref{api::types::lease, settings_.fleet_lock_ns, "kubectl-sparkops-fleet"},
                   settings_.lease);
-    const auto has_work = [&](engine::Subject subject) {
+    const auto has_work = [&](judge::Subject subject) {
       try {
-        engine::add_wished_edits(subject);
-        return !engine::examine(session_.client, subject, options_.plan).plan.steps.empty();
+        judge::add_login_edits(subject);
+        return !cluster::examine(session_.client, subject, options_.plan).plan.steps.empty();
       } catch (const Error&) {
         return false;  // It is reported in its turn.
       }
@@ -115,23 +115,23 @@ class Fleet {
   }
 
   void confirm_turn() {
-    if (!lock_ || lock_->tenure() == engine::Tenure::NotHeld) return;
-    session_.runtime().wait(settings_.lease.duration, [&] { return lock_->tenure() != engine::Tenure::Doubtful; });
+    if (!lock_ || lock_->tenure() == bookkeeping::Tenure::NotHeld) return;
+    session_.runtime().wait(settings_.lease.duration, [&] { return lock_->tenure() != bookkeeping::Tenure::Doubtful; });
     lock_->require_held();
   }
 
-  rollout::Result roll(const engine::Subject& subject) {
+  rollout::Result roll(const judge::Subject& subject) {
     rollout::Result result{.resource = subject.ref(), .message = "the run stopped before it"};
     if (has_lost_canary_) result.message = "a canary failed";
     if (has_lost_canary_ || interrupt::requested() ||
         (settings_.max_failures > 0 && failures_ >= settings_.max_failures))
       return result;
-    engine::Session own = session_;
+    cluster::Session own = session_;
     if (is_many_) own.console = session_.console.prefixed(prefix_for(subject.ref()));
     const Stopwatch stopwatch;
     try {
       confirm_turn();
-      result = rollout::roll_out(own, is_outdated_ ? engine::observe_again(own, subject, options_.mode) : subject,
+      result = rollout::roll_out(own, is_outdated_ ? cluster::observe_again(own, subject, options_.mode) : subject,
                                  options_, settings_);
       context_.metrics().add_resource(result.resource, result.state, result.stale_pods);
       if (!options_.dry_run && (!is_many_ || result.outcome != Outcome::Unchanged))
@@ -150,24 +150,24 @@ class Fleet {
   }
 
   /// A rollout that was refused leaves a resource that may well serve, with its stale pods.
-  void measure_after_failure(engine::Subject subject) {
+  void measure_after_failure(judge::Subject subject) {
     subject.file.reset();
     try {
-      const engine::Subject fresh = engine::observe_again(session_, subject, options_.mode);
-      context_.metrics().add_resource(engine::reconcile(fresh));
+      const judge::Subject fresh = cluster::observe_again(session_, subject, options_.mode);
+      context_.metrics().add_resource(judge::reconcile(fresh));
     } catch (const Error&) {
-      context_.metrics().add_resource(subject.ref(), engine::State::Failed, 0);
+      context_.metrics().add_resource(subject.ref(), judge::State::Failed, 0);
     }
   }
 
   Context& context_;
-  engine::Session session_;
-  const engine::Settings& settings_;
-  std::vector<engine::Subject> subjects_;
+  cluster::Session session_;
+  const cluster::Settings& settings_;
+  std::vector<judge::Subject> subjects_;
   rollout::Options options_;
   bool is_many_;
   std::vector<rollout::Result> results_;
-  std::optional<engine::Lock> lock_;
+  std::optional<bookkeeping::Lock> lock_;
   bool is_outdated_ = false;
   bool has_lost_canary_ = false;
   std::atomic<int> done_ = 0;
@@ -177,13 +177,13 @@ class Fleet {
 
 }  // namespace
 
-int run_rollout(Context& context, const engine::Selection& selection, rollout::Options options, int canaries) {
-  std::vector<engine::Subject> subjects = context.observe(selection);
+int run_rollout(Context& context, const cluster::Selection& selection, rollout::Options options, int canaries) {
+  std::vector<judge::Subject> subjects = context.observe(selection);
   context.require_known_fleet();
   context.require_one(selection, subjects, "resource");
   // Every file is checked before any is acted on.
-  for (const engine::Subject& subject : subjects) {
-    if (subject.file) engine::reconcile(subject);
+  for (const judge::Subject& subject : subjects) {
+    if (subject.file) judge::reconcile(subject);
   }
   const bool dry_run = options.dry_run;
   const std::vector<rollout::Result> results =

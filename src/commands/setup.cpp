@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <ostream>
 
@@ -8,9 +6,11 @@
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
+#include "sparkops/cluster/defaults.hpp"
+#include "sparkops/cluster/published_schema.hpp"
 #include "sparkops/commands/commands.hpp"
-#include "sparkops/engine/defaults.hpp"
-#include "sparkops/engine/overlay.hpp"
+#include "sparkops/judge/overlay.hpp"
+#include "sparkops/platform/process.hpp"
 
 namespace sparkops::commands {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 /// Until the API server serves it, and publishes the schema that `-f` goes by.
 void await_crd(kube::Client& client, const api::Type& type, const std::string& field) {
   for (const Stopwatch waiting; !waiting.exceeded(std::chrono::seconds(20)); system_runtime().sleep(Duration(200))) {
-    if (client.list({type, "default"}) && engine::CrdSchema(client, type).keeps(field)) return;
+    if (client.list({type, "default"}) && cluster::published_schema(client, type).keeps(field)) return;
   }
 }
 
@@ -41,7 +41,7 @@ std::string set_up_crd(kube::Client& client, const model::Kind& kind, bool dry_r
 }
 
 void let_everyone_read(kube::Client& client, const api::Ref& defaults, bool dry_run) {
-  const std::string name = engine::defaults_name + "-defaults";
+  const std::string name = cluster::defaults_name + "-defaults";
   Json role = api::new_manifest({api::types::role, defaults.ns, name});
   role["rules"].push_back({{"apiGroups", Json::array({""})},
                            {"resources", {"configmaps"}},
@@ -76,22 +76,22 @@ void leave_helm_its_keys(const Console& console, const api::Object& defaults, co
 void write_defaults(Context& context, Json changes, bool dry_run) {
   for (const auto& [key, value] : json::string_map(changes)) {
     try {
-      engine::check_default(key, value);
+      cluster::check_default(key, value);
     } catch (const Error& error) {
       throw Error(Fault::Usage, "", error.cause());
     }
   }
   kube::Client& client = *context.connection().client;
   const api::Ref ref{api::types::config_map,
-                     context.flags().ns.empty() ? engine::cluster_defaults_namespace : context.flags().ns,
-                     engine::defaults_name};
+                     context.flags().ns.empty() ? cluster::cluster_defaults_namespace : context.flags().ns,
+                     cluster::defaults_name};
   const auto stored = client.get(ref);
-  if (stored && !text::is_one_of(json::text(json::at(stored->body, "data"), engine::defaults_version_key),
-                                 {"", engine::defaults_version}))
+  if (stored && !text::is_one_of(json::text(json::at(stored->body, "data"), cluster::defaults_version_key),
+                                 {"", cluster::defaults_version}))
     throw Error(Fault::Input, ref.str(), "is from a later release", "Upgrade the plugin.");
   if (stored) leave_helm_its_keys(context.console(), *stored, changes);
-  if (ref.ns == engine::cluster_defaults_namespace) let_everyone_read(client, ref, dry_run);
-  changes[engine::defaults_version_key] = engine::defaults_version;
+  if (ref.ns == cluster::cluster_defaults_namespace) let_everyone_read(client, ref, dry_run);
+  changes[cluster::defaults_version_key] = cluster::defaults_version;
   Json map = api::new_manifest(ref);
   map["data"] = stored ? changes : json::without_blanks(changes);
   if (stored) client.patch(ref, kube::PatchFormat::Merge, map, {.dry_run = dry_run});
@@ -116,15 +116,15 @@ int run_setup_crds(Context& context, const std::vector<std::string>& words, bool
 int run_setup_defaults(Context& context, const Json& changes, bool dry_run) {
   if (!changes.empty()) write_defaults(context, changes, dry_run);
   if (!changes.empty() && context.prints_text()) return 0;
-  model::Defaults defaults = engine::read_defaults(*context.connection().client, context.connection().ns);
+  model::Defaults defaults = cluster::read_defaults(*context.connection().client, context.connection().ns);
   for (const std::string& problem : defaults.problems) context.console().warning(problem);
   if (!defaults.complete && defaults.problems.empty())
     context.console().warning("cannot get the ConfigMap kubectl-sparkops, so some defaults may be missing here");
-  for (const engine::SettingKey& setting : engine::setting_keys())
+  for (const cluster::SettingKey& setting : cluster::setting_keys())
     defaults.values.try_emplace(setting.key, model::Defaults::Value{setting.built_in, "built-in"});
   view::Table rows{{"KEY", "VALUE", "SOURCE"}};
   Json items = Json::array();
-  for (const std::string& key : engine::known_default_keys()) {
+  for (const std::string& key : cluster::known_default_keys()) {
     const model::Defaults::Value& value =
         defaults.values.try_emplace(key, model::Defaults::Value{"", "built-in"}).first->second;
     rows.push_back({key, value.text.empty() ? "-" : value.text, value.source});
@@ -136,15 +136,14 @@ int run_setup_defaults(Context& context, const Json& changes, bool dry_run) {
 }
 
 int run_setup_completion(Context& context, std::string folder) {
-  for (const std::string& candidate : text::split(system::variable("PATH"), ':')) {
-    if (folder.empty() && access((std::filesystem::path(candidate) / product_name).c_str(), X_OK) == 0)
-      folder = candidate;
-  }
+  const auto installed = platform::find_program(std::string(product_name));
+  if (folder.empty() && installed) folder = installed->parent_path().string();
   if (folder.empty())
     throw Error(Fault::NotFound, "", "kubectl-sparkops is not on PATH",
                 "Put it there, or name a folder that is with --dir.");
-  const std::filesystem::path helper = std::filesystem::path(folder) / "kubectl_complete-sparkops";
-  system::replace_file(helper, "#!/bin/sh\nexec kubectl-sparkops __complete \"$@\"\n");
+  const platform::Script script = platform::script_that_runs("kubectl-sparkops __complete");
+  const std::filesystem::path helper = std::filesystem::path(folder) / ("kubectl_complete-sparkops" + script.extension);
+  system::replace_file(helper, script.text);
   std::filesystem::permissions(helper, static_cast<std::filesystem::perms>(0755));
   context.console().success("wrote " + helper.string() + "; kubectl's own completion now covers `kubectl sparkops`");
   return 0;

@@ -3,10 +3,11 @@
 
 #include "commands/each.hpp"
 #include "commands/holders.hpp"
+#include "sparkops/bookkeeping/apply.hpp"
+#include "sparkops/cluster/evidence.hpp"
+#include "sparkops/cluster/mirror.hpp"
+#include "sparkops/cluster/signs.hpp"
 #include "sparkops/commands/commands.hpp"
-#include "sparkops/engine/apply.hpp"
-#include "sparkops/engine/evidence.hpp"
-#include "sparkops/engine/mirror.hpp"
 #include "sparkops/view/status.hpp"
 
 namespace sparkops::commands {
@@ -14,13 +15,13 @@ namespace {
 
 class StatusReport {
  public:
-  StatusReport(Context& context, const engine::Selection& selection, const StatusOptions& options)
+  StatusReport(Context& context, const cluster::Selection& selection, const StatusOptions& options)
       : context_(context),
         session_(context.session()),
         is_fleet_(selection.all_namespaces),
         subjects_(context.observe(selection)),
         statuses_(subjects_.size()) {
-    if (!context.settings().follow_references) engine::read_references(session_.client, subjects_);
+    if (!context.settings().follow_references) cluster::read_references(session_.client, subjects_);
     const Holders holders =
         subjects_.empty() ? Holders() : Holders(session_.client, is_fleet_ ? "" : subjects_.front().ref().ns);
     const std::size_t threads = is_fleet_ && !options.probe ? processors() : 8;
@@ -29,7 +30,7 @@ class StatusReport {
     });
   }
 
-  [[nodiscard]] const std::vector<engine::Subject>& subjects() const { return subjects_; }
+  [[nodiscard]] const std::vector<judge::Subject>& subjects() const { return subjects_; }
 
   [[nodiscard]] Json data() const {
     Json items = Json::array();
@@ -47,7 +48,7 @@ class StatusReport {
     for (const view::Status& status : statuses_) {
       if (&status != statuses_.data()) session_.console.out() << '\n';
       view::print_status_tree(session_.console, status);
-      engine::print_notes(session_.console, status.notes);
+      bookkeeping::print_notes(session_.console, status.notes);
     }
   }
 
@@ -58,15 +59,15 @@ class StatusReport {
   }
 
  private:
-  view::Status sum_up(engine::Subject& subject, const Holders& holders, const StatusOptions& options) {
-    engine::add_wished_edits(subject);
-    const engine::Reconciliation pass = engine::examine(session_.client, subject);
-    engine::Signs signs{holders.of(subject.ref())};
-    if (!is_fleet_ || options.probe) engine::ask_server(session_.client, pass, signs);
-    engine::ask_about_losses(session_.client, pass, signs);
+  view::Status sum_up(judge::Subject& subject, const Holders& holders, const StatusOptions& options) {
+    judge::add_login_edits(subject);
+    const judge::Reconciliation pass = cluster::examine(session_.client, subject);
+    judge::Signs signs{holders.of(subject.ref())};
+    if (!is_fleet_ || options.probe) cluster::ask_server(session_.client, pass, signs);
+    cluster::ask_about_losses(session_.client, pass, signs);
     view::Status status =
         view::status_of(pass, signs, is_fleet_ && context_.prints_text() ? view::Detail::Counts : view::Detail::Pods);
-    if (!is_fleet_) status.diagnosis = engine::diagnose(session_.client, pass, status.standing);
+    if (!is_fleet_) status.diagnosis = cluster::diagnose(session_.client, pass, status.standing);
     for (expose::ProvenAddress& proven : status.addresses) {
       if (options.probe) proven = expose::prove(session_, pass, proven.address);
     }
@@ -75,20 +76,20 @@ class StatusReport {
   }
 
   Context& context_;
-  engine::Session session_;
+  cluster::Session session_;
   bool is_fleet_;
-  std::vector<engine::Subject> subjects_;
+  std::vector<judge::Subject> subjects_;
   std::vector<view::Status> statuses_;
   std::vector<std::optional<Error>> errors_;
 };
 
 /// Prints again whenever something has changed, until Ctrl-C.
-void watch_status(Context& context, const engine::Selection& selection, const StatusOptions& options) {
-  std::map<const model::Kind*, engine::Mirror> mirrors;
+void watch_status(Context& context, const cluster::Selection& selection, const StatusOptions& options) {
+  std::map<const model::Kind*, cluster::Mirror> mirrors;
   Json shown;
   for (;;) {
     StatusReport report(context, selection, options);
-    for (const engine::Subject& subject : report.subjects()) {
+    for (const judge::Subject& subject : report.subjects()) {
       const auto [mirror, is_new] = mirrors.try_emplace(subject.kind, *context.connection().client);
       const std::string ns = selection.all_namespaces ? "" : subject.ref().ns;
       if (is_new) mirror->second.follow({subject.ref().type, ns});
@@ -111,7 +112,7 @@ void watch_status(Context& context, const engine::Selection& selection, const St
 
 }  // namespace
 
-int run_status(Context& context, const engine::Selection& selection, const StatusOptions& options) {
+int run_status(Context& context, const cluster::Selection& selection, const StatusOptions& options) {
   if (!options.watch) {
     StatusReport report(context, selection, options);
     report.print();

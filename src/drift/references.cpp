@@ -114,7 +114,7 @@ std::set<api::Ref> start_time_references(const model::Snapshot& snapshot) {
   for_each_start(snapshot, [&](const api::Pod&, const api::ContainerStatus&, const Start& start) {
     for (const Read& read : start.reads) {
       // The kind has listed its own, and compares what they say.
-      const api::Object* listed = snapshot.around->find(read.object.type, read.object.name);
+      const api::Object* listed = snapshot.related->find(read.object.type, read.object.name);
       if (listed == nullptr || listed->meta.owners.empty()) references.insert(read.object);
     }
   });

@@ -4,7 +4,7 @@
 #include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/pod_proxy.hpp"
+#include "sparkops/cluster/pod_proxy.hpp"
 #include "sparkops/route/traits.hpp"
 
 namespace sparkops::expose {
@@ -33,7 +33,7 @@ kube::HttpResult send(const kube::Dial& dial, kube::Request request) {
 
 }  // namespace
 
-Caller::Caller(kube::Client& client, const engine::Reconciliation& pass, route::Address address)
+Caller::Caller(kube::Client& client, const judge::Reconciliation& pass, route::Address address)
     : client_(client), pass_(pass), address_(std::move(address)) {
   if (address_.host.starts_with("*.")) address_.host.replace(0, 1, "probe");
 }
@@ -131,13 +131,13 @@ bool Caller::is_another_server(const kube::Dial& dial) {
 }
 
 model::PodReply Caller::ask_pod(const std::string& path) {
-  engine::PodProxy proxy(client_);
+  cluster::PodProxy proxy(client_);
   return address_.pod_speaks_tls ? proxy.check_over_tls(*pass_.serving_pod(), address_.pod_port, path)
                                  : proxy.check(*pass_.serving_pod(), address_.pod_port, path);
 }
 
 bool Caller::pod_listens() {
-  return engine::PodProxy(client_).knock(*pass_.serving_pod(), address_.pod_port).outcome !=
+  return cluster::PodProxy(client_).knock(*pass_.serving_pod(), address_.pod_port).outcome !=
          model::PodReply::Outcome::Closed;
 }
 

@@ -29,10 +29,11 @@ std::optional<CertificateFacts> inspect_certificate(const std::string& chain, co
       PEM_read_bio_X509(input.get(), nullptr, nullptr, nullptr), X509_free);
   std::tm end{};
   if (!certificate || ASN1_TIME_to_tm(X509_get0_notAfter(certificate.get()), &end) != 1) return std::nullopt;
+  const auto day = std::chrono::year(end.tm_year + 1900) / (end.tm_mon + 1) / end.tm_mday;
   const std::string name = host.starts_with("*.") ? "any" + host.substr(1) : host;
   return CertificateFacts{
       .names_host = name.empty() || X509_check_host(certificate.get(), name.data(), name.size(), 0, nullptr) == 1,
-      .expires = Time(std::chrono::seconds(timegm(&end)))};
+      .expires = std::chrono::sys_days(day) + std::chrono::seconds((end.tm_hour * 60 + end.tm_min) * 60 + end.tm_sec)};
 }
 
 }  // namespace sparkops::expose

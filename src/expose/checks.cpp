@@ -5,7 +5,7 @@
 #include "expose/certificate.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/engine/apply.hpp"
+#include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
 namespace sparkops::expose {
@@ -14,7 +14,7 @@ namespace {
 /// Other people's routes: in the whole cluster if we may list them, and otherwise in the namespace.
 class Rivals {
  public:
-  Rivals(kube::Client& client, const engine::Reconciliation& pass) : client_(client), pass_(pass) {}
+  Rivals(kube::Client& client, const judge::Reconciliation& pass) : client_(client), pass_(pass) {}
 
   /// The resource's other routes count as they will be.
   std::vector<api::Object> of(const model::Manifest& route) {
@@ -35,7 +35,7 @@ class Rivals {
     auto everywhere = kube::if_allowed([&] { return client_.list({type}); });
     std::vector<api::Object> routes = std::move(everywhere.value).value_or(std::vector<api::Object>());
     if (everywhere.unread) {
-      for (const auto& [name, route] : pass_.snapshot().around->all(type)) routes.push_back(route);
+      for (const auto& [name, route] : pass_.snapshot().related->all(type)) routes.push_back(route);
     }
     std::erase_if(routes, [&](const api::Object& other) {
       return other.meta.owned_by(pass_.snapshot().exposer().meta.uid) &&
@@ -45,24 +45,24 @@ class Rivals {
   }
 
   kube::Client& client_;
-  const engine::Reconciliation& pass_;
+  const judge::Reconciliation& pass_;
   std::map<api::Type, std::vector<api::Object>> listed_;
 };
 
-void check_overlap(const engine::Session& session, const engine::Reconciliation& pass, const model::Manifest& route,
+void check_overlap(const cluster::Session& session, const judge::Reconciliation& pass, const model::Manifest& route,
                    Rivals& rivals) {
   const auto address = std::ranges::find_if(pass.routes.addresses, [&](const route::Address& one) {
     return !one.by_operator && name_of(one.endpoint) == route::endpoint_of(route.body);
   });
   if (address == pass.routes.addresses.end()) return;
   const route::Overlap overlap = route::find_overlap(route, rivals.of(route), address->balancer.host_rule);
-  if (address->is_new) engine::throw_first(pass.plan.resource, overlap.refusals);
+  if (address->is_new) bookkeeping::throw_first(pass.plan.resource, overlap.refusals);
   // Bringing a route up to date takes nothing from anyone.
   for (const model::Refusal& clash : overlap.refusals) session.console.warning(clash.cause);
-  engine::print_notes(session.console, overlap.notes);
+  bookkeeping::print_notes(session.console, overlap.notes);
 }
 
-void check_certificate(const engine::Session& session, const route::Address& address) {
+void check_certificate(const cluster::Session& session, const route::Address& address) {
   constexpr std::chrono::days soon(14);
   const StoredCertificate stored = read_certificate(session.client, address.certificate);
   if (stored.status == StoredCertificate::Status::Missing)
@@ -83,7 +83,7 @@ void check_certificate(const engine::Session& session, const route::Address& add
 
 }  // namespace
 
-void check_routes(const engine::Session& session, const engine::Reconciliation& pass) {
+void check_routes(const cluster::Session& session, const judge::Reconciliation& pass) {
   Rivals rivals(session.client, pass);
   for (const model::Step& step : pass.routes.steps) {
     if (step.action() == model::Action::Delete || route::rivals_of(step.target.type).empty()) continue;

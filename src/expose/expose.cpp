@@ -1,4 +1,5 @@
 #include "sparkops/expose/expose.hpp"
+#include "sparkops/cluster/events.hpp"
 
 #include <algorithm>
 
@@ -6,14 +7,14 @@
 #include "expose/writing.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/apply.hpp"
-#include "sparkops/engine/overlay.hpp"
-#include "sparkops/engine/pod_proxy.hpp"
-#include "sparkops/engine/state.hpp"
-#include "sparkops/engine/tracker.hpp"
-#include "sparkops/engine/trouble.hpp"
+#include "sparkops/bookkeeping/apply.hpp"
+#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/cluster/tracker.hpp"
 #include "sparkops/expose/checks.hpp"
 #include "sparkops/expose/token.hpp"
+#include "sparkops/judge/overlay.hpp"
+#include "sparkops/judge/state.hpp"
+#include "sparkops/judge/trouble.hpp"
 
 namespace sparkops::expose {
 namespace {
@@ -24,12 +25,12 @@ bool outdates_a_route(const model::Step& step) {
   return step.part == Part::Route && step.held_back.empty() && step.action() != model::Action::Create;
 }
 
-engine::Subject prepared(const engine::Session& session, engine::Subject subject, const Options& options) {
+judge::Subject prepared(const cluster::Session& session, judge::Subject subject, const Options& options) {
   if (!subject.snapshot.stored)
     throw Error(Fault::NotFound, subject.ref().str(), "does not exist yet",
                 "Create it first: give the same -f to `kubectl sparkops rollout`.");
-  subject = engine::await_operator(session, std::move(subject), options.mode);
-  if (subject.file) engine::lay_file_wish_over(subject);
+  subject = cluster::await_operator(session, std::move(subject), options.mode);
+  if (subject.file) judge::lay_file_routes_over(subject);
   return subject;
 }
 
@@ -50,20 +51,20 @@ void name_held_back(const Console& console, const model::Plan& whole, const mode
 void throw_first_about(const Options& options, const api::Ref& resource,
                        const std::map<model::EndpointName, model::Refusal>& refusals) {
   for (const auto& [endpoint, refusal] : refusals) {
-    if (concerns(options, endpoint)) engine::throw_first(resource, {refusal});
+    if (concerns(options, endpoint)) bookkeeping::throw_first(resource, {refusal});
   }
 }
 
 /// Returns once the server answers, or once it is clear that none will.
-void await_server(const engine::Session& session, const engine::Subject& subject, const Options& options,
+void await_server(const cluster::Session& session, const judge::Subject& subject, const Options& options,
                   Duration timeout) {
   constexpr Duration time_to_appear = std::chrono::seconds(15);
-  engine::PodProxy access(session.client);
-  engine::Tracker tracker(session, subject, options.mode);
+  cluster::PodProxy access(session.client);
+  cluster::Tracker tracker(session, subject, options.mode);
   const Stopwatch waiting;
   for (std::string announced;; tracker.wait(Duration(250))) {
-    const engine::Subject current = tracker.current();
-    const engine::Reconciliation pass = engine::reconcile(current);
+    const judge::Subject current = tracker.current();
+    const judge::Reconciliation pass = judge::reconcile(current);
     const api::Pod* server = pass.serving_pod();
     const bool expected =
         current.snapshot.mode == model::OperatorMode::Present && pass.assessment.activity == model::Activity::Runs;
@@ -73,14 +74,14 @@ void await_server(const engine::Session& session, const engine::Subject& subject
       if (server->phase == api::PodPhase::Running && (server->ready || !needs_ready) &&
           pass.workload->serves(access, *server))
         return;
-      if (const auto trouble = engine::trouble_of(*server); trouble && trouble->outlasts_hope(waiting.elapsed())) {
+      if (const auto trouble = judge::trouble_of(*server); trouble && trouble->outlasts_hope(waiting.elapsed())) {
         throw Error(
             Fault::Failed, server->ref().str(),
-            "the route is in place, and the pod is broken: " + engine::explain(session.client, *server, *trouble),
+            "the route is in place, and the pod is broken: " + cluster::explain(session.client, *server, *trouble),
             trouble->hint);
       }
     }
-    const std::string why = engine::standing_of(pass, {.server_answers = false}).reason;
+    const std::string why = judge::standing_of(pass, {.server_answers = false}).reason;
     if (std::exchange(announced, why) != why) session.console.waiting("waiting for the server to answer: " + why);
     if (waiting.exceeded(timeout))
       throw Error(Fault::Timeout, subject.ref().str(),
@@ -89,7 +90,7 @@ void await_server(const engine::Session& session, const engine::Subject& subject
   }
 }
 
-std::vector<ProvenAddress> addresses_in(const engine::Reconciliation& pass, const Options& options) {
+std::vector<ProvenAddress> addresses_in(const judge::Reconciliation& pass, const Options& options) {
   std::vector<ProvenAddress> addresses;
   for (const route::Address& address : pass.routes.addresses) {
     if (concerns(options, address.endpoint)) addresses.push_back({address});
@@ -98,25 +99,25 @@ std::vector<ProvenAddress> addresses_in(const engine::Reconciliation& pass, cons
 }
 
 /// No server will have its login before a rollout, so there is nothing to wait for.
-bool awaits_rollout(const engine::Reconciliation& pass, const route::Address& address) {
+bool awaits_rollout(const judge::Reconciliation& pass, const route::Address& address) {
   const model::Endpoint& endpoint = *std::ranges::find(pass.endpoints, address.endpoint, &model::Endpoint::name);
   return !address.held_back.empty() && (endpoint.live_login || endpoint.next_login.method == model::LoginMethod::None);
 }
 
-std::vector<ProvenAddress> await_and_prove(const engine::Session& session, engine::Subject subject,
+std::vector<ProvenAddress> await_and_prove(const cluster::Session& session, judge::Subject subject,
                                            const Options& options, Duration timeout) {
-  subject = engine::as_stored(std::move(subject));
+  subject = judge::as_stored(std::move(subject));
   await_server(session, subject, options, timeout);
-  subject = engine::observe_again(session, subject, options.mode);
+  subject = cluster::observe_again(session, subject, options.mode);
   // A route that waited for a server with the login may be due now.
-  const std::vector<model::Step> steps = engine::reconcile(subject).routes.steps;
+  const std::vector<model::Step> steps = judge::reconcile(subject).routes.steps;
   for (const model::Step& step : steps) {
     if (step.held_back.empty() && is_about(step, options) && step.action() == model::Action::Create)
-      engine::apply_step(session, subject.snapshot.resource, step);
+      bookkeeping::apply_step(session, subject.snapshot.resource, step);
   }
-  if (!steps.empty()) subject = engine::observe_again(session, subject, options.mode);
+  if (!steps.empty()) subject = cluster::observe_again(session, subject, options.mode);
 
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const judge::Reconciliation pass = judge::reconcile(subject);
   std::vector<ProvenAddress> addresses = addresses_in(pass, options);
   for (ProvenAddress& proven : addresses) {
     if (proven.address.routed) session.console.waiting("calling " + proven.address.url());
@@ -126,7 +127,7 @@ std::vector<ProvenAddress> await_and_prove(const engine::Session& session, engin
 }
 
 /// Takes only the deletions, so that nothing else that is wrong can keep an endpoint open.
-Result take_down(const engine::Session& session, const engine::Reconciliation& pass,
+Result take_down(const cluster::Session& session, const judge::Reconciliation& pass,
                  const std::optional<api::Object>& stored_holder, const Options& options) {
   throw_first_about(options, pass.plan.resource, pass.routes.unread);
   Result result{.plan = {.resource = pass.plan.resource}, .declared = true};
@@ -146,7 +147,7 @@ Result take_down(const engine::Session& session, const engine::Reconciliation& p
 }
 
 /// The other flags asked for an address, and get none.
-Result close(const engine::Session& session, const engine::Reconciliation& pass,
+Result close(const cluster::Session& session, const judge::Reconciliation& pass,
              const std::optional<api::Object>& stored_holder, const Options& options, const model::Refusal& why) {
   Result result = take_down(session, pass, stored_holder, options);
   if (!only_withdraws(options)) {
@@ -159,32 +160,32 @@ Result close(const engine::Session& session, const engine::Reconciliation& pass,
 }
 
 /// Returns the addresses as they are afterwards.
-std::vector<ProvenAddress> finish_moves(const engine::Session& session, const engine::Reconciliation& first,
+std::vector<ProvenAddress> finish_moves(const cluster::Session& session, const judge::Reconciliation& first,
                                         const Options& options, Duration timeout, model::Plan& plan) {
   const Duration patience = options.wait ? capped(timeout, time_for_controller) : Duration::zero();
-  const engine::Subject subject = follow_through(session, engine::as_stored(*first.subject), options, patience, plan);
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const judge::Subject subject = follow_through(session, judge::as_stored(*first.subject), options, patience, plan);
+  const judge::Reconciliation pass = judge::reconcile(subject);
   std::vector<model::Note> news = pass.routes.notes;
   std::erase_if(news, [&](const model::Note& note) { return std::ranges::count(first.routes.notes, note) > 0; });
-  engine::print_notes(session.console, news);
+  bookkeeping::print_notes(session.console, news);
   return addresses_in(pass, options);
 }
 
 }  // namespace
 
-Result expose(const engine::Session& session, engine::Subject subject, const Options& options,
-              const engine::Settings& settings) {
+Result expose(const cluster::Session& session, judge::Subject subject, const Options& options,
+              const cluster::Settings& settings) {
   subject = prepared(session, std::move(subject), options);
   const std::optional<api::Object> stored_holder = subject.snapshot.holder;
-  const Intent intent = record_wish(subject, options);
-  if (options.flags) engine::observe_lookups(session.client, subject);
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const Intent intent = record_route_config(subject, options);
+  if (options.flags) cluster::observe_lookups(session.client, subject);
+  const judge::Reconciliation pass = judge::reconcile(subject);
   if (intent.closes) return close(session, pass, stored_holder, options, *intent.closes);
-  if (subject.snapshot.resource.meta.deleting) engine::throw_first(pass.plan.resource, pass.plan.refusals);
-  engine::throw_first(pass.plan.resource, pass.routes.refusals);
+  if (subject.snapshot.resource.meta.deleting) bookkeeping::throw_first(pass.plan.resource, pass.plan.refusals);
+  bookkeeping::throw_first(pass.plan.resource, pass.routes.refusals);
   if (options.flags) throw_first_about(options, pass.plan.resource, pass.routes.unread);
-  if (intent.changes_wish) throw_first_about(options, pass.plan.resource, pass.routes.flaws);
-  engine::print_notes(session.console, pass.routes.notes);
+  if (intent.changes_route) throw_first_about(options, pass.plan.resource, pass.routes.flaws);
+  bookkeeping::print_notes(session.console, pass.routes.notes);
   for (const auto& [endpoint, unread] : pass.routes.unread) session.console.warning(unread.cause);
   check_routes(session, pass);
 
@@ -192,7 +193,7 @@ Result expose(const engine::Session& session, engine::Subject subject, const Opt
                 .addresses = addresses_in(pass, options),
                 .declared = is_declared(pass, options)};
   std::ranges::copy_if(pass.plan.steps, std::back_inserter(result.plan.steps), [&](const model::Step& step) {
-    // A resource with no wish is untouched.
+    // A resource with no route config is untouched.
     return step.part == Part::Route ? is_about(step, options)
                                     : step.part == Part::Support && step.held_back.empty() &&
                                           !result.addresses.empty() && !pass.assessment.clash;
@@ -221,12 +222,12 @@ Result expose(const engine::Session& session, engine::Subject subject, const Opt
   return result;
 }
 
-Result unexpose(const engine::Session& session, engine::Subject subject, const Options& options) {
-  subject = engine::as_stored(prepared(session, std::move(subject), options));
+Result unexpose(const cluster::Session& session, judge::Subject subject, const Options& options) {
+  subject = judge::as_stored(prepared(session, std::move(subject), options));
   const std::optional<api::Object> stored_holder = subject.snapshot.holder;
   const bool had_token = route::may_want_token_login(subject.snapshot);
   record_removal(subject, options);
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const judge::Reconciliation pass = judge::reconcile(subject);
   Result result = take_down(session, pass, stored_holder, options);
 
   const model::Endpoint& first = pass.endpoints.front();

@@ -6,17 +6,17 @@
 namespace sparkops::expose {
 
 struct Intent {
-  bool changes_wish = false;
+  bool changes_route = false;
   /// Consent is taken back from an endpoint that has no login, and this is why it cannot stay.
   std::optional<model::Refusal> closes;
 };
 
 /// Throws Fault::Refused where the flags would open an endpoint that runs code to anyone.
-Intent record_wish(engine::Subject& subject, const Options& options);
+Intent record_route_config(judge::Subject& subject, const Options& options);
 /// Whether --allow-unauthenticated=false is the only flag.
 bool only_withdraws(const Options& options);
-void record_removal(engine::Subject& subject, const Options& options);
-bool is_declared(const engine::Reconciliation& pass, const Options& options);
+void record_removal(judge::Subject& subject, const Options& options);
+bool is_declared(const judge::Reconciliation& pass, const Options& options);
 
 inline bool concerns(const Options& options, model::EndpointName endpoint) {
   return !options.endpoint || *options.endpoint == endpoint;

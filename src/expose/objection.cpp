@@ -1,13 +1,14 @@
 #include "sparkops/expose/objection.hpp"
+#include "sparkops/cluster/events.hpp"
 
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
-#include "sparkops/engine/trouble.hpp"
+#include "sparkops/judge/trouble.hpp"
 #include "sparkops/kube/optional_read.hpp"
+#include "sparkops/route/config.hpp"
 #include "sparkops/route/standing.hpp"
-#include "sparkops/route/wish.hpp"
 
 namespace sparkops::expose {
 namespace {
@@ -51,8 +52,8 @@ class Reader {
 
   /// The last Warning since we wrote the route, unless the controller has reported success after it.
   void read_events(const api::Ref& about) {
-    std::optional<engine::Event> warning;
-    for (const engine::Event& event : engine::recent_events(client_, about)) {
+    std::optional<judge::Event> warning;
+    for (const judge::Event& event : cluster::recent_events(client_, about)) {
       if (event.kind != about.type.kind || event.last_seen < report_.written) continue;
       if (event.is_warning) warning = event;
       if (text::is_one_of(event.reason, {"SuccessfullyReconciled", "AddedOrUpdated", "DeploySucceed"})) warning.reset();

@@ -12,7 +12,7 @@ namespace {
 
 class Prover {
  public:
-  Prover(const engine::Session& session, const engine::Reconciliation& pass, const route::Address& address)
+  Prover(const cluster::Session& session, const judge::Reconciliation& pass, const route::Address& address)
       : session_(session), pass_(pass), caller_(session.client, pass, address) {}
 
   [[nodiscard]] const route::Address& address() const { return caller_.address(); }
@@ -163,8 +163,8 @@ class Prover {
            });
   }
 
-  const engine::Session& session_;
-  const engine::Reconciliation& pass_;
+  const cluster::Session& session_;
+  const judge::Reconciliation& pass_;
   Caller caller_;
   ControllerReport report_;
   std::string announced_;
@@ -172,7 +172,7 @@ class Prover {
 
 }  // namespace
 
-ProvenAddress prove(const engine::Session& session, const engine::Reconciliation& pass, route::Address address,
+ProvenAddress prove(const cluster::Session& session, const judge::Reconciliation& pass, route::Address address,
                     std::optional<Duration> timeout) {
   if (!address.routed) {
     const std::string why = address.held_back.empty() ? "the route does not exist yet"

@@ -5,7 +5,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
-#include "sparkops/engine/apply.hpp"
+#include "sparkops/bookkeeping/apply.hpp"
 
 namespace sparkops::expose {
 namespace {
@@ -16,7 +16,7 @@ std::string new_token() {
 
 }  // namespace
 
-void ensure_token(const engine::Session& session, const api::Object& resource, const model::Login& login) {
+void ensure_token(const cluster::Session& session, const api::Object& resource, const model::Login& login) {
   if (!login.generated) return;
   const api::Ref ref{api::types::secret, resource.meta.ns, login.secret};
   if (const auto existing = session.client.get(ref)) {
@@ -31,7 +31,7 @@ void ensure_token(const engine::Session& session, const api::Object& resource, c
   api::set_owner(secret, resource.type, resource.meta);
   try {
     session.client.create(ref.type, secret);
-    engine::report(session, resource, "Created", "created " + ref.brief() + " for the login");
+    bookkeeping::report(session, resource, "Created", "created " + ref.brief() + " for the login");
   } catch (const Error& error) {
     if (error.fault() != Fault::Conflict) throw;  // The operator made it meanwhile.
   }
@@ -47,7 +47,7 @@ void require_own_token(const api::Ref& resource, const model::Login& login) {
       fmt::format("Change it there, then run `{}`.", resource.command("rollout restart")));
 }
 
-void rotate_token(const engine::Session& session, const api::Object& resource, const model::Login& login,
+void rotate_token(const cluster::Session& session, const api::Object& resource, const model::Login& login,
                   const std::string& server) {
   const api::Ref ref{api::types::secret, resource.meta.ns, login.secret};
   const auto secret = session.client.get(ref);
@@ -60,14 +60,14 @@ void rotate_token(const engine::Session& session, const api::Object& resource, c
        {"data",
         {{login.key, new_token()},
          {login.key + model::retired_token_suffix, json::member(json::at(secret->body, "data"), login.key)}}}});
-  engine::report(session, resource, "TokenRotated", "stored a new token in " + ref.brief());
+  bookkeeping::report(session, resource, "TokenRotated", "stored a new token in " + ref.brief());
 }
 
-void remove_token(const engine::Session& session, const api::Object& resource, const model::Login& login) {
+void remove_token(const cluster::Session& session, const api::Object& resource, const model::Login& login) {
   const auto secret = session.client.get({api::types::secret, resource.meta.ns, login.secret});
   if (!secret || secret->meta.label(api::keys::managed_by) != product_name || !secret->meta.owned_by(resource.meta.uid))
     return;
-  engine::apply_step(session, resource, model::delete_step(*secret, model::Part::Route, "no login uses it"));
+  bookkeeping::apply_step(session, resource, model::delete_step(*secret, model::Part::Route, "no login uses it"));
 }
 
 std::string token_command(const std::string& ns, const model::Login& login) {

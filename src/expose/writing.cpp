@@ -5,9 +5,9 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/apply.hpp"
-#include "sparkops/engine/overlay.hpp"
-#include "sparkops/engine/rights.hpp"
+#include "sparkops/bookkeeping/apply.hpp"
+#include "sparkops/cluster/rights.hpp"
+#include "sparkops/judge/overlay.hpp"
 
 namespace sparkops::expose {
 namespace {
@@ -16,16 +16,17 @@ std::string endpoint_of(const model::Step& step) {
   return route::endpoint_of(step.desired().is_null() ? step.live() : step.desired());
 }
 
-void annotate(const engine::Session& session, const api::Object& stored, const api::Object& wanted, bool dry_run) {
-  const Json patch = engine::metadata_patch(stored.meta, wanted.meta);
+void annotate(const cluster::Session& session, const api::Object& stored, const api::Object& wanted, bool dry_run) {
+  const Json patch = judge::metadata_patch(stored.meta, wanted.meta);
   if (patch.is_null()) return;
   const auto current = session.client.get(stored.ref());
   if (current && current->meta.annotation(api::keys::expose) != stored.meta.annotation(api::keys::expose)) {
     throw Error(Fault::Conflict, stored.ref().str(), "another run changed its routes meanwhile",
                 "Run the command again.");
   }
-  engine::patch_metadata(session.client, stored.ref(), stored.meta.uid, patch, dry_run);
-  if (!dry_run) engine::report(session, wanted, "WishRecorded", "recorded the wish on " + stored.ref().brief());
+  bookkeeping::patch_metadata(session.client, stored.ref(), stored.meta.uid, patch, dry_run);
+  if (!dry_run)
+    bookkeeping::report(session, wanted, "WishRecorded", "recorded the route config on " + stored.ref().brief());
 }
 
 /// In the place of one that was held back for the same object.
@@ -41,7 +42,7 @@ bool is_about(const model::Step& step, const Options& options) {
   return !options.endpoint || endpoint_of(step) == name_of(*options.endpoint);
 }
 
-void await_controller(const engine::Session& session, std::string_view to) {
+void await_controller(const cluster::Session& session, std::string_view to) {
   session.console.waiting(fmt::format("giving the controller {} to {}", format_duration(route::controller_lag), to));
   session.runtime().sleep(route::controller_lag);
 }
@@ -52,14 +53,14 @@ void hold_back_forbidden_support(kube::Client& client, model::Plan& plan) {
     if (step.part == model::Part::Support)
       rights.push_back({step.action() == model::Action::Delete ? "delete" : "patch", step.target.type, step.target.ns});
   }
-  const std::vector<std::string> lacking = engine::lacking(client, rights);
+  const std::vector<std::string> lacking = cluster::lacking(client, rights);
   for (model::Step& step : plan.steps) {
     if (step.part == model::Part::Support && !lacking.empty())
       step.held_back = fmt::format("for `{}`, since you may not {}", plan.resource.command("rollout"), lacking.front());
   }
 }
 
-void write_all(const engine::Session& session, const model::Snapshot& snapshot,
+void write_all(const cluster::Session& session, const model::Snapshot& snapshot,
                const std::optional<api::Object>& stored_holder, const model::Plan& plan, bool only_check) {
   for (const bool dry_run : {true, false}) {
     if (only_check && !dry_run) return;
@@ -70,27 +71,27 @@ void write_all(const engine::Session& session, const model::Snapshot& snapshot,
       if (!step.held_back.empty()) continue;
       if (!dry_run && last != nullptr && route::hands_over(*last, step))
         await_controller(session, "take up the new route");
-      engine::apply_step(session, snapshot.resource, step, dry_run);
+      bookkeeping::apply_step(session, snapshot.resource, step, dry_run);
       if (step.part == model::Part::Route) last = &step;
     }
   }
 }
 
-engine::Subject follow_through(const engine::Session& session, engine::Subject subject, const Options& options,
-                               Duration patience, model::Plan& plan) {
+judge::Subject follow_through(const cluster::Session& session, judge::Subject subject, const Options& options,
+                              Duration patience, model::Plan& plan) {
   // A policy, a change of kind, and the old route's traces. More would be a webhook that undoes our steps.
   constexpr int most_rounds = 3;
   const Stopwatch waiting;
   bool has_written = false;
   for (int rounds = 0; rounds < most_rounds;) {
     await_controller(session, has_written ? "follow" : "take up the new route");
-    subject = engine::observe_again(session, subject, options.mode);
-    const engine::Reconciliation pass = engine::reconcile(subject);
+    subject = cluster::observe_again(session, subject, options.mode);
+    const judge::Reconciliation pass = judge::reconcile(subject);
     has_written = false;
     for (const model::Step& step : pass.routes.steps) {
       if (!is_about(step, options)) continue;
       record(step, plan);
-      if (step.held_back.empty()) engine::apply_step(session, subject.snapshot.resource, step);
+      if (step.held_back.empty()) bookkeeping::apply_step(session, subject.snapshot.resource, step);
       has_written = has_written || step.held_back.empty();
     }
     if (has_written) ++rounds;

@@ -1,22 +1,24 @@
 #pragma once
 
+#include "sparkops/cluster/session.hpp"
 #include "sparkops/expose/expose.hpp"
 
 /// Taking the steps of `expose` and `unexpose`.
 namespace sparkops::expose {
 
 bool is_about(const model::Step& step, const Options& options);
-void await_controller(const engine::Session& session, std::string_view to);
+void await_controller(const cluster::Session& session, std::string_view to);
 
-/// Holds back what mends the pods' surroundings, unless the user may do all of it. It is `rollout`'s work too.
+/// Holds back what mends the pods' ConfigMaps and Services, unless the user may do all of it. It is `rollout`'s work
+/// too.
 void hold_back_forbidden_support(kube::Client& client, model::Plan& plan);
-/// All of it is tried as a dry run first, so that a refusal leaves nothing half done. The wish goes before the
+/// All of it is tried as a dry run first, so that a refusal leaves nothing half done. The route config goes before the
 /// routes, so that the next run finishes what a killed one began.
-void write_all(const engine::Session& session, const model::Snapshot& snapshot,
+void write_all(const cluster::Session& session, const model::Snapshot& snapshot,
                const std::optional<api::Object>& stored_holder, const model::Plan& plan, bool only_check);
 /// Takes the steps that a controller's answer makes due, such as deleting the route that a new one replaces, and
 /// records them in `plan`. Returns the subject as it is then.
-engine::Subject follow_through(const engine::Session& session, engine::Subject subject, const Options& options,
-                               Duration patience, model::Plan& plan);
+judge::Subject follow_through(const cluster::Session& session, judge::Subject subject, const Options& options,
+                              Duration patience, model::Plan& plan);
 
 }  // namespace sparkops::expose

@@ -13,7 +13,7 @@ namespace sparkops::kube {
 class Bridge {
  public:
   /// The handle's next transfer goes this way, and keeps no connection.
-  Bridge(net::Stream& far, CurlHandle& handle);
+  Bridge(net::Stream& pod, CurlHandle& handle);
 
   /// Moves bytes both ways until the transfer is over. Returns what broke, which may have been after the answer.
   std::optional<Error> carry(const std::function<bool(Duration)>& is_over_within);
@@ -24,10 +24,10 @@ class Bridge {
   /// False once a side has ended.
   bool pump();
 
-  net::Stream& far_;
+  net::Stream& pod_;
   std::optional<net::Listener> listener_;
   std::atomic<int> libcurls_port_ = -1;
-  std::unique_ptr<net::Stream> near_;
+  std::unique_ptr<net::Stream> libcurl_;
   std::string outbound_;
   std::string inbound_;
 };

@@ -1,9 +1,5 @@
 #include "kube/curl_handle.hpp"
 
-#ifdef SPARKOPS_STATIC_GLIBC
-#include <nss.h>
-#endif
-
 #include <filesystem>
 
 #include "sparkops/base/system.hpp"
@@ -18,20 +14,15 @@ constexpr long connect_seconds = 8;
 /// Looked up at run time, because a static binary runs on every distribution.
 std::string system_bundle() {
   if (std::string named = system::variable("SSL_CERT_FILE"); !named.empty()) return named;
-  for (const char* path :
-       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
-        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+  for (const std::filesystem::path& path : platform::authority_bundles()) {
     std::error_code error;
-    if (std::filesystem::exists(path, error)) return path;
+    if (std::filesystem::exists(path, error)) return path.string();
   }
   return {};
 }
 
 CURLcode start_libcurl() {
-#ifdef SPARKOPS_STATIC_GLIBC
-  // These two are built in. Any other in nsswitch.conf would be loaded from the machine's own, different glibc.
-  __nss_configure_lookup("hosts", "files dns");
-#endif
+  net::start();
   return curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
@@ -142,6 +133,9 @@ void CurlHandle::set_tls(const Tls& tls) {
   set(CURLOPT_CAPATH, folder.empty() ? nullptr : folder.c_str());
   set(CURLOPT_CAINFO, bundle.empty() || !tls.authorities.empty() ? nullptr : bundle.c_str());
   if (!bundle.empty()) set(CURLOPT_PROXY_CAINFO, bundle.c_str());
+  // Windows has a store in place of a file. A cluster with an authority of its own trusts that alone.
+  if (uses_system && bundle.empty()) set(CURLOPT_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_NATIVE_CA));
+  if (bundle.empty()) set(CURLOPT_PROXY_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_NATIVE_CA));
   if (!tls.authorities.empty())
     set_blob(CURLOPT_CAINFO_BLOB, tls.authorities + "\n" + (bundle.empty() ? "" : system::read_file(bundle)));
   set_blob(CURLOPT_SSLCERT_BLOB, tls.certificate);

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -9,6 +7,8 @@
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/manifest/yaml.hpp"
+#include "sparkops/platform/process.hpp"
+#include "sparkops/platform/terminal.hpp"
 
 namespace sparkops::kube {
 namespace {
@@ -18,19 +18,13 @@ namespace {
               hint);
 }
 
-/// A bare name stands for the program of that name on PATH.
 std::filesystem::path located_program(const std::string& command) {
-  if (text::contains(command, "/")) return std::filesystem::path(command).lexically_normal();
-  for (const std::string& folder : text::split(system::variable("PATH"), ':')) {
-    const std::filesystem::path candidate = std::filesystem::path(folder) / command;
-    if (access(candidate.c_str(), X_OK) == 0) return candidate.lexically_normal();
-  }
-  return command;
+  return platform::find_program(command).value_or(std::filesystem::path(command).lexically_normal());
 }
 
 void check_kuberc_policy(const ExecEntry& exec) {
   std::string path = system::variable("KUBERC");
-  if (path.empty()) path = system::variable("HOME") + "/.kube/kuberc";
+  if (path.empty()) path = (platform::home_folder() / ".kube" / "kuberc").string();
   std::error_code error;
   if (path == "off" || system::variable("KUBECTL_KUBERC") == "false" || !std::filesystem::exists(path, error)) return;
   const Json preferences = manifest::parse_value(system::read_file(path), path);
@@ -79,7 +73,7 @@ Credential decode_reply(const ExecEntry& exec, const std::string& output) {
 
 Credential run_exec_plugin(const ExecEntry& exec, const ClusterEntry& cluster) {
   check_kuberc_policy(exec);
-  const bool interactive = exec.interactive_mode != "Never" && isatty(STDIN_FILENO) != 0;
+  const bool interactive = exec.interactive_mode != "Never" && platform::is_terminal(stdin);
   if (exec.interactive_mode == "Always" && !interactive)
     fail_login(exec, "needs a terminal, and standard input is not one");
 

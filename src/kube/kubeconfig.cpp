@@ -8,6 +8,7 @@
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/manifest/yaml.hpp"
+#include "sparkops/platform/host.hpp"
 
 namespace sparkops::kube {
 namespace {
@@ -87,8 +88,9 @@ ClusterEntry decode_cluster(const Section& cluster) {
 }
 
 ExecEntry decode_exec(const Section& exec) {
+  const bool is_path = std::filesystem::path(exec.text("command")).has_parent_path();
   ExecEntry entry{.api_version = exec.text("apiVersion"),
-                  .command = text::contains(exec.text("command"), "/") ? exec.file("command") : exec.text("command"),
+                  .command = is_path ? exec.file("command") : exec.text("command"),
                   .args = exec.strings("args"),
                   .install_hint = exec.text("installHint"),
                   .interactive_mode = exec.text("interactiveMode"),
@@ -149,8 +151,8 @@ Kubeconfig parse_kubeconfig(std::string_view bytes, const std::string& path) {
 
 Kubeconfig load_kubeconfig(const std::string& explicit_path) {
   if (!explicit_path.empty()) return parse_kubeconfig(system::read_file(explicit_path), explicit_path);
-  std::vector<std::string> paths = text::split(system::variable("KUBECONFIG"), ':');
-  if (paths.empty()) paths.push_back(system::variable("HOME") + "/.kube/config");
+  std::vector<std::string> paths = text::split(system::variable("KUBECONFIG"), platform::list_separator());
+  if (paths.empty()) paths.push_back((platform::home_folder() / ".kube" / "config").string());
 
   Kubeconfig merged;
   for (const std::string& path : paths) {

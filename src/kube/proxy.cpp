@@ -1,29 +1,18 @@
 // libcurl reads the proxy variables by other rules than kubectl does, so we decide and always tell it.
-#include <arpa/inet.h>
-
 #include <algorithm>
-#include <array>
 
+#include "sparkops/base/net.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/kube/http.hpp"
+#include "sparkops/kube/url.hpp"
 
 namespace sparkops::kube {
 namespace {
 
-/// Four or sixteen bytes, or none for a name.
-std::vector<unsigned char> address_bytes(std::string text) {
-  std::erase_if(text, [](char character) { return character == '[' || character == ']'; });
-  std::array<unsigned char, 16> bytes{};
-  if (inet_pton(AF_INET, text.c_str(), bytes.data()) == 1) return {bytes.begin(), bytes.begin() + 4};
-  if (inet_pton(AF_INET6, text.c_str(), bytes.data()) == 1) return {bytes.begin(), bytes.end()};
-  return {};
-}
-
 bool in_network(const std::string& host, const std::string& network) {
   const auto [base, length] = text::cut(network, '/');
-  const auto address = address_bytes(host);
-  const auto prefix = address_bytes(base);
+  const auto address = net::address_bytes(host);
+  const auto prefix = net::address_bytes(base);
   const auto bits = static_cast<std::size_t>(text::to_integer(length).value_or(-1));
   if (address.empty() || address.size() != prefix.size() || bits > address.size() * 8) return false;
   for (std::size_t bit = 0; bit < bits; ++bit) {
@@ -36,13 +25,13 @@ bool exempts(std::string entry, const Url& url) {
   const std::string host = text::lower(url.host);
   if (entry == "*") return true;
   if (text::contains(entry, "/")) return in_network(host, entry);
-  if (const std::size_t colon = entry.rfind(':'); colon != std::string::npos && address_bytes(entry).empty()) {
+  if (const std::size_t colon = entry.rfind(':'); colon != std::string::npos && net::address_bytes(entry).empty()) {
     if (entry.substr(colon + 1) != std::to_string(url.port)) return false;
     entry.resize(colon);
   }
-  if (const auto address = address_bytes(entry); !address.empty()) return address == address_bytes(host);
+  if (const auto address = net::address_bytes(entry); !address.empty()) return address == net::address_bytes(host);
   if (entry.starts_with("*.")) entry.erase(0, 1);
-  if (entry.empty() || !address_bytes(host).empty()) return false;
+  if (entry.empty() || !net::address_bytes(host).empty()) return false;
   return entry.starts_with('.') ? host.ends_with(entry) : host == entry || host.ends_with("." + entry);
 }
 

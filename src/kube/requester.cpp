@@ -1,20 +1,10 @@
 #include "kube/requester.hpp"
 
 #include <cmath>
-#include <ctime>
 
 #include "sparkops/base/text.hpp"
 
 namespace sparkops::kube {
-namespace {
-
-std::optional<Time> parse_http_date(const std::string& text) {
-  std::tm parts{};
-  if (strptime(text.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &parts) == nullptr) return std::nullopt;
-  return Time(std::chrono::seconds(timegm(&parts)));
-}
-
-}  // namespace
 
 std::vector<std::string> parse_warnings(std::string_view header) {
   std::vector<std::string> warnings;
@@ -66,7 +56,7 @@ void Requester::take_turn() {
 }
 
 void Requester::record(const Request& request, const Response& response) {
-  if (const auto date = parse_http_date(response.header("date"))) {
+  if (const auto date = response.date()) {
     // A date is cut to the second, so the largest offset is the truest, and keeps the time from going backwards.
     const auto offset = std::chrono::duration_cast<Duration>(*date - runtime_.now());
     if (offset > clock_offset_.load() || offset < clock_offset_.load() - std::chrono::seconds(3))

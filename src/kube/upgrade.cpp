@@ -1,7 +1,5 @@
 #include "kube/upgrade.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "kube/curl_handle.hpp"
@@ -23,11 +21,11 @@ class RawConnection final : public net::Stream {
   HttpResult connect() {
     const CURLcode code = curl_easy_perform(handle_.get());
     curl_easy_getinfo(handle_.get(), CURLINFO_ACTIVESOCKET, &socket_);
-    fcntl(socket_, F_SETFD, FD_CLOEXEC);
+    net::keep_from_children(descriptor());
     return handle_.result_of(code);
   }
 
-  [[nodiscard]] int descriptor() const override { return socket_; }
+  [[nodiscard]] int descriptor() const override { return static_cast<int>(socket_); }
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
     std::size_t size = 0;

@@ -4,16 +4,16 @@
 #include "logs/lines.hpp"
 #include "logs/sources.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/engine/lookout.hpp"
-#include "sparkops/engine/state.hpp"
+#include "sparkops/cluster/lookout.hpp"
+#include "sparkops/judge/state.hpp"
 
 namespace sparkops::logs {
 namespace {
 
 /// What the followers of one command share.
 struct Party {
-  const engine::Session& session;
-  const engine::Lookout& lookout;
+  const cluster::Session& session;
+  const cluster::Lookout& lookout;
   const Reader& reader;
   std::atomic<bool> stopping = false;
   std::mutex mutex;
@@ -146,7 +146,7 @@ class Follower {
   std::unique_ptr<Task> task_;  // Last, so that it ends first.
 };
 
-bool is_over(const engine::Reconciliation& pass) {
+bool is_over(const judge::Reconciliation& pass) {
   const auto& lifecycle = pass.assessment.lifecycle;
   if (!lifecycle || pass.assessment.activity != model::Activity::Batch) return false;
   const bool has_stopped =
@@ -157,7 +157,7 @@ bool is_over(const engine::Reconciliation& pass) {
 /// Keeps a follower on each chosen pod.
 class Following {
  public:
-  Following(const engine::Session& session, const engine::Lookout& lookout, const Options& options,
+  Following(const cluster::Session& session, const cluster::Lookout& lookout, const Options& options,
             const Reader& reader)
       : party_{session, lookout, reader}, options_(options) {}
   Following(const Following&) = delete;
@@ -165,7 +165,7 @@ class Following {
   ~Following() { party_.stopping = true; }
 
   void run() {
-    for (std::shared_ptr<const engine::Sighting> seen; !party_.stopping;
+    for (std::shared_ptr<const cluster::Sighting> seen; !party_.stopping;
          party_.session.runtime().sleep(Duration(100))) {
       followers_.remove_if([](const Follower& follower) { return follower.has_ended(); });
       party_.lookout.check();
@@ -174,7 +174,7 @@ class Following {
       seen = latest;
       if (followers_.empty() && is_over(latest->pass)) return;
       if (std::exchange(is_waiting_, followers_.empty()) != followers_.empty() && is_waiting_)
-        party_.session.console.waiting("waiting for a pod: " + engine::standing_of(latest->pass).reason);
+        party_.session.console.waiting("waiting for a pod: " + judge::standing_of(latest->pass).reason);
     }
     const std::scoped_lock lock(party_.mutex);
     if (party_.failure) throw Error(*party_.failure);
@@ -182,7 +182,7 @@ class Following {
 
  private:
   /// --tail and --since are about the past, so a later pod is shown from its start.
-  void take_up(const engine::Reconciliation& pass, bool is_first_look) {
+  void take_up(const judge::Reconciliation& pass, bool is_first_look) {
     for (Source& source : sources_in(pass, options_)) {
       if (!source.has_log || !known_.insert(source.uid).second) continue;
       if (std::ssize(followers_) >= options_.most_followed)
@@ -204,9 +204,9 @@ class Following {
 
 }  // namespace
 
-void follow_pods(const engine::Session& session, const engine::Subject& subject, const Options& options,
+void follow_pods(const cluster::Session& session, const judge::Subject& subject, const Options& options,
                  const Reader& reader) {
-  const engine::Lookout lookout(session, subject);
+  const cluster::Lookout lookout(session, subject);
   check_choice(lookout.latest()->pass, options);
   Following(session, lookout, options, reader).run();
 }

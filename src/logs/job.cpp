@@ -4,7 +4,7 @@
 #include "logs/sources.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/interrupt.hpp"
-#include "sparkops/engine/pod_proxy.hpp"
+#include "sparkops/cluster/pod_proxy.hpp"
 
 namespace sparkops::logs {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 /// A job's log is one file that only grows, so a count of bytes is a place in it.
 class JobReader {
  public:
-  JobReader(const engine::Session& session, const engine::Reconciliation& pass, const Options& options,
+  JobReader(const cluster::Session& session, const judge::Reconciliation& pass, const Options& options,
             const Reader& reader)
       : session_(session),
         pass_(pass),
@@ -96,11 +96,11 @@ class JobReader {
     is_over = true;
   }
 
-  const engine::Session& session_;
-  const engine::Reconciliation& pass_;
+  const cluster::Session& session_;
+  const judge::Reconciliation& pass_;
   const Options& options_;
   const Reader& reader_;
-  engine::PodProxy access_;
+  cluster::PodProxy access_;
   Source source_;
   bool holds_back_;  // Until the end of the past is known, for --tail.
   std::deque<std::string> tail_;
@@ -111,9 +111,9 @@ class JobReader {
 
 }  // namespace
 
-void read_job(const engine::Session& session, const engine::Subject& subject, const Options& options,
+void read_job(const cluster::Session& session, const judge::Subject& subject, const Options& options,
               const Reader& reader) {
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const judge::Reconciliation pass = judge::reconcile(subject);
   if (pass.server() == nullptr)
     throw Error(Fault::NotFound, subject.ref().str(),
                 fmt::format("has no {} pod, and a job's log goes with it", pass.sets.front().name));

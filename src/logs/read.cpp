@@ -6,9 +6,9 @@
 
 namespace sparkops::logs {
 
-bool read_pods(const engine::Session& session, const engine::Subject& subject, const Options& options,
+bool read_pods(const cluster::Session& session, const judge::Subject& subject, const Options& options,
                const Reader& reader) {
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const judge::Reconciliation pass = judge::reconcile(subject);
   check_choice(pass, options);
   const std::vector<Source> sources = sources_in(pass, options);
   if (std::ranges::none_of(sources, &Source::has_log)) throw no_pods(pass);

@@ -5,7 +5,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/parallel.hpp"
-#include "sparkops/engine/pod_proxy.hpp"
+#include "sparkops/cluster/pod_proxy.hpp"
 
 namespace sparkops::logs {
 namespace {
@@ -17,9 +17,9 @@ struct Wanted {
   std::function<void(const kube::Download&)> fetch;
 };
 
-/// The server chooses the names.
+/// The server chooses the names. On Windows "\a" and "C:a" count as relative, and have a root all the same.
 bool stays_inside(const fs::path& path) {
-  return path.is_relative() && std::ranges::count(path, "..") == 0;
+  return !path.has_root_path() && std::ranges::count(path, "..") == 0;
 }
 
 void add_containers(kube::Client& client, const api::Pod& pod, const Options& options, std::vector<Wanted>& wanted) {
@@ -36,7 +36,7 @@ void add_containers(kube::Client& client, const api::Pod& pod, const Options& op
   }
 }
 
-void add_server_files(engine::PodProxy& access, const engine::Reconciliation& pass, const std::vector<api::Pod>& pods,
+void add_server_files(cluster::PodProxy& access, const judge::Reconciliation& pass, const std::vector<api::Pod>& pods,
                       std::vector<Wanted>& wanted, Saved& saved) {
   const api::Pod* server = pass.server();
   try {
@@ -68,14 +68,14 @@ void write_file(const fs::path& path, const Wanted& wanted) {
 
 }  // namespace
 
-Saved save(const engine::Session& session, const engine::Subject& subject, const Options& options,
+Saved save(const cluster::Session& session, const judge::Subject& subject, const Options& options,
            const fs::path& folder) {
   constexpr std::size_t fetched_at_once = 4;  // Ray's dashboard turns away more than a few.
   std::error_code error;
   if (fs::exists(folder, error) && !(fs::is_directory(folder, error) && fs::is_empty(folder, error)))
     throw Error(Fault::Input, folder.string(), "exists, and is not an empty folder",
                 "Name a new one: nothing is overwritten.");
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const judge::Reconciliation pass = judge::reconcile(subject);
   check_choice(pass, options);
   const std::vector<Source> sources = sources_in(pass, options);
   if (sources.empty()) throw no_pods(pass);
@@ -89,7 +89,7 @@ Saved save(const engine::Session& session, const engine::Subject& subject, const
   Saved saved;
   std::vector<Wanted> wanted;
   for (const api::Pod& pod : pods) add_containers(session.client, pod, options, wanted);
-  engine::PodProxy access(session.client);
+  cluster::PodProxy access(session.client);
   if (options.container.empty()) add_server_files(access, pass, pods, wanted, saved);
 
   session.console.waiting(fmt::format("fetching {} files", wanted.size()));

@@ -8,7 +8,7 @@
 namespace sparkops::logs {
 namespace {
 
-bool is_chosen(const engine::JudgedSet& set, const Options& options) {
+bool is_chosen(const judge::JudgedSet& set, const Options& options) {
   if (!options.picks_many()) return set.role == model::Role::Server;
   return (options.group.empty() || set.name == options.group) && (!options.role || set.role == options.role);
 }
@@ -21,9 +21,9 @@ bool has_log(const api::Pod& pod, const std::string& container) {
 
 }  // namespace
 
-void check_choice(const engine::Reconciliation& pass, const Options& options) {
+void check_choice(const judge::Reconciliation& pass, const Options& options) {
   std::vector<std::string> groups;
-  for (const engine::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : pass.sets) {
     if (is_chosen(set, options)) return;
     groups.push_back(set.name);
   }
@@ -33,12 +33,12 @@ void check_choice(const engine::Reconciliation& pass, const Options& options) {
       fmt::format("--group takes one of these: {}.", text::join(groups)));
 }
 
-std::vector<Source> sources_in(const engine::Reconciliation& pass, const Options& options) {
+std::vector<Source> sources_in(const judge::Reconciliation& pass, const Options& options) {
   std::vector<Source> sources;
-  for (const engine::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : pass.sets) {
     if (!is_chosen(set, options)) continue;
     std::vector<const api::Pod*> pods;
-    for (const engine::JudgedPod& judged : set.pods) pods.push_back(judged.pod);
+    for (const judge::JudgedPod& judged : set.pods) pods.push_back(judged.pod);
     std::ranges::sort(pods, {}, [](const api::Pod* pod) { return std::tie(pod->meta.created, pod->meta.name); });
     // An application keeps the drivers of its earlier attempts.
     if (!options.picks_many() && !pods.empty()) pods = {pass.server() != nullptr ? pass.server() : pods.back()};
@@ -51,7 +51,7 @@ std::vector<Source> sources_in(const engine::Reconciliation& pass, const Options
   return sources;
 }
 
-Error no_pods(const engine::Reconciliation& pass) {
+Error no_pods(const judge::Reconciliation& pass) {
   return {Fault::NotFound, pass.plan.resource.str(), "has no such pod with a log",
           fmt::format("`{}` says why, and --follow waits for one.", pass.plan.resource.command("status"))};
 }

@@ -7,10 +7,10 @@ namespace sparkops::logs {
 inline constexpr Duration longest_download = std::chrono::hours(1);
 
 /// Throws Fault::Usage where the options name pods that the resource cannot have.
-void check_choice(const engine::Reconciliation& pass, const Options& options);
+void check_choice(const judge::Reconciliation& pass, const Options& options);
 /// The server's first, and older pods before newer.
-std::vector<Source> sources_in(const engine::Reconciliation& pass, const Options& options);
+std::vector<Source> sources_in(const judge::Reconciliation& pass, const Options& options);
 /// Says why there are none.
-Error no_pods(const engine::Reconciliation& pass);
+Error no_pods(const judge::Reconciliation& pass);
 
 }  // namespace sparkops::logs

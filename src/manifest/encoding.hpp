@@ -8,7 +8,4 @@ namespace sparkops::manifest {
 /// UTF-8 with no byte order mark and with plain newlines, from UTF-8 or UTF-16. Throws Fault::Input.
 std::string to_plain_text(std::string_view bytes, const std::string& source);
 
-/// The number of bytes in the UTF-8 character that `text` starts with, or zero if there is no valid one.
-std::size_t character_size(std::string_view text);
-
 }  // namespace sparkops::manifest

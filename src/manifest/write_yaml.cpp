@@ -1,8 +1,9 @@
 // yaml-cpp's emitter leaves strings such as "yes" and "0644" unquoted, and alters trailing newlines.
+#include <utf8cpp/utf8.h>
+
 #include <algorithm>
 #include <cctype>
 
-#include "manifest/encoding.hpp"
 #include "manifest/scalar.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/manifest/yaml.hpp"
@@ -35,15 +36,14 @@ bool can_be_block(std::string_view text) {
 
 std::string in_quotes(std::string_view text) {
   std::string escaped = "\"";
-  while (!text.empty()) {
-    const std::size_t size = character_size(text);
-    const std::string character = size == 0 ? "\xEF\xBF\xBD" : std::string(text.substr(0, size));
+  for (const char32_t code : utf8::utf8to32(utf8::replace_invalid(text))) {
     // YAML has no surrogate pairs, and yaml-cpp misreads its own escape for a no-break space; those stay as they are.
-    const bool invisible = size == 1 || (character.starts_with('\xC2') && character < "\xC2\xA0") ||
-                           text::is_one_of(character, {"\u2028", "\u2029", "\uFEFF", "\uFFFE", "\uFFFF"});
+    const bool invisible =
+        code < 0xA0 || std::u32string_view(U"\u2028\u2029\uFEFF\uFFFE\uFFFF").find(code) != std::u32string_view::npos;
+    std::string character;
+    utf8::append(code, character);
     const std::string as_json = Json(character).dump(-1, ' ', invisible);
     escaped += as_json.substr(1, as_json.size() - 2);
-    text.remove_prefix(std::max<std::size_t>(size, 1));
   }
   return escaped + "\"";
 }

@@ -54,8 +54,8 @@ Json status_if_changed(Json status, const Json& previous, Time now) {
 
 void ensure_object(const Snapshot& snapshot, const Manifest& wanted, const std::string& name_label,
                    Assessment& assessment) {
-  if (snapshot.around->visibility(wanted.type) != Visibility::Listed) return;
-  const api::Object* live = snapshot.around->find(wanted.type, json::text(wanted.body, "metadata.name"));
+  if (snapshot.related->visibility(wanted.type) != Visibility::Listed) return;
+  const api::Object* live = snapshot.related->find(wanted.type, json::text(wanted.body, "metadata.name"));
   if (live != nullptr && live->meta.label(name_label) != snapshot.resource.meta.name) {
     assessment.clash = {live->ref().brief() + " exists, and does not belong to this resource", "Rename or delete it."};
     return;

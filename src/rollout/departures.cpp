@@ -5,13 +5,13 @@
 
 namespace sparkops::rollout {
 
-std::vector<Departure> departures(const engine::Reconciliation& pass) {
+std::vector<Departure> departures(const judge::Reconciliation& pass) {
   std::vector<Departure> found;
   for (const model::Step& step : pass.plan.steps) {
     if (step.part != model::Part::Pods || step.action() == model::Action::Create || !step.held_back.empty()) continue;
-    const engine::JudgedSet* set = pass.set_named(step.set);
+    const judge::JudgedSet* set = pass.set_named(step.set);
     const std::string uid = step.uid();
-    const api::Pod* pod = std::ranges::find_if(set->pods, [&](const engine::JudgedPod& judged) {
+    const api::Pod* pod = std::ranges::find_if(set->pods, [&](const judge::JudgedPod& judged) {
                             return judged.pod->meta.uid == uid;
                           })->pod;
     const bool is_debris =
@@ -25,7 +25,7 @@ int wave_of(const Departure& departure) {
   return departure.set->wanted == nullptr ? std::numeric_limits<int>::max() : departure.step->wave;
 }
 
-const api::Pod* replaced_server(const engine::Reconciliation& pass) {
+const api::Pod* replaced_server(const judge::Reconciliation& pass) {
   const api::Pod* server = pass.server();
   const bool is_replaced = server != nullptr && std::ranges::any_of(pass.plan.steps, [&](const model::Step& step) {
                              return step.replaces() && step.uid() == server->meta.uid;
@@ -33,7 +33,7 @@ const api::Pod* replaced_server(const engine::Reconciliation& pass) {
   return is_replaced && server->phase == api::PodPhase::Running ? server : nullptr;
 }
 
-std::set<std::string> changing_sets(const engine::Reconciliation& pass) {
+std::set<std::string> changing_sets(const judge::Reconciliation& pass) {
   std::set<std::string> names;
   for (const model::Step& step : pass.plan.steps) {
     if (step.replaces() || (step.part == model::Part::Pods && step.action() == model::Action::Create))
@@ -44,7 +44,7 @@ std::set<std::string> changing_sets(const engine::Reconciliation& pass) {
   return names;
 }
 
-bool replaces_running_pod(const engine::Reconciliation& pass) {
+bool replaces_running_pod(const judge::Reconciliation& pass) {
   return std::ranges::any_of(departures(pass), [](const Departure& departure) {
     return departure.step->replaces() && departure.pod->phase == api::PodPhase::Running;
   });

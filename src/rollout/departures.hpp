@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "sparkops/engine/reconcile.hpp"
+#include "sparkops/judge/reconcile.hpp"
 
 /// What a plan means for the pods, as the checks and the machine both read it.
 namespace sparkops::rollout {
@@ -10,19 +10,19 @@ namespace sparkops::rollout {
 /// A pod that may hold work, and that the plan takes away or has the operator replace.
 struct Departure {
   const model::Step* step;
-  const engine::JudgedSet* set;
+  const judge::JudgedSet* set;
   const api::Pod* pod;
 };
-std::vector<Departure> departures(const engine::Reconciliation& pass);
+std::vector<Departure> departures(const judge::Reconciliation& pass);
 /// Those of a removed group go last.
 int wave_of(const Departure& departure);
 /// The running server that it replaces, if it does.
-const api::Pod* replaced_server(const engine::Reconciliation& pass);
+const api::Pod* replaced_server(const judge::Reconciliation& pass);
 
 /// The sets that get new pods: those replaced or created, and with a new server all of them.
-std::set<std::string> changing_sets(const engine::Reconciliation& pass);
+std::set<std::string> changing_sets(const judge::Reconciliation& pass);
 /// Whether it replaces a pod that runs, which is when a trial is worth its time.
-bool replaces_running_pod(const engine::Reconciliation& pass);
+bool replaces_running_pod(const judge::Reconciliation& pass);
 bool stores_resource(const model::Plan& plan);
 bool has_steps_to_take(const model::Plan& plan);
 

@@ -25,9 +25,9 @@ bool has_mesh_proxy(const api::Pod& pod) {
 
 }  // namespace
 
-Json stand_in_manifest(const engine::Reconciliation& pass) {
+Json stand_in_manifest(const judge::Reconciliation& pass) {
   const model::Snapshot& snapshot = pass.snapshot();
-  const auto& services = snapshot.around->all(api::types::service);
+  const auto& services = snapshot.related->all(api::types::service);
   StringMap needed = pass.endpoints.front().selector;
   for (const auto& [name, service] : services) {
     if (service.meta.owned_by(snapshot.resource.meta.uid)) needed.merge(selector_of(service));
@@ -42,20 +42,20 @@ Json stand_in_manifest(const engine::Reconciliation& pass) {
   return pod;
 }
 
-std::vector<std::string> unswitched_services(const engine::Reconciliation& pass) {
+std::vector<std::string> unswitched_services(const judge::Reconciliation& pass) {
   std::vector<std::string> names;
-  for (const auto& [name, service] : pass.snapshot().around->all(api::types::service)) {
+  for (const auto& [name, service] : pass.snapshot().related->all(api::types::service)) {
     if (!service.meta.owned_by(pass.snapshot().resource.meta.uid) && selects(service, pass.server()->meta.labels))
       names.push_back(service.ref().brief());
   }
   return names;
 }
 
-bool is_behind_route(const engine::Reconciliation& pass) {
+bool is_behind_route(const judge::Reconciliation& pass) {
   if (pass.server() != nullptr && has_mesh_proxy(*pass.server())) return true;
-  const model::Surroundings& around = *pass.snapshot().around;
+  const model::RelatedObjects& related = *pass.snapshot().related;
   const auto leads_to_server = [&](const auto& route) {
-    return std::ranges::any_of(around.all(api::types::service), [&](const auto& entry) {
+    return std::ranges::any_of(related.all(api::types::service), [&](const auto& entry) {
       const api::Metadata& service = entry.second.meta;
       return service.owned_by(pass.snapshot().resource.meta.uid) && route::leads_to(route.second, service.name) &&
              text::is_one_of(service.label(api::keys::endpoint), {"", name_of(pass.endpoints.front().name)});
@@ -63,13 +63,13 @@ bool is_behind_route(const engine::Reconciliation& pass) {
   };
   return std::ranges::any_of(std::array{api::types::ingress, api::types::grpc_route, api::types::http_route},
                              [&](const api::Type& type) {
-                               return around.visibility(type) == model::Visibility::Unread ||
-                                      std::ranges::any_of(around.all(type), leads_to_server);
+                               return related.visibility(type) == model::Visibility::Unread ||
+                                      std::ranges::any_of(related.all(type), leads_to_server);
                              });
 }
 
 bool is_selected(const api::Pod& pod, const model::Snapshot& snapshot) {
-  return std::ranges::any_of(snapshot.around->all(api::types::service), [&](const auto& entry) {
+  return std::ranges::any_of(snapshot.related->all(api::types::service), [&](const auto& entry) {
     return entry.second.meta.owned_by(snapshot.resource.meta.uid) && selects(entry.second, pod.meta.labels);
   });
 }

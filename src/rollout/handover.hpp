@@ -1,18 +1,18 @@
 #pragma once
 
-#include "sparkops/engine/reconcile.hpp"
+#include "sparkops/judge/reconcile.hpp"
 
 /// What a handover means for one resource, as the checks and the machine both read it.
 namespace sparkops::rollout {
 
 /// The kind's stand-in, less the labels by which a Service of someone else's would send it a share of the calls.
-Json stand_in_manifest(const engine::Reconciliation& pass);
+Json stand_in_manifest(const judge::Reconciliation& pass);
 
 /// The Services that lead to the server, and that are not ours to switch.
-std::vector<std::string> unswitched_services(const engine::Reconciliation& pass);
+std::vector<std::string> unswitched_services(const judge::Reconciliation& pass);
 
 /// Whether something may send each call anew to whatever a Service selects, so that a switch cuts running queries off.
-bool is_behind_route(const engine::Reconciliation& pass);
+bool is_behind_route(const judge::Reconciliation& pass);
 
 bool is_selected(const api::Pod& pod, const model::Snapshot& snapshot);
 

@@ -5,17 +5,18 @@
 #include "rollout/store.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/overlay.hpp"
+#include "sparkops/cluster/published_schema.hpp"
 #include "sparkops/expose/token.hpp"
+#include "sparkops/judge/overlay.hpp"
 
 namespace sparkops::rollout {
 
-Intent intend(const engine::Session& session, engine::Subject subject, const Options& options,
+Intent intend(const cluster::Session& session, judge::Subject subject, const Options& options,
               std::optional<Revision> undo) {
   Intent intent{.subject = std::move(subject)};
-  engine::Subject& wanted = intent.subject;
+  judge::Subject& wanted = intent.subject;
   const auto apply_edit = [&](model::SpecEdit edit) {
-    engine::edit_spec(wanted, std::move(edit.spec));
+    judge::edit_spec(wanted, std::move(edit.spec));
     std::ranges::move(edit.notes, std::back_inserter(intent.notes));
   };
   if (undo) {
@@ -24,26 +25,26 @@ Intent intend(const engine::Session& session, engine::Subject subject, const Opt
     if (undo->spec.is_null()) {
       StringMap images = undo->images;
       std::erase_if(images, [&](const auto& image) { return !group.empty() && image.first != group; });
-      apply_edit(engine::load_workload(wanted)->with_images(images));
+      apply_edit(judge::load_workload(wanted)->with_images(images));
       intent.notes.push_back(model::warning(fmt::format(
           "revision {} was not rolled out by this plugin, so only its images are known and put back", undo->number)));
     } else if (!group.empty()) {
-      apply_edit(engine::load_workload(wanted)->with_set_from(undo->spec, group));
+      apply_edit(judge::load_workload(wanted)->with_set_from(undo->spec, group));
     } else {
-      engine::import_spec(wanted, undo->spec, {session.client, wanted.ref().type});
+      judge::import_spec(wanted, undo->spec, cluster::published_schema(session.client, wanted.ref().type));
     }
     if (!undo->served)
       intent.notes.push_back(model::warning(fmt::format("revision {} was never seen to serve", undo->number)));
     intent.undo = std::move(undo);
   } else if (!options.image.empty()) {
     intent.cause = "rollout --image " + options.image;
-    apply_edit(engine::load_workload(wanted)->with_image(options.image, options.plan.group));
+    apply_edit(judge::load_workload(wanted)->with_image(options.image, options.plan.group));
   }
   if (options.plan.restart) intent.cause = options.rotate_token ? "rollout restart --rotate-token" : "rollout restart";
   // Last, so that neither an undo nor a file takes away a login that a route relies on.
-  engine::add_wished_edits(wanted);
+  judge::add_login_edits(wanted);
   if (options.rotate_token)
-    expose::require_own_token(wanted.ref(), engine::load_workload(wanted)->endpoints().front().next_login);
+    expose::require_own_token(wanted.ref(), judge::load_workload(wanted)->endpoints().front().next_login);
 
   const std::string tool = wanted.snapshot.stored && !wanted.snapshot.pending_spec.is_null()
                                ? reverting_tool(wanted.snapshot.stored->meta)
@@ -64,12 +65,12 @@ std::string cause_of(const Intent& intent, const model::Plan& plan) {
          (replaced == plan.steps.end() ? "" : ": " + text::join(replaced->reasons));
 }
 
-Revision undo_target(const History& history, const engine::Subject& subject, int number) {
+Revision undo_target(const History& history, const judge::Subject& subject, int number) {
   history.require_readable();
   if (number > 0) return history.numbered(number);
   model::Desired current;
   try {
-    current = engine::load_workload(subject)->render();
+    current = judge::load_workload(subject)->render();
   } catch (const Error&) {
     current.pods.clear();  // A spec that is not valid differs from every revision.
   }

@@ -3,7 +3,7 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/version.hpp"
-#include "sparkops/engine/lease.hpp"
+#include "sparkops/bookkeeping/lease.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 constexpr const char* applications_type = "kubectl-sparkops/applications";
 
 api::Ref applications_secret_of(const api::Object& resource) {
-  return {api::types::secret, resource.meta.ns, engine::bookkeeping_name(resource.ref()) + "-applications"};
+  return {api::types::secret, resource.meta.ns, bookkeeping::bookkeeping_name(resource.ref()) + "-applications"};
 }
 
 std::optional<api::Object> get_applications_secret(kube::Client& client, const api::Object& resource) {
@@ -39,7 +39,7 @@ model::Applications read_kept_applications(kube::Client& client, const api::Obje
   return applications_in(get_applications_secret(client, resource));
 }
 
-void keep_applications(kube::Client& client, const api::Object& resource, const engine::Losses& losses,
+void keep_applications(kube::Client& client, const api::Object& resource, const judge::Losses& losses,
                        const model::Applications& present) {
   const std::optional<api::Object> stored = get_applications_secret(client, resource);
   const model::Applications before = applications_in(stored);

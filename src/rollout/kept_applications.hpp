@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sparkops/engine/losses.hpp"
+#include "sparkops/judge/losses.hpp"
 #include "sparkops/kube/client.hpp"
 #include "sparkops/model/abilities.hpp"
 
@@ -10,7 +10,7 @@ namespace sparkops::rollout {
 model::Applications read_kept_applications(kube::Client& client, const api::Object& resource);
 
 /// Keeps a config for each of the losses, from `present` where that has it. With none to keep, there is no Secret.
-void keep_applications(kube::Client& client, const api::Object& resource, const engine::Losses& losses,
+void keep_applications(kube::Client& client, const api::Object& resource, const judge::Losses& losses,
                        const model::Applications& present);
 
 }  // namespace sparkops::rollout

@@ -2,7 +2,7 @@
 
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/overlay.hpp"
+#include "sparkops/judge/overlay.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -22,16 +22,16 @@ Json merge_patch_between(const Json& from, const Json& to) {
 
 }  // namespace
 
-api::Object store_resource(kube::Client& client, const engine::Subject& subject, bool dry_run) {
+api::Object store_resource(kube::Client& client, const judge::Subject& subject, bool dry_run) {
   const model::Snapshot& snapshot = subject.snapshot;
   const kube::WriteOptions options{.dry_run = dry_run, .strict = true};
   if (!snapshot.stored) {
     Json manifest = api::new_manifest(subject.ref());
-    manifest["metadata"].merge_patch(Json(json::fields(engine::metadata_patch({}, snapshot.resource.meta))));
+    manifest["metadata"].merge_patch(Json(json::fields(judge::metadata_patch({}, snapshot.resource.meta))));
     manifest["spec"] = snapshot.pending_spec;
     return client.create(subject.ref().type, manifest, options);
   }
-  Json patch = {{"metadata", engine::metadata_patch(snapshot.stored->meta, snapshot.resource.meta)}};
+  Json patch = {{"metadata", judge::metadata_patch(snapshot.stored->meta, snapshot.resource.meta)}};
   patch["metadata"]["uid"] = snapshot.stored->meta.uid;
   // A list is written whole, so an autoscaler's count in it must still be the one that we read.
   if (!dry_run) patch["metadata"]["resourceVersion"] = snapshot.stored->meta.resource_version;

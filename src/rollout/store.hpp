@@ -1,12 +1,12 @@
 #pragma once
 
-#include "sparkops/engine/observe.hpp"
+#include "sparkops/cluster/observe.hpp"
 
 namespace sparkops::rollout {
 
 /// Writes the subject's pending spec and annotations, field by field, or creates it. Throws Fault::Conflict if the
 /// resource has changed since it was read.
-api::Object store_resource(kube::Client& client, const engine::Subject& subject, bool dry_run);
+api::Object store_resource(kube::Client& client, const judge::Subject& subject, bool dry_run);
 
 /// The tool that will put its own spec back, such as "Argo CD", or nothing.
 std::string reverting_tool(const api::Metadata& meta);

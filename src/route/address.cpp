@@ -43,7 +43,7 @@ std::vector<Address> addresses_of_ingress(const Json& ingress, const std::string
 
 void describe_operators_ingress(const Request& request, Routes& routes) {
   const model::Endpoint& endpoint = request.endpoint;
-  const api::Object* ingress = request.snapshot.around->find(api::types::ingress, endpoint.operator_ingress);
+  const api::Object* ingress = request.snapshot.related->find(api::types::ingress, endpoint.operator_ingress);
   if (ingress == nullptr) return;
   for (Address address : addresses_of_ingress(ingress->body, "")) {
     const std::string subject = "the operator's " + ingress->ref().brief();

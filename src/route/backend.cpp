@@ -17,7 +17,7 @@ void doubt_lasting_service(const Request& request, const Draft& draft, std::vect
         fmt::format("the route leads to the operator's service/{}, which needs annotations that only its resource can "
                     "give it: {}",
                     request.service(), text::join(lacking))));
-  } else if (traits_of(request.endpoint.name).grpc || !request.wish.gateway.empty()) {
+  } else if (traits_of(request.endpoint.name).grpc || !request.route_config.gateway.empty()) {
     notes.push_back(model::warning(fmt::format(
         "the route leads to the operator's service/{}, whose protocol we do not set; the controller may not accept it",
         request.service())));
@@ -29,7 +29,7 @@ void doubt_lasting_service(const Request& request, const Draft& draft, std::vect
 std::optional<model::Refusal> flaw_of_backend(const Request& request) {
   const model::Endpoint& endpoint = request.endpoint;
   const std::string_view name = name_of(endpoint.name);
-  if (endpoint.guess_is_blind && !request.wish.port) {
+  if (endpoint.guess_is_blind && !request.route_config.port) {
     return model::Refusal{fmt::format("{} would be routed to port {}, which is a guess: {}", name, request.port(),
                                       endpoint.port_is_a_guess),
                           "Give it with --port."};
@@ -47,7 +47,7 @@ std::vector<model::Note> doubts_about_backend(const Request& request, const Draf
   const model::Endpoint& endpoint = request.endpoint;
   const model::Listener& listener = request.listener();
   std::vector<model::Note> notes;
-  if (!endpoint.port_is_a_guess.empty() && !endpoint.guess_is_blind && !request.wish.port) {
+  if (!endpoint.port_is_a_guess.empty() && !endpoint.guess_is_blind && !request.route_config.port) {
     notes.push_back(model::warning(fmt::format("{} is routed to port {}, which is a guess: {}. Give it with --port",
                                                name_of(endpoint.name), request.port(), endpoint.port_is_a_guess)));
   }

@@ -3,7 +3,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/manifest/yaml.hpp"
-#include "sparkops/route/wish.hpp"
+#include "sparkops/route/config.hpp"
 
 namespace sparkops::route {
 namespace {
@@ -32,43 +32,43 @@ Json parse_default(const std::string& key, const std::string& value) {
   }
 }
 
-void apply_url(const std::string& key, std::string url, model::Wish& wish) {
+void apply_url(const std::string& key, std::string url, model::RouteConfig& route_config) {
   if (text::contains(url, "{{")) refuse_default(key, "may use only {{$appName}} and {{$appNamespace}}");
   if (const std::size_t scheme = url.find("://"); scheme != std::string::npos) url.erase(0, scheme + 3);
   const auto [host, path] = text::cut(url, '/');
   if (host.empty()) refuse_default(key, "must start with a host");
-  wish.hosts = {host};
-  if (!path.empty()) wish.path = "/" + path;
+  route_config.hosts = {host};
+  if (!path.empty()) route_config.path = "/" + path;
 }
 
-void apply_annotations(const std::string& key, const Json& annotations, model::Wish& wish) {
+void apply_annotations(const std::string& key, const Json& annotations, model::RouteConfig& route_config) {
   if (!annotations.is_object() && !annotations.is_null()) refuse_default(key, "must be a map, in YAML or JSON");
-  for (const auto& [name, value] : json::fields(annotations)) wish.annotations[name] = json::display(value);
+  for (const auto& [name, value] : json::fields(annotations)) route_config.annotations[name] = json::display(value);
 }
 
-void apply_tls(const std::string& key, const Json& tls, model::Wish& wish) {
+void apply_tls(const std::string& key, const Json& tls, model::RouteConfig& route_config) {
   if (tls.is_string() || tls == true) {
-    wish.tls = {{.secret = json::text(tls)}};
+    route_config.tls = {{.secret = json::text(tls)}};
   } else if (tls.is_array() || tls.is_object()) {
-    wish.tls = model::decode_tls(tls.is_array() ? tls : Json::array({tls}));
+    route_config.tls = model::decode_tls(tls.is_array() ? tls : Json::array({tls}));
   } else if (tls != false) {
     refuse_default(key, "must be a Secret's name, or a list of hosts and secretName");
   }
 }
 
-void apply_default(const std::string& key, const std::string& value, model::Wish& wish) {
+void apply_default(const std::string& key, const std::string& value, model::RouteConfig& route_config) {
   const std::string field = text::cut(key, '.').second;
   if (value.empty()) return;
   if (field == "enabled" && !text::is_one_of(value, {"true", "false"})) refuse_default(key, "must be true or false");
   if (field == "auth" && !text::is_one_of(value, {"token", "none"})) refuse_default(key, "must be token or none");
-  if (field == "enabled") wish.enabled = value == "true";
-  if (field == "auth") wish.token_login = value == "token";
-  if (field == "className") wish.class_name = value;
-  if (field == "controller") wish.controller = value;
-  if (field == "gateway") wish.gateway = value;
-  if (field == "urlFormat") apply_url(key, value, wish);
-  if (field == "annotations") apply_annotations(key, parse_default(key, value), wish);
-  if (field == "tls") apply_tls(key, parse_default(key, value), wish);
+  if (field == "enabled") route_config.enabled = value == "true";
+  if (field == "auth") route_config.token_login = value == "token";
+  if (field == "className") route_config.class_name = value;
+  if (field == "controller") route_config.controller = value;
+  if (field == "gateway") route_config.gateway = value;
+  if (field == "urlFormat") apply_url(key, value, route_config);
+  if (field == "annotations") apply_annotations(key, parse_default(key, value), route_config);
+  if (field == "tls") apply_tls(key, parse_default(key, value), route_config);
 }
 
 }  // namespace
@@ -82,27 +82,28 @@ std::vector<std::string> default_keys() {
 }
 
 void check_default(const std::string& key, const std::string& value) {
-  model::Wish wish;
-  apply_default(key, filled_in(std::string(text::trim(value)), {.name = "name", .ns = "namespace"}), wish);
+  model::RouteConfig route_config;
+  apply_default(key, filled_in(std::string(text::trim(value)), {.name = "name", .ns = "namespace"}), route_config);
   // Another key may name the Gateway.
-  if (gateway_profile_named(wish.controller) != nullptr) return;
+  if (gateway_profile_named(route_config.controller) != nullptr) return;
   try {
-    validate(wish, model::parse_endpoint(text::cut(key, '.').first).value());
+    validate(route_config, model::parse_endpoint(text::cut(key, '.').first).value());
   } catch (const Error& error) {
     refuse_default(key, "cannot work: " + error.cause());
   }
 }
 
-model::Wish default_wish(const model::Defaults& defaults, model::EndpointName endpoint, const api::Metadata& resource) {
-  model::Wish wish{.enabled = false};
-  if (defaults.values.empty()) return wish;
+model::RouteConfig default_config(const model::Defaults& defaults, model::EndpointName endpoint,
+                                  const api::Metadata& resource) {
+  model::RouteConfig route_config{.enabled = false};
+  if (defaults.values.empty()) return route_config;
   for (const char* field : default_fields) {
     const auto found = defaults.values.find(fmt::format("{}.{}", name_of(endpoint), field));
     if (found != defaults.values.end())
-      apply_default(found->first, filled_in(std::string(text::trim(found->second.text)), resource), wish);
+      apply_default(found->first, filled_in(std::string(text::trim(found->second.text)), resource), route_config);
   }
-  if (!wish.gateway.empty()) wish.tls.clear();  // The Gateway's listener has the certificate.
-  return wish;
+  if (!route_config.gateway.empty()) route_config.tls.clear();  // The Gateway's listener has the certificate.
+  return route_config;
 }
 
 }  // namespace sparkops::route

@@ -5,16 +5,16 @@
 namespace sparkops::route {
 namespace {
 
-void judge_sub_path(const Need& need, const Dressing& dressing, const std::string& controller, Draft& draft) {
-  if (!dressing.strips_prefix) {
+void judge_sub_path(const Need& need, const ControllerConfig& config, const std::string& controller, Draft& draft) {
+  if (!config.strips_prefix) {
     draft.flaw = {fmt::format("the controller {} cannot strip the sub-path {}", controller, need.prefix),
                   "Give the endpoint a host of its own."};
-  } else if (need.wants_context_header && !dressing.sets_context_header) {
+  } else if (need.wants_context_header && !config.sets_context_header) {
     draft.flaw = {
         fmt::format("the controller {} cannot tell the Spark UI of the sub-path, so its links would break", controller),
         fmt::format("Add spark.ui.proxyBase: {} and spark.ui.proxyRedirectUri: / to sparkConf, and run rollout first.",
                     need.prefix)};
-  } else if (need.traits.landing && !dressing.redirects) {
+  } else if (need.traits.landing && !config.redirects) {
     draft.notes.push_back(model::info(fmt::format(
         "the controller {} does not redirect {}, so use the address as it is printed", controller, need.prefix)));
   }
@@ -22,32 +22,31 @@ void judge_sub_path(const Need& need, const Dressing& dressing, const std::strin
 
 }  // namespace
 
-void wear(const Need& need, Dressing dressing, const std::string& controller, Draft& draft) {
+void apply_config(const Need& need, ControllerConfig config, const std::string& controller, Draft& draft) {
   const auto said = [&](const std::string& remark) { return fmt::format("the controller {} {}", controller, remark); };
-  if (!need.prefix.empty()) judge_sub_path(need, dressing, controller, draft);
-  if (need.pod_speaks_tls && !dressing.speaks_tls_to_pod) {
+  if (!need.prefix.empty()) judge_sub_path(need, config, controller, draft);
+  if (need.pod_speaks_tls && !config.speaks_tls_to_pod) {
     draft.flaw = {fmt::format("{} makes port {} speak TLS, and {}", need.request.listener().tls_setting, need.port,
                               said("speaks that only to a pod whose CA it is given")),
                   "Let the port speak plain HTTP, and the route have the certificate."};
   }
-  if (need.pod_speaks_tls && dressing.speaks_tls_to_pod)
-    dressing.notes.push_back(
-        fmt::format("speaks TLS to port {}, and by default checks no certificate there", need.port));
-  if (!dressing.cannot.empty()) draft.flaw = {said(dressing.cannot)};
-  for (const std::string& warning : dressing.warnings) draft.notes.push_back(model::warning(said(warning)));
-  for (const std::string& note : dressing.notes) draft.notes.push_back(model::info(said(note)));
+  if (need.pod_speaks_tls && config.speaks_tls_to_pod)
+    config.notes.push_back(fmt::format("speaks TLS to port {}, and by default checks no certificate there", need.port));
+  if (!config.cannot.empty()) draft.flaw = {said(config.cannot)};
+  for (const std::string& warning : config.warnings) draft.notes.push_back(model::warning(said(warning)));
+  for (const std::string& note : config.notes) draft.notes.push_back(model::info(said(note)));
 
-  draft.policies = std::move(dressing.policies);
-  draft.service_annotations = std::move(dressing.service);
-  draft.shortcut_annotations = std::move(dressing.shortcut);
-  draft.app_protocol = need.pod_speaks_tls && dressing.speaks_tls_to_pod ? "https" : dressing.app_protocol;
+  draft.policies = std::move(config.policies);
+  draft.service_annotations = std::move(config.service);
+  draft.shortcut_annotations = std::move(config.shortcut);
+  draft.app_protocol = need.pod_speaks_tls && config.speaks_tls_to_pod ? "https" : config.app_protocol;
   for (Address& address : draft.addresses) {
-    address.balancer = dressing.balancer;
+    address.balancer = config.balancer;
     for (const model::Manifest& policy : draft.policies)
       address.policies.push_back(api::ref_of(policy.type, policy.body));
-    if (!dressing.front) continue;
-    address.port = dressing.front->port;
-    address.tls = dressing.front->tls;
+    if (!config.front) continue;
+    address.port = config.front->port;
+    address.tls = config.front->tls;
     address.certificate = {};
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "route/profile.hpp"
-#include "sparkops/route/wish.hpp"
+#include "sparkops/route/config.hpp"
 
 namespace sparkops::route {
 
@@ -25,7 +25,7 @@ struct Draft {
 Draft draft_ingress(const Request& request);
 Draft draft_gateway_route(const Request& request);
 /// Takes over what a controller is given, and judges what it cannot do. The addresses must be there.
-void wear(const Need& need, Dressing dressing, const std::string& controller, Draft& draft);
+void apply_config(const Need& need, ControllerConfig config, const std::string& controller, Draft& draft);
 /// Gives each of the Ingress's rules a last path, to a Service with no pods. That Service, unless it does not apply.
 std::optional<Json> add_fallback(const Request& request, const StringMap& annotations, Json& ingress);
 /// One for each host of each rule.

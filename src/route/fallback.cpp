@@ -7,9 +7,9 @@ namespace sparkops::route {
 namespace {
 
 /// A rule for the bare host has the shortest pattern, and so loses to every other, unless the user ranks them.
-bool ranks_last(const model::Wish& wish) {
-  return !wish.hosts.empty() && wish.ingress_spec.is_null() &&
-         std::ranges::none_of(wish.annotations,
+bool ranks_last(const model::RouteConfig& route_config) {
+  return !route_config.hosts.empty() && route_config.ingress_spec.is_null() &&
+         std::ranges::none_of(route_config.annotations,
                               [](const auto& entry) { return entry.first.ends_with("/router.priority"); });
 }
 
@@ -17,14 +17,14 @@ bool ranks_last(const model::Wish& wish) {
 bool is_time_for(const Request& request, const std::string& service) {
   const api::Object* live = request.existing_of(api::types::ingress);
   return live == nullptr || request.outlook == Outlook::ServerGoes ||
-         request.snapshot.around->find(api::types::service, service) != nullptr || leads_to(*live, service);
+         request.snapshot.related->find(api::types::service, service) != nullptr || leads_to(*live, service);
 }
 
 }  // namespace
 
 std::optional<Json> add_fallback(const Request& request, const StringMap& annotations, Json& ingress) {
   const std::string name = request.name() + "-wait";
-  if (annotations.empty() || !ranks_last(request.wish) || !is_time_for(request, name)) return std::nullopt;
+  if (annotations.empty() || !ranks_last(request.route_config) || !is_time_for(request, name)) return std::nullopt;
   const Json backend = {{"service", {{"name", name}, {"port", {{"number", request.port()}}}}}};
   for (Json& rule : ingress["spec"]["rules"])
     rule["http"]["paths"].push_back({{"pathType", "ImplementationSpecific"}, {"backend", backend}});

@@ -32,7 +32,7 @@ Features features_listed_by(const api::Object* gateway_class) {
 
 GatewayProfile choose_profile(const Request& request, const api::Ref& gateway, Draft& draft) {
   const GatewayController controller = controller_of(request.snapshot, gateway);
-  const GatewayProfile* named = gateway_profile_named(request.wish.controller);
+  const GatewayProfile* named = gateway_profile_named(request.route_config.controller);
   // What a controller says of itself comes first, and the name of its class last.
   for (const GatewayProfile* profile :
        {controller.name.empty() ? nullptr : controller.profile, named,
@@ -48,7 +48,7 @@ GatewayProfile choose_profile(const Request& request, const api::Ref& gateway, D
   draft.awaits_status = true;
   const std::string cause = fmt::format("cannot tell which controller has the Gateway {}/{}", gateway.ns, gateway.name);
   const api::Type& aws = target_group_type(request.snapshot);
-  const model::Surroundings* seen = lookup_of(request.snapshot, {aws, request.ns(), ""});
+  const model::RelatedObjects* seen = lookup_of(request.snapshot, {aws, request.ns(), ""});
   if (seen != nullptr && seen->visibility(aws) != model::Visibility::NoSuchType) {
     draft.flaw = {cause + ", and this cluster has AWS's, under which a standard route stops the whole Gateway",
                   "Name it with --controller, beside --gateway: " + text::join(gateway_controller_names()) + "."};
@@ -88,8 +88,8 @@ void guess_listener(const std::string& name, bool needs_tls, Address& address) {
 }  // namespace
 
 Draft draft_gateway_route(const Request& request) {
-  const model::Wish& wish = request.wish;
-  const GatewayName name = parse_gateway(wish.gateway);
+  const model::RouteConfig& route_config = request.route_config;
+  const GatewayName name = parse_gateway(route_config.gateway);
   const api::Object* gateway = look_up(request.snapshot, name.ref);
   Draft draft;
   const GatewayProfile profile = choose_profile(request, name.ref, draft);
@@ -98,9 +98,9 @@ Draft draft_gateway_route(const Request& request) {
 
   Need need = need_of(request, traits_of(request.endpoint.name).grpc ? "" : request.prefix());
   const bool needs_tls = need.traits.grpc && profile.grpc_needs_tls;
-  for (const std::string& host : wish.hosts.empty() ? std::vector<std::string>(1) : wish.hosts) {
+  for (const std::string& host : route_config.hosts.empty() ? std::vector<std::string>(1) : route_config.hosts) {
     Address& address = draft.addresses.emplace_back(
-        Address{.host = host, .path = request.prefix(), .route = route, .gateway = wish.gateway});
+        Address{.host = host, .path = request.prefix(), .route = route, .gateway = route_config.gateway});
     if (gateway != nullptr) describe_listener(*gateway, name.listener, address);
     if (gateway == nullptr) guess_listener(name.listener, needs_tls, address);
     if (profile.is_cloud) address.certificate = {};  // It may come from the cloud instead.
@@ -108,18 +108,19 @@ Draft draft_gateway_route(const Request& request) {
   need.tls = std::ranges::all_of(draft.addresses, &Address::tls);
   if (gateway != nullptr) need.class_name = json::text(gateway->body, "spec.gatewayClassName");
 
-  Dressing dressing{.balancer = {.is_cloud = profile.is_cloud},
-                    .strips_prefix = profile.features.rewrites,
-                    .sets_context_header = profile.features.header_filter,
-                    .redirects = profile.features.redirects};
-  if (profile.dress != nullptr) profile.dress(need, dressing);
+  ControllerConfig config{.balancer = {.is_cloud = profile.is_cloud},
+                          .strips_prefix = profile.features.rewrites,
+                          .sets_context_header = profile.features.header_filter,
+                          .redirects = profile.features.redirects};
+  if (profile.configure != nullptr) profile.configure(need, config);
   if (needs_tls && !need.tls)
-    dressing.cannot = "carries gRPC only over TLS; name an HTTPS listener, as --gateway NAMESPACE/NAME/LISTENER";
+    config.cannot = "carries gRPC only over TLS; name an HTTPS listener, as --gateway NAMESPACE/NAME/LISTENER";
   const bool is_standard =
-      profile.policies.empty() && dressing.service.empty() && draft.route().body == gateway_route(request, {}).body;
+      profile.policies.empty() && config.service.empty() && draft.route().body == gateway_route(request, {}).body;
   draft.profile = is_standard ? gateway_record : gateway_record + "/" + profile.name;
-  wear(need, std::move(dressing), profile.name, draft);
-  if (!is_plain_path(wish.path)) draft.flaw = {"a Gateway route takes no pattern as its path", "Give a plain path."};
+  apply_config(need, std::move(config), profile.name, draft);
+  if (!is_plain_path(route_config.path))
+    draft.flaw = {"a Gateway route takes no pattern as its path", "Give a plain path."};
   return draft;
 }
 

@@ -1,7 +1,7 @@
 // The API server's defaults are written out, so that a live route equals the wanted one.
 #include "route/gateway_route.hpp"
 
-#include "sparkops/route/wish.hpp"
+#include "sparkops/route/config.hpp"
 
 namespace sparkops::route {
 namespace {
@@ -29,7 +29,7 @@ Json rule_to_service(const Request& request) {
 
 Json http_rules(const Request& request, const Traits& traits, const Features& features) {
   const std::string prefix = traits.grpc ? "" : request.prefix();
-  const bool exact = request.wish.path_type == "Exact";
+  const bool exact = request.route_config.path_type == "Exact";
   Json rule = rule_to_service(request);
   if (features.timeouts) rule["timeouts"]["request"] = "0s";
   rule["matches"].push_back(path_match(exact ? "Exact" : "PathPrefix", prefix.empty() ? "/" : prefix));
@@ -58,7 +58,7 @@ model::Manifest gateway_route(const Request& request, const Features& features) 
   const Traits& traits = traits_of(request.endpoint.name);
   const bool is_grpc_route = traits.grpc && features.grpc_route;
   const api::Type& type = is_grpc_route ? api::types::grpc_route : api::types::http_route;
-  const GatewayName gateway = parse_gateway(request.wish.gateway);
+  const GatewayName gateway = parse_gateway(request.route_config.gateway);
   Json parent = {{"group", api::types::gateway.group},
                  {"kind", "Gateway"},
                  {"namespace", gateway.ref.ns},
@@ -67,12 +67,12 @@ model::Manifest gateway_route(const Request& request, const Features& features) 
 
   // Contour gives only one of two routes of one name a status, and this one may have to succeed a GRPCRoute.
   Json route = api::new_manifest({type, request.ns(), request.name() + (traits.grpc && !is_grpc_route ? "-h2c" : "")});
-  route["metadata"]["labels"] = request.wish.labels;
-  route["metadata"]["annotations"] = request.wish.annotations;
+  route["metadata"]["labels"] = request.route_config.labels;
+  route["metadata"]["annotations"] = request.route_config.annotations;
   route["spec"] = {
       {"parentRefs", Json::array({parent})},
       {"rules", is_grpc_route ? Json::array({rule_to_service(request)}) : http_rules(request, traits, features)}};
-  if (!request.wish.hosts.empty()) route["spec"]["hostnames"] = request.wish.hosts;
+  if (!request.route_config.hosts.empty()) route["spec"]["hostnames"] = request.route_config.hosts;
   return {type, std::move(route)};
 }
 

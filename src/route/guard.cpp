@@ -1,6 +1,8 @@
 #include "route/guard.hpp"
 
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
 
 namespace sparkops::route {
 namespace {
@@ -15,11 +17,11 @@ model::Login met_through(const Request& request, const model::Login& login) {
   return guards_port ? login : model::Login{};
 }
 
-void describe_open_route(const Request& request, const ResolvedWish& resolved, Guard& guard) {
+void describe_open_route(const Request& request, const ResolvedConfig& resolved, Guard& guard) {
   const model::Endpoint& endpoint = request.endpoint;
   const std::string_view name = name_of(endpoint.name);
   const model::Login present = endpoint.live_login.value_or(endpoint.next_login);
-  if (guard.login.method != LoginMethod::None || resolved.wish.consent == Consent::Given) return;
+  if (guard.login.method != LoginMethod::None || resolved.route_config.consent == Consent::Given) return;
   const bool is_ui = endpoint.name == model::EndpointName::Ui;
   // Format 1 saw no sidecar in front of the UI, so such a route may be in use.
   const bool is_in_use = is_ui && !request.existing.empty();
@@ -51,27 +53,28 @@ Guard trust_a_guess(const Request& request) {
 
 }  // namespace
 
-Guard guard_of(const Request& request, const ResolvedWish& resolved) {
+Guard guard_of(const Request& request, const ResolvedConfig& resolved) {
   const model::Endpoint& endpoint = request.endpoint;
-  const model::Wish& wish = resolved.wish;
+  const model::RouteConfig& route_config = resolved.route_config;
   const std::string_view name = name_of(endpoint.name);
   const model::Login next = met_through(request, endpoint.next_login);
-  const bool lacks_consent = resolved.recorded && traits_of(endpoint.name).runs_code && wish.consent != Consent::Given;
-  Guard guard{.relies = wish.token_login || lacks_consent || wish.consent == Consent::Withdrawn,
+  const bool lacks_consent =
+      resolved.recorded && traits_of(endpoint.name).runs_code && route_config.consent != Consent::Given;
+  Guard guard{.relies = route_config.token_login || lacks_consent || route_config.consent == Consent::Withdrawn,
               .login = endpoint.live_login ? met_through(request, *endpoint.live_login) : next};
   if (!guard.relies) {
     describe_open_route(request, resolved, guard);
     return guard;
   }
-  if (guard.login.method == LoginMethod::None && !wish.token_login && wish.consent == Consent::Unsaid &&
+  if (guard.login.method == LoginMethod::None && !route_config.token_login && route_config.consent == Consent::Unsaid &&
       request.listener().resembles_login && request.routed_port() == request.port())
     return trust_a_guess(request);
 
-  const bool will_be_added = wish.token_login && endpoint.no_token_because.empty();
+  const bool will_be_added = route_config.token_login && endpoint.no_token_because.empty();
   // A webhook's sidecar is in no spec. Our Service aims at its port, so a pod without it gets no traffic.
   const bool injected = guard.login.method == LoginMethod::Sidecar;
   if (next.method == LoginMethod::None && !will_be_added && !injected) {
-    const bool was_closed = wish.consent == Consent::Withdrawn && guard.login.method == LoginMethod::None;
+    const bool was_closed = route_config.consent == Consent::Withdrawn && guard.login.method == LoginMethod::None;
     if (!request.existing.empty() && !was_closed) {
       guard.lapse = {fmt::format("the route to {} relies on a login, and a pod made from this spec has none", name),
                      fmt::format("Put the login back, or run `{}` first.", request.command("unexpose"))};
@@ -79,11 +82,11 @@ Guard guard_of(const Request& request, const ResolvedWish& resolved) {
       guard.skipped = true;
       guard.notes.push_back(model::warning(
           fmt::format("{} is not exposed, because its route needs a login{}", name,
-                      wish.token_login ? ", and " + endpoint.no_token_because : " and the spec has none")));
+                      route_config.token_login ? ", and " + endpoint.no_token_because : " and the spec has none")));
     }
   }
   guard.must_close =
-      guard.login.method == LoginMethod::None && (endpoint.live_login || wish.consent == Consent::Withdrawn);
+      guard.login.method == LoginMethod::None && (endpoint.live_login || route_config.consent == Consent::Withdrawn);
   if (guard.must_close) {
     guard.waits_for = "a rollout turns the login on";
     guard.login = next.method == LoginMethod::None ? endpoint.offered_login : next;
@@ -91,6 +94,21 @@ Guard guard_of(const Request& request, const ResolvedWish& resolved) {
     guard.waits_for = "a server with the login runs";
   }
   return guard;
+}
+
+bool wants_token_login(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints) {
+  const RouteConfigs recorded = recorded_configs(snapshot.exposer().meta);
+  return std::ranges::any_of(endpoints, [&](const model::Endpoint& endpoint) {
+    if (endpoint.next_login.method == model::LoginMethod::Token || !endpoint.no_token_because.empty()) return false;
+    const auto resolved = resolve_config(snapshot, endpoint, recorded);
+    return resolved && resolved->route_config.enabled && resolved->route_config.token_login;
+  });
+}
+
+bool may_want_token_login(const model::Snapshot& snapshot) {
+  return text::contains(snapshot.exposer().meta.annotation(api::keys::expose), "token") ||
+         std::ranges::any_of(snapshot.related->defaults.values,
+                             [](const auto& entry) { return entry.first.ends_with(".auth"); });
 }
 
 }  // namespace sparkops::route

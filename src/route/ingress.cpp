@@ -23,10 +23,10 @@ const IngressProfile* profile_unseen(const Request& request, const std::string& 
 }
 
 Controller find_controller(const Request& request, std::vector<model::Note>& notes) {
-  const model::Surroundings& around = *request.snapshot.around;
-  const bool listed = around.visibility(api::types::ingress_class) == model::Visibility::Listed;
-  Controller controller{request.wish.class_name, ingress_profile_named(request.wish.controller)};
-  for (const auto& [name, candidate] : around.all(api::types::ingress_class)) {
+  const model::RelatedObjects& related = *request.snapshot.related;
+  const bool listed = related.visibility(api::types::ingress_class) == model::Visibility::Listed;
+  Controller controller{request.route_config.class_name, ingress_profile_named(request.route_config.controller)};
+  for (const auto& [name, candidate] : related.all(api::types::ingress_class)) {
     if (controller.class_name.empty() && is_default_class(candidate)) controller.class_name = name;
   }
   if (const api::Object* live = request.existing_of(api::types::ingress);
@@ -34,7 +34,7 @@ Controller find_controller(const Request& request, std::vector<model::Note>& not
     controller.class_name = class_of_ingress(live->body);
   }
 
-  const api::Object* found = around.find(api::types::ingress_class, controller.class_name);
+  const api::Object* found = related.find(api::types::ingress_class, controller.class_name);
   if (controller.profile == nullptr)
     controller.profile = found != nullptr ? profile_of(*found) : profile_unseen(request, controller.class_name);
   const bool needs_class = controller.profile == nullptr || !controller.profile->goes_by_class_name;
@@ -55,7 +55,7 @@ Controller find_controller(const Request& request, std::vector<model::Note>& not
 }
 
 std::string ingress_name(const Request& request) {
-  if (!request.wish.ingress_name.empty()) return request.wish.ingress_name;
+  if (!request.route_config.ingress_name.empty()) return request.route_config.ingress_name;
   const bool has_usual_name = std::ranges::any_of(request.existing, [&](const api::Object* object) {
     return object->type == api::types::ingress && object->meta.name == request.name();
   });
@@ -63,11 +63,11 @@ std::string ingress_name(const Request& request) {
 }
 
 std::vector<model::TlsEntry> certificates(const Request& request) {
-  std::vector<model::TlsEntry> tls = request.wish.tls;
-  const bool issued = !request.wish.issuer.empty() || !request.wish.cluster_issuer.empty();
+  std::vector<model::TlsEntry> tls = request.route_config.tls;
+  const bool issued = !request.route_config.issuer.empty() || !request.route_config.cluster_issuer.empty();
   if (issued && tls.empty()) tls.push_back({.secret = request.name() + "-tls"});
   for (model::TlsEntry& entry : tls) {
-    if (entry.hosts.empty()) entry.hosts = request.wish.hosts;
+    if (entry.hosts.empty()) entry.hosts = request.route_config.hosts;
   }
   return tls;
 }
@@ -79,13 +79,13 @@ void fill_in_backend(const Request& request, Json& backend) {
   if (json::is_blank(json::at(service, "port"))) service["port"] = {{"number", request.port()}};
 }
 
-Json ingress_spec(const Request& request, const Dressing& dressing) {
-  const model::Wish& wish = request.wish;
-  Json spec = json::fields(wish.ingress_spec);
+Json ingress_spec(const Request& request, const ControllerConfig& config) {
+  const model::RouteConfig& route_config = request.route_config;
+  Json spec = json::fields(route_config.ingress_spec);
   spec.erase("ingressClassName");
-  if (wish.ingress_spec.is_null()) {
-    for (const std::string& host : wish.hosts) spec["rules"].push_back({{"host", host}});
-    if (wish.hosts.empty()) spec["rules"].push_back(Json::object());
+  if (route_config.ingress_spec.is_null()) {
+    for (const std::string& host : route_config.hosts) spec["rules"].push_back({{"host", host}});
+    if (route_config.hosts.empty()) spec["rules"].push_back(Json::object());
   }
   const auto first_given = [](std::initializer_list<std::string> choices) {
     return *std::ranges::find_if_not(choices, &std::string::empty);
@@ -93,26 +93,26 @@ Json ingress_spec(const Request& request, const Dressing& dressing) {
   for (Json& rule : spec["rules"]) {
     if (json::list(rule, "http.paths").empty()) rule["http"]["paths"] = Json::array({Json::object()});
     for (Json& path : rule["http"]["paths"]) {
-      path["path"] = first_given({json::text(path, "path"), dressing.path, request.prefix(), wish.path, "/"});
-      path["pathType"] = first_given({json::text(path, "pathType"), dressing.path_type, wish.path_type, "Prefix"});
+      path["path"] = first_given({json::text(path, "path"), config.path, request.prefix(), route_config.path, "/"});
+      path["pathType"] =
+          first_given({json::text(path, "pathType"), config.path_type, route_config.path_type, "Prefix"});
       fill_in_backend(request, path["backend"]);
     }
   }
   if (spec.contains("defaultBackend")) fill_in_backend(request, spec["defaultBackend"]);
   spec = json::without_blanks(std::move(spec));
   if (const auto tls = certificates(request); !tls.empty()) spec["tls"] = model::encode_tls(tls);
-  if (dressing.takes_no_tls_entry) spec.erase("tls");
+  if (config.takes_no_tls_entry) spec.erase("tls");
   return spec;
 }
 
-StringMap ingress_annotations(const model::Wish& wish, const Dressing& dressing) {
-  StringMap annotations = dressing.ingress;
-  if (!wish.issuer.empty()) annotations["cert-manager.io/issuer"] = wish.issuer;
-  if (!wish.cluster_issuer.empty()) annotations["cert-manager.io/cluster-issuer"] = wish.cluster_issuer;
-  for (const auto& [key, value] : wish.annotations) {
-    const auto chain = dressing.chains.find(key);
-    annotations[key] =
-        chain == dressing.chains.end() || value.empty() ? value : value + chain->second + annotations[key];
+StringMap ingress_annotations(const model::RouteConfig& route_config, const ControllerConfig& config) {
+  StringMap annotations = config.ingress;
+  if (!route_config.issuer.empty()) annotations["cert-manager.io/issuer"] = route_config.issuer;
+  if (!route_config.cluster_issuer.empty()) annotations["cert-manager.io/cluster-issuer"] = route_config.cluster_issuer;
+  for (const auto& [key, value] : route_config.annotations) {
+    const auto chain = config.chains.find(key);
+    annotations[key] = chain == config.chains.end() || value.empty() ? value : value + chain->second + annotations[key];
   }
   return annotations;
 }
@@ -120,9 +120,9 @@ StringMap ingress_annotations(const model::Wish& wish, const Dressing& dressing)
 /// Empty where the sub-path is not ours to strip.
 std::string prefix_to_strip(const Request& request, std::vector<model::Note>& notes) {
   const bool rewrites_itself = std::ranges::any_of(
-      request.wish.annotations, [](const auto& entry) { return text::contains(entry.first, "rewrite"); });
+      request.route_config.annotations, [](const auto& entry) { return text::contains(entry.first, "rewrite"); });
   if (request.prefix().empty() || rewrites_itself) return {};
-  if (!request.wish.hosts.empty()) return request.prefix();
+  if (!request.route_config.hosts.empty()) return request.prefix();
   notes.push_back(
       model::warning(fmt::format("the path {} is not stripped, because a rewrite on a rule with no host would break "
                                  "other people's Ingresses; give it a host",
@@ -130,24 +130,25 @@ std::string prefix_to_strip(const Request& request, std::vector<model::Note>& no
   return {};
 }
 
-Dressing dress(const Need& need, const IngressProfile& profile) {
-  Dressing dressing;
+ControllerConfig configure(const Need& need, const IngressProfile& profile) {
+  ControllerConfig config;
   const bool has_other_certificate = std::ranges::any_of(profile.tls_annotations, [&](const std::string& key) {
     return !text::is_one_of(need.request.annotation(key), {"", "false"});
   });
-  if (!need.tls && has_other_certificate) dressing.front.emplace();
-  profile.dress(need, dressing);
-  return dressing;
+  if (!need.tls && has_other_certificate) config.front.emplace();
+  profile.configure(need, config);
+  return config;
 }
 
 /// With no profile, the user's annotations may say all that the controller needs.
-Dressing trust_annotations(const Need& need) {
-  Dressing dressing{.speaks_tls_to_pod = true, .strips_prefix = true, .sets_context_header = true, .redirects = true};
+ControllerConfig trust_annotations(const Need& need) {
+  ControllerConfig config{
+      .speaks_tls_to_pod = true, .strips_prefix = true, .sets_context_header = true, .redirects = true};
   if (need.pod_speaks_tls) {
-    dressing.warnings.push_back(fmt::format("must be told to speak TLS to port {}, because of {}", need.port,
-                                            need.request.listener().tls_setting));
+    config.warnings.push_back(fmt::format("must be told to speak TLS to port {}, because of {}", need.port,
+                                          need.request.listener().tls_setting));
   }
-  return dressing;
+  return config;
 }
 
 }  // namespace
@@ -158,29 +159,30 @@ bool is_default_class(const api::Object& ingress_class) {
 
 Draft draft_ingress(const Request& request) {
   Draft draft;
-  const model::Wish& wish = request.wish;
+  const model::RouteConfig& route_config = request.route_config;
   const Controller controller = find_controller(request, draft.notes);
   Need need = need_of(request, prefix_to_strip(request, draft.notes));
   need.class_name = controller.class_name;
   need.tls = !certificates(request).empty();
-  Dressing dressing = controller.profile != nullptr ? dress(need, *controller.profile) : trust_annotations(need);
+  ControllerConfig config =
+      controller.profile != nullptr ? configure(need, *controller.profile) : trust_annotations(need);
   if (controller.profile != nullptr) draft.profile = controller.profile->name;
 
   Json ingress = api::new_manifest({api::types::ingress, need.ns, ingress_name(request)});
-  ingress["metadata"]["labels"] = wish.labels;
-  ingress["metadata"]["annotations"] = ingress_annotations(wish, dressing);
-  ingress["spec"] = ingress_spec(request, dressing);
-  draft.addresses = addresses_of_ingress(ingress, wish.ingress_spec.is_null() ? request.prefix() : "");
-  draft.objects = std::move(dressing.extras);
-  if (auto fallback = add_fallback(request, dressing.fallback, ingress))
+  ingress["metadata"]["labels"] = route_config.labels;
+  ingress["metadata"]["annotations"] = ingress_annotations(route_config, config);
+  ingress["spec"] = ingress_spec(request, config);
+  draft.addresses = addresses_of_ingress(ingress, route_config.ingress_spec.is_null() ? request.prefix() : "");
+  draft.objects = std::move(config.extras);
+  if (auto fallback = add_fallback(request, config.fallback, ingress))
     draft.objects.push_back({api::types::service, std::move(*fallback)});
   draft.objects.push_back({api::types::ingress, std::move(ingress)});
   for (model::Manifest& object : draft.objects) {
     if (object.type != api::types::ingress || controller.class_name.empty()) continue;
-    (dressing.class_by_annotation ? object.body["metadata"]["annotations"]["kubernetes.io/ingress.class"]
-                                  : object.body["spec"]["ingressClassName"]) = controller.class_name;
+    (config.class_by_annotation ? object.body["metadata"]["annotations"]["kubernetes.io/ingress.class"]
+                                : object.body["spec"]["ingressClassName"]) = controller.class_name;
   }
-  wear(need, std::move(dressing), controller.profile != nullptr ? draft.profile : "of this class", draft);
+  apply_config(need, std::move(config), controller.profile != nullptr ? draft.profile : "of this class", draft);
   return draft;
 }
 

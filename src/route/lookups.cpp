@@ -6,7 +6,7 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/route/wish.hpp"
+#include "sparkops/route/config.hpp"
 
 namespace sparkops::route {
 namespace {
@@ -20,11 +20,11 @@ struct NamedGateways {
 NamedGateways named_gateways(const model::Snapshot& snapshot) {
   NamedGateways named;
   try {
-    for (const auto& [endpoint, wish] : recorded_wishes(snapshot.exposer().meta)) {
-      if (!wish.gateway.empty()) named.gateways.insert(parse_gateway(wish.gateway).ref);
-      named.profiles.insert(gateway_profile_named(wish.controller));
+    for (const auto& [endpoint, route_config] : recorded_configs(snapshot.exposer().meta)) {
+      if (!route_config.gateway.empty()) named.gateways.insert(parse_gateway(route_config.gateway).ref);
+      named.profiles.insert(gateway_profile_named(route_config.controller));
     }
-    for (const auto& [key, value] : snapshot.around->defaults.values) {
+    for (const auto& [key, value] : snapshot.related->defaults.values) {
       if (key.ends_with(".gateway") && !value.text.empty()) named.gateways.insert(parse_gateway(value.text).ref);
       if (key.ends_with(".controller")) named.profiles.insert(gateway_profile_named(value.text));
     }
@@ -40,7 +40,7 @@ api::Ref class_of(const api::Object& gateway) {
 
 std::string controller_in_status(const model::Snapshot& snapshot, const api::Ref& gateway) {
   for (const api::Type& type : {api::types::http_route, api::types::grpc_route}) {
-    for (const auto& [name, route] : snapshot.around->all(type)) {
+    for (const auto& [name, route] : snapshot.related->all(type)) {
       for (const Json& parent : json::list(route.body, "status.parents")) {
         if (parent_named_by(json::at(parent, "parentRef"), route.meta.ns) == gateway)
           return json::text(parent, "controllerName");
@@ -52,19 +52,19 @@ std::string controller_in_status(const model::Snapshot& snapshot, const api::Ref
 
 }  // namespace
 
-const model::Surroundings* lookup_of(const model::Snapshot& snapshot, const api::Ref& asked) {
+const model::RelatedObjects* lookup_of(const model::Snapshot& snapshot, const api::Ref& asked) {
   const auto found = snapshot.lookups.find(asked);
   return found == snapshot.lookups.end() ? nullptr : found->second.get();
 }
 
-const model::Surroundings& listing_of(const model::Snapshot& snapshot, const api::Type& type) {
-  const model::Surroundings* listing =
+const model::RelatedObjects& listing_of(const model::Snapshot& snapshot, const api::Type& type) {
+  const model::RelatedObjects* listing =
       snapshot.lookups.empty() ? nullptr : lookup_of(snapshot, {type, snapshot.resource.meta.ns, ""});
-  return listing != nullptr ? *listing : *snapshot.around;
+  return listing != nullptr ? *listing : *snapshot.related;
 }
 
 const api::Object* look_up(const model::Snapshot& snapshot, const api::Ref& ref) {
-  const model::Surroundings* lookup = lookup_of(snapshot, ref);
+  const model::RelatedObjects* lookup = lookup_of(snapshot, ref);
   return lookup == nullptr ? nullptr : lookup->find(ref.type, ref.name);
 }
 
@@ -107,12 +107,12 @@ const std::vector<api::Type>& observed_types() {
 std::set<api::Ref> wanted_lookups(const model::Snapshot& snapshot) {
   const std::string& ns = snapshot.resource.meta.ns;
   std::set<api::Ref> wanted;
-  for (const auto& [name, ingress_class] : snapshot.around->all(api::types::ingress_class)) {
+  for (const auto& [name, ingress_class] : snapshot.related->all(api::types::ingress_class)) {
     if (const auto parameters = parameters_of(ingress_class)) wanted.insert(*parameters);
   }
   auto [gateways, profiles] = named_gateways(snapshot);
   for (const api::Type& type : {api::types::http_route, api::types::grpc_route}) {
-    for (const auto& [name, route] : snapshot.around->all(type)) {
+    for (const auto& [name, route] : snapshot.related->all(type)) {
       if (route.meta.owned_by(snapshot.exposer().meta.uid)) profiles.insert(recorded_gateway_profile(route));
     }
   }

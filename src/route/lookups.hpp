@@ -6,9 +6,9 @@
 namespace sparkops::route {
 
 /// Where the namespace's objects of that type are to be found.
-const model::Surroundings& listing_of(const model::Snapshot& snapshot, const api::Type& type);
+const model::RelatedObjects& listing_of(const model::Snapshot& snapshot, const api::Type& type);
 /// Null for a list that was never asked for.
-const model::Surroundings* lookup_of(const model::Snapshot& snapshot, const api::Ref& asked);
+const model::RelatedObjects* lookup_of(const model::Snapshot& snapshot, const api::Ref& asked);
 /// Null when it is missing or unread.
 const api::Object* look_up(const model::Snapshot& snapshot, const api::Ref& ref);
 /// The newest version that the cluster serves.

@@ -15,11 +15,11 @@ Need need_of(const Request& request, std::string prefix) {
           .ns = request.ns(),
           .service = request.service(),
           .port = request.port(),
-          .hosts = request.wish.hosts,
+          .hosts = request.route_config.hosts,
           .pod_speaks_tls = !request.listener().tls_setting.empty(),
           .health_path = request.listener().sidecar.empty() ? traits.health_path : "",
           .prefix = std::move(prefix),
-          .path_type = request.wish.path_type,
+          .path_type = request.route_config.path_type,
           .wants_context_header = wants_context_header};
 }
 
@@ -27,20 +27,20 @@ void annotate(StringMap& annotations, const std::string& prefix, const StringMap
   for (const auto& [key, value] : values) annotations[prefix + key] = value;
 }
 
-const api::Object* add_policy(const Need& need, const api::Type& type, Json spec, Dressing& dressing) {
+const api::Object* add_policy(const Need& need, const api::Type& type, Json spec, ControllerConfig& config) {
   for (const auto& [name, other] : listing_of(need.request.snapshot, type).all(type)) {
     const Json& target =
         json::at(other.body, type.group == api::types::target_group.group ? "spec.targetReference" : "spec.targetRef");
     if (name == need.name || json::text(target, "name") != need.service ||
         !text::is_one_of(json::text(target, "kind"), {"", "Service"}))
       continue;
-    dressing.notes.push_back(fmt::format("takes one {} for a Service, so yours, {}, must say what ours would: {}",
-                                         type.kind, name, json::dump(spec)));
+    config.notes.push_back(fmt::format("takes one {} for a Service, so yours, {}, must say what ours would: {}",
+                                       type.kind, name, json::dump(spec)));
     return &other;
   }
   Json policy = api::new_manifest({type, need.ns, need.name});
   policy["spec"] = std::move(spec);
-  dressing.policies.push_back({type, std::move(policy)});
+  config.policies.push_back({type, std::move(policy)});
   return nullptr;
 }
 

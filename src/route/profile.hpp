@@ -30,7 +30,7 @@ struct Need {
 Need need_of(const Request& request, std::string prefix);
 
 /// What a controller must be given, and what it cannot do. A remark continues "The controller NAME ...".
-struct Dressing {
+struct ControllerConfig {
   StringMap ingress;  // Annotations.
   /// The annotations that list steps, each with its separator. The user's steps, a login perhaps, run before ours.
   StringMap chains;
@@ -38,7 +38,7 @@ struct Dressing {
   StringMap shortcut;  // For the Service, only while its pod answers and is not Ready.
   /// For a Service with no pods, where the controller drops a route whose pods are gone, and keeps one to this.
   StringMap fallback;
-  std::string path;  // Where it is not the wish's own.
+  std::string path;  // Where it is not the route config's own.
   std::string path_type;
   std::string app_protocol;               // Where it is not the standard one.
   std::vector<model::Manifest> policies;  // For the Service, and so made before it.
@@ -62,13 +62,13 @@ struct Dressing {
   std::string cannot;
 };
 
-using Dress = void (*)(const Need&, Dressing&);
+using Configure = void (*)(const Need&, ControllerConfig&);
 
 struct IngressProfile {
   std::string name;                      // For --controller.
   std::vector<std::string> controllers;  // How an IngressClass's spec.controller starts, where that is settled.
   std::vector<std::string> usual_classes;
-  Dress dress;
+  Configure configure;
   bool goes_by_class_name = false;           // It reads no IngressClass, so there need be none.
   std::vector<std::string> tls_annotations;  // Any of these gives the Ingress a certificate from elsewhere.
 };
@@ -93,36 +93,36 @@ struct GatewayProfile {
   Features features;
   bool is_cloud = false;
   bool grpc_needs_tls = false;
-  std::vector<api::Type> policies;  // Those that `dress` may write.
-  Dress dress = nullptr;
+  std::vector<api::Type> policies;  // Those that `configure` may write.
+  Configure configure = nullptr;
 };
 
 const std::vector<GatewayProfile>& gateway_profiles();
 /// By our name for it, or by its own.
 const GatewayProfile* gateway_profile_named(std::string_view name);
 
-void dress_for_aks_routing(const Need& need, Dressing& dressing);
-void dress_for_alb(const Need& need, Dressing& dressing);
-void dress_for_alb_gateway(const Need& need, Dressing& dressing);
-void dress_for_contour(const Need& need, Dressing& dressing);
-void dress_for_contour_gateway(const Need& need, Dressing& dressing);
-void dress_for_eks_auto(const Need& need, Dressing& dressing);
-void dress_for_envoy_gateway(const Need& need, Dressing& dressing);
-void dress_for_f5_nginx(const Need& need, Dressing& dressing);
-void dress_for_gke(const Need& need, Dressing& dressing);
-void dress_for_gke_gateway(const Need& need, Dressing& dressing);
-void dress_for_ingress_nginx(const Need& need, Dressing& dressing);
-void dress_for_kong(const Need& need, Dressing& dressing);
-void dress_for_kong_gateway(const Need& need, Dressing& dressing);
-void dress_for_lattice(const Need& need, Dressing& dressing);
-void dress_for_skipper(const Need& need, Dressing& dressing);
-void dress_for_traefik(const Need& need, Dressing& dressing);
-void dress_for_traefik_gateway(const Need& need, Dressing& dressing);
+void configure_aks_routing(const Need& need, ControllerConfig& config);
+void configure_alb(const Need& need, ControllerConfig& config);
+void configure_alb_gateway(const Need& need, ControllerConfig& config);
+void configure_contour(const Need& need, ControllerConfig& config);
+void configure_contour_gateway(const Need& need, ControllerConfig& config);
+void configure_eks_auto(const Need& need, ControllerConfig& config);
+void configure_envoy_gateway(const Need& need, ControllerConfig& config);
+void configure_f5_nginx(const Need& need, ControllerConfig& config);
+void configure_gke(const Need& need, ControllerConfig& config);
+void configure_gke_gateway(const Need& need, ControllerConfig& config);
+void configure_ingress_nginx(const Need& need, ControllerConfig& config);
+void configure_kong(const Need& need, ControllerConfig& config);
+void configure_kong_gateway(const Need& need, ControllerConfig& config);
+void configure_lattice(const Need& need, ControllerConfig& config);
+void configure_skipper(const Need& need, ControllerConfig& config);
+void configure_traefik(const Need& need, ControllerConfig& config);
+void configure_traefik_gateway(const Need& need, ControllerConfig& config);
 
 void annotate(StringMap& annotations, const std::string& prefix, const StringMap& values);
 /// Adds a policy for the Service, unless one of someone else's targets it: that may hold a login, and a second would
 /// conflict with it. Returns that one, or null.
-const api::Object* add_policy(const Need& need, const api::Type& type, Json spec, Dressing& dressing);
+const api::Object* add_policy(const Need& need, const api::Type& type, Json spec, ControllerConfig& config);
 /// The IngressClassParams that an IngressClass names, if they are of a type that we know.
 std::optional<api::Ref> parameters_of(const api::Object& ingress_class);
 

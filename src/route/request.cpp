@@ -17,22 +17,23 @@ std::string Request::name() const {
 }
 
 int Request::port() const {
-  if (wish.port) return *wish.port;
+  if (route_config.port) return *route_config.port;
   // A guess never takes the place of a port that may be right.
   return endpoint.port_is_a_guess.empty() ? endpoint.routed_port() : routed_port().value_or(endpoint.routed_port());
 }
 
 std::string Request::prefix() const {
-  return is_plain_path(wish.path) ? wish.path.substr(0, wish.path.find_last_not_of('/') + 1) : "";
+  return is_plain_path(route_config.path) ? route_config.path.substr(0, route_config.path.find_last_not_of('/') + 1)
+                                          : "";
 }
 
 std::string Request::annotation(const std::string& key) const {
-  const auto found = wish.annotations.find(key);
-  return found == wish.annotations.end() ? "" : found->second;
+  const auto found = route_config.annotations.find(key);
+  return found == route_config.annotations.end() ? "" : found->second;
 }
 
 std::string Request::service_annotation(const std::string& key) const {
-  const api::Object* live = snapshot.around->find(api::types::service, service());
+  const api::Object* live = snapshot.related->find(api::types::service, service());
   return live == nullptr ? "" : live->meta.annotation(key);
 }
 
@@ -62,10 +63,6 @@ std::vector<const api::Object*> our_objects(const model::Snapshot& snapshot) {
     }
   }
   return objects;
-}
-
-std::vector<std::string> sources_of(const api::Object& object) {
-  return text::split(object.meta.annotation(api::keys::sources), ',');
 }
 
 }  // namespace sparkops::route

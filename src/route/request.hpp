@@ -4,11 +4,11 @@
 
 namespace sparkops::route {
 
-/// One endpoint and the wish for it.
+/// One endpoint and the route config for it.
 struct Request {
   const model::Snapshot& snapshot;
   const model::Endpoint& endpoint;
-  model::Wish wish;
+  model::RouteConfig route_config;
   std::vector<const api::Object*> existing;  // Our objects for this endpoint.
   Outlook outlook = Outlook::ServerStays;
 
@@ -34,7 +34,5 @@ struct Request {
 
 /// Those of every endpoint, in the order in which they are deleted: a route goes before all that it names.
 std::vector<const api::Object*> our_objects(const model::Snapshot& snapshot);
-/// Where the wish that one of them was made from came from.
-std::vector<std::string> sources_of(const api::Object& object);
 
 }  // namespace sparkops::route

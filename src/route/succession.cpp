@@ -58,7 +58,7 @@ std::optional<Succession> succession_of(const Request& request, const Draft& dra
   if (!changes_balancer) return std::nullopt;
 
   const Address& address = draft.addresses.front();
-  const api::Object* heir = request.snapshot.around->find(wanted.type, address.route.name);
+  const api::Object* heir = request.snapshot.related->find(wanted.type, address.route.name);
   const bool starts_in_cloud = address.balancer.is_cloud && *changes_balancer;
   Succession succession{.is_soon = !starts_in_cloud,
                         .kept_annotations = our_annotations_on(request.existing_of(api::types::service))};

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sparkops/base/format.hpp"
-#include "sparkops/engine/state.hpp"
+#include "sparkops/judge/state.hpp"
 #include "tunnel/relay.hpp"
 
 namespace sparkops::tunnel {
@@ -20,13 +20,13 @@ struct Destination {
   std::string lacking;  // Why there is none, if there is none.
 };
 
-Destination destination_in(const engine::Reconciliation& pass, model::EndpointName name) {
+Destination destination_in(const judge::Reconciliation& pass, model::EndpointName name) {
   const auto endpoint = std::ranges::find(pass.endpoints, name, &model::Endpoint::name);
   const api::Pod* server = pass.serving_pod();
   if (endpoint == pass.endpoints.end()) return {.lacking = fmt::format("there is no {} endpoint", name_of(name))};
   if (server == nullptr) return {.lacking = fmt::format("there is no {} pod", pass.sets.front().name)};
   if (server->phase != api::PodPhase::Running)
-    return {.lacking = fmt::format("{} is {}", server->ref().brief(), engine::pod_condition(*server))};
+    return {.lacking = fmt::format("{} is {}", server->ref().brief(), judge::pod_condition(*server))};
   return {server->ref(), server->meta.uid, endpoint->port, server->ready};
 }
 
@@ -48,7 +48,7 @@ std::unique_ptr<net::Stream> dial(kube::Client& client, Destination& to, const s
 
 }  // namespace
 
-Forwarder::Forwarder(engine::Session session, const engine::Lookout& lookout, std::vector<Entrance> entrances)
+Forwarder::Forwarder(cluster::Session session, const cluster::Lookout& lookout, std::vector<Entrance> entrances)
     : session_(std::move(session)), lookout_(lookout), entrances_(std::move(entrances)) {}
 
 Forwarder::~Forwarder() {

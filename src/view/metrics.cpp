@@ -4,13 +4,13 @@
 
 namespace sparkops::view {
 
-void Metrics::add_resource(const api::Ref& resource, engine::State state, int stale_pods) {
+void Metrics::add_resource(const api::Ref& resource, judge::State state, int stale_pods) {
   const std::scoped_lock lock(mutex_);
   resources_[resource] = {state, stale_pods};
 }
 
-void Metrics::add_resource(const engine::Reconciliation& pass) {
-  add_resource(pass.plan.resource, engine::standing_of(pass).state, static_cast<int>(pass.plan.restarts()));
+void Metrics::add_resource(const judge::Reconciliation& pass) {
+  add_resource(pass.plan.resource, judge::standing_of(pass).state, static_cast<int>(pass.plan.restarts()));
 }
 
 void Metrics::add_rollout(const api::Ref& resource, std::string_view outcome, Duration duration) {

@@ -9,14 +9,6 @@
 #include "sparkops/manifest/yaml.hpp"
 
 namespace sparkops::view {
-namespace {
-
-std::size_t width_of(const std::string& text) {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }));
-}
-
-}  // namespace
 
 void print_data(const Console& console, Format format, const Json& data) {
   console.out() << (format == Format::Yaml ? manifest::to_yaml(data)
@@ -41,13 +33,13 @@ void print_table(const Console& console, const Table& rows, const std::string& i
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t column = 0; column + 1 < row.size(); ++column)
-      widths[column] = std::max(widths[column], width_of(row[column].text));
+      widths[column] = std::max(widths[column], text::width(row[column].text));
   }
   for (const auto& row : rows) {
     std::string line = indent;
     for (std::size_t column = 0; column < row.size(); ++column) {
       line += console.paint(row[column].colour, text::replace_all(redact::text(row[column].text), "\n", " "));
-      if (column + 1 < row.size()) line.append(widths[column] - width_of(row[column].text) + 2, ' ');
+      if (column + 1 < row.size()) line.append(widths[column] - text::width(row[column].text) + 2, ' ');
     }
     console.out() << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
   }

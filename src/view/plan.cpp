@@ -6,7 +6,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/apply.hpp"
+#include "sparkops/bookkeeping/apply.hpp"
 
 namespace sparkops::view {
 namespace {
@@ -172,7 +172,7 @@ void print_plan(const Console& console, const model::Plan& plan, Evidence eviden
     print_doubt(console, plan.doubts[index], index == 0 || plan.doubts[index].pods != plan.doubts[index - 1].pods);
   console.out().flush();
   const Console about = console.prefixed(plan.resource.brief() + ": ");
-  engine::print_notes(about, plan.notes);
+  bookkeeping::print_notes(about, plan.notes);
   for (const model::Refusal& refusal : all_refusals(plan))
     about.warning("a rollout would refuse: " + refusal.cause + "\n" + refusal.hint);
 }

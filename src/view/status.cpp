@@ -5,41 +5,41 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/drift/references.hpp"
-#include "sparkops/engine/apply.hpp"
 #include "sparkops/view/plan.hpp"
 #include "sparkops/view/snippet.hpp"
 
 namespace sparkops::view {
 namespace {
 
-using engine::State;
+using judge::State;
 
 Colour colour_of(State state) {
   if (state == State::Serving || state == State::Running || state == State::Succeeded) return Colour::Green;
   return state == State::Failed || state == State::Degraded ? Colour::Red : Colour::Yellow;
 }
 
-std::vector<Status::Pod> pods_of(const engine::JudgedSet& set) {
+std::vector<Status::Pod> pods_of(const judge::JudgedSet& set) {
   std::vector<Status::Pod> pods;
   std::map<const char*, std::string> images;  // Replicas share one spec.
-  for (const engine::JudgedPod& judged : set.pods) {
+  for (const judge::JudgedPod& judged : set.pods) {
     const auto [image, is_new] = images.try_emplace(judged.pod->spec.text().data());
     if (is_new)
       image->second = json::text(judged.pod->container(set.wanted != nullptr ? set.wanted->container : ""), "image");
-    pods.push_back({judged.pod->meta.name, engine::pod_condition(*judged.pod), image->second, judged.pod->ready,
+    pods.push_back({judged.pod->meta.name, judge::pod_condition(*judged.pod), image->second, judged.pod->ready,
                     !judged.stale(), judged.pod->meta.created});
   }
   return pods;
 }
 
-Status::Group group_of(const model::StandIn& stand_in, const std::vector<engine::JudgedSet>& sets) {
+Status::Group group_of(const model::StandIn& stand_in, const std::vector<judge::JudgedSet>& sets) {
   Status::Group group{"stand-in", std::ssize(stand_in.pods)};
   for (const api::Pod& pod : stand_in.pods) {
-    const engine::JudgedSet& like = &pod == stand_in.server() ? sets.front() : sets.back();
+    const judge::JudgedSet& like = &pod == stand_in.server() ? sets.front() : sets.back();
     const std::string image = json::text(pod.container(like.wanted->container), "image");
     const bool is_current = image == like.wanted->image();
-    group.pods.push_back({pod.meta.name, engine::pod_condition(pod), image, pod.ready, is_current, pod.meta.created});
+    group.pods.push_back({pod.meta.name, judge::pod_condition(pod), image, pod.ready, is_current, pod.meta.created});
     group.ready += pod.ready ? 1 : 0;
     group.current += is_current ? 1 : 0;
   }
@@ -61,7 +61,7 @@ std::string drift_of(const Status& status) {
   return fmt::format("{}; see `{}`", status.in_sync ? "unknown" : "yes", status.resource.command("diff"));
 }
 
-Table rows_of(const engine::Diagnosis& diagnosis) {
+Table rows_of(const cluster::Diagnosis& diagnosis) {
   Table rows;
   if (diagnosis.event)
     rows.push_back({"event", {diagnosis.event->reason + ": " + diagnosis.event->message, Colour::Yellow}});
@@ -74,7 +74,7 @@ Table rows_of(const engine::Diagnosis& diagnosis) {
 }
 
 Json diagnosis_data(const Status& status) {
-  const engine::Diagnosis& diagnosis = status.diagnosis;
+  const cluster::Diagnosis& diagnosis = status.diagnosis;
   Json data = {{"pod", status.standing.pod},
                {"event", nullptr},
                {"log", Json::array()},
@@ -95,9 +95,9 @@ std::string describe(const expose::Proof& proof) {
 
 }  // namespace
 
-Status status_of(const engine::Reconciliation& pass, const engine::Signs& signs, Detail detail) {
+Status status_of(const judge::Reconciliation& pass, const judge::Signs& signs, Detail detail) {
   Status status{.resource = pass.plan.resource,
-                .standing = engine::standing_of(pass, signs),
+                .standing = judge::standing_of(pass, signs),
                 .mode = pass.snapshot().mode,
                 .in_sync = pass.plan.in_sync(),
                 .stale_pods = static_cast<int>(pass.plan.restarts()),
@@ -107,10 +107,10 @@ Status status_of(const engine::Reconciliation& pass, const engine::Signs& signs,
                 .lifecycle = pass.assessment.lifecycle,
                 .notes = pass.plan.notes,
                 .now = pass.snapshot().now};
-  status.diagnosis = engine::advise(pass, status.standing);
+  status.diagnosis = cluster::advise(pass, status.standing);
   if (signs.is_server_out_of_reach)
     status.notes.push_back(model::info("its port could not be asked, so this goes by Ready alone"));
-  for (const engine::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : pass.sets) {
     status.groups.push_back({set.name, set.wanted_count(), set.ready_count(), set.current_count(), set.finished_count(),
                              detail == Detail::Pods ? pods_of(set) : std::vector<Status::Pod>()});
   }

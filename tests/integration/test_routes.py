@@ -11,7 +11,7 @@ def hosts(ns):
     )
 
 
-def test_a_wish_in_a_file_makes_mends_and_removes_the_ingress(ns):
+def test_a_route_in_a_file_makes_mends_and_removes_the_ingress(ns):
     objects = unscheduled(example("connect"))
     ns.apply(objects)
     host = f"{ns.name}.lab.test"
@@ -42,7 +42,7 @@ def test_a_dry_run_shows_the_route_and_stores_nothing(ns):
     assert "kubectl-sparkops/expose" not in ns.get("sparkconnect/demo")["metadata"]["annotations"]
 
 
-def test_setup_crds_lets_the_spec_hold_the_wish(space):
+def test_setup_crds_lets_the_spec_hold_the_route(space):
     ns = space("spark26")
     ns.sparkops("setup", "crds", "sparkconnect")
     try:

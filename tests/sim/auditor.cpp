@@ -9,7 +9,7 @@
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/rights.hpp"
+#include "sparkops/cluster/rights.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/connect.hpp"
 #include "sparkops/kinds/ray.hpp"
@@ -34,11 +34,11 @@ std::int64_t number_of(const Json& revision) {
 }
 
 bool is_in_printed_role(const Call& call) {
-  static const std::vector<engine::Right> rights = engine::rights_for(
-      engine::duties_of(engine::Purpose::Rollout), {&connect::kind(), &ray::kind(), &apache::kind()});
+  static const std::vector<cluster::Right> rights = cluster::rights_for(
+      cluster::duties_of(cluster::Purpose::Rollout), {&connect::kind(), &ray::kind(), &apache::kind()});
   // Every user may review itself, and read a group's schema.
   if (call.plural.starts_with("selfsubject") || text::contains(call.plural, ".")) return true;
-  return std::ranges::any_of(rights, [&](const engine::Right& right) {
+  return std::ranges::any_of(rights, [&](const cluster::Right& right) {
     return right.verb == call.verb && right.type.plural == call.plural && right.subresource == call.subresource;
   });
 }
@@ -138,7 +138,7 @@ void Auditor::check_replaced_once(const Run& run, const Version& pod) {
 void Auditor::check_history(const Change& change) {
   const std::vector<Json> before = revisions_in(change.before);
   const std::vector<Json> after = revisions_in(change.after);
-  const bool is_full = std::ssize(after) == engine::Settings().history_length;
+  const bool is_full = std::ssize(after) == cluster::Settings().history_length;
   for (const Json& old : before) {
     if (is_full && number_of(old) < number_of(after.front())) continue;
     const auto now = std::ranges::find(after, number_of(old), number_of);

@@ -26,7 +26,7 @@ const model::Desired& blueprint_of(const model::Kind& kind, const Version& resou
   const std::scoped_lock lock(mutex);
   if (const auto found = rendered.find(key); found != rendered.end()) return found->second;
   const model::Snapshot snapshot{.resource = api::parse_object(kind.info().type, resource.text),
-                                 .around = std::make_shared<model::Surroundings>(),
+                                 .related = std::make_shared<model::RelatedObjects>(),
                                  .mode = model::OperatorMode::Present};
   model::Desired& blueprint = rendered[key] = kind.load(snapshot)->render();
   for (model::PodTemplate& pods : blueprint.pods) {

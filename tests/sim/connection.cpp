@@ -1,6 +1,6 @@
 #include "sim/connection.hpp"
 
-#include <ctime>
+#include <date/date.h>
 
 #include "sim/api_server.hpp"
 #include "sim/auditor.hpp"
@@ -12,11 +12,7 @@ namespace {
 constexpr Duration staleness = 5s;
 
 std::string http_date(Time time) {
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
-  std::tm parts{};
-  std::array<char, 40> text{};
-  return {text.data(),
-          std::strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&seconds, &parts))};
+  return date::format("%a, %d %b %Y %T GMT", std::chrono::floor<std::chrono::seconds>(time));
 }
 
 /// As the real transport reckons it.

@@ -140,7 +140,7 @@ class Episode {
                                    {"spec", {{"defaultBackend", {{"service", {{"name", "demo-server"}}}}}}}});
         [[fallthrough]];
       case Story::Handover:
-        command_.settings.strategy = engine::Strategy::Handover;
+        command_.settings.strategy = cluster::Strategy::Handover;
         conditions.work_lasts = 4s;
         cluster_.auditor.forbids_outage = true;
         break;

@@ -5,6 +5,7 @@
 #include "sim/auditor.hpp"
 #include "sim/connection.hpp"
 #include "sparkops/base/interrupt.hpp"
+#include "sparkops/cluster/observe.hpp"
 
 namespace sparkops::sim {
 
@@ -40,10 +41,10 @@ void Run::main() {
   Screen screen(*this);
   std::ostream terminal(&screen);
   kube::Client client(std::make_unique<Connection>(*this), {}, *this);
-  const engine::Session session{client, Console(terminal, terminal), {&world_.kind}, "default"};
+  const cluster::Session session{client, Console(terminal, terminal), {&world_.kind}, "default"};
   try {
-    engine::Subject subject =
-        engine::observe(session, {.words = {world_.resource()->name}, .mode = command.options.mode}).at(0);
+    judge::Subject subject =
+        cluster::observe(session, {.words = {world_.resource()->name}, .mode = command.options.mode}).at(0);
     has_looked_ = true;
     result = rollout::roll_out(session, std::move(subject), command.options, command.settings);
   } catch (const Error& caught) {

@@ -24,7 +24,7 @@ inline constexpr std::array<std::string_view, 10> mishap_names{
 
 struct Command {
   rollout::Options options;
-  engine::Settings settings{.timeout = 3min, .drain_timeout = 100s};
+  cluster::Settings settings{.timeout = 3min, .drain_timeout = 100s};
   /// Asked at each request, which it is given with its number.
   std::function<std::optional<Mishap>(int number, const Call& call)> mishaps;
 };

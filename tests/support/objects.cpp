@@ -48,8 +48,8 @@ bool running_in_ci() {
   return std::getenv("CI") != nullptr;
 }
 
-engine::Subject subject_of(const model::Kind& kind, const std::vector<Json>& objects, model::OperatorMode mode,
-                           std::string_view name) {
+judge::Subject subject_of(const model::Kind& kind, const std::vector<Json>& objects, model::OperatorMode mode,
+                          std::string_view name) {
   const auto resource = std::ranges::find_if(objects, [&](const Json& object) {
     return is_a(object, kind.info().type) && (name.empty() || json::text(object, "metadata.name") == name);
   });
@@ -59,16 +59,16 @@ engine::Subject subject_of(const model::Kind& kind, const std::vector<Json>& obj
   snapshot.stored = snapshot.resource;
   snapshot.now = now();
 
-  auto around = std::make_shared<model::Surroundings>();
+  auto related = std::make_shared<model::RelatedObjects>();
   std::vector<api::Type> types = route::observed_types();
   types.insert(types.end(), {api::types::service, api::types::config_map});
   for (const api::Type& type : types) {
-    around->set_visibility(type, model::Visibility::Listed);
+    related->set_visibility(type, model::Visibility::Listed);
     for (const Json& object : objects) {
-      if (is_a(object, type)) around->add(api::decode_object(type, as_stored(object)));
+      if (is_a(object, type)) related->add(api::decode_object(type, as_stored(object)));
     }
   }
-  snapshot.around = around;
+  snapshot.related = related;
 
   for (const Json& object : objects) {
     if (!is_a(object, api::types::pod)) continue;
@@ -78,24 +78,24 @@ engine::Subject subject_of(const model::Kind& kind, const std::vector<Json>& obj
   return {&kind, std::move(snapshot)};
 }
 
-void patch_spec(engine::Subject& subject, const Json& patch) {
+void patch_spec(judge::Subject& subject, const Json& patch) {
   api::Object& resource = subject.snapshot.resource;
   resource.body["spec"].merge_patch(patch);
   resource.body["metadata"]["generation"] = ++resource.meta.generation;
   subject.snapshot.stored = resource;
 }
 
-std::size_t restarts_after(engine::Subject subject, std::string_view patch) {
+std::size_t restarts_after(judge::Subject subject, std::string_view patch) {
   patch_spec(subject, yaml(patch));
-  return engine::reconcile(subject).plan.restarts();
+  return judge::reconcile(subject).plan.restarts();
 }
 
-engine::Subject started(engine::Subject subject) {
-  engine::Subject empty = subject;
+judge::Subject started(judge::Subject subject) {
+  judge::Subject empty = subject;
   empty.snapshot.pods.clear();
-  const engine::Reconciliation pass = engine::reconcile(empty);
+  const judge::Reconciliation pass = judge::reconcile(empty);
   subject.snapshot.pods.clear();
-  for (const engine::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : pass.sets) {
     const bool by_server = set.role == model::Role::Executor;
     for (Json pod : by_server ? std::vector(static_cast<std::size_t>(set.wanted_count()), set.wanted->pod)
                               : set.live->missing.build(1000)) {
@@ -109,14 +109,14 @@ engine::Subject started(engine::Subject subject) {
   return subject;
 }
 
-engine::Subject running_example(const model::Kind& kind, const std::string& name) {
+judge::Subject running_example(const model::Kind& kind, const std::string& name) {
   return started(subject_of(kind, load_objects("examples/" + name + ".yaml"), model::OperatorMode::Present));
 }
 
-void surround(engine::Subject& subject, const api::Type& type, std::string_view object) {
-  auto around = std::make_shared<model::Surroundings>(*subject.snapshot.around);
-  around->add(api::decode_object(type, as_stored(yaml(object))));
-  subject.snapshot.around = around;
+void add_related(judge::Subject& subject, const api::Type& type, std::string_view object) {
+  auto related = std::make_shared<model::RelatedObjects>(*subject.snapshot.related);
+  related->add(api::decode_object(type, as_stored(yaml(object))));
+  subject.snapshot.related = related;
 }
 
 void change_pod(api::Pod& pod, const std::function<void(Json&)>& change) {
@@ -125,16 +125,16 @@ void change_pod(api::Pod& pod, const std::function<void(Json&)>& change) {
   pod.spec = PackedJson::pack(body["spec"]);
 }
 
-void wish(engine::Subject& subject, const std::string& endpoints) {
+void route_config(judge::Subject& subject, const std::string& endpoints) {
   const std::string text = Json{{"version", 1}, {"endpoints", yaml(endpoints)}}.dump();
   subject.snapshot.resource.meta.annotations[api::keys::expose] =
       subject.snapshot.stored->meta.annotations[api::keys::expose] = text;
 }
 
-void set_defaults(engine::Subject& subject, const StringMap& values) {
-  auto around = std::make_shared<model::Surroundings>(*subject.snapshot.around);
-  for (const auto& [key, value] : values) around->defaults.values[key] = {value, "kube-public"};
-  subject.snapshot.around = around;
+void set_defaults(judge::Subject& subject, const StringMap& values) {
+  auto related = std::make_shared<model::RelatedObjects>(*subject.snapshot.related);
+  for (const auto& [key, value] : values) related->defaults.values[key] = {value, "kube-public"};
+  subject.snapshot.related = related;
 }
 
 }  // namespace sparkops::testing

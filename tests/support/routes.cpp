@@ -7,24 +7,24 @@
 
 namespace sparkops::testing {
 
-engine::Subject wishing_spark(const std::string& wishes) {
-  engine::Subject subject = running_example(connect::kind(), "connect");
-  wish(subject, wishes);
+judge::Subject exposed_spark(const std::string& route_configs) {
+  judge::Subject subject = running_example(connect::kind(), "connect");
+  route_config(subject, route_configs);
   return subject;
 }
 
-engine::Subject wishing_ray(const std::string& wishes) {
-  engine::Subject subject = running_example(ray::kind(), "ray");
-  wish(subject, wishes);
+judge::Subject exposed_ray(const std::string& route_configs) {
+  judge::Subject subject = running_example(ray::kind(), "ray");
+  route_config(subject, route_configs);
   return subject;
 }
 
-engine::Subject route_case(const std::string& name, const std::string& wishes) {
+judge::Subject route_case(const std::string& name, const std::string& route_configs) {
   const std::vector<Json> objects = load_objects("tests/routes/" + name + ".yaml");
   const bool is_ray = json::text(objects.back(), "kind") == "RayCluster";
-  engine::Subject subject =
+  judge::Subject subject =
       started(subject_of(is_ray ? ray::kind() : connect::kind(), objects, model::OperatorMode::Absent));
-  wish(subject, wishes);
+  route_config(subject, route_configs);
   return subject;
 }
 
@@ -43,12 +43,12 @@ Infrastructure& Infrastructure::add(const api::Type& type, std::string_view obje
   return *this;
 }
 
-engine::Subject Infrastructure::seen_by(engine::Subject subject) const {
+judge::Subject Infrastructure::seen_by(judge::Subject subject) const {
   model::Snapshot& snapshot = subject.snapshot;
   snapshot.lookups.clear();
   for (auto wanted = route::wanted_lookups(snapshot); !wanted.empty(); wanted = route::wanted_lookups(snapshot)) {
     for (const api::Ref& asked : wanted) {
-      auto answer = std::make_shared<model::Surroundings>();
+      auto answer = std::make_shared<model::RelatedObjects>();
       snapshot.lookups[asked] = answer;
       if (std::ranges::count(forbidden, asked.type) > 0) continue;
       answer->set_visibility(asked.type, std::ranges::count(missing, asked.type) > 0 ? model::Visibility::NoSuchType
@@ -61,27 +61,27 @@ engine::Subject Infrastructure::seen_by(engine::Subject subject) const {
   return subject;
 }
 
-void store_routes(engine::Subject& subject) {
-  for (const model::Manifest& object : std::vector(engine::reconcile(subject).routes.objects))
-    surround(subject, object.type, object.body.dump());
+void store_routes(judge::Subject& subject) {
+  for (const model::Manifest& object : std::vector(judge::reconcile(subject).routes.objects))
+    add_related(subject, object.type, object.body.dump());
 }
 
-std::string routes_of(const engine::Subject& subject) {
-  const engine::Reconciliation pass = engine::reconcile(subject);
+std::string routes_of(const judge::Subject& subject) {
+  const judge::Reconciliation pass = judge::reconcile(subject);
   std::string text = remarks_of(pass.plan);
   for (const model::Manifest& object : pass.routes.objects) text += object.body.dump();
   return text;
 }
 
-Json wished(const engine::Subject& subject, const api::Type& type) {
-  const std::vector<model::Manifest> objects = engine::reconcile(subject).routes.objects;
+Json wanted(const judge::Subject& subject, const api::Type& type) {
+  const std::vector<model::Manifest> objects = judge::reconcile(subject).routes.objects;
   const auto found = std::ranges::find(objects, type, &model::Manifest::type);
   return found == objects.end() ? Json() : found->body;
 }
 
-std::vector<std::string> route_steps(const engine::Subject& subject) {
+std::vector<std::string> route_steps(const judge::Subject& subject) {
   std::vector<std::string> steps;
-  const route::Routes routes = engine::reconcile(subject).routes;
+  const route::Routes routes = judge::reconcile(subject).routes;
   for (const model::Step& step : routes.steps) {
     steps.push_back(std::string(name_of(step.action())) + " " + step.target.brief() +
                     (step.held_back.empty() ? "" : " " + step.held_back));
@@ -89,8 +89,8 @@ std::vector<std::string> route_steps(const engine::Subject& subject) {
   return steps;
 }
 
-std::string url_of(const engine::Subject& subject) {
-  return engine::reconcile(subject).routes.addresses.at(0).url();
+std::string url_of(const judge::Subject& subject) {
+  return judge::reconcile(subject).routes.addresses.at(0).url();
 }
 
 }  // namespace sparkops::testing

@@ -13,8 +13,8 @@ model::Login login_beside_ray(const std::string& container) {
                                    8265);
 }
 
-engine::Subject ray_started_by(const std::string& script, const std::string& endpoint) {
-  engine::Subject subject = route_case("expose-client-with-ray-tls", open_on(endpoint));
+judge::Subject ray_started_by(const std::string& script, const std::string& endpoint) {
+  judge::Subject subject = route_case("expose-client-with-ray-tls", open_on(endpoint));
   Json patch = yaml(R"({headGroupSpec: {template: {spec: {containers: [
       {name: head, image: ray, command: [sh, -c], env: [{name: KNOWN, value: "8300"}]}]}}}})");
   patch["headGroupSpec"]["template"]["spec"]["containers"][0]["args"] = {script};
@@ -23,7 +23,7 @@ engine::Subject ray_started_by(const std::string& script, const std::string& end
 }
 
 std::string spark_routes_with(const std::string& endpoint, const std::string& conf) {
-  engine::Subject subject = wishing_spark(open_on(endpoint));
+  judge::Subject subject = exposed_spark(open_on(endpoint));
   patch_spec(subject, yaml("{sparkConf: {" + conf + "}}"));
   return routes_of(subject);
 }
@@ -59,7 +59,7 @@ TEST(Backends, OnAPortOfTheUsersOwnCommandAreFoundOrRefused) {
 }
 
 TEST(Backends, ThatTheDefaultsCannotReachStopNoRollout) {
-  engine::Subject subject = route_case("expose-dashboard-on-loopback", "{}");
+  judge::Subject subject = route_case("expose-dashboard-on-loopback", "{}");
   set_defaults(subject, {{"dashboard.enabled", "true"}, {"dashboard.urlFormat", "a.test"}});
   EXPECT_THAT(routes_of(subject), ::testing::AllOf(HasSubstr("dashboard-host"), Not(HasSubstr("refused"))));
   EXPECT_THAT(route_steps(subject), IsEmpty());
@@ -94,10 +94,10 @@ TEST(Backends, ThatSpeakTlsAreSpokenToSoOrRefused) {
 }
 
 TEST(Backends, KeepTheTransportThatTheirUserNamed) {
-  engine::Subject subject = route_case("expose-ui-with-spark-tls", open_on("ui"));
-  Json service = wished(subject, api::types::service);
+  judge::Subject subject = route_case("expose-ui-with-spark-tls", open_on("ui"));
+  Json service = wanted(subject, api::types::service);
   service["metadata"]["annotations"]["traefik.ingress.kubernetes.io/service.serverstransport"] = "strict@file";
-  surround(subject, api::types::service, service.dump());
+  add_related(subject, api::types::service, service.dump());
   EXPECT_THAT(route_steps(subject), ElementsAre("create ingress/beech-sparkops-ui"));
 }
 
@@ -148,11 +148,11 @@ TEST(Sidecars, ThatFormatOneTookForALoginKeepTheirRouteWithAWarning) {
   const std::string on_shipper = "{dashboard: {hosts: [a.test], port: 2020, controller: traefik}}";
   EXPECT_THAT(route_steps(route_case("log-processor-taken-for-login", on_shipper)), IsEmpty());
 
-  engine::Subject routed =
+  judge::Subject routed =
       route_case("log-processor-taken-for-login", open_on("dashboard", "port: 2020, controller: traefik"));
   store_routes(routed);
-  wish(routed, on_shipper);
-  const engine::Reconciliation pass = engine::reconcile(routed);
+  route_config(routed, on_shipper);
+  const judge::Reconciliation pass = judge::reconcile(routed);
   EXPECT_THAT(pass.routes.steps, IsEmpty());
   EXPECT_THAT(pass.routes.login_lapses, IsEmpty());
   EXPECT_EQ(pass.routes.addresses.at(0).login.method, model::LoginMethod::None);
@@ -160,22 +160,22 @@ TEST(Sidecars, ThatFormatOneTookForALoginKeepTheirRouteWithAWarning) {
 }
 
 TEST(Consent, TakenBackClosesTheRouteEvenWithNoServerToLookAt) {
-  engine::Subject subject = wishing_ray(open_on("dashboard"));
+  judge::Subject subject = exposed_ray(open_on("dashboard"));
   store_routes(subject);
-  wish(subject, "{dashboard: {hosts: [b.test], allowUnauthenticated: false}}");
+  route_config(subject, "{dashboard: {hosts: [b.test], allowUnauthenticated: false}}");
   subject.snapshot.pods.clear();
   EXPECT_THAT(route_steps(subject),
               ElementsAre("delete ingress/demo-sparkops-dashboard", "delete service/demo-sparkops-dashboard"));
-  EXPECT_THAT(engine::reconcile(subject).routes.login_lapses, IsEmpty());
-  wish(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: false, auth: token}}");
+  EXPECT_THAT(judge::reconcile(subject).routes.login_lapses, IsEmpty());
+  route_config(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: false, auth: token}}");
   EXPECT_THAT(route_steps(subject), ::testing::Contains("delete ingress/demo-sparkops-dashboard"));
 }
 
 TEST(Consent, OrALoginSparesTheSparkUiItsWarning) {
   const auto warning = HasSubstr("ui has no login");
-  engine::Subject subject = wishing_spark("{ui: {hosts: [a.test]}}");
+  judge::Subject subject = exposed_spark("{ui: {hosts: [a.test]}}");
   EXPECT_THAT(routes_of(subject), warning);
-  EXPECT_THAT(routes_of(wishing_spark(open_on("ui"))), Not(warning));
+  EXPECT_THAT(routes_of(exposed_spark(open_on("ui"))), Not(warning));
   patch_spec(subject, yaml("{sparkConf: {spark.ui.filters: org.apache.spark.ui.JWSFilter}}"));
   EXPECT_THAT(routes_of(subject), Not(warning));
 }

@@ -1,5 +1,4 @@
 #include <atomic>
-#include <csignal>
 #include <latch>
 
 #include <sstream>
@@ -43,6 +42,28 @@ TEST(Time, ReadsDurationsAndTimesAsKubectlDoes) {
   EXPECT_FALSE(parse_duration("5 minutes"));
   EXPECT_EQ(format_micro_time(parse_time("2026-03-01T01:00:00.25+02:00").value()), "2026-02-28T23:00:00.250000Z");
   EXPECT_FALSE(parse_time("2026-02-30T00:00:00Z"));
+}
+
+TEST(Time, ReadsWhatGoWrites) {
+  for (const std::string time : {"0001-01-01T00:00:00", "9999-12-31T23:59:59"})
+    EXPECT_EQ(format_time(parse_time(time + "Z").value()), time + "Z");
+  EXPECT_EQ(parse_time("2026-01-02T03:04:05.999999999Z"), parse_time("2026-01-02T03:04:05.999999Z"));
+  EXPECT_EQ(parse_time("2026-01-02T03:04:05.123456789012-00:30"), parse_time("2026-01-02T03:34:05.123456Z"));
+  for (const char* bad :
+       {"", "Z", "2026-01-02", "2026-01-02T03:04:05", "2026-01-02T03:04:05Z ", "2026-01-02T03:04:05+01:00x"})
+    EXPECT_FALSE(parse_time(bad)) << bad;
+  std::mt19937_64 random(5);
+  for (int round = 0; round < 2000; ++round) {
+    const Time time(std::chrono::microseconds(random() % 4'000'000'000'000'000));
+    ASSERT_EQ(parse_time(format_micro_time(time)), time) << format_micro_time(time);
+  }
+}
+
+TEST(Text, CountsAndCutsByCharacters) {
+  EXPECT_EQ(text::width("é日😀\xFF"), 4U);
+  EXPECT_EQ(text::shortened("a😀b", 4), "a…");
+  EXPECT_EQ(text::shortened("a😀b", 5), "a😀…");
+  EXPECT_EQ(text::shortened("\xFFghijk", 5), "\uFFFDgh…");
 }
 
 TEST(Redact, MasksCredentialsAndKeepsTheRest) {
@@ -117,33 +138,6 @@ TEST(Console, BreaksASilenceOnlyWhileSomethingIsAwaited) {
   EXPECT_THAT(screen.str(),
               ::testing::MatchesRegex("◎ a: waiting for a pod\n(◎ a: waiting for a pod \\([0-9]+s so far\\)\n){2}"
                                       "✔ it runs\n◎ waiting for the cluster\n"));
-}
-
-namespace {
-
-/// Signals belong to the whole process, so this is for a death test.
-[[noreturn]] void exit_as_a_child_signalled_early(bool is_diverted) {
-  interrupt::install_handlers();
-  std::optional<interrupt::Diversion> diversion;
-  if (is_diverted) diversion.emplace();
-  EXPECT_EQ(std::raise(SIGTERM), 0);
-  try {
-    system::Child child({{"sleep", "10"}});
-    while (!child.exit_code()) system_runtime().sleep(Duration(1));
-    std::_Exit(child.exit_code().value_or(0));
-  } catch (const Error& error) {
-    std::_Exit(error.fault() == Fault::Interrupted ? 1 : 2);
-  }
-}
-
-}  // namespace
-
-TEST(ChildDeathTest, GetsASignalThatCameBeforeItsIdWasKnown) {
-  EXPECT_EXIT(exit_as_a_child_signalled_early(true), ::testing::ExitedWithCode(128 + SIGTERM), "");
-}
-
-TEST(ChildDeathTest, IsNotStartedOnceAStopWasRequested) {
-  EXPECT_EXIT(exit_as_a_child_signalled_early(false), ::testing::ExitedWithCode(1), "");
 }
 
 }  // namespace sparkops::testing

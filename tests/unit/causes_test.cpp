@@ -1,12 +1,12 @@
 // The only places where a message decides anything.
-#include "sparkops/engine/trouble.hpp"
+#include "sparkops/judge/trouble.hpp"
 #include "sparkops/kube/refusal.hpp"
 #include "support/checks.hpp"
 
 namespace sparkops::testing {
 
 TEST(PullFailures, AreToldApartByTheRuntimesWords) {
-  using engine::PullFailure;
+  using judge::PullFailure;
   const std::string lead = R"(failed to pull and unpack image "example.com/spark:4": failed to resolve reference: )";
   for (const auto& [words, failure] : std::vector<std::pair<std::string, PullFailure>>{
            {"example.com/spark:4: not found", PullFailure::Lasting},
@@ -19,7 +19,7 @@ TEST(PullFailures, AreToldApartByTheRuntimesWords) {
            {"unexpected status from HEAD request: 503 Service Unavailable", PullFailure::Passing},
            {"net/http: TLS handshake timeout", PullFailure::Passing},
            {"", PullFailure::Passing}})
-    EXPECT_EQ(engine::classify_pull(lead + words), failure) << words;
+    EXPECT_EQ(judge::classify_pull(lead + words), failure) << words;
 }
 
 TEST(PullFailures, AreNotToldByAnImagesName) {
@@ -27,7 +27,7 @@ TEST(PullFailures, AreNotToldByAnImagesName) {
   for (int round = 0; round < 200; ++round) {
     std::string name = awkward_text(random) + "denied/not found" + awkward_text(random);
     std::erase(name, '"');
-    EXPECT_EQ(engine::classify_pull("failed to pull \"" + name + "\": i/o timeout"), engine::PullFailure::Passing);
+    EXPECT_EQ(judge::classify_pull("failed to pull \"" + name + "\": i/o timeout"), judge::PullFailure::Passing);
   }
 }
 

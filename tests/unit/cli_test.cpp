@@ -58,7 +58,7 @@ TEST(Roles, ReachNoSecretAndWriteNothingUnlessThatIsTheirPurpose) {
     const std::string role = std::get<1>(ran(std::string("setup rbac -o json --for ") + purpose));
     for (const char* word : {"secrets", "patch", "delete", "ingressclasses"}) EXPECT_THAT(role, Not(HasSubstr(word)));
   }
-  const Json chart = engine::chart_rules(cli::all_kinds());
+  const Json chart = cluster::chart_rules(cli::all_kinds());
   for (const char* role : {"reader", "exposer"})
     EXPECT_THAT(chart.at(role).dump(), ::testing::AllOf(Not(HasSubstr("secrets")), Not(HasSubstr("pods/"))));
   for (const Json& rule : chart.at("exposer")) {

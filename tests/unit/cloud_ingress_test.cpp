@@ -7,17 +7,17 @@ using ::testing::AllOf;
 
 const std::string on_alb = "alb.ingress.kubernetes.io/";
 
-engine::Subject dashboard_under(const std::string& controller, const std::string& annotations = "") {
-  return wishing_ray("{dashboard: {hosts: [a.test], allowUnauthenticated: true, path: " +
+judge::Subject dashboard_under(const std::string& controller, const std::string& annotations = "") {
+  return exposed_ray("{dashboard: {hosts: [a.test], allowUnauthenticated: true, path: " +
                      std::string(controller == "gke" ? "/" : "/p") + ", controller: " + controller +
                      ", annotations: {" + annotations + "}}}");
 }
 
 /// The class "main", with IngressClassParams of that type.
-engine::Subject with_class_params(const api::Type& type, const std::string& spec, bool is_forbidden = false) {
-  engine::Subject subject = wishing_spark("{ui: {hosts: [a.test], className: main}}");
+judge::Subject with_class_params(const api::Type& type, const std::string& spec, bool is_forbidden = false) {
+  judge::Subject subject = exposed_spark("{ui: {hosts: [a.test], className: main}}");
   const bool is_eks = type == api::types::eks_class_params;
-  surround(
+  add_related(
       subject, api::types::ingress_class,
       "{metadata: {name: main}, spec: {controller: " + std::string(is_eks ? "eks.amazonaws.com" : "ingress.k8s.aws") +
           "/alb, parameters: {kind: IngressClassParams, name: p, apiGroup: " + std::string(type.group) + "}}}");
@@ -27,12 +27,12 @@ engine::Subject with_class_params(const api::Type& type, const std::string& spec
 }
 
 /// Against another Ingress on a.test, with another path.
-std::vector<model::Refusal> clashes_on_host(const engine::Subject& subject, const std::string& annotations) {
+std::vector<model::Refusal> clashes_on_host(const judge::Subject& subject, const std::string& annotations) {
   const Json other = yaml("{metadata: {namespace: n, name: other, annotations: {" + annotations +
                           "}}, spec: {rules: [{host: a.test, http: {paths: [{path: /shop}]}}]}}");
-  return route::find_overlap({api::types::ingress, wished(subject, api::types::ingress)},
+  return route::find_overlap({api::types::ingress, wanted(subject, api::types::ingress)},
                              {api::decode_object(api::types::ingress, other)},
-                             engine::reconcile(subject).routes.addresses.at(0).balancer.host_rule)
+                             judge::reconcile(subject).routes.addresses.at(0).balancer.host_rule)
       .refusals;
 }
 
@@ -58,14 +58,14 @@ TEST(CloudIngress, IsHttpsWhereItsCertificateComesFromElsewhere) {
   EXPECT_EQ(url_of(dashboard_under("traefik", "traefik.ingress.kubernetes.io/router.tls: 'false'")),
             "http://a.test/p/");
 
-  const engine::Subject by_secret = wishing_spark("{ui: {hosts: [a.test], controller: alb, tls: [{secretName: s}]}}");
-  EXPECT_EQ(engine::reconcile(by_secret).routes.addresses.at(0).certificate.name, "");
+  const judge::Subject by_secret = exposed_spark("{ui: {hosts: [a.test], controller: alb, tls: [{secretName: s}]}}");
+  EXPECT_EQ(judge::reconcile(by_secret).routes.addresses.at(0).certificate.name, "");
 }
 
 TEST(CloudIngress, PutsNoGrpcRuleOnAnAlbsPlainListener) {
   const auto connect_with = [](const std::string& more) {
     return routes_of(
-        wishing_spark("{connect: {hosts: [a.test], allowUnauthenticated: true, controller: alb, annotations: {" +
+        exposed_spark("{connect: {hosts: [a.test], allowUnauthenticated: true, controller: alb, annotations: {" +
                       on_alb + R"(listen-ports: '[{"HTTP":80},{"HTTPS":443}]', )" + more + "}}}"));
   };
   EXPECT_THAT(connect_with(""), HasSubstr("refused: the controller alb carries gRPC only over TLS"));
@@ -77,9 +77,9 @@ TEST(CloudIngress, SetsNoAttributeOfAnAlbThatMayBeShared) {
   EXPECT_THAT(routes_of(dashboard_under("alb")), AllOf(sets_idle_timeout, HasSubstr("an internal balancer")));
   EXPECT_THAT(routes_of(dashboard_under("eks-auto", on_alb + "group.name: g")),
               AllOf(sets_idle_timeout, HasSubstr("ignores the annotation group.name")));
-  for (const engine::Subject& shared : {dashboard_under("alb", on_alb + "group.name: g"),
-                                        with_class_params(api::types::eks_class_params, "{group: {name: g}}"),
-                                        with_class_params(api::types::alb_class_params, "{}", true)})
+  for (const judge::Subject& shared : {dashboard_under("alb", on_alb + "group.name: g"),
+                                       with_class_params(api::types::eks_class_params, "{group: {name: g}}"),
+                                       with_class_params(api::types::alb_class_params, "{}", true)})
     EXPECT_THAT(routes_of(shared), AllOf(Not(sets_idle_timeout), HasSubstr("quiet for 60 s")));
   EXPECT_THAT(routes_of(with_class_params(api::types::alb_class_params, "{scheme: internet-facing}")),
               Not(HasSubstr("internal")));
@@ -97,37 +97,37 @@ TEST(CloudIngress, SharesAHostOnlyWhereItsControllerCan) {
 }
 
 TEST(CloudIngress, JoinsAnF5MasterAsAMinionWithNoTlsOfItsOwn) {
-  engine::Subject subject = wishing_spark("{ui: {hosts: [a.test], controller: f5-nginx, tls: [{secretName: s}]}}");
-  surround(subject, api::types::ingress, R"(
+  judge::Subject subject = exposed_spark("{ui: {hosts: [a.test], controller: f5-nginx, tls: [{secretName: s}]}}");
+  add_related(subject, api::types::ingress, R"(
     metadata: {name: front, annotations: {nginx.org/mergeable-ingress-type: master}}
     spec: {rules: [{host: a.test}], tls: [{secretName: theirs}]})");
-  const Json ingress = wished(subject, api::types::ingress);
+  const Json ingress = wanted(subject, api::types::ingress);
   EXPECT_EQ(ingress["metadata"]["annotations"]["nginx.org/mergeable-ingress-type"], "minion");
   EXPECT_FALSE(ingress["spec"].contains("tls"));
   EXPECT_EQ(url_of(subject), "https://a.test");
 }
 
 TEST(CloudIngress, GivesGkeAHealthCheckAndNegsButKeepsAUsersBackendConfig) {
-  engine::Subject subject = wishing_spark("{ui: {hosts: [a.test], className: gce-regional-external}}");
-  EXPECT_EQ(wished(subject, api::types::backend_config)["spec"],
+  judge::Subject subject = exposed_spark("{ui: {hosts: [a.test], className: gce-regional-external}}");
+  EXPECT_EQ(wanted(subject, api::types::backend_config)["spec"],
             yaml("{timeoutSec: 3600, healthCheck: {type: HTTP, requestPath: /api/v1/version}}"));
-  Json service = wished(subject, api::types::service);
+  Json service = wanted(subject, api::types::service);
   EXPECT_EQ(service["metadata"]["annotations"]["cloud.google.com/neg"], R"({"ingress":true})");
   store_routes(subject);
   service["metadata"]["annotations"]["cloud.google.com/neg-status"] = "{}";
-  surround(subject, api::types::service, service.dump());
+  add_related(subject, api::types::service, service.dump());
   EXPECT_THAT(route_steps(subject), IsEmpty());
 
   service["metadata"]["annotations"]["cloud.google.com/backend-config"] = R"({"default":"with-iap"})";
-  surround(subject, api::types::service, service.dump());
+  add_related(subject, api::types::service, service.dump());
   EXPECT_THAT(route_steps(subject), ElementsAre("delete backendconfig/demo-sparkops-ui"));
 }
 
 TEST(CloudIngress, OnGkeDoesWithoutABackendConfigForWhoMayNotListThem) {
-  engine::Subject subject = wishing_spark("{ui: {hosts: [a.test], className: gce}}");
-  auto around = std::make_shared<model::Surroundings>(*subject.snapshot.around);
-  around->set_visibility(api::types::backend_config, model::Visibility::Unread);
-  subject.snapshot.around = around;
+  judge::Subject subject = exposed_spark("{ui: {hosts: [a.test], className: gce}}");
+  auto related = std::make_shared<model::RelatedObjects>(*subject.snapshot.related);
+  related->set_visibility(api::types::backend_config, model::Visibility::Unread);
+  subject.snapshot.related = related;
   EXPECT_THAT(route_steps(subject), ElementsAre("create service/demo-sparkops-ui", "create ingress/demo-sparkops-ui"));
   EXPECT_THAT(routes_of(subject), AllOf(HasSubstr("after 30 s"), Not(HasSubstr("backend-config"))));
 }
@@ -139,7 +139,7 @@ TEST(CloudIngress, KnowsTheManagedClasses) {
   };
   EXPECT_THAT(maple("eks-auto"), HasSubstr(R"(backend-protocol-version":"GRPC")"));
   EXPECT_THAT(maple("aks-routing"), HasSubstr(R"(backend-protocol":"GRPC")"));
-  EXPECT_THAT(routes_of(wishing_ray("{client: {hosts: [a.test], allowUnauthenticated: true, controller: "
+  EXPECT_THAT(routes_of(exposed_ray("{client: {hosts: [a.test], allowUnauthenticated: true, controller: "
                                     "approuting.kubernetes.azure.com/second}}")),
               AllOf(HasSubstr("refused: the controller aks-routing drops"), HasSubstr("forward client")));
 }

@@ -1,7 +1,7 @@
 #include "sparkops/kinds/connect.hpp"
 #include "kinds/connect/arguments.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/overlay.hpp"
+#include "sparkops/judge/overlay.hpp"
 #include "sparkops/view/plan.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
@@ -9,12 +9,12 @@
 namespace sparkops::testing {
 namespace {
 
-engine::Subject connect_case(const std::string& file, model::OperatorMode mode = model::OperatorMode::Absent,
-                             std::string_view name = {}) {
+judge::Subject connect_case(const std::string& file, model::OperatorMode mode = model::OperatorMode::Absent,
+                            std::string_view name = {}) {
   return subject_of(connect::kind(), load_objects("tests/cases/" + file + ".yaml"), mode, name);
 }
 
-engine::Subject captured_from(const std::string& release) {
+judge::Subject captured_from(const std::string& release) {
   return subject_of(connect::kind(), load_objects(shared_path("captured/kubeflow-" + release + "-connect.json")),
                     model::OperatorMode::Present);
 }
@@ -24,7 +24,7 @@ engine::Subject captured_from(const std::string& release) {
 TEST(ConnectDrift, SeesNoneInWhatOperatorsMadeAndEveryEdit) {
   REQUIRE_SHARED_FILES();
   for (const char* release : {"2.4.0", "2.5.2", "2.6.1"}) {
-    const engine::Subject fresh = captured_from(release);
+    const judge::Subject fresh = captured_from(release);
     EXPECT_EQ(restarts_after(fresh, "{}"), 0) << release;
     EXPECT_EQ(restarts_after(fresh, "{sparkVersion: 4.1.3}"), 0) << release;
     for (const char* edit :
@@ -39,12 +39,12 @@ TEST(ConnectDrift, SeesNoneInWhatOperatorsMadeAndEveryEdit) {
 
 TEST(ConnectPreflight, ObjectsToASettingThatAnOlderOperatorsShellWouldBreak) {
   REQUIRE_SHARED_FILES();
-  const std::map<std::string, engine::Subject> captured{{"2.5.2", captured_from("2.5.2")},
-                                                        {"2.6.1", captured_from("2.6.1")}};
+  const std::map<std::string, judge::Subject> captured{{"2.5.2", captured_from("2.5.2")},
+                                                       {"2.6.1", captured_from("2.6.1")}};
   const auto objects_to = [&](const char* release, const char* value) {
-    engine::Subject subject = captured.at(release);
+    judge::Subject subject = captured.at(release);
     patch_spec(subject, {{"sparkConf", {{"spark.a", value}}}});
-    return engine::reconcile(subject).assessment.objection.has_value();
+    return judge::reconcile(subject).assessment.objection.has_value();
   };
   for (const char* value : {"-Da -Db", "a|b", "(?i)a", "it's", "a\nb", "a&b=c", "a\\", "$(a b)"}) {
     EXPECT_TRUE(objects_to("2.5.2", value)) << value;
@@ -55,8 +55,8 @@ TEST(ConnectPreflight, ObjectsToASettingThatAnOlderOperatorsShellWouldBreak) {
 }
 
 TEST(ConnectCases, EmptyContainers) {
-  const engine::Subject subject = connect_case("sc-01-sdk-empty-containers");
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const judge::Subject subject = connect_case("sc-01-sdk-empty-containers");
+  const judge::Reconciliation pass = judge::reconcile(subject);
   const Json& containers = pass.desired.pods[0].pod["spec"]["containers"];
   ASSERT_EQ(containers.size(), 1);
   EXPECT_EQ(containers[0]["name"], "spark-kubernetes-driver");
@@ -70,11 +70,11 @@ TEST(ConnectCases, OwnServicesAndVersionSelector) {
   std::vector<Json> objects = load_objects("tests/cases/sc-02-own-services-version-selector.yaml");
   objects.push_back(objects[1]);
   objects.back()["metadata"] = yaml("{name: lake, labels: {sparkoperator.k8s.io/connect-name: lake}}");
-  engine::Subject subject = started(subject_of(connect::kind(), objects, model::OperatorMode::Present));
+  judge::Subject subject = started(subject_of(connect::kind(), objects, model::OperatorMode::Present));
   EXPECT_EQ(subject.snapshot.pods[0].spec.unpack()["serviceAccountName"], "spark-server");
   EXPECT_EQ(subject.snapshot.pods[0].spec.unpack()["securityContext"], yaml("{runAsNonRoot: true, runAsUser: 185}"));
   patch_spec(subject, yaml("{sparkVersion: 4.1.2}"));
-  const model::Plan plan = engine::reconcile(subject).plan;
+  const model::Plan plan = judge::reconcile(subject).plan;
   ASSERT_EQ(plan.steps.size(), 1);
   EXPECT_EQ(plan.steps[0].target.brief(), "service/lake");
   EXPECT_THAT(remarks_of(plan), HasSubstr("service/lake-ui selects nothing"));
@@ -82,9 +82,9 @@ TEST(ConnectCases, OwnServicesAndVersionSelector) {
 }
 
 TEST(ConnectCases, ShadowedImageAndKeptExecutors) {
-  engine::Subject subject = started(connect_case("sc-03-shadowed-image-kept-executors", model::OperatorMode::Present));
+  judge::Subject subject = started(connect_case("sc-03-shadowed-image-kept-executors", model::OperatorMode::Present));
   subject.snapshot.pods.back().phase = api::PodPhase::Succeeded;
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const judge::Reconciliation pass = judge::reconcile(subject);
   EXPECT_TRUE(pass.plan.in_sync());
   EXPECT_THAT(remarks_of(pass.plan), HasSubstr("shadows spec.image"));
   EXPECT_EQ(pass.sets[1].finished_count(), 1);
@@ -92,7 +92,7 @@ TEST(ConnectCases, ShadowedImageAndKeptExecutors) {
 }
 
 TEST(ConnectCases, ShellCharactersAndSecrets) {
-  engine::Subject subject = started(connect_case("sc-06-shell-characters-and-secrets", model::OperatorMode::Present));
+  judge::Subject subject = started(connect_case("sc-06-shell-characters-and-secrets", model::OperatorMode::Present));
   const std::vector<std::string> arguments =
       json::strings(subject.snapshot.pods[0].spec.unpack()["containers"][0], "args");
   for (const char* kept :
@@ -102,29 +102,29 @@ TEST(ConnectCases, ShellCharactersAndSecrets) {
   }
   patch_spec(subject,
              yaml("{hadoopConf: {fs.s3a.secret.key: dummy-new}, sparkConf: {spark.sql.catalog.main.uri: null}}"));
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const judge::Reconciliation pass = judge::reconcile(subject);
   EXPECT_EQ(pass.plan.steps.at(0).changes.size(), 2);
   EXPECT_THAT(view::plan_data(pass.plan).dump() + view::masked(pass.desired.pods[0].pod).dump(),
               Not(HasSubstr("dummy-")));
 }
 
 TEST(ConnectCases, AheadOfTheOperator) {
-  engine::Subject newer = connect_case("sc-07-ahead-of-the-operator", model::OperatorMode::Absent, "newer");
+  judge::Subject newer = connect_case("sc-07-ahead-of-the-operator", model::OperatorMode::Absent, "newer");
   EXPECT_THAT(
-      remarks_of(engine::reconcile(newer).plan),
+      remarks_of(judge::reconcile(newer).plan),
       HasSubstr("refused: cannot build the pods, because this release does not know spec.server.serviceAccount"));
   EXPECT_EQ(
-      engine::reconcile(newer).desired.pods[1].pod["spec"]["containers"][0]["resources"]["limits"]["nvidia.com/gpu"],
+      judge::reconcile(newer).desired.pods[1].pod["spec"]["containers"][0]["resources"]["limits"]["nvidia.com/gpu"],
       "1");
   newer.snapshot.mode = model::OperatorMode::Present;
-  EXPECT_THAT(engine::reconcile(newer).plan.refusals, IsEmpty());
+  EXPECT_THAT(judge::reconcile(newer).plan.refusals, IsEmpty());
 
-  engine::Subject moved = connect_case("sc-07-ahead-of-the-operator", model::OperatorMode::Absent, "moved");
-  EXPECT_EQ(engine::reconcile(moved).endpoints[0].port, 15'010);
-  EXPECT_EQ(engine::reconcile(moved).desired.pods[0].pod["spec"]["containers"][0]["startupProbe"]["tcpSocket"]["port"],
+  judge::Subject moved = connect_case("sc-07-ahead-of-the-operator", model::OperatorMode::Absent, "moved");
+  EXPECT_EQ(judge::reconcile(moved).endpoints[0].port, 15'010);
+  EXPECT_EQ(judge::reconcile(moved).desired.pods[0].pod["spec"]["containers"][0]["startupProbe"]["tcpSocket"]["port"],
             15'010);
   moved.snapshot.mode = model::OperatorMode::Present;
-  EXPECT_THAT(remarks_of(engine::reconcile(moved).plan), HasSubstr("cannot pass the default probes"));
+  EXPECT_THAT(remarks_of(judge::reconcile(moved).plan), HasSubstr("cannot pass the default probes"));
 }
 
 TEST(ConnectSpec, ChecksWhatTheWebhookChecks) {
@@ -136,11 +136,11 @@ TEST(ConnectSpec, ChecksWhatTheWebhookChecks) {
                  {"{image: null}", "spec.image: is required"},
                  {"{dynamicAllocation: {enabled: true, minExecutors: 3, maxExecutors: 2}}",
                   "maxExecutors: must not be less"}}) {
-    engine::Subject subject = connect_case("sc-01-sdk-empty-containers");
+    judge::Subject subject = connect_case("sc-01-sdk-empty-containers");
     Json spec = subject.snapshot.spec();
     spec.merge_patch(yaml(edit));
-    engine::edit_spec(subject, spec);
-    EXPECT_THAT(error_of([&] { engine::reconcile(subject); }), HasSubstr(cause));
+    judge::edit_spec(subject, spec);
+    EXPECT_THAT(error_of([&] { judge::reconcile(subject); }), HasSubstr(cause));
   }
 }
 
@@ -162,10 +162,10 @@ TEST(ConnectArguments, ReadsSettingsBackQuotedOrNot) {
 }
 
 TEST(ConnectTrial, KeepsTheEventLogAndOverwritesNone) {
-  engine::Subject subject = running_example(connect::kind(), "connect");
+  judge::Subject subject = running_example(connect::kind(), "connect");
   patch_spec(subject,
              yaml("{sparkConf: {spark.eventLog.dir: /logs, spark.eventLog.overwrite: 'true', spark.app.id: live}}"));
-  const auto workload = engine::load_workload(subject);
+  const auto workload = judge::load_workload(subject);
   const std::string trial = workload->trials(workload->render(), {"server"}).server.dump();
   EXPECT_THAT(trial, HasSubstr("spark.eventLog.dir=/logs"));
   EXPECT_THAT(trial, Not(HasSubstr("spark.eventLog.overwrite")));
@@ -173,14 +173,14 @@ TEST(ConnectTrial, KeepsTheEventLogAndOverwritesNone) {
 }
 
 TEST(ConnectServer, StaysWhenItsMasterIsAmongItsArguments) {
-  engine::Subject subject =
+  judge::Subject subject =
       started(subject_of(connect::kind(), load_objects("examples/connect.yaml"), model::OperatorMode::Absent));
   change_pod(subject.snapshot.pods.front(), [](Json& pod) {
     Json& container = pod["spec"]["containers"][0];
     container["command"][2] = "the script of an earlier release";
     container["args"].insert(container["args"].begin(), {"--master", "k8s://https://$(KUBERNETES_SERVICE_HOST):443"});
   });
-  EXPECT_THAT(engine::reconcile(subject).assessment.sets.at(0).members.at(0).differences, IsEmpty());
+  EXPECT_THAT(judge::reconcile(subject).assessment.sets.at(0).members.at(0).differences, IsEmpty());
 }
 
 }  // namespace sparkops::testing

@@ -1,6 +1,6 @@
-#include "sparkops/engine/defaults.hpp"
+#include "sparkops/cluster/defaults.hpp"
 
-#include "sparkops/engine/settings.hpp"
+#include "sparkops/cluster/settings.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
@@ -11,15 +11,15 @@ namespace {
 model::Defaults defaults_from(const std::string& cluster, const std::string& own = "{}") {
   model::Defaults defaults;
   for (const auto& [ns, data] : {std::pair{"kube-public", cluster}, std::pair{"team", own}}) {
-    const Json map = {{"metadata", {{"namespace", ns}, {"name", engine::defaults_name}}}, {"data", yaml(data)}};
-    engine::add_defaults(api::decode_object(api::types::config_map, map), defaults);
+    const Json map = {{"metadata", {{"namespace", ns}, {"name", cluster::defaults_name}}}, {"data", yaml(data)}};
+    cluster::add_defaults(api::decode_object(api::types::config_map, map), defaults);
   }
   return defaults;
 }
 
-std::vector<std::string> urls_of(const engine::Subject& subject) {
+std::vector<std::string> urls_of(const judge::Subject& subject) {
   std::vector<std::string> urls;
-  for (const route::Address& address : engine::reconcile(subject).routes.addresses) urls.push_back(address.url());
+  for (const route::Address& address : judge::reconcile(subject).routes.addresses) urls.push_back(address.url());
   return urls;
 }
 
@@ -29,7 +29,7 @@ TEST(Defaults, ANamespaceOverridesKeyByKeyAndAFlagOverridesBoth) {
   const model::Defaults defaults = defaults_from(
       "{reconciler.parallel: '2', reconciler.timeout: 1m, retry.attempts: '3'}", "{reconciler.parallel: '8'}");
   EXPECT_EQ(defaults.values.at("reconciler.parallel").source, "team");
-  const engine::Settings settings = engine::settings_from(defaults, {{"retry.attempts", "5"}});
+  const cluster::Settings settings = cluster::settings_from(defaults, {{"retry.attempts", "5"}});
   EXPECT_EQ(settings.parallel, 8);
   EXPECT_EQ(settings.timeout, std::chrono::minutes(1));
   EXPECT_EQ(settings.pacing.attempts, 5);
@@ -52,36 +52,36 @@ TEST(Defaults, AMistakeIsNamedAndMakesThemIncomplete) {
 }
 
 TEST(Defaults, GiveWayToTheSpecAndTheSpecToTheAnnotation) {
-  engine::Subject subject = running_example(ray::kind(), "ray");
+  judge::Subject subject = running_example(ray::kind(), "ray");
   set_defaults(subject, {{"dashboard.enabled", "true"},
                          {"dashboard.urlFormat", "ray.test/{{$appNamespace}}/{{ $appName }}"},
                          {"dashboard.tls", "{{$appName}}-tls"}});
   EXPECT_THAT(urls_of(subject), ElementsAre("https://ray.test/default/demo/"));
   patch_spec(subject, yaml("{headGroupSpec: {enableIngress: true, ingressHost: spec.test}}"));
   EXPECT_THAT(urls_of(subject), ElementsAre("https://spec.test"));
-  wish(subject, "{dashboard: {hosts: [flag.test], allowUnauthenticated: true}}");
+  route_config(subject, "{dashboard: {hosts: [flag.test], allowUnauthenticated: true}}");
   EXPECT_THAT(urls_of(subject), ElementsAre("https://flag.test"));
-  wish(subject, "{dashboard: {enabled: false}}");
+  route_config(subject, "{dashboard: {enabled: false}}");
   EXPECT_THAT(urls_of(subject), IsEmpty());
 }
 
 TEST(Defaults, ThatCannotBeReadRemoveNoRoute) {
-  const engine::Subject plain = running_example(ray::kind(), "ray");
-  engine::Subject wished = plain;
-  set_defaults(wished, {{"serve.enabled", "true"}, {"serve.urlFormat", "a.test"}});
-  engine::Subject subject = plain;
-  for (const model::Manifest& object : engine::reconcile(wished).routes.objects)
-    surround(subject, object.type, object.body.dump());
-  EXPECT_EQ(engine::reconcile(subject).routes.steps.size(), 2);
+  const judge::Subject plain = running_example(ray::kind(), "ray");
+  judge::Subject wanted = plain;
+  set_defaults(wanted, {{"serve.enabled", "true"}, {"serve.urlFormat", "a.test"}});
+  judge::Subject subject = plain;
+  for (const model::Manifest& object : judge::reconcile(wanted).routes.objects)
+    add_related(subject, object.type, object.body.dump());
+  EXPECT_EQ(judge::reconcile(subject).routes.steps.size(), 2);
 
-  auto around = std::make_shared<model::Surroundings>(*subject.snapshot.around);
-  around->defaults.complete = false;
-  subject.snapshot.around = around;
-  EXPECT_THAT(engine::reconcile(subject).routes.steps, IsEmpty());
+  auto related = std::make_shared<model::RelatedObjects>(*subject.snapshot.related);
+  related->defaults.complete = false;
+  subject.snapshot.related = related;
+  EXPECT_THAT(judge::reconcile(subject).routes.steps, IsEmpty());
 }
 
 TEST(Settings, TheBuiltInValuesInTheHelpAreTheRealOnes) {
-  const auto values = [](const engine::Settings& all) {
+  const auto values = [](const cluster::Settings& all) {
     return std::tuple(all.namespaces, all.labels, all.parallel, all.timeout, all.drain_timeout, all.history_length,
                       all.max_failures, all.max_restarts, all.pacing.requests_per_second, all.pacing.burst,
                       all.pacing.attempts, all.pacing.first_backoff, all.pacing.longest_backoff, all.metrics_file,
@@ -89,8 +89,8 @@ TEST(Settings, TheBuiltInValuesInTheHelpAreTheRealOnes) {
                       all.fleet_lock_ns);
   };
   StringMap flags;
-  for (const engine::SettingKey& setting : engine::setting_keys()) flags[setting.key] = setting.built_in;
-  EXPECT_EQ(values(engine::settings_from({}, flags)), values({}));
+  for (const cluster::SettingKey& setting : cluster::setting_keys()) flags[setting.key] = setting.built_in;
+  EXPECT_EQ(values(cluster::settings_from({}, flags)), values({}));
 }
 
 }  // namespace sparkops::testing

@@ -3,7 +3,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/drift/meaning.hpp"
 #include "sparkops/drift/references.hpp"
-#include "sparkops/engine/crd_schema.hpp"
+#include "sparkops/judge/crd_schema.hpp"
 #include "sparkops/kinds/connect.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "sparkops/model/image.hpp"
@@ -55,11 +55,11 @@ class LabelOfUnknownOrigin : public ::testing::Test {
 
   /// The verdict, and whether any pod would be replaced.
   [[nodiscard]] std::pair<Verdict, bool> outcome() const {
-    const model::Plan plan = engine::reconcile(subject).plan;
+    const model::Plan plan = judge::reconcile(subject).plan;
     return {plan.verdict, plan.restarts() > 0};
   }
 
-  engine::Subject subject;
+  judge::Subject subject;
 };
 
 constexpr std::pair same{Verdict::Same, false};
@@ -101,7 +101,7 @@ TEST_F(LabelOfUnknownOrigin, IsUnknownAfterScalingDown) {
   write_spec(100);
   report_status(100);
   EXPECT_EQ(outcome(), unknown_in_sync);
-  model::Plan plan = engine::reconcile(subject).plan;
+  model::Plan plan = judge::reconcile(subject).plan;
   EXPECT_TRUE(plan.in_sync());
   plan.strict = true;
   EXPECT_FALSE(plan.in_sync());
@@ -109,19 +109,19 @@ TEST_F(LabelOfUnknownOrigin, IsUnknownAfterScalingDown) {
 
 TEST_F(LabelOfUnknownOrigin, IsSettledByAStampedWorker) {
   write_spec(std::nullopt);
-  const std::string stamp = engine::Stamp::of(engine::reconcile(subject).desired.pods[1]).encode();
+  const std::string stamp = judge::Stamp::of(judge::reconcile(subject).desired.pods[1]).encode();
   api::Pod& witness = add_worker(100);
   witness.meta.annotations[api::keys::stamp] = stamp;
   EXPECT_EQ(outcome(), same);
   witness.meta.labels.erase("site");
   EXPECT_EQ(outcome(), differs);
-  EXPECT_THAT(engine::reconcile(subject).plan.steps.at(0).changes.at(0).evidence, HasSubstr("pod/new lacks it"));
+  EXPECT_THAT(judge::reconcile(subject).plan.steps.at(0).changes.at(0).evidence, HasSubstr("pod/new lacks it"));
 }
 
 TEST(Stamps, FromBeforeTheEffectiveSettingsRestartNothingForAnOverriddenOne) {
-  engine::Subject subject = running_example(connect::kind(), "connect");
+  judge::Subject subject = running_example(connect::kind(), "connect");
   patch_spec(subject, yaml("{sparkConf: {spark.kubernetes.executor.podNamePrefix: one}}"));
-  engine::Stamp released = engine::Stamp::of(engine::reconcile(subject).desired.pods[0]);
+  judge::Stamp released = judge::Stamp::of(judge::reconcile(subject).desired.pods[0]);
   ASSERT_EQ(released.inputs.erase("effective settings"), 1);
   subject.snapshot.pods[0].meta.annotations[api::keys::stamp] = released.encode();
   EXPECT_EQ(restarts_after(subject, "{}"), 0);
@@ -141,7 +141,7 @@ TEST(Meaning, IgnoresSpellingAndDefaults) {
 }
 
 TEST(CrdDefaults, AreAppliedAsTheApiServerDoes) {
-  const engine::CrdSchema schema(yaml(R"({properties: {spec: {properties: {
+  const judge::CrdSchema schema(yaml(R"({properties: {spec: {properties: {
       ports: {items: {properties: {protocol: {default: TCP}}}},
       byName: {additionalProperties: {properties: {weight: {default: 1}}}},
       nested: {default: {}, properties: {deep: {default: true}}},
@@ -153,7 +153,7 @@ TEST(CrdDefaults, AreAppliedAsTheApiServerDoes) {
 }
 
 TEST(References, AreThoseThatAreReadOnlyAtTheStart) {
-  engine::Subject subject = running_example(ray::kind(), "ray");
+  judge::Subject subject = running_example(ray::kind(), "ray");
   api::Pod& head = subject.snapshot.pods[0];
   head.spec = PackedJson::pack(yaml(R"({
       containers: [{name: ray-head, env: [{name: A, valueFrom: {secretKeyRef: {name: db, key: user}}}],
@@ -200,24 +200,23 @@ TEST(RayCommand, FlagsAreReadBackHoweverTheyAreWritten) {
 }
 
 TEST(RayScale, AMillionMissingPodsAreCountedAndNotBuilt) {
-  engine::Subject subject = subject_of(ray::kind(), load_objects("examples/ray.yaml"), model::OperatorMode::Absent);
+  judge::Subject subject = subject_of(ray::kind(), load_objects("examples/ray.yaml"), model::OperatorMode::Absent);
   Json group = json::at(subject.snapshot.spec(), "workerGroupSpecs").front();
   group.update(yaml("{replicas: 500000, maxReplicas: 500000, numOfHosts: 2}"));
   patch_spec(subject, {{"workerGroupSpecs", Json::array({group})}});
-  const model::Plan plan = engine::reconcile(subject).plan;
+  const model::Plan plan = judge::reconcile(subject).plan;
   EXPECT_LT(plan.steps.size(), 5);
   EXPECT_EQ(plan.steps.back().count(), 1'000'000);
   EXPECT_THAT(remarks_of(plan), HasSubstr("refused: cannot build the pods"));
 }
 
 TEST(StoredFaults, WarnAndKeepPodsThatWouldNotComeBack) {
-  engine::Subject subject = running_example(ray::kind(), "ray");
+  judge::Subject subject = running_example(ray::kind(), "ray");
   Json group = json::at(subject.snapshot.spec(), "workerGroupSpecs").front();
   group["minReplicas"] = 9;
   patch_spec(subject, {{"workerGroupSpecs", Json::array({group})}});
-  EXPECT_EQ(remarks_of(engine::reconcile(subject).plan),
-            "spec.workerGroupSpecs[0].minReplicas: is above maxReplicas\n");
-  EXPECT_THAT(remarks_of(engine::reconcile(subject, {.restart = true}).plan),
+  EXPECT_EQ(remarks_of(judge::reconcile(subject).plan), "spec.workerGroupSpecs[0].minReplicas: is above maxReplicas\n");
+  EXPECT_THAT(remarks_of(judge::reconcile(subject, {.restart = true}).plan),
               HasSubstr("refused: a deleted pod would not come back"));
 }
 

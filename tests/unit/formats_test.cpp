@@ -1,13 +1,13 @@
 // What a release stores in a cluster. A later release must read every one of these as it stands.
 #include "sparkops/api/names.hpp"
-#include "sparkops/engine/losses.hpp"
-#include "sparkops/engine/overlay.hpp"
+#include "sparkops/judge/losses.hpp"
+#include "sparkops/judge/overlay.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/connect.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "sparkops/model/stamp_form.hpp"
 #include "sparkops/rollout/history.hpp"
-#include "sparkops/route/wish.hpp"
+#include "sparkops/route/config.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
 
@@ -17,9 +17,9 @@ TEST(StoredFormats, StampsStayTheSameSoThatAnUpgradeRestartsNothing) {
   const Json stored = load_value("tests/golden/stored-v1.yaml");
   for (const auto& [name, kind] : std::map<std::string, const model::Kind*>{
            {"connect", &connect::kind()}, {"ray", &ray::kind()}, {"apache", &apache::kind()}}) {
-    const engine::Subject subject =
+    const judge::Subject subject =
         subject_of(*kind, load_objects("examples/" + name + ".yaml"), model::OperatorMode::Absent);
-    EXPECT_EQ(Json::parse(engine::Stamp::of(engine::reconcile(subject).desired.pods[0]).encode()),
+    EXPECT_EQ(Json::parse(judge::Stamp::of(judge::reconcile(subject).desired.pods[0]).encode()),
               json::at(stored, "stamps." + name));
   }
 }
@@ -49,23 +49,24 @@ TEST(StoredFormats, TheFormThatStampsHashIsFrozen) {
 
 TEST(StoredFormats, AStampIsReadWhole) {
   const std::string stored = R"({"added":["labels[a]"],"images":"1","inputs":{"effective a":"2","a":"3"},"version":1})";
-  EXPECT_EQ(Json::parse(engine::Stamp::on({.meta = {.annotations = {{api::keys::stamp, stored}}}}).value().encode()),
+  EXPECT_EQ(Json::parse(judge::Stamp::on({.meta = {.annotations = {{api::keys::stamp, stored}}}}).value().encode()),
             Json::parse(stored));
 }
 
-TEST(StoredFormats, WishesAndHistoryAreReadWhole) {
+TEST(StoredFormats, RouteConfigsAndHistoryAreReadWhole) {
   const Json stored = load_value("tests/golden/stored-v1.yaml");
-  const route::Wishes wishes = route::recorded_wishes({.annotations = {{api::keys::expose, stored["expose"].dump()}}});
-  EXPECT_EQ(Json::parse(json::text(route::encode_wishes(wishes))), stored["expose"]);
+  const route::RouteConfigs route_configs =
+      route::recorded_configs({.annotations = {{api::keys::expose, stored["expose"].dump()}}});
+  EXPECT_EQ(Json::parse(json::text(route::encode_configs(route_configs))), stored["expose"]);
   EXPECT_EQ(rollout::encode_history(rollout::decode_history(stored["history"])), stored["history"]);
-  EXPECT_THAT(error_of([] { route::recorded_wishes({.annotations = {{api::keys::expose, R"({"version":2})"}}}); }),
+  EXPECT_THAT(error_of([] { route::recorded_configs({.annotations = {{api::keys::expose, R"({"version":2})"}}}); }),
               HasSubstr("later release"));
 }
 
 TEST(StoredFormats, FieldsThatWereSetAsideComeBack) {
   const std::string stored = load_value("tests/golden/stored-v1.yaml").at("specFields").dump();
   model::Snapshot snapshot;
-  engine::set_stored(snapshot, {.meta = {.annotations = {{api::keys::set_aside, stored}}}});
+  judge::set_stored(snapshot, {.meta = {.annotations = {{api::keys::set_aside, stored}}}});
   EXPECT_EQ(snapshot.spec(), yaml("{server: {ingress: {hosts: [a.test]}}}"));
 }
 
@@ -73,12 +74,12 @@ TEST(StoredFormats, LostApplications) {
   const std::string stored =
       R"({"applications":{"shop":{"hasConfig":true,"server":"old"}},"restore":true,"version":1})";
   api::Object resource{.meta = {.annotations = {{api::keys::lost_applications, stored}}}};
-  const engine::Losses losses = engine::Losses::on(resource);
+  const judge::Losses losses = judge::Losses::on(resource);
   EXPECT_EQ(losses.encode(), stored);
   EXPECT_THAT(losses.lost_to({.meta = {.uid = "new"}}), ElementsAre("shop"));
   EXPECT_THAT(losses.lost_to({.meta = {.uid = "old"}}), IsEmpty());
   resource.meta.annotations[api::keys::lost_applications] = R"({"version":2})";
-  EXPECT_THAT(error_of([&] { engine::Losses::on(resource); }), HasSubstr("from a later release"));
+  EXPECT_THAT(error_of([&] { judge::Losses::on(resource); }), HasSubstr("from a later release"));
 }
 
 }  // namespace sparkops::testing

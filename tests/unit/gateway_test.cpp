@@ -15,15 +15,17 @@ const std::string lattice_gateways = "application-networking.k8s.aws/gateway-api
 const std::string envoy_gateways = "gateway.envoyproxy.io/gatewayclass-controller";
 const std::string traefik_gateways = "traefik.io/gateway-controller";
 
-engine::Subject on_gateway(const Infrastructure& cluster, const std::string& endpoint, const std::string& more = "",
-                           const std::string& listener = "") {
-  const std::string wishes = "{" + endpoint + ": {hosts: [a.test], allowUnauthenticated: true, gateway: infra/public" +
-                             listener + ", " + more + "}}";
-  return cluster.seen_by(endpoint == "connect" || endpoint == "ui" ? wishing_spark(wishes) : wishing_ray(wishes));
+judge::Subject on_gateway(const Infrastructure& cluster, const std::string& endpoint, const std::string& more = "",
+                          const std::string& listener = "") {
+  const std::string route_configs = "{" + endpoint +
+                                    ": {hosts: [a.test], allowUnauthenticated: true, gateway: infra/public" + listener +
+                                    ", " + more + "}}";
+  return cluster.seen_by(endpoint == "connect" || endpoint == "ui" ? exposed_spark(route_configs)
+                                                                   : exposed_ray(route_configs));
 }
 
-engine::Subject under(const std::string& controller, const std::string& endpoint, const std::string& more = "",
-                      const std::string& listener = "") {
+judge::Subject under(const std::string& controller, const std::string& endpoint, const std::string& more = "",
+                     const std::string& listener = "") {
   return on_gateway(Infrastructure::with_gateway(controller), endpoint, more, listener);
 }
 
@@ -32,12 +34,12 @@ Json route_status(const std::string& controller, const std::string& status, cons
               ", conditions: [{type: Accepted, status: '" + status + "', reason: " + reason + "}]}]}");
 }
 
-/// Stores the wished route of that type, with a status.
-void answer_route(engine::Subject& subject, const api::Type& type, const Json& status) {
-  Json route = wished(subject, type);
+/// Stores the route configed route of that type, with a status.
+void answer_route(judge::Subject& subject, const api::Type& type, const Json& status) {
+  Json route = wanted(subject, type);
   route["status"] = status;
   route["metadata"]["creationTimestamp"] = format_time(subject.snapshot.now);
-  surround(subject, type, route.dump());
+  add_related(subject, type, route.dump());
 }
 
 }  // namespace
@@ -52,7 +54,7 @@ TEST(GatewayRoutes, TakeTheAddressOfTheListenerThatServesTheHost) {
         - {name: plain, protocol: HTTP, port: 8080}
         - {name: secure, protocol: HTTPS, port: 8443, hostname: '*.secure.test'})");
   const auto url_for = [&](const std::string& host, const std::string& name) {
-    return url_of(cluster.seen_by(wishing_spark("{ui: {hosts: [" + host + "], gateway: " + name + "}}")));
+    return url_of(cluster.seen_by(exposed_spark("{ui: {hosts: [" + host + "], gateway: " + name + "}}")));
   };
   EXPECT_EQ(url_for("a.secure.test", "infra/public"), "https://a.secure.test:8443");
   EXPECT_EQ(url_for("a.secure.test", "infra/public/plain"), "http://a.secure.test:8080");
@@ -62,32 +64,32 @@ TEST(GatewayRoutes, TakeTheAddressOfTheListenerThatServesTheHost) {
 
 TEST(GatewayProfiles, CarryGrpcWithNoLimitOfFifteenSeconds) {
   for (const std::string& controller : {envoy_gateways, std::string("projectcontour.io/gateway-controller")}) {
-    EXPECT_EQ(wished(under(controller, "connect"), http_route)["spec"]["rules"][0]["timeouts"]["request"], "0s");
-    EXPECT_TRUE(wished(under(controller, "connect"), grpc_route).is_null());
+    EXPECT_EQ(wanted(under(controller, "connect"), http_route)["spec"]["rules"][0]["timeouts"]["request"], "0s");
+    EXPECT_TRUE(wanted(under(controller, "connect"), grpc_route).is_null());
   }
   for (const std::string& controller : {traefik_gateways, alb_gateways, std::string("istio.io/gateway-controller")})
-    EXPECT_FALSE(wished(under(controller, "connect"), grpc_route).is_null());
+    EXPECT_FALSE(wanted(under(controller, "connect"), grpc_route).is_null());
   EXPECT_THAT(routes_of(under("konghq.com/kic-gateway-controller", "connect")),
               AllOf(HasSubstr(R"(konghq.com/protocol":"grpc")"), HasSubstr(R"(read-timeout":"3600000")")));
 }
 
 TEST(GatewayProfiles, GiveGkePoliciesAndNoTimeouts) {
   for (const char* endpoint : {"connect", "ui", "dashboard", "client", "serve"}) {
-    const engine::Subject subject = under(gke_gateways, endpoint);
-    EXPECT_THAT(wished(subject, http_route).dump(), AllOf(HasSubstr("backendRefs"), Not(HasSubstr("timeouts"))));
-    EXPECT_EQ(wished(subject, gcp_backend_policy)["spec"]["default"]["timeoutSec"], 3600);
+    const judge::Subject subject = under(gke_gateways, endpoint);
+    EXPECT_THAT(wanted(subject, http_route).dump(), AllOf(HasSubstr("backendRefs"), Not(HasSubstr("timeouts"))));
+    EXPECT_EQ(wanted(subject, gcp_backend_policy)["spec"]["default"]["timeoutSec"], 3600);
   }
-  EXPECT_EQ(wished(under(gke_gateways, "connect"), health_check_policy)["spec"]["default"]["config"]["type"], "TCP");
-  EXPECT_THAT(wished(under(gke_gateways, "ui"), health_check_policy).dump(), HasSubstr("/api/v1/version"));
+  EXPECT_EQ(wanted(under(gke_gateways, "connect"), health_check_policy)["spec"]["default"]["config"]["type"], "TCP");
+  EXPECT_THAT(wanted(under(gke_gateways, "ui"), health_check_policy).dump(), HasSubstr("/api/v1/version"));
 }
 
 TEST(GatewayProfiles, LeaveAServiceToThePolicyThatItsUserWrote) {
   Infrastructure cluster = Infrastructure::with_gateway(gke_gateways);
   cluster.add(gcp_backend_policy,
               "{metadata: {name: iap}, spec: {targetRef: {kind: Service, name: demo-sparkops-ui}}}");
-  EXPECT_TRUE(wished(on_gateway(cluster, "ui"), gcp_backend_policy).is_null());
+  EXPECT_TRUE(wanted(on_gateway(cluster, "ui"), gcp_backend_policy).is_null());
   EXPECT_THAT(routes_of(on_gateway(cluster, "ui")), HasSubstr("so yours, iap, must say"));
-  EXPECT_FALSE(wished(on_gateway(cluster, "connect"), gcp_backend_policy).is_null());
+  EXPECT_FALSE(wanted(on_gateway(cluster, "connect"), gcp_backend_policy).is_null());
 }
 
 TEST(GatewayProfiles, WriteNothingThatStopsASharedAlb) {
@@ -95,13 +97,13 @@ TEST(GatewayProfiles, WriteNothingThatStopsASharedAlb) {
               ElementsAre("create targetgroupconfiguration/demo-sparkops-ui", "create service/demo-sparkops-ui",
                           "create httproute/demo-sparkops-ui"));
   EXPECT_THAT(routes_of(under(alb_gateways, "ui", "path: /p")), HasSubstr("refused: the controller alb cannot tell"));
-  engine::Subject with_base = under(alb_gateways, "ui", "path: /p");
+  judge::Subject with_base = under(alb_gateways, "ui", "path: /p");
   patch_spec(with_base, yaml("{sparkConf: {spark.ui.proxyBase: /p}}"));
-  EXPECT_THAT(wished(with_base, http_route).dump(), AllOf(HasSubstr("URLRewrite"), Not(HasSubstr("Header"))));
+  EXPECT_THAT(wanted(with_base, http_route).dump(), AllOf(HasSubstr("URLRewrite"), Not(HasSubstr("Header"))));
 
   Infrastructure cluster = Infrastructure::with_gateway(alb_gateways);
   cluster.missing = {target_group};
-  EXPECT_EQ(wished(on_gateway(cluster, "ui"), target_group_beta)["spec"]["defaultConfiguration"]["targetType"], "ip");
+  EXPECT_EQ(wanted(on_gateway(cluster, "ui"), target_group_beta)["spec"]["defaultConfiguration"]["targetType"], "ip");
   cluster.missing.push_back(target_group_beta);
   EXPECT_THAT(route_steps(on_gateway(cluster, "ui")), IsEmpty());
   cluster.missing.clear();
@@ -113,7 +115,7 @@ TEST(GatewayProfiles, WriteNothingThatStopsASharedAlb) {
 }
 
 TEST(GatewayProfiles, RefuseWhatTheyCannotCarryAndNameForward) {
-  for (const engine::Subject& subject :
+  for (const judge::Subject& subject :
        {under(alb_gateways, "connect", "", "/http"), under(lattice_gateways, "connect"),
         under(lattice_gateways, "dashboard", "path: /p"), under(envoy_gateways, "client")}) {
     EXPECT_THAT(routes_of(subject), AllOf(HasSubstr("refused: the controller"), HasSubstr("kubectl sparkops forward")));
@@ -133,30 +135,31 @@ TEST(GatewayProfiles, AreNotGuessedWhereAWrongOneCouldStopOthers) {
   Infrastructure cluster = Infrastructure::with_gateway(alb_gateways);
   cluster.forbidden = {gateway, gateway_class};
   EXPECT_THAT(routes_of(on_gateway(cluster, "ui")), HasSubstr("refused: cannot tell which controller"));
-  EXPECT_FALSE(wished(on_gateway(cluster, "ui", "controller: alb"), target_group).is_null());
+  EXPECT_FALSE(wanted(on_gateway(cluster, "ui", "controller: alb"), target_group).is_null());
 
-  engine::Subject beside_another = on_gateway(cluster, "ui");
-  surround(beside_another, http_route,
-           Json{{"metadata", {{"name", "shop"}}}, {"status", route_status(alb_gateways, "True", "Accepted")}}.dump());
-  EXPECT_FALSE(wished(cluster.seen_by(beside_another), target_group).is_null());
+  judge::Subject beside_another = on_gateway(cluster, "ui");
+  add_related(
+      beside_another, http_route,
+      Json{{"metadata", {{"name", "shop"}}}, {"status", route_status(alb_gateways, "True", "Accepted")}}.dump());
+  EXPECT_FALSE(wanted(cluster.seen_by(beside_another), target_group).is_null());
 
   cluster.missing = {target_group, target_group_beta};
-  const engine::Subject far_from_aws = on_gateway(cluster, "ui");
-  EXPECT_TRUE(engine::reconcile(far_from_aws).routes.awaits_status);
+  const judge::Subject far_from_aws = on_gateway(cluster, "ui");
+  EXPECT_TRUE(judge::reconcile(far_from_aws).routes.awaits_status);
 }
 
 TEST(GatewayProfiles, OfAnUnknownControllerFollowTheFeaturesOfItsClass) {
   Infrastructure cluster = Infrastructure::with_gateway("example.com/any");
   EXPECT_THAT(routes_of(on_gateway(cluster, "ui")), AllOf(HasSubstr("no profile"), HasSubstr("timeouts")));
   cluster.objects.front().body["status"] = yaml("{supportedFeatures: [{name: HTTPRoute}]}");
-  EXPECT_THAT(wished(on_gateway(cluster, "connect"), http_route).dump(),
+  EXPECT_THAT(wanted(on_gateway(cluster, "connect"), http_route).dump(),
               AllOf(HasSubstr("backendRefs"), Not(HasSubstr("timeouts"))));
   EXPECT_THAT(routes_of(on_gateway(cluster, "ui", "path: /p")), HasSubstr("cannot strip"));
 }
 
 TEST(FormatOneRoutes, OnTraefikAreInSyncAndOnAnAlbAreMadeHarmless) {
-  engine::Subject routed = under(traefik_gateways, "ui", "path: /p");
-  EXPECT_EQ(wished(routed, http_route)["metadata"]["annotations"]["kubectl-sparkops/controller"], "gateway");
+  judge::Subject routed = under(traefik_gateways, "ui", "path: /p");
+  EXPECT_EQ(wanted(routed, http_route)["metadata"]["annotations"]["kubectl-sparkops/controller"], "gateway");
   store_routes(routed);
   EXPECT_THAT(route_steps(routed), IsEmpty());
 
@@ -167,7 +170,7 @@ TEST(FormatOneRoutes, OnTraefikAreInSyncAndOnAnAlbAreMadeHarmless) {
 }
 
 TEST(FormatOneRoutes, OfAnotherKindGoOnlyOnceTheNewOneIsAccepted) {
-  engine::Subject routed = under(traefik_gateways, "connect");
+  judge::Subject routed = under(traefik_gateways, "connect");
   store_routes(routed);
   routed = Infrastructure::with_gateway(envoy_gateways).seen_by(routed);
   const std::string deletion = "delete grpcroute/demo-sparkops-connect";
@@ -184,15 +187,15 @@ TEST(FormatOneRoutes, OfAnotherKindGoOnlyOnceTheNewOneIsAccepted) {
 }
 
 TEST(MovedRoutes, OutliveTheStartOfACloudsBalancerUnlessTheirHostIsGivenUp) {
-  engine::Subject routed = wishing_spark("{ui: {hosts: [a.test], controller: traefik}}");
+  judge::Subject routed = exposed_spark("{ui: {hosts: [a.test], controller: traefik}}");
   store_routes(routed);
   const auto moved_to = [&](const std::string& host) {
-    wish(routed, "{ui: {hosts: [" + host + "], gateway: infra/public}}");
+    route_config(routed, "{ui: {hosts: [" + host + "], gateway: infra/public}}");
     return Infrastructure::with_gateway(gke_gateways).seen_by(routed);
   };
   const std::string deletion = "delete ingress/demo-sparkops-ui";
   EXPECT_THAT(route_steps(moved_to("b.test")), Contains(deletion));
-  engine::Subject moved = moved_to("a.test");
+  judge::Subject moved = moved_to("a.test");
   answer_route(moved, http_route, route_status(gke_gateways, "True", "Accepted"));
   EXPECT_THAT(route_steps(moved), Contains(AllOf(HasSubstr(deletion), HasSubstr("DNS can follow"))));
   moved.snapshot.now += route::cloud_lag;
@@ -200,7 +203,7 @@ TEST(MovedRoutes, OutliveTheStartOfACloudsBalancerUnlessTheirHostIsGivenUp) {
 }
 
 TEST(Overlap, OfGatewayRoutesIsAnErrorOnOneListenerHostAndPath) {
-  const model::Manifest ours{http_route, wished(under(traefik_gateways, "ui", "path: /p", "/https"), http_route)};
+  const model::Manifest ours{http_route, wanted(under(traefik_gateways, "ui", "path: /p", "/https"), http_route)};
   const auto against = [&](const api::Type& type, const std::string& parent, const std::string& rule) {
     const Json theirs = yaml("{metadata: {namespace: infra, name: other}, spec: {hostnames: [a.test], parentRefs: [" +
                              parent + "], rules: [" + rule + "]}}");

@@ -21,7 +21,7 @@ class Revisions : public ::testing::Test {
 
   void begin(rollout::History& history, const std::string& image) {
     patch_spec(subject, {{"image", image}});
-    history.begin(engine::reconcile(subject), "to " + image);
+    history.begin(judge::reconcile(subject), "to " + image);
   }
 
   void roll(rollout::History& history, const std::string& image, Ending ending) {
@@ -31,7 +31,7 @@ class Revisions : public ::testing::Test {
 
   /// Zero where there is none.
   int undo_target(const rollout::History& history) const {
-    const rollout::Revision* previous = history.previous(engine::reconcile(subject).desired);
+    const rollout::Revision* previous = history.previous(judge::reconcile(subject).desired);
     return previous == nullptr ? 0 : previous->number;
   }
 
@@ -45,7 +45,7 @@ class Revisions : public ::testing::Test {
     return rollout::decode_history(Json::parse(crypto::base64_decode(encoded).value()));
   }
 
-  engine::Subject subject = running_example(connect::kind(), "connect");
+  judge::Subject subject = running_example(connect::kind(), "connect");
   std::vector<kube::Request> requests;
 
  private:
@@ -77,7 +77,7 @@ TEST_F(Revisions, AnUnfinishedOneIsTakenUpOrEnded) {
 TEST_F(Revisions, OfASpecThatWasEditedAwayOnlyTheImagesAreKnown) {
   rollout::History history = open({{404}});
   patch_spec(subject, {{"image", "a:2"}});
-  history.note_running(engine::reconcile(subject));
+  history.note_running(judge::reconcile(subject));
   EXPECT_EQ(history.numbered(1).images, (StringMap{{"server", "lab.test/spark:a"}, {"executors", "lab.test/spark:a"}}));
   EXPECT_TRUE(history.numbered(1).spec.is_null());
 }
@@ -122,10 +122,10 @@ TEST_F(Revisions, UndoPrefersWhatServedToWhatWasNeverAwaited) {
 
 TEST_F(Revisions, OneThatIsLaterFoundRunningHasServed) {
   rollout::History history = open({{404}, {200, {}, "{}"}});
-  history.begin(engine::reconcile(subject), "first");
+  history.begin(judge::reconcile(subject), "first");
   history.end(Ending::NotAwaited);
   EXPECT_FALSE(history.numbered(1).served);
-  history.note_running(engine::reconcile(subject));
+  history.note_running(judge::reconcile(subject));
   save(history);
   EXPECT_TRUE(saved().at(0).served);
   EXPECT_EQ(saved().at(0).ending, Ending::NotAwaited);
@@ -135,7 +135,7 @@ TEST_F(Revisions, SayWhoRanThemAndWhatTheyChanged) {
   rollout::History history;
   roll(history, "lab.test/spark:a", Ending::Succeeded);
   patch_spec(subject, yaml("{image: 'lab.test/spark:b', sparkConf: {db.password: hunter2}}"));
-  history.begin(engine::reconcile(subject), "rollout", "ana");
+  history.begin(judge::reconcile(subject), "rollout", "ana");
   const rollout::History stored(rollout::decode_history(rollout::encode_history(history.revisions())));
   EXPECT_EQ(stored.numbered(2).user, "ana");
   EXPECT_FALSE(stored.changes_in(1).has_value());

@@ -2,6 +2,7 @@
 #include "kube/watch.hpp"
 #include "sparkops/kube/http.hpp"
 #include "support/checks.hpp"
+#include "support/machine.hpp"
 #include "support/scripted_server.hpp"
 
 namespace sparkops::testing {
@@ -70,12 +71,20 @@ TEST(Kubeconfig, NamesTheLineOfAMistake) {
   EXPECT_THAT(error_of([] { kube::parse_kubeconfig("users:\n- name: a\n- name: a\n", "config"); }),
               HasSubstr("config:3: users[1].name is the name of an earlier user"));
   EXPECT_EQ(kube::parse_kubeconfig("users: [{name: a, user: {tokenFile: t}}]", "/home/config").users.at("a").token_file,
-            "/home/t");
+            (std::filesystem::absolute("/home") / "t").string());
+}
+
+TEST(Response, TellsTheServersTime) {
+  const auto date = [](const char* text) { return kube::Response{.headers = {{"date", text}}}.date(); };
+  EXPECT_EQ(date("Thu, 31 Dec 2026 06:09:18 GMT"), parse_time("2026-12-31T06:09:18Z"));
+  EXPECT_EQ(date("Thursday, 31-Dec-26 06:09:18 GMT"), parse_time("2026-12-31T06:09:18Z"));
+  EXPECT_FALSE(date("soon"));
+  EXPECT_FALSE(kube::Response().date());
 }
 
 TEST(Proxy, FollowsGosRules) {
-  setenv("HTTPS_PROXY", "proxy:3128", 1);
-  setenv("NO_PROXY", "10.0.0.0/8, .corp.test,only.test:8443", 1);
+  const Variable named("HTTPS_PROXY", "proxy:3128");
+  const Variable exempt("NO_PROXY", "10.0.0.0/8, .corp.test,only.test:8443");
   const auto proxy = [](const std::string& host) {
     return kube::proxy_from_environment(kube::Url::parse("https://" + host).value());
   };

@@ -22,6 +22,16 @@ TEST(Manifest, ReadsAFileAsEditorsSaveIt) {
   }
 }
 
+TEST(Manifest, ReadsUtf16InBothOrders) {
+  using namespace std::string_literals;
+  EXPECT_EQ(yaml("\xFF\xFEk\0:\0 \0\x3D\xD8\x00\xDE\r\0\n\0"s)["k"], "😀");
+  EXPECT_EQ(yaml("\xFE\xFF\0k\0:\0 \xD8\x3D\xDE\x00\0\xE9"s)["k"], "😀é");
+  EXPECT_THAT(error_of([] { yaml("\xFF\xFEk\0\n\0\x3D\xD8"s); }), HasSubstr("test:2: is not UTF-16"));
+  EXPECT_THAT(error_of([] { yaml("\xFF\xFEk\0:"s); }), HasSubstr("test:1: ends in half a UTF-16 character"));
+  EXPECT_THAT(error_of([] { yaml("a: 1\rb: \x01"); }), HasSubstr("test:2: has a control character"));
+  EXPECT_EQ(manifest::parse("\uFEFFa: 1\n\uFEFF---\nb: 2\n", "joined").size(), 2U);
+}
+
 TEST(Manifest, NamesTheLineOfWhatIsWrong) {
   EXPECT_THAT(error_of([] { yaml("a: 1\nb: \"open\nc: 2\n"); }), HasSubstr("test:2: a quote is never closed"));
   EXPECT_THAT(error_of([] { yaml("a:\n\tb: 1\n\tc: 2\n"); }), HasSubstr("Line 2 is indented with a tab"));

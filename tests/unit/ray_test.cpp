@@ -1,20 +1,20 @@
 #include "sparkops/kinds/ray.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/overlay.hpp"
+#include "sparkops/judge/overlay.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
 
 namespace sparkops::testing {
 namespace {
 
-engine::Subject ray_case(const std::string& file, std::string_view name = {}) {
+judge::Subject ray_case(const std::string& file, std::string_view name = {}) {
   return started(
       subject_of(ray::kind(), load_objects("tests/cases/" + file + ".yaml"), model::OperatorMode::Present, name));
 }
 
-void set_ray_image(engine::Subject& subject, const std::string& group = {}) {
-  engine::edit_spec(subject, engine::load_workload(subject)->with_image("other:1", group).spec);
+void set_ray_image(judge::Subject& subject, const std::string& group = {}) {
+  judge::edit_spec(subject, judge::load_workload(subject)->with_image("other:1", group).spec);
 }
 
 std::vector<int> waves_of(const model::Plan& plan) {
@@ -29,24 +29,24 @@ std::vector<int> waves_of(const model::Plan& plan) {
 
 TEST(RayDrift, SeesNoneInWhatKubeRayMadeAndEveryEdit) {
   REQUIRE_SHARED_FILES();
-  const engine::Subject fresh = subject_of(
-      ray::kind(), load_objects(shared_path("captured/kuberay-1.8.0-cluster.json")), model::OperatorMode::Present);
+  const judge::Subject fresh = subject_of(ray::kind(), load_objects(shared_path("captured/kuberay-1.8.0-cluster.json")),
+                                          model::OperatorMode::Present);
   EXPECT_EQ(restarts_after(fresh, "{}"), 0);
   for (const char* edit : {"{headGroupSpec: {rayStartParams: {object-store-memory: null}}}",
                            "{headGroupSpec: {template: {spec: {hostIPC: true}}}}", "{authOptions: {mode: token}}",
                            "{enableInTreeAutoscaling: true}"}) {
     EXPECT_EQ(restarts_after(fresh, edit), 3) << edit;
   }
-  engine::Subject workers = fresh;
+  judge::Subject workers = fresh;
   set_ray_image(workers, "cpu");
-  EXPECT_THAT(waves_of(engine::reconcile(workers).plan), ElementsAre(1, 2));
+  EXPECT_THAT(waves_of(judge::reconcile(workers).plan), ElementsAre(1, 2));
 }
 
 TEST(RayCases, HeadWaitsForWorkers) {
-  engine::Subject subject = ray_case("rc-01-head-waits-for-workers");
+  judge::Subject subject = ray_case("rc-01-head-waits-for-workers");
   set_ray_image(subject, "head");
-  wish(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  route_config(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
+  const judge::Reconciliation pass = judge::reconcile(subject);
   EXPECT_THAT(waves_of(pass.plan), ElementsAre(1, 1, 1));
   EXPECT_FALSE(pass.desired.pods[0].short_grace);
   EXPECT_THAT(pass.endpoints[0].no_token_because, HasSubstr("version is unknown"));
@@ -54,75 +54,75 @@ TEST(RayCases, HeadWaitsForWorkers) {
 }
 
 TEST(RayCases, LoginProxySidecar) {
-  engine::Subject subject = ray_case("rc-03-login-proxy-sidecar");
+  judge::Subject subject = ray_case("rc-03-login-proxy-sidecar");
   set_defaults(subject, {{"dashboard.enabled", "true"}, {"dashboard.urlFormat", "{{$appName}}.test"}});
-  EXPECT_THAT(engine::reconcile(subject).routes.objects, IsEmpty());
-  EXPECT_THAT(remarks_of(engine::reconcile(subject).plan), HasSubstr("--port 8443"));
-  wish(subject, "{dashboard: {port: 8443}}");
-  EXPECT_EQ(engine::reconcile(subject).routes.addresses.at(0).login.method, model::LoginMethod::Sidecar);
+  EXPECT_THAT(judge::reconcile(subject).routes.objects, IsEmpty());
+  EXPECT_THAT(remarks_of(judge::reconcile(subject).plan), HasSubstr("--port 8443"));
+  route_config(subject, "{dashboard: {port: 8443}}");
+  EXPECT_EQ(judge::reconcile(subject).routes.addresses.at(0).login.method, model::LoginMethod::Sidecar);
   set_ray_image(subject);
   EXPECT_THAT(subject.snapshot.spec().dump(), HasSubstr("login-proxy@sha256"));
 }
 
 TEST(RayCases, GitOpsAndTheAutoscaler) {
-  engine::Subject shared = ray_case("rc-04-gitops-autoscaler", "shared");
+  judge::Subject shared = ray_case("rc-04-gitops-autoscaler", "shared");
   change_pod(shared.snapshot.pods[0], [](Json& pod) {
     pod["spec"]["containers"].push_back(yaml("{name: autoscaler, image: registry.example.com/ml/ray:2.52.0-py311}"));
   });
   shared.snapshot.pods.push_back(shared.snapshot.pods.back());
-  EXPECT_TRUE(engine::reconcile(shared).plan.in_sync());
-  EXPECT_THAT(remarks_of(engine::reconcile(shared).plan), HasSubstr("group gpu is on 2.49.2"));
-  EXPECT_THAT(engine::load_workload(shared)->with_image("other:1", "").notes.at(0).text, HasSubstr("group gpu stays"));
-  wish(shared, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
-  EXPECT_THAT(engine::reconcile(shared).routes.objects.back().body.dump(),
+  EXPECT_TRUE(judge::reconcile(shared).plan.in_sync());
+  EXPECT_THAT(remarks_of(judge::reconcile(shared).plan), HasSubstr("group gpu is on 2.49.2"));
+  EXPECT_THAT(judge::load_workload(shared)->with_image("other:1", "").notes.at(0).text, HasSubstr("group gpu stays"));
+  route_config(shared, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
+  EXPECT_THAT(judge::reconcile(shared).routes.objects.back().body.dump(),
               Not(::testing::AnyOf(HasSubstr("argocd"), HasSubstr("shared-head-ingress"))));
 
-  engine::Subject selfrolling = ray_case("rc-04-gitops-autoscaler", "selfrolling");
+  judge::Subject selfrolling = ray_case("rc-04-gitops-autoscaler", "selfrolling");
   set_ray_image(selfrolling);
-  EXPECT_FALSE(engine::reconcile(selfrolling).operator_replaces);
+  EXPECT_FALSE(judge::reconcile(selfrolling).operator_replaces);
   selfrolling.snapshot.pods[0].meta.annotations["ray.io/upgrade-strategy-recreate-hash"] = "H";
-  EXPECT_TRUE(engine::reconcile(selfrolling).operator_replaces);
+  EXPECT_TRUE(judge::reconcile(selfrolling).operator_replaces);
 }
 
 TEST(RayCases, KueueMultiHost) {
-  engine::Subject subject = ray_case("rc-05-kueue-multi-host");
+  judge::Subject subject = ray_case("rc-05-kueue-multi-host");
   change_pod(subject.snapshot.pods[0], [](Json& pod) {
     pod["spec"]["containers"].push_back(yaml("{name: autoscaler, image: registry.example.com/ml/ray:2.52.0-py311}"));
   });
   for (api::Pod& pod : subject.snapshot.pods)
     change_pod(pod, [](Json& body) { body["spec"].erase("schedulingGates"); });
-  EXPECT_TRUE(engine::reconcile(subject).plan.in_sync());
+  EXPECT_TRUE(judge::reconcile(subject).plan.in_sync());
   set_ray_image(subject, "slices");
-  EXPECT_THAT(waves_of(engine::reconcile(subject).plan), ElementsAre(1, 1, 1, 1, 2, 2, 2, 2));
+  EXPECT_THAT(waves_of(judge::reconcile(subject).plan), ElementsAre(1, 1, 1, 1, 2, 2, 2, 2));
   EXPECT_EQ(restarts_after(subject, "{suspend: true}"), 0);
 }
 
 TEST(RayCases, RayServiceChild) {
-  engine::Subject subject = ray_case("rc-06-rayservice-child-pinned-storage");
+  judge::Subject subject = ray_case("rc-06-rayservice-child-pinned-storage");
   EXPECT_EQ(ray::kind().holder_of(subject.snapshot.resource).value().brief(), "rayservice/ranker");
-  wish(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
+  route_config(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
   set_ray_image(subject);
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const judge::Reconciliation pass = judge::reconcile(subject);
   EXPECT_THAT(remarks_of(pass.plan), HasSubstr("refused: RayService \"ranker\" owns this cluster"));
   EXPECT_THAT(remarks_of(pass.plan), HasSubstr("pinned to \"ranker-state\""));
   EXPECT_EQ(pass.routes.addresses.at(0).service, "ranker-head-svc");
 }
 
 TEST(RayScale, OldWorkersGoTogetherWhereAKilledRunLeftNoHead) {
-  engine::Subject subject =
+  judge::Subject subject =
       started(subject_of(ray::kind(), load_objects("examples/ray.yaml"), model::OperatorMode::Absent));
   subject.snapshot.pods.erase(subject.snapshot.pods.begin());
   set_ray_image(subject);
-  EXPECT_THAT(waves_of(engine::reconcile(subject).plan), ElementsAre(1, 1));
+  EXPECT_THAT(waves_of(judge::reconcile(subject).plan), ElementsAre(1, 1));
 }
 
 TEST(RayScale, OfTwoHeadsOursGoes) {
-  engine::Subject subject = ray_case("rc-03-login-proxy-sidecar");
+  judge::Subject subject = ray_case("rc-03-login-proxy-sidecar");
   api::Pod ours = subject.snapshot.pods[0];
   ours.meta.name = "ours";
   subject.snapshot.pods[0].meta.writers[0].manager = "kuberay-operator";
   subject.snapshot.pods.push_back(ours);
-  const model::Plan plan = engine::reconcile(subject).plan;
+  const model::Plan plan = judge::reconcile(subject).plan;
   ASSERT_EQ(plan.steps.size(), 1);
   EXPECT_EQ(plan.steps[0].action(), model::Action::Delete);
   EXPECT_EQ(plan.steps[0].target.name, "ours");
@@ -139,14 +139,14 @@ TEST(RayImport, NeverStoresAnIngressThatWouldLoseItsHost) {
 }
 
 TEST(RayEdits, PutOneSetBackAtItsPresentScale) {
-  engine::Subject subject = running_example(ray::kind(), "ray");
+  judge::Subject subject = running_example(ray::kind(), "ray");
   const Json earlier = subject.snapshot.spec();
-  Json spec = engine::load_workload(subject)->with_image("rayproject/ray:2.55.0", "").spec;
+  Json spec = judge::load_workload(subject)->with_image("rayproject/ray:2.55.0", "").spec;
   spec["workerGroupSpecs"][0]["replicas"] = 4;
   spec["workerGroupSpecs"].push_back(spec["workerGroupSpecs"][0]);
   spec["workerGroupSpecs"][1]["groupName"] = "added";
   patch_spec(subject, spec);
-  const auto workload = engine::load_workload(subject);
+  const auto workload = judge::load_workload(subject);
 
   Json wanted = spec;
   wanted["workerGroupSpecs"][0]["template"] = earlier["workerGroupSpecs"][0]["template"];
@@ -160,27 +160,27 @@ TEST(RayEdits, PutOneSetBackAtItsPresentScale) {
 }
 
 TEST(RayVersion, MovesWithATagThatIsOne) {
-  engine::Subject subject = running_example(ray::kind(), "ray");
+  judge::Subject subject = running_example(ray::kind(), "ray");
   const auto version_after = [&](const std::string& image, const std::string& group = {}) {
-    return json::text(engine::load_workload(subject)->with_image(image, group).spec, "rayVersion");
+    return json::text(judge::load_workload(subject)->with_image(image, group).spec, "rayVersion");
   };
   EXPECT_EQ(version_after("rayproject/ray:2.52.1-py311"), "2.52.1");
   EXPECT_EQ(version_after("rayproject/ray:2.52.1", "cpu"), "2.54.0");
   EXPECT_EQ(version_after("corp/ray:1.7.0"), "2.54.0");
-  patch_spec(subject, engine::load_workload(subject)->with_image("corp/ml:2.54.0", "").spec);
+  patch_spec(subject, judge::load_workload(subject)->with_image("corp/ml:2.54.0", "").spec);
   EXPECT_EQ(version_after("corp/ml:2.50.0"), "2.50.0");
 }
 
 TEST(RayVersion, StopsAnImageThatLacksWhatItPromises) {
-  const engine::Subject subject = running_example(ray::kind(), "ray");
-  const auto workload = engine::load_workload(subject);
+  const judge::Subject subject = running_example(ray::kind(), "ray");
+  const auto workload = judge::load_workload(subject);
   EXPECT_FALSE(workload->judge_images({{"head", "corp/ml:new", "versions 2.53.0 3.11.2"}}));
   EXPECT_THAT(workload->judge_images({{"head", "corp/ml:old", "versions 2.52.1 3.11.2"}}).value().hint,
               HasSubstr("Set spec.rayVersion to 2.52.1"));
 }
 
 TEST(RayWorkers, FindTheHeadInAnyDomainAndOlderOnesStay) {
-  engine::Subject subject =
+  judge::Subject subject =
       started(subject_of(ray::kind(), load_objects("examples/ray.yaml"), model::OperatorMode::Absent));
   for (api::Pod& pod : subject.snapshot.pods) {
     EXPECT_THAT(std::string(pod.spec.text()), Not(HasSubstr("cluster.local")));
@@ -188,7 +188,7 @@ TEST(RayWorkers, FindTheHeadInAnyDomainAndOlderOnesStay) {
         text::replace_all(std::string(pod.spec.text()), ".default.svc", ".default.svc.cluster.local");
     pod.spec = PackedJson::pack(Json::parse(older));
   }
-  const engine::Reconciliation pass = engine::reconcile(subject);
+  const judge::Reconciliation pass = judge::reconcile(subject);
   for (const model::Member& member : pass.assessment.sets.at(1).members) {
     EXPECT_THAT(member.differences, IsEmpty());
     EXPECT_THAT(pass.assessment.sets.at(1).compare(*member.pod), IsEmpty());

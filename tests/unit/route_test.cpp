@@ -4,15 +4,15 @@ namespace sparkops::testing {
 namespace {
 
 std::string route_for(const std::string& controller, const std::string& endpoint, const std::string& more) {
-  return routes_of(wishing_spark("{" + endpoint + ": {hosts: [a.test], allowUnauthenticated: true, controller: " +
+  return routes_of(exposed_spark("{" + endpoint + ": {hosts: [a.test], allowUnauthenticated: true, controller: " +
                                  controller + ", " + more + "}}"));
 }
 
 std::string route_in_class(const std::string& name, const std::string& controller) {
-  engine::Subject subject = wishing_spark("{ui: {hosts: [a.test], className: " + name + "}}");
+  judge::Subject subject = exposed_spark("{ui: {hosts: [a.test], className: " + name + "}}");
   if (!controller.empty())
-    surround(subject, api::types::ingress_class,
-             "{metadata: {name: " + name + "}, spec: {controller: " + controller + "}}");
+    add_related(subject, api::types::ingress_class,
+                "{metadata: {name: " + name + "}, spec: {controller: " + controller + "}}");
   return routes_of(subject);
 }
 
@@ -77,12 +77,12 @@ TEST(Profiles, AreFoundByTheControllerOrByANameThatItGoesBy) {
 }
 
 TEST(Profiles, NeverRewriteARuleWithNoHost) {
-  EXPECT_THAT(routes_of(wishing_spark("{ui: {path: /p}}")), HasSubstr("the path /p is not stripped"));
+  EXPECT_THAT(routes_of(exposed_spark("{ui: {path: /p}}")), HasSubstr("the path /p is not stripped"));
   for (const std::string& name : route::ingress_controller_names()) {
     const auto annotations_at = [&](const std::string& path) {
-      const engine::Subject subject = wishing_spark("{ui: {path: " + path + ", controller: " + name + "}}");
+      const judge::Subject subject = exposed_spark("{ui: {path: " + path + ", controller: " + name + "}}");
       Json annotations;
-      for (const model::Manifest& object : engine::reconcile(subject).routes.objects)
+      for (const model::Manifest& object : judge::reconcile(subject).routes.objects)
         annotations.push_back(json::at(object.body, "metadata.annotations"));
       return annotations;
     };
@@ -90,7 +90,7 @@ TEST(Profiles, NeverRewriteARuleWithNoHost) {
   }
 }
 
-TEST(Wishes, ThatCannotWorkAreRefused) {
+TEST(RouteConfigs, ThatCannotWorkAreRefused) {
   for (const auto& [fields, cause] :
        StringMap{{"hosts: ['http://a.test']", "is not a DNS name"},
                  {"hosts: [10.0.0.1]", "An IP address will not do"},
@@ -102,7 +102,7 @@ TEST(Wishes, ThatCannotWorkAreRefused) {
                  {"gateway: public", "must be NAMESPACE/NAME"},
                  {"port: 70000", "between 1 and 65535"},
                  {"controller: nginxx", "there is no profile"}}) {
-    EXPECT_THAT(error_of([&, &given = fields] { routes_of(wishing_spark("{ui: {" + given + "}}")); }),
+    EXPECT_THAT(error_of([&, &given = fields] { routes_of(exposed_spark("{ui: {" + given + "}}")); }),
                 HasSubstr(cause));
   }
 }
@@ -121,19 +121,19 @@ TEST(Overlap, IsAnErrorOnTheSamePathAndAWarningWhereARewriteSharesTheHost) {
 }
 
 TEST(MovedRoutes, AreMadeBeforeTheOldOneGoesUnlessAnIngressIsRenamed) {
-  engine::Subject routed = wishing_spark("{connect: {hosts: [a.test], allowUnauthenticated: true}}");
+  judge::Subject routed = exposed_spark("{connect: {hosts: [a.test], allowUnauthenticated: true}}");
   store_routes(routed);
-  const auto steps_of = [](const engine::Subject& subject) {
+  const auto steps_of = [](const judge::Subject& subject) {
     std::vector<std::string> steps;
-    for (const model::Step& step : engine::reconcile(subject).routes.steps) {
+    for (const model::Step& step : judge::reconcile(subject).routes.steps) {
       if (step.target.type != api::types::service)
         steps.push_back(std::string(name_of(step.action())) + " " + step.target.brief());
     }
     return steps;
   };
 
-  engine::Subject moved = routed;
-  wish(moved, "{connect: {hosts: [a.test], allowUnauthenticated: true, gateway: infra/public}}");
+  judge::Subject moved = routed;
+  route_config(moved, "{connect: {hosts: [a.test], allowUnauthenticated: true, gateway: infra/public}}");
   EXPECT_THAT(steps_of(moved),
               ElementsAre("create grpcroute/demo-sparkops-connect", "delete ingress/demo-sparkops-connect"));
 
@@ -142,14 +142,14 @@ TEST(MovedRoutes, AreMadeBeforeTheOldOneGoesUnlessAnIngressIsRenamed) {
 }
 
 TEST(Login, NoRouteUntilTheServerHasIt) {
-  engine::Subject subject = wishing_spark("{connect: {hosts: [a.test], auth: token}}");
-  engine::add_wished_edits(subject);
-  const engine::Reconciliation before = engine::reconcile(subject);
+  judge::Subject subject = exposed_spark("{connect: {hosts: [a.test], auth: token}}");
+  judge::add_login_edits(subject);
+  const judge::Reconciliation before = judge::reconcile(subject);
   EXPECT_GT(before.plan.restarts(), 0);
   EXPECT_EQ(before.routes.steps.back().held_back, "until a rollout turns the login on");
 
-  const engine::Subject restarted = started(subject);
-  const route::Routes after = engine::reconcile(restarted).routes;
+  const judge::Subject restarted = started(subject);
+  const route::Routes after = judge::reconcile(restarted).routes;
   EXPECT_EQ(after.steps.back().held_back, "");
   EXPECT_EQ(after.objects.at(0).body["spec"]["ports"][0]["targetPort"], "sparkops-login");
 }
@@ -164,15 +164,15 @@ TEST(Fallback, OnlyAGrpcRouteThatTraefikWouldDropHasOne) {
 }
 
 TEST(Fallback, AnEarlierReleasesRouteIsInSyncUntilItsServerGoes) {
-  engine::Subject subject =
-      wishing_spark("{connect: {hosts: [a.test], allowUnauthenticated: true, controller: traefik}}");
-  for (model::Manifest object : std::vector(engine::reconcile(subject).routes.objects)) {
+  judge::Subject subject =
+      exposed_spark("{connect: {hosts: [a.test], allowUnauthenticated: true, controller: traefik}}");
+  for (model::Manifest object : std::vector(judge::reconcile(subject).routes.objects)) {
     if (json::text(object.body, "metadata.name").ends_with("-wait")) continue;
     if (object.type == api::types::ingress) object.body["spec"]["rules"][0]["http"]["paths"].erase(1);
-    surround(subject, object.type, object.body.dump());
+    add_related(subject, object.type, object.body.dump());
   }
-  EXPECT_THAT(engine::reconcile(subject).routes.steps, IsEmpty());
-  EXPECT_EQ(engine::reconcile(subject, {.restart = true}).routes.steps.size(), 2U);
+  EXPECT_THAT(judge::reconcile(subject).routes.steps, IsEmpty());
+  EXPECT_EQ(judge::reconcile(subject, {.restart = true}).routes.steps.size(), 2U);
 }
 
 }  // namespace sparkops::testing

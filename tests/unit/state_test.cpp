@@ -1,6 +1,6 @@
-#include "sparkops/engine/state.hpp"
+#include "sparkops/judge/state.hpp"
 
-#include "sparkops/engine/diagnosis.hpp"
+#include "sparkops/cluster/diagnosis.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
@@ -15,8 +15,8 @@ class States : public ::testing::Test {
     for (api::Pod& pod : pods) pod.meta.created = subject.snapshot.now - std::chrono::hours(1);
   }
 
-  [[nodiscard]] std::string standing(const engine::Signs& signs = {}) const {
-    const engine::Standing found = engine::standing_of(engine::reconcile(subject), signs);
+  [[nodiscard]] std::string standing(const judge::Signs& signs = {}) const {
+    const judge::Standing found = judge::standing_of(judge::reconcile(subject), signs);
     return std::string(name_of(found.state)) + ": " + found.reason;
   }
 
@@ -25,7 +25,7 @@ class States : public ::testing::Test {
     pod.containers = {{.name = "ray", .reason = reason, .exit_code = 1}};
   }
 
-  engine::Subject subject = running_example(ray::kind(), "ray");
+  judge::Subject subject = running_example(ray::kind(), "ray");
   std::vector<api::Pod>& pods = subject.snapshot.pods;
 };
 
@@ -52,8 +52,8 @@ TEST_F(States, ReadyIsNotServing) {
 
 TEST_F(States, TheAdviceFitsTheCause) {
   const auto advice = [&] {
-    const engine::Reconciliation pass = engine::reconcile(subject);
-    const engine::Diagnosis found = engine::advise(pass, engine::standing_of(pass));
+    const judge::Reconciliation pass = judge::reconcile(subject);
+    const cluster::Diagnosis found = cluster::advise(pass, judge::standing_of(pass));
     return found.hint + " | " + found.next;
   };
   make_wait(pods[1], "CrashLoopBackOff");
@@ -70,23 +70,23 @@ TEST_F(States, TheAdviceFitsTheCause) {
     pods[0].message = message;
     EXPECT_THAT(advice(), StartsWith(hint));
   }
-  EXPECT_TRUE(engine::standing_of(engine::reconcile(subject)).is_overdue);
+  EXPECT_TRUE(judge::standing_of(judge::reconcile(subject)).is_overdue);
   patch_spec(subject, yaml("{headGroupSpec: {rayStartParams: {num-cpus: '2'}}}"));
   EXPECT_THAT(advice(), HasSubstr("| kubectl sparkops rollout raycluster/demo -n default"));
 }
 
 TEST(ErrorLines, AreTheExceptionsAndNotTheirStacks) {
-  EXPECT_THAT(engine::error_lines("26/01/02 INFO Utils: retrying on Error: none\n"
-                                  "Exception in thread \"main\" org.apache.spark.SparkException: no plugin\n"
-                                  "\tat org.apache.spark.ErrorUtils.run(ErrorUtils.scala:1)\n"
-                                  "Caused by: java.lang.ClassNotFoundException: no.such.Plugin\n"
-                                  "\t... 12 more\n"
-                                  "Traceback (most recent call last):\n"
-                                  "  File \"a.py\", line 1\n"
-                                  "    except OSError:\n"
-                                  "\033[31mValueError: bad\033[0m\n"
-                                  "io.netty.handler.codec.http2.Http2Exception: Unexpected HTTP/1.x request: GET /\n"
-                                  "26/01/02 INFO ShutdownHookManager: done\n"),
+  EXPECT_THAT(judge::error_lines("26/01/02 INFO Utils: retrying on Error: none\n"
+                                 "Exception in thread \"main\" org.apache.spark.SparkException: no plugin\n"
+                                 "\tat org.apache.spark.ErrorUtils.run(ErrorUtils.scala:1)\n"
+                                 "Caused by: java.lang.ClassNotFoundException: no.such.Plugin\n"
+                                 "\t... 12 more\n"
+                                 "Traceback (most recent call last):\n"
+                                 "  File \"a.py\", line 1\n"
+                                 "    except OSError:\n"
+                                 "\033[31mValueError: bad\033[0m\n"
+                                 "io.netty.handler.codec.http2.Http2Exception: Unexpected HTTP/1.x request: GET /\n"
+                                 "26/01/02 INFO ShutdownHookManager: done\n"),
               ElementsAre(StartsWith("Exception in thread"), StartsWith("Caused by"), "ValueError: bad"));
 }
 

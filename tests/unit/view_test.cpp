@@ -27,15 +27,15 @@ class Views : public ::testing::Test {
     groups[0]["template"]["spec"]["containers"][0].update(
         yaml("{image: 'lab.test/ray:b', env: [{name: DB_PASSWORD, value: hunter2}]}"));
     patch_spec(subject_, {{"workerGroupSpecs", groups}});
-    pass = engine::reconcile(subject_);
+    pass = judge::reconcile(subject_);
   }
 
   std::ostringstream screen;
   Console console{screen, screen};
-  engine::Reconciliation pass;
+  judge::Reconciliation pass;
 
  private:
-  engine::Subject subject_ = running_example(ray::kind(), "ray");
+  judge::Subject subject_ = running_example(ray::kind(), "ray");
 };
 
 }  // namespace

@@ -1,10 +1,10 @@
 #include <bit>
-#include "kinds/spark/page.hpp"
+#include "sparkops/kinds/spark/page.hpp"
 
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/protobuf.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/pod_proxy.hpp"
+#include "sparkops/cluster/pod_proxy.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/connect.hpp"
 #include "sparkops/kinds/ray.hpp"
@@ -26,7 +26,7 @@ PodReply answer(std::string body, int status = 200) {
 /// A server pod with set answers, by "PORT/PATH". The longest prefix answers, and any other port refuses.
 class AskedServer final : public model::PodAccess {
  public:
-  explicit AskedServer(engine::Subject running) : subject(std::move(running)), pod(subject.snapshot.pods.front()) {
+  explicit AskedServer(judge::Subject running) : subject(std::move(running)), pod(subject.snapshot.pods.front()) {
     pod.ip = "10.0.0.9";
   }
 
@@ -55,10 +55,10 @@ class AskedServer final : public model::PodAccess {
     return {200, {{"grpc-status", "0"}}, protobuf::framed(gcs.at(call.path.substr(call.path.rfind('/') + 1)))};
   }
 
-  model::Work work() { return engine::load_workload(subject)->running_work(*this, pod, waiver); }
-  bool serves() { return engine::load_workload(subject)->serves(*this, pod); }
+  model::Work work() { return judge::load_workload(subject)->running_work(*this, pod, waiver); }
+  bool serves() { return judge::load_workload(subject)->serves(*this, pod); }
 
-  engine::Subject subject;
+  judge::Subject subject;
   api::Pod pod;
   std::map<std::string, PodReply> replies;
   std::string log;
@@ -159,7 +159,7 @@ TEST(PodProxy, TellsWhatTheApiServerMet) {
     kube::Client client(
         std::make_unique<ScriptedServer>(std::deque<kube::Response>{{503, {}, status.dump()}}, requests),
         [](const std::string& /*warning*/) {});
-    EXPECT_EQ(engine::PodProxy(client).knock({.ip = "10.0.0.9"}, 15002).outcome, outcome) << message;
+    EXPECT_EQ(cluster::PodProxy(client).knock({.ip = "10.0.0.9"}, 15002).outcome, outcome) << message;
   }
 }
 
@@ -427,7 +427,7 @@ class WorkerLoad : public ::testing::Test {
   model::WorkerLoad load() {
     head.gcs = {{"GetClusterStatus", protobuf::bytes_field(2, nodes)}, {"GetAllActorInfo", actors}};
     head.replies.try_emplace("8265/api/v0/tasks", actor_list("[]"));
-    return engine::load_workload(head.subject)->worker_drain()->load_on(head, head.pod, {worker});
+    return judge::load_workload(head.subject)->worker_drain()->load_on(head, head.pod, {worker});
   }
 
   AskedServer head = idle_ray();

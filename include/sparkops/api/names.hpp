@@ -24,14 +24,14 @@ bool selects(const Json& selector, const StringMap& labels);
 namespace keys {
 inline constexpr const char* prefix = "kubectl-sparkops/";
 inline constexpr const char* managed_by = "app.kubernetes.io/managed-by";
-inline constexpr const char* expose = "kubectl-sparkops/expose";          // On a resource: the wish to expose.
+inline constexpr const char* expose = "kubectl-sparkops/expose";          // On a resource: the route config.
 inline constexpr const char* set_aside = "kubectl-sparkops/spec-fields";  // On a resource: what its CRD cannot hold.
 inline constexpr const char* stamp = "kubectl-sparkops/revision";         // On a pod: what it was made from.
 inline constexpr const char* restart = "kubectl-sparkops/restart";        // On a pod: a restart was asked for.
 inline constexpr const char* login = "kubectl-sparkops/login";            // On a pod: it has the token login.
 inline constexpr const char* trial = "kubectl-sparkops/trial";            // On a trial's Job and pod.
 inline constexpr const char* endpoint = "kubectl-sparkops/endpoint";      // On the objects of a route.
-inline constexpr const char* sources = "kubectl-sparkops/sources";        // On those: where the wish came from.
+inline constexpr const char* sources = "kubectl-sparkops/sources";        // On those: where the route config came from.
 inline constexpr const char* controller = "kubectl-sparkops/controller";  // On those: the profile used.
 /// On a token's Secret: the uid of the server that ran when it was last rotated.
 inline constexpr const char* rotated_under = "kubectl-sparkops/rotated-under";

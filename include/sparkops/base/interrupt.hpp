@@ -18,8 +18,8 @@ class Diversion {
   Diversion(const Diversion&) = delete;
   Diversion& operator=(const Diversion&) = delete;
 
-  /// Sends the signal that was kept, if any.
-  static void pass_on_to(int process);
+  /// The one that was kept, or zero.
+  static int take_signal();
 };
 
 /// Lets this thread clean up after a stop was requested.

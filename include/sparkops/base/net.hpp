@@ -5,13 +5,35 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "sparkops/base/descriptor.hpp"
 #include "sparkops/base/time.hpp"
 
 /// Connections that carry bytes. Only `await` blocks.
 namespace sparkops::net {
+
+/// Before the first name is looked up.
+void start();
+
+/// Owns an open socket. A negative number is none. Windows keeps its handles within an int too.
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  ~Descriptor();
+  [[nodiscard]] int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+void keep_from_children(int descriptor);
+/// Both give a port of 127.0.0.1, or zero.
+int bind_to_loopback(int descriptor);
+int loopback_port_of_peer(int descriptor);
+/// Four or sixteen bytes, or none for a name.
+std::vector<unsigned char> address_bytes(std::string text);
 
 /// Both calls throw Error once it is broken.
 class Stream {

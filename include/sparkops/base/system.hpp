@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sparkops/base/interrupt.hpp"
-#include "sparkops/base/json.hpp"
+#include "sparkops/platform/process.hpp"
 
 /// Files, the environment and other programs.
 namespace sparkops::system {
@@ -16,7 +16,6 @@ inline constexpr std::size_t largest_file = std::size_t{32} << 20U;
 
 /// Empty when it is not set.
 std::string variable(const char* name);
-std::string host_name();
 /// "ana@laptop"
 std::string local_user();
 
@@ -25,18 +24,14 @@ std::string read_file(const std::filesystem::path& path);
 /// Readers see the old content or the new, never a part. An existing file keeps its permissions.
 void replace_file(const std::filesystem::path& path, std::string_view content);
 
-struct Program {
-  std::vector<std::string> words;  // Run with no shell.
-  StringMap variables;             // Added to our environment.
-  bool reads_input = false;
-};
+using platform::Program;
 
 struct ProgramResult {
   int status = 0;  // 128 plus the signal, if one ended it.
   std::string output;
 };
 
-/// Its errors go to ours. Empty when the program cannot be started.
+/// Its errors go to ours. Empty when there is no such program. Throws Fault::Input when it cannot be started.
 std::optional<ProgramResult> run(const Program& program);
 
 /// A program that has our terminal. While it runs, Ctrl-C and SIGTERM are its to handle.
@@ -50,7 +45,7 @@ class Child {
 
  private:
   interrupt::Diversion diversion_;  // Begins before the program does, so that no signal falls between the two.
-  int id_ = 0;
+  std::optional<platform::Process> process_;
   std::optional<int> exit_code_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "sparkops/cluster/rights.hpp"
 #include "sparkops/commands/context.hpp"
-#include "sparkops/engine/rights.hpp"
 #include "sparkops/expose/expose.hpp"
 #include "sparkops/logs/logs.hpp"
 #include "sparkops/rollout/rollout.hpp"
@@ -13,16 +13,16 @@ struct DiffOptions {
   bool strict = false;   // What cannot be told is a difference.
   bool explain = false;  // Print the evidence.
 };
-int run_diff(Context& context, const engine::Selection& selection, const DiffOptions& options);
+int run_diff(Context& context, const cluster::Selection& selection, const DiffOptions& options);
 int run_render(Context& context, const std::vector<std::string>& files);
 
 struct StatusOptions {
   bool watch = false;
   bool probe = false;
 };
-int run_status(Context& context, const engine::Selection& selection, const StatusOptions& options);
+int run_status(Context& context, const cluster::Selection& selection, const StatusOptions& options);
 
-int run_activity(Context& context, const engine::Selection& selection);
+int run_activity(Context& context, const cluster::Selection& selection);
 
 struct LogsOptions {
   logs::Options reading;
@@ -31,7 +31,7 @@ struct LogsOptions {
   bool prefix = false;
   std::string folder;  // To save them in.
 };
-int run_logs(Context& context, const engine::Selection& selection, LogsOptions options);
+int run_logs(Context& context, const cluster::Selection& selection, LogsOptions options);
 
 struct ForwardOptions {
   std::optional<model::EndpointName> endpoint;  // Empty for all.
@@ -39,29 +39,29 @@ struct ForwardOptions {
   std::vector<std::string> addresses;
   std::vector<std::string> program;
 };
-int run_forward(Context& context, const engine::Selection& selection, ForwardOptions options);
+int run_forward(Context& context, const cluster::Selection& selection, ForwardOptions options);
 
-int run_expose(Context& context, const engine::Selection& selection, const expose::Options& options);
-int run_unexpose(Context& context, const engine::Selection& selection, const expose::Options& options);
+int run_expose(Context& context, const cluster::Selection& selection, const expose::Options& options);
+int run_unexpose(Context& context, const cluster::Selection& selection, const expose::Options& options);
 
 /// `rollout`, and with `restart` or `undo_to` set, `rollout restart` and `rollout undo`.
 /// The first `canaries` that get new pods must settle before any other is begun. With none, each settles by itself.
-int run_rollout(Context& context, const engine::Selection& selection, rollout::Options options, int canaries);
-int run_rollout_status(Context& context, const engine::Selection& selection, const rollout::FollowOptions& options);
+int run_rollout(Context& context, const cluster::Selection& selection, rollout::Options options, int canaries);
+int run_rollout_status(Context& context, const cluster::Selection& selection, const rollout::FollowOptions& options);
 /// Revision zero lists all.
-int run_rollout_history(Context& context, const engine::Selection& selection, int revision);
+int run_rollout_history(Context& context, const cluster::Selection& selection, int revision);
 
-int run_doctor(Context& context, const engine::Selection& selection);
+int run_doctor(Context& context, const cluster::Selection& selection);
 
 /// No kinds is all of them.
 int run_setup_crds(Context& context, const std::vector<std::string>& kinds, bool dry_run);
 /// `changes` has a null for each key to remove. With none, it shows the defaults.
 int run_setup_defaults(Context& context, const Json& changes, bool dry_run);
 struct RbacOptions {
-  std::optional<engine::Purpose> purpose;
+  std::optional<cluster::Purpose> purpose;
   std::vector<std::string> secrets;  // That may be read, by name.
 };
-int run_setup_rbac(Context& context, const engine::Selection& selection, const RbacOptions& options);
+int run_setup_rbac(Context& context, const cluster::Selection& selection, const RbacOptions& options);
 int run_setup_completion(Context& context, std::string folder);
 int run_version(Context& context);
 

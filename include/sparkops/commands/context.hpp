@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "sparkops/base/heartbeat.hpp"
-#include "sparkops/engine/observe.hpp"
-#include "sparkops/engine/settings.hpp"
+#include "sparkops/cluster/observe.hpp"
+#include "sparkops/cluster/settings.hpp"
 #include "sparkops/kube/connect.hpp"
 #include "sparkops/view/metrics.hpp"
 #include "sparkops/view/output.hpp"
@@ -30,20 +30,20 @@ class Context {
   view::Metrics& metrics() { return metrics_; }
 
   const kube::Connection& connection();
-  engine::Session session();
+  cluster::Session session();
   /// The flags alone until `observe` has read the defaults.
-  [[nodiscard]] const engine::Settings& settings() const { return settings_; }
-  /// engine::observe, with -A narrowed by the settings.
-  std::vector<engine::Subject> observe(engine::Selection selection);
+  [[nodiscard]] const cluster::Settings& settings() const { return settings_; }
+  /// cluster::observe, with -A narrowed by the settings.
+  std::vector<judge::Subject> observe(cluster::Selection selection);
   /// Of those that were not named, only the ones with that endpoint.
-  std::vector<engine::Subject> observe_offering(const engine::Selection& selection,
-                                                std::optional<model::EndpointName> endpoint);
+  std::vector<judge::Subject> observe_offering(const cluster::Selection& selection,
+                                               std::optional<model::EndpointName> endpoint);
   /// For a command that can be about no more.
-  engine::Subject observe_one(const engine::Selection& selection, std::optional<model::EndpointName> endpoint = {});
+  judge::Subject observe_one(const cluster::Selection& selection, std::optional<model::EndpointName> endpoint = {});
   /// For a command that writes: throws where the defaults may narrow -A, and could not be read.
   void require_known_fleet() const;
   /// For a command that needs a name where there is a choice. Lists the candidates otherwise.
-  void require_one(const engine::Selection& selection, std::vector<engine::Subject>& subjects,
+  void require_one(const cluster::Selection& selection, std::vector<judge::Subject>& subjects,
                    const std::string& wanted, bool takes_many = true);
 
   void write_metrics(int exit_code);
@@ -56,7 +56,7 @@ class Context {
   kube::ConnectionFlags flags_;
   StringMap setting_flags_;
   view::Format format_;
-  engine::Settings settings_;
+  cluster::Settings settings_;
   std::optional<kube::Connection> connection_;
   std::optional<Heartbeat> heartbeat_;
   std::optional<std::string> fleet_doubt_;

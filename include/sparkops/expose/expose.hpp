@@ -1,13 +1,13 @@
 #pragma once
 
-#include "sparkops/engine/settings.hpp"
+#include "sparkops/cluster/settings.hpp"
 #include "sparkops/expose/proof.hpp"
 
 namespace sparkops::expose {
 
 struct Options {
   std::optional<model::EndpointName> endpoint;  // Empty for all.
-  std::optional<model::Wish> flags;
+  std::optional<model::RouteConfig> flags;
   std::vector<std::string> removed_annotations;
   std::optional<model::OperatorMode> mode;
   bool wait = true;
@@ -20,10 +20,10 @@ struct Result {
   bool declared = false;  // Something speaks of a route, if only to turn it off.
 };
 
-/// Records the wish, takes the steps that disrupt nothing, and proves the addresses.
-Result expose(const engine::Session& session, engine::Subject subject, const Options& options,
-              const engine::Settings& settings);
+/// Records the route config, takes the steps that disrupt nothing, and proves the addresses.
+Result expose(const cluster::Session& session, judge::Subject subject, const Options& options,
+              const cluster::Settings& settings);
 /// Removes the routes, and records an opt-out where the spec or the defaults would bring them back.
-Result unexpose(const engine::Session& session, engine::Subject subject, const Options& options);
+Result unexpose(const cluster::Session& session, judge::Subject subject, const Options& options);
 
 }  // namespace sparkops::expose

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "sparkops/engine/reconcile.hpp"
+#include "sparkops/cluster/session.hpp"
+#include "sparkops/judge/reconcile.hpp"
 
 namespace sparkops::expose {
 
@@ -33,7 +34,7 @@ std::string_view name_of(Hop hop);
 
 /// Calls the endpoint through its route: once, or until the controller has had its time, within `timeout`. Zero is no
 /// limit. The address that comes back is the one that clients are redirected to.
-ProvenAddress prove(const engine::Session& session, const engine::Reconciliation& pass, route::Address address,
+ProvenAddress prove(const cluster::Session& session, const judge::Reconciliation& pass, route::Address address,
                     std::optional<Duration> timeout = {});
 
 }  // namespace sparkops::expose

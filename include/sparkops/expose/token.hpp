@@ -1,20 +1,21 @@
 #pragma once
 
-#include "sparkops/engine/reconcile.hpp"
+#include "sparkops/cluster/session.hpp"
+#include "sparkops/judge/reconcile.hpp"
 
 /// The Secret that holds a login's token.
 namespace sparkops::expose {
 
 /// Makes the Secret of a login that is ours to generate, unless it exists.
-void ensure_token(const engine::Session& session, const api::Object& resource, const model::Login& login);
+void ensure_token(const cluster::Session& session, const api::Object& resource, const model::Login& login);
 /// Throws Fault::Refused unless the login has a token that is ours to replace.
 void require_own_token(const api::Ref& resource, const model::Login& login);
 /// Stores a new token, unless that was done since `server`, a pod's uid, was made. The old one stays beside it, to ask
 /// that server about its work.
-void rotate_token(const engine::Session& session, const api::Object& resource, const model::Login& login,
+void rotate_token(const cluster::Session& session, const api::Object& resource, const model::Login& login,
                   const std::string& server);
 /// Deletes it, if we made it.
-void remove_token(const engine::Session& session, const api::Object& resource, const model::Login& login);
+void remove_token(const cluster::Session& session, const api::Object& resource, const model::Login& login);
 /// A command that prints the token. Empty for one that is written in the spec.
 std::string token_command(const std::string& ns, const model::Login& login);
 

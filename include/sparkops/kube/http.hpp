@@ -1,23 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "sparkops/kube/transport.hpp"
+#include "sparkops/kube/url.hpp"
 
 namespace sparkops::kube {
-
-struct Url {
-  std::string scheme;
-  std::string host;  // An IPv6 address keeps its brackets.
-  int port = 0;
-  std::string authority;  // Host and port as they were written.
-  std::string path;       // With no slash at its end.
-
-  static std::optional<Url> parse(const std::string& text);
-  [[nodiscard]] bool is_loopback() const;
-};
 
 /// PEM text throughout.
 struct Tls {
@@ -57,6 +46,8 @@ struct HttpResult {
   std::string detail;
 };
 
+class TransferLoop;
+
 /// The only way to libcurl. Calls from any thread share its connections.
 class Http {
  public:
@@ -66,11 +57,7 @@ class Http {
   HttpResult send(const Dial& dial, const Request& request);
 
  private:
-  class Loop;
-  std::unique_ptr<Loop> loop_;
+  std::unique_ptr<TransferLoop> loop_;
 };
-
-/// The proxy that Go programs such as kubectl take from the environment for this URL, or nothing.
-std::string proxy_from_environment(const Url& url);
 
 }  // namespace sparkops::kube

@@ -38,6 +38,7 @@ struct Response {
 
   /// Empty when missing.
   [[nodiscard]] std::string header(std::string_view name) const;
+  [[nodiscard]] std::optional<Time> date() const;
 };
 
 /// One attempt at one request to the API server, from any thread. Throws a passing Error when there is no answer.

@@ -3,7 +3,8 @@
 #include <filesystem>
 #include <functional>
 
-#include "sparkops/engine/reconcile.hpp"
+#include "sparkops/cluster/session.hpp"
+#include "sparkops/judge/reconcile.hpp"
 
 /// Reads, follows and saves what a resource's pods and jobs have logged.
 namespace sparkops::logs {
@@ -41,12 +42,12 @@ struct Line {
 using Reader = std::function<bool(const Source&, const Line&)>;
 
 /// False where some pod's could not be read, which it has said.
-bool read_pods(const engine::Session& session, const engine::Subject& subject, const Options& options,
+bool read_pods(const cluster::Session& session, const judge::Subject& subject, const Options& options,
                const Reader& reader);
 /// Until Ctrl-C, or the end of a resource that ends. New pods are taken up as they come.
-void follow_pods(const engine::Session& session, const engine::Subject& subject, const Options& options,
+void follow_pods(const cluster::Session& session, const judge::Subject& subject, const Options& options,
                  const Reader& reader);
-void read_job(const engine::Session& session, const engine::Subject& subject, const Options& options,
+void read_job(const cluster::Session& session, const judge::Subject& subject, const Options& options,
               const Reader& reader);
 
 struct Saved {
@@ -54,7 +55,7 @@ struct Saved {
   std::vector<std::string> missing;  // What was not saved, and why.
 };
 /// Each container's log, and the files that the server hands out, in a folder for each pod. It overwrites nothing.
-Saved save(const engine::Session& session, const engine::Subject& subject, const Options& options,
+Saved save(const cluster::Session& session, const judge::Subject& subject, const Options& options,
            const std::filesystem::path& folder);
 
 }  // namespace sparkops::logs

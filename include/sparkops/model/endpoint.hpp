@@ -22,8 +22,8 @@ struct TlsEntry {
 /// To a route with no login, by --allow-unauthenticated.
 enum class Consent { Unsaid, Given, Withdrawn };
 
-/// A wish to expose one endpoint, wherever it was declared. An empty field was not given.
-struct Wish {
+/// How one endpoint is to be exposed, wherever that was declared. An empty field was not given.
+struct RouteConfig {
   bool enabled = true;
   std::vector<std::string> hosts;
   std::string path;
@@ -42,7 +42,7 @@ struct Wish {
   std::string ingress_name;
   Json ingress_spec;  // A whole IngressSpec, whose missing paths and backends we fill in.
 
-  friend bool operator==(const Wish&, const Wish&) = default;
+  friend bool operator==(const RouteConfig&, const RouteConfig&) = default;
 };
 
 enum class LoginMethod { None, Token, Sidecar };
@@ -92,10 +92,10 @@ struct Endpoint {
 
   std::string base_path;  // The sub-path that the spec tells the server of.
 
-  std::optional<Wish> declared;  // In the spec.
-  std::string declared_at;       // "spec.server.ingress"
-  Wish ambient;                  // What the resource says of any route, such as its class, without wishing for one.
-  std::string ingress_name;      // Where the operator has a name for the Ingress, and is not there to make it.
+  std::optional<RouteConfig> declared;  // In the spec.
+  std::string declared_at;              // "spec.server.ingress"
+  RouteConfig ambient;       // What the resource says of any route, such as its class, without asking for one.
+  std::string ingress_name;  // Where the operator has a name for the Ingress, and is not there to make it.
   /// The Ingress that the operator makes, or left behind, for this endpoint. We never edit or duplicate it.
   std::string operator_ingress;
   bool operator_ingress_suffices = false;  // It expresses all of `declared`.

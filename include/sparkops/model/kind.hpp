@@ -23,7 +23,7 @@ struct KindInfo {
   std::vector<api::Type> holders;     // What Kind::holder_of may name.
   bool expires = false;               // With no operator, we delete one whose time to live is over.
   std::vector<EndpointName> endpoints;
-  std::vector<std::string> ingress_fields;  // Dotted paths into the spec, where it can declare a wish to expose.
+  std::vector<std::string> ingress_fields;  // Dotted paths into the spec, where it can declare a route.
   /// Another project's kind of the same name, which we do not handle, and that project's name.
   std::optional<api::Type> namesake;
   std::string namesake_project;
@@ -56,7 +56,7 @@ class Kind {
                                            const CrdKeeps& keeps) const = 0;
   /// The spec as the history keeps it: without what others own, which an undo must not put back.
   [[nodiscard]] virtual Json revision_of(Json spec) const { return spec; }
-  /// The owner that outlives the resource, and so holds its wish to expose and owns its routes.
+  /// The owner that outlives the resource, and so holds its route config and owns its routes.
   [[nodiscard]] virtual std::optional<api::Ref> holder_of(const api::Object& /*resource*/) const {
     return std::nullopt;
   }

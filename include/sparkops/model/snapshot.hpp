@@ -38,7 +38,7 @@ struct Defaults {
 };
 
 /// What else a namespace holds: Services, Ingresses, routes, the kinds' ConfigMaps, and the IngressClasses.
-class Surroundings {
+class RelatedObjects {
  public:
   using ByName = std::map<std::string, api::Object, std::less<>>;
 
@@ -78,10 +78,10 @@ struct Snapshot {
   Json pending_spec;
   /// Paths of fields that a route was made from, and that the CRD no longer has. They are unread, not removed.
   std::vector<std::string> unread_fields;
-  /// The resource's controller, where the kind says that it holds the wish to expose (see Kind::holder_of).
+  /// The resource's controller, where the kind says that it holds the route config (see Kind::holder_of).
   std::optional<api::Object> holder;
-  /// What its routes need beyond `around`, such as a Gateway, by what was asked for. No name stands for a list.
-  std::map<api::Ref, std::shared_ptr<const Surroundings>> lookups;
+  /// What its routes need beyond `related`, such as a Gateway, by what was asked for. No name stands for a list.
+  std::map<api::Ref, std::shared_ptr<const RelatedObjects>> lookups;
   std::vector<api::Pod> pods;  // But for the stand-in's.
   StandIn stand_in;
   /// What admission made of a pod of the spec, by drift::dry_run_key. Empty where it could not be asked.
@@ -89,7 +89,7 @@ struct Snapshot {
   /// The Secrets and ConfigMaps that the pods read at their start, where we have looked. Empty for one that is unread.
   std::map<api::Ref, std::optional<api::Metadata>> references;
   bool follows_references = false;  // A change behind a name is drift.
-  std::shared_ptr<const Surroundings> around = std::make_shared<Surroundings>();
+  std::shared_ptr<const RelatedObjects> related = std::make_shared<RelatedObjects>();
   OperatorMode mode = OperatorMode::Absent;
   Time now;
 
@@ -102,7 +102,7 @@ struct Snapshot {
   /// What an operator reads, now or once the pending spec is stored.
   [[nodiscard]] const Json& operators_spec() const;
   [[nodiscard]] api::Object& exposer() { return holder ? *holder : resource; }
-  /// The object that holds the wish to expose, and owns the routes.
+  /// The object that holds the route config, and owns the routes.
   [[nodiscard]] const api::Object& exposer() const { return holder ? *holder : resource; }
 };
 

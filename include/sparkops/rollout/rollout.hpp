@@ -4,16 +4,17 @@
 #include <optional>
 #include <string>
 
-#include "sparkops/engine/reconcile.hpp"
-#include "sparkops/engine/settings.hpp"
-#include "sparkops/engine/state.hpp"
+#include "sparkops/cluster/session.hpp"
+#include "sparkops/cluster/settings.hpp"
+#include "sparkops/judge/reconcile.hpp"
+#include "sparkops/judge/state.hpp"
 
 namespace sparkops::rollout {
 
 enum class Preflight { Full, Image, None };
 
 struct Options {
-  engine::PlanOptions plan;
+  judge::PlanOptions plan;
   std::optional<model::OperatorMode> mode;
   std::string image;
   std::optional<int> undo_to;  // Zero is the revision before the current one.
@@ -39,7 +40,7 @@ struct Result {
   std::string message;
   int revision = 0;
   model::Plan plan;  // As it was before the first write.
-  engine::State state = engine::State::Pending;
+  judge::State state = judge::State::Pending;
   int stale_pods = 0;
   std::vector<route::Address> addresses;
   Duration duration{};
@@ -49,8 +50,8 @@ struct Result {
 std::string_view name_of(Outcome outcome);
 
 /// Applies the whole plan for one resource, and waits. Throws Error, with a hint that says how things stand.
-Result roll_out(const engine::Session& session, engine::Subject subject, const Options& options,
-                const engine::Settings& settings);
+Result roll_out(const cluster::Session& session, judge::Subject subject, const Options& options,
+                const cluster::Settings& settings);
 
 struct FollowOptions {
   std::optional<model::OperatorMode> mode;
@@ -60,7 +61,7 @@ struct FollowOptions {
 };
 
 /// Watches until the resource is current and serves, or its job has ended. Writes nothing.
-engine::Standing follow(const engine::Session& session, const engine::Subject& subject, const FollowOptions& options);
+judge::Standing follow(const cluster::Session& session, const judge::Subject& subject, const FollowOptions& options);
 
 /// Who is rolling the resource out now. Empty for nobody, or where Leases may not be read.
 std::string lease_holder(kube::Client& client, const api::Ref& resource);

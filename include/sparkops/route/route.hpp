@@ -7,7 +7,7 @@
 #include "sparkops/base/time.hpp"
 #include "sparkops/model/kind.hpp"
 
-/// From wishes to Services, Ingresses and Gateway routes. Pure, like the kinds.
+/// From route configs to Services, Ingresses and Gateway routes. Pure, like the kinds.
 namespace sparkops::route {
 
 /// How long a controller may go by what was there before. Nothing reports it; Traefik reloads at most every 2 s.
@@ -46,7 +46,7 @@ struct Address {
   std::string service;
   int pod_port = 0;
   bool pod_speaks_tls = false;
-  bool routed = false;           // The route exists, and is not merely wished for.
+  bool routed = false;           // The route exists, and is not merely asked for.
   bool is_new = false;           // No live route of ours has this address.
   bool has_predecessor = false;  // A route of another kind still answers for the host.
   bool by_operator = false;
@@ -65,7 +65,7 @@ struct Shortcut {
 };
 
 struct Routes {
-  std::vector<model::Manifest> objects;  // All that is wished for.
+  std::vector<model::Manifest> objects;  // All that is asked for.
   std::vector<model::Step> steps;        // Part::Route. One that must wait for a rollout is held back.
   std::vector<model::Note> notes;
   std::vector<model::Refusal> refusals;
@@ -81,21 +81,21 @@ struct Routes {
 /// Whether `next` deletes a route whose successor `last` has just completed. The controller needs time in between.
 bool hands_over(const model::Step& last, const model::Step& next);
 
-/// The types that `plan` wants in Snapshot::around, beside Services.
+/// The types that `plan` wants in Snapshot::related, beside Services.
 const std::vector<api::Type>& observed_types();
 /// What `plan` wants in Snapshot::lookups and lacks. Each answer may lead to more, as a Gateway does to its class.
 std::set<api::Ref> wanted_lookups(const model::Snapshot& snapshot);
 
 enum class Outlook { ServerStays, ServerGoes };
 
-/// Throws Fault::Input for a wish that is not valid.
+/// Throws Fault::Input for a route config that is not valid.
 Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints,
             Outlook outlook = Outlook::ServerStays);
 
 /// Whether an Ingress or a Gateway route, ours or not, has that Service as a backend.
 bool leads_to(const api::Object& route, const std::string& service);
 
-/// Whether a wish asks for a token login that the spec does not have yet, and could have.
+/// Whether a route config asks for a token login that the spec does not have yet, and could have.
 bool wants_token_login(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints);
 /// The same at a glance, so that most resources need not be decoded twice. It errs towards true.
 bool may_want_token_login(const model::Snapshot& snapshot);

@@ -3,7 +3,7 @@
 #include <list>
 
 #include "sparkops/base/net.hpp"
-#include "sparkops/engine/lookout.hpp"
+#include "sparkops/cluster/lookout.hpp"
 
 /// Local ports that lead to a resource's server, through the API server.
 namespace sparkops::tunnel {
@@ -16,7 +16,7 @@ struct Entrance {
 /// Each connection has its own thread, its own way to the API server, and the pod that serves when it is made.
 class Forwarder {
  public:
-  Forwarder(engine::Session session, const engine::Lookout& lookout, std::vector<Entrance> entrances);
+  Forwarder(cluster::Session session, const cluster::Lookout& lookout, std::vector<Entrance> entrances);
   Forwarder(const Forwarder&) = delete;
   Forwarder& operator=(const Forwarder&) = delete;
   ~Forwarder();
@@ -38,8 +38,8 @@ class Forwarder {
   std::size_t held() const;
   void tell_of_holds();
 
-  engine::Session session_;
-  const engine::Lookout& lookout_;
+  cluster::Session session_;
+  const cluster::Lookout& lookout_;
   std::vector<Entrance> entrances_;
   mutable std::mutex mutex_;
   std::map<const void*, std::string> holds_;

@@ -3,22 +3,23 @@
 #include <map>
 #include <mutex>
 
-#include "sparkops/engine/state.hpp"
+#include "sparkops/judge/state.hpp"
+#include "sparkops/kube/client.hpp"
 
 namespace sparkops::view {
 
 /// What a run saw and did, in the Prometheus text format. May be filled from any thread.
 class Metrics {
  public:
-  void add_resource(const api::Ref& resource, engine::State state, int stale_pods);
-  void add_resource(const engine::Reconciliation& pass);
+  void add_resource(const api::Ref& resource, judge::State state, int stale_pods);
+  void add_resource(const judge::Reconciliation& pass);
   void add_rollout(const api::Ref& resource, std::string_view outcome, Duration duration);
   [[nodiscard]] std::string text(const std::vector<kube::RequestCount>& requests, int exit_code) const;
 
  private:
   mutable std::mutex mutex_;
   Stopwatch run_;
-  std::map<api::Ref, std::pair<engine::State, int>> resources_;
+  std::map<api::Ref, std::pair<judge::State, int>> resources_;
   std::map<api::Ref, Duration> durations_;
   std::map<std::string, int> outcomes_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sparkops/engine/diagnosis.hpp"
+#include "sparkops/cluster/diagnosis.hpp"
 #include "sparkops/expose/proof.hpp"
 #include "sparkops/view/output.hpp"
 
@@ -33,8 +33,8 @@ struct Status {
   };
 
   api::Ref resource;
-  engine::Standing standing;
-  engine::Diagnosis diagnosis;
+  judge::Standing standing;
+  cluster::Diagnosis diagnosis;
   model::OperatorMode mode = model::OperatorMode::Absent;
   bool in_sync = true;
   int stale_pods = 0;
@@ -50,7 +50,7 @@ struct Status {
 
 enum class Detail { Counts, Pods };
 
-Status status_of(const engine::Reconciliation& pass, const engine::Signs& signs, Detail detail);
+Status status_of(const judge::Reconciliation& pass, const judge::Signs& signs, Detail detail);
 Json status_data(const Status& status);
 Json address_data(const expose::ProvenAddress& proven);
 

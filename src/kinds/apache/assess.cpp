@@ -5,10 +5,10 @@
 #include "kinds/apache/attempt_objects.hpp"
 #include "kinds/apache/drift.hpp"
 #include "kinds/apache/validation.hpp"
-#include "kinds/spark/drift.hpp"
-#include "kinds/spark/server.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/kinds/spark/drift.hpp"
+#include "sparkops/kinds/spark/server.hpp"
 
 namespace sparkops::apache {
 namespace {

@@ -31,7 +31,7 @@ std::vector<const api::Object*> unlisted_objects(const model::Snapshot& snapshot
   std::vector<const api::Object*> found;
   for (const api::Type& type : {api::types::config_map, api::types::service, api::types::ingress,
                                 api::types::http_route, api::types::grpc_route}) {
-    for (const auto& [name, live] : snapshot.around->all(type)) {
+    for (const auto& [name, live] : snapshot.related->all(type)) {
       if (!live.meta.owned_by(driver.meta.uid) || live.meta.label("spark-role") != "driver" || is_sparks_own(name))
         continue;
       const api::Ref ref = live.ref();
@@ -78,9 +78,9 @@ model::Differences compare_listed_objects(const Spec& spec, const model::Snapsho
                                       "that is what was made with this attempt"));
   };
   for (const model::Manifest& wanted : desired.objects) {
-    if (!is_listed(spec, wanted) || snapshot.around->visibility(wanted.type) != model::Visibility::Listed) continue;
+    if (!is_listed(spec, wanted) || snapshot.related->visibility(wanted.type) != model::Visibility::Listed) continue;
     const api::Ref ref = api::ref_of(wanted.type, wanted.body);
-    const api::Object* live = snapshot.around->find(ref.type, ref.name);
+    const api::Object* live = snapshot.related->find(ref.type, ref.name);
     if (live == nullptr) add(ref, {"", std::nullopt, "listed in the spec"});
     // The operator leaves alone one that was there already.
     if (live == nullptr || !live->meta.owned_by(driver.meta.uid)) continue;
@@ -94,8 +94,8 @@ model::Differences compare_listed_objects(const Spec& spec, const model::Snapsho
 void add_attempt_objects(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired,
                          const api::Pod& driver, model::Assessment& assessment) {
   for (const model::Manifest& wanted : desired.objects) {
-    if (snapshot.around->visibility(wanted.type) == model::Visibility::Unread) continue;
-    const api::Object* live = snapshot.around->find(wanted.type, json::text(wanted.body, "metadata.name"));
+    if (snapshot.related->visibility(wanted.type) == model::Visibility::Unread) continue;
+    const api::Object* live = snapshot.related->find(wanted.type, json::text(wanted.body, "metadata.name"));
     std::vector<model::Change> changes;
     if (live == nullptr) {
       assessment.steps.push_back(

@@ -5,10 +5,10 @@
 #include "kinds/apache/attempt_objects.hpp"
 #include "kinds/apache/properties.hpp"
 #include "kinds/apache/render.hpp"
-#include "kinds/spark/drift.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/drift/meaning.hpp"
+#include "sparkops/kinds/spark/drift.hpp"
 #include "sparkops/manifest/yaml.hpp"
 #include "sparkops/model/builders.hpp"
 
@@ -18,8 +18,8 @@ namespace {
 using model::Cause;
 
 const api::Object* mounted_map(const model::Snapshot& snapshot, const Json& pod_spec, const std::string& volume) {
-  return snapshot.around->find(api::types::config_map,
-                               json::text(json::named(json::member(pod_spec, "volumes"), volume), "configMap.name"));
+  return snapshot.related->find(api::types::config_map,
+                                json::text(json::named(json::member(pod_spec, "volumes"), volume), "configMap.name"));
 }
 
 /// What the operator or Spark's submission sets, whatever the spec says.

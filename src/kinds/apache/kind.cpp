@@ -3,12 +3,12 @@
 #include "kinds/apache/assess.hpp"
 #include "kinds/apache/drift.hpp"
 #include "kinds/apache/render.hpp"
-#include "kinds/spark/pods.hpp"
-#include "kinds/spark/server.hpp"
-#include "kinds/spark/ui.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/kinds/apache.hpp"
+#include "sparkops/kinds/spark/pods.hpp"
+#include "sparkops/kinds/spark/server.hpp"
+#include "sparkops/kinds/spark/ui.hpp"
 #include "sparkops/model/builders.hpp"
 
 namespace sparkops::apache {

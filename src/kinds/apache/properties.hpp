@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "kinds/spark/conf.hpp"
+#include "sparkops/kinds/spark/conf.hpp"
 
 /// Java's properties format, in which the driver gets its settings.
 namespace sparkops::apache {

@@ -1,9 +1,9 @@
 #include "kinds/apache/render.hpp"
 
 #include "kinds/apache/properties.hpp"
-#include "kinds/spark/pods.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/kinds/spark/pods.hpp"
 #include "sparkops/manifest/yaml.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/stamp_form.hpp"

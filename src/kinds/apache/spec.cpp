@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "kinds/spark/drift.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/kinds/spark/drift.hpp"
 #include "sparkops/model/builders.hpp"
 
 namespace sparkops::apache {

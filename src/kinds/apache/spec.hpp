@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kinds/apache/lifecycle.hpp"
-#include "kinds/spark/conf.hpp"
+#include "sparkops/kinds/spark/conf.hpp"
 #include "sparkops/model/workload.hpp"
 
 namespace sparkops::apache {

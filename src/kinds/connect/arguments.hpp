@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "kinds/spark/conf.hpp"
+#include "sparkops/kinds/spark/conf.hpp"
 
 /// Reads the settings back from a live server's arguments.
 namespace sparkops::connect {

@@ -7,11 +7,11 @@
 #include "kinds/connect/executor_template.hpp"
 #include "kinds/connect/render.hpp"
 #include "kinds/connect/stand_in.hpp"
-#include "kinds/spark/server.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
 #include "sparkops/drift/copies.hpp"
+#include "sparkops/kinds/spark/server.hpp"
 #include "sparkops/model/builders.hpp"
 
 namespace sparkops::connect {
@@ -38,7 +38,7 @@ api::Object follow_handover(api::Object service, const model::Snapshot& snapshot
 /// Services that select on it.
 void check_services(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired,
                     model::Assessment& assessment) {
-  for (const auto& [name, service] : snapshot.around->all(api::types::service)) {
+  for (const auto& [name, service] : snapshot.related->all(api::types::service)) {
     const Json& selector = json::at(service.body, "spec.selector");
     if (json::text(json::member(selector, name_label)) != spec.name) continue;
     if (name == spec.service_name() && service.meta.label(name_label) == spec.name) {
@@ -82,7 +82,7 @@ Json next_status(const Spec& spec, const model::Snapshot& snapshot) {
 void act_for_operator(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired,
                       model::Assessment& assessment) {
   const model::Manifest& map = desired.objects.front();
-  if (const api::Object* live = snapshot.around->find(map.type, spec.config_map_name())) {
+  if (const api::Object* live = snapshot.related->find(map.type, spec.config_map_name())) {
     if (auto changes = template_changes(spec, *live); !changes.empty())
       assessment.steps.push_back(model::update_step(*live, map.body, model::Part::Support, std::move(changes)));
   } else {

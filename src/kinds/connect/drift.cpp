@@ -5,9 +5,9 @@
 #include "kinds/connect/arguments.hpp"
 #include "kinds/connect/executor_template.hpp"
 #include "kinds/connect/render.hpp"
-#include "kinds/spark/drift.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/kinds/spark/drift.hpp"
 #include "sparkops/model/builders.hpp"
 
 namespace sparkops::connect {

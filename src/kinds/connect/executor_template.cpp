@@ -57,13 +57,13 @@ std::vector<model::Change> template_changes(const Spec& spec, const api::Object&
 
 void check_executor_template(const Spec& spec, const model::Snapshot& snapshot, model::Member& server,
                              model::PodSet& executors) {
-  const api::Object* map = snapshot.around->find(api::types::config_map, spec.config_map_name());
+  const api::Object* map = snapshot.related->find(api::types::config_map, spec.config_map_name());
   if (map == nullptr) return;
   std::vector<model::Change> changes = template_changes(spec, *map);
   for (model::Change& change : changes)
     server.differences.push_back(model::difference(Cause::Edit, std::move(change), "the server's ConfigMap has it so"));
   executors.told_by_server = !was_rewritten_since(map->meta, server.pod->meta,
-                                                  snapshot.around->find(api::types::service, spec.service_name()));
+                                                  snapshot.related->find(api::types::service, spec.service_name()));
   const bool has_executor = std::ranges::any_of(executors.members, [&](const model::Member& executor) {
     return executor.pod->active() && executor.pod->meta.owned_by(server.pod->meta.uid);
   });

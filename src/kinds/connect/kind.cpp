@@ -3,13 +3,13 @@
 #include "kinds/connect/drift.hpp"
 #include "kinds/connect/render.hpp"
 #include "kinds/connect/stand_in.hpp"
-#include "kinds/spark/pods.hpp"
-#include "kinds/spark/query.hpp"
-#include "kinds/spark/server.hpp"
-#include "kinds/spark/ui.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/kinds/connect.hpp"
+#include "sparkops/kinds/spark/pods.hpp"
+#include "sparkops/kinds/spark/query.hpp"
+#include "sparkops/kinds/spark/server.hpp"
+#include "sparkops/kinds/spark/ui.hpp"
 #include "sparkops/model/builders.hpp"
 
 namespace sparkops::connect {

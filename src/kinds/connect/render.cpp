@@ -1,7 +1,7 @@
 #include "kinds/connect/render.hpp"
 
-#include "kinds/spark/pods.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/kinds/spark/pods.hpp"
 #include "sparkops/manifest/yaml.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/stamp_form.hpp"

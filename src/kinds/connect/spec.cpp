@@ -1,10 +1,10 @@
 #include "kinds/connect/spec.hpp"
 
-#include "kinds/spark/drift.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/kinds/spark/drift.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/image.hpp"
 
@@ -151,26 +151,27 @@ spark::Conf decode_settings(const Fields& top, const Fields& server, const Field
   return conf;
 }
 
-std::optional<model::Wish> decode_ingress(const Fields& server) {
+std::optional<model::RouteConfig> decode_ingress(const Fields& server) {
   const Fields ingress =
       server.object("ingress", "enabled className annotations hosts tls apiVersion kind metadata spec status");
   if (json::is_blank(json::without_blanks(ingress.raw()))) return std::nullopt;
   const Fields metadata = ingress.object("metadata", "name namespace labels annotations creationTimestamp");
   const bool embedded = ingress.has("spec") || ingress.has("metadata");
-  model::Wish wish{.enabled = ingress.flag("enabled").value_or(true),
-                   .class_name = ingress.text("className"),
-                   .annotations = embedded ? metadata.string_map("annotations") : ingress.string_map("annotations"),
-                   .labels = metadata.string_map("labels"),
-                   .tls = model::read_tls(ingress, "tls"),
-                   .ingress_name = metadata.text("name"),
-                   .ingress_spec = model::read_ingress_spec(ingress, "spec")};
+  model::RouteConfig route_config{
+      .enabled = ingress.flag("enabled").value_or(true),
+      .class_name = ingress.text("className"),
+      .annotations = embedded ? metadata.string_map("annotations") : ingress.string_map("annotations"),
+      .labels = metadata.string_map("labels"),
+      .tls = model::read_tls(ingress, "tls"),
+      .ingress_name = metadata.text("name"),
+      .ingress_spec = model::read_ingress_spec(ingress, "spec")};
   // Helm charts write a host as a map.
   if (!json::list(ingress.raw("hosts")).empty() && ingress.raw("hosts").front().is_object()) {
-    for (const Fields& host : ingress.objects("hosts", "host paths")) wish.hosts.push_back(host.text("host"));
+    for (const Fields& host : ingress.objects("hosts", "host paths")) route_config.hosts.push_back(host.text("host"));
   } else {
-    wish.hosts = ingress.strings("hosts");
+    route_config.hosts = ingress.strings("hosts");
   }
-  return wish;
+  return route_config;
 }
 
 void check_version(const Fields& top, Spec& spec) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kinds/spark/conf.hpp"
+#include "sparkops/kinds/spark/conf.hpp"
 #include "sparkops/model/workload.hpp"
 
 namespace sparkops::connect {
@@ -41,7 +41,7 @@ struct Spec {
   /// Every setting that the user's spec comes to, with dependencies under their options' names, such as "--jars".
   spark::Conf conf;
   Json service;
-  std::optional<model::Wish> ingress;
+  std::optional<model::RouteConfig> ingress;
   std::vector<model::Note> notes;
   model::FieldReport fields;
 

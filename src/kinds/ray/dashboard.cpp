@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "kinds/grpc.hpp"
-#include "kinds/inquiry.hpp"
 #include "kinds/ray/listeners.hpp"
 #include "kinds/ray/start_params.hpp"
 #include "kinds/ray/token.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/model/grpc.hpp"
+#include "sparkops/model/inquiry.hpp"
 
 namespace sparkops::ray {
 

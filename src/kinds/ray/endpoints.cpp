@@ -47,7 +47,7 @@ void offer_token(const Spec& spec, model::Endpoint& endpoint) {
 /// KubeRay reads enableIngress and ingressOptions, and nothing else.
 void describe_kuberays_ingress(const Spec& spec, const model::Snapshot& snapshot, model::Endpoint& dashboard) {
   const std::string name = shortened(spec.name + "-head-ingress");
-  const api::Object* live = snapshot.around->find(api::types::ingress, name);
+  const api::Object* live = snapshot.related->find(api::types::ingress, name);
   const Json& head = json::member(snapshot.operators_spec(), "headGroupSpec");
   const bool makes_it =
       snapshot.mode == model::OperatorMode::Present && json::boolean(head, "enableIngress").value_or(false);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kinds/inquiry.hpp"
+#include "sparkops/model/inquiry.hpp"
 
 namespace sparkops::ray {
 namespace {

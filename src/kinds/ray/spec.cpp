@@ -68,28 +68,28 @@ Group decode_workers(const Fields& fields, Spec& spec) {
   return group;
 }
 
-std::optional<model::Wish> decode_ingress(const Fields& head, Spec& spec) {
+std::optional<model::RouteConfig> decode_ingress(const Fields& head, Spec& spec) {
   const Fields options = head.object("ingressOptions", "host path pathType tls");
   const std::vector<std::string> path_types{"Exact", "Prefix", "ImplementationSpecific"};
   const auto either = [](const std::string& first, const std::string& second) {
     return first.empty() ? second : first;
   };
-  model::Wish wish{
+  model::RouteConfig route_config{
       .path = either(options.text("path"), head.text("ingressPath")),
       .path_type = either(options.choice("pathType", path_types), head.choice("ingressPathType", path_types)),
       .tls = options.has("tls") ? model::read_tls(options, "tls") : model::read_tls(head, "ingressTLS"),
       .ingress_spec = model::read_ingress_spec(head, "ingressSpec")};
   if (const std::string host = either(options.text("host"), head.text("ingressHost")); !host.empty())
-    wish.hosts.push_back(host);
+    route_config.hosts.push_back(host);
   const auto enabled = head.flag("enableIngress");
   if (!enabled) {
-    if (wish != model::Wish{})
+    if (route_config != model::RouteConfig{})
       spec.notes.push_back(
           model::warning("spec.headGroupSpec describes an Ingress, and has no enableIngress: true, so there is none"));
     return std::nullopt;
   }
-  wish.enabled = *enabled;
-  return wish;
+  route_config.enabled = *enabled;
+  return route_config;
 }
 
 void decode_auth(const Fields& top, Spec& spec) {

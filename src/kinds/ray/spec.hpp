@@ -75,7 +75,7 @@ struct Spec {
   Json head_service;
   std::string service_type;
   StringMap service_annotations;
-  std::optional<model::Wish> ingress;
+  std::optional<model::RouteConfig> ingress;
 
   std::vector<std::string> needs_kuberay;  // The fields that only KubeRay can act on.
   std::vector<model::Note> notes;

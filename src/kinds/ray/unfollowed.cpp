@@ -16,10 +16,10 @@ const api::Object* live_head_service(const Spec& spec, const model::Snapshot& sn
   const auto is_it = [&](const api::Object& service) {
     return service.meta.matches(head_selector(spec)) && service.meta.labels.contains("ray.io/identifier");
   };
-  if (const api::Object* named = snapshot.around->find(api::types::service, spec.service_name());
+  if (const api::Object* named = snapshot.related->find(api::types::service, spec.service_name());
       named != nullptr && is_it(*named))
     return named;
-  for (const auto& [name, service] : snapshot.around->all(api::types::service)) {
+  for (const auto& [name, service] : snapshot.related->all(api::types::service)) {
     if (is_it(service)) return &service;
   }
   return nullptr;
@@ -35,7 +35,7 @@ void check_autoscaler_rights(const Spec& spec, const model::Snapshot& snapshot, 
   const std::string command =
       fmt::format("kubectl set subject rolebinding {0} -n {1} --serviceaccount={1}:{2}", name, spec.ns, account);
 
-  if (snapshot.around->visibility(api::types::role_binding) != model::Visibility::Listed) {
+  if (snapshot.related->visibility(api::types::role_binding) != model::Visibility::Listed) {
     if (!changes_account || json::named(json::member(live, "containers"), "autoscaler").is_null()) return;
     assessment.objection = {
         fmt::format("the head's service account becomes {}, and rolebinding/{}, which KubeRay never updates, cannot be "
@@ -44,7 +44,7 @@ void check_autoscaler_rights(const Spec& spec, const model::Snapshot& snapshot, 
         "Have this run, then add --preflight=none: " + command};
     return;
   }
-  const api::Object* binding = snapshot.around->find(api::types::role_binding, name);
+  const api::Object* binding = snapshot.related->find(api::types::role_binding, name);
   if (binding == nullptr || !json::named(json::member(binding->body, "subjects"), account).is_null()) return;
   std::vector<std::string> subjects;
   for (const Json& subject : json::list(binding->body, "subjects")) subjects.push_back(json::text(subject, "name"));

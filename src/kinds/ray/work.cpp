@@ -1,8 +1,8 @@
 #include "kinds/ray/work.hpp"
 
-#include "kinds/inquiry.hpp"
 #include "kinds/ray/actors.hpp"
 #include "kinds/ray/serve.hpp"
+#include "sparkops/model/inquiry.hpp"
 
 namespace sparkops::ray {
 namespace {

@@ -1,4 +1,4 @@
-#include "kinds/spark/conf.hpp"
+#include "sparkops/kinds/spark/conf.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "kinds/spark/drift.hpp"
+#include "sparkops/kinds/spark/drift.hpp"
 
 #include <algorithm>
 

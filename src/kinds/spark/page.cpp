@@ -1,4 +1,4 @@
-#include "kinds/spark/page.hpp"
+#include "sparkops/kinds/spark/page.hpp"
 
 #include <algorithm>
 

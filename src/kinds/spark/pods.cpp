@@ -1,4 +1,4 @@
-#include "kinds/spark/pods.hpp"
+#include "sparkops/kinds/spark/pods.hpp"
 
 #include <algorithm>
 #include <cstdlib>

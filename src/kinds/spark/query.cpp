@@ -1,8 +1,8 @@
-#include "kinds/spark/query.hpp"
+#include "sparkops/kinds/spark/query.hpp"
 
-#include "kinds/grpc.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/version.hpp"
+#include "sparkops/model/grpc.hpp"
 
 namespace sparkops::spark {
 

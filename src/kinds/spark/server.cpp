@@ -1,4 +1,4 @@
-#include "kinds/spark/server.hpp"
+#include "sparkops/kinds/spark/server.hpp"
 
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"

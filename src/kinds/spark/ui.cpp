@@ -1,13 +1,13 @@
-#include "kinds/spark/ui.hpp"
+#include "sparkops/kinds/spark/ui.hpp"
 
 #include <algorithm>
 
-#include "kinds/inquiry.hpp"
-#include "kinds/spark/page.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
+#include "sparkops/kinds/spark/page.hpp"
+#include "sparkops/model/inquiry.hpp"
 
 namespace sparkops::spark {
 namespace {

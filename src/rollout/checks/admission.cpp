@@ -6,7 +6,7 @@
 #include "rollout/handover.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/evidence.hpp"
+#include "sparkops/cluster/evidence.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 Json admitted_spec(const Inspection& inspection, const model::PodTemplate& pods) {
   const api::Object& resource = inspection.pass.snapshot().resource;
   try {
-    return engine::admit(inspection.session.client, with_some_owner(pods.pod, resource)).spec.unpack();
+    return cluster::admit(inspection.session.client, with_some_owner(pods.pod, resource)).spec.unpack();
   } catch (const Error& error) {
     // The old pods still count against the quota. That is reckoned separately.
     if (error.fault() == Fault::Forbidden || error.fault() == Fault::OverQuota) return json::member(pods.pod, "spec");
@@ -75,7 +75,7 @@ Usage largest_surge(const std::vector<Departure>& leaving) {
 }  // namespace
 
 Finding check_room_for_stand_in(const Inspection& inspection) {
-  const engine::Reconciliation& pass = inspection.pass;
+  const judge::Reconciliation& pass = inspection.pass;
   Usage stand_in;
   for (model::PodTemplate pods : pass.desired.pods) {
     if (pods.role == model::Role::Server) pods.pod = stand_in_manifest(pass);
@@ -92,7 +92,7 @@ Finding check_room_for_stand_in(const Inspection& inspection) {
 }
 
 Finding check_admission(const Inspection& inspection) {
-  const engine::Reconciliation& pass = inspection.pass;
+  const judge::Reconciliation& pass = inspection.pass;
   const std::set<std::string> changing = changing_sets(pass);
   if (changing.empty()) return {};
   const std::vector<Departure> leaving = departures(pass);
@@ -103,7 +103,7 @@ Finding check_admission(const Inspection& inspection) {
   for (const api::Pod& pod : pass.snapshot().pods) {
     if (pod.meta.deleting && !pod.finished()) add_usage(growth, pod_usage(pod.spec.unpack()), -1);
   }
-  for (const engine::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : pass.sets) {
     if (!changing.contains(set.name) || set.wanted_count() == 0) continue;
     const auto going = std::ranges::count_if(
         leaving, [&](const Departure& departure) { return departure.set == &set && departure.pod->active(); });

@@ -29,7 +29,7 @@ std::size_t needed_at_once(const std::vector<Departure>& leaving, const api::Obj
 }  // namespace
 
 Finding check_budgets(const Inspection& inspection) {
-  const engine::Reconciliation& pass = inspection.pass;
+  const judge::Reconciliation& pass = inspection.pass;
   kube::Client& client = inspection.session.client;
   const std::vector<Departure> leaving = departures(pass);
   Finding finding;

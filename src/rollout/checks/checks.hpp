@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sparkops/engine/session.hpp"
+#include "sparkops/cluster/session.hpp"
 #include "sparkops/rollout/rollout.hpp"
 
 /// What can say no before anything is written. A check only reads, or sends a dry run.
@@ -31,9 +31,9 @@ struct Finding {
 };
 
 struct Inspection {
-  const engine::Session& session;
+  const cluster::Session& session;
   const Options& options;
-  const engine::Reconciliation& pass;
+  const judge::Reconciliation& pass;
 };
 
 Finding run_check(Check check, const Inspection& inspection);

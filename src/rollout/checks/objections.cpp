@@ -5,14 +5,14 @@
 namespace sparkops::rollout {
 
 Finding check_objection(const Inspection& inspection) {
-  const engine::Reconciliation& pass = inspection.pass;
+  const judge::Reconciliation& pass = inspection.pass;
   const auto& objection = pass.assessment.objection;
   const bool matters = pass.plan.restarts() > 0 || !pass.snapshot().pending_spec.is_null();
   return matters && objection ? Finding::failed(pass.plan.resource, objection->cause, objection->hint) : Finding();
 }
 
 Finding check_operators_verdict(const Inspection& inspection) {
-  const engine::Subject& stored = *inspection.pass.subject;
+  const judge::Subject& stored = *inspection.pass.subject;
   const model::KindInfo& info = stored.kind->info();
   const api::Metadata& resource = stored.snapshot.resource.meta;
   Finding finding;

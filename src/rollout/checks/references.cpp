@@ -62,7 +62,7 @@ Finding check_reference(const api::Ref& resource, const api::Ref& ref, const std
 }  // namespace
 
 Finding check_references(const Inspection& inspection) {
-  const engine::Reconciliation& pass = inspection.pass;
+  const judge::Reconciliation& pass = inspection.pass;
   const std::set<std::string> changing = changing_sets(pass);
   References references;
   for (const model::PodTemplate& pods : pass.desired.pods) {

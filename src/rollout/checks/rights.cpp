@@ -4,24 +4,24 @@
 #include "rollout/departures.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/rights.hpp"
+#include "sparkops/cluster/rights.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
-using engine::Duty;
+using cluster::Duty;
 using Right = std::tuple<std::string, api::Type, std::string>;  // Verb, type and subresource.
 
 /// Only what this plan takes, so that a narrow Role can still do a narrow job.
-std::set<Right> needed_rights(const Options& options, const engine::Reconciliation& pass) {
+std::set<Right> needed_rights(const Options& options, const judge::Reconciliation& pass) {
   const bool absent = pass.snapshot().mode == model::OperatorMode::Absent;
   std::vector duties{Duty::Watch};
   if (absent && pass.assessment.lifecycle) duties.push_back(Duty::WriteStatus);
   if (options.preflight != Preflight::None && replaces_running_pod(pass)) duties.push_back(Duty::Try);
   if (!departures(pass).empty()) duties.push_back(options.disable_eviction ? Duty::DeletePods : Duty::Evict);
   std::set<Right> rights;
-  for (const engine::Right& right : engine::rights_for(duties, {pass.subject->kind}))
+  for (const cluster::Right& right : cluster::rights_for(duties, {pass.subject->kind}))
     rights.emplace(right.verb, right.type, right.subresource);
   if (options.rotate_token) rights.insert({{"get", api::types::secret, ""}, {"patch", api::types::secret, ""}});
   if (options.restore_serve && pass.workload->application_host() != nullptr) {
@@ -56,7 +56,7 @@ std::vector<std::string> rights_lost(kube::Client& client, const api::Ref& old, 
 }  // namespace
 
 Finding check_service_account(const Inspection& inspection) {
-  const engine::Reconciliation& pass = inspection.pass;
+  const judge::Reconciliation& pass = inspection.pass;
   const api::Pod* server = pass.server();
   if (server == nullptr || pass.sets.back().role != model::Role::Executor) return {};
   const api::Ref old{api::types::service_account, server->meta.ns,
@@ -83,7 +83,7 @@ Finding check_rights(const Inspection& inspection) {
   for (const auto& [verb, type, subresource] : needed_rights(inspection.options, inspection.pass))
     rights.push_back(
         {verb, type, resource.ns, subresource, type == resource.type && verb != "create" ? resource.name : ""});
-  const std::vector<std::string> missing = engine::lacking(inspection.session.client, rights);
+  const std::vector<std::string> missing = cluster::lacking(inspection.session.client, rights);
   if (missing.empty()) return {};
   const bool only_for_trials =
       std::ranges::all_of(missing, [](const std::string& right) { return right.ends_with("jobs.batch"); });

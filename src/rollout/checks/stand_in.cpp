@@ -1,13 +1,13 @@
 #include "rollout/checks/checks.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/rights.hpp"
+#include "sparkops/cluster/rights.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
 /// Empty where two of each pod do no harm.
-std::string why_only_one(kube::Client& client, const engine::Reconciliation& pass) {
+std::string why_only_one(kube::Client& client, const judge::Reconciliation& pass) {
   for (const model::PodTemplate& pods : pass.desired.pods) {
     if (pods.role == model::Role::Server && json::boolean(pods.pod, "spec.hostNetwork").value_or(false))
       return "it would share the node's ports with the live server";
@@ -20,12 +20,12 @@ std::string why_only_one(kube::Client& client, const engine::Reconciliation& pas
   return {};
 }
 
-std::string obstacle_to_stand_in(kube::Client& client, const engine::Reconciliation& pass) {
+std::string obstacle_to_stand_in(kube::Client& client, const judge::Reconciliation& pass) {
   if (pass.workload->handover() == nullptr) return "only a SparkConnect can have a stand-in";
   if (pass.desired.cannot_build) return "we " + pass.desired.cannot_build->cause;
   if (!pass.routes.unread.empty()) return pass.routes.unread.begin()->second.cause;
   const std::string& ns = pass.plan.resource.ns;
-  const std::vector<std::string> missing = engine::lacking(
+  const std::vector<std::string> missing = cluster::lacking(
       client, {{"create", api::types::pod, ns}, {"delete", api::types::pod, ns}, {"patch", api::types::service, ns}});
   return missing.empty() ? why_only_one(client, pass) : "it takes the right to " + text::join(missing);
 }
@@ -33,7 +33,7 @@ std::string obstacle_to_stand_in(kube::Client& client, const engine::Reconciliat
 }  // namespace
 
 Finding check_handover(const Inspection& inspection) {
-  const engine::Reconciliation& pass = inspection.pass;
+  const judge::Reconciliation& pass = inspection.pass;
   if (std::string obstacle = obstacle_to_stand_in(inspection.session.client, pass); !obstacle.empty())
     return Finding::failed(pass.plan.resource, std::move(obstacle), "");
   return pass.snapshot().stand_in.server() != nullptr ? Finding() : check_room_for_stand_in(inspection);

@@ -22,8 +22,9 @@ Duration longest_call_under(Duration timeout) {
 /// Observes, lets the machine decide, acts, and waits. It decides nothing.
 class Driver {
  public:
-  Driver(const engine::Session& session, engine::Subject subject, const engine::Settings& settings)
-      : lock_(session, {api::types::lease, subject.ref().ns, engine::bookkeeping_name(subject.ref())}, settings.lease),
+  Driver(const cluster::Session& session, judge::Subject subject, const cluster::Settings& settings)
+      : lock_(session, {api::types::lease, subject.ref().ns, bookkeeping::bookkeeping_name(subject.ref())},
+              settings.lease),
         client_(session.client.with({[this] { lock_.require_held(); }, longest_call_under(settings.timeout)})),
         hasty_client_(session.client.with({[this] { lock_.require_held(); }, std::chrono::seconds(5)})),
         session_(session.through(client_)),
@@ -75,7 +76,7 @@ class Driver {
       Effect& effect = seen_.effects.emplace_back(Effect{.action = std::move(action)});
       // What is dispensable, or holds up an exit, gets little time.
       const bool is_hasty = std::holds_alternative<act::Record>(effect.action) || state.is_closing();
-      const engine::Session session = session_.through(is_hasty ? hasty_client_ : client_);
+      const cluster::Session session = session_.through(is_hasty ? hasty_client_ : client_);
       try {
         match(
             effect.action, [&](const act::Say& line) { narrator_.say(line); },
@@ -91,10 +92,10 @@ class Driver {
     }
   }
 
-  engine::Lock lock_;
+  bookkeeping::Lock lock_;
   kube::Client client_;
   kube::Client hasty_client_;
-  engine::Session session_;
+  cluster::Session session_;
   Observer observer_;
   Narrator narrator_;
   Observation seen_;
@@ -103,8 +104,8 @@ class Driver {
 
 }  // namespace
 
-Result roll_out(const engine::Session& session, engine::Subject subject, const Options& options,
-                const engine::Settings& settings) {
+Result roll_out(const cluster::Session& session, judge::Subject subject, const Options& options,
+                const cluster::Settings& settings) {
   const Time start = session.runtime().now();
   const std::string run_id = crypto::sha256_hex(subject.ref().str() + format_micro_time(start));
   Phase last = Driver(session, std::move(subject), settings).drive(initial_state(options, settings, run_id, start));

@@ -9,7 +9,7 @@
 namespace sparkops::rollout {
 namespace {
 
-void check_revision(const engine::Session& session, const engine::Subject& subject, int wanted) {
+void check_revision(const cluster::Session& session, const judge::Subject& subject, int wanted) {
   if (wanted == 0) return;
   const History history = read_history(session.client, subject.snapshot.resource);
   if (history.numbered(wanted).number != history.latest())
@@ -19,7 +19,7 @@ void check_revision(const engine::Session& session, const engine::Subject& subje
 
 /// Nothing when there is nothing left to watch.
 std::optional<std::string> awaited_by_onlooker(Turn& turn, const std::string& holder) {
-  const engine::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& pass = turn.pass();
   if (const auto& lifecycle = pass.assessment.lifecycle;
       lifecycle && pass.assessment.activity == model::Activity::Batch) {
     if (lifecycle->progress == model::Progress::Failed && !pass.may_restart())
@@ -41,12 +41,12 @@ std::optional<std::string> awaited_by_onlooker(Turn& turn, const std::string& ho
 }  // namespace
 
 std::string lease_holder(kube::Client& client, const api::Ref& resource) {
-  const api::Ref ref{api::types::lease, resource.ns, engine::bookkeeping_name(resource)};
+  const api::Ref ref{api::types::lease, resource.ns, bookkeeping::bookkeeping_name(resource)};
   const auto lease = kube::if_allowed([&] { return client.get(ref); }).value;
-  return lease ? engine::live_holder(*lease, client.server_time()) : "";
+  return lease ? bookkeeping::live_holder(*lease, client.server_time()) : "";
 }
 
-engine::Standing follow(const engine::Session& session, const engine::Subject& subject, const FollowOptions& options) {
+judge::Standing follow(const cluster::Session& session, const judge::Subject& subject, const FollowOptions& options) {
   if (!subject.snapshot.stored) throw Error(Fault::NotFound, subject.ref().str(), "does not exist yet");
   check_revision(session, subject, options.revision);
   Runtime& runtime = session.runtime();
@@ -65,7 +65,7 @@ engine::Standing follow(const engine::Session& session, const engine::Subject& s
     Turn turn(std::move(state), seen, runtime.now());
     if (const api::Pod* server = turn.pass().server();
         server != nullptr && std::exchange(turn.vigil().server, server->meta.uid) != server->meta.uid)
-      turn.look_at_surroundings();
+      turn.look_at_related_objects();
     const std::optional<std::string> awaited = awaited_by_onlooker(turn, holder);
     const bool is_first_look = turn.is_busy() && seen.answers.empty();
     if (awaited && !is_first_look) turn.wait_for(*awaited);
@@ -80,7 +80,7 @@ engine::Standing follow(const engine::Session& session, const engine::Subject& s
         Inquirer(session, state.options, *seen.view, nullptr).answer(ask->question, seen.answers);
     }
     if (!awaited) check_revision(session, subject, options.revision);
-    if (is_over) return engine::standing_of(seen.view->pass, {.lease_holder = holder});
+    if (is_over) return judge::standing_of(seen.view->pass, {.lease_holder = holder});
     if (decision.pause > Duration::zero())
       runtime.wait(std::chrono::seconds(1), [&] { return observer.has_news() || runtime.stop_requested(); });
     runtime.sleep({});

@@ -4,17 +4,18 @@
 
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/engine/evidence.hpp"
-#include "sparkops/engine/pod_proxy.hpp"
+#include "sparkops/cluster/events.hpp"
+#include "sparkops/cluster/evidence.hpp"
+#include "sparkops/cluster/pod_proxy.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
 /// It leaves out a label that a known server lacks.
-std::string selector_of_servers(const engine::Reconciliation& pass) {
+std::string selector_of_servers(const judge::Reconciliation& pass) {
   std::vector<std::string> terms;
   for (const auto& label : pass.endpoints.front().selector) {
-    const auto has_it = [&](const engine::JudgedPod& server) { return server.pod->meta.matches({label}); };
+    const auto has_it = [&](const judge::JudgedPod& server) { return server.pod->meta.matches({label}); };
     if (std::ranges::all_of(pass.sets.front().pods, has_it)) terms.push_back(label.first + "=" + label.second);
   }
   return text::join(terms, ",");
@@ -50,7 +51,7 @@ Finding Inquirer::reply_to(const ask::Verdict& question) const {
 }
 
 bool Inquirer::reply_to(const ask::Serves& question) const {
-  engine::PodProxy access(session_.client);
+  cluster::PodProxy access(session_.client);
   return pass_.workload->serves(access, question.pod);
 }
 
@@ -60,7 +61,7 @@ model::Work Inquirer::reply_to(const ask::RunningWork& question) const {
                                     ? std::vector{*question.stand_in}
                                     : session_.client.list_pods(pass_.plan.resource.ns, selector_of_servers(pass_))) {
     if (!server.active() || (!question.server.empty() && question.server != server.meta.uid)) continue;
-    model::Work work = engine::work_on(session_.client, pass_, server, question.waiver);
+    model::Work work = cluster::work_on(session_.client, pass_, server, question.waiver);
     const bool is_idle = work.state == model::Work::State::None;
     if (!work.why.empty()) work.why = server.ref().brief() + (is_idle ? " has no work to wait for: " : ": ") + work.why;
     if (!is_idle) return work;
@@ -70,11 +71,11 @@ model::Work Inquirer::reply_to(const ask::RunningWork& question) const {
 }
 
 ask::Events::Reply Inquirer::reply_to(const ask::Events& question) const {
-  return engine::recent_events(session_.client, question.object, question.uid);
+  return cluster::recent_events(session_.client, question.object, question.uid);
 }
 
 std::string Inquirer::reply_to(const ask::Explanation& question) const {
-  return engine::explain(session_.client, question.pod, question.trouble);
+  return cluster::explain(session_.client, question.pod, question.trouble);
 }
 
 ask::Log::Reply Inquirer::reply_to(const ask::Log& question) const {
@@ -82,7 +83,7 @@ ask::Log::Reply Inquirer::reply_to(const ask::Log& question) const {
 }
 
 ask::Admission::Reply Inquirer::reply_to(const ask::Admission& question) const {
-  auto admitted = kube::if_possible([&] { return engine::admit(session_.client, question.pod); });
+  auto admitted = kube::if_possible([&] { return cluster::admit(session_.client, question.pod); });
   if (admitted.unread && admitted.unread->is_passing()) throw Error(*admitted.unread);
   return admitted;
 }
@@ -92,19 +93,19 @@ bool Inquirer::reply_to(const ask::Shareable& question) const {
 }
 
 ask::WorkerLoad::Reply Inquirer::reply_to(const ask::WorkerLoad& question) const {
-  engine::PodProxy access(session_.client);
+  cluster::PodProxy access(session_.client);
   return kube::if_possible(
       [&] { return pass_.workload->worker_drain()->load_on(access, question.server, question.workers); });
 }
 
 ask::Applications::Reply Inquirer::reply_to(const ask::Applications& question) const {
-  if (!engine::is_up(pass_, question.server)) return {};
-  engine::PodProxy access(session_.client);
+  if (!cluster::is_up(pass_, question.server)) return {};
+  cluster::PodProxy access(session_.client);
   return kube::if_possible([&] { return pass_.workload->application_host()->applications(access, question.server); });
 }
 
 std::string Inquirer::reply_to(const ask::FirstQuery& question) const {
-  engine::PodProxy access(session_.client);
+  cluster::PodProxy access(session_.client);
   const auto tried = kube::if_possible([&] {
     pass_.workload->handover()->warm_up(access, question.server);
     return true;

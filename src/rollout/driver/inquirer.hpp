@@ -7,7 +7,7 @@ namespace sparkops::rollout {
 /// Puts the machine's questions to the cluster, and to its servers.
 class Inquirer {
  public:
-  Inquirer(const engine::Session& session, const Options& options, const View& view, engine::Lock* lock)
+  Inquirer(const cluster::Session& session, const Options& options, const View& view, bookkeeping::Lock* lock)
       : session_(session), options_(options), pass_(view.pass), lock_(lock) {}
 
   /// Throws an error that is no answer to the question, such as the API server's silence.
@@ -29,10 +29,10 @@ class Inquirer {
   [[nodiscard]] ask::Applications::Reply reply_to(const ask::Applications& question) const;
   [[nodiscard]] std::string reply_to(const ask::FirstQuery& question) const;
 
-  const engine::Session& session_;
+  const cluster::Session& session_;
   const Options& options_;
-  const engine::Reconciliation& pass_;
-  engine::Lock* lock_;  // Null for an onlooker.
+  const judge::Reconciliation& pass_;
+  bookkeeping::Lock* lock_;  // Null for an onlooker.
 };
 
 }  // namespace sparkops::rollout

@@ -4,7 +4,7 @@
 
 namespace sparkops::rollout {
 
-Narrator::Narrator(const engine::Session& session)
+Narrator::Narrator(const cluster::Session& session)
     : console_(session.console),
       runtime_(session.runtime()),
       spoke_(runtime_.now()),

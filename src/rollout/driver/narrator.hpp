@@ -9,7 +9,7 @@ namespace sparkops::rollout {
 /// Prints the machine's lines. While a slow request keeps the machine from its turn, it says so itself.
 class Narrator {
  public:
-  explicit Narrator(const engine::Session& session);
+  explicit Narrator(const cluster::Session& session);
   Narrator(const Narrator&) = delete;
   Narrator& operator=(const Narrator&) = delete;
   ~Narrator();

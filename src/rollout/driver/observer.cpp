@@ -2,8 +2,8 @@
 
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/engine/evidence.hpp"
-#include "sparkops/engine/overlay.hpp"
+#include "sparkops/cluster/evidence.hpp"
+#include "sparkops/judge/overlay.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -34,25 +34,25 @@ void Observer::read(const Lens& lens, const Options& options) {
   auto view = std::make_unique<View>();
   view->looked = first_look_.value_or(session_.runtime().now());
   if (options.is_rollback) subject_.file.reset();
-  subject_ = first_look_ ? engine::await_operator(session_, subject_, lens.mode)
-                         : engine::observe_again(session_, subject_, lens.mode);
+  subject_ = first_look_ ? cluster::await_operator(session_, subject_, lens.mode)
+                         : cluster::observe_again(session_, subject_, lens.mode);
   first_look_.reset();
   if (lens.sight == Lens::Sight::Stored) {
-    view->intent.subject = engine::as_stored(subject_);
+    view->intent.subject = judge::as_stored(subject_);
   } else {
     view->history = read_history(session_.client, subject_.snapshot.resource);
     std::optional<Revision> undo = lens.undo;
     if (options.undo_to && !undo) undo = undo_target(view->history, subject_, *options.undo_to);
     view->intent = intend(session_, subject_, options, std::move(undo));
   }
-  engine::Subject& wanted = view->intent.subject;
+  judge::Subject& wanted = view->intent.subject;
   // Whether an operator serves a new resource shows only once it exists.
-  if (!wanted.snapshot.stored && !lens.mode && engine::load_workload(wanted)->render().cannot_build)
+  if (!wanted.snapshot.stored && !lens.mode && judge::load_workload(wanted)->render().cannot_build)
     wanted.snapshot.mode = model::OperatorMode::Present;
-  view->pass = engine::examine(session_.client, wanted, lens.plan);
-  view->fingerprint = engine::fingerprint_of(view->pass.desired);
+  view->pass = cluster::examine(session_.client, wanted, lens.plan);
+  view->fingerprint = judge::fingerprint_of(view->pass.desired);
   subject_.snapshot.dry_runs = wanted.snapshot.dry_runs;
-  surroundings_ = lens.surroundings;
+  related_objects_ = lens.related_objects;
   view_ = std::move(view);
 }
 
@@ -60,19 +60,19 @@ void Observer::watch(const Lens& lens) {
   Runtime& runtime = session_.runtime();
   bool has_changed = !tracker_ || lens_->looks != lens.looks || runtime.since(heard_) >= longest_silence;
   if (has_changed) {
-    engine::Subject stored = subject_;
+    judge::Subject stored = subject_;
     stored.file.reset();
     // Only a resource that we have just created has yet to be noticed.
     if (view_ && !view_->pass.snapshot().stored)
-      stored = engine::await_operator(session_, std::move(stored), lens.mode);
+      stored = cluster::await_operator(session_, std::move(stored), lens.mode);
     listed_ = heard_ = runtime.now();
     tracker_.emplace(session_, stored, lens.mode);
   }
-  if (surroundings_ != lens.surroundings) {
-    tracker_->refresh_surroundings();
-    subject_.snapshot.around = tracker_->last().snapshot.around;
+  if (related_objects_ != lens.related_objects) {
+    tracker_->refresh_related_objects();
+    subject_.snapshot.related = tracker_->last().snapshot.related;
     subject_.snapshot.lookups = tracker_->last().snapshot.lookups;
-    surroundings_ = lens.surroundings;
+    related_objects_ = lens.related_objects;
     has_changed = true;
   }
   if (tracker_->take_news()) {
@@ -88,18 +88,18 @@ void Observer::watch(const Lens& lens) {
   auto view = std::make_unique<View>();
   view->looked = listed_;
   view->intent.subject = tracker_->current();
-  engine::Subject& current = view->intent.subject;
+  judge::Subject& current = view->intent.subject;
   current.snapshot.dry_runs = subject_.snapshot.dry_runs;
-  view->pass = lens.sends_dry_runs ? engine::examine(session_.client, current, lens.plan)
-                                   : engine::reconcile(current, lens.plan);
+  view->pass = lens.sends_dry_runs ? cluster::examine(session_.client, current, lens.plan)
+                                   : judge::reconcile(current, lens.plan);
   subject_.snapshot.dry_runs = current.snapshot.dry_runs;
-  view->fingerprint = engine::fingerprint_of(view->pass.desired);
+  view->fingerprint = judge::fingerprint_of(view->pass.desired);
   reconciled_ = runtime.now();
   view_ = std::move(view);
 }
 
 void Observer::note_stored(const api::Object& resource) {
-  engine::set_stored(subject_.snapshot, resource);
+  judge::set_stored(subject_.snapshot, resource);
 }
 
 std::vector<api::Pod> Observer::trial_pods(Lens::Trials which) {
@@ -113,7 +113,7 @@ std::vector<api::Pod> Observer::trial_pods(Lens::Trials which) {
       trials_.emplace(session_.client)
           .follow({api::types::pod, resource().meta.ns,
                    which == Lens::Trials::Jobs
-                       ? fmt::format("{}={}", api::keys::trial, engine::bookkeeping_name(resource().ref()))
+                       ? fmt::format("{}={}", api::keys::trial, bookkeeping::bookkeeping_name(resource().ref()))
                        : fmt::format("{},{}={}", api::keys::stand_in, subject_.kind->info().name_label,
                                      resource().meta.name)});
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "rollout/machine/state.hpp"
-#include "sparkops/engine/tracker.hpp"
+#include "sparkops/cluster/tracker.hpp"
 
 namespace sparkops::rollout {
 
@@ -9,7 +9,7 @@ namespace sparkops::rollout {
 class Observer {
  public:
   /// The subject serves for the first look.
-  Observer(engine::Session session, engine::Subject subject)
+  Observer(cluster::Session session, judge::Subject subject)
       : session_(std::move(session)), subject_(std::move(subject)), first_look_(session_.runtime().now()) {}
 
   /// When it throws, the last view stays.
@@ -27,17 +27,17 @@ class Observer {
   void read(const Lens& lens, const Options& options);
   void watch(const Lens& lens);
 
-  engine::Session session_;
-  engine::Subject subject_;
+  cluster::Session session_;
+  judge::Subject subject_;
   std::optional<Time> first_look_;  // Until it is used up.
   std::unique_ptr<View> view_;
   std::optional<Lens> lens_;  // That of the view.
-  int surroundings_ = 0;
-  std::optional<engine::Tracker> tracker_;
+  int related_objects_ = 0;
+  std::optional<cluster::Tracker> tracker_;
   Time listed_;
   Time heard_;
   Time reconciled_;
-  std::optional<engine::Mirror> trials_;
+  std::optional<cluster::Mirror> trials_;
   Time trials_heard_;
   Lens::Trials watched_ = Lens::Trials::Unwatched;
 };

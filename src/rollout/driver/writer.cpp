@@ -4,14 +4,14 @@
 #include "rollout/store.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/engine/apply.hpp"
-#include "sparkops/engine/pod_proxy.hpp"
+#include "sparkops/bookkeeping/apply.hpp"
+#include "sparkops/cluster/pod_proxy.hpp"
 #include "sparkops/expose/token.hpp"
 
 namespace sparkops::rollout {
 
 void Writer::write(const act::Record& record) const {
-  engine::record_event(session_, observer_.resource(), record.reason, record.message, record.severity);
+  bookkeeping::record_event(session_, observer_.resource(), record.reason, record.message, record.severity);
 }
 
 void Writer::write(const act::EnsureToken& ensure) const {
@@ -37,14 +37,14 @@ void Writer::write(const act::ExtendTrial& extend) const {
 
 void Writer::write(const act::EndTrials& /*end*/) const {
   const api::Ref resource = observer_.resource().ref();
-  const std::string labels = fmt::format("{}={}", api::keys::trial, engine::bookkeeping_name(resource));
+  const std::string labels = fmt::format("{}={}", api::keys::trial, bookkeeping::bookkeeping_name(resource));
   for (const api::Object& job :
        session_.client.list({api::types::job, resource.ns, labels}).value_or(std::vector<api::Object>()))
     session_.client.remove(job.ref(), {.uid = job.meta.uid});
 }
 
 void Writer::write(const act::Annotate& annotate) const {
-  engine::patch_metadata(session_.client, annotate.pod, annotate.uid, {{"annotations", annotate.annotations}});
+  bookkeeping::patch_metadata(session_.client, annotate.pod, annotate.uid, {{"annotations", annotate.annotations}});
 }
 
 void Writer::write(const act::SaveHistory& save) const {
@@ -63,7 +63,7 @@ void Writer::write(const act::WriteStatus& write) const {
 }
 
 void Writer::write(const act::TakeStep& take) const {
-  engine::apply_step(session_, observer_.resource(), take.step);
+  bookkeeping::apply_step(session_, observer_.resource(), take.step);
 }
 
 void Writer::write(const act::Evict& evict) const {
@@ -84,7 +84,7 @@ void Writer::write(const act::CreatePod& create) const {
   }
   // Our last attempt did arrive, or an operator was faster.
   const api::Ref pod = api::ref_of(api::types::pod, create.pod);
-  const engine::Subject& subject = observer_.view()->intent.subject;
+  const judge::Subject& subject = observer_.view()->intent.subject;
   effect_.written = session_.client.get(pod);
   if (!effect_.written || effect_.written->meta.deleting)
     throw Error(Fault::Unavailable, pod.str(), "its namesake is still on its way out");
@@ -100,7 +100,7 @@ void Writer::write(const act::SetShortcut& set) const {
 }
 
 void Writer::write(const act::Reassign& reassign) const {
-  engine::patch_metadata(session_.client, reassign.pod, reassign.uid, reassign.metadata);
+  bookkeeping::patch_metadata(session_.client, reassign.pod, reassign.uid, reassign.metadata);
 }
 
 void Writer::write(const act::RemoveStandIn& removal) const {
@@ -115,20 +115,20 @@ void Writer::write(const act::RemoveStandIn& removal) const {
 }
 
 void Writer::write(const act::CloseIntake& closing) const {
-  engine::PodProxy access(session_.client);
+  cluster::PodProxy access(session_.client);
   workload().worker_drain()->close_intake(access, closing.server, closing.node);
 }
 
 void Writer::write(const act::Move& moving) const {
-  engine::PodProxy access(session_.client);
+  cluster::PodProxy access(session_.client);
   workload().worker_drain()->move(access, moving.server, moving.move);
 }
 
 void Writer::write(const act::RecordLosses& record) const {
   const api::Object& resource = observer_.resource();
   const auto annotate = [&] {
-    engine::patch_metadata(session_.client, resource.ref(), resource.meta.uid,
-                           {{"annotations", {{api::keys::lost_applications, record.losses.encode()}}}});
+    bookkeeping::patch_metadata(session_.client, resource.ref(), resource.meta.uid,
+                                {{"annotations", {{api::keys::lost_applications, record.losses.encode()}}}});
   };
   // The annotation never names a config that the Secret lacks.
   const bool adds = !record.present.by_name.empty();
@@ -143,11 +143,11 @@ void Writer::write(const act::Deploy& deploy) const {
   if (wanted.settings.is_null()) wanted.settings = kept.settings;
   for (const std::string& name : deploy.names) {
     if (!kept.by_name.contains(name))
-      throw Error(Fault::Input, "", "the Secret with the config of " + engine::name_applications({name}) + " is gone",
+      throw Error(Fault::Input, "", "the Secret with the config of " + judge::name_applications({name}) + " is gone",
                   "Deploy it with `serve deploy`.");
     wanted.by_name[name] = kept.by_name.at(name);
   }
-  engine::PodProxy access(session_.client);
+  cluster::PodProxy access(session_.client);
   workload().application_host()->deploy(access, deploy.server, wanted);
 }
 

@@ -7,7 +7,7 @@ namespace sparkops::rollout {
 /// Makes the machine's writes. The session's client lets none begin unless the Lease is held.
 class Writer {
  public:
-  Writer(const engine::Session& session, Observer& observer, Effect& effect)
+  Writer(const cluster::Session& session, Observer& observer, Effect& effect)
       : session_(session), observer_(observer), effect_(effect) {}
 
   void write(const act::Record& record) const;
@@ -34,7 +34,7 @@ class Writer {
  private:
   [[nodiscard]] const model::Workload& workload() const { return *observer_.view()->pass.workload; }
 
-  const engine::Session& session_;
+  const cluster::Session& session_;
   Observer& observer_;
   Effect& effect_;
 };

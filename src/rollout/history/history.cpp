@@ -20,10 +20,10 @@ StringMap wanted_images(const model::Desired& desired) {
 }
 
 /// Of a set that is part way through a rollout, the image that is being left.
-StringMap running_images(const engine::Reconciliation& pass) {
+StringMap running_images(const judge::Reconciliation& pass) {
   StringMap images;
-  for (const engine::JudgedSet& set : pass.sets) {
-    for (const engine::JudgedPod& judged : set.pods) {
+  for (const judge::JudgedSet& set : pass.sets) {
+    for (const judge::JudgedPod& judged : set.pods) {
       if (set.wanted == nullptr || !judged.pod->active() || (images.contains(set.name) && !judged.stale())) continue;
       images[set.name] = json::text(judged.pod->container(set.wanted->container), "image");
     }
@@ -31,17 +31,17 @@ StringMap running_images(const engine::Reconciliation& pass) {
   return images;
 }
 
-Revision revision_of(const engine::Reconciliation& pass, std::string cause) {
+Revision revision_of(const judge::Reconciliation& pass, std::string cause) {
   return {.time = pass.snapshot().now,
           .cause = std::move(cause),
           .images = wanted_images(pass.desired),
           .spec = pass.subject->kind->revision_of(pass.snapshot().spec()),
-          .fingerprint = engine::fingerprint_of(pass.desired)};
+          .fingerprint = judge::fingerprint_of(pass.desired)};
 }
 
-bool is_whole(const engine::Reconciliation& pass) {
+bool is_whole(const judge::Reconciliation& pass) {
   return std::ranges::all_of(pass.sets,
-                             [](const engine::JudgedSet& set) { return set.ready_count() >= set.wanted_count(); });
+                             [](const judge::JudgedSet& set) { return set.ready_count() >= set.wanted_count(); });
 }
 
 /// The stored form says so only where it is otherwise.
@@ -51,7 +51,7 @@ bool usually_served(Ending ending) {
 
 bool differs_from(const Revision& revision, const model::Desired& current) {
   return revision.spec.is_null() ? !std::ranges::includes(wanted_images(current), revision.images)
-                                 : revision.fingerprint != engine::fingerprint_of(current);
+                                 : revision.fingerprint != judge::fingerprint_of(current);
 }
 
 template <typename Predicate>
@@ -148,7 +148,7 @@ void History::add(Revision revision) {
   revisions_.push_back(std::move(revision));
 }
 
-void History::note_running(const engine::Reconciliation& stored) {
+void History::note_running(const judge::Reconciliation& stored) {
   if (stored.server() == nullptr) return;
   Revision running = revision_of(stored, "what was running");
   running.ending = Ending::Found;
@@ -167,7 +167,7 @@ void History::note_running(const engine::Reconciliation& stored) {
   if (!is_unfinished()) add(std::move(running));
 }
 
-void History::begin(const engine::Reconciliation& pass, const std::string& cause, const std::string& user) {
+void History::begin(const judge::Reconciliation& pass, const std::string& cause, const std::string& user) {
   Revision next = revision_of(pass, redact::text(cause));
   next.user = user;
   if (is_unfinished() && revisions_.back().fingerprint == next.fingerprint) {

@@ -2,7 +2,7 @@
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/version.hpp"
-#include "sparkops/engine/lease.hpp"
+#include "sparkops/bookkeeping/lease.hpp"
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/rollout/history.hpp"
 
@@ -13,7 +13,7 @@ constexpr const char* history_type = "kubectl-sparkops/history";
 constexpr const char* history_key = "history";
 
 api::Ref secret_of(const api::Object& resource) {
-  return {api::types::secret, resource.meta.ns, engine::bookkeeping_name(resource.ref()) + "-history"};
+  return {api::types::secret, resource.meta.ns, bookkeeping::bookkeeping_name(resource.ref()) + "-history"};
 }
 
 }  // namespace

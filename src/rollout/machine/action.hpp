@@ -1,7 +1,7 @@
 #pragma once
 
 #include "rollout/machine/question.hpp"
-#include "sparkops/engine/losses.hpp"
+#include "sparkops/judge/losses.hpp"
 #include "sparkops/rollout/history.hpp"
 
 /// All that a rollout does. Each write is safe to repeat, because the answer to one may be lost.
@@ -124,7 +124,7 @@ struct Move {
 
 /// Keeps the configs of `present`, and those that are kept already for the other entries.
 struct RecordLosses {
-  engine::Losses losses;
+  judge::Losses losses;
   model::Applications present;
 };
 

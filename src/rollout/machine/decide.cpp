@@ -8,7 +8,7 @@ namespace {
 /// What every phase that is under way must know first. False while it cannot take its turn.
 bool may_proceed(Turn& turn) {
   const Observation& seen = turn.seen;
-  if (seen.lease == engine::Tenure::Lost)
+  if (seen.lease == bookkeeping::Tenure::Lost)
     throw Error(Fault::Conflict, "", "the Lease could not be renewed, so another run may have taken over",
                 "Run the command again.");
   if (seen.stop_requested && !turn.state.defers_stop()) throw Error(Fault::Interrupted, "", "interrupted");
@@ -16,7 +16,8 @@ bool may_proceed(Turn& turn) {
     if (!seen.blindness->is_passing()) throw Error(*seen.blindness);
     back_off(turn, *seen.blindness);
   }
-  if (seen.lease == engine::Tenure::Doubtful) back_off(turn, Error(Fault::Unavailable, "", "the Lease is not renewed"));
+  if (seen.lease == bookkeeping::Tenure::Doubtful)
+    back_off(turn, Error(Fault::Unavailable, "", "the Lease is not renewed"));
   if (turn.now >= turn.state.wait.retry) return seen.is_current && !seen.blindness;
   turn.wait_for(turn.state.wait.awaited);
   return false;
@@ -36,7 +37,7 @@ void advance(Turn& turn) {
 
 }  // namespace
 
-State initial_state(Options options, engine::Settings settings, std::string run_id, Time now) {
+State initial_state(Options options, cluster::Settings settings, std::string run_id, Time now) {
   Lens lens{.plan = options.plan, .mode = options.mode};
   return {.options = std::move(options),
           .settings = std::move(settings),

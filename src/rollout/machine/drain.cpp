@@ -22,7 +22,7 @@ bool budgets_allow(Turn& turn, Time drained) {
 
 /// Whether the first pods to go could go now.
 bool may_begin(Turn& turn) {
-  const engine::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& pass = turn.pass();
   const std::vector<Departure> all = departures(pass);
   // Where connections stay with their pod, the old server is drained once it gets no new ones.
   const bool switches_first =
@@ -46,7 +46,7 @@ void take_turn(Turn& turn, phase::Drain& drain) {
     if (!may_begin(turn)) return;
     drain.drained = turn.now;
     // An autoscaler may have written to the spec meanwhile.
-    return turn.look_again(Lens::Sight::Wished);
+    return turn.look_again(Lens::Sight::Configured);
   }
   refuse_if_planned_so(turn);
   require_approved_spec(turn, "preflight");

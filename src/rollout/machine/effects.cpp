@@ -25,7 +25,7 @@ void note_step(Turn& turn, const model::Step& step) {
   ledger.steps[step.target] = essence_of(step);
   if (step.part == model::Part::Route) ledger.last_route_step = {step, turn.now};
   if (step.part == model::Part::Spec) ledger.deleted_resource = true;
-  if (step.part != model::Part::Spec) turn.look_at_surroundings();
+  if (step.part != model::Part::Spec) turn.look_at_related_objects();
 }
 
 void note_annotation(Turn& turn, const act::Annotate& annotate) {
@@ -33,10 +33,10 @@ void note_annotation(Turn& turn, const act::Annotate& annotate) {
   (is_mark ? turn.ledger().marked : turn.ledger().stamped).insert(annotate.uid);
 }
 
-void note_losses(Turn& turn, const engine::Losses& losses) {
+void note_losses(Turn& turn, const judge::Losses& losses) {
   turn.ledger().losses = losses;
   // The spec is stored over one version of the resource.
-  if (std::holds_alternative<phase::Store>(turn.state.phase)) turn.look_again(Lens::Sight::Wished);
+  if (std::holds_alternative<phase::Store>(turn.state.phase)) turn.look_again(Lens::Sight::Configured);
   if (auto* restore = std::get_if<phase::Restore>(&turn.state.phase)) restore->is_over = true;
 }
 
@@ -145,7 +145,7 @@ bool looks_again_after_conflict(Turn& turn) {
   constexpr int most_conflicts = 8;
   auto* store = std::get_if<phase::Store>(&turn.state.phase);
   if (store == nullptr || ++store->conflicts == most_conflicts) return false;
-  turn.look_again(Lens::Sight::Wished);
+  turn.look_again(Lens::Sight::Configured);
   return true;
 }
 
@@ -229,7 +229,7 @@ void take_effects(Turn& turn) {
     }
     const Error& error = *effect.error;
     // Neither says anything of the action, and `decide` deals with both.
-    if (error.fault() == Fault::Interrupted || turn.seen.lease == engine::Tenure::Lost) continue;
+    if (error.fault() == Fault::Interrupted || turn.seen.lease == bookkeeping::Tenure::Lost) continue;
     if (error.is_passing()) {
       back_off(turn, error);
     } else if (!tolerates(turn, effect, error)) {

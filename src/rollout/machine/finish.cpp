@@ -57,7 +57,7 @@ bool has_closed(Turn& turn, Duration patience) {
   const bool has_chores = journal.ledger.has_trials || journal.ledger.has_idle_stand_in ||
                           !journal.ledger.open_shortcuts.empty() || lacks_history;
   const bool is_late = patience > Duration::zero() && turn.since(turn.state.entered) >= patience;
-  if (turn.seen.lease == engine::Tenure::Lost || turn.seen.lease == engine::Tenure::NotHeld) return true;
+  if (turn.seen.lease == bookkeeping::Tenure::Lost || turn.seen.lease == bookkeeping::Tenure::NotHeld) return true;
   if (is_late) {
     if (journal.ledger.has_trials)
       turn.say(Tone::Note, "the trial could not be deleted; Kubernetes removes it within a minute");
@@ -101,7 +101,7 @@ void settle_or_conclude(Turn& turn) {
 }
 
 void finish(Turn& turn, Outcome outcome, std::string message) {
-  const engine::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& pass = turn.pass();
   const Journal& journal = turn.journal();
   end_revision(turn, turn.options().wait ? Ending::Succeeded : Ending::NotAwaited, "");
   if (const auto& first = turn.state.rolled_back_from) {
@@ -115,7 +115,7 @@ void finish(Turn& turn, Outcome outcome, std::string message) {
                        .message = std::move(message),
                        .revision = journal.revision ? journal.revision->history.latest() : journal.latest_revision,
                        .plan = journal.approval.plan,
-                       .state = engine::standing_of(pass).state,
+                       .state = judge::standing_of(pass).state,
                        .stale_pods = static_cast<int>(pass.plan.restarts()),
                        .addresses = pass.routes.addresses,
                        .has_settled = std::holds_alternative<phase::Settle>(turn.state.phase)}});
@@ -170,7 +170,8 @@ void take_turn(Turn& turn, phase::RollBack& rollback) {
                    .restore_serve = state.options.restore_serve,
                    .is_rollback = true};
   // No stand-in is a reason to keep a server that has failed.
-  if (state.settings.strategy == engine::Strategy::Handover) state.settings.strategy = engine::Strategy::PreferHandover;
+  if (state.settings.strategy == cluster::Strategy::Handover)
+    state.settings.strategy = cluster::Strategy::PreferHandover;
   state.lens = {
       .looks = state.lens.looks + 1, .plan = state.options.plan, .mode = state.options.mode, .undo = rollback.target};
   state.rolled_back_from = rollback.error;

@@ -9,11 +9,11 @@
 namespace sparkops::rollout {
 
 bool has_chosen_strategy(Turn& turn) {
-  const engine::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& pass = turn.pass();
   const api::Pod* server = replaced_server(pass);
   // A stand-in is never left to serve because nobody would wait.
   if (pass.snapshot().stand_in.server() != nullptr) turn.state.options.wait = true;
-  if (turn.state.settings.strategy == engine::Strategy::Restart || server == nullptr ||
+  if (turn.state.settings.strategy == cluster::Strategy::Restart || server == nullptr ||
       pass.endpoints.front().name != model::EndpointName::Connect)
     return true;
   if (!server->ready) {
@@ -33,7 +33,7 @@ bool has_chosen_strategy(Turn& turn) {
 }
 
 void give_up_handover(Turn& turn, const std::string& cause) {
-  if (turn.state.settings.strategy == engine::Strategy::Handover)
+  if (turn.state.settings.strategy == cluster::Strategy::Handover)
     throw Error(Fault::Refused, turn.resource().ref().str(), "there can be no handover: " + cause,
                 "--strategy=restart or prefer-handover replaces it with an outage.");
   turn.say_once(Tone::Warning, "it is restarted, since there can be no handover: " + cause);

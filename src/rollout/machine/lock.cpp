@@ -5,14 +5,15 @@
 #include "rollout/machine/monitor.hpp"
 #include "rollout/machine/phases.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/engine/apply.hpp"
+#include "sparkops/bookkeeping/apply.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
 void wait_for_rival(Turn& turn, const std::string& rival) {
-  const api::Ref lease{api::types::lease, turn.resource().meta.ns, engine::bookkeeping_name(turn.resource().ref())};
-  const engine::Settings& settings = turn.state.settings;
+  const api::Ref lease{api::types::lease, turn.resource().meta.ns,
+                       bookkeeping::bookkeeping_name(turn.resource().ref())};
+  const cluster::Settings& settings = turn.state.settings;
   // Long enough for a killed run's Lease to lapse.
   const Duration patience = std::max(settings.timeout, settings.lease.duration * 3 / 2);
   if (settings.timeout > Duration::zero() && turn.since(turn.state.entered) >= patience)
@@ -79,7 +80,7 @@ void finish_or_watch(Turn& turn) {
 
 }  // namespace
 
-bool has_writes(const engine::Reconciliation& pass) {
+bool has_writes(const judge::Reconciliation& pass) {
   return has_steps_to_take(pass.plan) || !pass.assessment.status.is_null() ||
          pass.snapshot().stand_in.server() != nullptr ||
          std::ranges::any_of(pass.routes.shortcuts, &route::Shortcut::is_open);
@@ -87,8 +88,8 @@ bool has_writes(const engine::Reconciliation& pass) {
 
 void refuse_if_planned_so(const Turn& turn) {
   const model::Plan& plan = turn.pass().plan;
-  engine::throw_first(plan.resource, plan.refusals);
-  engine::throw_first(plan.resource, plan.route_refusals);
+  bookkeeping::throw_first(plan.resource, plan.refusals);
+  bookkeeping::throw_first(plan.resource, plan.route_refusals);
 }
 
 void take_turn(Turn& turn, phase::Lock& lock) {
@@ -98,7 +99,7 @@ void take_turn(Turn& turn, phase::Lock& lock) {
   if (!turn.options().dry_run && !is_free(turn, lock)) return;
   // Another run may have finished between our look and the Lease.
   if (std::exchange(lock.is_outdated, false) || (turn.holds_lease() && view.looked < lock.attempted))
-    return turn.look_again(Lens::Sight::Wished);
+    return turn.look_again(Lens::Sight::Configured);
   if (const auto reason = reason_to_skip(turn)) return finish(turn, Outcome::Skipped, *reason);
   refuse_if_planned_so(turn);
 

@@ -11,8 +11,8 @@ namespace {
 
 using Health = model::Application::Health;
 
-engine::Losses record_of(Turn& turn) {
-  return turn.ledger().losses ? *turn.ledger().losses : engine::Losses::on(turn.resource());
+judge::Losses record_of(Turn& turn) {
+  return turn.ledger().losses ? *turn.ledger().losses : judge::Losses::on(turn.resource());
 }
 
 const api::Pod* losing_server(const Turn& turn) {
@@ -45,17 +45,17 @@ void note_restorable(Turn& turn, const model::Applications& applications) {
 void warn_of(Turn& turn, std::string_view what_happens, const std::vector<std::string>& with_config,
              const std::vector<std::string>& without) {
   if (!with_config.empty())
-    turn.say_once(Tone::Warning,
-                  fmt::format("{} {}; `{} --restore-serve` deploys {} again", what_happens,
-                              engine::name_applications(with_config), turn.resource().ref().command("rollout"),
-                              with_config.size() == 1 ? "it" : "them"));
+    turn.say_once(
+        Tone::Warning,
+        fmt::format("{} {}; `{} --restore-serve` deploys {} again", what_happens, judge::name_applications(with_config),
+                    turn.resource().ref().command("rollout"), with_config.size() == 1 ? "it" : "them"));
   if (!without.empty())
     turn.say_once(Tone::Warning, fmt::format("{} {}, which came from code and not from a config; run that code again",
-                                             what_happens, engine::name_applications(without)));
+                                             what_happens, judge::name_applications(without)));
 }
 
 /// False while any that this run deploys is not running yet.
-bool are_restored(Turn& turn, phase::Restore& restore, const engine::Losses& losses,
+bool are_restored(Turn& turn, phase::Restore& restore, const judge::Losses& losses,
                   const model::Applications& present) {
   const api::Pod& server = *turn.pass().server();
   std::vector<std::string> missing;
@@ -67,14 +67,14 @@ bool are_restored(Turn& turn, phase::Restore& restore, const engine::Losses& los
     if (found == present.by_name.end() || found->second.health == Health::Starting) awaited.push_back(name);
     if (found != present.by_name.end() && found->second.health == Health::Failed)
       throw Error(Fault::Failed, turn.resource().ref().str(),
-                  fmt::format("{} did not start: {}", engine::name_applications({name}), found->second.message),
+                  fmt::format("{} did not start: {}", judge::name_applications({name}), found->second.message),
                   "Mend it, and deploy it with `serve deploy`.");
   }
   if (!missing.empty() && !restore.deployed) {
     turn.act(act::Deploy{server, missing, present});
-    turn.report("Restored", "deployed " + engine::name_applications(missing) + " again");
+    turn.report("Restored", "deployed " + judge::name_applications(missing) + " again");
   } else if (!awaited.empty()) {
-    turn.wait_for(engine::name_applications(awaited) + " to run");
+    turn.wait_for(judge::name_applications(awaited) + " to run");
     turn.learn(ask::Applications{server}, std::chrono::seconds(1));
   }
   return awaited.empty();
@@ -103,7 +103,7 @@ bool has_named_losses(Turn& turn) {
   for (const auto& [name, application] : reply->value.by_name)
     (application.config.is_null() ? without : with_config).push_back(name);
   if (restores(turn) && !with_config.empty())
-    turn.say_once(Tone::Note, engine::name_applications(std::exchange(with_config, {})) + " will be deployed again");
+    turn.say_once(Tone::Note, judge::name_applications(std::exchange(with_config, {})) + " will be deployed again");
   warn_of(turn, "a new head loses", with_config, without);
   return true;
 }
@@ -118,8 +118,8 @@ bool has_recorded_losses(Turn& turn) {
   const auto* reply = applications_on(turn, *server, hangs ? Time() : turn.state.entered);
   if (reply == nullptr || reply->unread) return reply != nullptr;
   note_restorable(turn, reply->value);
-  const engine::Losses before = record_of(turn);
-  engine::Losses losses = before;
+  const judge::Losses before = record_of(turn);
+  judge::Losses losses = before;
   std::erase_if(losses.by_name, [&](const auto& entry) { return entry.second.server == server->meta.uid; });
   for (const auto& [name, application] : reply->value.by_name)
     losses.by_name[name] = {server->meta.uid, !application.config.is_null()};
@@ -134,10 +134,10 @@ void take_turn(Turn& turn, phase::Restore& restore) {
   if (restore.is_over) return settle_or_conclude(turn);
   if (server == nullptr) return turn.wait_for("a head");
   const auto* reply = applications_on(turn, *server, restore.deployed.value_or(turn.state.entered));
-  engine::Losses losses = record_of(turn);
+  judge::Losses losses = record_of(turn);
   if (reply == nullptr || (restores(turn) && !are_restored(turn, restore, losses, reply->value))) return;
 
-  const engine::Losses before = losses;
+  const judge::Losses before = losses;
   losses.are_restored = false;
   std::vector<std::string> with_config;
   std::vector<std::string> without;

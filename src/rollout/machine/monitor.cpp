@@ -33,8 +33,8 @@ bool has_run_to_its_end(const api::Pod& pod) {
                              [](const api::ContainerStatus& status) { return !status.init && status.exit_code == 0; });
 }
 
-bool lacks_pods_that_could_be_there(Turn& turn, const engine::JudgedSet& set) {
-  const bool makes_room = std::ranges::any_of(set.pods, [&](const engine::JudgedPod& judged) {
+bool lacks_pods_that_could_be_there(Turn& turn, const judge::JudgedSet& set) {
+  const bool makes_room = std::ranges::any_of(set.pods, [&](const judge::JudgedPod& judged) {
     return judged.pod->meta.deleting || turn.scope().leaving.contains(judged.pod->meta.uid);
   });
   const api::Pod* server = turn.pass().server();
@@ -46,14 +46,14 @@ bool lacks_pods_that_could_be_there(Turn& turn, const engine::JudgedSet& set) {
 
 }  // namespace
 
-int Scope::present(const engine::JudgedSet& set) const {
-  return static_cast<int>(std::ranges::count_if(set.pods, [&](const engine::JudgedPod& judged) {
+int Scope::present(const judge::JudgedSet& set) const {
+  return static_cast<int>(std::ranges::count_if(set.pods, [&](const judge::JudgedPod& judged) {
     return judged.counts() && !leaving.contains(judged.pod->meta.uid);
   }));
 }
 
 std::optional<std::string> awaited_pods(Turn& turn) {
-  const engine::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& pass = turn.pass();
   const Scope& scope = turn.scope();
   const bool has_old = std::ranges::any_of(pass.snapshot().pods,
                                            [&](const api::Pod& pod) { return scope.leaving.contains(pod.meta.uid); });
@@ -70,9 +70,9 @@ std::optional<std::string> awaited_pods(Turn& turn) {
   if (has_old && (pass.server() == nullptr || scope.leaving.contains(pass.server()->meta.uid))) return old_pods;
   if (auto server = scope.covers(pass.sets.front()) ? awaited_of_server(turn) : std::nullopt) return server;
   if (has_old) return old_pods;
-  for (const engine::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : pass.sets) {
     if (!scope.covers(set)) continue;
-    const auto ready = std::ranges::count_if(set.pods, [&](const engine::JudgedPod& judged) {
+    const auto ready = std::ranges::count_if(set.pods, [&](const judge::JudgedPod& judged) {
       return judged.counts() && (judged.pod->ready || scope.spared.contains(judged.pod->meta.uid));
     });
     if (ready < set.wanted_count()) return fmt::format("{}: {} of {} ready", set.name, ready, set.wanted_count());
@@ -81,7 +81,7 @@ std::optional<std::string> awaited_pods(Turn& turn) {
 }
 
 std::optional<Diagnosis> diagnose(Turn& turn, const api::Pod& pod, int tolerated_restarts) {
-  std::optional<engine::Trouble> trouble = engine::trouble_of(pod, tolerated_restarts);
+  std::optional<judge::Trouble> trouble = judge::trouble_of(pod, tolerated_restarts);
   if (!trouble) {
     // Between two attempts at a pull, a container is only being created.
     if (pod.phase != api::PodPhase::Pending) turn.vigil().troubled.erase(pod.meta.uid);
@@ -90,10 +90,10 @@ std::optional<Diagnosis> diagnose(Turn& turn, const api::Pod& pod, int tolerated
   auto& [kind, began] = turn.vigil().troubled.try_emplace(pod.meta.uid, trouble->kind, turn.now).first->second;
   if (std::exchange(kind, trouble->kind) != trouble->kind) began = turn.now;
   Diagnosis diagnosis{.trouble = *trouble, .lasted = turn.since(began)};
-  if (trouble->kind != engine::Trouble::Kind::Crash) {
+  if (trouble->kind != judge::Trouble::Kind::Crash) {
     const auto* events = turn.learn(ask::Events{pod.ref(), pod.meta.uid}, std::chrono::seconds(5));
     if (events == nullptr) return diagnosis;
-    diagnosis.trouble = engine::trouble_of(pod, tolerated_restarts, *events).value_or(*trouble);
+    diagnosis.trouble = judge::trouble_of(pod, tolerated_restarts, *events).value_or(*trouble);
   }
   if (!diagnosis.trouble.outlasts_hope(diagnosis.lasted)) return diagnosis;
   if (const std::string* explanation = turn.learn(ask::Explanation{pod, diagnosis.trouble})) {
@@ -106,18 +106,18 @@ std::optional<Diagnosis> diagnose(Turn& turn, const api::Pod& pod, int tolerated
 std::string fail_on_trouble(Turn& turn) {
   const bool is_job = turn.pass().assessment.activity == Activity::Batch;
   std::string held_up;
-  for (const engine::JudgedSet& set : turn.pass().sets) {
+  for (const judge::JudgedSet& set : turn.pass().sets) {
     if (!turn.scope().covers(set) || (is_job && set.role != Role::Server)) continue;
     // Of a set's pods that are held up alike, one speaks for all.
     std::set<std::string> causes;
-    for (const engine::JudgedPod& judged : set.pods) {
+    for (const judge::JudgedPod& judged : set.pods) {
       const api::Pod& pod = *judged.pod;
       if (turn.scope().is_old(pod) || turn.journal().approval.long_finished.contains(pod.meta.uid) ||
           pod.meta.deleting || pod.ready || (is_job && has_run_to_its_end(pod)))
         continue;
       // A worker may lose its head once, while the old one is on its way out.
       const int tolerated_restarts = set.role == Role::Worker ? 1 : 0;
-      const auto trouble = engine::trouble_of(pod, tolerated_restarts);
+      const auto trouble = judge::trouble_of(pod, tolerated_restarts);
       if (trouble && !causes.insert(trouble->cause).second) continue;
       const std::optional<Diagnosis> diagnosis = diagnose(turn, pod, tolerated_restarts);
       if (!diagnosis) continue;
@@ -133,7 +133,7 @@ std::string fail_on_trouble(Turn& turn) {
 void fail_on_shortage(Turn& turn) {
   constexpr std::chrono::seconds between_checks(4);
   if (turn.pass().assessment.activity != Activity::Runs) return;
-  for (const engine::JudgedSet& set : turn.pass().sets) {
+  for (const judge::JudgedSet& set : turn.pass().sets) {
     if (!turn.scope().covers(set) || !lacks_pods_that_could_be_there(turn, set)) {
       turn.vigil().short_of.erase(set.name);
       continue;
@@ -156,10 +156,10 @@ void fail_if_ended(Turn& turn) {
   const auto& lifecycle = turn.pass().assessment.lifecycle;
   const Approval& approval = turn.journal().approval;
   if (!lifecycle || lifecycle->progress != model::Progress::Failed) return;
-  const std::vector<engine::JudgedPod>& drivers = turn.pass().sets.front().pods;
-  const bool is_ours = std::ranges::any_of(drivers, [&](const engine::JudgedPod& judged) {
+  const std::vector<judge::JudgedPod>& drivers = turn.pass().sets.front().pods;
+  const bool is_ours = std::ranges::any_of(drivers, [&](const judge::JudgedPod& judged) {
     return !approval.old_pods.contains(judged.pod->meta.uid) &&
-           (!judged.pod->active() || engine::trouble_of(*judged.pod));
+           (!judged.pod->active() || judge::trouble_of(*judged.pod));
   });
   if (approval.had_ended && lifecycle->ended && turn.options().undo_to)
     throw Error(
@@ -167,8 +167,8 @@ void fail_if_ended(Turn& turn) {
         fmt::format("the application has ended for good ({}), so no spec brings a server back", lifecycle->state),
         "Delete it, and create it anew.");
   if (!is_ours && (approval.had_ended || !lifecycle->ended)) return;
-  for (const engine::JudgedPod& judged : drivers) {
-    const auto trouble = engine::trouble_of(*judged.pod);
+  for (const judge::JudgedPod& judged : drivers) {
+    const auto trouble = judge::trouble_of(*judged.pod);
     if (!trouble) continue;
     const std::string* explanation = turn.learn(ask::Explanation{*judged.pod, *trouble});
     if (explanation == nullptr) return;

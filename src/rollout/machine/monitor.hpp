@@ -9,7 +9,7 @@ namespace sparkops::rollout {
 std::optional<std::string> awaited_pods(Turn& turn);
 
 struct Diagnosis {
-  engine::Trouble trouble;
+  judge::Trouble trouble;
   Duration lasted{};
   bool is_hopeless = false;  // Its cause then ends in a crashed container's last words.
 };

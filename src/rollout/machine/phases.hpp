@@ -39,7 +39,7 @@ void finish(Turn& turn, Outcome outcome, std::string message);
 void stop(Turn& turn, const Error& error);
 
 /// Whether a run would write anything.
-bool has_writes(const engine::Reconciliation& pass);
+bool has_writes(const judge::Reconciliation& pass);
 void refuse_if_planned_so(const Turn& turn);
 void require_approved_spec(Turn& turn, std::string_view during);
 /// An earlier run left its revision open, or failed and did not get as far as its rollback.

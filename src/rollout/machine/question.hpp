@@ -5,7 +5,7 @@
 
 #include "rollout/checks/checks.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/engine/trouble.hpp"
+#include "sparkops/judge/trouble.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
 /// What the machine may want to know beyond what the watches show. Asking changes nothing in the cluster.
@@ -78,7 +78,7 @@ struct FirstQuery {
 };
 
 struct Events {
-  using Reply = std::vector<engine::Event>;
+  using Reply = std::vector<judge::Event>;
   api::Ref object;
   std::string uid;  // Empty where the name is never used again.
   [[nodiscard]] std::string key() const { return "events " + object.name + uid; }
@@ -88,7 +88,7 @@ struct Events {
 struct Explanation {
   using Reply = std::string;
   api::Pod pod;
-  engine::Trouble trouble;
+  judge::Trouble trouble;
   [[nodiscard]] std::string key() const { return "explain " + pod.meta.uid; }
 };
 

@@ -50,14 +50,14 @@ void await(Turn& turn, const std::string& awaited) {
 /// For --wait=false.
 bool has_all_pods(Turn& turn) {
   constexpr std::chrono::seconds time_to_stamp(5);
-  const engine::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& pass = turn.pass();
   const bool has_evicted = turn.ledger().evictions > 0;
   const bool present = pass.snapshot().mode == OperatorMode::Present;
   if (present && (turn.journal().approval.left_to_operator || !has_evicted)) return true;
   // Where we could not stand in for the operator, we stay only to stamp what it makes at once.
   if (present && (turn.options().mode || pass.desired.cannot_build) && turn.since(turn.state.entered) >= time_to_stamp)
     return true;
-  return std::ranges::all_of(pass.sets, [&](const engine::JudgedSet& set) {
+  return std::ranges::all_of(pass.sets, [&](const judge::JudgedSet& set) {
     if (set.role == Role::Executor || !turn.scope().covers(set)) return true;
     const bool backs_off = pass.assessment.lifecycle && !has_evicted;
     return pass.assessment.activity == model::Activity::Runs && !backs_off
@@ -81,9 +81,9 @@ void settle_debt(Turn& turn) {
 /// Has successors made for those of the wave that surge. True if this turn does so.
 bool supersede(Turn& turn, const Wave& wave) {
   for (const Leaver& leaver : wave) {
-    const engine::JudgedSet* set = leaver.surges ? turn.pass().set_named(leaver.set) : nullptr;
+    const judge::JudgedSet* set = leaver.surges ? turn.pass().set_named(leaver.set) : nullptr;
     if (set == nullptr) continue;
-    for (const engine::JudgedPod& judged : set->pods) {
+    for (const judge::JudgedPod& judged : set->pods) {
       const api::Metadata& pod = judged.pod->meta;
       if (pod.uid != leaver.uid || !judged.counts()) continue;
       turn.act(act::Reassign{leaver.pod, pod.uid, pod.resource_version, json::at(set->live->supersession, "metadata")});

@@ -15,11 +15,11 @@ int restarts_of(const api::Pod& pod) {
 std::string mishap_of(const Turn& turn, const std::string& uid, const phase::Settle::Watched& watched) {
   const api::Pod* pod = turn.pass().snapshot().find_pod(uid);
   if (pod != nullptr && restarts_of(*pod) > watched.restarts) return "was restarted";
-  const engine::JudgedSet* set = turn.pass().set_named(watched.set);
+  const judge::JudgedSet* set = turn.pass().set_named(watched.set);
   const bool is_missed =
       set != nullptr && (set->role == model::Role::Server || set->ready_count() < set->wanted_count());
   if (pod == nullptr || pod->meta.deleting) return is_missed ? "is gone" : "";
-  return pod->ready || !is_missed ? "" : "is " + (pod->finished() ? engine::pod_condition(*pod) : "no longer Ready");
+  return pod->ready || !is_missed ? "" : "is " + (pod->finished() ? judge::pod_condition(*pod) : "no longer Ready");
 }
 
 [[noreturn]] void fail_to_settle(const Turn& turn, const std::string& cause) {
@@ -37,8 +37,8 @@ void take_turn(Turn& turn, phase::Settle& settle) {
     if (const std::string mishap = mishap_of(turn, uid, watched); !mishap.empty())
       fail_to_settle(turn, fmt::format("pod/{} {}", watched.name, mishap));
   }
-  for (const engine::JudgedSet& set : turn.pass().sets) {
-    for (const engine::JudgedPod& judged : set.pods) {
+  for (const judge::JudgedSet& set : turn.pass().sets) {
+    for (const judge::JudgedPod& judged : set.pods) {
       const api::Pod& pod = *judged.pod;
       if (judged.counts() && pod.ready) settle.pods.insert({pod.meta.uid, {pod.meta.name, set.name, restarts_of(pod)}});
     }

@@ -11,8 +11,8 @@ namespace {
 using model::OperatorMode;
 using model::Role;
 
-void act_for_operator(Turn& turn, const engine::JudgedSet& set, Duration patience) {
-  const engine::Reconciliation& pass = turn.pass();
+void act_for_operator(Turn& turn, const judge::JudgedSet& set, Duration patience) {
+  const judge::Reconciliation& pass = turn.pass();
   const std::string silence = fmt::format("{} has made no {} pod in {}", pass.subject->kind->info().operator_name,
                                           set.name, format_duration(patience));
   if (turn.options().mode)
@@ -28,16 +28,16 @@ void act_for_operator(Turn& turn, const engine::JudgedSet& set, Duration patienc
   const bool risks_second_server = set.role == Role::Server && json::text(set.wanted->pod, "metadata.name").empty();
   turn.vigil().takeover = {turn.now, turn.ledger().pods_created, risks_second_server};
   turn.state.lens.mode = OperatorMode::Absent;
-  turn.look_at_surroundings();
+  turn.look_at_related_objects();
 }
 
 }  // namespace
 
 void mind_operator(Turn& turn) {
-  const engine::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& pass = turn.pass();
   if (pass.snapshot().mode == OperatorMode::Absent) return;
   const Duration patience = time_for_operator + pass.assessment.operator_delay;
-  for (const engine::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : pass.sets) {
     const bool is_depleted =
         turn.ledger().evictions > 0 || std::ranges::any_of(set.live->members, &model::Member::is_superseded);
     const bool is_owed = set.role == Role::Server || (set.role == Role::Worker && is_depleted);
@@ -53,12 +53,12 @@ bool steps_back(Turn& turn) {
   std::optional<Vigil::Takeover>& takeover = turn.vigil().takeover;
   // Until we have made a pod, all the evidence is of the operator.
   if (!takeover || takeover->is_over || turn.ledger().pods_created == takeover->pods_created_before ||
-      engine::operator_evidence(turn.pass().snapshot()) != OperatorMode::Present)
+      cluster::operator_evidence(turn.pass().snapshot()) != OperatorMode::Present)
     return false;
   takeover->is_over = true;
   turn.say(Tone::Note, turn.pass().subject->kind->info().operator_name + " is at work again");
   turn.state.lens.mode = OperatorMode::Present;
-  turn.look_at_surroundings();
+  turn.look_at_related_objects();
   return true;
 }
 

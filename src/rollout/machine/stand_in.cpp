@@ -23,7 +23,7 @@ class Usher {
     const bool is_in_use = server->ready && (stand_in_.is_appointed() || is_selected(*server, turn_.pass().snapshot()));
     // An earlier run's. As a bridge, any spec will do.
     if (is_in_use && !is_of_this_spec) return try_or_drain(turn_);
-    const bool is_unfit = !is_of_this_spec || (!is_ours() && !server->ready && engine::trouble_of(*server));
+    const bool is_unfit = !is_of_this_spec || (!is_ours() && !server->ready && judge::trouble_of(*server));
     if (is_unfit || turn_.ledger().removed_stand_ins.contains(server->meta.uid)) {
       phase_ = {};
       return remove_stand_in(turn_, *server);
@@ -37,7 +37,7 @@ class Usher {
   [[nodiscard]] bool is_ours() const {
     return phase_.pods_created_before && turn_.ledger().pods_created > *phase_.pods_created_before;
   }
-  [[nodiscard]] const engine::JudgedSet& executors() const { return turn_.pass().sets.back(); }
+  [[nodiscard]] const judge::JudgedSet& executors() const { return turn_.pass().sets.back(); }
 
   void start() {
     if (!phase_.seen.empty())
@@ -75,9 +75,9 @@ class Usher {
       const std::optional<Diagnosis> diagnosis =
           pod.ready || pod.meta.deleting ? std::nullopt : diagnose(turn_, pod, 0);
       if (!diagnosis) continue;
-      const engine::Trouble& trouble = diagnosis->trouble;
+      const judge::Trouble& trouble = diagnosis->trouble;
       const std::string cause = pod.ref().brief() + ": " + trouble.cause;
-      if (trouble.kind == engine::Trouble::Kind::Scheduling && trouble.patience &&
+      if (trouble.kind == judge::Trouble::Kind::Scheduling && trouble.patience &&
           diagnosis->lasted >= time_to_promise_a_node) {
         give_up_handover(turn_, "there is no room for " + cause);
         phase_.gives_up = turn_.ledger().has_idle_stand_in = true;

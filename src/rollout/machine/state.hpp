@@ -187,14 +187,14 @@ struct Scope {
   std::set<std::string> leaving;  // By uid: they must be gone.
   std::set<std::string> spared;   // By uid: old pods that stay for now, in whatever state.
 
-  [[nodiscard]] bool covers(const engine::JudgedSet& set) const {
+  [[nodiscard]] bool covers(const judge::JudgedSet& set) const {
     return set.wanted != nullptr && (sets.empty() || sets.contains(set.name));
   }
   [[nodiscard]] bool is_old(const api::Pod& pod) const {
     return leaving.contains(pod.meta.uid) || spared.contains(pod.meta.uid);
   }
   /// The pods of a set that are there to stay.
-  [[nodiscard]] int present(const engine::JudgedSet& set) const;
+  [[nodiscard]] int present(const judge::JudgedSet& set) const;
 };
 
 /// The writes that are known to have taken place, so that none is made twice.
@@ -219,7 +219,7 @@ struct Ledger {
   std::set<std::string> removed_stand_ins;
   std::map<std::string, Time> closed_intakes;  // By pod name: since when that has been so.
   std::set<std::string> moved;
-  std::optional<engine::Losses> losses;  // As this run recorded them.
+  std::optional<judge::Losses> losses;  // As this run recorded them.
   int pods_created = 0;
   std::size_t planned_evictions = 0;
   std::size_t evictions = 0;
@@ -255,7 +255,7 @@ struct Vigil {
   std::string server;  // The uid of the last one seen.
   std::set<std::string> answered;
   std::set<std::string> has_tried_digests;
-  std::map<std::string, std::pair<engine::Trouble::Kind, Time>> troubled;  // In what and since when, by uid.
+  std::map<std::string, std::pair<judge::Trouble::Kind, Time>> troubled;  // In what and since when, by uid.
   std::map<std::string, Time> short_of;  // Since when a set has lacked pods that could have been there.
   std::optional<Time> server_ready;
   std::optional<Time> turned_down;  // Since when a pod of ours has been over the quota.
@@ -291,7 +291,7 @@ struct Wait {
 
 struct State {
   Options options;
-  engine::Settings settings;
+  cluster::Settings settings;
   std::string run_id;  // Random. The names that we choose come from it.
   Phase phase;
   Time entered;
@@ -310,6 +310,6 @@ struct State {
   [[nodiscard]] bool defers_stop() const { return is_closing() || journal.owes_server; }
 };
 
-State initial_state(Options options, engine::Settings settings, std::string run_id, Time now);
+State initial_state(Options options, cluster::Settings settings, std::string run_id, Time now);
 
 }  // namespace sparkops::rollout

@@ -4,19 +4,19 @@
 #include "rollout/machine/phases.hpp"
 #include "rollout/machine/work.hpp"
 #include "sparkops/api/names.hpp"
-#include "sparkops/engine/overlay.hpp"
+#include "sparkops/judge/overlay.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
 /// So that a run which is killed from here on leaves pods that the next run knows to be stale.
 void mark_old_pods(Turn& turn) {
-  const engine::PlanOptions& options = turn.options().plan;
+  const judge::PlanOptions& options = turn.options().plan;
   if (turn.pass().assessment.activity != model::Activity::Runs) return;
-  for (const engine::JudgedSet& set : turn.pass().sets) {
+  for (const judge::JudgedSet& set : turn.pass().sets) {
     const bool restarts = options.restart && set.role != model::Role::Executor && set.wanted != nullptr &&
                           (options.group.empty() || options.group == set.name);
-    for (const engine::JudgedPod& judged : set.pods) {
+    for (const judge::JudgedPod& judged : set.pods) {
       const api::Pod& pod = *judged.pod;
       if (!pod.active() || turn.ledger().marked.contains(pod.meta.uid)) continue;
       StringMap annotations;
@@ -35,7 +35,7 @@ void mark_old_pods(Turn& turn) {
 }
 
 bool is_a_revision(Turn& turn) {
-  const engine::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& pass = turn.pass();
   return pass.plan.restarts() > 0 || turn.journal().approval.makes_server || !pass.snapshot().pending_spec.is_null() ||
          has_revision_to_settle(turn);
 }
@@ -44,9 +44,9 @@ void begin_revision(Turn& turn, const std::string& user) {
   const View& view = *turn.seen.view;
   History history = view.history;
   if (view.pass.snapshot().stored) {
-    const engine::Subject stored = engine::as_stored(view.intent.subject);
+    const judge::Subject stored = judge::as_stored(view.intent.subject);
     try {
-      history.note_running(engine::reconcile(stored));
+      history.note_running(judge::reconcile(stored));
     } catch (const Error& error) {
       turn.say(Tone::Note, "what runs now is not kept in the history: " + error.cause());
     }
@@ -61,9 +61,9 @@ void begin_revision(Turn& turn, const std::string& user) {
 }
 
 /// What shows in every pod of a set that it was made before the spec's last edit.
-std::set<std::string> edits_in(const engine::JudgedSet& set, Time spec_written) {
+std::set<std::string> edits_in(const judge::JudgedSet& set, Time spec_written) {
   std::set<std::string> edits;
-  const auto stale = std::ranges::find_if(set.pods, &engine::JudgedPod::stale);
+  const auto stale = std::ranges::find_if(set.pods, &judge::JudgedPod::stale);
   if (stale == set.pods.end()) return edits;
   for (const drift::Finding& finding : stale->findings) {
     if (finding.verdict == model::Verdict::Differs && finding.cause != model::Cause::OutsideSpec &&
@@ -87,7 +87,7 @@ bool has_revision_to_settle(const Turn& turn) {
 
 void approve(Turn& turn) {
   constexpr std::chrono::minutes longest_lag(2);  // Of an operator's watch.
-  const engine::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& pass = turn.pass();
   const model::Snapshot& snapshot = pass.snapshot();
   const auto& lifecycle = pass.assessment.lifecycle;
   Approval approval{.plan = pass.plan,
@@ -104,10 +104,10 @@ void approve(Turn& turn) {
   Lens& lens = turn.state.lens;
   const Time spec_written = approval.stores ? snapshot.now : snapshot.resource.meta.spec_written();
   const bool is_spec_new = snapshot.now - spec_written < longest_lag;
-  for (const engine::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : pass.sets) {
     if (is_spec_new && snapshot.mode == model::OperatorMode::Present)
       approval.fresh_edits[set.name] = edits_in(set, spec_written);
-    for (const engine::JudgedPod& judged : set.pods) {
+    for (const judge::JudgedPod& judged : set.pods) {
       if (!judged.stale() && !judged.member->differences.empty()) approval.cleared.insert(judged.pod->meta.uid);
     }
   }

@@ -24,7 +24,7 @@ std::optional<bool> runs_wanted_image(Turn& turn, const model::PodTemplate& want
 }
 
 /// Whether it has all that made its predecessor stale.
-bool repeats_predecessor(Turn& turn, const engine::JudgedSet& set, const engine::JudgedPod& successor) {
+bool repeats_predecessor(Turn& turn, const judge::JudgedSet& set, const judge::JudgedPod& successor) {
   const std::set<std::string>& edits = turn.journal().approval.fresh_edits[set.name];
   return !edits.empty() && std::ranges::all_of(edits, [&](const std::string& identity) {
     return std::ranges::count(successor.member->differences, identity, &model::Difference::identity) > 0;
@@ -43,7 +43,7 @@ void disown(Turn& turn, const api::Pod& pod, const std::string& field, const std
                          act::Annotate::Purpose::Mark});
 }
 
-void verify(Turn& turn, const engine::JudgedSet& set, const engine::JudgedPod& successor) {
+void verify(Turn& turn, const judge::JudgedSet& set, const judge::JudgedPod& successor) {
   const api::Pod& pod = *successor.pod;
   const std::optional<bool> has_image = runs_wanted_image(turn, *set.wanted, pod);
   if (!has_image) return;
@@ -86,10 +86,10 @@ void check_digests(Turn& turn, const api::Pod& pod) {
 
 }  // namespace
 
-bool stamp(Turn& turn, const engine::JudgedSet& set, const engine::JudgedPod& judged) {
+bool stamp(Turn& turn, const judge::JudgedSet& set, const judge::JudgedPod& judged) {
   const api::Pod& pod = *judged.pod;
   if (turn.ledger().stamped.contains(pod.meta.uid)) return false;
-  const std::string encoded = engine::Stamp::of(*set.wanted, *judged.member).encode();
+  const std::string encoded = judge::Stamp::of(*set.wanted, *judged.member).encode();
   turn.act(act::Annotate{pod.ref(),
                          pod.meta.uid,
                          {{api::keys::stamp, encoded}},
@@ -101,8 +101,8 @@ bool stamp(Turn& turn, const engine::JudgedSet& set, const engine::JudgedPod& ju
 void verify_successors(Turn& turn) {
   const Approval& approval = turn.journal().approval;
   const api::Pod* server = turn.pass().server();
-  for (const engine::JudgedSet& set : turn.pass().sets) {
-    for (const engine::JudgedPod& judged : set.pods) {
+  for (const judge::JudgedSet& set : turn.pass().sets) {
+    for (const judge::JudgedPod& judged : set.pods) {
       const std::string& uid = judged.pod->meta.uid;
       if (set.wanted == nullptr || !judged.counts() || turn.scope().is_old(*judged.pod)) continue;
       const bool is_new = !approval.old_pods.contains(uid);

@@ -14,7 +14,7 @@ namespace {
 
 /// One write decides who serves. The Services follow from the plan, so a run that is killed leaves none astray.
 void appoint(Turn& turn, const api::Pod& stand_in, bool serves) {
-  const engine::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& pass = turn.pass();
   ask::RunningWork question;
   if (!serves) question.stand_in = stand_in;
   if (is_behind_route(pass) && (serves || stand_in.ready) && !is_drained(turn, question)) return;
@@ -36,7 +36,7 @@ bool changes_selector(const model::Step& step) {
 bool has_traffic_followed(Turn& turn, Switchover& switchover) {
   const auto look_again = [&] {
     switchover.looked = turn.now;
-    turn.look_at_surroundings();
+    turn.look_at_related_objects();
   };
   const std::vector<model::Step>& steps = turn.pass().plan.steps;
   if (const auto behind = std::ranges::find_if(steps, changes_selector); behind != steps.end()) {

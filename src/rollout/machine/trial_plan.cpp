@@ -20,7 +20,7 @@ std::set<std::string> images_in(const Json& pod_spec) {
   return images;
 }
 
-Trial small_trial(const engine::Reconciliation& pass, Trial::Kind kind, const model::ImageTrial& small) {
+Trial small_trial(const judge::Reconciliation& pass, Trial::Kind kind, const model::ImageTrial& small) {
   const model::PodTemplate& like = *std::ranges::find(pass.desired.pods, small.set, &model::PodTemplate::set);
   return {.kind = kind,
           .set = small.set,
@@ -62,10 +62,10 @@ Json required_neighbours(const model::PodTemplate& wanted) {
 /// A server that does not fit beside the old one may fit in its place, or nowhere. The scheduler tells which, when it
 /// is given a pod with the new one's placement that asks only for what the old one will not free. Other pods free
 /// each other's room, so only their placement is tried.
-std::optional<Trial> room_trial(const engine::Reconciliation& pass, const engine::JudgedSet& set) {
+std::optional<Trial> room_trial(const judge::Reconciliation& pass, const judge::JudgedSet& set) {
   const model::PodTemplate& wanted = *set.wanted;
   const auto old = std::ranges::find_if(
-      set.pods, [](const engine::JudgedPod& judged) { return judged.counts() && !judged.pod->node.empty(); });
+      set.pods, [](const judge::JudgedPod& judged) { return judged.counts() && !judged.pod->node.empty(); });
   const Json old_spec = old != set.pods.end() ? old->pod->spec.unpack() : Json();
   const Json& new_spec = json::member(wanted.pod, "spec");
   const auto growth = set.role == model::Role::Server && old != set.pods.end() ? growth_of(new_spec, old_spec)
@@ -106,7 +106,7 @@ void Trial::take_full_resources() {
   pod["spec"]["containers"][0]["resources"] = std::exchange(full_resources, nullptr);
 }
 
-Trial server_trial(const engine::Reconciliation& pass, const Json& server) {
+Trial server_trial(const judge::Reconciliation& pass, const Json& server) {
   const model::PodTemplate& wanted = pass.desired.pods.front();
   Json like = wanted.pod;
   like["metadata"]["annotations"] = json::fields(server, "metadata.annotations");
@@ -118,13 +118,13 @@ Trial server_trial(const engine::Reconciliation& pass, const Json& server) {
   return trial;
 }
 
-bool runs_already(const engine::Reconciliation& pass, const std::string& image) {
+bool runs_already(const judge::Reconciliation& pass, const std::string& image) {
   return std::ranges::any_of(pass.snapshot().pods, [&](const api::Pod& pod) {
     return pod.ready && images_in(pod.spec.unpack()).contains(image);
   });
 }
 
-std::deque<Trial> further_trials(const engine::Reconciliation& pass, const model::Trials& trials, const Trial* served,
+std::deque<Trial> further_trials(const judge::Reconciliation& pass, const model::Trials& trials, const Trial* served,
                                  bool tries_room) {
   std::deque<Trial> further;
   std::set<std::string> tried;
@@ -139,7 +139,7 @@ std::deque<Trial> further_trials(const engine::Reconciliation& pass, const model
   if (served != nullptr) tried.merge(images_in(json::member(served->pod, "spec")));
 
   const std::set<std::string> changing = changing_sets(pass);
-  for (const engine::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : pass.sets) {
     if (set.wanted == nullptr || !changing.contains(set.name) ||
         (set.wanted->replicas == 0 && set.role != model::Role::Executor))
       continue;

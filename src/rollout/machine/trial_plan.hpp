@@ -3,7 +3,7 @@
 #include <deque>
 #include <set>
 
-#include "sparkops/engine/reconcile.hpp"
+#include "sparkops/judge/reconcile.hpp"
 
 /// Which throwaway pods try a new spec, and what they look like.
 namespace sparkops::rollout {
@@ -32,12 +32,12 @@ struct Trial {
   void take_full_resources();
 };
 
-Trial server_trial(const engine::Reconciliation& pass, const Json& server);
+Trial server_trial(const judge::Reconciliation& pass, const Json& server);
 /// The trials of images and of room that remain. `served` is the server's trial, if it passed.
-std::deque<Trial> further_trials(const engine::Reconciliation& pass, const model::Trials& trials, const Trial* served,
+std::deque<Trial> further_trials(const judge::Reconciliation& pass, const model::Trials& trials, const Trial* served,
                                  bool tries_room);
 /// Whether a ready pod of the resource has that image.
-bool runs_already(const engine::Reconciliation& pass, const std::string& image);
+bool runs_already(const judge::Reconciliation& pass, const std::string& image);
 
 /// A Job whose deadline we keep pushing back. If we are killed, Kubernetes removes it.
 inline constexpr std::chrono::seconds trial_life_without_us(20);

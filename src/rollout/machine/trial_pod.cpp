@@ -6,18 +6,18 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
-#include "sparkops/engine/lease.hpp"
+#include "sparkops/bookkeeping/lease.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
-StringMap harmless_labels(const engine::Reconciliation& pass, StringMap labels) {
+StringMap harmless_labels(const judge::Reconciliation& pass, StringMap labels) {
   std::vector<std::string> prefixes = pass.subject->kind->info().own_label_prefixes;
   prefixes.insert(prefixes.end(), {api::keys::prefix, "kueue.x-k8s.io/"});
   std::erase_if(labels, [&](const auto& label) {
     return std::ranges::any_of(prefixes, [&](const std::string& prefix) { return label.first.starts_with(prefix); });
   });
-  for (const auto& [name, service] : pass.snapshot().around->all(api::types::service)) {
+  for (const auto& [name, service] : pass.snapshot().related->all(api::types::service)) {
     const StringMap selector = json::string_map(service.body, "spec.selector");
     if (!std::ranges::includes(labels, selector)) continue;
     for (const auto& [key, value] : selector) labels.erase(key);
@@ -50,9 +50,9 @@ Json hurried(Json probe) {
 
 }  // namespace
 
-Json isolated(const engine::Reconciliation& pass, const Json& like, Json spec) {
+Json isolated(const judge::Reconciliation& pass, const Json& like, Json spec) {
   StringMap labels = harmless_labels(pass, json::string_map(like, "metadata.labels"));
-  labels[api::keys::trial] = engine::bookkeeping_name(pass.plan.resource);
+  labels[api::keys::trial] = bookkeeping::bookkeeping_name(pass.plan.resource);
   Json pod = api::new_manifest({api::types::pod, pass.plan.resource.ns, ""});
   pod["metadata"] = {{"namespace", pass.plan.resource.ns},
                      {"generateName", "trial-"},
@@ -94,7 +94,7 @@ void keep_probes(Trial& trial) {
 
 Json trial_job(const api::Object& resource, const std::string& name, const Json& pod) {
   Json job = api::new_manifest({api::types::job, resource.meta.ns, name});
-  job["metadata"]["labels"] = {{api::keys::trial, engine::bookkeeping_name(resource.ref())},
+  job["metadata"]["labels"] = {{api::keys::trial, bookkeeping::bookkeeping_name(resource.ref())},
                                {api::keys::managed_by, product_name}};
   api::set_owner(job, resource.type, resource.meta);
   job["spec"] = {{"backoffLimit", 0},

@@ -70,7 +70,7 @@ class Trier {
   }
 
   bool plan() {
-    const engine::Reconciliation& pass = turn_.pass();
+    const judge::Reconciliation& pass = turn_.pass();
     const std::set<std::string> changing = changing_sets(pass);
     const model::Trials wanted = pass.workload->trials(pass.desired, changing);
     const bool has_new_server = changing.contains(pass.sets.front().name);
@@ -136,7 +136,7 @@ class Trier {
   void await_pod() {
     if (turn_.since(attempt().began) < 2s) return;
     const auto* events = turn_.learn(ask::Events{job()}, 2s);
-    for (const engine::Event& event : events != nullptr ? *events : ask::Events::Reply()) {
+    for (const judge::Event& event : events != nullptr ? *events : ask::Events::Reply()) {
       const Fault fault = kube::fault_of_denial(event.message);
       if (event.reason == "FailedCreate" && fault != Fault::Unavailable) return turned_down(fault, event.message);
     }
@@ -245,7 +245,7 @@ class Trier {
     }
     if (attempt().answered && trial().kind == Kind::Image) return;
     const std::optional<Diagnosis> diagnosis = diagnose(turn_, pod, 0);
-    if (diagnosis && diagnosis->trouble.kind == engine::Trouble::Kind::Scheduling) {
+    if (diagnosis && diagnosis->trouble.kind == judge::Trouble::Kind::Scheduling) {
       if (gives_up_on_a_node(*diagnosis)) return;
     } else if (diagnosis && diagnosis->is_hopeless) {
       fail(diagnosis->trouble.cause, diagnosis->trouble.hint);
@@ -254,7 +254,7 @@ class Trier {
     const std::string why = diagnosis ? ": " + diagnosis->trouble.cause : last_event(pod).value_or("");
     turn_.wait_for("the trial of " + trial().subject() + (diagnosis ? why : ""));
     if (!turn_.is_overdue()) return;
-    if (diagnosis && diagnosis->trouble.kind == engine::Trouble::Kind::Scheduling) refuse_for_room(*diagnosis);
+    if (diagnosis && diagnosis->trouble.kind == judge::Trouble::Kind::Scheduling) refuse_for_room(*diagnosis);
     fail("it did not get there within " + format_duration(turn_.state.settings.timeout) + why,
          "Raise --timeout if it is only slow.");
   }

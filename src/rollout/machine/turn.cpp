@@ -37,8 +37,8 @@ void Turn::look_again(Lens::Sight sight) {
   go_on();
 }
 
-void Turn::look_at_surroundings() {
-  ++state.lens.surroundings;
+void Turn::look_at_related_objects() {
+  ++state.lens.related_objects;
   go_on();
 }
 

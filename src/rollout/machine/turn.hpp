@@ -19,14 +19,14 @@ class Turn {
   const Observation& seen;
   const Time now;
 
-  [[nodiscard]] const engine::Reconciliation& pass() const { return seen.view->pass; }
+  [[nodiscard]] const judge::Reconciliation& pass() const { return seen.view->pass; }
   [[nodiscard]] const api::Object& resource() const { return pass().snapshot().resource; }
   [[nodiscard]] const Options& options() const { return state.options; }
   [[nodiscard]] Journal& journal() { return state.journal; }
   [[nodiscard]] Ledger& ledger() { return state.journal.ledger; }
   [[nodiscard]] Scope& scope() { return state.journal.scope; }
   [[nodiscard]] Vigil& vigil() { return state.journal.vigil; }
-  [[nodiscard]] bool holds_lease() const { return seen.lease == engine::Tenure::Held; }
+  [[nodiscard]] bool holds_lease() const { return seen.lease == bookkeeping::Tenure::Held; }
   [[nodiscard]] Duration since(Time start) const { return std::chrono::duration_cast<Duration>(now - start); }
 
   void act(Action action);
@@ -50,7 +50,7 @@ class Turn {
 
   /// The next turn has a fresh view.
   void look_again(Lens::Sight sight);
-  void look_at_surroundings();
+  void look_at_related_objects();
   void go(Phase next);
   /// The next turn comes at once.
   void go_on() { is_busy_ = true; }

@@ -9,7 +9,7 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/engine/apply.hpp"
+#include "sparkops/bookkeeping/apply.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -82,9 +82,9 @@ void delete_debris(Turn& turn) {
   }
 }
 
-Json named_and_stamped(const Turn& turn, const engine::JudgedSet& set, Json pod, int number) {
+Json named_and_stamped(const Turn& turn, const judge::JudgedSet& set, Json pod, int number) {
   constexpr std::size_t longest_prefix = 58;
-  pod["metadata"]["annotations"][api::keys::stamp] = engine::Stamp::of(*set.wanted).encode();
+  pod["metadata"]["annotations"][api::keys::stamp] = judge::Stamp::of(*set.wanted).encode();
   if (!json::text(pod, "metadata.name").empty()) return pod;
   // The fingerprint tells a rollback's pods from those before it.
   const std::string seed = fmt::format("{} {} {}", turn.state.run_id, turn.seen.view->fingerprint, number);
@@ -96,19 +96,19 @@ Json named_and_stamped(const Turn& turn, const engine::JudgedSet& set, Json pod,
 /// With no operator. Workers wait for a server that is there to stay.
 void create_missing(Turn& turn, bool server_stays) {
   constexpr std::size_t most_in_a_turn = 100;
-  const engine::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& pass = turn.pass();
   if (pass.snapshot().mode == model::OperatorMode::Present) return;
-  for (const engine::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : pass.sets) {
     const bool is_server = set.role == model::Role::Server;
     // Never two servers, not even while one terminates.
-    const bool in_the_way = std::ranges::any_of(set.pods, [&](const engine::JudgedPod& judged) {
+    const bool in_the_way = std::ranges::any_of(set.pods, [&](const judge::JudgedPod& judged) {
       return is_server || turn.scope().leaving.contains(judged.pod->meta.uid);
     });
     if (set.live->missing.count == 0 || in_the_way || (!is_server && !server_stays)) continue;
     for (const auto& refusal : {pass.desired.cannot_build, pass.assessment.cannot_replace_any, pass.assessment.clash}) {
-      if (refusal) engine::throw_first(pass.plan.resource, {*refusal});
+      if (refusal) bookkeeping::throw_first(pass.plan.resource, {*refusal});
     }
-    if (is_server) engine::throw_first(pass.plan.resource, pass.routes.login_lapses);
+    if (is_server) bookkeeping::throw_first(pass.plan.resource, pass.routes.login_lapses);
     int number = turn.ledger().pods_created;
     for (Json& missing : set.live->missing.build(most_in_a_turn)) {
       Json pod = named_and_stamped(turn, set, std::move(missing), number++);
@@ -137,7 +137,7 @@ bool awaits_controller(Turn& turn) {
     if (turn.since(last->taken) < route::controller_lag) return true;
     // One more look. What a slower controller makes due is left to the next run.
     last.reset();
-    turn.look_at_surroundings();
+    turn.look_at_related_objects();
     return true;
   }
   return std::ranges::any_of(turn.pass().plan.steps, [&](const model::Step& step) { return is_due(turn, step); });
@@ -149,7 +149,7 @@ bool keep_up(Turn& turn, bool server_is_next) {
   const api::Pod* server = turn.pass().server();
   // A new server comes with objects of its own, and may be what a route was waiting for.
   if (server != nullptr && std::exchange(turn.vigil().server, server->meta.uid) != server->meta.uid) {
-    turn.look_at_surroundings();
+    turn.look_at_related_objects();
     return true;
   }
   if (!turn.holds_lease()) {

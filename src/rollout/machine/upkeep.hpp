@@ -14,7 +14,7 @@ bool awaits_controller(Turn& turn);
 /// Checks that each new pod was made from the new spec, and stamps it.
 void verify_successors(Turn& turn);
 /// False if it has been done.
-bool stamp(Turn& turn, const engine::JudgedSet& set, const engine::JudgedPod& judged);
+bool stamp(Turn& turn, const judge::JudgedSet& set, const judge::JudgedPod& judged);
 
 /// Opens the routes' shortcuts while a new server answers and its probe has yet to notice. True while the routes may
 /// not have caught up with one that is Ready.

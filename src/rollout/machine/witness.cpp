@@ -4,17 +4,17 @@
 #include "rollout/machine/phases.hpp"
 #include "rollout/machine/upkeep.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/engine/overlay.hpp"
+#include "sparkops/judge/overlay.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
-using engine::JudgedPod;
-using engine::JudgedSet;
+using judge::JudgedPod;
+using judge::JudgedSet;
 using model::Verdict;
 
 /// The presumed differences of the pods that would go for nothing else, by identity.
-std::set<std::string> guesses_in(const engine::Reconciliation& pass) {
+std::set<std::string> guesses_in(const judge::Reconciliation& pass) {
   std::set<std::string> guesses;
   if (pass.snapshot().mode == model::OperatorMode::Absent || pass.operator_replaces) return guesses;
   std::set<const api::Pod*> leaving;
@@ -37,8 +37,7 @@ struct Choice {
 };
 
 /// A worker that shares a guess, and whose successor would be of a spec that has run or been tried.
-Choice choose_worker(const engine::Reconciliation& stored, const engine::Reconciliation& pass,
-                     const std::string& group) {
+Choice choose_worker(const judge::Reconciliation& stored, const judge::Reconciliation& pass, const std::string& group) {
   const std::set<std::string> guesses = guesses_in(pass);
   Choice best;
   // One that is not ready serves nobody.
@@ -104,17 +103,17 @@ bool may_need_witness(Turn& turn) {
 }
 
 std::optional<phase::Witness> witness_for(Turn& turn) {
-  const engine::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& pass = turn.pass();
   if (!may_need_witness(turn)) return std::nullopt;
-  const engine::Subject subject = engine::as_stored(*pass.subject);
-  const engine::Reconciliation stored = engine::reconcile(subject);
+  const judge::Subject subject = judge::as_stored(*pass.subject);
+  const judge::Reconciliation stored = judge::reconcile(subject);
   const Choice choice = choose_worker(stored, pass, turn.options().plan.group);
   if (choice.set == nullptr) {
     turn.say(Tone::Warning, "no worker can show what the operator adds, so the pods are replaced as if it was an edit");
     return std::nullopt;
   }
   phase::Witness witness{.replica = replica_of(choice, subject.kind->info().operator_name),
-                         .fingerprint = engine::fingerprint_of(stored.desired)};
+                         .fingerprint = judge::fingerprint_of(stored.desired)};
   for (const api::Pod& pod : subject.snapshot.pods) witness.old_pods.insert(pod.meta.uid);
   return witness;
 }
@@ -139,7 +138,7 @@ void take_turn(Turn& turn, phase::Witness& witness) {
     case Stage::StampPeers:
       if (!has_stamped_peers(turn)) return;
       turn.state.lens.plan = turn.options().plan;
-      return enter(Stage::Replan, Lens::Sight::Wished);
+      return enter(Stage::Replan, Lens::Sight::Configured);
     case Stage::Replan:
       if (departures(turn.pass()).empty()) turn.say(Tone::Success, "the new worker shows that no other pod has to go");
       turn.scope() = {};

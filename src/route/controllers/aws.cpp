@@ -1,7 +1,7 @@
 // The AWS Load Balancer Controller, EKS Auto Mode and VPC Lattice.
 #include "route/lookups.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/route/wish.hpp"
+#include "sparkops/route/config.hpp"
 
 namespace sparkops::route {
 namespace {
@@ -23,13 +23,13 @@ struct AlbSettings {
 
 AlbSettings alb_settings(const Need& need) {
   const Request& request = need.request;
-  const model::Surroundings& around = *request.snapshot.around;
+  const model::RelatedObjects& related = *request.snapshot.related;
   AlbSettings settings{.group = request.annotation(alb + "group.name"),
                        .scheme = request.annotation(alb + "scheme"),
                        .has_certificate = !request.annotation(alb + "certificate-arn").empty(),
                        .redirects_to_https = !request.annotation(alb + "ssl-redirect").empty(),
-                       .class_is_unread = around.visibility(api::types::ingress_class) == model::Visibility::Unread};
-  const api::Object* ingress_class = around.find(api::types::ingress_class, need.class_name);
+                       .class_is_unread = related.visibility(api::types::ingress_class) == model::Visibility::Unread};
+  const api::Object* ingress_class = related.find(api::types::ingress_class, need.class_name);
   const auto ref = ingress_class == nullptr ? std::nullopt : parameters_of(*ingress_class);
   if (!ref) return settings;
   const api::Object* parameters = look_up(request.snapshot, *ref);
@@ -48,44 +48,44 @@ AlbSettings alb_settings(const Need& need) {
 }
 
 /// From the user's listen-ports, such as [{"HTTP":80},{"HTTPS":443}]. One with TLS is preferred.
-std::optional<Dressing::Front> front_in(const Json& listeners, const char* protocol) {
+std::optional<ControllerConfig::Front> front_in(const Json& listeners, const char* protocol) {
   for (const Json& listener : json::list(listeners)) {
     if (const auto port = json::integer(listener, protocol))
-      return Dressing::Front{static_cast<int>(*port), std::string_view(protocol) == "HTTPS"};
+      return ControllerConfig::Front{static_cast<int>(*port), std::string_view(protocol) == "HTTPS"};
   }
   return std::nullopt;
 }
 
-void set_alb_listener(const Need& need, const AlbSettings& settings, Dressing& dressing) {
+void set_alb_listener(const Need& need, const AlbSettings& settings, ControllerConfig& config) {
   const bool is_secure = need.tls || need.traits.grpc || settings.has_certificate;
   // With a certificate, the controller listens on 443 by itself.
-  if (need.tls || need.traits.grpc) dressing.ingress[alb + "listen-ports"] = R"([{"HTTPS":443}])";
-  dressing.front = {is_secure ? 443 : 80, is_secure};
+  if (need.tls || need.traits.grpc) config.ingress[alb + "listen-ports"] = R"([{"HTTPS":443}])";
+  config.front = {is_secure ? 443 : 80, is_secure};
   if (const std::string given = need.request.annotation(alb + "listen-ports"); !given.empty()) {
     const Json listeners = json::parse_or_null(given);
     const auto plain = front_in(listeners, "HTTP");
     const auto secure = front_in(listeners, "HTTPS");
-    if (plain || secure) dressing.front = secure ? secure : plain;
-    if (!plain && !secure) dressing.cannot = R"(takes only JSON such as [{"HTTPS":443}] in listen-ports)";
+    if (plain || secure) config.front = secure ? secure : plain;
+    if (!plain && !secure) config.cannot = R"(takes only JSON such as [{"HTTPS":443}] in listen-ports)";
     if (plain && need.traits.grpc && !(secure && settings.redirects_to_https))
-      dressing.cannot = "carries gRPC only over TLS; take HTTP out of listen-ports, or add ssl-redirect";
+      config.cannot = "carries gRPC only over TLS; take HTTP out of listen-ports, or add ssl-redirect";
   }
-  if (!dressing.front->tls || settings.has_certificate) return;
-  dressing.warnings.push_back(fmt::format(
+  if (!config.front->tls || settings.has_certificate) return;
+  config.warnings.push_back(fmt::format(
       "takes its certificate from ACM, by the host's name or the annotation certificate-arn, and never from a Secret{}",
       settings.group.empty() ? "" : "; if it finds none, it stops updating the whole group " + settings.group));
 }
 
 /// In a group, two values for one attribute stop every member.
-void set_idle_timeout(const Need& need, const AlbSettings& settings, Dressing& dressing) {
+void set_idle_timeout(const Need& need, const AlbSettings& settings, ControllerConfig& config) {
   const std::string key = alb + "load-balancer-attributes";
   const std::string longest = "idle_timeout.timeout_seconds=4000";
   const api::Object* live = need.request.existing_of(api::types::ingress);
   const bool was_set = live != nullptr && live->meta.annotation(key) == longest;
   if (settings.group.empty() && (!settings.class_is_unread || was_set)) {
-    dressing.ingress[key] = longest;
+    config.ingress[key] = longest;
   } else if (need.request.annotation(key).empty() && !settings.class_sets_attributes) {
-    dressing.warnings.push_back(
+    config.warnings.push_back(
         fmt::format("ends a call that is quiet for 60 s unless the balancer's idle timeout is raised, which is left to "
                     "its owner: {}",
                     settings.group.empty() ? "the class cannot be read, and may share it"
@@ -93,43 +93,44 @@ void set_idle_timeout(const Need& need, const AlbSettings& settings, Dressing& d
   }
 }
 
-void strip_on_alb(const Need& need, Dressing& dressing) {
+void strip_on_alb(const Need& need, ControllerConfig& config) {
   const Json rewrite = {{"regex", "^" + path_pattern(need.prefix) + "/(.*)$"}, {"replace", "/$1"}};
   const Json transform = {{"type", "url-rewrite"}, {"urlRewriteConfig", {{"rewrites", Json::array({rewrite})}}}};
-  dressing.ingress[alb + "transforms." + need.service] = json::dump(Json::array({transform}));
-  dressing.strips_prefix = true;
+  config.ingress[alb + "transforms." + need.service] = json::dump(Json::array({transform}));
+  config.strips_prefix = true;
 }
 
 /// `setting` says where a balancer's group and scheme are given.
-void dress_for_any_alb(const Need& need, const AlbSettings& settings, const std::string& setting, Dressing& dressing) {
-  dressing.ingress[alb + "target-type"] = "ip";
-  set_alb_listener(need, settings, dressing);
-  set_idle_timeout(need, settings, dressing);
+void configure_any_alb(const Need& need, const AlbSettings& settings, const std::string& setting,
+                       ControllerConfig& config) {
+  config.ingress[alb + "target-type"] = "ip";
+  set_alb_listener(need, settings, config);
+  set_idle_timeout(need, settings, config);
   if (need.traits.grpc) {
-    annotate(dressing.ingress, alb, {{"backend-protocol-version", "GRPC"}, {"success-codes", any_grpc_code}});
+    annotate(config.ingress, alb, {{"backend-protocol-version", "GRPC"}, {"success-codes", any_grpc_code}});
   } else {
-    dressing.ingress[alb + "healthcheck-path"] = need.traits.health_path;
-    if (need.health_path.empty()) dressing.ingress[alb + "success-codes"] = any_answer;
+    config.ingress[alb + "healthcheck-path"] = need.traits.health_path;
+    if (need.health_path.empty()) config.ingress[alb + "success-codes"] = any_answer;
   }
   if (need.pod_speaks_tls)
-    annotate(dressing.ingress, alb, {{"backend-protocol", "HTTPS"}, {"healthcheck-protocol", "HTTPS"}});
-  dressing.speaks_tls_to_pod = true;
-  if (!need.prefix.empty()) strip_on_alb(need, dressing);
+    annotate(config.ingress, alb, {{"backend-protocol", "HTTPS"}, {"healthcheck-protocol", "HTTPS"}});
+  config.speaks_tls_to_pod = true;
+  if (!need.prefix.empty()) strip_on_alb(need, config);
 
-  dressing.balancer = {.is_cloud = true,
-                       .is_internal = settings.scheme != "internet-facing" && !settings.class_is_unread};
+  config.balancer = {.is_cloud = true,
+                     .is_internal = settings.scheme != "internet-facing" && !settings.class_is_unread};
   if (settings.class_is_unread) {
-    dressing.notes.emplace_back(
+    config.notes.emplace_back(
         "may have a certificate, a group and a scheme in its class, which cannot be read, so the address may be HTTPS, "
         "or internal");
     return;
   }
   if (settings.scheme.empty()) {
-    dressing.notes.push_back(fmt::format(
+    config.notes.push_back(fmt::format(
         "makes an internal balancer, which only the VPC reaches, unless {}scheme is internet-facing", setting));
   }
   if (settings.class_sets_group) return;
-  dressing.balancer.host_rule = {
+  config.balancer.host_rule = {
       .cause = "each Ingress gets an ALB of its own unless they are in one group",
       .hint = fmt::format("Choose another host, or give both the same {}group.name.", setting),
       .key = alb + "group.name",
@@ -147,20 +148,20 @@ std::optional<api::Ref> parameters_of(const api::Object& ingress_class) {
   return std::nullopt;
 }
 
-void dress_for_alb(const Need& need, Dressing& dressing) {
-  dress_for_any_alb(need, alb_settings(need), "the annotation " + alb, dressing);
-  if (!need.prefix.empty()) dressing.warnings.emplace_back("strips a sub-path only from release 2.14.1");
+void configure_alb(const Need& need, ControllerConfig& config) {
+  configure_any_alb(need, alb_settings(need), "the annotation " + alb, config);
+  if (!need.prefix.empty()) config.warnings.emplace_back("strips a sub-path only from release 2.14.1");
 }
 
-void dress_for_eks_auto(const Need& need, Dressing& dressing) {
+void configure_eks_auto(const Need& need, ControllerConfig& config) {
   AlbSettings settings = alb_settings(need);
   if (!settings.class_sets_group && !std::exchange(settings.group, "").empty())
-    dressing.warnings.emplace_back("ignores the annotation group.name, and takes a group only from IngressClassParams");
-  dress_for_any_alb(need, settings, "IngressClassParams' spec.", dressing);
-  if (!need.prefix.empty()) dressing.warnings.emplace_back("is not known to strip a sub-path; the proof will tell");
+    config.warnings.emplace_back("ignores the annotation group.name, and takes a group only from IngressClassParams");
+  configure_any_alb(need, settings, "IngressClassParams' spec.", config);
+  if (!need.prefix.empty()) config.warnings.emplace_back("is not known to strip a sub-path; the proof will tell");
 }
 
-void dress_for_alb_gateway(const Need& need, Dressing& dressing) {
+void configure_alb_gateway(const Need& need, ControllerConfig& config) {
   // Without this it looks for node ports, finds none, and stops updating the whole Gateway.
   Json group = {{"targetType", "ip"}};
   Json& check = group["healthCheckConfig"];
@@ -172,25 +173,25 @@ void dress_for_alb_gateway(const Need& need, Dressing& dressing) {
   }
   if (need.pod_speaks_tls) check["healthCheckProtocol"] = "HTTPS";
   if (need.pod_speaks_tls) group["protocol"] = "HTTPS";
-  dressing.speaks_tls_to_pod = true;
+  config.speaks_tls_to_pod = true;
   const api::Object* users =
       add_policy(need, target_group_type(need.request.snapshot),
                  {{"targetReference", {{"group", ""}, {"kind", "Service"}, {"name", need.service}}},
                   {"defaultConfiguration", std::move(group)}},
-                 dressing);
+                 config);
   if (users != nullptr && json::text(users->body, "spec.defaultConfiguration.targetType") != "ip")
-    dressing.cannot = fmt::format("could stop the whole Gateway unless {} has targetType: ip", users->ref().brief());
+    config.cannot = fmt::format("could stop the whole Gateway unless {} has targetType: ip", users->ref().brief());
   if (need.traits.grpc || need.traits.websockets)
-    dressing.warnings.emplace_back(
+    config.warnings.emplace_back(
         "ends a call that is quiet for 60 s unless the Gateway's LoadBalancerConfiguration raises the idle timeout");
   if (need.traits.grpc && !need.request.endpoint.lasting_service.empty())
-    dressing.cannot = "takes one health check for a Service, and the operator's serves HTTP as well";
+    config.cannot = "takes one health check for a Service, and the operator's serves HTTP as well";
 }
 
-void dress_for_lattice(const Need& need, Dressing& dressing) {
-  dressing.balancer.is_internal = true;
-  if (need.traits.grpc && parse_gateway(need.request.wish.gateway).listener.empty())
-    dressing.cannot = "needs a GRPCRoute to name an HTTPS listener, as --gateway NAMESPACE/NAME/LISTENER";
+void configure_lattice(const Need& need, ControllerConfig& config) {
+  config.balancer.is_internal = true;
+  if (need.traits.grpc && parse_gateway(need.request.route_config.gateway).listener.empty())
+    config.cannot = "needs a GRPCRoute to name an HTTPS listener, as --gateway NAMESPACE/NAME/LISTENER";
 }
 
 }  // namespace sparkops::route

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "route/lookups.hpp"
-#include "sparkops/route/wish.hpp"
+#include "sparkops/route/config.hpp"
 
 namespace sparkops::route {
 namespace {
@@ -17,19 +17,19 @@ bool allows_underscores(const api::Object& policy, const std::string& gateway) {
 
 }  // namespace
 
-void dress_for_envoy_gateway(const Need& need, Dressing& dressing) {
+void configure_envoy_gateway(const Need& need, ControllerConfig& config) {
   if (!need.traits.streams_requests) return;
   const std::string rejects =
       "rejects Ray Client's client_id header unless the Gateway's owner sets headers.withUnderscoresAction: Allow in a "
       "ClientTrafficPolicy";
   const api::Type& type = api::types::client_traffic_policy;
-  const api::Ref gateway = parse_gateway(need.request.wish.gateway).ref;
-  const model::Surroundings* policies = lookup_of(need.request.snapshot, {type, gateway.ns, ""});
+  const api::Ref gateway = parse_gateway(need.request.route_config.gateway).ref;
+  const model::RelatedObjects* policies = lookup_of(need.request.snapshot, {type, gateway.ns, ""});
   if (policies == nullptr || policies->visibility(type) == model::Visibility::Unread) {
-    dressing.warnings.push_back(rejects);
+    config.warnings.push_back(rejects);
   } else if (std::ranges::none_of(policies->all(type),
                                   [&](const auto& entry) { return allows_underscores(entry.second, gateway.name); })) {
-    dressing.cannot = rejects;
+    config.cannot = rejects;
   }
 }
 

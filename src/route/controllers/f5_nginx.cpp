@@ -12,7 +12,7 @@ const std::string mergeable = f5 + "mergeable-ingress-type";
 
 /// In this namespace. A master outlives any one resource, so we never make one.
 const api::Object* master_of(const Need& need) {
-  for (const auto& [name, ingress] : need.request.snapshot.around->all(api::types::ingress)) {
+  for (const auto& [name, ingress] : need.request.snapshot.related->all(api::types::ingress)) {
     const Json::array_t& rules = json::list(ingress.body, "spec.rules");
     if (ingress.meta.annotation(mergeable) == "master" && !rules.empty() &&
         class_of_ingress(ingress.body) == need.class_name &&
@@ -23,8 +23,8 @@ const api::Object* master_of(const Need& need) {
 }
 
 /// A host belongs to its oldest Ingress, unless that is a master and the others are its minions.
-void share_host(const Need& need, Dressing& dressing) {
-  HostRule& rule = dressing.balancer.host_rule.emplace(HostRule{
+void share_host(const Need& need, ControllerConfig& config) {
+  HostRule& rule = config.balancer.host_rule.emplace(HostRule{
       .cause = "F5's NGINX gives a host to its oldest Ingress alone",
       .hint = fmt::format("Choose another host. If that Ingress is a master, join it with --annotation {}=minion, and "
                           "give its --tls-secret, if it has one.",
@@ -33,39 +33,39 @@ void share_host(const Need& need, Dressing& dressing) {
   const api::Object* master = master_of(need);
   if (master == nullptr && need.request.annotation(mergeable) != "minion") return;
   rule.values = {"master", "minion"};
-  dressing.ingress[mergeable] = "minion";
-  dressing.takes_no_tls_entry = true;
+  config.ingress[mergeable] = "minion";
+  config.takes_no_tls_entry = true;
   const bool has_tls = master != nullptr ? !json::list(master->body, "spec.tls").empty() : need.tls;
-  dressing.front = {has_tls ? 443 : 80, has_tls};
-  if (master != nullptr) dressing.notes.push_back("has the host and its certificate in " + master->ref().brief());
-  if (need.hosts.size() > 1) dressing.cannot = "lets a minion have only one host";
+  config.front = {has_tls ? 443 : 80, has_tls};
+  if (master != nullptr) config.notes.push_back("has the host and its certificate in " + master->ref().brief());
+  if (need.hosts.size() > 1) config.cannot = "lets a minion have only one host";
 }
 
 }  // namespace
 
-void dress_for_f5_nginx(const Need& need, Dressing& dressing) {
-  annotate(dressing.ingress, f5,
+void configure_f5_nginx(const Need& need, ControllerConfig& config) {
+  annotate(config.ingress, f5,
            {{"proxy-read-timeout", "3600s"}, {"proxy-send-timeout", "3600s"}, {"client-max-body-size", "0"}});
-  share_host(need, dressing);
-  if (need.hosts.empty()) dressing.cannot = "needs a host";
-  if (need.traits.websockets) dressing.ingress[f5 + "websocket-services"] = need.service;
-  if (need.pod_speaks_tls) dressing.ingress[f5 + "ssl-services"] = need.service;
-  dressing.speaks_tls_to_pod = true;
+  share_host(need, config);
+  if (need.hosts.empty()) config.cannot = "needs a host";
+  if (need.traits.websockets) config.ingress[f5 + "websocket-services"] = need.service;
+  if (need.pod_speaks_tls) config.ingress[f5 + "ssl-services"] = need.service;
+  config.speaks_tls_to_pod = true;
   if (need.traits.grpc) {
-    dressing.ingress[f5 + "grpc-services"] = need.service;
-    dressing.warnings.emplace_back(
+    config.ingress[f5 + "grpc-services"] = need.service;
+    config.warnings.emplace_back(
         "ignores gRPC unless an administrator sets http2 in its ConfigMap, and limits a gRPC request stream to 1 MiB");
-    if (!(dressing.front ? dressing.front->tls : need.tls)) dressing.cannot = grpc_needs_tls;
+    if (!(config.front ? config.front->tls : need.tls)) config.cannot = grpc_needs_tls;
   }
   if (need.traits.streams_requests)
-    dressing.warnings.emplace_back(
+    config.warnings.emplace_back(
         "drops Ray Client's client_id header unless an administrator turns on underscores_in_headers");
   if (need.prefix.empty()) return;
-  dressing.path = need.prefix + "/";
-  dressing.ingress[f5 + "rewrites"] = fmt::format("serviceName={} rewrite=/", need.service);
-  if (need.wants_context_header) dressing.ingress[f5 + "proxy-set-headers"] = "X-Forwarded-Context: " + need.prefix;
-  dressing.strips_prefix = dressing.sets_context_header = true;
-  dressing.redirects = need.traits.pages.empty();
+  config.path = need.prefix + "/";
+  config.ingress[f5 + "rewrites"] = fmt::format("serviceName={} rewrite=/", need.service);
+  if (need.wants_context_header) config.ingress[f5 + "proxy-set-headers"] = "X-Forwarded-Context: " + need.prefix;
+  config.strips_prefix = config.sets_context_header = true;
+  config.redirects = need.traits.pages.empty();
 }
 
 }  // namespace sparkops::route

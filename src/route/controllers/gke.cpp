@@ -14,36 +14,36 @@ bool has_users_backend_config(const Need& need, const std::string& ours) {
   return named.empty() ? !need.request.service_annotation("beta." + google + "backend-config").empty() : named != ours;
 }
 
-void add_backend_config(const Need& need, Dressing& dressing) {
+void add_backend_config(const Need& need, ControllerConfig& config) {
   const std::string naming_ours = json::dump({{"default", need.name}});
   if (has_users_backend_config(need, naming_ours)) {
-    dressing.notes.push_back(
+    config.notes.push_back(
         fmt::format("uses the BackendConfig that you named on service/{}, which needs a timeoutSec, and a health check "
                     "that gets 200",
                     need.service));
     return;
   }
   // A Role of the first release has no right to them. With no cluster at all, nothing is listed.
-  const model::Surroundings& around = *need.request.snapshot.around;
-  const auto is_listed = [&](const api::Type& type) { return around.visibility(type) == model::Visibility::Listed; };
+  const model::RelatedObjects& related = *need.request.snapshot.related;
+  const auto is_listed = [&](const api::Type& type) { return related.visibility(type) == model::Visibility::Listed; };
   if (is_listed(api::types::service) && !is_listed(api::types::backend_config) &&
       need.request.service_annotation(google + "backend-config").empty()) {
-    dressing.warnings.emplace_back(
+    config.warnings.emplace_back(
         "ends requests after 30 s, and checks health at /, unless it gets a BackendConfig; those cannot be listed "
         "here");
     return;
   }
-  Json config = api::new_manifest({api::types::backend_config, need.ns, need.name});
-  config["spec"]["timeoutSec"] = an_hour;
+  Json backend = api::new_manifest({api::types::backend_config, need.ns, need.name});
+  backend["spec"]["timeoutSec"] = an_hour;
   if (need.health_path.empty()) {
-    dressing.warnings.push_back(fmt::format(
+    config.warnings.push_back(fmt::format(
         "takes port {} for healthy only if / answers 200, or the path of an HTTP readiness probe on it", need.port));
   } else {
-    config["spec"]["healthCheck"] = {{"type", need.pod_speaks_tls ? "HTTPS" : "HTTP"},
-                                     {"requestPath", need.health_path}};
+    backend["spec"]["healthCheck"] = {{"type", need.pod_speaks_tls ? "HTTPS" : "HTTP"},
+                                      {"requestPath", need.health_path}};
   }
-  dressing.policies.push_back({api::types::backend_config, std::move(config)});
-  dressing.service[google + "backend-config"] = naming_ours;
+  config.policies.push_back({api::types::backend_config, std::move(backend)});
+  config.service[google + "backend-config"] = naming_ours;
 }
 
 Json gke_health_check(const Need& need) {
@@ -56,40 +56,40 @@ Json gke_health_check(const Need& need) {
 
 }  // namespace
 
-void dress_for_gke(const Need& need, Dressing& dressing) {
-  dressing.class_by_annotation = true;
-  dressing.balancer = {.is_cloud = true,
-                       .is_internal = need.class_name == "gce-internal",
-                       .host_rule = HostRule{"each Ingress gets a balancer of its own, of which DNS names only one",
-                                             "Choose another host, or use --gateway."}};
+void configure_gke(const Need& need, ControllerConfig& config) {
+  config.class_by_annotation = true;
+  config.balancer = {.is_cloud = true,
+                     .is_internal = need.class_name == "gce-internal",
+                     .host_rule = HostRule{"each Ingress gets a balancer of its own, of which DNS names only one",
+                                           "Choose another host, or use --gateway."}};
   if (need.traits.grpc) {
-    dressing.cannot = "speaks HTTP/2 only to pods that have TLS, so it cannot carry this gRPC; use --gateway";
+    config.cannot = "speaks HTTP/2 only to pods that have TLS, so it cannot carry this gRPC; use --gateway";
     return;
   }
   // A ClusterIP Service is refused without it, and GKE adds it only on some clusters.
   const std::string groups = need.request.service_annotation(google + "neg");
   const bool has_groups = json::boolean(json::parse_or_null(groups), "ingress").value_or(false);
-  dressing.service[google + "neg"] = has_groups ? groups : R"({"ingress":true})";
+  config.service[google + "neg"] = has_groups ? groups : R"({"ingress":true})";
   if (need.pod_speaks_tls)
-    dressing.service[google + "app-protocols"] = json::dump({{name_of(need.request.endpoint.name), "HTTPS"}});
-  dressing.speaks_tls_to_pod = true;
-  add_backend_config(need, dressing);
+    config.service[google + "app-protocols"] = json::dump({{name_of(need.request.endpoint.name), "HTTPS"}});
+  config.speaks_tls_to_pod = true;
+  add_backend_config(need, config);
 }
 
-void dress_for_gke_gateway(const Need& need, Dressing& dressing) {
+void configure_gke_gateway(const Need& need, ControllerConfig& config) {
   const Json target = {{"group", ""}, {"kind", "Service"}, {"name", need.service}};
   add_policy(need, api::types::gcp_backend_policy, {{"targetRef", target}, {"default", {{"timeoutSec", an_hour}}}},
-             dressing);
+             config);
   add_policy(need, api::types::health_check_policy,
-             {{"targetRef", target}, {"default", {{"config", gke_health_check(need)}}}}, dressing);
-  dressing.speaks_tls_to_pod = !need.traits.grpc;
-  dressing.balancer.is_internal = text::contains_any(need.class_name, {"rilb", "internal"});
+             {{"targetRef", target}, {"default", {{"config", gke_health_check(need)}}}}, config);
+  config.speaks_tls_to_pod = !need.traits.grpc;
+  config.balancer.is_internal = text::contains_any(need.class_name, {"rilb", "internal"});
   if (need.traits.grpc || !need.prefix.empty()) {
-    dressing.notes.push_back(fmt::format("does not promise to {}; the proof will tell",
-                                         need.traits.grpc ? "carry gRPC to a pod without TLS" : "strip a sub-path"));
+    config.notes.push_back(fmt::format("does not promise to {}; the proof will tell",
+                                       need.traits.grpc ? "carry gRPC to a pod without TLS" : "strip a sub-path"));
   }
   if (need.traits.grpc && !need.request.endpoint.lasting_service.empty())
-    dressing.cannot = "carries gRPC only to a Service that says h2c, and the operator's does not";
+    config.cannot = "carries gRPC only to a Service that says h2c, and the operator's does not";
 }
 
 }  // namespace sparkops::route

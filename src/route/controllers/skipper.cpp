@@ -24,28 +24,27 @@ std::string redirect_routes(const Need& need) {
 
 }  // namespace
 
-void dress_for_skipper(const Need& need, Dressing& dressing) {
+void configure_skipper(const Need& need, ControllerConfig& config) {
   const std::string filters_annotation = "zalando.org/skipper-filter";
-  if (need.traits.grpc) dressing.cannot = only_http1;
+  if (need.traits.grpc) config.cannot = only_http1;
   if (need.traits.websockets) {
-    dressing.warnings.emplace_back(
+    config.warnings.emplace_back(
         "carries websockets only if an administrator starts it with -experimental-upgrade, and waits 60 s for an "
         "answer to begin unless -response-header-timeout-backend is raised");
   }
   if (need.tls)
-    dressing.warnings.emplace_back(
-        "reads the TLS Secret only if an administrator starts it with -kubernetes-enable-tls");
+    config.warnings.emplace_back("reads the TLS Secret only if an administrator starts it with -kubernetes-enable-tls");
 
   std::vector<std::string> filters{R"(readTimeout("1h"))", R"(writeTimeout("1h"))"};
   if (need.wants_context_header)
     filters.push_back(fmt::format(R"(setRequestHeader("X-Forwarded-Context", "{}"))", need.prefix));
   if (!need.prefix.empty()) {
     filters.push_back(fmt::format(R"(modPath("^{}/?", "/"))", path_pattern(need.prefix)));
-    if (need.traits.landing) dressing.ingress["zalando.org/skipper-routes"] = redirect_routes(need);
+    if (need.traits.landing) config.ingress["zalando.org/skipper-routes"] = redirect_routes(need);
   }
-  dressing.chains[filters_annotation] = " -> ";
-  dressing.ingress[filters_annotation] = text::join(filters, " -> ");
-  dressing.strips_prefix = dressing.sets_context_header = dressing.redirects = true;
+  config.chains[filters_annotation] = " -> ";
+  config.ingress[filters_annotation] = text::join(filters, " -> ");
+  config.strips_prefix = config.sets_context_header = config.redirects = true;
 }
 
 }  // namespace sparkops::route

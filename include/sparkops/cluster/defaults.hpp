@@ -1,0 +1,23 @@
+#pragma once
+
+#include "sparkops/cluster/session.hpp"
+
+/// The ConfigMaps that hold a cluster's and a namespace's defaults.
+namespace sparkops::cluster {
+
+inline const std::string defaults_name = "kubectl-sparkops";
+inline const std::string cluster_defaults_namespace = "kube-public";
+inline const std::string defaults_version_key = "formatVersion";
+inline const std::string defaults_version = "1";
+
+/// Every key that the ConfigMaps take: those of the routes, then the settings.
+std::vector<std::string> known_default_keys();
+/// Throws Fault::Input for a misspelt key or a bad value.
+void check_default(const std::string& key, const std::string& value);
+
+/// Lays one ConfigMap over `defaults`. What is wrong in it is added to `problems`, and makes them incomplete.
+void add_defaults(const api::Object& config_map, model::Defaults& defaults);
+/// The defaults that hold in a namespace. One that cannot be read makes them incomplete, and is no error.
+model::Defaults read_defaults(kube::Client& client, const std::string& ns);
+
+}  // namespace sparkops::cluster

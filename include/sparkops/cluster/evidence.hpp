@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "sparkops/judge/reconcile.hpp"
+
+/// What is asked of the cluster only where a verdict needs it. None of it stores anything, or needs to be allowed.
+namespace sparkops::cluster {
+
+/// Has the API server judge a pod without storing it. Returns it as admitted, or throws.
+api::Pod admit(kube::Client& client, Json pod);
+
+/// `reconcile`, after a dry run of each pod whose differences may be admission's. The answers stay in the subject.
+judge::Reconciliation examine(kube::Client& client, judge::Subject& subject, const judge::PlanOptions& options = {});
+
+/// Fills in Snapshot::references, with no Secret's value.
+void read_references(kube::Client& client, std::span<judge::Subject> subjects);
+
+}  // namespace sparkops::cluster

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "sparkops/judge/reconcile.hpp"
+#include "sparkops/kube/client.hpp"
+#include "sparkops/model/pod_access.hpp"
+
+namespace sparkops::cluster {
+
+/// Reaches pods through the API server.
+class PodProxy final : public model::PodAccess {
+ public:
+  explicit PodProxy(kube::Client& client) : client_(client) {}
+
+  model::CallReply call(const api::Pod& pod, const model::PodCall& call) override;
+  std::string logs(const api::Pod& pod, const std::string& container) override;
+  std::optional<std::string> secret(const std::string& ns, const std::string& name, const std::string& key) override;
+
+  /// `check`, for a port that speaks TLS. The API server verifies no pod's certificate.
+  model::PodReply check_over_tls(const api::Pod& pod, int port, const std::string& path);
+  /// Throws Error for anything but the answer.
+  void download(const api::Pod& pod, const model::PodRequest& request, const kube::Download& download);
+
+  /// Whether any request so far could not get through.
+  [[nodiscard]] bool was_blocked() const { return blocked_; }
+
+ private:
+  model::PodReply get(const api::Pod& pod, int port, const std::string& path, const StringMap& headers,
+                      Duration timeout) override;
+  model::PodReply fetch(const api::Pod& pod, const std::string& scheme, int port, const std::string& path,
+                        const StringMap& headers, Duration timeout);
+
+  kube::Client& client_;
+  bool blocked_ = false;
+};
+
+/// What one of the resource's servers is doing. The drain and `activity` both ask this.
+model::Work work_on(kube::Client& client, const judge::Reconciliation& pass, const api::Pod& server,
+                    const model::Waiver& waiver = {});
+/// Whether the container that would hold its work runs.
+bool is_up(const judge::Reconciliation& pass, const api::Pod& server);
+
+}  // namespace sparkops::cluster

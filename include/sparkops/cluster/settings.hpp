@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sparkops/kube/client.hpp"
+#include "sparkops/model/snapshot.hpp"
+
+namespace sparkops::cluster {
+
+struct LeaseTimes {
+  Duration duration{15'000};
+  Duration renew_every{4'000};
+  Duration retry_every{1'000};
+};
+
+/// How a Spark Connect server is replaced.
+enum class Strategy { Restart, Handover, PreferHandover };
+
+/// How a run behaves: built-in values, overridden by the defaults' ConfigMaps, overridden by flags.
+struct Settings {
+  std::vector<std::string> namespaces;  // What -A covers. Empty is all.
+  std::string labels;
+
+  int parallel = 4;
+  Duration timeout = std::chrono::minutes(10);  // For each wait. Zero is none.
+  Duration drain_timeout = std::chrono::minutes(5);
+  Strategy strategy = Strategy::Restart;
+  int history_length = 10;
+  int max_failures = 0;  // Zero is no limit.
+  int max_restarts = 0;  // Resources restarted in one run. Zero is no limit.
+
+  bool follow_references = false;  // A rotated Secret, an edited ConfigMap and a moved tag are drift.
+
+  kube::Pacing pacing;
+  std::string metrics_file;
+
+  LeaseTimes lease;
+  bool fleet_lock = true;  // One `rollout -A` at a time.
+  std::string fleet_lock_ns = "kube-public";
+};
+
+struct SettingKey {
+  std::string key;  // In the ConfigMap.
+  std::string flag;
+  std::string value_name;
+  std::string built_in;
+  std::string help;
+};
+
+std::vector<SettingKey> setting_keys();
+/// Does nothing for a key that is not a setting's. Throws Fault::Input for a bad value.
+void apply_setting(const std::string& key, const std::string& text, Settings& settings);
+/// `flags` are under their ConfigMap keys.
+Settings settings_from(const model::Defaults& defaults, const StringMap& flags);
+
+}  // namespace sparkops::cluster

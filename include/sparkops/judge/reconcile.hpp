@@ -1,0 +1,121 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sparkops/drift/witnesses.hpp"
+#include "sparkops/judge/stamp.hpp"
+#include "sparkops/judge/subject.hpp"
+#include "sparkops/route/route.hpp"
+
+namespace sparkops::judge {
+
+/// A number of replicas, or a share of them.
+struct Allowance {
+  int value = 25;
+  bool percent = true;
+
+  /// Throws Fault::Usage.
+  static Allowance parse(std::string_view flag, std::string_view text);
+  /// Rounded down, and at least one unless it is zero.
+  [[nodiscard]] int of(int replicas) const;
+};
+
+struct PlanOptions {
+  std::string group;  // Replace only this group's pods.
+  Allowance max_unavailable;
+  Allowance max_surge{0};
+  bool prune = false;
+  bool restart = false;  // Replace pods that are in sync too.
+  /// By uid: pods that were current when a rollout was approved. Its own write of the spec casts no doubt on them.
+  std::set<std::string> cleared;
+  /// By uid: pods that a rollout has marked for a restart. A read that lags may not show the mark.
+  std::set<std::string> marked;
+};
+
+struct JudgedPod {
+  const model::Member* member = nullptr;
+  const api::Pod* pod = nullptr;
+  model::Verdict verdict = model::Verdict::Same;
+  std::vector<drift::Finding> findings;  // All but those that are the same.
+  std::vector<std::string> reasons;      // Why it is stale: it differs, or is presumed to. Empty when it is not.
+  std::optional<Stamp> stamp;
+  bool seen_by_operator = false;  // An operator that replaces pods by itself would notice why.
+  /// For a pod with no stamp that matches the stored spec while another is pending: the stamp that it deserves.
+  std::optional<Stamp> earned;
+
+  [[nodiscard]] bool stale() const { return !reasons.empty(); }
+  /// The findings that make it stale.
+  [[nodiscard]] std::vector<model::Change> changes() const;
+  /// Active, and neither superseded nor about to be deleted for good.
+  [[nodiscard]] bool counts() const { return pod->active() && member->surplus.empty() && !member->is_superseded; }
+};
+
+struct JudgedSet {
+  std::string name;
+  model::Role role = model::Role::Worker;
+  const model::PodTemplate* wanted = nullptr;  // Null for a set that was removed from the spec.
+  std::vector<JudgedPod> pods;
+  const model::PodSet* live = nullptr;
+  const api::Pod* dry_run_like = nullptr;  // A pod on which a dry run would settle a doubt.
+
+  /// In pods, not replicas. Only active pods are ready, current or stale.
+  [[nodiscard]] std::int64_t wanted_count() const;
+  [[nodiscard]] int active_count() const;
+  [[nodiscard]] int ready_count() const;
+  [[nodiscard]] int current_count() const;
+  [[nodiscard]] int stale_count() const { return active_count() - current_count(); }
+  [[nodiscard]] int finished_count() const;
+};
+
+/// A question to admission.
+struct DryRun {
+  std::string key;  // In Snapshot::dry_runs.
+  Json pod;
+  std::string creator;  // The field manager of the pods that it is about.
+};
+
+/// One pass of render and plan. It points into its subject, which must outlive it.
+struct Reconciliation {
+  const Subject* subject = nullptr;
+  std::unique_ptr<model::Workload> workload;
+  model::Desired desired;
+  model::Assessment assessment;
+  std::vector<model::Endpoint> endpoints;
+  route::Routes routes;
+  std::vector<JudgedSet> sets;  // The server's first.
+  model::Plan plan;
+  std::vector<DryRun> dry_runs;    // Those that are not answered yet, and would settle a doubt.
+  bool operator_replaces = false;  // The plan's replacements are the operator's to make.
+
+  [[nodiscard]] const model::Snapshot& snapshot() const { return subject->snapshot; }
+  /// The active server pod, if there is one.
+  [[nodiscard]] const api::Pod* server() const;
+  /// The pod that new clients are to reach: that, or its stand-in.
+  [[nodiscard]] const api::Pod* serving_pod() const {
+    return snapshot().stand_in.serving() != nullptr ? snapshot().stand_in.serving() : server();
+  }
+  /// There is none until we make it, so old workers serve nobody, and must not be there to join it.
+  [[nodiscard]] bool lacks_server() const {
+    return server() == nullptr && snapshot().mode == model::OperatorMode::Absent;
+  }
+  /// With no operator, nobody starts an application's next attempt, or records that there will be none.
+  [[nodiscard]] bool may_restart() const {
+    return assessment.lifecycle && !assessment.lifecycle->ended && snapshot().mode == model::OperatorMode::Present;
+  }
+  [[nodiscard]] const JudgedSet* set_named(std::string_view name) const;
+};
+
+/// Pure. Throws Fault::Input for a spec that cannot be read, or is to be stored and breaks a rule, naming
+/// it and, for a file, the line.
+Reconciliation reconcile(const Subject& subject, const PlanOptions& options = {});
+Reconciliation reconcile(Subject&& subject, const PlanOptions& options = {}) = delete;
+
+/// Kind::load, with errors as `reconcile` gives them.
+std::unique_ptr<model::Workload> load_workload(const Subject& subject);
+
+/// Adds to the spec what its route configs need, as `rollout` would store it.
+void add_login_edits(Subject& subject);
+
+}  // namespace sparkops::judge

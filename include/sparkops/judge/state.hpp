@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "sparkops/judge/reconcile.hpp"
+
+namespace sparkops::judge {
+
+enum class State { Pending, Starting, Serving, Degraded, Stale, RollingOut, Failed, Suspended, Running, Succeeded };
+
+inline constexpr std::array all_states{State::Pending, State::Starting,   State::Serving, State::Degraded,
+                                       State::Stale,   State::RollingOut, State::Failed,  State::Suspended,
+                                       State::Running, State::Succeeded};
+
+struct Standing {
+  State state = State::Pending;
+  std::string reason;
+  std::string pod;          // The one that the reason is about, if any.
+  bool is_overdue = false;  // Pending or Starting for longer than that takes.
+  std::vector<std::string> lost_applications;
+
+  [[nodiscard]] bool is_well() const {
+    return state == State::Serving || state == State::Running || state == State::Succeeded || state == State::Suspended;
+  }
+};
+
+/// What the snapshot cannot tell.
+struct Signs {
+  std::string lease_holder;
+  std::optional<bool> server_answers;   // Empty when it was not asked, and Ready has to do.
+  bool is_server_out_of_reach = false;  // It was asked, in vain.
+  /// Those that a rollout has lost, and that were not seen to run again.
+  std::vector<std::string> lost_applications;
+};
+
+/// Pure. The first rule that holds gives the state.
+Standing standing_of(const Reconciliation& pass, const Signs& signs = {});
+std::string_view name_of(State state);
+
+/// As `kubectl get pods` would put it: "Running", "Terminating", "ImagePullBackOff".
+std::string pod_condition(const api::Pod& pod);
+
+}  // namespace sparkops::judge

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+/// The machine and its user. Each header here has one source for POSIX and one for Windows.
+namespace sparkops::platform {
+
+/// Between the folders of PATH, and the files of KUBECONFIG.
+char list_separator();
+/// The one in which kubectl looks for .kube.
+std::filesystem::path home_folder();
+std::string host_name();
+/// Empty when it is not known.
+std::string user_name();
+std::int64_t process_id();
+/// Where the system's certificate authorities may be. None where they are in a store, and not in a file.
+std::vector<std::filesystem::path> authority_bundles();
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+/// A new file that is never more open to others than `original`, if that exists. Null on failure, with `errno`.
+File create_file_like(const std::filesystem::path& path, const std::filesystem::path& original);
+
+}  // namespace sparkops::platform

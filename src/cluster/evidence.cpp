@@ -1,0 +1,84 @@
+#include "sparkops/cluster/evidence.hpp"
+
+#include "sparkops/drift/references.hpp"
+#include "sparkops/kube/optional_read.hpp"
+
+namespace sparkops::cluster {
+namespace {
+
+std::optional<api::Pod> try_dry_run(kube::Client& client, const judge::DryRun& question) {
+  auto admitted = kube::if_possible([&] { return admit(client, question.pod); });
+  if (admitted.unread) return std::nullopt;
+  // It stands for a pod of that creator's.
+  for (api::Writer& writer : admitted.value.meta.writers) writer.manager = question.creator;
+  return std::move(admitted.value);
+}
+
+using Looked = std::map<api::Ref, std::optional<api::Metadata>>;
+
+/// One that is gone has no later write, so it is given as one that was never written.
+void get_each(kube::Client& client, Looked& looked) {
+  std::vector<std::function<void()>> tasks;
+  for (auto& entry : looked) {
+    if (entry.second) continue;
+    tasks.emplace_back([&client, &entry] {
+      entry.second = kube::if_possible([&] {
+                       return std::optional(client.get_metadata(entry.first).value_or(api::Metadata()));
+                     }).value;
+    });
+  }
+  client.runtime().run_together(tasks);
+}
+
+void list_everywhere(kube::Client& client, const api::Type& type, Looked& looked) {
+  kube::if_possible([&] {
+    client.list_metadata(type, [&](api::Metadata object) {
+      if (const auto wanted = looked.find({type, object.ns, object.name}); wanted != looked.end())
+        wanted->second = std::move(object);
+    });
+    return true;
+  });
+}
+
+}  // namespace
+
+api::Pod admit(kube::Client& client, Json pod) {
+  Json& metadata = pod["metadata"];
+  // The live pod may have the name.
+  if (metadata.contains("name")) metadata["generateName"] = json::text(metadata, "name") + "-";
+  metadata.erase("name");
+  Json::array_t owners = json::list(metadata, "ownerReferences");
+  std::erase_if(owners, [](const Json& owner) { return json::text(owner, "uid").empty(); });
+  for (Json& owner : owners) owner.erase("blockOwnerDeletion");  // That takes a right on the owner.
+  metadata["ownerReferences"] = std::move(owners);
+  return client.dry_run_pod(pod);
+}
+
+judge::Reconciliation examine(kube::Client& client, judge::Subject& subject, const judge::PlanOptions& options) {
+  judge::Reconciliation pass = judge::reconcile(subject, options);
+  if (pass.dry_runs.empty()) return pass;
+  for (const judge::DryRun& question : pass.dry_runs)
+    subject.snapshot.dry_runs[question.key] = try_dry_run(client, question);
+  return judge::reconcile(subject, options);
+}
+
+void read_references(kube::Client& client, std::span<judge::Subject> subjects) {
+  constexpr std::size_t most_single_reads = 50;
+  Looked looked;
+  for (judge::Subject& subject : subjects) {
+    subject.snapshot.references.clear();
+    for (const api::Ref& ref : drift::start_time_references(subject.snapshot)) {
+      subject.snapshot.references[ref];
+      looked[ref];
+    }
+  }
+  if (looked.size() > most_single_reads) {
+    for (const api::Type& type : {api::types::secret, api::types::config_map}) list_everywhere(client, type, looked);
+  }
+  get_each(client, looked);
+  for (judge::Subject& subject : subjects) {
+    for (auto& [ref, object] : subject.snapshot.references) object = looked.at(ref);
+  }
+}
+
+}  // namespace sparkops::cluster

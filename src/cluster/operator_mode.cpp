@@ -1,0 +1,47 @@
+#include <algorithm>
+
+#include "sparkops/base/version.hpp"
+#include "sparkops/cluster/observe.hpp"
+#include "sparkops/cluster/tracker.hpp"
+
+namespace sparkops::cluster {
+
+std::optional<model::OperatorMode> operator_evidence(const model::Snapshot& snapshot) {
+  std::optional<Time> ours;
+  std::optional<Time> theirs;
+  const auto weigh = [&](const api::Writer& writer, Time time) {
+    // Other managers whose names start so are people at a terminal.
+    if (writer.manager.starts_with("kubectl") && writer.manager != product_name) return;
+    std::optional<Time>& latest = writer.manager == product_name ? ours : theirs;
+    latest = std::max(latest.value_or(time), time);
+  };
+  for (const api::Writer& writer : snapshot.resource.meta.writers) {
+    if (writer.wrote_status) weigh(writer, writer.time);
+  }
+  for (const api::Pod& pod : snapshot.pods) {
+    const auto creator = std::ranges::find_if(pod.meta.writers, &api::Writer::wrote_spec);
+    if (creator != pod.meta.writers.end() && pod.meta.owned_by(snapshot.resource.meta.uid))
+      weigh(*creator, pod.meta.created);
+  }
+  // Apache's operator adopts an application by this alone, where it finds nothing to change in the status.
+  const std::string finalizer = snapshot.resource.type.resource() + "/finalizer";
+  const Json::array_t& finalizers = json::list(snapshot.resource.body, "metadata.finalizers");
+  if (std::ranges::find(finalizers, Json(finalizer)) != finalizers.end()) return model::OperatorMode::Present;
+  if (!ours && !theirs) return std::nullopt;
+  // Times are in whole seconds. In a tie, waiting for an operator is the safer guess.
+  return theirs >= ours ? model::OperatorMode::Present : model::OperatorMode::Absent;
+}
+
+judge::Subject await_operator(const Session& session, judge::Subject subject, std::optional<model::OperatorMode> mode) {
+  constexpr std::chrono::seconds time_to_notice(4);
+  const auto age = session.client.server_time() - subject.snapshot.resource.meta.created;
+  if (mode || !subject.snapshot.stored || age >= time_to_notice || operator_evidence(subject.snapshot)) return subject;
+  const auto patience = std::chrono::duration_cast<Duration>(time_to_notice - std::max(age, decltype(age)()));
+  Tracker tracker(session, subject, mode);
+  for (const Time start = session.runtime().now();
+       session.runtime().since(start) < patience && !operator_evidence(tracker.current().snapshot);)
+    tracker.wait(patience - session.runtime().since(start));
+  return observe_again(session, subject, mode);
+}
+
+}  // namespace sparkops::cluster

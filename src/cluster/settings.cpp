@@ -1,0 +1,151 @@
+#include "sparkops/cluster/settings.hpp"
+
+#include <algorithm>
+
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::cluster {
+namespace {
+
+/// A setting's text, read as its type. A refusal continues the setting's name.
+class Value {
+ public:
+  explicit Value(std::string_view text) : text_(text::trim(text)) {}
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+  [[nodiscard]] int number(int least, int most) const {
+    const auto number = text::to_integer(text_);
+    if (!number || *number < least || *number > most)
+      refuse(fmt::format("must be a whole number from {} to {}", least, most));
+    return static_cast<int>(*number);
+  }
+
+  [[nodiscard]] Duration duration(Duration least = {}) const {
+    const auto duration = parse_duration(text_);
+    if (!duration) refuse("must be a duration, such as 30s or 5m");
+    if (*duration < least) refuse("must be at least " + format_duration(least));
+    return *duration;
+  }
+
+  [[nodiscard]] bool flag() const {
+    if (!text::is_one_of(text_, {"true", "false"})) refuse("must be true or false");
+    return text_ == "true";
+  }
+
+  [[nodiscard]] Strategy strategy() const {
+    if (text_ == "handover") return Strategy::Handover;
+    if (text_ == "prefer-handover") return Strategy::PreferHandover;
+    if (text_ != "restart") refuse("must be restart, handover or prefer-handover");
+    return Strategy::Restart;
+  }
+
+  [[nodiscard]] std::vector<std::string> namespaces() const {
+    std::vector<std::string> names;
+    for (const std::string& name : text::split(text_, ',')) names.emplace_back(text::trim(name));
+    if (!std::ranges::all_of(names, api::is_dns_label)) refuse("must be names of namespaces, separated by commas");
+    std::ranges::sort(names);
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    return names;
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& cause) const {
+    throw Error(Fault::Input, "", fmt::format("{}, and is \"{}\"", cause, text_));
+  }
+
+  std::string text_;
+};
+
+struct Row {
+  SettingKey setting;
+  void (*apply)(const Value&, Settings&);
+};
+
+const std::vector<Row>& setting_rows() {
+  constexpr int many = 1'000'000;
+  static const std::vector<Row> rows{
+      {{"general.namespaces", "--namespaces", "LIST", "",
+        "The namespaces that -A covers, separated by commas; all by default"},
+       [](const Value& value, Settings& to) { to.namespaces = value.namespaces(); }},
+      {{"general.labelSelector", "--fleet-selector", "SELECTOR", "", "The labels of the resources that -A covers"},
+       [](const Value& value, Settings& to) { to.labels = value.text(); }},
+      {{"drift.followReferences", "--follow-references", "BOOL", "false",
+        "Count a rotated Secret, an edited ConfigMap and a moved tag as drift"},
+       [](const Value& value, Settings& to) { to.follow_references = value.flag(); }},
+      {{"reconciler.parallel", "--parallel", "N", "4", "Resources worked on at once"},
+       [](const Value& value, Settings& to) { to.parallel = value.number(1, 64); }},
+      {{"reconciler.timeout", "--timeout", "DURATION", "10m", "How long each wait may take; 0 is for ever"},
+       [](const Value& value, Settings& to) { to.timeout = value.duration(); }},
+      {{"reconciler.drainTimeout", "--drain-timeout", "DURATION", "5m",
+        "How long to wait for running work; 0 does not wait"},
+       [](const Value& value, Settings& to) { to.drain_timeout = value.duration(); }},
+      {{"reconciler.strategy", "--strategy", "NAME", "restart",
+        "For Spark Connect: restart, handover through a stand-in, or prefer-handover, which restarts where it must"},
+       [](const Value& value, Settings& to) { to.strategy = value.strategy(); }},
+      {{"reconciler.historyLength", "--history-length", "N", "10", "Revisions kept for undo"},
+       [](const Value& value, Settings& to) { to.history_length = value.number(2, 100); }},
+      {{"reconciler.maxFailures", "--max-failures", "N", "0",
+        "Start no more resources after this many have failed; 0 is no limit"},
+       [](const Value& value, Settings& to) { to.max_failures = value.number(0, many); }},
+      {{"rateLimiter.requestsPerSecond", "--qps", "N", "50", "Requests a second to the API server; 0 is no limit"},
+       [](const Value& value, Settings& to) { to.pacing.requests_per_second = value.number(0, many); }},
+      {{"rateLimiter.burst", "--burst", "N", "100", "Requests that may go at once, above that rate"},
+       [](const Value& value, Settings& to) { to.pacing.burst = value.number(1, many); }},
+      {{"rateLimiter.restartsPerRun", "--max-restarts", "N", "0", "Resources restarted in one run; 0 is no limit"},
+       [](const Value& value, Settings& to) { to.max_restarts = value.number(0, many); }},
+      {{"retry.attempts", "--retry-attempts", "N", "10", "Attempts at a request that is safe to repeat"},
+       [](const Value& value, Settings& to) { to.pacing.attempts = value.number(1, 100); }},
+      {{"retry.initialBackoff", "--retry-backoff", "DURATION", "250ms",
+        "The first pause between attempts, which doubles and has jitter"},
+       [](const Value& value, Settings& to) { to.pacing.first_backoff = value.duration(Duration(10)); }},
+      {{"retry.maxBackoff", "--retry-max-backoff", "DURATION", "2s",
+        "The longest pause, unless the server's Retry-After asks for more"},
+       [](const Value& value, Settings& to) { to.pacing.longest_backoff = value.duration(Duration(10)); }},
+      {{"metrics.file", "--metrics-file", "FILE", "", "Write Prometheus metrics to this file"},
+       [](const Value& value, Settings& to) { to.metrics_file = value.text(); }},
+      {{"leaderElection.enabled", "--fleet-lock", "BOOL", "true", "Let only one `rollout -A` run at a time"},
+       [](const Value& value, Settings& to) { to.fleet_lock = value.flag(); }},
+      {{"leaderElection.namespace", "--fleet-lock-namespace", "NAME", "kube-public", "Where that run's Lease is"},
+       [](const Value& value, Settings& to) { to.fleet_lock_ns = value.namespaces().at(0); }},
+      {{"leaderElection.leaseDuration", "--lease-duration", "DURATION", "15s", "When the Lease of a killed run lapses"},
+       [](const Value& value, Settings& to) { to.lease.duration = value.duration(Duration(2000)); }},
+      {{"leaderElection.renewPeriod", "--lease-renew-period", "DURATION", "4s",
+        "How often a run renews its Lease; at most a third of that"},
+       [](const Value& value, Settings& to) { to.lease.renew_every = value.duration(Duration(100)); }},
+      {{"leaderElection.retryPeriod", "--lease-retry-period", "DURATION", "1s",
+        "How often a waiting run looks at the Lease"},
+       [](const Value& value, Settings& to) { to.lease.retry_every = value.duration(Duration(100)); }}};
+  return rows;
+}
+
+}  // namespace
+
+std::vector<SettingKey> setting_keys() {
+  std::vector<SettingKey> keys;
+  for (const Row& row : setting_rows()) keys.push_back(row.setting);
+  return keys;
+}
+
+void apply_setting(const std::string& key, const std::string& text, Settings& settings) {
+  for (const Row& row : setting_rows()) {
+    if (row.setting.key != key) continue;
+    try {
+      row.apply(Value(text::trim(text).empty() ? row.setting.built_in : text), settings);
+    } catch (const Error& error) {
+      throw Error(Fault::Input, "", fmt::format("{} ({}) {}", key, row.setting.flag, error.cause()));
+    }
+  }
+}
+
+Settings settings_from(const model::Defaults& defaults, const StringMap& flags) {
+  Settings settings;
+  for (const auto& [key, value] : defaults.values) apply_setting(key, value.text, settings);
+  for (const auto& [key, value] : flags) apply_setting(key, value, settings);
+  settings.lease.renew_every = std::min(settings.lease.renew_every, settings.lease.duration / 3);
+  return settings;
+}
+
+}  // namespace sparkops::cluster

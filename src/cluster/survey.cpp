@@ -1,0 +1,120 @@
+#include "cluster/survey.hpp"
+
+#include "sparkops/api/names.hpp"
+#include "sparkops/cluster/defaults.hpp"
+#include "sparkops/kube/optional_read.hpp"
+#include "sparkops/route/route.hpp"
+
+namespace sparkops::cluster {
+namespace {
+
+std::string members_selector(const Survey::KindScope& scope) {
+  constexpr std::size_t longest_label_value = 63;
+  const std::string& label = scope.kind->info().name_label;
+  return scope.name.empty() || scope.name.size() > longest_label_value ? label : label + "=" + scope.name;
+}
+
+}  // namespace
+
+Survey::Survey(kube::Client& client, std::string ns, std::vector<KindScope> scopes)
+    : client_(client), ns_(std::move(ns)), scopes_(std::move(scopes)), found_(scopes_.size()) {
+  listings_.push_back({.query = {api::types::service, ns_}, .required = true});
+  for (const KindScope& scope : scopes_) {
+    if (scope.kind->info().has_config_maps)
+      listings_.push_back({.query = {api::types::config_map, ns_, members_selector(scope)}, .required = true});
+    for (const api::Type& type : scope.kind->info().companions)
+      listings_.push_back({.query = {type, ns_, members_selector(scope)}});
+  }
+  for (const api::Type& type : route::observed_types()) listings_.push_back({.query = {type, ns_}});
+}
+
+void Survey::note_missing_right(const std::optional<Error>& denial) {
+  // It matters only if there is a resource to look at. Of several, the same one is always named.
+  const std::scoped_lock lock(mutex_);
+  if (denial && (!missing_right_ || denial->cause() > missing_right_->cause())) missing_right_ = denial;
+}
+
+void Survey::read_listing(Listing& listing) {
+  const auto list = [&] { return client_.list(listing.query); };
+  auto objects = listing.required ? kube::if_allowed(list) : kube::if_possible(list);
+  if (listing.required) note_missing_right(objects.unread);
+  if (objects.unread) return;
+  listing.visibility = objects.value ? model::Visibility::Listed : model::Visibility::NoSuchType;
+  if (objects.value) listing.objects = std::move(*objects.value);
+}
+
+void Survey::read_resources(const KindScope& scope, Found& found) {
+  const api::Type& type = scope.kind->info().type;
+  if (!scope.name.empty()) {
+    auto resource = kube::if_allowed([&] { return client_.get({type, ns_, scope.name}); });
+    found.forbidden = resource.unread;
+    if (resource.value) found.resources.push_back(std::move(*resource.value));
+    return;
+  }
+  auto resources = kube::if_allowed([&] { return client_.list({type, ns_, scope.labels}); });
+  found.forbidden = resources.unread;
+  if (!resources.unread) found.installed = resources.value.has_value();
+  if (resources.value) found.resources = std::move(*resources.value);
+}
+
+void Survey::read_pods(const KindScope& scope, Found& found) {
+  auto pods = kube::if_allowed([&] { return client_.list_pods(ns_, members_selector(scope)); });
+  note_missing_right(pods.unread);
+  found.pods = std::move(pods.value);
+}
+
+bool Survey::has_none_anywhere(const KindScope& scope) const {
+  return ns_.empty() && !kube::if_allowed([&] { return client_.has_any(scope.kind->info().type); }).value;
+}
+
+void Survey::run(std::vector<std::function<void()>> tasks) {
+  for (Listing& listing : listings_) {
+    tasks.emplace_back([&] { read_listing(listing); });
+  }
+  tasks.emplace_back([&] { defaults_ = read_defaults(client_, ns_); });
+  namespace_defaults_.query = {.type = api::types::config_map, .fields = "metadata.name=" + defaults_name};
+  if (ns_.empty()) tasks.emplace_back([&] { read_listing(namespace_defaults_); });
+  client_.runtime().run_together(tasks);
+}
+
+void Survey::read_related_objects() {
+  run({});
+}
+
+void Survey::read_everything() {
+  std::vector<std::function<void()>> tasks;
+  for (std::size_t index = 0; index < scopes_.size(); ++index) {
+    tasks.emplace_back([this, index] { read_resources(scopes_[index], found_[index]); });
+    tasks.emplace_back([this, index] {
+      // To find a kind's pods, the API server goes through every pod in the cluster.
+      found_[index].pods_skipped = has_none_anywhere(scopes_[index]);
+      if (!found_[index].pods_skipped) read_pods(scopes_[index], found_[index]);
+    });
+  }
+  run(std::move(tasks));
+  for (std::size_t index = 0; index < scopes_.size(); ++index) {
+    // Its first resource was created a moment ago.
+    if (found_[index].pods_skipped && !found_[index].resources.empty()) read_pods(scopes_[index], found_[index]);
+  }
+}
+
+std::shared_ptr<const model::RelatedObjects> Survey::related_objects(const std::string& ns) {
+  if (missing_right_) throw Error(*missing_right_);
+  if (const auto known = related_objects_.find(ns); known != related_objects_.end()) return known->second;
+  auto related = std::make_shared<model::RelatedObjects>();
+  for (Listing& listing : listings_) {
+    related->set_visibility(listing.query.type, listing.visibility);
+    for (api::Object& object : listing.objects) {
+      if (!listing.query.type.namespaced) related->add(object);
+      if (object.meta.ns == ns) related->add(std::exchange(object, {}));
+    }
+  }
+  related->defaults = defaults_;
+  if (ns_.empty() && namespace_defaults_.visibility != model::Visibility::Listed) related->defaults.complete = false;
+  for (const api::Object& map : namespace_defaults_.objects) {
+    if (map.meta.ns == ns && ns != cluster_defaults_namespace) add_defaults(map, related->defaults);
+  }
+  return related_objects_[ns] = std::move(related);
+}
+
+}  // namespace sparkops::cluster

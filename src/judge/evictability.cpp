@@ -1,0 +1,55 @@
+#include "sparkops/judge/evictability.hpp"
+
+#include <algorithm>
+
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+
+namespace sparkops::judge {
+namespace {
+
+bool holds(const api::Object& budget, const api::Pod& pod) {
+  return budget.meta.ns == pod.meta.ns && api::selects(json::at(budget.body, "spec.selector"), pod.meta.labels) &&
+         json::integer(budget.body, "status.disruptionsAllowed").value_or(0) == 0;
+}
+
+std::string budget_command(const Reconciliation& pass) {
+  const api::Ref& resource = pass.plan.resource;
+  std::vector<std::string> terms;
+  for (const auto& [key, value] : pass.endpoints.front().selector) terms.push_back(key + "=" + value);
+  // maxUnavailable needs an owner that can be scaled, which no server has.
+  return fmt::format("kubectl create pdb {}-{} -n {} --min-available=1 --selector={}", resource.name,
+                     pass.sets.front().name, resource.ns, text::shell_quote(text::join(terms, ",")));
+}
+
+}  // namespace
+
+std::vector<model::Refusal> unwarned_evictions(const Reconciliation& pass, const std::vector<api::Object>& budgets) {
+  const api::Pod* server = pass.server();
+  if (server == nullptr || !server->ready || pass.assessment.activity != model::Activity::Runs ||
+      std::ranges::any_of(budgets, [&](const api::Object& budget) { return holds(budget, *server); }))
+    return {};
+  const std::string pod = server->ref().brief();
+  const bool stays_away = pass.snapshot().mode == model::OperatorMode::Absent;
+  std::vector<model::Refusal> risks{
+      {fmt::format("a node upgrade would evict {} with no warning{}", pod,
+                   stays_away ? ", and no operator would bring it back" : ""),
+       fmt::format("A budget holds that, and any autoscaler, until you move it with `rollout restart "
+                   "--disable-eviction`, which every rollout then needs: {}",
+                   budget_command(pass))}};
+  std::vector<std::string> lacking;
+  for (const auto& [key, value] : StringMap{{"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"},
+                                            {"karpenter.sh/do-not-disrupt", "true"}}) {
+    if (server->meta.annotation(key) != value) lacking.push_back(fmt::format("{}: \"{}\"", key, value));
+  }
+  // Whoever has set one knows which autoscaler they have.
+  if (lacking.size() == 2)
+    risks.push_back(
+        {fmt::format("a cluster autoscaler may evict {} to free its node", pod),
+         fmt::format("Annotate the {}'s pod template with {} for the Cluster Autoscaler, or {} for Karpenter.",
+                     pass.sets.front().name, lacking[0], lacking[1])});
+  return risks;
+}
+
+}  // namespace sparkops::judge

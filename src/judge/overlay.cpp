@@ -1,0 +1,172 @@
+#include "sparkops/judge/overlay.hpp"
+
+#include <algorithm>
+
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/quantity.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/base/version.hpp"
+#include "sparkops/model/builders.hpp"
+
+namespace sparkops::judge {
+namespace {
+
+constexpr int set_aside_format = 1;
+
+Json set_aside_fields(const api::Metadata& meta) {
+  const Json stored = json::parse_or_null(meta.annotation(api::keys::set_aside));
+  return json::integer(stored, "version") == set_aside_format ? Json(json::fields(stored, "fields")) : Json::object();
+}
+
+void record_set_aside(api::Object& resource, const Json& fields) {
+  set_annotation(resource, api::keys::set_aside,
+                 fields.empty() ? Json() : Json(json::dump({{"version", set_aside_format}, {"fields", fields}})));
+}
+
+void put_back(const Json& fields, Json& spec) {
+  for (const auto& [path, value] : json::fields(fields)) {
+    Json* place = &spec;
+    for (const std::string& key : text::split(path, '.')) {
+      if (!place->is_object()) *place = Json::object();
+      place = &(*place)[key];
+    }
+    *place = value;
+  }
+}
+
+/// A file replaces the annotations that came from a file. Those of controllers, and of `kubectl annotate`, stay.
+bool came_from_a_file(const api::Metadata& meta, const std::string& key) {
+  return !model::is_tracking_key(key) && std::ranges::any_of(meta.writers, [&](const api::Writer& writer) {
+    return text::is_one_of(writer.manager, {product_name, "kubectl", "kubectl-client-side-apply", "kubectl-create"}) &&
+           std::ranges::find(writer.annotations, key) != writer.annotations.end();
+  });
+}
+
+void take_annotations(const api::Metadata& file, api::Object& resource) {
+  for (const auto& [key, value] : StringMap(resource.meta.annotations)) {
+    if (!file.annotations.contains(key) && came_from_a_file(resource.meta, key)) set_annotation(resource, key, nullptr);
+  }
+  for (const auto& [key, value] : file.annotations) set_annotation(resource, key, value);
+}
+
+/// As `kubectl get` printed it, perhaps, with fields in our annotation.
+api::Object file_object(const Subject& subject) {
+  api::Object object = api::decode_object(subject.kind->info().type, subject.file->value);
+  put_back(set_aside_fields(object.meta), object.body["spec"]);
+  return object;
+}
+
+Json entries_patch(const StringMap& stored, const StringMap& wanted) {
+  Json patch;
+  for (const auto& [key, value] : stored) {
+    if (!wanted.contains(key)) patch[key] = nullptr;
+  }
+  for (const auto& [key, value] : wanted) {
+    if (!stored.contains(key) || stored.at(key) != value) patch[key] = value;
+  }
+  return patch;
+}
+
+/// An operator that writes the resource back respells its quantities.
+bool is_stored_already(const model::Snapshot& snapshot, const Json& spec) {
+  const auto is_respelling = [](const model::Change& change) {
+    const auto amount = Quantity::parse(change.before.value_or(""));
+    return amount && amount == Quantity::parse(change.after.value_or("")) &&
+           text::contains_any(change.field, {".limits", ".requests", ".sizeLimit"});
+  };
+  return snapshot.stored &&
+         std::ranges::all_of(model::changes_between(json::member(snapshot.stored->body, "spec"), spec), is_respelling);
+}
+
+void set_spec(Subject& subject, const model::Import& import, const CrdSchema& schema) {
+  model::Snapshot& snapshot = subject.snapshot;
+  Json fields = Json::object();
+  Json pending = import.spec;
+  for (const std::string& path : import.set_aside) {
+    if (const Json& value = json::at(import.spec, path); !value.is_null()) fields[path] = value;
+    json::erase(pending, path);
+  }
+  record_set_aside(snapshot.resource, fields);
+  if (!is_stored_already(snapshot, pending)) pending = schema.defaulted(std::move(pending));
+  snapshot.pending_spec = is_stored_already(snapshot, pending) ? Json() : std::move(pending);
+  put_back(fields, snapshot.resource.body["spec"] = snapshot.operators_spec());
+}
+
+}  // namespace
+
+void set_annotation(api::Object& object, const std::string& key, const Json& value) {
+  if (value.is_null()) {
+    object.meta.annotations.erase(key);
+  } else {
+    object.meta.annotations[key] = json::text(value);
+  }
+}
+
+Json metadata_patch(const api::Metadata& stored, const api::Metadata& wanted) {
+  Json patch;
+  if (Json labels = entries_patch(stored.labels, wanted.labels); !labels.is_null()) patch["labels"] = std::move(labels);
+  if (Json annotations = entries_patch(stored.annotations, wanted.annotations); !annotations.is_null())
+    patch["annotations"] = std::move(annotations);
+  return patch;
+}
+
+void set_stored(model::Snapshot& snapshot, api::Object stored) {
+  snapshot.resource = stored;
+  put_back(set_aside_fields(stored.meta), snapshot.resource.body["spec"]);
+  snapshot.stored = std::move(stored);
+  snapshot.pending_spec = nullptr;
+}
+
+Subject as_stored(Subject subject) {
+  set_stored(subject.snapshot, subject.snapshot.stored.value());
+  subject.file.reset();
+  return subject;
+}
+
+void import_spec(Subject& subject, const Json& spec, const CrdSchema& schema) {
+  const Json stored = subject.snapshot.stored ? json::member(subject.snapshot.stored->body, "spec") : Json();
+  set_spec(subject,
+           subject.kind->import_spec(spec, stored, [&](const std::string& path) { return schema.keeps(path); }),
+           schema);
+}
+
+void edit_spec(Subject& subject, Json spec) {
+  model::Snapshot& snapshot = subject.snapshot;
+  const Json aside = set_aside_fields(snapshot.resource.meta);
+  const Json operators = snapshot.operators_spec();
+  Json pending = spec;
+  // What the operator sees at those paths stays as it is.
+  for (const auto& [path, value] : json::fields(aside)) {
+    json::erase(pending, path);
+    if (const Json& seen = json::at(operators, path); !seen.is_null()) put_back({{path, seen}}, pending);
+  }
+  snapshot.resource.body["spec"] = std::move(spec);
+  snapshot.pending_spec = is_stored_already(snapshot, pending) ? Json() : std::move(pending);
+}
+
+void lay_file_over(Subject& subject, const CrdSchema& schema) {
+  const api::Object file = file_object(subject);
+  api::Object& resource = subject.snapshot.resource;
+  take_annotations(file.meta, resource);
+  for (const auto& [key, value] : file.meta.labels) resource.meta.labels[key] = value;
+  import_spec(subject, json::member(file.body, "spec"), schema);
+}
+
+void lay_file_routes_over(Subject& subject) {
+  const api::Object file = file_object(subject);
+  model::Snapshot& snapshot = subject.snapshot;
+  const Json stored_spec = json::member(snapshot.stored.value().body, "spec");
+  Json fields = Json::object();
+  bool differs = false;
+  for (const std::string& path : subject.kind->info().ingress_fields) {
+    const Json& value = json::at(file.body, "spec." + path);
+    if (!value.is_null()) fields[path] = value;
+    differs = differs || (!value.is_null() && value != json::at(stored_spec, path));
+  }
+  set_stored(snapshot, *snapshot.stored);
+  take_annotations(file.meta, snapshot.resource);
+  record_set_aside(snapshot.resource, differs ? fields : Json::object());
+  put_back(fields, snapshot.resource.body["spec"] = stored_spec);
+}
+
+}  // namespace sparkops::judge

@@ -1,0 +1,130 @@
+#include "sparkops/judge/state.hpp"
+
+#include <algorithm>
+
+#include "sparkops/base/format.hpp"
+#include "sparkops/judge/losses.hpp"
+#include "sparkops/judge/trouble.hpp"
+
+namespace sparkops::judge {
+namespace {
+
+using MaybeStanding = std::optional<Standing>;
+
+constexpr std::chrono::minutes time_to_start(3);
+
+std::string last_server(const Reconciliation& pass) {
+  const std::vector<JudgedPod>& servers = pass.sets.front().pods;
+  const auto last =
+      std::ranges::max_element(servers, {}, [](const JudgedPod& judged) { return judged.pod->meta.created; });
+  return last == servers.end() ? "" : last->pod->meta.name;
+}
+
+/// A container that was restarted needs its time again.
+Time last_start(const api::Pod& pod) {
+  Time latest = pod.meta.created;
+  for (const api::ContainerStatus& container : pod.containers) latest = std::max(latest, container.started);
+  return latest;
+}
+
+MaybeStanding by_lifecycle(const Reconciliation& pass) {
+  if (pass.assessment.activity == model::Activity::Suspended) return Standing{State::Suspended, "the spec suspends it"};
+  const auto& lifecycle = pass.assessment.lifecycle;
+  if (!lifecycle) return std::nullopt;
+  if (lifecycle->progress == model::Progress::Succeeded) return Standing{State::Succeeded, lifecycle->message};
+  if (lifecycle->progress == model::Progress::Failed)
+    return Standing{State::Failed, lifecycle->message, last_server(pass)};
+  if (pass.assessment.activity == model::Activity::Batch && lifecycle->progress == model::Progress::Running)
+    return Standing{State::Running, "the job runs"};
+  return std::nullopt;
+}
+
+MaybeStanding by_server(const Reconciliation& pass, const Signs& signs) {
+  const JudgedSet& servers = pass.sets.front();
+  const api::Pod* server = pass.server();
+  const Time now = pass.snapshot().now;
+  if (server == nullptr) {
+    if (servers.finished_count() > 0)
+      return Standing{State::Failed, "the " + servers.name + " has ended", last_server(pass)};
+    const bool absent = pass.snapshot().mode == model::OperatorMode::Absent;
+    const api::Metadata& resource = pass.snapshot().resource.meta;
+    return Standing{State::Pending,
+                    "there is no " + servers.name + " pod" + (absent ? ", and no operator to make one" : " yet"), "",
+                    servers.pods.empty() && now - std::max(resource.created, resource.spec_written()) > time_to_start};
+  }
+  const std::string& name = server->meta.name;
+  const bool is_overdue = now - server->meta.created > time_to_start;
+  if (const auto trouble = trouble_of(*server); trouble && !server->ready) {
+    return Standing{trouble->kind == Trouble::Kind::Scheduling ? State::Pending : State::Failed,
+                    name + ": " + trouble->cause, name, is_overdue};
+  }
+  if (!server->ready) return Standing{State::Starting, name + " is not ready", name, is_overdue};
+  if (signs.server_answers != false) return std::nullopt;
+  if (now - last_start(*server) > time_to_start)
+    return Standing{State::Degraded, name + " is Ready, and does not answer on its port", name};
+  return Standing{State::Starting, name + " is Ready, and does not answer on its port yet", name};
+}
+
+MaybeStanding by_members(const Reconciliation& pass) {
+  const bool young = pass.snapshot().now - pass.server()->meta.created < time_to_start;
+  for (const JudgedSet& set : pass.sets) {
+    if (set.ready_count() >= set.wanted_count()) continue;
+    for (const JudgedPod& judged : set.pods) {
+      if (const auto trouble = trouble_of(*judged.pod); trouble && judged.pod->active())
+        return Standing{State::Degraded, judged.pod->meta.name + ": " + trouble->cause, judged.pod->meta.name};
+    }
+    const auto unready =
+        std::ranges::find_if(set.pods, [](const JudgedPod& judged) { return judged.counts() && !judged.pod->ready; });
+    // Where a pod is missing altogether, a driver's log says why it made none.
+    const std::string maker = set.role == model::Role::Executor ? pass.server()->meta.name : "";
+    return Standing{young ? State::Starting : State::Degraded,
+                    fmt::format("{}: {} of {} ready", set.name, set.ready_count(), set.wanted_count()),
+                    unready == set.pods.end() ? maker : unready->pod->meta.name};
+  }
+  return std::nullopt;
+}
+
+MaybeStanding by_losses(const Signs& signs) {
+  if (signs.lost_applications.empty()) return std::nullopt;
+  return Standing{.state = State::Degraded,
+                  .reason = "a rollout has lost " + name_applications(signs.lost_applications),
+                  .lost_applications = signs.lost_applications};
+}
+
+MaybeStanding by_plan(const Reconciliation& pass) {
+  if (pass.plan.in_sync()) return std::nullopt;
+  if (pass.plan.steps.empty()) return Standing{State::Stale, pass.plan.route_refusals.front().cause};
+  const model::Step& step = pass.plan.steps.front();
+  return Standing{State::Stale, step.target.brief() + ": " +
+                                    (step.reasons.empty() ? "it differs from what is wanted" : step.reasons.front())};
+}
+
+}  // namespace
+
+Standing standing_of(const Reconciliation& pass, const Signs& signs) {
+  MaybeStanding found = by_lifecycle(pass);
+  if (!signs.lease_holder.empty()) found = {State::RollingOut, "by " + signs.lease_holder};
+  if (!found) found = by_server(pass, signs);
+  if (!found) found = by_members(pass);
+  if (!found) found = by_losses(signs);
+  if (!found) found = by_plan(pass);
+  if (const api::Pod* stand_in = pass.snapshot().stand_in.serving(); stand_in != nullptr && found)
+    found->reason += "; " + stand_in->ref().brief() + " serves meanwhile";
+  return found.value_or(Standing{State::Serving, "every pod is ready and current"});
+}
+
+std::string_view name_of(State state) {
+  constexpr std::array names{"Pending",    "Starting", "Serving",   "Degraded", "Stale",
+                             "RollingOut", "Failed",   "Suspended", "Running",  "Succeeded"};
+  return names.at(static_cast<std::size_t>(state));
+}
+
+std::string pod_condition(const api::Pod& pod) {
+  if (pod.meta.deleting) return "Terminating";
+  for (const api::ContainerStatus& container : pod.containers) {
+    if (!container.reason.empty() && !(container.init && container.exit_code == 0)) return container.reason;
+  }
+  return pod.reason.empty() ? std::string(name_of(pod.phase)) : pod.reason;
+}
+
+}  // namespace sparkops::judge

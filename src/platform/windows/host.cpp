@@ -1,0 +1,60 @@
+#include "sparkops/platform/host.hpp"
+
+#include <windows.h>
+
+#include <aclapi.h>
+#include <fcntl.h>
+#include <io.h>
+
+#include "platform/environment.hpp"
+
+namespace sparkops::platform {
+
+char list_separator() {
+  return ';';
+}
+
+/// By the rule of client-go.
+std::filesystem::path home_folder() {
+  const std::string home = variable("HOME");
+  const std::string share = variable("HOMEDRIVE").empty() ? "" : variable("HOMEDRIVE") + variable("HOMEPATH");
+  const std::string profile = variable("USERPROFILE");
+  std::error_code ignored;
+  for (const std::filesystem::path folder : {home, share, profile}) {
+    if (!folder.empty() && std::filesystem::exists(folder / ".kube" / "config", ignored)) return folder;
+  }
+  for (const std::filesystem::path folder : {home, profile, share}) {
+    if (std::filesystem::is_directory(folder, ignored)) return folder;
+  }
+  return profile;
+}
+
+std::string host_name() {
+  const std::string name = variable("COMPUTERNAME");
+  return name.empty() ? "unknown" : name;
+}
+
+std::string user_name() {
+  return variable("USERNAME");
+}
+
+std::int64_t process_id() {
+  return GetCurrentProcessId();
+}
+
+std::vector<std::filesystem::path> authority_bundles() {
+  return {};
+}
+
+File create_file_like(const std::filesystem::path& path, const std::filesystem::path& original) {
+  SECURITY_ATTRIBUTES security{.nLength = sizeof security};
+  GetNamedSecurityInfoW(original.c_str(), SE_FILE_OBJECT, DACL_SECURITY_INFORMATION, nullptr, nullptr, nullptr, nullptr,
+                        &security.lpSecurityDescriptor);
+  HANDLE file = CreateFileW(path.c_str(), GENERIC_WRITE, 0, &security, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, nullptr);
+  errno = GetLastError() == ERROR_PATH_NOT_FOUND ? ENOENT : EACCES;
+  LocalFree(security.lpSecurityDescriptor);
+  if (file == INVALID_HANDLE_VALUE) return nullptr;
+  return File(_fdopen(_open_osfhandle(reinterpret_cast<std::intptr_t>(file), _O_WRONLY), "wb"));
+}
+
+}  // namespace sparkops::platform
