@@ -1,7 +1,7 @@
-# From the top of the checkout, after hack/release.sh: docker build -f deploy/Dockerfile -t kubectl-sparkops .
+# hack/image.sh builds this. The context is dist/, after hack/release.sh.
 # The binary is static, and in a pod it trusts the service account's CA, so the image needs nothing else.
 FROM scratch
-ARG TARGETARCH=amd64
-ADD dist/kubectl-sparkops_*_linux_${TARGETARCH}.tar.gz /
+ARG TARGETARCH
+ADD kubectl-sparkops_*_linux_${TARGETARCH}.tar.gz /
 USER 65532:65532
 ENTRYPOINT ["/kubectl-sparkops"]

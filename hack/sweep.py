@@ -68,7 +68,7 @@ def needed_objects(sites: list[Site]) -> Iterator[tuple[str, str, Json]]:
 
 
 @contextmanager
-def surroundings(api: Api, sites: list[Site], keep: bool) -> Iterator[None]:
+def prepared_sites(api: Api, sites: list[Site], keep: bool) -> Iterator[None]:
     """Removes only what it made."""
     made = []
     try:
@@ -116,7 +116,7 @@ def main() -> int:
         return 2
     api, stop = Api(), threading.Event()
     by_site = {site: own for site in SITES if (own := [case for case in cases if case.site == site])}
-    with surroundings(api, list(by_site), options.keep), ThreadPoolExecutor(len(by_site)) as pool:
+    with prepared_sites(api, list(by_site), options.keep), ThreadPoolExecutor(len(by_site)) as pool:
         try:
             for job in [pool.submit(sweep_site, api, own, options.keep, stop) for own in by_site.values()]:
                 job.result()

@@ -8,8 +8,9 @@ selection=(-m "not slow") operators=(sparkbusy raybusy spark26 ray18)
 
 step "Packages"
 install_build_packages
-install_packages clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev libgmock-dev shellcheck
+install_packages clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev g++-mingw-w64-x86-64-posix libgmock-dev shellcheck
 install_tools lint ruff mypy
+install_tools actionlint actionlint
 if is_root; then
   install_packages curl fish openssl python3-pytest python3-pytest-xdist python3-yaml tinyproxy-bin zsh
   [[ ${1:-} != --slow ]] || install_packages chromium

@@ -13,7 +13,7 @@ cronJob:
   # expose gives every resource its address and restarts nothing. rollout also replaces stale pods.
   command: expose
   args: []
-  image: ""  # Required: one that you built from deploy/Dockerfile.
+  image: ""  # Required: one that you built with hack/image.sh.
   imagePullSecrets: []  # Each as {name: NAME}.
   activeDeadlineSeconds: null  # For one run: 600 for expose and 7200 for rollout, unless given.
   resources:

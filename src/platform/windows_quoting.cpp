@@ -46,8 +46,9 @@ std::string command_line(const std::vector<std::string>& words) {
 std::string batch_line(const std::vector<std::string>& words) {
   // cmd.exe knows no backslash. Two quotes leave it inside the quoted text, and the C runtime reads them as one.
   std::string line = line_of(words, "\"\"");
-  if (line.find_first_of("\r\n") != std::string::npos)
-    throw std::system_error(std::make_error_code(std::errc::invalid_argument), "a batch file cannot take a line break");
+  if (line.find_first_of("%\r\n") != std::string::npos)
+    throw std::system_error(std::make_error_code(std::errc::invalid_argument),
+                            "a batch file cannot be given % or a line break");
   return line;
 }
 

@@ -1,11 +1,15 @@
 """Runs the commands in the manual's sh blocks, in order, on the examples."""
 
+import hashlib
 import re
 import shlex
+import shutil
+import tarfile
+from pathlib import Path
 
 import pytest
 import yaml
-from cluster import ROOT, example, unscheduled, until
+from cluster import ROOT, example, run, unscheduled, until
 
 
 def commands_in(page):
@@ -43,7 +47,8 @@ def runs_until_stopped(words):
         "busy",
         "apache",
         "fleet",
-        "gitops",
+        "pipeline",
+        "troubleshooting",
         "rights",
     ],
 )
@@ -70,3 +75,37 @@ def test_the_documented_commands_work(ns, shared, tmp_path, page):
             continue
         reports_findings = words[0] in ("diff", "doctor") or "--probe" in words
         assert done.returncode in ((0, 1) if reports_findings else (0,)) and "error:" not in done.stderr, words
+
+
+def test_the_pull_request_job_comments_on_a_change_and_fails_on_a_bad_file(ns, tmp_path):
+    workflow = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/pipeline.md").read_text(), re.DOTALL).group(1)
+    run("actionlint", "-", stdin=workflow)
+    scripts = {step["name"]: step["run"] for step in yaml.safe_load(workflow)["jobs"]["diff"]["steps"][1:]}
+    objects = unscheduled(example("connect"))
+    ns.apply(objects)
+    ns.sparkops("rollout", "--wait=false", "--operator=absent")
+    config = yaml.safe_load(run("kubectl", "config", "view", "--raw", "--flatten").stdout)
+    config["contexts"][0]["context"]["namespace"] = ns.name
+    config["users"][0]["user"]["as"] = ns.user_for("read").removeprefix("--as=")
+    archive, manifest = tmp_path / "release.tar.gz", tmp_path / "manifests/connect.yaml"
+    with tarfile.open(archive, "w:gz", compresslevel=1) as release:
+        release.add(Path(shutil.which("kubectl-sparkops")).resolve(), "kubectl-sparkops")
+    env = {"RUNNER_TEMP": str(tmp_path), "URL": archive.as_uri(), "KUBECONFIG_TEXT": yaml.safe_dump(config)}
+    env["SHA256"] = hashlib.sha256(archive.read_bytes()).hexdigest()
+    run("bash", "-ec", scripts["Install"], env=env | {"SHA256": "0" * 64}, code=1)
+    run("bash", "-ec", scripts["Install"], env=env)
+
+    manifest.parent.mkdir()
+    manifest.write_text(yaml.safe_dump_all(objects).replace("spark:a", "spark:b"))
+    run("bash", "-ec", scripts["Diff"], env=env, cwd=tmp_path)
+    assert "lab.test/spark:b" in (tmp_path / "comment.md").read_text()
+    manifest.write_text(manifest.read_text().replace("instances:", "instanses:"))
+    assert "did you mean instances" in run("bash", "-ec", scripts["Diff"], env=env, cwd=tmp_path, code=1).stderr
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "hack/lab/README.md"]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            headings = re.findall(r"^#+ (.*)", (page.parent / (file or page.name)).read_text(), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert anchor in ["", *anchors], f"{page.name}: {file}#{anchor}"

@@ -1,7 +1,9 @@
 """The archive that hack/release.sh wrote, installed as users install it. Run by hack/test-release.sh."""
 
-import tarfile
+import subprocess
 
+import pytest
+import yaml
 from cluster import LAB, ROOT, example, http_status, run, unscheduled, until
 
 DIST = ROOT / "dist"
@@ -27,6 +29,31 @@ def test_krew_installs_it_and_it_runs_outside_the_checkout(ns, tmp_path):
     assert run("kubectl", "__complete", "sparkops", "doc", env=env).stdout.startswith("doctor")
 
 
+def test_the_check_of_krews_index_installs_it_for_every_platform():
+    platforms = yaml.safe_load((DIST / "sparkops.yaml").read_text())["spec"]["platforms"]
+    assert len(platforms) == 5
+    with subprocess.Popen(["/usr/bin/python3", "-m", "http.server", "-b", "127.0.0.1", "-d", DIST, "8901"]) as server:
+        try:
+            until(lambda: run("curl", "-sfI", platforms[0]["uri"], code=None).returncode == 0)
+            path = {"PATH": f"{LAB}/k8s/bin:{LAB}/krew:/usr/bin"}
+            run("validate-krew-manifest", "-manifest", DIST / "sparkops.yaml", env=path)
+        finally:
+            server.terminate()
+
+
+@pytest.mark.parametrize(
+    ("words", "env", "cause"),
+    [
+        (["amd64"], {}, "is not a platform"),
+        ([], {"RELEASE_URL": "https://example.com/v1", "HOMEPAGE": ""}, "set HOMEPAGE"),
+        ([], {"RELEASE_URL": "https://example.com/a|b/releases/download/v1"}, "not a plain http or https URL"),
+    ],
+)
+def test_a_release_that_could_not_be_published_is_not_begun(words, env, cause):
+    assert cause in run(ROOT / "hack/release.sh", *words, env=env, code=2).stderr
+    assert archive().exists()
+
+
 def test_a_fresh_clone_builds_and_installs(tmp_path):
     run("git", "clone", "-q", f"file://{ROOT}", tmp_path / "clone")
     # Unoptimised, which takes a third of the time.
@@ -38,24 +65,15 @@ def test_a_fresh_clone_builds_and_installs(tmp_path):
     assert run("kubectl", "__complete", "sparkops", "doc", env=env).stdout.startswith("doctor")
 
 
-def import_image(folder):
-    """What deploy/Dockerfile describes, made as the lab makes its images."""
-    with tarfile.open(archive()) as release:
-        release.extractall(folder / "root")
-    script = """
-        tar -C root -cf layer.tar . && digest=sha256:$(sha256sum <layer.tar | cut -d' ' -f1)
-        jq -n --arg d $digest '{architecture: "amd64", os: "linux",
-          config: {Entrypoint: ["/kubectl-sparkops"], User: "65532:65532"},
-          rootfs: {type: "layers", diff_ids: [$d]}}' >config.json
-        echo '[{"Config": "config.json", "RepoTags": ["lab.test/sparkops:a"], "Layers": ["layer.tar"]}]' >manifest.json
-        tar -c manifest.json config.json layer.tar |
-          nsenter --target "$(pgrep -P "$(cat "$LAB/run/pid")")" --mount ctr -n k8s.io images import -"""
-    run("sh", "-ec", script, cwd=folder)
+def import_image():
+    """As a registry would deliver it to the node."""
+    node = run("pgrep", "-P", (LAB / "run/pid").read_text().strip()).stdout.strip()
+    run("nsenter", "--target", node, "--mount", "ctr", "-n", "k8s.io", "images", "import", LAB / "sparkops-image.tar")
 
 
 def test_with_the_chart_a_new_cluster_gets_an_address_by_itself(space, tmp_path):
     ns = space("ray18")
-    import_image(tmp_path)
+    import_image()
     (tmp_path / "values.yaml").write_text("""
 defaults:
   dashboard: {enabled: true, urlFormat: "{{$appName}}-{{$appNamespace}}.lab.test"}

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <random>
+#include <regex>
 #include <string>
 
 #include "sparkops/base/error.hpp"
@@ -14,6 +15,11 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
+
+/// GoogleTest's own patterns have no groups or classes on Windows.
+MATCHER_P(HasMatch, pattern, "") {  // NOLINT(readability-identifier-naming)
+  return std::regex_search(arg, std::regex(pattern));
+}
 
 /// What `work` throws, with its hint. Empty when it throws nothing.
 template <typename Work>

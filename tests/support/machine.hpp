@@ -45,9 +45,9 @@ class ScratchFolder : public std::filesystem::path {
   }
 };
 
-/// tests/echo.cpp, which is built beside the tests.
-inline std::filesystem::path echo_program() {
-  return std::filesystem::path(::testing::internal::GetArgvs().at(0)).replace_filename("echo_words");
+/// tests/print_words.cpp, which is built beside the tests.
+inline std::filesystem::path word_printer() {
+  return std::filesystem::path(::testing::internal::GetArgvs().at(0)).replace_filename("print_words");
 }
 
 }  // namespace sparkops::testing

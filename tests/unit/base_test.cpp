@@ -135,9 +135,8 @@ TEST(Console, BreaksASilenceOnlyWhileSomethingIsAwaited) {
   console.success("it runs");
   pause("");
   pause("waiting for the cluster");
-  EXPECT_THAT(screen.str(),
-              ::testing::MatchesRegex("◎ a: waiting for a pod\n(◎ a: waiting for a pod \\([0-9]+s so far\\)\n){2}"
-                                      "✔ it runs\n◎ waiting for the cluster\n"));
+  EXPECT_THAT(screen.str(), HasMatch("^◎ a: waiting for a pod\n(◎ a: waiting for a pod \\([0-9]+s so far\\)\n){2}"
+                                     "✔ it runs\n◎ waiting for the cluster\n$"));
 }
 
 }  // namespace sparkops::testing

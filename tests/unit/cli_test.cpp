@@ -50,7 +50,8 @@ TEST(CommandLine, LeavesAProgramItsOwnFlags) {
 TEST(CommandLine, GroupsItsHelpWithTuningLast) {
   EXPECT_THAT(
       std::get<1>(ran("rollout --help")),
-      ::testing::ContainsRegex("Flags:.*--image.*Safety:.*--drain-timeout.*Many resources:.*Tuning:[^:]*--qps"));
+      HasMatch(
+          R"(Flags:[\s\S]*--image[\s\S]*Safety:[\s\S]*--drain-timeout[\s\S]*Many resources:[\s\S]*Tuning:[^:]*--qps)"));
 }
 
 TEST(Roles, ReachNoSecretAndWriteNothingUnlessThatIsTheirPurpose) {
@@ -87,6 +88,22 @@ TEST(CommandLine, ExitsWithTwoOnWrongUsage) {
                  {"diff --kubeconfig /missing", "cannot read it"}}) {
     EXPECT_THAT(ran(line), ::testing::FieldsAre(2, "", HasSubstr(message)));
   }
+}
+
+TEST(Troubleshooting, QuotesOnlyWhatThePluginSays) {
+  std::string sources;
+  for (const auto& file : std::filesystem::recursive_directory_iterator("src"))
+    sources += file.is_regular_file() ? system::read_file(file.path()) : "";
+  int found = 0;
+  for (const std::string& row : text::split(system::read_file("docs/troubleshooting.md"), '\n')) {
+    if (!row.starts_with("| `")) continue;
+    const std::vector<std::string> spans = text::split(text::split(row, '|').at(1), '`');
+    for (std::size_t at = 1; at < spans.size(); at += 2, ++found) {
+      for (const std::string& part : text::split(text::replace_all(spans[at], "…", "|"), '|'))
+        EXPECT_TRUE(text::contains(sources, text::trim(part))) << part;
+    }
+  }
+  EXPECT_GT(found, 30);
 }
 
 TEST(CommandLine, EveryDocumentedCommandParses) {

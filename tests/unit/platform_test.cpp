@@ -16,9 +16,9 @@ TEST(Programs, GetEachWordAsItWas) {
   for (std::string& word : words) {
     for (auto left = random() % 6; left > 0; --left) word += pieces[random() % pieces.size()];
   }
-  system::Program program{.words = words, .variables = {{"ECHOED", "{\"日本\": 1}"}}};
-  program.words.insert(program.words.begin(), echo_program().string());
-  const Variable overridden("ECHOED", "ours");
+  system::Program program{.words = words, .variables = {{"PRINTED", "{\"日本\": 1}"}}};
+  program.words.insert(program.words.begin(), word_printer().string());
+  const Variable overridden("PRINTED", "ours");
   const system::ProgramResult result = system::run(program).value();
   words.insert(words.begin(), "{\"日本\": 1}");
   words.emplace_back();
@@ -28,8 +28,8 @@ TEST(Programs, GetEachWordAsItWas) {
 
 TEST(Programs, AreFoundOnPath) {
   const Variable path("PATH", std::string("/nowhere") + platform::list_separator() +
-                                  std::filesystem::absolute(echo_program()).parent_path().string());
-  EXPECT_EQ(system::run({{"echo_words", "a"}}).value().output, std::string("a\0", 2));
+                                  std::filesystem::absolute(word_printer()).parent_path().string());
+  EXPECT_EQ(system::run({{"print_words", "a"}}).value().output, std::string("a\0", 2));
   EXPECT_FALSE(system::run({{"no_such_program"}}));
 }
 
@@ -37,7 +37,7 @@ TEST(WindowsQuoting, KeepsCmdInsideItsQuotes) {
   const std::vector<std::string> words{R"(C:\Program Files\az.cmd)", "get-token", "", R"(a" & b\)", R"(\")", "x=1"};
   EXPECT_EQ(platform::command_line(words), R"("C:\Program Files\az.cmd" get-token "" "a\" & b\\" "\\\"" "x=1")");
   EXPECT_EQ(platform::batch_line(words), R"("C:\Program Files\az.cmd" get-token "" "a"" & b\\" "\\""" "x=1")");
-  EXPECT_THROW(platform::batch_line({"az.cmd", "a\nb"}), std::system_error);
+  for (const char* word : {"a\nb", "%PATH%"}) EXPECT_THROW(platform::batch_line({"az.cmd", word}), std::system_error);
 }
 
 TEST(Files, KeepEveryByte) {

@@ -29,21 +29,21 @@ TEST(Windows, FindsAProgramByPathextAndNeverInTheCurrentFolder) {
 
 TEST(Windows, ABatchFileGetsTextAndRunsNoneOfIt) {
   const ScratchFolder folder;
-  const Variable path("PATH", folder.string() + ";" + std::filesystem::absolute(echo_program()).parent_path().string());
-  const platform::Script script = platform::script_that_runs("echo_words");
+  const Variable path("PATH", folder.string() + ";" + std::filesystem::absolute(word_printer()).parent_path().string());
+  const platform::Script script = platform::script_that_runs("print_words");
   system::replace_file(folder / ("login" + script.extension), script.text);
-  const std::vector<std::string> words{"get-token", "a b", "", "a&b", "(x|y)>z", "q\" & exit 9", "C:\\a b\\", "100%"};
+  const std::vector<std::string> words{"get-token", "a b", "", "a&b", "(x|y)>z", "q\" & exit 9", "C:\\a b\\", "a^b!c!"};
   system::Program program{words};
   program.words.insert(program.words.begin(), "login");
   const system::ProgramResult result = system::run(program).value();
   EXPECT_EQ(result.output, text::join(words, std::string(1, '\0')) + '\0');
   EXPECT_EQ(result.status, 3);
-  EXPECT_THAT(error_of([] { system::run({{"login", "a\nb"}}); }), HasSubstr("cannot take a line break"));
+  EXPECT_THAT(error_of([] { system::run({{"login", "%PATH%"}}); }), HasSubstr("cannot be given %"));
 }
 
 TEST(Windows, AVariableOverridesOneThatDiffersInCase) {
-  const Variable ours("Echoed", "ours");
-  EXPECT_EQ(system::run({{echo_program().string()}, {{"ECHOED", "its"}}}).value().output, std::string("its\0", 4));
+  const Variable ours("Printed", "ours");
+  EXPECT_EQ(system::run({{word_printer().string()}, {{"PRINTED", "its"}}}).value().output, std::string("its\0", 4));
 }
 
 }  // namespace sparkops::testing

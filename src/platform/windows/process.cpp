@@ -67,20 +67,18 @@ std::optional<fs::path> with_extension(const fs::path& path) {
 struct Launch {
   fs::path file;
   std::string line;
-  std::map<std::string, std::string> variables;
 };
 
-Launch launch_of(Program program) {
-  const std::optional<fs::path> file = find_program(program.words.at(0));
+Launch launch_of(std::vector<std::string> words) {
+  const std::optional<fs::path> file = find_program(words.at(0));
   if (!file) throw std::system_error(std::make_error_code(std::errc::no_such_file_or_directory));
-  program.words.front() = file->string();
+  words.front() = file->string();
   const fs::path extension = file->extension();
   if (_wcsicmp(extension.c_str(), L".cmd") != 0 && _wcsicmp(extension.c_str(), L".bat") != 0)
-    return {*file, command_line(program.words), program.variables};
+    return {*file, command_line(words)};
   std::array<wchar_t, MAX_PATH> system_folder{};
   GetSystemDirectoryW(system_folder.data(), MAX_PATH);
-  program.variables["SPARKOPS_BATCH_LINE"] = batch_line(program.words);
-  return {fs::path(system_folder.data()) / "cmd.exe", "cmd.exe /d /v:off /c %SPARKOPS_BATCH_LINE%", program.variables};
+  return {fs::path(system_folder.data()) / "cmd.exe", "cmd.exe /d /v:off /s /c \"" + batch_line(words) + "\""};
 }
 
 /// Null for a stream that we lack too.
@@ -90,8 +88,11 @@ OwnedHandle inheritable(HANDLE handle) {
   return OwnedHandle(copy);
 }
 
-std::optional<int> exit_code_within(std::intptr_t id, DWORD milliseconds) {
-  auto* const process = reinterpret_cast<HANDLE>(id);  // NOLINT(performance-no-int-to-ptr)
+HANDLE process_handle(std::intptr_t id) {
+  return reinterpret_cast<HANDLE>(id);  // NOLINT(performance-no-int-to-ptr)
+}
+
+std::optional<int> exit_code_within(HANDLE process, DWORD milliseconds) {
   if (WaitForSingleObject(process, milliseconds) == WAIT_TIMEOUT) return std::nullopt;
   DWORD code = 1;
   GetExitCodeProcess(process, &code);
@@ -117,7 +118,7 @@ Script script_that_runs(const std::string& command) {
 }
 
 Process::Process(const Program& program, Output output) {
-  const Launch launch = launch_of(program);
+  const Launch launch = launch_of(program.words);
   OwnedHandle writing;
   if (output == Output::Captured) {
     std::array<HANDLE, 2> ends{};
@@ -136,24 +137,23 @@ Process::Process(const Program& program, Output output) {
                        .hStdError = err.get()};
   PROCESS_INFORMATION started{};
   if (CreateProcessW(launch.file.c_str(), wide(launch.line).data(), nullptr, nullptr, TRUE, CREATE_UNICODE_ENVIRONMENT,
-                     environment_with(launch.variables).data(), nullptr, &startup, &started) == 0)
+                     environment_with(program.variables).data(), nullptr, &startup, &started) == 0)
     throw_last_error();
   CloseHandle(started.hThread);
   id_ = reinterpret_cast<std::intptr_t>(started.hProcess);
 }
 
 std::optional<int> Process::poll() {
-  return exit_code_within(id_, 0);
+  return exit_code_within(process_handle(id_), 0);
 }
 
 int Process::wait() {
-  return exit_code_within(id_, INFINITE).value();
+  return exit_code_within(process_handle(id_), INFINITE).value();
 }
 
 /// Windows has no gentler way.
 void Process::send(int signal) {
-  TerminateProcess(reinterpret_cast<HANDLE>(id_),
-                   static_cast<UINT>(128 + signal));  // NOLINT(performance-no-int-to-ptr)
+  TerminateProcess(process_handle(id_), static_cast<UINT>(128 + signal));
 }
 
 }  // namespace sparkops::platform

@@ -1,4 +1,4 @@
-// Prints the variable ECHOED and each argument, with a zero byte after each, and exits with 3.
+// Prints the variable PRINTED and each argument, with a zero byte after each, and exits with 3.
 #include <cstdlib>
 #include <iostream>
 #include <span>
@@ -7,7 +7,7 @@
 
 int main(int argc, char** argv) {
   sparkops::platform::prepare_streams();
-  if (const char* value = std::getenv("ECHOED")) std::cout << value << '\0';
+  if (const char* value = std::getenv("PRINTED")) std::cout << value << '\0';
   for (const char* word : std::span(argv + 1, argv + argc)) std::cout << word << '\0';
   return 3;
 }

@@ -5,6 +5,7 @@ metadata:
   name: sparkops
 spec:
   version: v{{VERSION}}
+  homepage: "{{HOMEPAGE}}"
   shortDescription: Diff, expose and roll out Spark Connect and Ray
   description: |
     Shows how the pods of a SparkConnect, RayCluster or Apache SparkApplication differ
@@ -15,7 +16,7 @@ spec:
       kubectl sparkops setup completion
   platforms:
   - selector:
-      matchLabels: {os: linux, arch: "{{ARCH}}"}
+      matchLabels: {os: "{{OS}}", arch: "{{ARCH}}"}
     uri: "{{URL}}"
     sha256: "{{SHA256}}"
-    bin: kubectl-sparkops
+    bin: "{{PROGRAM}}"
