@@ -53,14 +53,17 @@ def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
+# Beside the Ray lane, a driver can need over Spark's 10 s to reach the API server, and would then exit.
+PATIENCE = {f"spark.kubernetes.driver.{step}Timeout": "120000" for step in ("connection", "request")}
+# These servers live too briefly to gain from the optimizing compiler, which takes a third of their CPU.
+QUICK_START = {f"spark.{role}.extraJavaOptions": "-XX:TieredStopAtLevel=1" for role in ("driver", "executor")}
+LAB_SPARK_CONF = PATIENCE | QUICK_START
+
+
 def example(name):
     objects = list(yaml.safe_load_all((ROOT / "examples" / f"{name}.yaml").read_text()))
-    # Beside the Ray lane, a driver can need over Spark's 10 s to reach the API server, and would then exit.
-    patience = {f"spark.kubernetes.driver.{step}Timeout": "120000" for step in ("connection", "request")}
-    # These servers live too briefly to gain from the optimizing compiler, which takes a third of their CPU.
-    quick_start = {f"spark.{role}.extraJavaOptions": "-XX:TieredStopAtLevel=1" for role in ("driver", "executor")}
     for item in objects:
-        item.get("spec", {}).get("sparkConf", {}).update(patience | quick_start)
+        item.get("spec", {}).get("sparkConf", {}).update(LAB_SPARK_CONF)
         if item["kind"] == "RayCluster":
             # A head exits if its raylet is not up within a fixed 30 s, so it must win the CPU from the other lane.
             head = item["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0]

@@ -41,7 +41,7 @@ Time now() {
 
 std::optional<Time> parse_time(std::string_view text) {
   if (text.empty()) return std::nullopt;
-  // Making a stream costs more than the parsing, and a fleet has some hundred thousand times.
+  // The stream is kept, because a fleet has tens of thousands of times.
   thread_local std::istringstream stream;
   stream.clear();
   stream.str(std::string(text));

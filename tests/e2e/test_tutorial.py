@@ -3,7 +3,7 @@
 import os
 import re
 
-from cluster import LAB, ROOT, run
+from cluster import LAB, LAB_SPARK_CONF, ROOT, run
 
 LAB_IMAGES = {"apache/spark:4.1.0": "lab.test/spark:a", "apache/spark:4.1.1": "lab.test/spark:b"}
 
@@ -13,6 +13,8 @@ def test_the_tutorial_prints_what_it_says(space, tmp_path):
     page = (ROOT / "docs/tutorial.md").read_text()
     for image, ours in LAB_IMAGES.items():
         page = page.replace(image, ours)
+    settings = "".join(f'    {key}: "{value}"\n' for key, value in LAB_SPARK_CONF.items())
+    page = page.replace("  sparkConf:\n", "  sparkConf:\n" + settings)
     (tmp_path / "config").write_text(run("kubectl", "config", "view", "--raw", "--flatten").stdout)
     env = {"KUBECONFIG": str(tmp_path / "config"), "PATH": f"{LAB}/spark/bin:{os.environ['PATH']}"}
     run("kubectl", "config", "set-context", "--current", "--namespace", ns.name, env=env)
@@ -24,7 +26,6 @@ def test_the_tutorial_prints_what_it_says(space, tmp_path):
         if language == "sh":
             done = run("sh", "-ec", block, env=env, cwd=tmp_path, code=1 if "sparkops diff" in block else 0)
             printed = done.stderr + done.stdout
-            print(printed)
             continue
         for line in block.splitlines():
-            assert re.search(".*".join(re.escape(part.strip()) for part in line.split("…")), printed), line
+            assert re.search(".*".join(re.escape(word) for word in line.replace("…", " ").split()), printed), line

@@ -1,10 +1,12 @@
 """The Windows binary in dist/, under Wine, against the lab. Run by hack/test-release.sh."""
 
-import base64
+import hashlib
 import json
 import os
 import pty
 import signal
+import ssl
+import struct
 import subprocess
 import zipfile
 from contextlib import suppress
@@ -13,7 +15,7 @@ from urllib.request import urlopen
 
 import pytest
 import yaml
-from cluster import ROOT, example, pyspark, run, unscheduled, until
+from cluster import LAB, ROOT, example, pyspark, run, unscheduled, until
 from toy_head import ROLL, SERVER, cluster_of
 
 
@@ -28,7 +30,7 @@ class Windows:
         zipfile.ZipFile(archive).extractall(self.folder)
         self.program = self.folder / "kubectl-sparkops.exe"
         self.config = yaml.safe_load(run("kubectl", "config", "view", "--raw", "--flatten").stdout)
-        self.env = {"KUBECONFIG": self.save("config", self.config)}
+        self.env = {"KUBECONFIG": self.save("config", self.config), "SSL_CERT_FILE": "", "SSL_CERT_DIR": ""}
 
     def save(self, name, value):
         (self.folder / name).parent.mkdir(exist_ok=True)
@@ -91,18 +93,15 @@ def test_a_login_comes_from_a_batch_file_on_the_path(ns, windows):
 
 
 def test_the_systems_store_is_trusted_only_where_the_kubeconfig_names_no_authority(ns, windows):
-    cluster = windows.config["clusters"][0]["cluster"]
-    authority = windows.folder / "lab.crt"
-    authority.write_bytes(base64.b64decode(cluster.pop("certificate-authority-data")))
+    del windows.config["clusters"][0]["cluster"]["certificate-authority-data"]
     windows.save("config", windows.config)
     untrusted = "not signed by the expected authority"
     assert untrusted in windows.sparkops(ns, "status", code=1).stderr
 
-    der = subprocess.check_output(["openssl", "x509", "-in", authority, "-outform", "der"])
-    thumbprint = run("openssl", "x509", "-in", authority, "-noout", "-fingerprint", "-sha1").stdout
-    key = "HKCU\\Software\\Microsoft\\SystemCertificates\\Root\\Certificates\\"
-    key += thumbprint.split("=")[1].strip().replace(":", "")
-    blob = b"".join(number.to_bytes(4, "little") for number in (32, 1, len(der))) + der
+    der = ssl.PEM_cert_to_DER_cert((LAB / "run/ca.crt").read_text())
+    thumbprint = hashlib.sha1(der).digest()
+    key = "HKCU\\Software\\Microsoft\\SystemCertificates\\Root\\Certificates\\" + thumbprint.hex().upper()
+    blob = b"".join(struct.pack("<III", number, 1, len(value)) + value for number, value in ((3, thumbprint), (32, der)))
     other = windows.folder / "other.crt"
     self_signed = ("req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=other", "-keyout", "/dev/null")
     run("openssl", *self_signed, "-out", other)

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <iostream>
 #include <optional>
 
 namespace sparkops::platform {
@@ -64,7 +65,12 @@ BOOL WINAPI on_console_event(DWORD event) {
 }  // namespace
 
 void prepare_streams() {
-  for (std::FILE* stream : {stdout, stderr}) _setmode(_fileno(stream), _O_BINARY);
+  for (std::FILE* stream : {stdout, stderr}) {
+    _setmode(_fileno(stream), _O_BINARY);
+    // libc++ writes a byte at a time here, and a console must get a character whole.
+    std::setvbuf(stream, nullptr, _IOFBF, 65'536);
+  }
+  if (is_terminal(stdout)) std::cout << std::unitbuf;
   // At a keyboard, it is text mode that lets Ctrl-Z end the input.
   if (!is_terminal(stdin)) _setmode(_fileno(stdin), _O_BINARY);
   static const ConsoleSettings settings;
