@@ -34,10 +34,13 @@ install_library() {
 
 # Debian's own libcurl.a needs Kerberos, which has no static build. This one speaks only HTTP.
 install_curl() {
+  # A cross build cannot try poll(), and would take select(), which fails past 1,024 open files.
+  local has_poll=1
+  [[ $1 != windows_* ]] || has_poll=0
   install_library "$1" curl -DBUILD_CURL_EXE=OFF -DHTTP_ONLY=ON -DUSE_NGHTTP2=ON -DCURL_USE_OPENSSL=ON -DCURL_ZLIB=ON \
     -DOPENSSL_USE_STATIC_LIBS=ON -DCURL_USE_LIBPSL=OFF -DCURL_USE_LIBSSH2=OFF -DUSE_LIBIDN2=OFF -DCURL_CA_BUNDLE=none \
     -DCURL_CA_PATH=none -DCURL_DISABLE_OPENSSL_AUTO_LOAD_CONFIG=ON \
-    -DHAVE_POLL_FINE_EXITCODE=0 -DHAVE_POLL_FINE_EXITCODE__TRYRUN_OUTPUT= "${@:2}"
+    "-DHAVE_POLL_FINE=$has_poll" "${@:2}"
 }
 
 # The platform, then CMake's options.

@@ -54,6 +54,11 @@ def test_a_release_that_could_not_be_published_is_not_begun(words, env, cause):
     assert archive().exists()
 
 
+def test_it_works_with_more_open_files_than_select_takes(ns):
+    crowd = "ulimit -n 4096; for _ in {1..1100}; do exec {next}</dev/null; done"
+    run("bash", "-ec", f"{crowd}; kubectl-sparkops status -n {ns.name} --request-timeout 5s --retry-attempts 1")
+
+
 def test_a_fresh_clone_builds_and_installs(tmp_path):
     run("git", "clone", "-q", f"file://{ROOT}", tmp_path / "clone")
     # Unoptimised, which takes a third of the time.

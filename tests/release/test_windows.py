@@ -101,7 +101,9 @@ def test_the_systems_store_is_trusted_only_where_the_kubeconfig_names_no_authori
     der = ssl.PEM_cert_to_DER_cert((LAB / "run/ca.crt").read_text())
     thumbprint = hashlib.sha1(der).digest()
     key = "HKCU\\Software\\Microsoft\\SystemCertificates\\Root\\Certificates\\" + thumbprint.hex().upper()
-    blob = b"".join(struct.pack("<III", number, 1, len(value)) + value for number, value in ((3, thumbprint), (32, der)))
+    blob = b"".join(
+        struct.pack("<III", number, 1, len(value)) + value for number, value in ((3, thumbprint), (32, der))
+    )
     other = windows.folder / "other.crt"
     self_signed = ("req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=other", "-keyout", "/dev/null")
     run("openssl", *self_signed, "-out", other)
