@@ -55,7 +55,7 @@ def test_a_release_that_could_not_be_published_is_not_begun(words, env, cause):
 
 
 def test_it_works_with_more_open_files_than_select_takes(ns):
-    crowd = "ulimit -n 4096; for _ in {1..1100}; do exec {next}</dev/null; done"
+    crowd = 'ulimit -n 4096; for n in {3..1100}; do eval "exec $n</dev/null"; done'
     run("bash", "-ec", f"{crowd}; kubectl-sparkops status -n {ns.name} --request-timeout 5s --retry-attempts 1")
 
 
