@@ -21,6 +21,7 @@ build_for_linux() {
 check_linux() {
   local stage=${work:?}/$1/stage emulator=()
   [[ $1 == linux_amd64 ]] || { cp /usr/bin/qemu-aarch64-static "$stage/qemu" && emulator=(/qemu); }
+  [[ $(chroot "$stage" "${emulator[@]}" /kubectl-sparkops version) == *"v${version:?}" ]]
   chroot "$stage" "${emulator[@]}" /kubectl-sparkops render -f - <examples/ray.yaml | cmp - tests/golden/ray.yaml
 }
 
