@@ -39,11 +39,6 @@ platform::Process start(const Program& program, platform::Process::Output output
 
 }  // namespace
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::string local_user() {
   const std::string user = platform::user_name();
   return (user.empty() ? "" : user + "@") + platform::host_name();

@@ -14,8 +14,8 @@ namespace sparkops::system {
 
 inline constexpr std::size_t largest_file = std::size_t{32} << 20U;
 
-/// Empty when it is not set.
-std::string variable(const char* name);
+using platform::variable;
+
 /// "ana@laptop"
 std::string local_user();
 

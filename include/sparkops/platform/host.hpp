@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -8,6 +9,12 @@
 
 /// The machine and its user. Each header here has one source for POSIX and one for Windows.
 namespace sparkops::platform {
+
+/// Of the environment. Empty when it is not set.
+inline std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
 
 /// Between the folders of PATH, and the files of KUBECONFIG.
 char list_separator();

@@ -6,8 +6,6 @@
 
 #include <array>
 
-#include "platform/environment.hpp"
-
 namespace sparkops::platform {
 
 char list_separator() {

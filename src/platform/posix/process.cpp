@@ -9,7 +9,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "platform/environment.hpp"
+#include "platform/lists.hpp"
 
 extern char** environ;
 

@@ -6,8 +6,6 @@
 #include <fcntl.h>
 #include <io.h>
 
-#include "platform/environment.hpp"
-
 namespace sparkops::platform {
 
 char list_separator() {

@@ -8,7 +8,7 @@
 #include <array>
 #include <cwchar>
 
-#include "platform/environment.hpp"
+#include "platform/lists.hpp"
 #include "sparkops/platform/windows_quoting.hpp"
 
 namespace sparkops::platform {

@@ -1,16 +1,10 @@
 #pragma once
 
-#include <cstdlib>
 #include <sstream>
 #include <string>
 #include <vector>
 
 namespace sparkops::platform {
-
-inline std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 inline std::vector<std::string> entries_of(const std::string& list, char separator) {
   std::vector<std::string> entries;
