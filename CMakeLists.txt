@@ -76,7 +76,8 @@ add_layer(tunnel USES cluster)
 add_layer(logs USES cluster)
 add_layer(view USES expose)
 add_layer(commands USES rollout tunnel logs view)
-add_layer(cli USES commands connect apache ray LIBRARIES CLI11::CLI11 HEADERS CLI/)
+add_layer(cli USES commands connect apache ray
+          LIBRARIES CLI11::CLI11 HEADERS CLI/)
 target_compile_definitions(sparkops_base PRIVATE SPARKOPS_VERSION="${PROJECT_VERSION}")
 # A false alarm inside date.h, on arm64.
 target_compile_options(sparkops_base PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)

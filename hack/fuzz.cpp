@@ -1,7 +1,6 @@
 // One libFuzzer target for every parser of our own. The first byte chooses the parser.
 #include <cstdlib>
 
-#include "kinds/apache/properties.hpp"
 #include "kinds/connect/arguments.hpp"
 #include "kube/kubeconfig.hpp"
 #include "kube/port_stream.hpp"
@@ -11,6 +10,7 @@
 #include "sparkops/base/quantity.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/kinds/spark/page.hpp"
+#include "sparkops/kinds/spark/properties.hpp"
 #include "sparkops/manifest/yaml.hpp"
 
 namespace {
@@ -61,7 +61,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         check_watch(text);
         break;
       case 5:
-        apache::parse_properties(text);
+        spark::parse_properties(text);
         break;
       case 6:
         kube::PortDecoder().decode(text);

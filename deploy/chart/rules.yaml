@@ -134,6 +134,7 @@ exposer:
 - apiGroups:
   - ray.io
   resources:
+  - rayjobs
   - rayservices
   verbs:
   - get
@@ -341,6 +342,7 @@ inspector:
 - apiGroups:
   - ray.io
   resources:
+  - rayjobs
   - rayservices
   verbs:
   - get
@@ -382,6 +384,350 @@ inspector:
   verbs:
   - get
   - list
+kinds:
+  deployment:
+    exposer:
+    - apiGroups:
+      - apps
+      resources:
+      - deployments
+      verbs:
+      - get
+      - list
+      - patch
+      - watch
+    forwarder:
+    - apiGroups:
+      - apps
+      resources:
+      - deployments
+      verbs:
+      - get
+      - list
+      - watch
+    inspector:
+    - apiGroups:
+      - apps
+      resources:
+      - deployments
+      verbs:
+      - get
+      - list
+      - watch
+    operator:
+    - apiGroups:
+      - apps
+      resources:
+      - deployments
+      verbs:
+      - create
+      - get
+      - list
+      - patch
+      - watch
+    reader:
+    - apiGroups:
+      - apps
+      resources:
+      - deployments
+      verbs:
+      - get
+      - list
+      - watch
+  rayjob:
+    exposer:
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayjobs
+      verbs:
+      - list
+      - watch
+    forwarder:
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayjobs
+      verbs:
+      - get
+      - list
+      - watch
+    inspector:
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayjobs
+      verbs:
+      - list
+      - watch
+    operator:
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayjobs
+      verbs:
+      - create
+      - list
+      - watch
+    reader:
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayjobs
+      verbs:
+      - list
+      - watch
+  rayservice:
+    exposer:
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayservices
+      verbs:
+      - list
+      - watch
+    forwarder:
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayservices
+      verbs:
+      - get
+      - list
+      - watch
+    inspector:
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayservices
+      verbs:
+      - list
+      - watch
+    operator:
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayservices
+      verbs:
+      - create
+      - list
+      - watch
+    reader:
+    - apiGroups:
+      - ray.io
+      resources:
+      - rayservices
+      verbs:
+      - list
+      - watch
+  scheduledsparkapplication:
+    exposer:
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - sparkapplications
+      verbs:
+      - get
+      - list
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - scheduledsparkapplications
+      verbs:
+      - get
+      - list
+      - patch
+      - watch
+    forwarder:
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - sparkapplications
+      verbs:
+      - get
+      - list
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - scheduledsparkapplications
+      verbs:
+      - get
+      - list
+      - watch
+    inspector:
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - sparkapplications
+      verbs:
+      - get
+      - list
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - scheduledsparkapplications
+      verbs:
+      - get
+      - list
+      - watch
+    operator:
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - scheduledsparkapplications
+      verbs:
+      - create
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - sparkapplications
+      verbs:
+      - get
+      - list
+    reader:
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - sparkapplications
+      verbs:
+      - get
+      - list
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - scheduledsparkapplications
+      verbs:
+      - get
+      - list
+      - watch
+  sparkapplication:
+    exposer:
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - sparkapplications
+      verbs:
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - scheduledsparkapplications
+      verbs:
+      - get
+      - patch
+    forwarder:
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - sparkapplications
+      verbs:
+      - get
+      - list
+      - watch
+    inspector:
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - scheduledsparkapplications
+      verbs:
+      - get
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - sparkapplications
+      verbs:
+      - get
+      - list
+      - watch
+    operator:
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - sparkapplications
+      verbs:
+      - create
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - scheduledsparkapplications
+      verbs:
+      - get
+      - patch
+    reader:
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - scheduledsparkapplications
+      verbs:
+      - get
+    - apiGroups:
+      - sparkoperator.k8s.io
+      resources:
+      - sparkapplications
+      verbs:
+      - get
+      - list
+      - watch
+  statefulset:
+    exposer:
+    - apiGroups:
+      - apps
+      resources:
+      - statefulsets
+      verbs:
+      - get
+      - list
+      - patch
+      - watch
+    forwarder:
+    - apiGroups:
+      - apps
+      resources:
+      - statefulsets
+      verbs:
+      - get
+      - list
+      - watch
+    inspector:
+    - apiGroups:
+      - apps
+      resources:
+      - statefulsets
+      verbs:
+      - get
+      - list
+      - watch
+    operator:
+    - apiGroups:
+      - apps
+      resources:
+      - statefulsets
+      verbs:
+      - create
+      - get
+      - list
+      - patch
+      - watch
+    reader:
+    - apiGroups:
+      - apps
+      resources:
+      - statefulsets
+      verbs:
+      - get
+      - list
+      - watch
 operator:
 - apiGroups:
   - ""
@@ -583,6 +929,7 @@ operator:
 - apiGroups:
   - ray.io
   resources:
+  - rayjobs
   - rayservices
   verbs:
   - get
@@ -738,6 +1085,7 @@ reader:
 - apiGroups:
   - ray.io
   resources:
+  - rayjobs
   - rayservices
   verbs:
   - get

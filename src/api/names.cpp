@@ -55,6 +55,12 @@ std::string fitted_name(std::string_view name, std::size_t longest) {
   return fitted.substr(0, longest - hash_size - 1) + "-" + crypto::sha256_hex(name).substr(0, hash_size);
 }
 
+std::string label_selector(const StringMap& labels) {
+  std::vector<std::string> terms;
+  for (const auto& [key, value] : labels) terms.push_back(key + "=" + value);
+  return text::join(terms, ",");
+}
+
 bool selects(const Json& selector, const StringMap& labels) {
   return selector.is_object() && std::ranges::includes(labels, json::string_map(selector, "matchLabels")) &&
          std::ranges::all_of(json::list(selector, "matchExpressions"),

@@ -5,6 +5,14 @@
 
 namespace sparkops::api {
 
+std::string Type::name() const {
+  return is_namesake ? fmt::format("{}.{}", kind, group) : std::string(kind);
+}
+
+std::string Type::word() const {
+  return text::lower(name());
+}
+
 std::string Type::api_version() const {
   return group.empty() ? std::string(version) : fmt::format("{}/{}", group, version);
 }
@@ -14,11 +22,11 @@ std::string Type::resource() const {
 }
 
 std::string Ref::str() const {
-  return std::string(type.kind) + (ns.empty() ? "" : "/" + ns) + (name.empty() ? "" : "/" + name);
+  return type.name() + (ns.empty() ? "" : "/" + ns) + (name.empty() ? "" : "/" + name);
 }
 
 std::string Ref::brief() const {
-  return text::lower(type.kind) + "/" + name;
+  return type.word() + "/" + name;
 }
 
 std::string Ref::command(std::string_view words) const {

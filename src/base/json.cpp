@@ -1,4 +1,5 @@
 #include "sparkops/base/json.hpp"
+#include "sparkops/base/text.hpp"
 
 namespace sparkops {
 
@@ -120,6 +121,15 @@ std::string child_path(const std::string& path, std::string_view key) {
   if (path.empty()) return std::string(key);
   const bool plain = key.find_first_of("./") == std::string_view::npos;
   return plain ? path + "." + std::string(key) : path + "[" + std::string(key) + "]";
+}
+
+Json& place(Json& value, std::string_view path) {
+  Json* field = &value;
+  for (const std::string& key : text::split(path, '.')) {
+    if (!field->is_object()) *field = Json::object();
+    field = &(*field)[key];
+  }
+  return *field;
 }
 
 void erase(Json& value, std::string_view path) {

@@ -12,7 +12,7 @@
 namespace sparkops::bookkeeping {
 
 std::string bookkeeping_name(const api::Ref& resource) {
-  return api::fitted_name(fmt::format("sparkops-{}-{}", text::lower(resource.type.kind), resource.name));
+  return api::fitted_name(fmt::format("sparkops-{}-{}", resource.type.word(), resource.name));
 }
 
 std::string live_holder(const api::Object& lease, Time server_time) {

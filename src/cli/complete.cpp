@@ -3,6 +3,7 @@
 
 #include "cli/definition.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/kube/optional_read.hpp"
 
 namespace sparkops::cli {
 namespace {
@@ -57,12 +58,21 @@ void add_live(Values values, const Invocation& given, const std::string& typed, 
   flags.request_timeout = "3s";
   const kube::Connection connection = kube::connect(flags, Console(unseen, unseen));
   connection.client->set_pacing({.attempts = 1});
-  const auto add_names = [&](const api::Type& type, const std::string& prefix) {
-    for (const api::Object& object :
-         connection.client->list({type, connection.ns}).value_or(std::vector<api::Object>()))
-      candidates.emplace_back(prefix + object.meta.name, type.kind);
+  const auto list = [&](const api::Type& type) {
+    return kube::if_allowed([&] { return connection.client->list({type, connection.ns}); })
+        .value.value_or(std::vector<api::Object>());
   };
-  if (values == Values::Namespaces) return add_names({"", "v1", "Namespace", "namespaces", false}, "");
+  const auto add_names = [&](const model::Kind& kind, const std::vector<std::string>& prefixes) {
+    for (const api::Object& object : list(kind.info().type)) {
+      if (!kind.recognises(object.body)) continue;
+      for (const std::string& prefix : prefixes) candidates.emplace_back(prefix + object.meta.name, object.type.kind);
+    }
+  };
+  if (values == Values::Namespaces) {
+    for (const api::Object& object : list({"", "v1", "Namespace", "namespaces", false}))
+      candidates.emplace_back(object.meta.name, object.type.kind);
+    return;
+  }
   if (values == Values::Groups) {
     for (const judge::Subject& subject :
          cluster::observe({*connection.client, Console(unseen, unseen), all_kinds(), connection.ns}, given.selection)) {
@@ -75,11 +85,12 @@ void add_live(Values values, const Invocation& given, const std::string& typed, 
       given.selection.words.empty() ? nullptr : cluster::kind_named(all_kinds(), given.selection.words.back());
   const model::Kind* prefixed =
       text::contains(typed, "/") ? cluster::kind_named(all_kinds(), text::cut(typed, '/').first) : nullptr;
-  if (said != nullptr) return add_names(said->info().type, "");
-  if (prefixed != nullptr) return add_names(prefixed->info().type, text::cut(typed, '/').first + "/");
+  if (said != nullptr) return add_names(*said, {""});
+  if (prefixed != nullptr) return add_names(*prefixed, {text::cut(typed, '/').first + "/"});
   for (const model::Kind* kind : all_kinds()) {
-    add_names(kind->info().type, text::lower(kind->info().type.kind) + "/");
-    if (!typed.empty()) add_names(kind->info().type, "");
+    std::vector prefixes{kind->info().type.word() + "/"};
+    if (!typed.empty() && !kind->info().is_opt_in) prefixes.emplace_back();
+    add_names(*kind, prefixes);
   }
 }
 
@@ -96,7 +107,7 @@ Values add_for_command(const Command& command, const Invocation& given, const st
   if (!given.selection.words.empty()) return command.values;
   for (const Command* child : children_of(command)) candidates.emplace_back(child->name(), child->summary);
   if (command.values != Values::EndpointThenResources) return command.values;
-  for (const model::EndpointName endpoint : model::all_endpoints)
+  for (const model::EndpointName endpoint : model::routable_endpoints)
     candidates.emplace_back(name_of(endpoint), "An endpoint");
   return Values::None;
 }

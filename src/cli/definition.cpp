@@ -22,9 +22,21 @@ const std::string targets = "[TYPE/NAME | TYPE NAME | NAME]...";
 const std::string one_target = "[TYPE/NAME | TYPE NAME | NAME]";
 const std::string an_endpoint = "[connect|ui|dashboard|client|serve] ";
 
+/// A resource may well be called thrift, so the word is an endpoint only beside a type that can have it.
+bool takes_thrift(std::vector<std::string>& words) {
+  const auto has_thrift = [](const std::string& word) {
+    const model::Kind* kind = cluster::kind_named(all_kinds(), text::cut(word, '/').first);
+    return kind != nullptr && std::ranges::count(kind->info().endpoints, model::EndpointName::Thrift) > 0;
+  };
+  if (words.size() < 2 || words[0] != name_of(model::EndpointName::Thrift) || !has_thrift(words[1])) return false;
+  words.erase(words.begin());
+  return true;
+}
+
 /// It may come first or last.
 std::optional<model::EndpointName> take_endpoint(std::vector<std::string>& words) {
   if (words.empty()) return std::nullopt;
+  if (takes_thrift(words)) return model::EndpointName::Thrift;
   const auto word = model::parse_endpoint(words.front()) ? words.begin() : words.end() - 1;
   const std::optional<model::EndpointName> endpoint = model::parse_endpoint(*word);
   if (endpoint) words.erase(word);
@@ -88,6 +100,16 @@ int roll(Context& context, Invocation& given) {
     if (is_given && !given.wait)
       throw Error(Fault::Usage, "", fmt::format("{} has to wait, so it cannot go with --wait=false", flag));
   }
+  const std::vector<std::string>& words = given.selection.words;
+  const bool is_by_name =
+      words.size() > 1 || (words.size() == 1 && cluster::kind_named(all_kinds(), words[0]) == nullptr);
+  if (options.plan.may_rerun && !is_by_name)
+    throw Error(Fault::Usage, "", "--rerun needs the job's name, as TYPE/NAME");
+  if (options.plan.may_rerun && options.image.empty() && given.selection.files.empty() && !options.undo_to &&
+      !options.plan.restart)
+    throw Error(Fault::Usage, "", "--rerun is consent to an edit, by --image, -f or undo",
+                "`rollout restart` runs a job again as it is.");
+  if (options.plan.restart) options.plan.may_rerun = is_by_name;
   if (options.plan.max_unavailable.value == 0 && options.plan.max_surge.value == 0)
     throw Error(Fault::Usage, "", "--max-unavailable 0 needs --max-surge, or no worker could ever go");
   if (given.canaries > 0 && options.settle == Duration::zero()) options.settle = std::chrono::minutes(1);
@@ -149,7 +171,7 @@ std::vector<Command> viewing_commands() {
 
 std::vector<Command> daily_commands() {
   return {{"forward",
-           an_endpoint + one_target + " [-- COMMAND]",
+           "[connect|ui|dashboard|client|serve|thrift] " + one_target + " [-- COMMAND]",
            "Reach a server from this machine, through the API server and through rollouts. With a command, run it "
            "against the server",
            {"forward", "forward dashboard raycluster/demo --local-port 9000", "forward connect -- python etl.py"},
@@ -306,7 +328,7 @@ Command rbac_command() {
             return commands::run_setup_rbac(context, given.selection, given.rbac);
           },
           Values::None,
-          {"sparkconnect", "raycluster", "sparkapplication"}};
+          cluster::type_words(all_kinds())};
 }
 
 std::vector<Command> setup_commands() {
@@ -333,7 +355,7 @@ std::vector<Command> setup_commands() {
              return commands::run_setup_crds(context, given.selection.words, given.dry_run);
            },
            Values::None,
-           {"sparkconnect", "raycluster", "sparkapplication"}},
+           cluster::type_words(cluster::standard_kinds(all_kinds()))},
           {"setup defaults",
            "",
            "Show the defaults and their sources, or set them: the cluster's, or with -n a namespace's",

@@ -41,6 +41,7 @@ void add_annotation(Invocation& to, Text text) {
 
 Section section_of(std::string_view setting_flag) {
   if (text::is_one_of(setting_flag, {"--timeout", "--follow-references", "--strategy"})) return Section::Main;
+  if (setting_flag == "--kinds") return Section::Choosing;
   if (setting_flag == "--drain-timeout") return Section::Safety;
   const bool is_for_fleets =
       text::is_one_of(setting_flag, {"--namespaces", "--fleet-selector", "--parallel", "--max-failures",
@@ -344,6 +345,9 @@ List rolling() {
                {"full", "image", "none"}},
               {"--force", "", "", "Do not wait for running work",
                [](Invocation& to, Text text) { to.rollout.force = text == "true"; }},
+              {"--rerun", "", "",
+               "Store an edit although it ends a Kubeflow job's run and submits it again; the job must be named",
+               [](Invocation& to, Text text) { to.rollout.plan.may_rerun = text == "true"; }},
               {"--disable-eviction", "", "", "Delete the old pods even where a disruption budget forbids it",
                [](Invocation& to, Text text) { to.rollout.disable_eviction = text == "true"; }},
               {"--rollback-on-failure", "", "", "Undo a rollout that passed preflight and still failed",

@@ -85,14 +85,20 @@ Diagnosis advise(const judge::Reconciliation& pass, const judge::Standing& stand
     return {objection->cause + ". " + objection->hint, resource.command("diff")};
 
   const Patient patient = patient_of(pass, standing);
+  const std::string description =
+      fmt::format("kubectl describe {} {} -n {}", resource.type.resource(), resource.name, resource.ns);
   const bool makes_pods = std::ranges::any_of(pass.plan.steps, [](const model::Step& step) {
     return step.part == model::Part::Pods && step.action() == model::Action::Create;
   });
+  if (const auto& delegation = pass.assessment.delegation; delegation && delegation->setback && !patient.trouble) {
+    const bool has_log = patient.container != nullptr || pass.workload->output();
+    return {delegation->setback->hint, has_log ? resource.command("logs") : description};
+  }
   if (patient.judged == nullptr) {
     if (makes_pods && pass.snapshot().mode == model::OperatorMode::Absent) return {.next = resource.command("rollout")};
     return {
         .hint = fmt::format("{} has not made the pods; its log may say why.", pass.subject->kind->info().operator_name),
-        .next = fmt::format("kubectl describe {} {} -n {}", resource.type.resource(), resource.name, resource.ns)};
+        .next = description};
   }
   if (patient.judged->stale() && pass.plan.restarts() > 0)
     return {"The spec has changed since that pod was made, which may mend it.", resource.command("rollout")};

@@ -1,14 +1,30 @@
 #include "sparkops/cluster/mirror.hpp"
 
+#include <algorithm>
+#include <set>
+
 namespace sparkops::cluster {
 
 void Mirror::follow(const kube::Query& query) {
-  subscriptions_.push_back(
-      client_.follow(query, [this, type = query.type](const kube::WatchEvent& event) { take(type, event); }));
+  if (std::ranges::count(feeds_, query, &Feed::query) > 0) return;
+  std::list<Feed> added;
+  Feed& feed = added.emplace_back(Feed{query});
+  feed.subscription = client_.follow(query, [this, &feed](const kube::WatchEvent& event) { take(feed, event); });
+  feeds_.splice(feeds_.end(), added);
 }
 
-void Mirror::take(const api::Type& type, const kube::WatchEvent& event) {
+void Mirror::follow_pods(const std::string& ns, const std::vector<std::string>& selectors) {
+  for (const std::string& labels : selectors) follow({api::types::pod, ns, labels});
+  feeds_.remove_if([&](const Feed& feed) {
+    const std::scoped_lock lock(mutex_);
+    return feed.query.type == api::types::pod && feed.pods.empty() &&
+           std::ranges::count(selectors, feed.query.labels) == 0;
+  });
+}
+
+void Mirror::take(Feed& feed, const kube::WatchEvent& event) {
   const std::scoped_lock lock(mutex_);
+  const api::Type& type = feed.query.type;
   const auto update = [&](auto& known, const auto& decode) {
     if (event.kind == kube::WatchEvent::Kind::Listed) known.clear();
     for (const std::string& text : event.objects) {
@@ -19,9 +35,9 @@ void Mirror::take(const api::Type& type, const kube::WatchEvent& event) {
     }
   };
   if (type == api::types::pod) {
-    update(pods_, [](const std::string& text) { return api::PodDecoder().decode(text); });
+    update(feed.pods, [](const std::string& text) { return api::PodDecoder().decode(text); });
   } else {
-    update(objects_[type], [&](const std::string& text) { return api::parse_object(type, text); });
+    update(feed.objects, [&](const std::string& text) { return api::parse_object(type, text); });
   }
   if (event.error) failure_ = event.error;
   changed_ = true;
@@ -32,7 +48,10 @@ std::vector<api::Object> Mirror::objects(const api::Type& type) const {
   const std::scoped_lock lock(mutex_);
   if (failure_) throw Error(*failure_);
   std::vector<api::Object> found;
-  for (const auto& [name, object] : objects_.at(type)) found.push_back(object);
+  for (const Feed& feed : feeds_) {
+    if (feed.query.type != type) continue;
+    for (const auto& [name, object] : feed.objects) found.push_back(object);
+  }
   return found;
 }
 
@@ -40,8 +59,12 @@ std::vector<api::Pod> Mirror::pods() const {
   const std::scoped_lock lock(mutex_);
   if (failure_) throw Error(*failure_);
   std::vector<api::Pod> found;
-  found.reserve(pods_.size());
-  for (const auto& [name, pod] : pods_) found.push_back(pod);
+  std::set<std::string_view> names;  // Two queries may pick one pod.
+  for (const Feed& feed : feeds_) {
+    for (const auto& [name, pod] : feed.pods) {
+      if (names.insert(name).second) found.push_back(pod);
+    }
+  }
   return found;
 }
 

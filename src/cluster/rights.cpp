@@ -4,6 +4,7 @@
 #include <set>
 
 #include "sparkops/base/text.hpp"
+#include "sparkops/cluster/observe.hpp"
 
 namespace sparkops::cluster {
 namespace {
@@ -26,12 +27,16 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
   std::vector<api::Type> resources;
   std::vector<api::Type> companions;
   std::vector<api::Type> holders;
+  std::vector<api::Type> children;
   std::vector<api::Type> expiring;
+  std::vector<api::Type> operated;  // Those that we can run with no operator.
   for (const model::Kind* kind : kinds) {
     const model::KindInfo& info = kind->info();
     resources.push_back(info.type);
     std::ranges::copy(info.companions, std::back_inserter(companions));
     std::ranges::copy(info.holders, std::back_inserter(holders));
+    std::ranges::copy(info.children, std::back_inserter(children));
+    if (!kind->own_crd().is_null()) operated.push_back(info.type);
     if (info.expires) expiring.push_back(info.type);
   }
   const std::vector route_objects{http_route,     grpc_route,         middleware,          servers_transport,
@@ -39,6 +44,7 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
   return {
       {Duty::Find, resources, "get list"},
       {Duty::Find, {pod, service, config_map}, "get list"},
+      optional({Duty::Find, children, "get list"}),
       {Duty::Watch, resources, "list watch"},
       {Duty::Watch, {pod}, "watch"},
 
@@ -76,7 +82,7 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
       {Duty::DeletePods, {pod}, "delete"},
       {Duty::Operate, {pod}, "create"},
       optional({Duty::Operate, expiring, "delete"}),
-      optional({Duty::WriteStatus, resources, "patch", "status"}),
+      optional({Duty::WriteStatus, operated, "patch", "status"}),
   };
 }
 
@@ -102,11 +108,10 @@ std::vector<Right> rights_for(const std::vector<Duty>& duties, const model::Kind
     if (std::ranges::count(duties, grant.duty) == 0) continue;
     for (const api::Type& type : grant.types) {
       for (const std::string& verb : text::split(grant.verbs, ' ')) {
-        const auto known = std::ranges::find_if(rights, [&](const Right& right) {
-          return right.type == type && right.subresource == grant.subresource && right.verb == verb;
-        });
+        const Right right{type, grant.subresource, verb, grant.is_optional};
+        const auto known = std::ranges::find(rights, right);
         if (known == rights.end()) {
-          rights.push_back({type, grant.subresource, verb, grant.is_optional});
+          rights.push_back(right);
         } else if (!grant.is_optional) {
           known->is_optional = false;
         }
@@ -129,6 +134,10 @@ std::vector<std::string> lacking(kube::Client& client, const std::vector<kube::A
   return missing;
 }
 
+std::string rbac_types(const model::Kinds& kinds) {
+  return standard_kinds(kinds) == kinds ? "" : text::join(type_words(kinds), " ") + " ";
+}
+
 Json rules_for(const std::vector<Right>& rights) {
   using Verbs = std::set<std::string>;
   std::map<std::pair<std::string_view, std::string>, Verbs> by_resource;
@@ -147,14 +156,24 @@ Json rules_for(const std::vector<Right>& rights) {
 
 Json chart_rules(const model::Kinds& kinds) {
   using enum Duty;
-  const auto rules = [&](const std::vector<Duty>& duties) { return rules_for(rights_for(duties, kinds)); };
   // People bind these across the cluster, so the exposer writes no pod or ConfigMap, and like the reader it
   // reaches into no pod or Secret.
-  return {{"reader", rules({Find, Watch, Compare})},
-          {"inspector", rules(duties_of(Purpose::Read))},
-          {"forwarder", rules(duties_of(Purpose::Forward))},
-          {"exposer", rules({Find, Watch, Compare, Route})},
-          {"operator", rules(duties_of(Purpose::Rollout))}};
+  const std::map<std::string, std::vector<Duty>> roles{{"reader", {Find, Watch, Compare}},
+                                                       {"inspector", duties_of(Purpose::Read)},
+                                                       {"forwarder", duties_of(Purpose::Forward)},
+                                                       {"exposer", {Find, Watch, Compare, Route}},
+                                                       {"operator", duties_of(Purpose::Rollout)}};
+  Json chart;
+  for (const auto& [role, duties] : roles) {
+    const std::vector<Right> standard = rights_for(duties, standard_kinds(kinds));
+    chart[role] = rules_for(standard);
+    for (const model::Kind* kind : joining_kinds(kinds, {"all"})) {
+      std::vector<Right> more = rights_for(duties, {kind});
+      std::erase_if(more, [&](const Right& right) { return std::ranges::count(standard, right) > 0; });
+      chart["kinds"][text::lower(kind->info().type.kind)][role] = rules_for(more);
+    }
+  }
+  return chart;
 }
 
 }  // namespace sparkops::cluster

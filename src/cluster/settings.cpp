@@ -42,9 +42,14 @@ class Value {
     return Strategy::Restart;
   }
 
+  [[nodiscard]] std::vector<std::string> list() const {
+    std::vector<std::string> items;
+    for (const std::string& item : text::split(text_, ',')) items.emplace_back(text::trim(item));
+    return items;
+  }
+
   [[nodiscard]] std::vector<std::string> namespaces() const {
-    std::vector<std::string> names;
-    for (const std::string& name : text::split(text_, ',')) names.emplace_back(text::trim(name));
+    std::vector<std::string> names = list();
     if (!std::ranges::all_of(names, api::is_dns_label)) refuse("must be names of namespaces, separated by commas");
     std::ranges::sort(names);
     names.erase(std::unique(names.begin(), names.end()), names.end());
@@ -72,6 +77,9 @@ const std::vector<Row>& setting_rows() {
        [](const Value& value, Settings& to) { to.namespaces = value.namespaces(); }},
       {{"general.labelSelector", "--fleet-selector", "SELECTOR", "", "The labels of the resources that -A covers"},
        [](const Value& value, Settings& to) { to.labels = value.text(); }},
+      {{kinds_setting, "--kinds", "LIST", "",
+        "More types for -f, -l, --all, -A and a bare name to cover, such as rayservice,deployment; or all"},
+       [](const Value& value, Settings& to) { to.kinds = value.list(); }},
       {{"drift.followReferences", "--follow-references", "BOOL", "false",
         "Count a rotated Secret, an edited ConfigMap and a moved tag as drift"},
        [](const Value& value, Settings& to) { to.follow_references = value.flag(); }},

@@ -45,14 +45,17 @@ void Survey::read_listing(Listing& listing) {
 
 void Survey::read_resources(const KindScope& scope, Found& found) {
   const api::Type& type = scope.kind->info().type;
+  const auto read = [&](const auto& request) {
+    return scope.is_optional ? kube::if_possible(request) : kube::if_allowed(request);
+  };
   if (!scope.name.empty()) {
-    auto resource = kube::if_allowed([&] { return client_.get({type, ns_, scope.name}); });
-    found.forbidden = resource.unread;
+    auto resource = read([&] { return client_.get({type, ns_, scope.name}); });
+    found.unread = resource.unread;
     if (resource.value) found.resources.push_back(std::move(*resource.value));
     return;
   }
-  auto resources = kube::if_allowed([&] { return client_.list({type, ns_, scope.labels}); });
-  found.forbidden = resources.unread;
+  auto resources = read([&] { return client_.list({type, ns_, scope.labels}); });
+  found.unread = resources.unread;
   if (!resources.unread) found.installed = resources.value.has_value();
   if (resources.value) found.resources = std::move(*resources.value);
 }
@@ -64,7 +67,7 @@ void Survey::read_pods(const KindScope& scope, Found& found) {
 }
 
 bool Survey::has_none_anywhere(const KindScope& scope) const {
-  return ns_.empty() && !kube::if_allowed([&] { return client_.has_any(scope.kind->info().type); }).value;
+  return ns_.empty() && !kube::if_possible([&] { return client_.has_any(scope.kind->info().type); }).value;
 }
 
 void Survey::run(std::vector<std::function<void()>> tasks) {
@@ -85,6 +88,7 @@ void Survey::read_everything() {
   std::vector<std::function<void()>> tasks;
   for (std::size_t index = 0; index < scopes_.size(); ++index) {
     tasks.emplace_back([this, index] { read_resources(scopes_[index], found_[index]); });
+    if (scopes_[index].kind->info().name_label.empty()) continue;
     tasks.emplace_back([this, index] {
       // To find a kind's pods, the API server goes through every pod in the cluster.
       found_[index].pods_skipped = has_none_anywhere(scopes_[index]);

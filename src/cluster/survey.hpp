@@ -14,11 +14,12 @@ class Survey {
     const model::Kind* kind = nullptr;
     std::string name;  // Where only one resource is wanted.
     std::string labels;
+    bool is_optional = false;  // Nobody asked for it, so no failure to read it is an error.
   };
 
   struct Found {
     bool installed = true;
-    std::optional<Error> forbidden;
+    std::optional<Error> unread;
     std::vector<api::Object> resources;
     std::vector<api::Pod> pods;
     bool pods_skipped = false;
@@ -31,6 +32,7 @@ class Survey {
   void read_related_objects();
 
   [[nodiscard]] Found& found(std::size_t scope) { return found_.at(scope); }
+  [[nodiscard]] const model::Defaults& defaults() const { return defaults_; }
   /// Throws if something that every resource needs could not be read.
   std::shared_ptr<const model::RelatedObjects> related_objects(const std::string& ns);
 

@@ -1,31 +1,28 @@
 #include "cluster/targets.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/cluster/settings.hpp"
 
 namespace sparkops::cluster {
 namespace {
 
-std::vector<std::string> type_words(const model::Kinds& kinds) {
-  std::vector<std::string> words;
-  for (const model::Kind* kind : kinds) words.push_back(text::lower(kind->info().type.kind));
-  return words;
+/// With no kind where the word names none.
+Target target_of_type(const model::Kinds& kinds, std::string_view word, const std::string& ns) {
+  Target target{.kind = kind_named(kinds, word), .ns = ns};
+  if (const model::Kind* other = opt_in_kind_named(kinds, word); other != target.kind) target.namesake = other;
+  return target;
 }
 
-const model::Kind& required_kind(const model::Kinds& kinds, const std::string& word) {
-  if (const model::Kind* kind = kind_named(kinds, word)) return *kind;
-  const auto [name, group] = text::cut(word, '.');
-  if (const model::Kind* kind = kind_named(kinds, name);
-      kind != nullptr && kind->info().namesake && group.ends_with(kind->info().namesake->group)) {
-    throw Error(Fault::Usage, "", namesake_notice(kind->info(), word));
-  }
-  throw Error(
+Error unknown_type(const model::Kinds& kinds, const std::string& word) {
+  return {
       Fault::Usage, "",
       fmt::format("\"{}\" is not a type that this plugin handles{}", word, text::suggestion(word, type_words(kinds))),
-      "It handles " + text::join(type_words(kinds)) + ".");
+      "It handles " + text::join(type_words(kinds)) + "."};
 }
 
 void check_object(const manifest::Document& document) {
@@ -51,32 +48,93 @@ void check_object(const manifest::Document& document) {
   }
 }
 
-const model::Kind* kind_of_document(const model::Kinds& kinds, const manifest::Document& document,
-                                    std::vector<std::string>& skipped, const Console& console) {
+const model::Kind* kind_of_document(const model::Kinds& kinds, const manifest::Document& document) {
   const std::string name = json::text(document.value, "kind");
   const std::string group = text::cut(json::text(document.value, "apiVersion"), '/').first;
-  const std::string brief = text::lower(name) + "/" + json::text(document.value, "metadata.name");
   for (const model::Kind* kind : kinds) {
-    const model::KindInfo& info = kind->info();
-    if (name == info.type.kind && group == info.type.group) return kind;
-    if (info.namesake && name == info.namesake->kind && group == info.namesake->group) {
-      console.note(namesake_notice(info, brief));
-    } else if (name == info.type.kind ||
-               (group == info.type.group && text::nearest(name, {std::string(info.type.kind)}))) {
+    if (name == kind->info().type.kind && group == kind->info().type.group) return kind;
+  }
+  for (const model::Kind* kind : standard_kinds(kinds)) {
+    const api::Type& type = kind->info().type;
+    if (name == type.kind || (group == type.group && text::nearest(name, {std::string(type.kind)}))) {
       throw Error(Fault::Input, document.locate("kind"),
                   fmt::format("there is no {} in {}; did you mean {} in {}?", name,
-                              json::text(document.value, "apiVersion"), info.type.kind, info.type.api_version()));
+                              json::text(document.value, "apiVersion"), type.kind, type.api_version()));
     }
   }
-  skipped.push_back(brief);
   return nullptr;
+}
+
+bool is_chosen(const FileChoice& choice, const model::Kind& kind, const Json& object) {
+  if (choice.named.empty())
+    return !kind.info().is_opt_in || (kind.recognises(object) && std::ranges::count(choice.joining(), &kind) > 0);
+  return std::ranges::any_of(choice.named, [&](const Target& target) {
+    return target.names(&kind) &&
+           (target.name.empty() ? kind.recognises(object) : target.name == json::text(object, "metadata.name"));
+  });
+}
+
+void note_skipped(const Console& console, std::vector<std::string> skipped, const std::set<std::string>& opt_in) {
+  constexpr std::size_t most_named = 8;
+  const std::size_t more = skipped.size() - std::min(skipped.size(), most_named);
+  skipped.resize(skipped.size() - more);
+  if (!skipped.empty())
+    console.note(fmt::format("skipping {}{}, which `kubectl apply` is for", text::join(skipped),
+                             more > 0 ? fmt::format(" and {} more", more) : ""));
+  if (!opt_in.empty())
+    console.note(fmt::format("to include them, name the type beside -f, or add --kinds={}",
+                             text::join({opt_in.begin(), opt_in.end()}, ",")));
+}
+
+void require_chosen(const model::Kinds& kinds, const FileChoice& choice, const std::vector<Target>& found,
+                    const std::string& files) {
+  for (const Target& wanted : choice.named) {
+    const auto is_it = [&](const Target& one) {
+      return wanted.names(one.kind) && (wanted.name.empty() || wanted.name == one.name);
+    };
+    if (std::ranges::none_of(found, is_it))
+      throw Error(Fault::Input, files,
+                  "has no " + wanted.kind->info().type.word() +
+                      (wanted.name.empty() ? " that this plugin handles" : "/" + wanted.name));
+  }
+  if (found.empty())
+    throw Error(Fault::Input, files, "has no " + text::join(type_words(standard_kinds(kinds)), " or "));
 }
 
 }  // namespace
 
-std::string namesake_notice(const model::KindInfo& info, const std::string& name) {
-  return fmt::format("{} is {}'s {} ({}), which this plugin does not handle; it handles the one in {}", name,
-                     info.namesake_project, info.type.kind, info.namesake->group, info.type.group);
+std::vector<std::string> type_words(const model::Kinds& kinds) {
+  std::vector<std::string> words;
+  for (const model::Kind* kind : kinds) words.push_back(kind->info().type.word());
+  return words;
+}
+
+model::Kinds standard_kinds(model::Kinds kinds) {
+  std::erase_if(kinds, [](const model::Kind* kind) { return kind->info().is_opt_in; });
+  return kinds;
+}
+
+const model::Kind* opt_in_kind_named(const model::Kinds& kinds, std::string_view word) {
+  const auto found = std::ranges::find_if(
+      kinds, [&](const model::Kind* kind) { return kind->info().is_opt_in && kind_named({kind}, word) != nullptr; });
+  return found == kinds.end() ? nullptr : *found;
+}
+
+model::Kinds joining_kinds(const model::Kinds& kinds, const std::vector<std::string>& words) {
+  model::Kinds opt_in = kinds;
+  std::erase_if(opt_in, [](const model::Kind* kind) { return !kind->info().is_opt_in; });
+  model::Kinds joining;
+  for (const std::string& word : words) {
+    if (word == "all") return opt_in;
+    if (const model::Kind* kind = kind_named(opt_in, word)) {
+      joining.push_back(kind);
+    } else if (kind_named(kinds, word) == nullptr) {
+      throw Error(Fault::Input, "",
+                  fmt::format("{} (--kinds) takes all, or some of {}, and has \"{}\"", kinds_setting,
+                              text::join(type_words(opt_in)), word));
+    }
+  }
+  return joining;
 }
 
 const model::Kind* kind_named(const model::Kinds& kinds, std::string_view word) {
@@ -94,14 +152,19 @@ const model::Kind* kind_named(const model::Kinds& kinds, std::string_view word) 
 
 std::vector<Target> targets_in_words(const model::Kinds& kinds, const std::vector<std::string>& words,
                                      const std::string& ns) {
-  const model::Kind* common = words.empty() || text::contains(words[0], "/") ? nullptr : kind_named(kinds, words[0]);
-  if (words.size() == (common != nullptr ? 1 : 0)) return {{.kind = common, .ns = ns}};
+  const Target common = target_of_type(kinds, words.empty() || text::contains(words[0], "/") ? "" : words[0], ns);
+  const std::size_t first_name = common.kind != nullptr ? 1 : 0;
+  if (words.size() == first_name) return {common};
+
   std::vector<Target> targets;
-  for (std::size_t index = common != nullptr ? 1 : 0; index < words.size(); ++index) {
-    Target target{.kind = common, .ns = ns, .name = words[index]};
+  for (std::size_t index = first_name; index < words.size(); ++index) {
+    Target target = common;
+    target.name = words[index];
     if (text::contains(target.name, "/")) {
       const auto [type, name] = text::cut(words[index], '/');
-      target = {.kind = &required_kind(kinds, type), .ns = ns, .name = name};
+      target = target_of_type(kinds, type, ns);
+      target.name = name;
+      if (target.kind == nullptr) throw unknown_type(kinds, type);
     }
     if (!api::is_dns_name(target.name))
       throw Error(Fault::Usage, "", fmt::format("\"{}\" is not the name of a resource", words[index]),
@@ -112,15 +175,22 @@ std::vector<Target> targets_in_words(const model::Kinds& kinds, const std::vecto
 }
 
 std::vector<Target> targets_in_files(const Console& console, const model::Kinds& kinds,
-                                     const std::vector<std::string>& files, const std::string& ns,
-                                     bool ns_is_explicit) {
+                                     const std::vector<std::string>& files, const std::string& ns, bool ns_is_explicit,
+                                     const FileChoice& choice) {
   std::vector<Target> targets;
+  std::set<std::string> opt_in;
   std::vector<std::string> skipped;
   std::set<api::Ref> seen;
   for (const std::string& file : files) {
     for (manifest::Document& document : manifest::load(file)) {
-      const model::Kind* kind = kind_of_document(kinds, document, skipped, console);
-      if (kind == nullptr) continue;
+      const model::Kind* kind = kind_of_document(kinds, document);
+      if (kind == nullptr || !is_chosen(choice, *kind, document.value)) {
+        skipped.push_back(text::lower(json::text(document.value, "kind")) + "/" +
+                          json::text(document.value, "metadata.name"));
+        if (kind != nullptr && choice.named.empty() && kind->recognises(document.value))
+          opt_in.insert(kind->info().type.word());
+        continue;
+      }
       check_object(document);
       api::Ref ref = api::ref_of(kind->info().type, document.value);
       if (ref.ns.empty()) ref.ns = ns;
@@ -134,13 +204,8 @@ std::vector<Target> targets_in_files(const Console& console, const model::Kinds&
       targets.push_back({kind, ref.ns, ref.name, std::make_shared<const manifest::Document>(std::move(document))});
     }
   }
-  constexpr std::size_t most_named = 8;
-  const std::size_t more = skipped.size() - std::min(skipped.size(), most_named);
-  skipped.resize(skipped.size() - more);
-  if (!skipped.empty())
-    console.note(fmt::format("skipping {}{}, which `kubectl apply` is for", text::join(skipped),
-                             more > 0 ? fmt::format(" and {} more", more) : ""));
-  if (targets.empty()) throw Error(Fault::Input, text::join(files), "has no " + text::join(type_words(kinds), " or "));
+  note_skipped(console, std::move(skipped), opt_in);
+  require_chosen(kinds, choice, targets, text::join(files));
   return targets;
 }
 

@@ -13,7 +13,7 @@ view::Activity activity_of(kube::Client& client, const judge::Subject& subject) 
   using State = model::Work::State;
   const judge::Reconciliation pass = judge::reconcile(subject);
   view::Activity activity{subject.ref(),
-                          {.state = State::None, .why = "there is no " + pass.sets.front().name + " pod"},
+                          {.state = State::None, .why = "there is no " + pass.servers().name + " pod"},
                           pass.assessment.activity == model::Activity::Runs,
                           pass.assessment.restart_warnings};
   if (const api::Pod* stand_in = subject.snapshot.stand_in.serving()) {
@@ -21,7 +21,7 @@ view::Activity activity_of(kube::Client& client, const judge::Subject& subject) 
     return activity;
   }
   // As the drain does, where there are several: the first that is not idle.
-  for (const judge::JudgedPod& server : pass.sets.front().pods) {
+  for (const judge::JudgedPod& server : pass.servers().pods) {
     if (server.pod->active() && activity.work.state == State::None)
       activity.work = cluster::work_on(client, pass, *server.pod);
   }
@@ -32,17 +32,17 @@ view::Activity activity_of(kube::Client& client, const judge::Subject& subject) 
 
 int run_activity(Context& context, const cluster::Selection& selection) {
   constexpr std::size_t asked_at_once = 16;
-  std::vector<judge::Subject> subjects = context.observe(selection);
+  std::vector<judge::Subject> subjects = context.observe_all_kinds(selection);
   kube::Client& client = *context.connection().client;
   std::vector<view::Activity> activities(subjects.size());
   const auto errors = for_each_subject(context, subjects, asked_at_once, [&](std::size_t index) {
     activities[index] = activity_of(client, subjects[index]);
   });
   Json items = Json::array();
-  bool is_whole = !any_failed(errors);
+
   for (std::size_t index = 0; index < subjects.size(); ++index) {
     if (errors[index]) activities[index] = {subjects[index].ref(), {.why = errors[index]->cause()}};
-    is_whole = is_whole && activities[index].work.unlisted.empty();
+
     items.push_back(errors[index] ? error_data(subjects[index].ref(), *errors[index])
                                   : view::activity_data(activities[index]));
     if (!context.prints_text() || selection.all_namespaces) continue;
@@ -53,7 +53,8 @@ int run_activity(Context& context, const cluster::Selection& selection) {
   if (subjects.empty()) context.console().note(nothing_here);
   if (context.prints_text() && selection.all_namespaces && !subjects.empty())
     view::print_activity_table(context.console(), activities);
-  return is_whole ? 0 : 1;
+  const auto has_gap = [&](std::size_t index) { return errors[index] || !activities[index].work.unlisted.empty(); };
+  return any_asked(subjects, has_gap) ? 1 : 0;
 }
 
 }  // namespace sparkops::commands

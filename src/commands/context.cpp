@@ -1,6 +1,7 @@
 #include "sparkops/commands/context.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "sparkops/base/format.hpp"
@@ -33,10 +34,12 @@ Context::Context(Console console, model::Kinds kinds, kube::ConnectionFlags flag
       flags_(std::move(flags)),
       setting_flags_(std::move(setting_flags)),
       format_(format),
-      settings_(cluster::settings_from({}, setting_flags_)) {}
+      settings_(cluster::settings_from({}, setting_flags_)) {
+  cluster::joining_kinds(kinds_, settings_.kinds);
+}
 
 model::Kinds Context::kinds_named(const std::vector<std::string>& words) const {
-  model::Kinds named = words.empty() ? kinds_ : model::Kinds();
+  model::Kinds named = words.empty() ? cluster::standard_kinds(kinds_) : model::Kinds();
   for (const std::string& word : words) {
     named.push_back(cluster::kind_named(kinds_, word));
     if (named.back() == nullptr)
@@ -77,6 +80,7 @@ std::vector<judge::Subject> Context::observe(cluster::Selection selection) {
     selection.fleet_namespaces = settings_.namespaces;
     selection.fleet_labels = settings_.labels;
   }
+  if (selection.all_namespaces || setting_flags_.contains(cluster::kinds_setting)) selection.joining = settings_.kinds;
   std::vector<judge::Subject> subjects = cluster::observe(session(), selection);
   if (!selection.all_namespaces && !subjects.empty()) take_defaults(subjects.front().snapshot.related->defaults);
   for (judge::Subject& subject : subjects) subject.snapshot.follows_references = settings_.follow_references;
@@ -87,6 +91,11 @@ std::vector<judge::Subject> Context::observe(cluster::Selection selection) {
                     subject.snapshot.related->defaults.problems.end());
   for (const std::string& problem : problems) console_.warning(problem);
   return subjects;
+}
+
+std::vector<judge::Subject> Context::observe_all_kinds(cluster::Selection selection) {
+  selection.unasked = cluster::Unasked::Shown;
+  return observe(std::move(selection));
 }
 
 std::vector<judge::Subject> Context::observe_offering(const cluster::Selection& selection,
@@ -120,8 +129,11 @@ void Context::require_one(const cluster::Selection& selection, std::vector<judge
               takes_many ? "Name one of them, or add --all." : "Name one of them.");
 }
 
-judge::Subject Context::observe_one(const cluster::Selection& selection, std::optional<model::EndpointName> endpoint) {
+judge::Subject Context::observe_one(cluster::Selection selection, std::optional<model::EndpointName> endpoint) {
+  selection.unasked = cluster::Unasked::Fallback;
   std::vector<judge::Subject> subjects = observe_offering(selection, endpoint);
+  if (!std::ranges::all_of(subjects, &judge::Subject::is_unasked))
+    std::erase_if(subjects, std::mem_fn(&judge::Subject::is_unasked));
   if (subjects.size() > 1) subjects.front().named = false;
   require_one({}, subjects, wanted_resource(endpoint), false);
   return std::move(subjects.front());

@@ -52,7 +52,9 @@ int run_diff(Context& context, const cluster::Selection& selection, const DiffOp
       view::print_plan(context.console(), plans[index],
                        options.explain ? view::Evidence::Shown : view::Evidence::Hidden);
     } else {
-      bookkeeping::print_doubts(context.console().prefixed(subjects[index].ref().brief() + ": "), plans[index]);
+      const Console about = context.console().prefixed(subjects[index].ref().brief() + ": ");
+      bookkeeping::print_doubts(about, plans[index]);
+      bookkeeping::print_notes(about, plans[index].notes);
     }
   }
   if (context.format() == view::Format::Markdown) print_markdown(context.console(), plans, errors);

@@ -47,7 +47,7 @@ class Doctor {
  private:
   kube::Client& client() { return *context_.connection().client; }
   void add(Level level, const std::string& message, std::string fix = {}) {
-    findings_.push_back({check_, level, redact::text(message), std::move(fix)});
+    findings_.push_back({check_, std::min(level, gravest_), redact::text(message), std::move(fix)});
   }
 
   bool run(const char* name, void (Doctor::*check)()) {
@@ -77,17 +77,17 @@ class Doctor {
     };
     for (const model::Kind* kind : context_.kinds()) {
       const model::KindInfo& info = kind->info();
+      const bool is_asked_for = !info.is_opt_in || std::ranges::any_of(selection_.words, [&](const std::string& word) {
+        return cluster::kind_named(context_.kinds(), text::cut(word, '/').first) == kind;
+      });
+      if (!is_asked_for) continue;
       if (serves(info.type)) {
         installed_.push_back(kind);
         add(Level::Ok, info.type.resource() + " is installed");
       } else {
-        const bool has_namesake = info.namesake && serves(*info.namesake);
-        add(Level::Warning,
-            info.type.resource() + " is not installed" +
-                (has_namesake ? fmt::format("; the {} here is {}'s, which this plugin does not handle", info.type.kind,
-                                            info.namesake_project)
-                              : ""),
-            "If you need the kind, install its operator, or run `kubectl sparkops setup crds`.");
+        add(Level::Warning, info.type.resource() + " is not installed",
+            fmt::format("If you need the kind, install its operator{}.",
+                        kind->own_crd().is_null() ? "" : ", or run `kubectl sparkops setup crds`"));
       }
     }
   }
@@ -114,8 +114,8 @@ class Doctor {
       add(Level::Warning,
           fmt::format("for {}, you may not {}", name_of(purpose),
                       news.empty() ? "do what is named above" : text::join(news)),
-          fmt::format("Ask for what `kubectl sparkops setup rbac --for {} {}` prints.", name_of(purpose),
-                      ns.empty() ? "-A" : "-n " + ns));
+          fmt::format("Ask for what `kubectl sparkops setup rbac {}--for {} {}` prints.",
+                      cluster::rbac_types(installed_), name_of(purpose), ns.empty() ? "-A" : "-n " + ns));
     }
     if (!allowed.empty()) add(Level::Ok, "you have the rights for " + text::join(allowed));
   }
@@ -148,7 +148,7 @@ class Doctor {
 
   void check_resources() {
     constexpr std::size_t asked_at_once = 16;
-    std::vector<judge::Subject> subjects = context_.observe(selection_);
+    std::vector<judge::Subject> subjects = context_.observe_all_kinds(selection_);
     const std::string ns = selection_.all_namespaces ? "" : context_.connection().ns;
     const Holders holders(client(), ns);
     const Budgets budgets =
@@ -157,6 +157,7 @@ class Doctor {
     for_each_index(subjects.size(), asked_at_once, [&](std::size_t index) {
       Doctor& colleague = colleagues[index];
       colleague.check_ = check_;
+      if (subjects[index].is_unasked) colleague.gravest_ = Level::Warning;
       try {
         const judge::Reconciliation pass = cluster::examine(client(), subjects[index]);
         colleague.check_evictions(pass, budgets);
@@ -276,6 +277,7 @@ class Doctor {
   Context& context_;
   const cluster::Selection& selection_;
   std::string check_;
+  Level gravest_ = Level::Error;
   model::Kinds installed_;
   std::vector<Finding> findings_;
 };

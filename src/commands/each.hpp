@@ -7,7 +7,7 @@
 
 namespace sparkops::commands {
 
-inline constexpr const char* nothing_here = "there is no SparkConnect, RayCluster or Apache SparkApplication here";
+inline constexpr const char* nothing_here = "there is no Spark or Ray resource here";
 
 inline std::size_t processors() {
   return std::max(1U, std::thread::hardware_concurrency());
@@ -25,10 +25,20 @@ std::vector<std::optional<Error>> for_each_subject(const Context& context, std::
     } catch (const Error& error) {
       if ((subjects.size() == 1 && subjects[0].named) || error.fault() == Fault::Interrupted) throw;
       errors[index] = error;
-      context.console().error(error.what(), error.hint());
+      subjects[index].is_unasked ? context.console().warning(error.what())
+                                 : context.console().error(error.what(), error.hint());
     }
   });
   return errors;
+}
+
+/// Whether it holds for the index of a subject that was asked for.
+template <typename Predicate>
+bool any_asked(const std::vector<judge::Subject>& subjects, const Predicate& holds) {
+  for (std::size_t index = 0; index < subjects.size(); ++index) {
+    if (!subjects[index].is_unasked && holds(index)) return true;
+  }
+  return false;
 }
 
 inline bool any_failed(const std::vector<std::optional<Error>>& errors) {

@@ -23,8 +23,9 @@ std::vector<judge::Subject> exposable(Context& context, const cluster::Selection
 
 std::string command_to_run(const judge::Subject& subject, std::optional<model::EndpointName> asked) {
   const std::vector<model::Endpoint> endpoints = judge::load_workload(subject)->endpoints();
-  const model::Endpoint& endpoint =
-      asked ? *std::ranges::find(endpoints, *asked, &model::Endpoint::name) : endpoints.front();
+  const model::Endpoint& endpoint = *std::ranges::find_if(endpoints, [&](const model::Endpoint& one) {
+    return asked ? one.name == *asked : !route::traits_of(one.name).plain_tcp;
+  });
   std::string login;
   if (route::traits_of(endpoint.name).runs_code)
     login = endpoint.no_token_because.empty() ? " --auth token --tls-secret SECRET" : " --allow-unauthenticated";

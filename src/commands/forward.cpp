@@ -5,6 +5,7 @@
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/cluster/rights.hpp"
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/route/traits.hpp"
@@ -55,7 +56,8 @@ void require_right(kube::Client& client, const judge::Reconciliation& pass) {
                             pass.server() != nullptr ? pass.server()->meta.name : ""};
   if (const auto may = kube::if_possible([&] { return client.may(access); }); may.value || may.unread) return;
   throw Error(Fault::Forbidden, pass.plan.resource.str(), "you may not " + access.str(),
-              fmt::format("Ask for the Role that `kubectl sparkops setup rbac --for forward -n {}` prints.", ns));
+              fmt::format("Ask for the Role that `kubectl sparkops setup rbac {}--for forward -n {}` prints.",
+                          cluster::rbac_types({pass.subject->kind}), ns));
 }
 
 /// Where we cannot read it, the user's own will do.

@@ -50,7 +50,7 @@ int save_logs(Context& context, const judge::Subject& subject, LogsOptions optio
 }  // namespace
 
 int run_logs(Context& context, const cluster::Selection& selection, LogsOptions options) {
-  const judge::Subject subject = context.observe_one(selection);
+  judge::Subject subject = context.observe_one(selection);
   if (!options.folder.empty()) return save_logs(context, subject, options);
   const cluster::Session session = context.session();
   logs::Options& reading = options.reading;
@@ -67,7 +67,12 @@ int run_logs(Context& context, const cluster::Selection& selection, LogsOptions 
   };
   bool is_whole = true;
   try {
+    logs::choose_output(session, subject, reading);
     if (!reading.job.empty()) {
+      if (reading.since || reading.previous || options.timestamps || options.prefix)
+        throw Error(Fault::Usage, subject.ref().str(),
+                    "its output comes from the server, with no times, pods or earlier runs",
+                    "Leave out --since, --timestamps, --prefix and --previous, or choose pods with --role.");
       logs::read_job(session, subject, reading, reader);
     } else if (reading.follow) {
       logs::follow_pods(session, subject, reading, reader);

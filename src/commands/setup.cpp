@@ -25,6 +25,10 @@ void await_crd(kube::Client& client, const api::Type& type, const std::string& f
 std::string set_up_crd(kube::Client& client, const model::Kind& kind, bool dry_run) {
   const model::KindInfo& info = kind.info();
   const api::Ref ref{api::types::crd, "", info.type.resource()};
+  if (kind.own_crd().is_null())
+    throw Error(
+        Fault::Usage, "",
+        fmt::format("a {} is of no use without {}, so it gets no CRD of ours", info.type.kind, info.operator_name));
   const auto installed = client.get(ref);
   Json operations = installed ? kind.extend_crd(installed->body) : Json();
   if (installed && operations.empty()) return "unchanged";
@@ -77,6 +81,7 @@ void write_defaults(Context& context, Json changes, bool dry_run) {
   for (const auto& [key, value] : json::string_map(changes)) {
     try {
       cluster::check_default(key, value);
+      cluster::joining_kinds(context.kinds(), cluster::settings_from({}, {{key, value}}).kinds);
     } catch (const Error& error) {
       throw Error(Fault::Usage, "", error.cause());
     }

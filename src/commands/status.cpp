@@ -13,13 +13,30 @@
 namespace sparkops::commands {
 namespace {
 
+/// Each child follows its parent. Those that could not be summed up are left out.
+std::vector<view::Status> by_family(const std::vector<view::Status>& statuses) {
+  std::multimap<api::Ref, const view::Status*> children;
+  for (const view::Status& status : statuses) {
+    if (status.parent) children.emplace(*status.parent, &status);
+  }
+  std::vector<view::Status> ordered;
+  const std::function<void(const view::Status&)> add = [&](const view::Status& status) {
+    ordered.push_back(status);
+    for (auto [child, end] = children.equal_range(status.resource); child != end; ++child) add(*child->second);
+  };
+  for (const view::Status& status : statuses) {
+    if (!status.parent && !status.resource.name.empty()) add(status);
+  }
+  return ordered;
+}
+
 class StatusReport {
  public:
   StatusReport(Context& context, const cluster::Selection& selection, const StatusOptions& options)
       : context_(context),
         session_(context.session()),
         is_fleet_(selection.all_namespaces),
-        subjects_(context.observe(selection)),
+        subjects_(context.observe_all_kinds(selection)),
         statuses_(subjects_.size()) {
     if (!context.settings().follow_references) cluster::read_references(session_.client, subjects_);
     const Holders holders =
@@ -28,6 +45,7 @@ class StatusReport {
     errors_ = for_each_subject(context, subjects_, threads, [&](std::size_t index) {
       statuses_[index] = sum_up(subjects_[index], holders, options);
     });
+    find_parents();
   }
 
   [[nodiscard]] const std::vector<judge::Subject>& subjects() const { return subjects_; }
@@ -40,25 +58,37 @@ class StatusReport {
     return {{"items", std::move(items)}};
   }
 
-  void print() {
+  void print() const {
     if (!context_.prints_text()) return context_.print_data(data());
-    std::erase_if(statuses_, [](const view::Status& status) { return status.resource.name.empty(); });
     if (subjects_.empty()) return session_.console.note(nothing_here);
-    if (is_fleet_) return view::print_status_table(session_.console, statuses_);
-    for (const view::Status& status : statuses_) {
-      if (&status != statuses_.data()) session_.console.out() << '\n';
-      view::print_status_tree(session_.console, status);
+    const std::vector<view::Status> statuses = by_family(statuses_);
+    if (is_fleet_) return view::print_status_table(session_.console, statuses);
+    for (const view::Status& status : statuses) {
+      if (&status != statuses.data() && !status.parent) session_.console.out() << '\n';
+      (status.parent ? view::print_child_status : view::print_status_tree)(session_.console, status);
       bookkeeping::print_notes(session_.console, status.notes);
     }
   }
 
   [[nodiscard]] bool failed() const {
-    return any_failed(errors_) || std::ranges::any_of(statuses_, [](const view::Status& status) {
-             return std::ranges::any_of(status.addresses, &expose::ProvenAddress::broken);
-           });
+    return any_asked(subjects_, [&](std::size_t index) {
+      return errors_[index] || std::ranges::any_of(statuses_[index].addresses, &expose::ProvenAddress::broken);
+    });
   }
 
  private:
+  void find_parents() {
+    std::map<std::string_view, std::size_t> by_uid;
+    for (std::size_t index = 0; index < subjects_.size(); ++index) {
+      if (!errors_[index]) by_uid[subjects_[index].snapshot.resource.meta.uid] = index;
+    }
+    for (std::size_t index = 0; index < subjects_.size(); ++index) {
+      for (const api::Owner& owner : subjects_[index].snapshot.resource.meta.owners) {
+        if (by_uid.contains(owner.uid)) statuses_[index].parent = subjects_[by_uid.at(owner.uid)].ref();
+      }
+    }
+  }
+
   view::Status sum_up(judge::Subject& subject, const Holders& holders, const StatusOptions& options) {
     judge::add_login_edits(subject);
     const judge::Reconciliation pass = cluster::examine(session_.client, subject);
@@ -92,8 +122,10 @@ void watch_status(Context& context, const cluster::Selection& selection, const S
     for (const judge::Subject& subject : report.subjects()) {
       const auto [mirror, is_new] = mirrors.try_emplace(subject.kind, *context.connection().client);
       const std::string ns = selection.all_namespaces ? "" : subject.ref().ns;
-      if (is_new) mirror->second.follow({subject.ref().type, ns});
-      if (is_new) mirror->second.follow({api::types::pod, ns, subject.kind->info().name_label});
+      const std::string& name_label = subject.kind->info().name_label;
+      if (!is_new || subject.is_unasked) continue;
+      mirror->second.follow({subject.ref().type, ns});
+      if (!name_label.empty()) mirror->second.follow({api::types::pod, ns, name_label});
     }
     if (Json data = report.data(); std::exchange(shown, data) != data) {
       const bool redraws = context.prints_text() && context.console().terminal().live_out;
@@ -101,7 +133,7 @@ void watch_status(Context& context, const cluster::Selection& selection, const S
       report.print();
       if (!context.console().out().flush()) return;
     }
-    // A port that opens, or a Lease that is given up, wakes no watch.
+    // A port that opens, a Lease that is given up, and a kind that nobody asked for wake no watch.
     const Duration quiet = std::chrono::seconds(selection.all_namespaces ? 30 : 3);
     for (const Stopwatch waiting; waiting.elapsed() < quiet;) {
       system_runtime().sleep(Duration(300));

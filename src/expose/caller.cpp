@@ -122,8 +122,8 @@ Call Caller::judge(const Answer& answer, const kube::Dial& dial, const kube::Res
 
 bool Caller::is_another_server(const kube::Dial& dial) {
   const std::string path = identity_path(address_.endpoint);
-  // A Service that outlives the resource may rightly lead to its sibling.
-  if (path.empty() || pass_.snapshot().holder) return false;
+  // A Service that outlives the resource may rightly lead to its sibling, and one of several servers to another.
+  if (path.empty() || pass_.snapshot().holder || pass_.servers().active_count() > 1) return false;
   const std::string answering = identity_in(send(dial, {.path = address_.path + path}).response.body);
   if (answering.empty()) return false;
   const std::string ours = identity_in(ask_pod(path).body);

@@ -73,10 +73,13 @@ const model::Endpoint& endpoint_named(const judge::Subject& subject, const std::
   return *found;
 }
 
-void store_in_memory(judge::Subject& subject, const route::RouteConfigs& route_configs) {
+void store_in_memory(judge::Subject& subject, const model::Endpoint& endpoint,
+                     const route::RouteConfigs& route_configs) {
   api::Object& exposer = subject.snapshot.exposer();
-  if (route_configs != route::recorded_configs(exposer.meta))
-    judge::set_annotation(exposer, api::keys::expose, route::encode_configs(route_configs));
+  if (route_configs == route::recorded_configs(exposer.meta)) return;
+  if (const auto& refusal = endpoint.cannot_record)
+    throw Error(Fault::Refused, subject.ref().str(), refusal->cause, refusal->hint);
+  judge::set_annotation(exposer, api::keys::expose, route::encode_configs(route_configs));
 }
 
 }  // namespace
@@ -89,6 +92,11 @@ Intent record_route_config(judge::Subject& subject, const Options& options) {
   if (!options.endpoint) return {};
   const std::vector<model::Endpoint> endpoints = judge::load_workload(subject)->endpoints();
   const model::Endpoint& endpoint = endpoint_named(subject, endpoints, *options.endpoint);
+  if (route::traits_of(endpoint.name).plain_tcp)
+    throw Error(
+        Fault::Refused, subject.ref().str(),
+        fmt::format("{} is plain TCP, which no Ingress or HTTPRoute carries", name_of(endpoint.name)),
+        fmt::format("`{}` needs no route.", subject.ref().command(fmt::format("forward {}", name_of(endpoint.name)))));
   route::RouteConfigs route_configs = route::recorded_configs(subject.snapshot.exposer().meta);
   // Naming the endpoint of one resource takes back its opt-out.
   if (const auto own = route_configs.find(endpoint.name);
@@ -117,7 +125,7 @@ Intent record_route_config(judge::Subject& subject, const Options& options) {
       throw Error(Fault::Refused, subject.ref().str(), lack->cause, lack->hint);
     }
   }
-  store_in_memory(subject, route_configs);
+  store_in_memory(subject, endpoint, route_configs);
   return intent;
 }
 
@@ -126,7 +134,7 @@ void record_removal(judge::Subject& subject, const Options& options) {
   if (options.endpoint) endpoint_named(subject, endpoints, *options.endpoint);
   route::RouteConfigs route_configs = route::recorded_configs(subject.snapshot.exposer().meta);
   for (const model::Endpoint& endpoint : endpoints) {
-    if (!concerns(options, endpoint.name)) continue;
+    if (!concerns(options, endpoint.name) || route::traits_of(endpoint.name).plain_tcp) continue;
     const auto below = route::resolve_config(subject.snapshot, endpoint, {});
     const bool was_opted_out = route_configs.contains(endpoint.name) && !route_configs.at(endpoint.name).enabled;
     const bool is_unread = !subject.snapshot.related->defaults.complete || !subject.snapshot.unread_fields.empty();
@@ -134,7 +142,7 @@ void record_removal(judge::Subject& subject, const Options& options) {
     if ((below && below->route_config.enabled) || was_opted_out || is_unread)
       route_configs[endpoint.name].enabled = false;
   }
-  store_in_memory(subject, route_configs);
+  store_in_memory(subject, endpoints.front(), route_configs);
 }
 
 bool is_declared(const judge::Reconciliation& pass, const Options& options) {

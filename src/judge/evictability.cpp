@@ -16,18 +16,17 @@ bool holds(const api::Object& budget, const api::Pod& pod) {
 
 std::string budget_command(const Reconciliation& pass) {
   const api::Ref& resource = pass.plan.resource;
-  std::vector<std::string> terms;
-  for (const auto& [key, value] : pass.endpoints.front().selector) terms.push_back(key + "=" + value);
   // maxUnavailable needs an owner that can be scaled, which no server has.
   return fmt::format("kubectl create pdb {}-{} -n {} --min-available=1 --selector={}", resource.name,
-                     pass.sets.front().name, resource.ns, text::shell_quote(text::join(terms, ",")));
+                     pass.servers().name, resource.ns,
+                     text::shell_quote(api::label_selector(pass.endpoints.front().selector)));
 }
 
 }  // namespace
 
 std::vector<model::Refusal> unwarned_evictions(const Reconciliation& pass, const std::vector<api::Object>& budgets) {
   const api::Pod* server = pass.server();
-  if (server == nullptr || !server->ready || pass.assessment.activity != model::Activity::Runs ||
+  if (server == nullptr || !server->ready || pass.assessment.activity != model::Activity::Runs || pass.is_delegated() ||
       std::ranges::any_of(budgets, [&](const api::Object& budget) { return holds(budget, *server); }))
     return {};
   const std::string pod = server->ref().brief();
@@ -48,7 +47,7 @@ std::vector<model::Refusal> unwarned_evictions(const Reconciliation& pass, const
     risks.push_back(
         {fmt::format("a cluster autoscaler may evict {} to free its node", pod),
          fmt::format("Annotate the {}'s pod template with {} for the Cluster Autoscaler, or {} for Karpenter.",
-                     pass.sets.front().name, lacking[0], lacking[1])});
+                     pass.servers().name, lacking[0], lacking[1])});
   return risks;
 }
 

@@ -24,14 +24,7 @@ void record_set_aside(api::Object& resource, const Json& fields) {
 }
 
 void put_back(const Json& fields, Json& spec) {
-  for (const auto& [path, value] : json::fields(fields)) {
-    Json* place = &spec;
-    for (const std::string& key : text::split(path, '.')) {
-      if (!place->is_object()) *place = Json::object();
-      place = &(*place)[key];
-    }
-    *place = value;
-  }
+  for (const auto& [path, value] : json::fields(fields)) json::place(spec, path) = value;
 }
 
 /// A file replaces the annotations that came from a file. Those of controllers, and of `kubectl annotate`, stay.
@@ -67,15 +60,9 @@ Json entries_patch(const StringMap& stored, const StringMap& wanted) {
   return patch;
 }
 
-/// An operator that writes the resource back respells its quantities.
+/// An operator that writes the resource back respells its quantities, and drops some zeros.
 bool is_stored_already(const model::Snapshot& snapshot, const Json& spec) {
-  const auto is_respelling = [](const model::Change& change) {
-    const auto amount = Quantity::parse(change.before.value_or(""));
-    return amount && amount == Quantity::parse(change.after.value_or("")) &&
-           text::contains_any(change.field, {".limits", ".requests", ".sizeLimit"});
-  };
-  return snapshot.stored &&
-         std::ranges::all_of(model::changes_between(json::member(snapshot.stored->body, "spec"), spec), is_respelling);
+  return snapshot.stored && model::edits_between(json::member(snapshot.stored->body, "spec"), spec, "spec").empty();
 }
 
 void set_spec(Subject& subject, const model::Import& import, const CrdSchema& schema) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "judge/plan_delegated.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 
@@ -72,7 +73,7 @@ class PodPlanner {
   }
 
   void add_replacements() {
-    const JudgedSet& servers = pass_.sets.front();
+    const JudgedSet& servers = pass_.servers();
     pass_.operator_replaces =
         pass_.assessment.operator_replaces && std::ranges::any_of(pass_.sets, [](const JudgedSet& set) {
           return std::ranges::any_of(set.pods, [](const JudgedPod& judged) {
@@ -89,7 +90,7 @@ class PodPlanner {
   void replace_everything() {
     const std::string because = pass_.operator_replaces
                                     ? pass_.subject->kind->info().operator_name + " replaces every pod"
-                                    : "the " + pass_.sets.front().name + " is replaced";
+                                    : "the " + pass_.servers().name + " is replaced";
     for (const JudgedSet& set : pass_.sets) {
       for (const JudgedPod& judged : set.pods) {
         if (set.wanted == nullptr || !is_replaceable(judged) || (judged.pod->finished() && set.role != Role::Server))
@@ -182,7 +183,7 @@ class PodPlanner {
     } else if (options_.restart) {
       plan_.refusals.push_back(
           {"it runs once, and is never restarted", "To run it again, delete it and create it anew."});
-    } else if (has_stale(pass_.sets.front()) || (!pass_.snapshot().pending_spec.is_null() && pass_.snapshot().stored)) {
+    } else if (has_stale(pass_.servers()) || (!pass_.snapshot().pending_spec.is_null() && pass_.snapshot().stored)) {
       plan_.notes.push_back(
           model::info("the spec was edited after it started. It runs once, so the edit is not drift, and only a "
                       "restart by its own policy would use it"));
@@ -226,7 +227,7 @@ class PodPlanner {
     };
     const bool replaces = any_step([](const model::Step& step) { return step.replaces(); });
     const bool replaces_server =
-        any_step([&](const model::Step& step) { return step.replaces() && step.set == pass_.sets.front().name; });
+        any_step([&](const model::Step& step) { return step.replaces() && step.set == pass_.servers().name; });
     const bool absent = pass_.snapshot().mode == model::OperatorMode::Absent;
     const bool builds =
         absent && (replaces || any_step([](const model::Step& step) { return step.action() == Action::Create; }));
@@ -275,6 +276,7 @@ void plan_pods(Reconciliation& pass, const PlanOptions& options) {
                 fmt::format("has no group \"{}\"{}", options.group, text::suggestion(options.group, names)),
                 names.empty() ? "It has no worker groups." : "Its groups are " + text::join(names) + ".");
   }
+  if (pass.is_delegated()) return plan_delegated(pass, options);
   PodPlanner(pass, options).plan();
 }
 

@@ -164,7 +164,7 @@ Reconciliation reconcile(const Subject& subject, const PlanOptions& options) {
     hold_pods_for_faults(pass);
     pass.endpoints = pass.workload->endpoints();
     pass.sets = judge_pods(pass, stored, options);
-    const bool server_goes = pass.sets.front().stale_count() > 0 && pass.assessment.activity == model::Activity::Runs;
+    const bool server_goes = pass.servers().stale_count() > 0 && pass.assessment.activity == model::Activity::Runs;
     pass.routes =
         route::plan(snapshot, pass.endpoints, server_goes ? route::Outlook::ServerGoes : route::Outlook::ServerStays);
     ask_for_dry_runs(pass, stored);
@@ -179,7 +179,7 @@ void add_login_edits(Subject& subject) {
   naming_errors(subject, [&] {
     const auto workload = subject.kind->load(subject.snapshot);
     if (route::wants_token_login(subject.snapshot, workload->endpoints()))
-      edit_spec(subject, workload->with_token_login().spec);
+      edit_spec(subject, workload->rolling()->with_token_login().spec);
   });
 }
 

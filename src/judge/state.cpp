@@ -14,7 +14,7 @@ using MaybeStanding = std::optional<Standing>;
 constexpr std::chrono::minutes time_to_start(3);
 
 std::string last_server(const Reconciliation& pass) {
-  const std::vector<JudgedPod>& servers = pass.sets.front().pods;
+  const std::vector<JudgedPod>& servers = pass.servers().pods;
   const auto last =
       std::ranges::max_element(servers, {}, [](const JudgedPod& judged) { return judged.pod->meta.created; });
   return last == servers.end() ? "" : last->pod->meta.name;
@@ -32,15 +32,48 @@ MaybeStanding by_lifecycle(const Reconciliation& pass) {
   const auto& lifecycle = pass.assessment.lifecycle;
   if (!lifecycle) return std::nullopt;
   if (lifecycle->progress == model::Progress::Succeeded) return Standing{State::Succeeded, lifecycle->message};
-  if (lifecycle->progress == model::Progress::Failed)
+  if (lifecycle->progress == model::Progress::Failed && !pass.is_delegated())
     return Standing{State::Failed, lifecycle->message, last_server(pass)};
   if (pass.assessment.activity == model::Activity::Batch && lifecycle->progress == model::Progress::Running)
     return Standing{State::Running, "the job runs"};
   return std::nullopt;
 }
 
+MaybeStanding by_setback(const Reconciliation& pass) {
+  using Kind = model::Setback::Kind;
+  const auto& delegation = pass.assessment.delegation;
+  if (!delegation) return std::nullopt;
+  if (const auto& setback = delegation->setback) {
+    const bool is_up = pass.server() != nullptr && pass.server()->ready;
+    if (setback->kind == Kind::Ignored) return Standing{State::Stale, setback->cause};
+    const bool is_down = setback->kind == Kind::Final && (!is_up || pass.assessment.lifecycle);
+    return Standing{is_down ? State::Failed : State::Degraded, setback->cause, is_up ? "" : last_server(pass)};
+  }
+  if (pass.assessment.activity != model::Activity::Scheduled) return std::nullopt;
+  return delegation->outlook.empty() ? Standing{State::Pending, "waiting for " + delegation->awaited}
+                                     : Standing{State::Scheduled, delegation->outlook};
+}
+
+/// The server is up, and the controller may be at work behind it.
+MaybeStanding by_controller(const Reconciliation& pass) {
+  const auto& delegation = pass.assessment.delegation;
+  if (!delegation) return std::nullopt;
+  for (const JudgedSet& set : pass.sets) {
+    for (const JudgedPod& judged : set.pods) {
+      const api::Pod& pod = *judged.pod;
+      if (const auto trouble = trouble_of(pod); trouble && pod.active() && !pod.ready && !judged.stale())
+        return Standing{State::Degraded, pod.meta.name + ": " + trouble->cause, pod.meta.name};
+    }
+  }
+  if (const auto& lifecycle = pass.assessment.lifecycle)
+    return Standing{State::Starting, "the job is " + lifecycle->state, pass.server()->meta.name};
+  if (delegation->awaited.empty()) return std::nullopt;
+  return Standing{pass.servers().stale_count() > 0 ? State::RollingOut : State::Starting,
+                  "waiting for " + delegation->awaited, pass.server()->meta.name};
+}
+
 MaybeStanding by_server(const Reconciliation& pass, const Signs& signs) {
-  const JudgedSet& servers = pass.sets.front();
+  const JudgedSet& servers = pass.servers();
   const api::Pod* server = pass.server();
   const Time now = pass.snapshot().now;
   if (server == nullptr) {
@@ -68,7 +101,7 @@ MaybeStanding by_server(const Reconciliation& pass, const Signs& signs) {
 MaybeStanding by_members(const Reconciliation& pass) {
   const bool young = pass.snapshot().now - pass.server()->meta.created < time_to_start;
   for (const JudgedSet& set : pass.sets) {
-    if (set.ready_count() >= set.wanted_count()) continue;
+    if (set.ready_count() >= set.wanted_count() || !pass.needs_all_ready(set)) continue;
     for (const JudgedPod& judged : set.pods) {
       if (const auto trouble = trouble_of(*judged.pod); trouble && judged.pod->active())
         return Standing{State::Degraded, judged.pod->meta.name + ": " + trouble->cause, judged.pod->meta.name};
@@ -104,7 +137,9 @@ MaybeStanding by_plan(const Reconciliation& pass) {
 Standing standing_of(const Reconciliation& pass, const Signs& signs) {
   MaybeStanding found = by_lifecycle(pass);
   if (!signs.lease_holder.empty()) found = {State::RollingOut, "by " + signs.lease_holder};
+  if (!found) found = by_setback(pass);
   if (!found) found = by_server(pass, signs);
+  if (!found) found = by_controller(pass);
   if (!found) found = by_members(pass);
   if (!found) found = by_losses(signs);
   if (!found) found = by_plan(pass);
@@ -114,8 +149,8 @@ Standing standing_of(const Reconciliation& pass, const Signs& signs) {
 }
 
 std::string_view name_of(State state) {
-  constexpr std::array names{"Pending",    "Starting", "Serving",   "Degraded", "Stale",
-                             "RollingOut", "Failed",   "Suspended", "Running",  "Succeeded"};
+  constexpr std::array names{"Pending", "Starting",  "Serving", "Degraded",  "Stale",    "RollingOut",
+                             "Failed",  "Suspended", "Running", "Succeeded", "Scheduled"};
   return names.at(static_cast<std::size_t>(state));
 }
 

@@ -38,6 +38,12 @@ void add_reason(JudgedPod& judged, const std::string& reason, Verdict verdict = 
   if (judged.verdict != Verdict::Differs) judged.verdict = verdict;
 }
 
+void take_controllers_word(JudgedSet& set) {
+  for (JudgedPod& judged : set.pods) {
+    if (!judged.member->must_go.empty()) add_reason(judged, judged.member->must_go);
+  }
+}
+
 class Judge {
  public:
   Judge(const Reconciliation& pass, const Reconciliation* stored, const PlanOptions& options)
@@ -53,14 +59,16 @@ class Judge {
     std::vector<JudgedSet> sets;
     for (const model::PodSet& set : pass_.assessment.sets) sets.push_back(hear(set));
     for (JudgedSet& set : sets) {
-      if (set.role == Role::Executor) {
+      if (pass_.is_delegated()) {
+        take_controllers_word(set);
+      } else if (set.role == Role::Executor) {
         judge_executors(set, sets.front());
       } else {
         const Stamp wanted = set.wanted != nullptr ? Stamp::of(*set.wanted) : Stamp();
         for (JudgedPod& judged : set.pods) judge_pod(set, wanted, judged);
       }
     }
-    if (pass_.snapshot().follows_references) follow_references(sets);
+    if (pass_.snapshot().follows_references && !pass_.is_delegated()) follow_references(sets);
     return sets;
   }
 

@@ -70,7 +70,10 @@ class Follower {
     const bool runs_on = status->phase == api::ContainerPhase::Running && !pod->meta.deleting &&
                          since_end_.exceeded(std::chrono::seconds(5));
     if (!is_whole_ || runs_on) read(false);
-    return !is_whole_ || !pod->finished();
+    // A job's container may end in a pod that lives on.
+    const bool is_done =
+        pod->finished() || (status->phase == api::ContainerPhase::Terminated && is_over(sighting->pass));
+    return !is_whole_ || !is_done;
   }
 
   void catch_up_with_restart(int restarts) {
@@ -145,14 +148,6 @@ class Follower {
   std::atomic<bool> has_ended_ = false;
   std::unique_ptr<Task> task_;  // Last, so that it ends first.
 };
-
-bool is_over(const judge::Reconciliation& pass) {
-  const auto& lifecycle = pass.assessment.lifecycle;
-  if (!lifecycle || pass.assessment.activity != model::Activity::Batch) return false;
-  const bool has_stopped =
-      lifecycle->progress == model::Progress::Succeeded || lifecycle->progress == model::Progress::Failed;
-  return lifecycle->ended || (has_stopped && !pass.may_restart());
-}
 
 /// Keeps a follower on each chosen pod.
 class Following {

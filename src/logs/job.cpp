@@ -19,7 +19,7 @@ class JobReader {
         options_(options),
         reader_(reader),
         access_(session.client),
-        source_{pass.server()->ref(), pass.server()->meta.uid, pass.sets.front().name},
+        source_{pass.server()->ref(), pass.server()->meta.uid, pass.servers().name},
         holds_back_(options.tail.has_value()) {}
 
   void run() {
@@ -116,7 +116,7 @@ void read_job(const cluster::Session& session, const judge::Subject& subject, co
   const judge::Reconciliation pass = judge::reconcile(subject);
   if (pass.server() == nullptr)
     throw Error(Fault::NotFound, subject.ref().str(),
-                fmt::format("has no {} pod, and a job's log goes with it", pass.sets.front().name));
+                fmt::format("has no {} pod, and a job's log goes with it", pass.servers().name));
   JobReader(session, pass, options, reader).run();
 }
 

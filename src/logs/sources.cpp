@@ -51,6 +51,14 @@ std::vector<Source> sources_in(const judge::Reconciliation& pass, const Options&
   return sources;
 }
 
+bool is_over(const judge::Reconciliation& pass) {
+  const auto& lifecycle = pass.assessment.lifecycle;
+  if (!lifecycle || pass.assessment.activity != model::Activity::Batch) return false;
+  const bool has_stopped =
+      lifecycle->progress == model::Progress::Succeeded || lifecycle->progress == model::Progress::Failed;
+  return lifecycle->ended || (has_stopped && !pass.may_restart());
+}
+
 Error no_pods(const judge::Reconciliation& pass) {
   return {Fault::NotFound, pass.plan.resource.str(), "has no such pod with a log",
           fmt::format("`{}` says why, and --follow waits for one.", pass.plan.resource.command("status"))};

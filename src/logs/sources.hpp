@@ -10,6 +10,8 @@ inline constexpr Duration longest_download = std::chrono::hours(1);
 void check_choice(const judge::Reconciliation& pass, const Options& options);
 /// The server's first, and older pods before newer.
 std::vector<Source> sources_in(const judge::Reconciliation& pass, const Options& options);
+/// Whether its job has ended, so that no new pod will come.
+bool is_over(const judge::Reconciliation& pass);
 /// Says why there are none.
 Error no_pods(const judge::Reconciliation& pass);
 

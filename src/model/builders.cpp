@@ -84,6 +84,22 @@ std::optional<std::array<int, 3>> parse_version(std::string_view text) {
   return version;
 }
 
+std::vector<PodSet> sets_of(const Desired& desired, const std::vector<api::Pod>& pods,
+                            const std::function<std::string(const api::Pod&)>& set_of) {
+  std::vector<PodSet> sets;
+  for (const PodTemplate& wanted : desired.pods) sets.push_back({wanted.set});
+  for (const api::Pod& pod : pods) {
+    const std::string name = set_of(pod);
+    if (name.empty()) continue;
+    const auto set = std::ranges::find(sets, name, &PodSet::name);
+    (set != sets.end() ? *set : sets.emplace_back(PodSet{name})).members.push_back({&pod});
+  }
+  for (PodSet& set : sets)
+    std::ranges::sort(set.members, std::greater(),
+                      [](const Member& member) { return std::tie(member.pod->meta.created, member.pod->meta.name); });
+  return sets;
+}
+
 bool is_tracking_key(std::string_view key) {
   return text::starts_with_any(
              key, {api::keys::prefix, "kubectl.kubernetes.io/", "meta.helm.sh/", "helm.sh/", "argocd.argoproj.io/",

@@ -41,12 +41,12 @@ std::string_view name_of(LoginMethod method) {
 }
 
 std::string_view name_of(EndpointName name) {
-  constexpr std::array names{"connect", "ui", "dashboard", "client", "serve"};
+  constexpr std::array names{"connect", "ui", "dashboard", "client", "serve", "thrift"};
   return names.at(static_cast<std::size_t>(name));
 }
 
 std::optional<EndpointName> parse_endpoint(std::string_view name) {
-  for (const EndpointName endpoint : all_endpoints) {
+  for (const EndpointName endpoint : routable_endpoints) {
     if (name_of(endpoint) == name) return endpoint;
   }
   return std::nullopt;

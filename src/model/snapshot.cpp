@@ -28,6 +28,11 @@ void Snapshot::set_pods(std::vector<api::Pod> labelled) {
   std::erase_if(pods, stands_in);
 }
 
+const api::Object* Snapshot::child(const api::Type& type, const std::string& name) const {
+  const auto found = children.find({type, resource.meta.ns, name});
+  return found != children.end() && found->second ? &*found->second : nullptr;
+}
+
 const api::Pod* Snapshot::find_pod(std::string_view uid) const {
   for (const std::vector<api::Pod>* some : {&pods, &stand_in.pods}) {
     const auto found = std::ranges::find_if(*some, [&](const api::Pod& pod) { return pod.meta.uid == uid; });

@@ -5,6 +5,14 @@
 
 namespace sparkops::rollout {
 
+namespace {
+
+bool renews(const judge::Reconciliation& pass) {
+  return pass.is_delegated() && pass.assessment.delegation->renews;
+}
+
+}  // namespace
+
 std::vector<Departure> departures(const judge::Reconciliation& pass) {
   std::vector<Departure> found;
   for (const model::Step& step : pass.plan.steps) {
@@ -39,12 +47,13 @@ std::set<std::string> changing_sets(const judge::Reconciliation& pass) {
     if (step.replaces() || (step.part == model::Part::Pods && step.action() == model::Action::Create))
       names.insert(step.set);
   }
-  if (!names.contains(pass.sets.front().name)) return names;
+  if (!names.contains(pass.servers().name) && !renews(pass)) return names;
   for (const model::PodTemplate& pods : pass.desired.pods) names.insert(pods.set);
   return names;
 }
 
-bool replaces_running_pod(const judge::Reconciliation& pass) {
+bool is_worth_a_trial(const judge::Reconciliation& pass) {
+  if (renews(pass) && pass.snapshot().stored) return true;
   return std::ranges::any_of(departures(pass), [](const Departure& departure) {
     return departure.step->replaces() && departure.pod->phase == api::PodPhase::Running;
   });

@@ -21,8 +21,8 @@ const api::Pod* replaced_server(const judge::Reconciliation& pass);
 
 /// The sets that get new pods: those replaced or created, and with a new server all of them.
 std::set<std::string> changing_sets(const judge::Reconciliation& pass);
-/// Whether it replaces a pod that runs, which is when a trial is worth its time.
-bool replaces_running_pod(const judge::Reconciliation& pass);
+/// Whether it replaces a pod that runs, or hands a controller a spec for new ones.
+bool is_worth_a_trial(const judge::Reconciliation& pass);
 bool stores_resource(const model::Plan& plan);
 bool has_steps_to_take(const model::Plan& plan);
 

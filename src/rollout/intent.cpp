@@ -11,6 +11,25 @@
 
 namespace sparkops::rollout {
 
+namespace {
+
+template <typename Edit>
+model::SpecEdit edited(const judge::Subject& subject, const Edit& edit) {
+  const auto workload = judge::load_workload(subject);
+  if (workload->rolling() == nullptr)
+    throw Error(Fault::Refused, subject.ref().str(), "it runs once, and has no rollouts",
+                "To run it again, delete it and create it anew.");
+  return edit(*workload->rolling());
+}
+
+/// Empty where the pods are marked instead, or the plan refuses.
+std::optional<model::SpecEdit> restart_by_spec(const judge::Subject& subject, Time time) {
+  const auto workload = judge::load_workload(subject);
+  return workload->rolling() != nullptr ? workload->rolling()->with_restart(time) : std::nullopt;
+}
+
+}  // namespace
+
 Intent intend(const cluster::Session& session, judge::Subject subject, const Options& options,
               std::optional<Revision> undo) {
   Intent intent{.subject = std::move(subject)};
@@ -25,11 +44,12 @@ Intent intend(const cluster::Session& session, judge::Subject subject, const Opt
     if (undo->spec.is_null()) {
       StringMap images = undo->images;
       std::erase_if(images, [&](const auto& image) { return !group.empty() && image.first != group; });
-      apply_edit(judge::load_workload(wanted)->with_images(images));
+      apply_edit(edited(wanted, [&](const model::Rolling& rolling) { return rolling.with_images(images); }));
       intent.notes.push_back(model::warning(fmt::format(
           "revision {} was not rolled out by this plugin, so only its images are known and put back", undo->number)));
     } else if (!group.empty()) {
-      apply_edit(judge::load_workload(wanted)->with_set_from(undo->spec, group));
+      apply_edit(
+          edited(wanted, [&](const model::Rolling& rolling) { return rolling.with_set_from(undo->spec, group); }));
     } else {
       judge::import_spec(wanted, undo->spec, cluster::published_schema(session.client, wanted.ref().type));
     }
@@ -38,9 +58,12 @@ Intent intend(const cluster::Session& session, judge::Subject subject, const Opt
     intent.undo = std::move(undo);
   } else if (!options.image.empty()) {
     intent.cause = "rollout --image " + options.image;
-    apply_edit(judge::load_workload(wanted)->with_image(options.image, options.plan.group));
+    apply_edit(edited(
+        wanted, [&](const model::Rolling& rolling) { return rolling.with_image(options.image, options.plan.group); }));
   }
   if (options.plan.restart) intent.cause = options.rotate_token ? "rollout restart --rotate-token" : "rollout restart";
+  if (auto restart = options.plan.restart ? restart_by_spec(wanted, options.started) : std::nullopt)
+    apply_edit(std::move(*restart));
   // Last, so that neither an undo nor a file takes away a login that a route relies on.
   judge::add_login_edits(wanted);
   if (options.rotate_token)

@@ -11,6 +11,7 @@ std::string Address::url() const {
   if (endpoint == model::EndpointName::Connect)
     return fmt::format("sc://{}:{}{}", name, port, tls ? "/;use_ssl=true" : "");
   if (endpoint == model::EndpointName::Client) return fmt::format("ray://{}:{}", name, port);
+  if (endpoint == model::EndpointName::Thrift) return fmt::format("jdbc:hive2://{}:{}/", name, port);
   const std::string authority = port == (tls ? 443 : 80) ? name : fmt::format("{}:{}", name, port);
   return fmt::format("{}://{}{}{}", tls ? "https" : "http", authority, path,
                      path.empty() ? "" : "/" + traits_of(endpoint).landing.value_or(""));

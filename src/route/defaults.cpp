@@ -75,7 +75,7 @@ void apply_default(const std::string& key, const std::string& value, model::Rout
 
 std::vector<std::string> default_keys() {
   std::vector<std::string> keys;
-  for (const model::EndpointName endpoint : model::all_endpoints) {
+  for (const model::EndpointName endpoint : model::routable_endpoints) {
     for (const char* field : default_fields) keys.push_back(fmt::format("{}.{}", name_of(endpoint), field));
   }
   return keys;

@@ -12,7 +12,9 @@ namespace sparkops::route {
 
 std::string Request::name() const {
   constexpr std::size_t room_for_suffixes = 52;
-  return api::fitted_name(fmt::format("{}-sparkops-{}", snapshot.exposer().meta.name, name_of(endpoint.name)),
+  const api::Object& exposer = snapshot.exposer();
+  const std::string group = exposer.type.is_namesake ? "-" + text::cut(exposer.type.group, '.').first : "";
+  return api::fitted_name(fmt::format("{}{}-sparkops-{}", exposer.meta.name, group, name_of(endpoint.name)),
                           room_for_suffixes);
 }
 

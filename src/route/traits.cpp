@@ -14,7 +14,8 @@ const Traits& traits_of(model::EndpointName endpoint) {
       {model::EndpointName::Dashboard,
        {.runs_code = true, .websockets = true, .health_path = "/api/gcs_healthz", .landing = ""}},
       {model::EndpointName::Client, {.grpc = true, .runs_code = true, .streams_requests = true}},
-      {model::EndpointName::Serve, {.websockets = true, .health_path = "/-/healthz"}}};
+      {model::EndpointName::Serve, {.websockets = true, .health_path = "/-/healthz"}},
+      {model::EndpointName::Thrift, {.plain_tcp = true, .runs_code = true}}};
   return traits.at(endpoint);
 }
 

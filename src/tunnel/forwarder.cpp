@@ -24,7 +24,7 @@ Destination destination_in(const judge::Reconciliation& pass, model::EndpointNam
   const auto endpoint = std::ranges::find(pass.endpoints, name, &model::Endpoint::name);
   const api::Pod* server = pass.serving_pod();
   if (endpoint == pass.endpoints.end()) return {.lacking = fmt::format("there is no {} endpoint", name_of(name))};
-  if (server == nullptr) return {.lacking = fmt::format("there is no {} pod", pass.sets.front().name)};
+  if (server == nullptr) return {.lacking = fmt::format("there is no {} pod", pass.servers().name)};
   if (server->phase != api::PodPhase::Running)
     return {.lacking = fmt::format("{} is {}", server->ref().brief(), judge::pod_condition(*server))};
   return {server->ref(), server->meta.uid, endpoint->port, server->ready};

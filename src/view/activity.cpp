@@ -28,10 +28,9 @@ std::string what_is_awaited(const Activity& activity) {
   return activity.work.items.empty() ? "nothing" : text::join(activity.work.items);
 }
 
-/// Only sessions are ended unasked.
 std::string what_is_ended(const Activity& activity) {
   if (!activity.is_rolled) return "nothing";
-  const auto count = std::ranges::count(activity.work.uses, false, &model::Use::awaited);
+  const auto count = std::ranges::count(activity.work.uses, model::UseType::Session, &model::Use::type);
   if (std::ranges::count(activity.work.unlisted, model::UseType::Session, &model::Unlisted::type) > 0)
     return "an unknown number of sessions";
   return count == 0 ? "no session" : text::count(static_cast<std::size_t>(count), "session");

@@ -64,6 +64,7 @@ std::string folded_fields_of(const model::Plan& plan) {
     for (const model::Change& change : step->changes) {
       if (change.before) lines += fmt::format("- {}: {}\n", flat(change.field), flat(*change.before));
       if (change.after) lines += fmt::format("+ {}: {}\n", flat(change.field), flat(*change.after));
+      if (!change.effect.empty()) lines += fmt::format("# {}\n", flat(change.effect));
       ++count;
     }
   }

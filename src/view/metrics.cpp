@@ -32,7 +32,7 @@ std::string Metrics::text(const std::vector<kube::RequestCount>& requests, int e
     out += fmt::format("sparkops_{}{} {}\n", name, labels.empty() ? "" : "{" + labels + "}", value);
   };
   const auto about = [](const api::Ref& ref) {
-    return fmt::format(R"(kind="{}",namespace="{}",name="{}")", ref.type.kind, ref.ns, ref.name);
+    return fmt::format(R"(kind="{}",namespace="{}",name="{}")", ref.type.name(), ref.ns, ref.name);
   };
   const auto seconds = [](Duration duration) { return std::chrono::duration<double>(duration).count(); };
 

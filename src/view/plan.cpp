@@ -33,6 +33,7 @@ Json change_data(const model::Change& change) {
                {"before", change.before ? Json(*change.before) : Json()},
                {"after", change.after ? Json(*change.after) : Json()}};
   if (!change.evidence.empty()) data["evidence"] = change.evidence;
+  if (!change.effect.empty()) data["effect"] = change.effect;
   return data;
 }
 
@@ -89,6 +90,7 @@ void print_change(const Console& console, const model::Change& change, Evidence 
                 << (change.after ? console.paint(Colour::Green, one_line(*change.after))
                                  : console.paint(Colour::Dim, "(none)"))
                 << '\n';
+  if (!change.effect.empty()) console.out() << "        " << console.paint(Colour::Yellow, change.effect) << '\n';
   if (evidence == Evidence::Shown && !change.evidence.empty())
     console.out() << "        " << console.paint(Colour::Dim, "evidence: " + change.evidence) << '\n';
 }
@@ -124,7 +126,7 @@ void Totals::add(const model::Plan& plan) {
 }
 
 Json ref_data(const api::Ref& ref) {
-  return {{"kind", ref.type.kind}, {"namespace", ref.ns}, {"name", ref.name}};
+  return {{"apiVersion", ref.type.api_version()}, {"kind", ref.type.kind}, {"namespace", ref.ns}, {"name", ref.name}};
 }
 
 Json doubts_data(const std::vector<model::Doubt>& doubts) {

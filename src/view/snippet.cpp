@@ -65,6 +65,8 @@ Snippet snippet_for(const route::Address& address, const std::string& ns) {
       return {Language::Shell, shell_login(address.endpoint, token) +
                                    fmt::format("ray job submit --address {} -- python -c 'import ray; ray.init()'",
                                                text::shell_quote(url))};
+    case EndpointName::Thrift:
+      return {Language::Shell, "beeline -u " + text::shell_quote(url)};
     default:
       return {Language::Shell, "curl -L " + text::shell_quote(url)};
   }

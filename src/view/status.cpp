@@ -16,7 +16,8 @@ namespace {
 using judge::State;
 
 Colour colour_of(State state) {
-  if (state == State::Serving || state == State::Running || state == State::Succeeded) return Colour::Green;
+  if (state == State::Serving || state == State::Running || state == State::Succeeded || state == State::Scheduled)
+    return Colour::Green;
   return state == State::Failed || state == State::Degraded ? Colour::Red : Colour::Yellow;
 }
 
@@ -87,6 +88,12 @@ Json diagnosis_data(const Status& status) {
   return data;
 }
 
+void print_heading(const Console& console, const Status& status) {
+  console.out() << console.paint(Colour::Bold, status.resource.brief()) << " in " << status.resource.ns << ": "
+                << console.paint(colour_of(status.standing.state), name_of(status.standing.state)) << " ("
+                << console.paint(Colour::Plain, redact::text(status.standing.reason)) << ")\n";
+}
+
 std::string describe(const expose::Proof& proof) {
   return proof.verdict == expose::Verdict::Broken
              ? fmt::format("broken at the {}: {}", name_of(proof.hop), proof.detail)
@@ -105,6 +112,7 @@ Status status_of(const judge::Reconciliation& pass, const judge::Signs& signs, D
                 .doubts = pass.plan.doubts,
                 .outdated = outdated_in(pass.snapshot()),
                 .lifecycle = pass.assessment.lifecycle,
+                .details = pass.assessment.details,
                 .notes = pass.plan.notes,
                 .now = pass.snapshot().now};
   status.diagnosis = cluster::advise(pass, status.standing);
@@ -167,6 +175,8 @@ Json status_data(const Status& status) {
                               {"finished", group.finished},
                               {"pods", std::move(pods)}});
   }
+  if (status.parent) data["parent"] = ref_data(*status.parent);
+  for (const model::Detail& detail : status.details) data["details"][detail.name] = redact::text(detail.value);
   if (!status.lifecycle) return data;
   data["application"] = {
       {"state", status.lifecycle->state}, {"attempt", status.lifecycle->attempt}, {"transitions", Json::array()}};
@@ -179,9 +189,7 @@ Json status_data(const Status& status) {
 }
 
 void print_status_tree(const Console& console, const Status& status) {
-  console.out() << console.paint(Colour::Bold, status.resource.brief()) << " in " << status.resource.ns << ": "
-                << console.paint(colour_of(status.standing.state), name_of(status.standing.state)) << " ("
-                << console.paint(Colour::Plain, redact::text(status.standing.reason)) << ")\n";
+  print_heading(console, status);
   Table facts = rows_of(status.diagnosis);
   facts.insert(facts.end(), {{"operator", std::string(name_of(status.mode))}, {"drift", drift_of(status)}});
   for (const Status::Outdated& one : status.outdated) facts.push_back({"outdated", {one.text, Colour::Yellow}});
@@ -190,6 +198,7 @@ void print_status_tree(const Console& console, const Status& status) {
     facts.push_back({std::string(name_of(address.endpoint)),
                      fmt::format("{} (login: {}{})", address.url(), name_of(address.login.method), state)});
   }
+  for (const model::Detail& detail : status.details) facts.push_back({detail.name, redact::text(detail.value)});
   if (status.lifecycle) {
     facts.push_back({"application", fmt::format("{}, attempt {}", status.lifecycle->state, status.lifecycle->attempt)});
     for (const auto& transition : status.lifecycle->transitions)
@@ -216,6 +225,12 @@ void print_status_tree(const Console& console, const Status& status) {
   console.out().flush();
 }
 
+void print_child_status(const Console& console, const Status& status) {
+  console.out() << "  ↳ ";
+  print_heading(console, status);
+  print_table(console, rows_of(status.diagnosis), "      ");
+}
+
 void print_status_table(const Console& console, const std::vector<Status>& statuses) {
   Table rows{{"NAMESPACE", "NAME", "STATE", "OPERATOR", "READY", "STALE", "ADDRESSES", "REASON"}};
   for (const Status& status : statuses) {
@@ -229,7 +244,7 @@ void print_status_table(const Console& console, const std::vector<Status>& statu
     for (const expose::ProvenAddress& proven : status.addresses)
       urls.push_back(proven.address.url() + (proven.proof ? fmt::format("({})", name_of(proven.proof->verdict)) : ""));
     rows.push_back({status.resource.ns,
-                    status.resource.brief(),
+                    (status.parent ? "↳ " : "") + status.resource.brief(),
                     {std::string(name_of(status.standing.state)), colour_of(status.standing.state)},
                     std::string(name_of(status.mode)),
                     fmt::format("{}/{}", ready, wanted),

@@ -1,7 +1,7 @@
 #include "sparkops/kinds/apache.hpp"
 #include "kinds/apache/lifecycle.hpp"
-#include "kinds/apache/properties.hpp"
 #include "sparkops/cluster/observe.hpp"
+#include "sparkops/kinds/spark/properties.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
 
@@ -110,7 +110,7 @@ TEST(ApacheProperties, ReadBackWhatIsWritten) {
   std::mt19937 random(7);
   for (int round = 0; round < 1000; ++round) {
     const spark::Conf conf{{"k" + awkward_text(random), awkward_text(random)}};
-    ASSERT_EQ(apache::parse_properties(apache::write_properties(conf)), conf);
+    ASSERT_EQ(spark::parse_properties(spark::write_properties(conf)), conf);
   }
 }
 

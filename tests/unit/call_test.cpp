@@ -43,7 +43,7 @@ TEST(Answers, AreTheServersOnlyInItsOwnWords) {
   EXPECT_EQ(judged(Client, denied("Jwt is missing"), token), Is::Gate);
   EXPECT_EQ(judged(Dashboard, {.status = 401, .body = "Unauthorized: Missing authentication token"}, token),
             Is::Server);
-  for (const model::EndpointName endpoint : model::all_endpoints) {
+  for (const model::EndpointName endpoint : model::routable_endpoints) {
     EXPECT_EQ(judged(endpoint, {.status = 403, .body = "Forbidden"}, token), Is::Gate);
     EXPECT_EQ(judged(endpoint, {.status = 200, .body = R"(<link href="/static/shop.css">)"}), Is::Wrong);
     EXPECT_EQ(judged(endpoint, redirect_to("https://a.test/any")), Is::ToHttps);

@@ -88,7 +88,7 @@ TEST(ConnectCases, ShadowedImageAndKeptExecutors) {
   EXPECT_TRUE(pass.plan.in_sync());
   EXPECT_THAT(remarks_of(pass.plan), HasSubstr("shadows spec.image"));
   EXPECT_EQ(pass.sets[1].finished_count(), 1);
-  EXPECT_THAT(pass.workload->with_image("new:1", "").spec.dump(), Not(HasSubstr("-r7")));
+  EXPECT_THAT(pass.workload->rolling()->with_image("new:1", "").spec.dump(), Not(HasSubstr("-r7")));
 }
 
 TEST(ConnectCases, ShellCharactersAndSecrets) {
@@ -166,7 +166,7 @@ TEST(ConnectTrial, KeepsTheEventLogAndOverwritesNone) {
   patch_spec(subject,
              yaml("{sparkConf: {spark.eventLog.dir: /logs, spark.eventLog.overwrite: 'true', spark.app.id: live}}"));
   const auto workload = judge::load_workload(subject);
-  const std::string trial = workload->trials(workload->render(), {"server"}).server.dump();
+  const std::string trial = workload->rolling()->trials(workload->render(), {"server"}).server.dump();
   EXPECT_THAT(trial, HasSubstr("spark.eventLog.dir=/logs"));
   EXPECT_THAT(trial, Not(HasSubstr("spark.eventLog.overwrite")));
   EXPECT_THAT(trial, Not(HasSubstr("spark.app.id")));

@@ -14,7 +14,7 @@ judge::Subject ray_case(const std::string& file, std::string_view name = {}) {
 }
 
 void set_ray_image(judge::Subject& subject, const std::string& group = {}) {
-  judge::edit_spec(subject, judge::load_workload(subject)->with_image("other:1", group).spec);
+  judge::edit_spec(subject, judge::load_workload(subject)->rolling()->with_image("other:1", group).spec);
 }
 
 std::vector<int> waves_of(const model::Plan& plan) {
@@ -72,7 +72,8 @@ TEST(RayCases, GitOpsAndTheAutoscaler) {
   shared.snapshot.pods.push_back(shared.snapshot.pods.back());
   EXPECT_TRUE(judge::reconcile(shared).plan.in_sync());
   EXPECT_THAT(remarks_of(judge::reconcile(shared).plan), HasSubstr("group gpu is on 2.49.2"));
-  EXPECT_THAT(judge::load_workload(shared)->with_image("other:1", "").notes.at(0).text, HasSubstr("group gpu stays"));
+  EXPECT_THAT(judge::load_workload(shared)->rolling()->with_image("other:1", "").notes.at(0).text,
+              HasSubstr("group gpu stays"));
   route_config(shared, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
   EXPECT_THAT(judge::reconcile(shared).routes.objects.back().body.dump(),
               Not(::testing::AnyOf(HasSubstr("argocd"), HasSubstr("shared-head-ingress"))));
@@ -141,7 +142,7 @@ TEST(RayImport, NeverStoresAnIngressThatWouldLoseItsHost) {
 TEST(RayEdits, PutOneSetBackAtItsPresentScale) {
   judge::Subject subject = running_example(ray::kind(), "ray");
   const Json earlier = subject.snapshot.spec();
-  Json spec = judge::load_workload(subject)->with_image("rayproject/ray:2.55.0", "").spec;
+  Json spec = judge::load_workload(subject)->rolling()->with_image("rayproject/ray:2.55.0", "").spec;
   spec["workerGroupSpecs"][0]["replicas"] = 4;
   spec["workerGroupSpecs"].push_back(spec["workerGroupSpecs"][0]);
   spec["workerGroupSpecs"][1]["groupName"] = "added";
@@ -150,32 +151,32 @@ TEST(RayEdits, PutOneSetBackAtItsPresentScale) {
 
   Json wanted = spec;
   wanted["workerGroupSpecs"][0]["template"] = earlier["workerGroupSpecs"][0]["template"];
-  EXPECT_EQ(workload->with_set_from(earlier, "cpu").spec, wanted);
+  EXPECT_EQ(workload->rolling()->with_set_from(earlier, "cpu").spec, wanted);
   wanted = spec;
   wanted.update({{"headGroupSpec", earlier["headGroupSpec"]}, {"rayVersion", "2.54.0"}});
-  EXPECT_EQ(workload->with_set_from(earlier, "head").spec, wanted);
+  EXPECT_EQ(workload->rolling()->with_set_from(earlier, "head").spec, wanted);
   wanted = spec;
   wanted["workerGroupSpecs"].erase(1);
-  EXPECT_EQ(workload->with_set_from(earlier, "added").spec, wanted);
+  EXPECT_EQ(workload->rolling()->with_set_from(earlier, "added").spec, wanted);
 }
 
 TEST(RayVersion, MovesWithATagThatIsOne) {
   judge::Subject subject = running_example(ray::kind(), "ray");
   const auto version_after = [&](const std::string& image, const std::string& group = {}) {
-    return json::text(judge::load_workload(subject)->with_image(image, group).spec, "rayVersion");
+    return json::text(judge::load_workload(subject)->rolling()->with_image(image, group).spec, "rayVersion");
   };
   EXPECT_EQ(version_after("rayproject/ray:2.52.1-py311"), "2.52.1");
   EXPECT_EQ(version_after("rayproject/ray:2.52.1", "cpu"), "2.54.0");
   EXPECT_EQ(version_after("corp/ray:1.7.0"), "2.54.0");
-  patch_spec(subject, judge::load_workload(subject)->with_image("corp/ml:2.54.0", "").spec);
+  patch_spec(subject, judge::load_workload(subject)->rolling()->with_image("corp/ml:2.54.0", "").spec);
   EXPECT_EQ(version_after("corp/ml:2.50.0"), "2.50.0");
 }
 
 TEST(RayVersion, StopsAnImageThatLacksWhatItPromises) {
   const judge::Subject subject = running_example(ray::kind(), "ray");
   const auto workload = judge::load_workload(subject);
-  EXPECT_FALSE(workload->judge_images({{"head", "corp/ml:new", "versions 2.53.0 3.11.2"}}));
-  EXPECT_THAT(workload->judge_images({{"head", "corp/ml:old", "versions 2.52.1 3.11.2"}}).value().hint,
+  EXPECT_FALSE(workload->rolling()->judge_images({{"head", "corp/ml:new", "versions 2.53.0 3.11.2"}}));
+  EXPECT_THAT(workload->rolling()->judge_images({{"head", "corp/ml:old", "versions 2.52.1 3.11.2"}}).value().hint,
               HasSubstr("Set spec.rayVersion to 2.52.1"));
 }
 

@@ -60,6 +60,7 @@ Total: 1 of 1 resource different; 2 to replace. 2 pods would restart.
 TEST_F(Views, ADiffAsData) {
   pass.plan.steps.pop_back();
   EXPECT_EQ(view::plan_data(pass.plan), yaml(R"(
+    apiVersion: ray.io/v1
     kind: RayCluster
     namespace: default
     name: demo
@@ -67,8 +68,8 @@ TEST_F(Views, ADiffAsData) {
     notes: []
     refusals: []
     steps:
-    - {kind: Pod, namespace: default, name: demo-cpu-1, action: replace, disrupts: true, group: cpu, wave: 1,
-       waitsFor: its successor is ready, reasons: [the environment changed, the image changed],
+    - {apiVersion: v1, kind: Pod, namespace: default, name: demo-cpu-1, action: replace, disrupts: true, group: cpu,
+       wave: 1, waitsFor: its successor is ready, reasons: [the environment changed, the image changed],
        changes: [{field: 'containers[ray-worker].env[DB_PASSWORD]', before: null,
                   after: '{"name":"DB_PASSWORD","value":"***"}', evidence: the pod was created without it},
                  {field: 'containers[ray-worker].image', before: 'lab.test/ray:a', after: 'lab.test/ray:b',
@@ -95,6 +96,7 @@ TEST_F(Views, AStatusAsData) {
   status.addresses.push_back({{.host = "a.test", .route = {api::types::ingress, "default", "r"}, .routed = true},
                               expose::Proof{expose::Verdict::Broken, expose::Hop::Dns, "why"}});
   EXPECT_EQ(view::status_data(status), yaml(R"(
+    apiVersion: ray.io/v1
     kind: RayCluster
     namespace: default
     name: demo
@@ -158,6 +160,7 @@ TEST_F(Views, ActivityThatWasNotListedIsNeverNone) {
                          .age = Duration(2500),
                          .detail = "etl --password=hunter2"}};
   EXPECT_EQ(view::activity_data(activity), yaml(R"(
+    apiVersion: ray.io/v1
     kind: RayCluster
     namespace: default
     name: demo

@@ -20,6 +20,9 @@ std::string fitted_name(std::string_view name, std::size_t longest = 63);
 /// A label selector object: matchLabels and matchExpressions. Null selects nothing, and {} everything.
 bool selects(const Json& selector, const StringMap& labels);
 
+/// "a=1,b=2"
+std::string label_selector(const StringMap& labels);
+
 /// Our own labels and annotations.
 namespace keys {
 inline constexpr const char* prefix = "kubectl-sparkops/";

@@ -13,6 +13,12 @@ struct Type {
   std::string_view kind;
   std::string_view plural;
   bool namespaced = true;
+  bool is_namesake = false;  // Its name alone means another group's type.
+
+  /// "RayCluster", or for a namesake "SparkApplication.sparkoperator.k8s.io".
+  [[nodiscard]] std::string name() const;
+  /// The same, as a user would type it.
+  [[nodiscard]] std::string word() const;
 
   /// "v1", "ray.io/v1".
   [[nodiscard]] std::string api_version() const;

@@ -56,6 +56,8 @@ Json parse_or_null(std::string_view text);
 std::string dump(const Json& value);
 /// The path of `key` below `path`: "a.b", or "a[b.c]" for a key that has dots or slashes of its own.
 std::string child_path(const std::string& path, std::string_view key);
+/// The field at a path, for writing. Whatever is not an object on the way there becomes one.
+Json& place(Json& value, std::string_view path);
 /// Removes the field at a path, if it is there.
 void erase(Json& value, std::string_view path);
 

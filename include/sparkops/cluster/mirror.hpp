@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <list>
 #include <map>
 #include <mutex>
 
@@ -13,8 +14,10 @@ class Mirror {
  public:
   explicit Mirror(kube::Client& client) : client_(client) {}
 
-  /// Lists before it returns. At most one query for each type.
+  /// Lists before it returns. It does nothing for a query that it has already.
   void follow(const kube::Query& query);
+  /// Follows these, and any earlier query for pods until its last pod has gone.
+  void follow_pods(const std::string& ns, const std::vector<std::string>& selectors);
 
   /// These throw once a watch has failed for good.
   [[nodiscard]] std::vector<api::Object> objects(const api::Type& type) const;
@@ -27,15 +30,20 @@ class Mirror {
   bool take_news() { return changed_.exchange(false); }
 
  private:
-  void take(const api::Type& type, const kube::WatchEvent& event);
+  struct Feed {
+    kube::Query query;
+    std::map<std::string, api::Object> objects;
+    std::map<std::string, api::Pod> pods;
+    std::unique_ptr<kube::Subscription> subscription;  // Last, so that it ends first.
+  };
+
+  void take(Feed& feed, const kube::WatchEvent& event);
 
   kube::Client& client_;
   mutable std::mutex mutex_;
   std::atomic<bool> changed_ = false;
   std::optional<Error> failure_;
-  std::map<api::Type, std::map<std::string, api::Object>> objects_;
-  std::map<std::string, api::Pod> pods_;
-  std::vector<std::unique_ptr<kube::Subscription>> subscriptions_;  // Last, so that they end first.
+  std::list<Feed> feeds_;  // Last, so that they end first.
 };
 
 }  // namespace sparkops::cluster

@@ -11,6 +11,13 @@
 
 namespace sparkops::cluster {
 
+/// What becomes of the opt-in kinds that nobody asked for. Where they are read, they come as Subject::is_unasked.
+enum class Unasked {
+  Ignored,
+  Fallback,  // For when no other kind has a candidate.
+  Shown,
+};
+
 /// Which resources a command is about, as the command line says it.
 struct Selection {
   std::vector<std::string> words;  // "TYPE/NAME"..., "TYPE NAME"..., "TYPE" or "NAME"...
@@ -22,12 +29,15 @@ struct Selection {
   /// What -A covers, from the settings. Empty is everything.
   std::vector<std::string> fleet_namespaces;
   std::string fleet_labels;
+  /// The opt-in kinds that join without being named. Empty leaves that to the namespace's defaults.
+  std::optional<std::vector<std::string>> joining;
+  Unasked unasked = Unasked::Ignored;
 
   [[nodiscard]] bool is_fleet() const { return all || all_namespaces || !labels.empty(); }
 };
 
 /// Reads the selected resources and all that belongs to them, with `get` and `list` alone. Sorted by namespace,
-/// kind and name. A selection that names nothing gives the whole namespace.
+/// kind and name, with the opt-in kinds last. A selection that names nothing gives the whole namespace.
 std::vector<judge::Subject> observe(const Session& session, const Selection& selection);
 
 /// Reads a subject afresh, with its file if it has one.
@@ -51,7 +61,15 @@ std::optional<model::OperatorMode> operator_evidence(const model::Snapshot& snap
 /// Gives an operator a few seconds to notice a new resource, and returns the subject as it is then.
 judge::Subject await_operator(const Session& session, judge::Subject subject, std::optional<model::OperatorMode> mode);
 
-/// The kind that a word such as "sparkconn" or "RayClusters" names, or null.
+/// The kind that a word such as "sparkconn" or "RayClusters" names, or null. Of two, it is the one that is no namesake.
 const model::Kind* kind_named(const model::Kinds& kinds, std::string_view word);
+/// The opt-in kind that such a word names, or null.
+const model::Kind* opt_in_kind_named(const model::Kinds& kinds, std::string_view word);
+/// Those that the setting general.kinds adds. Throws Fault::Input for a word that names none.
+model::Kinds joining_kinds(const model::Kinds& kinds, const std::vector<std::string>& words);
+/// As a user would type them.
+std::vector<std::string> type_words(const model::Kinds& kinds);
+/// Those that are not opt-in.
+model::Kinds standard_kinds(model::Kinds kinds);
 
 }  // namespace sparkops::cluster

@@ -21,9 +21,13 @@ class Tracker {
   void set_mode(std::optional<model::OperatorMode> mode) { mode_ = mode; }
 
  private:
+  void follow_members();
+
   Session session_;
   judge::Subject subject_;
   std::optional<model::OperatorMode> mode_;
+  std::string children_of_;  // The version of the resource at which they were read,
+  Time children_read_;       // and when.
   Mirror mirror_;
 };
 

@@ -20,7 +20,7 @@ class Context {
 
   [[nodiscard]] const Console& console() const { return console_; }
   [[nodiscard]] const model::Kinds& kinds() const { return kinds_; }
-  /// No words is all of them.
+  /// No words is the standard ones.
   [[nodiscard]] model::Kinds kinds_named(const std::vector<std::string>& words) const;
   [[nodiscard]] const kube::ConnectionFlags& flags() const { return flags_; }
   [[nodiscard]] bool prints_text() const { return format_ == view::Format::Text; }
@@ -35,11 +35,13 @@ class Context {
   [[nodiscard]] const cluster::Settings& settings() const { return settings_; }
   /// cluster::observe, with -A narrowed by the settings.
   std::vector<judge::Subject> observe(cluster::Selection selection);
+  /// For a command that only shows: with the opt-in kinds too.
+  std::vector<judge::Subject> observe_all_kinds(cluster::Selection selection);
   /// Of those that were not named, only the ones with that endpoint.
   std::vector<judge::Subject> observe_offering(const cluster::Selection& selection,
                                                std::optional<model::EndpointName> endpoint);
-  /// For a command that can be about no more.
-  judge::Subject observe_one(const cluster::Selection& selection, std::optional<model::EndpointName> endpoint = {});
+  /// For a command that can be about no more. An opt-in kind is taken where no other has a candidate.
+  judge::Subject observe_one(cluster::Selection selection, std::optional<model::EndpointName> endpoint = {});
   /// For a command that writes: throws where the defaults may narrow -A, and could not be read.
   void require_known_fleet() const;
   /// For a command that needs a name where there is a choice. Lists the candidates otherwise.

@@ -27,7 +27,8 @@ struct PlanOptions {
   Allowance max_unavailable;
   Allowance max_surge{0};
   bool prune = false;
-  bool restart = false;  // Replace pods that are in sync too.
+  bool restart = false;    // Replace pods that are in sync too.
+  bool may_rerun = false;  // A job was named, with consent to end its run and start another.
   /// By uid: pods that were current when a rollout was approved. Its own write of the spec casts no doubt on them.
   std::set<std::string> cleared;
   /// By uid: pods that a rollout has marked for a restart. A read that lags may not show the mark.
@@ -90,7 +91,9 @@ struct Reconciliation {
   bool operator_replaces = false;  // The plan's replacements are the operator's to make.
 
   [[nodiscard]] const model::Snapshot& snapshot() const { return subject->snapshot; }
-  /// The active server pod, if there is one.
+  [[nodiscard]] bool is_delegated() const { return assessment.delegation.has_value(); }
+  [[nodiscard]] const JudgedSet& servers() const { return sets.front(); }
+  /// The active server that clients are sent to. A kind may have several, or none.
   [[nodiscard]] const api::Pod* server() const;
   /// The pod that new clients are to reach: that, or its stand-in.
   [[nodiscard]] const api::Pod* serving_pod() const {
@@ -103,6 +106,10 @@ struct Reconciliation {
   /// With no operator, nobody starts an application's next attempt, or records that there will be none.
   [[nodiscard]] bool may_restart() const {
     return assessment.lifecycle && !assessment.lifecycle->ended && snapshot().mode == model::OperatorMode::Present;
+  }
+  /// A controller has the word on its workers: one of Serve's is Ready only while it holds a replica.
+  [[nodiscard]] bool needs_all_ready(const JudgedSet& set) const {
+    return !is_delegated() || set.role != model::Role::Worker;
   }
   [[nodiscard]] const JudgedSet* set_named(std::string_view name) const;
 };

@@ -7,11 +7,23 @@
 
 namespace sparkops::judge {
 
-enum class State { Pending, Starting, Serving, Degraded, Stale, RollingOut, Failed, Suspended, Running, Succeeded };
+enum class State {
+  Pending,
+  Starting,
+  Serving,
+  Degraded,
+  Stale,
+  RollingOut,
+  Failed,
+  Suspended,
+  Running,
+  Succeeded,
+  Scheduled
+};
 
-inline constexpr std::array all_states{State::Pending, State::Starting,   State::Serving, State::Degraded,
-                                       State::Stale,   State::RollingOut, State::Failed,  State::Suspended,
-                                       State::Running, State::Succeeded};
+inline constexpr std::array all_states{State::Pending, State::Starting,   State::Serving,  State::Degraded,
+                                       State::Stale,   State::RollingOut, State::Failed,   State::Suspended,
+                                       State::Running, State::Succeeded,  State::Scheduled};
 
 struct Standing {
   State state = State::Pending;
@@ -21,7 +33,8 @@ struct Standing {
   std::vector<std::string> lost_applications;
 
   [[nodiscard]] bool is_well() const {
-    return state == State::Serving || state == State::Running || state == State::Succeeded || state == State::Suspended;
+    return state == State::Serving || state == State::Running || state == State::Succeeded ||
+           state == State::Suspended || state == State::Scheduled;
   }
 };
 

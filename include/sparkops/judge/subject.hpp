@@ -12,6 +12,7 @@ struct Subject {
   model::Snapshot snapshot;
   std::shared_ptr<const manifest::Document> file;  // What -f laid over it.
   bool named = false;                              // By a name or a file, and not as one of many.
+  bool is_unasked = false;                         // Of an opt-in kind that is only shown. It changes no exit code.
 
   [[nodiscard]] api::Ref ref() const { return snapshot.resource.ref(); }
 };

@@ -23,6 +23,8 @@ struct Query {
   std::string ns;  // Empty for every namespace.
   std::string labels;
   std::string fields;
+
+  friend bool operator==(const Query&, const Query&) = default;
 };
 
 struct WriteOptions {

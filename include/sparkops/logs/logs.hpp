@@ -41,6 +41,10 @@ struct Line {
 /// Called from any thread, one at a time. False once nobody reads any more.
 using Reader = std::function<bool(const Source&, const Line&)>;
 
+/// Where no pod, container or job was chosen, chooses the resource's own output. Under --follow it waits until that has
+/// a place, and leaves the subject as it is then.
+void choose_output(const cluster::Session& session, judge::Subject& subject, Options& options);
+
 /// False where some pod's could not be read, which it has said.
 bool read_pods(const cluster::Session& session, const judge::Subject& subject, const Options& options,
                const Reader& reader);

@@ -47,6 +47,20 @@ std::optional<Refusal> refuse_unknown(const std::vector<UnknownField>& fields, c
 /// Major, minor and patch, from "4.1.2" or "2.54.0-py311". Empty when the text does not start with the first two.
 std::optional<std::array<int, 3>> parse_version(std::string_view text);
 
+/// A set for each template, with the pods that `set_of` puts there, newest first, and after them any other set that it
+/// names. It gives no name for a pod that is in none.
+std::vector<PodSet> sets_of(const Desired& desired, const std::vector<api::Pod>& pods,
+                            const std::function<std::string(const api::Pod&)>& set_of);
+
+/// What an operator that reads both through its Go types sees of an edit: no respelt quantity, and no zero for nothing.
+std::vector<Change> edits_between(const Json& before, const Json& after, const std::string& path);
+/// The same for the spec that is pending. None for a new resource.
+std::vector<Change> pending_edits(const Snapshot& snapshot);
+/// Whether a Change's field is the one at `path`, or within it.
+bool is_within(std::string_view field, std::string_view path);
+/// "spec.image, spec.driver.cores and 2 more"
+std::string fields_of(const std::vector<Change>& changes);
+
 /// Whether a label or an annotation is ours, or is how kubectl, Helm, Argo CD or Flux track an object. Never copied.
 bool is_tracking_key(std::string_view key);
 

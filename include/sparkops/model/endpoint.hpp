@@ -10,7 +10,7 @@
 
 namespace sparkops::model {
 
-enum class EndpointName { Connect, Ui, Dashboard, Client, Serve };
+enum class EndpointName { Connect, Ui, Dashboard, Client, Serve, Thrift };
 
 struct TlsEntry {
   std::vector<std::string> hosts;
@@ -100,6 +100,7 @@ struct Endpoint {
   std::string operator_ingress;
   bool operator_ingress_suffices = false;  // It expresses all of `declared`.
   std::string operator_ingress_remedy;     // How the user gets rid of it.
+  std::optional<Refusal> cannot_record;    // Nothing may be written to the resource, so it takes no route config.
   /// A Service that outlives the resource, to route to in place of one of our own.
   std::string lasting_service;
 
@@ -107,8 +108,9 @@ struct Endpoint {
   [[nodiscard]] const Listener& listener(int number) const;
 };
 
-inline constexpr std::array all_endpoints{EndpointName::Connect, EndpointName::Ui, EndpointName::Dashboard,
-                                          EndpointName::Client, EndpointName::Serve};
+/// Those that a route can carry. Thrift is plain TCP.
+inline constexpr std::array routable_endpoints{EndpointName::Connect, EndpointName::Ui, EndpointName::Dashboard,
+                                               EndpointName::Client, EndpointName::Serve};
 
 std::vector<TlsEntry> decode_tls(const Json& list);
 Json encode_tls(const std::vector<TlsEntry>& entries);
@@ -118,6 +120,7 @@ Refusal bound_to_loopback(const std::string& setting);
 
 std::string_view name_of(LoginMethod method);
 std::string_view name_of(EndpointName name);
+/// Of those that a route can carry.
 std::optional<EndpointName> parse_endpoint(std::string_view name);
 
 }  // namespace sparkops::model

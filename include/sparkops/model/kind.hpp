@@ -13,20 +13,26 @@ namespace sparkops::model {
 struct KindInfo {
   api::Type type;
   std::vector<std::string> short_names;
+  /// It is acted on only where its type is named or a setting adds it, because scripts were written without it.
+  bool is_opt_in = false;
   std::string operator_name;     // "KubeRay"
   std::string rejection_reason;  // Begins that of the Event by which the operator turns a spec down, if any.
-  std::string name_label;        // On its pods and ConfigMaps; the value is the resource's name.
+  std::string name_label;        // On its pods and ConfigMaps, if any is; the value is the resource's name.
   /// Of the pod labels by which the operator, Spark or Ray recognise the workload's pods. A trial pod has none.
   std::vector<std::string> own_label_prefixes;
   bool has_config_maps = false;
   std::vector<api::Type> companions;  // Other objects with that label, which are read where we may.
   std::vector<api::Type> holders;     // What Kind::holder_of may name.
+  std::vector<api::Type> children;    // What Kind::members_of may name.
   bool expires = false;               // With no operator, we delete one whose time to live is over.
   std::vector<EndpointName> endpoints;
   std::vector<std::string> ingress_fields;  // Dotted paths into the spec, where it can declare a route.
-  /// Another project's kind of the same name, which we do not handle, and that project's name.
-  std::optional<api::Type> namesake;
-  std::string namesake_project;
+};
+
+/// What belongs to a resource, and has no label with its name.
+struct Members {
+  std::vector<StringMap> pod_selectors;
+  std::vector<api::Ref> children;
 };
 
 /// A file's resource, made ready to store.
@@ -48,20 +54,28 @@ class Kind {
   virtual ~Kind() = default;
 
   [[nodiscard]] virtual const KindInfo& info() const = 0;
+  /// Whether an object of the type is ours to show without being named.
+  [[nodiscard]] virtual bool recognises(const Json& /*object*/) const { return true; }
+  [[nodiscard]] virtual Members members_of(const api::Object& /*resource*/) const { return {}; }
+  /// Drops the pods that its selectors picked, and that are someone else's.
+  virtual void drop_strangers(const api::Object& /*resource*/, std::vector<api::Pod>& /*pods*/) const {}
+
   /// Decodes and validates. The snapshot must outlive the result. Throws Fault::Input, with a cause that starts
   /// with the field's path and a colon.
   [[nodiscard]] virtual std::unique_ptr<Workload> load(const Snapshot& snapshot) const = 0;
   /// `stored_spec` is null for a new resource.
-  [[nodiscard]] virtual Import import_spec(const Json& file_spec, const Json& stored_spec,
-                                           const CrdKeeps& keeps) const = 0;
+  [[nodiscard]] virtual Import import_spec(const Json& file_spec, const Json& /*stored_spec*/,
+                                           const CrdKeeps& /*keeps*/) const {
+    return {.spec = file_spec};
+  }
   /// The spec as the history keeps it: without what others own, which an undo must not put back.
   [[nodiscard]] virtual Json revision_of(Json spec) const { return spec; }
   /// The owner that outlives the resource, and so holds its route config and owns its routes.
   [[nodiscard]] virtual std::optional<api::Ref> holder_of(const api::Object& /*resource*/) const {
     return std::nullopt;
   }
-  /// For `setup crds`: a small CRD that preserves unknown fields.
-  [[nodiscard]] virtual Json own_crd() const = 0;
+  /// For `setup crds`: a small CRD that preserves unknown fields. Null for a kind that only its controller can run.
+  [[nodiscard]] virtual Json own_crd() const { return {}; }
   /// For `setup crds`: RFC 6902 operations that add our fields to the installed CRD. Empty when it needs none.
   [[nodiscard]] virtual Json extend_crd(const Json& /*installed*/) const { return Json::array(); }
 };

@@ -16,6 +16,13 @@ struct LogFiles {
   std::vector<std::string> unlisted;  // Why some pods' are missing.
 };
 
+/// Where a job's own output is. With every field empty, it has no place yet.
+struct Output {
+  std::string set;
+  std::string container;
+  std::string job;  // For Workload::job_log.
+};
+
 struct JobLog {
   std::optional<PodRequest> whole;  // Empty until the job has a place to run.
   PodRequest growing;               // The same from its start, and then all that is added.

@@ -16,6 +16,7 @@ struct Change {
   std::optional<std::string> before;
   std::optional<std::string> after;
   std::string evidence;  // Of a pod's field: how we know, or why we cannot.
+  std::string effect;    // Of a spec's field: what its controller does about it.
 
   friend bool operator==(const Change&, const Change&) = default;
 };

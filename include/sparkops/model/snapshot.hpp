@@ -84,6 +84,8 @@ struct Snapshot {
   std::map<api::Ref, std::shared_ptr<const RelatedObjects>> lookups;
   std::vector<api::Pod> pods;  // But for the stand-in's.
   StandIn stand_in;
+  /// Members::children. One that could not be read is not here, and one that does not exist is empty.
+  std::map<api::Ref, std::optional<api::Object>> children;
   /// What admission made of a pod of the spec, by drift::dry_run_key. Empty where it could not be asked.
   std::map<std::string, std::optional<api::Pod>> dry_runs;
   /// The Secrets and ConfigMaps that the pods read at their start, where we have looked. Empty for one that is unread.
@@ -93,7 +95,9 @@ struct Snapshot {
   OperatorMode mode = OperatorMode::Absent;
   Time now;
 
-  /// All that have the resource's name label.
+  /// Null where it is unread, or does not exist.
+  [[nodiscard]] const api::Object* child(const api::Type& type, const std::string& name) const;
+  /// The stand-in's too.
   void set_pods(std::vector<api::Pod> labelled);
   /// The resource's or the stand-in's. Null once it is gone.
   [[nodiscard]] const api::Pod* find_pod(std::string_view uid) const;

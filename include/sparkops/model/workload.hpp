@@ -8,19 +8,21 @@
 #include <vector>
 
 #include "sparkops/model/abilities.hpp"
+#include "sparkops/model/delegation.hpp"
 #include "sparkops/model/difference.hpp"
 #include "sparkops/model/endpoint.hpp"
 #include "sparkops/model/fields.hpp"
 #include "sparkops/model/log_files.hpp"
 #include "sparkops/model/plan.hpp"
 #include "sparkops/model/pod_access.hpp"
+#include "sparkops/model/rolling.hpp"
 #include "sparkops/model/snapshot.hpp"
 #include "sparkops/model/work.hpp"
 
 namespace sparkops::model {
 
 enum class Role {
-  Server,    // The one pod that clients talk to. Replacing it replaces every other.
+  Server,    // What clients talk to. Replacing it replaces every other pod.
   Worker,    // Can be replaced a few at a time, while the server stays.
   Executor,  // Created by the server, and replaced only by replacing the server.
 };
@@ -77,9 +79,9 @@ struct MissingPods {
 
 /// The live pods of a PodTemplate, terminating and finished ones included.
 struct PodSet {
-  std::string name;  // With no template of this name, the set was removed from the spec.
-  std::vector<Member> members;
-  MissingPods missing;  // We create them where no operator does.
+  std::string name;             // With no template of this name, the set was removed from the spec.
+  std::vector<Member> members;  // Of several active servers, clients are sent to the first.
+  MissingPods missing;          // We create them where no operator does.
   /// For a dry run: what a member's creator would send today, and how to compare what admission makes of that.
   std::function<Json(const api::Pod&)> expected;
   std::function<Differences(const api::Pod&)> compare;
@@ -94,6 +96,7 @@ enum class Activity {
   Runs,
   Suspended,  // On purpose: no pod is replaced, and none is waited for.
   Batch,      // Runs once. No pod is replaced, and an edit is not drift.
+  Scheduled,  // Starts runs, and has no pod between them.
 };
 
 enum class Progress { Pending, Running, Succeeded, Failed };
@@ -113,6 +116,12 @@ struct Lifecycle {
   std::vector<Transition> transitions;
 };
 
+/// Something that `status` shows of one kind alone, under its controller's name for it.
+struct Detail {
+  std::string name;  // "nextRun"
+  std::string value;
+};
+
 /// The live objects held against Desired.
 struct Assessment {
   std::vector<PodSet> sets;
@@ -129,32 +138,10 @@ struct Assessment {
   std::vector<std::string> operator_overlooks;   // unless only these fields did.
   Duration operator_delay{};                     // How much longer than usual it takes to recreate a pod.
   std::optional<Lifecycle> lifecycle;
+  std::optional<Delegation> delegation;
+  std::vector<Detail> details;
   /// With no operator: the `.status` to write, or null when the stored one is right.
   Json status;
-};
-
-struct SpecEdit {
-  Json spec;  // The whole new `.spec`.
-  std::vector<Note> notes;
-};
-
-struct ImageTrial {
-  std::string set;
-  std::string image;
-  Json pod_spec;  // Exits 0 if the image can do its job, having printed what `judge_images` needs.
-};
-
-/// Throwaway pods that try a new spec. Whoever runs them drops the labels under KindInfo::own_label_prefixes.
-struct Trials {
-  Json server;  // A pod manifest that serves alone: it starts no executors and joins nothing. Null if unsafe.
-  std::string no_server_because;
-  std::vector<ImageTrial> images;
-};
-
-struct ImageReport {
-  std::string set;
-  std::string image;
-  std::string output;
 };
 
 /// One resource at one moment, as its kind understands it. Only the questions that take a PodAccess are impure.
@@ -166,35 +153,20 @@ class Workload {
   [[nodiscard]] virtual Assessment assess(const Desired& desired) const = 0;
   [[nodiscard]] virtual std::vector<Endpoint> endpoints() const = 0;
 
-  /// These throw Fault::Refused or Fault::Usage where the edit cannot be made. An empty group is all of them.
-  [[nodiscard]] virtual SpecEdit with_image(const std::string& image, const std::string& group) const = 0;
-  /// Sets the main image of each named set, and leaves the rest of the spec alone.
-  [[nodiscard]] virtual SpecEdit with_images(const StringMap& image_by_set) const = 0;
-  /// The spec with one set put back as it is in `earlier_spec`, at its present scale. Where the sets only roll
-  /// together, that is all of the earlier spec.
-  [[nodiscard]] virtual SpecEdit with_set_from(const Json& earlier_spec, const std::string& /*set*/) const {
-    return {.spec = earlier_spec};
-  }
-  /// Turns on Endpoint::offered_login.
-  [[nodiscard]] virtual SpecEdit with_token_login() const = 0;
   /// With no operator: a status to write before the server is replaced, or null.
   [[nodiscard]] virtual Json status_for_restart() const { return {}; }
   /// With no operator: a status to write when the API server turns the server pod down, or null.
   [[nodiscard]] virtual Json status_for_rejection(const std::string& /*cause*/) const { return {}; }
 
-  /// `changing` names the sets whose pods would be replaced, or made from a new spec.
-  [[nodiscard]] virtual Trials trials(const Desired& desired, const std::set<std::string>& changing) const = 0;
-  /// Whether images that each work alone also work together.
-  [[nodiscard]] virtual std::optional<Refusal> judge_images(const std::vector<ImageReport>& /*reports*/) const {
-    return std::nullopt;
-  }
-
   /// Whether a server pod, live or on trial, is proven to answer clients. Ready is not enough.
   [[nodiscard]] virtual bool serves(PodAccess& access, const api::Pod& server) const = 0;
+  /// Whether a server that serves shows it too, once its controller says that it has the stored spec.
+  [[nodiscard]] virtual bool has_taken_spec(PodAccess& /*access*/, const api::Pod& /*server*/) const { return true; }
   /// Of a server whose main container runs. None takes positive evidence; a server that cannot be asked is Unknown.
   [[nodiscard]] virtual Work running_work(PodAccess& access, const api::Pod& server, const Waiver& waiver) const = 0;
 
   /// Null where it has no such ability.
+  [[nodiscard]] virtual const Rolling* rolling() const { return nullptr; }
   [[nodiscard]] virtual const Handover* handover() const { return nullptr; }
   [[nodiscard]] virtual const WorkerDrain* worker_drain() const { return nullptr; }
   [[nodiscard]] virtual const ApplicationHost* application_host() const { return nullptr; }
@@ -203,6 +175,8 @@ class Workload {
                                            const std::vector<api::Pod>& /*pods*/) const {
     return {};
   }
+  /// Empty where that is simply the server's log.
+  [[nodiscard]] virtual std::optional<Output> output() const { return std::nullopt; }
   /// Empty for a kind whose jobs have no logs of their own. Throws Fault::NotFound.
   [[nodiscard]] virtual std::optional<JobLog> job_log(PodAccess& /*access*/, const api::Pod& /*server*/,
                                                       const std::string& /*id*/) const {

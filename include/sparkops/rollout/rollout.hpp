@@ -27,6 +27,7 @@ struct Options {
   bool restore_serve = false;
   Duration settle{};          // How long the new pods must stay up.
   bool rotate_token = false;  // With a restart of every pod.
+  Time started;               // `roll_out` sets it. A restart that goes by the spec writes it there.
   bool is_rollback = false;   // It undoes only the plan's group, if that names one.
   /// Asked before a restart is prepared. False puts the resource off to a later run.
   std::function<bool()> may_restart;
@@ -50,7 +51,7 @@ struct Result {
 std::string_view name_of(Outcome outcome);
 
 /// Applies the whole plan for one resource, and waits. Throws Error, with a hint that says how things stand.
-Result roll_out(const cluster::Session& session, judge::Subject subject, const Options& options,
+Result roll_out(const cluster::Session& session, judge::Subject subject, Options options,
                 const cluster::Settings& settings);
 
 struct FollowOptions {

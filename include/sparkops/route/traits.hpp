@@ -10,6 +10,7 @@ namespace sparkops::route {
 /// What an endpoint asks of whatever carries its traffic.
 struct Traits {
   bool grpc = false;
+  bool plain_tcp = false;  // No Ingress or HTTPRoute carries that.
   bool runs_code = false;  // For whoever reaches it, so it needs a login or consent.
   bool websockets = false;
   bool streams_requests = false;  // One request stays open for a whole session.

@@ -44,6 +44,8 @@ struct Status {
   std::vector<Group> groups;
   std::vector<expose::ProvenAddress> addresses;
   std::optional<model::Lifecycle> lifecycle;
+  std::vector<model::Detail> details;
+  std::optional<api::Ref> parent;  // Its owner, where that is shown too.
   std::vector<model::Note> notes;
   Time now;
 };
@@ -55,6 +57,9 @@ Json status_data(const Status& status);
 Json address_data(const expose::ProvenAddress& proven);
 
 void print_status_tree(const Console& console, const Status& status);
+/// Below its parent's tree, which has the pods.
+void print_child_status(const Console& console, const Status& status);
+/// A child must follow its parent.
 void print_status_table(const Console& console, const std::vector<Status>& statuses);
 /// The address on stdout. Its proof, and code that uses it, on stderr.
 void print_address(const Console& console, const expose::ProvenAddress& proven);

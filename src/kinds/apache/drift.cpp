@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "kinds/apache/attempt_objects.hpp"
-#include "kinds/apache/properties.hpp"
 #include "kinds/apache/render.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/drift/meaning.hpp"
 #include "sparkops/kinds/spark/drift.hpp"
+#include "sparkops/kinds/spark/properties.hpp"
 #include "sparkops/manifest/yaml.hpp"
 #include "sparkops/model/builders.hpp"
 
@@ -141,7 +141,7 @@ drift::Creator apaches_operator(const Spec& spec, const model::Snapshot& snapsho
 std::optional<spark::Conf> live_settings(const model::Snapshot& snapshot, const api::Pod& driver) {
   const api::Object* map = mounted_map(snapshot, driver.spec.unpack(), conf_volume);
   if (map == nullptr) return std::nullopt;
-  return parse_properties(json::text(json::member(json::at(map->body, "data"), properties_file)));
+  return spark::parse_properties(json::text(json::member(json::at(map->body, "data"), properties_file)));
 }
 
 model::PodSet compare_drivers(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired,

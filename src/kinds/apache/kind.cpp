@@ -14,7 +14,7 @@
 namespace sparkops::apache {
 namespace {
 
-class ApacheWorkload final : public model::Workload {
+class ApacheWorkload final : public model::Workload, public model::Rolling {
  public:
   explicit ApacheWorkload(const model::Snapshot& snapshot)
       : snapshot_(snapshot), spec_(decode_spec(snapshot.resource)), position_(position_of(spec_, snapshot)) {}
@@ -60,9 +60,10 @@ class ApacheWorkload final : public model::Workload {
     return endpoints;
   }
 
+  [[nodiscard]] const model::Rolling* rolling() const override { return this; }
+
   [[nodiscard]] model::SpecEdit with_image(const std::string& image, const std::string& group) const override {
-    if (!group.empty())
-      throw Error(Fault::Usage, "", "--group names a Ray worker group; a Spark driver and its executors roll together");
+    spark::refuse_group(group);
     return with_images({{"driver", image}, {"executors", image}});
   }
 
@@ -160,11 +161,6 @@ class ApacheKind final : public model::Kind {
   }
   [[nodiscard]] Json own_crd() const override { return model::minimal_crd(info_); }
 
-  [[nodiscard]] model::Import import_spec(const Json& file_spec, const Json& /*stored_spec*/,
-                                          const model::CrdKeeps& /*keeps*/) const override {
-    return {.spec = file_spec};
-  }
-
  private:
   model::KindInfo info_{
       .type = type,
@@ -174,9 +170,7 @@ class ApacheKind final : public model::Kind {
       .own_label_prefixes = {"spark.operator/", "spark-role", "spark-app-", "spark-exec-", "spark-version"},
       .has_config_maps = true,
       .expires = true,
-      .endpoints = {model::EndpointName::Connect, model::EndpointName::Ui},
-      .namesake = api::Type{"sparkoperator.k8s.io", "v1beta2", "SparkApplication", "sparkapplications"},
-      .namesake_project = "Kubeflow"};
+      .endpoints = {model::EndpointName::Connect, model::EndpointName::Ui}};
 };
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include "kinds/apache/render.hpp"
 
-#include "kinds/apache/properties.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/kinds/spark/pods.hpp"
+#include "sparkops/kinds/spark/properties.hpp"
 #include "sparkops/manifest/yaml.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/stamp_form.hpp"
@@ -137,7 +137,7 @@ Json manifest_of(const api::Type& object_type, const Spec& spec, const Launch& l
 
 void add_config_maps(const Spec& spec, const Launch& launch, std::vector<model::Manifest>& objects) {
   Json maps = spec.config_maps;
-  maps.push_back({{"name", launch.conf_map()}, {"data", {{properties_file, write_properties(launch.conf)}}}});
+  maps.push_back({{"name", launch.conf_map()}, {"data", {{properties_file, spark::write_properties(launch.conf)}}}});
   if (!spec.executor_template.is_null())
     maps.push_back({{"name", launch.template_map()},
                     {"data", {{executor_template_file, manifest::to_yaml(spec.executor_template)}}}});

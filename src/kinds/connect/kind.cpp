@@ -18,7 +18,7 @@ namespace {
 /// Declared in the same container as the token, so that whatever reverts the one reverts the other.
 const std::string login_port = "sparkops-login";
 
-class ConnectWorkload final : public model::Workload, public model::Handover {
+class ConnectWorkload final : public model::Workload, public model::Rolling, public model::Handover {
  public:
   explicit ConnectWorkload(const model::Snapshot& snapshot)
       : snapshot_(snapshot), spec_(decode_spec(snapshot.resource)) {}
@@ -54,9 +54,10 @@ class ConnectWorkload final : public model::Workload, public model::Handover {
     return endpoints;
   }
 
+  [[nodiscard]] const model::Rolling* rolling() const override { return this; }
+
   [[nodiscard]] model::SpecEdit with_image(const std::string& image, const std::string& group) const override {
-    if (!group.empty())
-      throw Error(Fault::Usage, "", "--group names a Ray worker group; a Spark server and its executors roll together");
+    spark::refuse_group(group);
     return with_images({{"server", image}, {"executors", image}});
   }
 

@@ -44,6 +44,25 @@ void offer_token(const Spec& spec, model::Endpoint& endpoint) {
   }
 }
 
+std::string lasting_service(const model::Snapshot& snapshot, model::EndpointName endpoint) {
+  const api::Owner* maker = maker_of(snapshot.resource);
+  if (maker == nullptr) return {};
+  const std::string head_service = maker->name + "-head-svc";
+  if (maker->kind == service_type.kind)
+    return endpoint == model::EndpointName::Serve ? maker->name + "-serve-svc" : head_service;
+  // Before 1.5, KubeRay makes none for a RayJob.
+  const api::Pod* head = active_head(snapshot);
+  const bool lacks_it =
+      head != nullptr && head->ready && snapshot.related->find(api::types::service, head_service) == nullptr;
+  return snapshot.holder && !lacks_it ? head_service : "";
+}
+
+/// These differ on each cluster of a RayService, whose route must outlast the switch.
+bool is_kuberays_record(std::string_view annotation) {
+  return text::is_one_of(annotation, {"ray.io/hash-without-replicas-and-workers-to-delete", "ray.io/num-worker-groups",
+                                      "ray.io/kuberay-version"});
+}
+
 /// KubeRay reads enableIngress and ingressOptions, and nothing else.
 void describe_kuberays_ingress(const Spec& spec, const model::Snapshot& snapshot, model::Endpoint& dashboard) {
   const std::string name = shortened(spec.name + "-head-ingress");
@@ -77,7 +96,7 @@ std::vector<model::Endpoint> endpoints_of(const Spec& spec, const model::Snapsho
   std::vector<model::Endpoint> endpoints = listening_endpoints(spec, ray_container(next));
   std::optional<api::UnpackedPod> head;
   if (const api::Pod* pod = active_head(snapshot)) head.emplace(*pod);
-  const api::Owner* maker = maker_of(snapshot.resource);
+
   for (model::Endpoint& endpoint : endpoints) {
     endpoint.selector = head_selector(spec);
     endpoint.needs_ready = spec.head.container().contains("readinessProbe");
@@ -92,16 +111,15 @@ std::vector<model::Endpoint> endpoints_of(const Spec& spec, const model::Snapsho
     }
     offer_token(spec, endpoint);
     endpoint.ambient.class_name = snapshot.resource.meta.annotation(class_annotation);
-    if (maker != nullptr && maker->kind == "RayService")
-      endpoint.lasting_service =
-          maker->name + (endpoint.name == model::EndpointName::Serve ? "-serve-svc" : "-head-svc");
+    endpoint.lasting_service = lasting_service(snapshot, endpoint.name);
   }
 
   model::Endpoint& dashboard = endpoints.front();
   dashboard.declared = spec.ingress;
   dashboard.declared_at = "spec.headGroupSpec.enableIngress";
   for (const auto& [key, value] : snapshot.resource.meta.annotations) {
-    if (key != class_annotation && !model::is_tracking_key(key)) dashboard.ambient.annotations.emplace(key, value);
+    if (key != class_annotation && !model::is_tracking_key(key) && !is_kuberays_record(key))
+      dashboard.ambient.annotations.emplace(key, value);
   }
   describe_kuberays_ingress(spec, snapshot, dashboard);
   return endpoints;

@@ -1,30 +1,39 @@
+#include <algorithm>
+
 #include "kinds/ray/assess.hpp"
 #include "kinds/ray/edits.hpp"
 #include "kinds/ray/endpoints.hpp"
 #include "kinds/ray/gcs.hpp"
+#include "kinds/ray/load.hpp"
 #include "kinds/ray/logs.hpp"
 #include "kinds/ray/render.hpp"
 #include "kinds/ray/serve.hpp"
 #include "kinds/ray/trials.hpp"
 #include "kinds/ray/work.hpp"
 #include "kinds/ray/worker_load.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/version.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "sparkops/model/builders.hpp"
 
 namespace sparkops::ray {
 namespace {
 
-constexpr api::Type ray_service{"ray.io", "v1", "RayService", "rayservices"};
-
-class RayWorkload final : public model::Workload, public model::WorkerDrain, public model::ApplicationHost {
+class RayWorkload final : public model::Workload,
+                          public model::Rolling,
+                          public model::WorkerDrain,
+                          public model::ApplicationHost {
  public:
-  explicit RayWorkload(const model::Snapshot& snapshot) : snapshot_(snapshot), spec_(decode_spec(snapshot.resource)) {}
+  RayWorkload(const model::Snapshot& snapshot, const std::string& path)
+      : snapshot_(snapshot), spec_(decode_spec(snapshot.resource, path)) {}
 
   [[nodiscard]] model::Desired render() const override { return ray::render(spec_, snapshot_.resource); }
   [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override {
     return ray::assess(spec_, snapshot_, desired);
   }
   [[nodiscard]] std::vector<model::Endpoint> endpoints() const override { return endpoints_of(spec_, snapshot_); }
+  [[nodiscard]] const model::Rolling* rolling() const override { return this; }
+
   [[nodiscard]] model::SpecEdit with_image(const std::string& image, const std::string& group) const override {
     return ray::with_image(spec_, snapshot_.spec(), image, group);
   }
@@ -93,11 +102,18 @@ class RayWorkload final : public model::Workload, public model::WorkerDrain, pub
   Spec spec_;
 };
 
+/// KubeRay copies a RayJob's annotations to each of its clusters, and the job's route must not be made twice.
+bool has_inherited_routes(const api::Metadata& cluster) {
+  const api::Writer* ours = cluster.writer(product_name);
+  return cluster.annotations.contains(api::keys::expose) &&
+         (ours == nullptr || std::ranges::count(ours->annotations, api::keys::expose) == 0);
+}
+
 class RayKind final : public model::Kind {
  public:
   [[nodiscard]] const model::KindInfo& info() const override { return info_; }
   [[nodiscard]] std::unique_ptr<model::Workload> load(const model::Snapshot& snapshot) const override {
-    return std::make_unique<RayWorkload>(snapshot);
+    return load_cluster(snapshot, "spec");
   }
   [[nodiscard]] model::Import import_spec(const Json& file_spec, const Json& stored_spec,
                                           const model::CrdKeeps& keeps) const override {
@@ -119,8 +135,11 @@ class RayKind final : public model::Kind {
   /// A RayService replaces its cluster under a new name, and the address must outlive that.
   [[nodiscard]] std::optional<api::Ref> holder_of(const api::Object& resource) const override {
     const api::Owner* maker = maker_of(resource);
-    if (maker == nullptr || maker->kind != "RayService") return std::nullopt;
-    return api::Ref{ray_service, resource.meta.ns, maker->name};
+    if (maker == nullptr) return std::nullopt;
+    if (maker->kind == service_type.kind) return api::Ref{service_type, resource.meta.ns, maker->name};
+    if (maker->kind == job_type.kind && has_inherited_routes(resource.meta))
+      return api::Ref{job_type, resource.meta.ns, maker->name};
+    return std::nullopt;
   }
 
  private:
@@ -131,7 +150,7 @@ class RayKind final : public model::Kind {
       .name_label = name_label,
       .own_label_prefixes = {"ray.io/"},
       .companions = {api::types::role_binding},
-      .holders = {ray_service},
+      .holders = {service_type, job_type},
       .endpoints = {model::EndpointName::Dashboard, model::EndpointName::Client, model::EndpointName::Serve},
       .ingress_fields = {"headGroupSpec.enableIngress", "headGroupSpec.ingressOptions", "headGroupSpec.ingressHost",
                          "headGroupSpec.ingressPath", "headGroupSpec.ingressPathType", "headGroupSpec.ingressTLS",
@@ -139,6 +158,10 @@ class RayKind final : public model::Kind {
 };
 
 }  // namespace
+
+std::unique_ptr<model::Workload> load_cluster(const model::Snapshot& snapshot, const std::string& path) {
+  return std::make_unique<RayWorkload>(snapshot, path);
+}
 
 const model::Kind& kind() {
   static const RayKind instance;

@@ -228,9 +228,9 @@ std::optional<std::array<int, 3>> Spec::version() const {
   return ray_version.empty() ? version_in_tag(head.image()) : model::parse_version(ray_version);
 }
 
-Spec decode_spec(const api::Object& resource) {
+Spec decode_spec(const api::Object& resource, const std::string& path) {
   Spec spec{.name = resource.meta.name, .ns = resource.meta.ns, .uid = resource.meta.uid};
-  const Fields top(json::member(resource.body, "spec"), "spec", cluster_fields, spec.fields);
+  const Fields top(json::member(resource.body, "spec"), path, cluster_fields, spec.fields);
   const Fields head = top.object("headGroupSpec", head_fields);
   if (!head.present()) top.fail("headGroupSpec", "is required");
   spec.ray_version = top.text("rayVersion");

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "sparkops/kinds/ray/nested.hpp"
 #include "sparkops/model/workload.hpp"
 
 namespace sparkops::ray {
 
-inline constexpr api::Type type{"ray.io", "v1", "RayCluster", "rayclusters"};
 inline const std::string name_label = "ray.io/cluster";
 inline const std::string group_label = "ray.io/group";
 inline const std::string node_type_label = "ray.io/node-type";
@@ -93,7 +93,7 @@ struct Spec {
 };
 
 /// What KubeRay would not reconcile is noted as a fault.
-Spec decode_spec(const api::Object& resource);
+Spec decode_spec(const api::Object& resource, const std::string& path = "spec");
 
 /// Where the image is called as Ray's own are.
 std::optional<std::array<int, 3>> version_in_tag(const std::string& image);

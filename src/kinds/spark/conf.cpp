@@ -44,6 +44,12 @@ std::optional<std::int64_t> mebibytes(std::string_view size) {
 int connect_port(const Conf& conf) {
   return number(conf, "spark.connect.grpc.binding.port", default_connect_port);
 }
+int thrift_port(const Conf& conf) {
+  const bool over_http = text::lower(setting(conf, "spark.hive.server2.transport.mode")) == "http";
+  return over_http ? number(conf, "spark.hive.server2.thrift.http.port", 10'001)
+                   : number(conf, "spark.hive.server2.thrift.port", 10'000);
+}
+
 int ui_port(const Conf& conf) {
   return number(conf, "spark.ui.port", 4040);
 }

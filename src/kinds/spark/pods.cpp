@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/model/builders.hpp"
@@ -141,6 +142,11 @@ model::PodTemplate executor_template(const Conf& conf, const Json& pod_template,
           .pod = std::move(pod),
           .container = name,
           .replicas = wanted_executors(conf)};
+}
+
+void refuse_group(const std::string& group) {
+  if (!group.empty())
+    throw Error(Fault::Usage, "", "--group names a Ray worker group; a Spark driver and its executors roll together");
 }
 
 std::vector<model::ImageTrial> image_trials(const model::Desired& desired) {

@@ -116,12 +116,6 @@ bool is_missing_tab(const model::PodReply& reply) {
   return reply.outcome == Outcome::Answered && (reply.status == 302 || reply.status == 404);
 }
 
-int thrift_port(const Conf& conf) {
-  const bool over_http = text::lower(setting(conf, "spark.hive.server2.transport.mode")) == "http";
-  return over_http ? number(conf, "spark.hive.server2.thrift.http.port", 10'001)
-                   : number(conf, "spark.hive.server2.thrift.port", 10'000);
-}
-
 class Ui {
  public:
   Ui(model::PodAccess& access, const api::Pod& driver, const Conf& conf, Front front)
@@ -245,6 +239,12 @@ bool thrift_serves(model::PodAccess& access, const api::Pod& driver, const Json&
   const model::PodReply tab = access.check(driver, ui_port(conf), thrift_page);
   return (inquiry::is_ok(tab) && text::contains(tab.body, sessions_heading)) ||
          text::contains(access.logs(driver, json::text(container, "name")), started);
+}
+
+bool ui_serves(model::PodAccess& access, const api::Pod& driver, const Conf& conf) {
+  if (conf.contains("spark.ui.enabled") && !is_on(conf, "spark.ui.enabled")) return driver.ready;
+  const model::PodReply reply = access.check(driver, ui_port(conf), "/api/v1/version");
+  return reply.outcome == Outcome::Blocked ? driver.ready : reply.outcome == Outcome::Answered && reply.status < 500;
 }
 
 bool history_serves(model::PodAccess& access, const api::Pod& server, const Json& container, const Conf& conf) {

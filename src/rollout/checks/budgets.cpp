@@ -33,7 +33,7 @@ Finding check_budgets(const Inspection& inspection) {
   kube::Client& client = inspection.session.client;
   const std::vector<Departure> leaving = departures(pass);
   Finding finding;
-  if (leaving.empty()) return finding;
+  if (leaving.empty() || pass.is_delegated()) return finding;  // A controller evicts nothing.
   const api::Ref& resource = pass.plan.resource;
   for (const api::Object& budget : list_for_check(client, {api::types::budget, resource.ns}, finding)) {
     const std::size_t needed = needed_at_once(leaving, budget);

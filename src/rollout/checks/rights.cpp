@@ -15,11 +15,13 @@ using Right = std::tuple<std::string, api::Type, std::string>;  // Verb, type an
 
 /// Only what this plan takes, so that a narrow Role can still do a narrow job.
 std::set<Right> needed_rights(const Options& options, const judge::Reconciliation& pass) {
-  const bool absent = pass.snapshot().mode == model::OperatorMode::Absent;
+  const bool touches_pods = !pass.is_delegated();
+  const bool absent = touches_pods && pass.snapshot().mode == model::OperatorMode::Absent;
   std::vector duties{Duty::Watch};
   if (absent && pass.assessment.lifecycle) duties.push_back(Duty::WriteStatus);
-  if (options.preflight != Preflight::None && replaces_running_pod(pass)) duties.push_back(Duty::Try);
-  if (!departures(pass).empty()) duties.push_back(options.disable_eviction ? Duty::DeletePods : Duty::Evict);
+  if (options.preflight != Preflight::None && is_worth_a_trial(pass)) duties.push_back(Duty::Try);
+  if (touches_pods && !departures(pass).empty())
+    duties.push_back(options.disable_eviction ? Duty::DeletePods : Duty::Evict);
   std::set<Right> rights;
   for (const cluster::Right& right : cluster::rights_for(duties, {pass.subject->kind}))
     rights.emplace(right.verb, right.type, right.subresource);
@@ -30,7 +32,7 @@ std::set<Right> needed_rights(const Options& options, const judge::Reconciliatio
   }
   for (const model::Step& step : pass.plan.steps) {
     const bool is_pod = step.part == model::Part::Pods;
-    if (!step.held_back.empty() && step.part != model::Part::Route) continue;
+    if ((!step.held_back.empty() && step.part != model::Part::Route) || (is_pod && !touches_pods)) continue;
     if (step.action() == model::Action::Delete) {
       rights.emplace("delete", step.target.type, "");
       continue;
@@ -72,7 +74,7 @@ Finding check_service_account(const Inspection& inspection) {
         .notes = {"cannot create localsubjectaccessreviews, so the rights of " + next.brief() + " are not checked"}};
   if (lost.value.empty()) return {};
   return Finding::failed(pass.plan.resource,
-                         fmt::format("the new {} could start no executors: {} may not {}", pass.sets.front().name,
+                         fmt::format("the new {} could start no executors: {} may not {}", pass.servers().name,
                                      next.brief(), text::join(lost.value)),
                          fmt::format("Bind it to the role that {} has.", old.brief()));
 }
@@ -89,7 +91,8 @@ Finding check_rights(const Inspection& inspection) {
       std::ranges::all_of(missing, [](const std::string& right) { return right.ends_with("jobs.batch"); });
   return Finding::failed(
       resource, "this rollout needs the right to " + text::join(missing),
-      fmt::format("Ask for the Role that `kubectl sparkops setup rbac --for rollout -n {}` prints{}.", resource.ns,
+      fmt::format("Ask for the Role that `kubectl sparkops setup rbac {}--for rollout -n {}` prints{}.",
+                  cluster::rbac_types({inspection.pass.subject->kind}), resource.ns,
                   only_for_trials ? ", or skip the trial with --preflight=none" : ""));
 }
 

@@ -104,11 +104,12 @@ class Driver {
 
 }  // namespace
 
-Result roll_out(const cluster::Session& session, judge::Subject subject, const Options& options,
+Result roll_out(const cluster::Session& session, judge::Subject subject, Options options,
                 const cluster::Settings& settings) {
-  const Time start = session.runtime().now();
+  const Time start = options.started = session.runtime().now();
   const std::string run_id = crypto::sha256_hex(subject.ref().str() + format_micro_time(start));
-  Phase last = Driver(session, std::move(subject), settings).drive(initial_state(options, settings, run_id, start));
+  Phase last =
+      Driver(session, std::move(subject), settings).drive(initial_state(std::move(options), settings, run_id, start));
   if (const auto* refused = std::get_if<phase::Refused>(&last)) throw Error(refused->error);
   if (const auto* failed = std::get_if<phase::Failed>(&last)) throw Error(failed->error);
   Result result = std::move(std::get<phase::Done>(last).result);

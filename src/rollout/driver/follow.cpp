@@ -4,6 +4,7 @@
 #include "rollout/driver/narrator.hpp"
 #include "rollout/driver/observer.hpp"
 #include "rollout/machine/monitor.hpp"
+#include "rollout/machine/upkeep.hpp"
 #include "sparkops/base/format.hpp"
 
 namespace sparkops::rollout {
@@ -20,12 +21,15 @@ void check_revision(const cluster::Session& session, const judge::Subject& subje
 /// Nothing when there is nothing left to watch.
 std::optional<std::string> awaited_by_onlooker(Turn& turn, const std::string& holder) {
   const judge::Reconciliation& pass = turn.pass();
+  // A queue suspends a job until it has room, so that one is still to end.
   if (const auto& lifecycle = pass.assessment.lifecycle;
-      lifecycle && pass.assessment.activity == model::Activity::Batch) {
+      lifecycle && (pass.assessment.activity == model::Activity::Batch || pass.is_delegated())) {
     if (lifecycle->progress == model::Progress::Failed && !pass.may_restart())
       throw Error(Fault::Failed, pass.plan.resource.str(), "the application failed: " + lifecycle->message);
     if (lifecycle->progress == model::Progress::Succeeded) return std::nullopt;
-    return "the job to end; it is " + lifecycle->state;
+    const judge::Standing standing = judge::standing_of(pass);
+    const bool is_in_trouble = standing.state == judge::State::Failed || standing.state == judge::State::Degraded;
+    return "the job to end; it is " + lifecycle->state + (is_in_trouble ? " (" + standing.reason + ")" : "");
   }
   if (const auto stale = std::ranges::find_if(pass.plan.steps, &model::Step::replaces);
       stale != pass.plan.steps.end()) {
@@ -63,9 +67,7 @@ judge::Standing follow(const cluster::Session& session, const judge::Subject& su
     seen.view = observer.view();
     const std::string holder = lease_holder(session.client, subject.ref());
     Turn turn(std::move(state), seen, runtime.now());
-    if (const api::Pod* server = turn.pass().server();
-        server != nullptr && std::exchange(turn.vigil().server, server->meta.uid) != server->meta.uid)
-      turn.look_at_related_objects();
+    looks_around_new_server(turn);
     const std::optional<std::string> awaited = awaited_by_onlooker(turn, holder);
     const bool is_first_look = turn.is_busy() && seen.answers.empty();
     if (awaited && !is_first_look) turn.wait_for(*awaited);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/cluster/events.hpp"
@@ -11,14 +12,25 @@
 namespace sparkops::rollout {
 namespace {
 
-/// It leaves out a label that a known server lacks.
+/// It leaves out a label that a known server lacks, unless that is a controller's next, which no client reaches yet.
 std::string selector_of_servers(const judge::Reconciliation& pass) {
-  std::vector<std::string> terms;
-  for (const auto& label : pass.endpoints.front().selector) {
-    const auto has_it = [&](const judge::JudgedPod& server) { return server.pod->meta.matches({label}); };
-    if (std::ranges::all_of(pass.sets.front().pods, has_it)) terms.push_back(label.first + "=" + label.second);
-  }
-  return text::join(terms, ",");
+  StringMap labels = pass.endpoints.front().selector;
+  std::erase_if(labels, [&](const auto& label) {
+    return !pass.is_delegated() && std::ranges::any_of(pass.servers().pods, [&](const judge::JudgedPod& server) {
+      return !server.pod->meta.matches({label});
+    });
+  });
+  return api::label_selector(labels);
+}
+
+std::vector<api::Pod> list_servers(kube::Client& client, const judge::Reconciliation& pass) {
+  std::vector<api::Pod> pods = client.list_pods(pass.plan.resource.ns, selector_of_servers(pass));
+  pass.subject->kind->drop_strangers(pass.snapshot().resource, pods);
+  // An executor may have been given its server's labels.
+  std::erase_if(pods, [](const api::Pod& pod) {
+    return std::ranges::count(pod.meta.owners, api::types::pod.kind, &api::Owner::kind) > 0;
+  });
+  return pods;
 }
 
 }  // namespace
@@ -52,14 +64,14 @@ Finding Inquirer::reply_to(const ask::Verdict& question) const {
 
 bool Inquirer::reply_to(const ask::Serves& question) const {
   cluster::PodProxy access(session_.client);
-  return pass_.workload->serves(access, question.pod);
+  return pass_.workload->serves(access, question.pod) &&
+         (!question.with_stored_spec || pass_.workload->has_taken_spec(access, question.pod));
 }
 
 model::Work Inquirer::reply_to(const ask::RunningWork& question) const {
   model::Work idle{model::Work::State::None};
-  for (const api::Pod& server : question.stand_in
-                                    ? std::vector{*question.stand_in}
-                                    : session_.client.list_pods(pass_.plan.resource.ns, selector_of_servers(pass_))) {
+  for (const api::Pod& server :
+       question.stand_in ? std::vector{*question.stand_in} : list_servers(session_.client, pass_)) {
     if (!server.active() || (!question.server.empty() && question.server != server.meta.uid)) continue;
     model::Work work = cluster::work_on(session_.client, pass_, server, question.waiver);
     const bool is_idle = work.state == model::Work::State::None;

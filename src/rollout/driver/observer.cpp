@@ -79,9 +79,9 @@ void Observer::watch(const Lens& lens) {
     heard_ = runtime.now();
     has_changed = true;
   }
-  // A lifecycle has timers of its own.
-  const bool has_aged =
-      view_ && view_->pass.assessment.lifecycle && runtime.since(reconciled_) >= std::chrono::seconds(1);
+  // A lifecycle has timers of its own, and a controller children that are not watched.
+  const bool has_aged = view_ && (view_->pass.assessment.lifecycle || view_->pass.is_delegated()) &&
+                        runtime.since(reconciled_) >= std::chrono::seconds(1);
   if (!has_changed && !has_aged) return;
 
   tracker_->set_mode(lens.mode);

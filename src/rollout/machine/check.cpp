@@ -8,7 +8,7 @@ namespace sparkops::rollout {
 namespace {
 
 bool needs_trials(const Turn& turn) {
-  return !turn.options().dry_run && turn.options().preflight != Preflight::None && replaces_running_pod(turn.pass());
+  return !turn.options().dry_run && turn.options().preflight != Preflight::None && is_worth_a_trial(turn.pass());
 }
 
 std::vector<Check> checks_for(const Turn& turn) {
@@ -84,7 +84,7 @@ void take_turn(Turn& turn, phase::Check& /*check*/) {
   if (turn.options().dry_run)
     return finish(turn, Outcome::DryRun,
                   view.pass.plan.in_sync() ? "nothing to do" : "nothing was changed, and no trial was run");
-  if (departures(view.pass).empty()) return turn.go(phase::Store{});
+  if (departures(view.pass).empty() && !is_worth_a_trial(view.pass)) return turn.go(phase::Store{});
   if (!has_token(turn)) return;
   if (!turn.journal().hands_over) return try_or_drain(turn);
   turn.state.lens.trials = Lens::Trials::StandIn;

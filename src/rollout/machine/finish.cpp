@@ -46,6 +46,7 @@ const Revision* fallback_for(Turn& turn, const Error& error) {
   if (!revision || !is_under_way || is_a_break(turn, error) || error.fault() == Fault::Conflict ||
       error.fault() == Fault::NotFound || turn.options().plan.restart || turn.options().is_rollback)
     return nullptr;
+  if (turn.pass().is_delegated() && turn.pass().assessment.lifecycle) return nullptr;  // It would run the job again.
   return revision->history.left_behind(turn.pass().desired);
 }
 

@@ -34,11 +34,16 @@ bool is_free(Turn& turn, phase::Lock& lock) {
   return lock.is_free;
 }
 
+bool runs_jobs(const judge::Reconciliation& pass) {
+  const model::Activity activity = pass.assessment.activity;
+  return activity == model::Activity::Batch || activity == model::Activity::Scheduled ||
+         (pass.is_delegated() && pass.assessment.lifecycle);
+}
+
 std::optional<std::string> reason_to_skip(const Turn& turn) {
   if (turn.pass().subject->named) return std::nullopt;
   if (turn.resource().meta.deleting) return "it is being deleted";
-  if (turn.options().plan.restart && turn.pass().assessment.activity == model::Activity::Batch)
-    return "it runs once, and is never restarted";
+  if (turn.options().plan.restart && runs_jobs(turn.pass())) return "it runs once, and is never restarted";
   return std::nullopt;
 }
 
@@ -71,11 +76,13 @@ void say_plan_notes(Turn& turn) {
 
 void finish_or_watch(Turn& turn) {
   approve(turn);
-  const std::optional<std::string> awaited = turn.options().wait ? awaited_pods(turn) : std::nullopt;
+  // How somebody's job fares is no outcome of a run that has changed nothing.
+  const bool waits = turn.options().wait && !(turn.pass().is_delegated() && runs_jobs(turn.pass()));
+  const std::optional<std::string> awaited = waits ? awaited_pods(turn) : std::nullopt;
   if (turn.is_busy()) return;
   if (!awaited) return finish(turn, Outcome::Unchanged, "nothing to do");
   watch_approved(turn);
-  turn.go(phase::Verify{});
+  turn.go(turn.pass().is_delegated() ? Phase(phase::Follow{}) : Phase(phase::Verify{}));
 }
 
 }  // namespace

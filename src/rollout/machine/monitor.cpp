@@ -4,6 +4,7 @@
 
 #include "rollout/departures.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -14,18 +15,46 @@ using model::Role;
 std::optional<std::string> awaited_of_server(Turn& turn) {
   const api::Pod* server = turn.pass().server();
   if (server == nullptr || turn.scope().leaving.contains(server->meta.uid))
-    return "a new " + turn.pass().sets.front().name + " pod";
+    return "a new " + turn.pass().servers().name + " pod";
   if (turn.scope().spared.contains(server->meta.uid)) return std::nullopt;
   const std::string name = server->ref().brief();
   if (!turn.vigil().answered.contains(server->meta.uid)) {
     if (server->phase != api::PodPhase::Running) return name + " to start";
-    const bool* serves = turn.learn(ask::Serves{*server}, Duration(250));
-    if (serves == nullptr || !*serves) return name + " to answer on its port";
+    // A controller may give a server another spec in place, so an answer from before that is none.
+    const bool is_delegated = turn.pass().is_delegated();
+    const bool* serves =
+        turn.learn(ask::Serves{*server, is_delegated}, Duration(250), is_delegated ? turn.state.entered : Time());
+    if (serves == nullptr || !*serves) return name + (is_delegated ? " to serve" : " to answer on its port");
     turn.vigil().answered.insert(server->meta.uid);
     if (!turn.state.wait.awaited.empty() && !turn.journal().approval.old_pods.contains(server->meta.uid))
       turn.say(Tone::Success, name + " answers");
   }
   return server->ready ? std::nullopt : std::optional(name + " to be Ready");
+}
+
+std::optional<model::Setback> setback_of(Turn& turn) {
+  const model::Delegation& delegation = *turn.pass().assessment.delegation;
+
+  if (delegation.setback || delegation.awaited.empty() || !delegation.read_warning) return delegation.setback;
+  const api::Object& resource = turn.resource();
+  const auto* events = turn.learn(ask::Events{resource.ref(), resource.meta.uid}, std::chrono::seconds(4));
+  if (events == nullptr || events->empty()) return std::nullopt;
+  const judge::Event& last = events->back();
+  if (!last.is_warning || last.last_seen < resource.meta.spec_written()) return std::nullopt;
+  return delegation.read_warning(last.reason, last.message);
+}
+
+/// Returns what holds a controller up that may still get there, to follow what is awaited.
+std::string fail_on_setback(Turn& turn) {
+  constexpr std::chrono::seconds patience(10);  // A status lags behind the spec, and a quota behind the pods.
+  const std::optional<model::Setback> setback = turn.pass().is_delegated() ? setback_of(turn) : std::nullopt;
+  std::optional<Time>& since = turn.vigil().set_back;
+  if (!setback || setback->kind == model::Setback::Kind::Passing) {
+    since.reset();
+  } else if (turn.since(since ? *since : since.emplace(turn.now)) >= patience) {
+    throw Error(Fault::Failed, turn.resource().ref().str(), setback->cause, setback->hint);
+  }
+  return setback ? " (" + text::cut(setback->cause, '\n').first + ")" : "";
 }
 
 bool has_run_to_its_end(const api::Pod& pod) {
@@ -59,6 +88,10 @@ std::optional<std::string> awaited_pods(Turn& turn) {
                                            [&](const api::Pod& pod) { return scope.leaving.contains(pod.meta.uid); });
   std::optional<std::string> old_pods;
   if (has_old) old_pods = "the old pods to go";
+  if (const auto& delegation = pass.assessment.delegation) {
+    if (!delegation->awaited.empty()) return delegation->awaited;
+    if (pass.assessment.activity != Activity::Runs) return std::nullopt;
+  }
   if (pass.assessment.activity == Activity::Suspended) return old_pods;
   if (const auto& lifecycle = pass.assessment.lifecycle; lifecycle && pass.assessment.activity == Activity::Batch) {
     const bool releases = pass.snapshot().mode == model::OperatorMode::Absent && !lifecycle->ended &&
@@ -68,10 +101,10 @@ std::optional<std::string> awaited_pods(Turn& turn) {
     return old_pods;
   }
   if (has_old && (pass.server() == nullptr || scope.leaving.contains(pass.server()->meta.uid))) return old_pods;
-  if (auto server = scope.covers(pass.sets.front()) ? awaited_of_server(turn) : std::nullopt) return server;
+  if (auto server = scope.covers(pass.servers()) ? awaited_of_server(turn) : std::nullopt) return server;
   if (has_old) return old_pods;
   for (const judge::JudgedSet& set : pass.sets) {
-    if (!scope.covers(set)) continue;
+    if (!scope.covers(set) || !pass.needs_all_ready(set)) continue;
     const auto ready = std::ranges::count_if(set.pods, [&](const judge::JudgedPod& judged) {
       return judged.counts() && (judged.pod->ready || scope.spared.contains(judged.pod->meta.uid));
     });
@@ -105,6 +138,7 @@ std::optional<Diagnosis> diagnose(Turn& turn, const api::Pod& pod, int tolerated
 
 std::string fail_on_trouble(Turn& turn) {
   const bool is_job = turn.pass().assessment.activity == Activity::Batch;
+  if (turn.pass().assessment.activity == Activity::Scheduled) return fail_on_setback(turn);
   std::string held_up;
   for (const judge::JudgedSet& set : turn.pass().sets) {
     if (!turn.scope().covers(set) || (is_job && set.role != Role::Server)) continue;
@@ -113,7 +147,8 @@ std::string fail_on_trouble(Turn& turn) {
     for (const judge::JudgedPod& judged : set.pods) {
       const api::Pod& pod = *judged.pod;
       if (turn.scope().is_old(pod) || turn.journal().approval.long_finished.contains(pod.meta.uid) ||
-          pod.meta.deleting || pod.ready || (is_job && has_run_to_its_end(pod)))
+          pod.meta.deleting || pod.ready || (turn.pass().is_delegated() && judged.stale()) ||
+          (is_job && has_run_to_its_end(pod)))
         continue;
       // A worker may lose its head once, while the old one is on its way out.
       const int tolerated_restarts = set.role == Role::Worker ? 1 : 0;
@@ -126,7 +161,7 @@ std::string fail_on_trouble(Turn& turn) {
       if (held_up.empty()) held_up = fmt::format(" ({}: {})", pod.ref().brief(), diagnosis->trouble.cause);
     }
   }
-  return held_up;
+  return held_up + fail_on_setback(turn);
 }
 
 // Operators and Spark log a pod that is turned down, and tell nobody. So we ask the API server ourselves.
@@ -156,7 +191,7 @@ void fail_if_ended(Turn& turn) {
   const auto& lifecycle = turn.pass().assessment.lifecycle;
   const Approval& approval = turn.journal().approval;
   if (!lifecycle || lifecycle->progress != model::Progress::Failed) return;
-  const std::vector<judge::JudgedPod>& drivers = turn.pass().sets.front().pods;
+  const std::vector<judge::JudgedPod>& drivers = turn.pass().servers().pods;
   const bool is_ours = std::ranges::any_of(drivers, [&](const judge::JudgedPod& judged) {
     return !approval.old_pods.contains(judged.pod->meta.uid) &&
            (!judged.pod->active() || judge::trouble_of(*judged.pod));

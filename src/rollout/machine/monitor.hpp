@@ -17,8 +17,8 @@ struct Diagnosis {
 /// Nothing for a pod that is in no trouble.
 std::optional<Diagnosis> diagnose(Turn& turn, const api::Pod& pod, int tolerated_restarts);
 
-/// Throws for a new pod that cannot be pulled, scheduled or started. Returns what holds one up that still may, to
-/// follow what is awaited.
+/// Throws for a new pod that cannot be pulled, scheduled or started, and for a controller that will not get there.
+/// Returns what holds one up that still may, to follow what is awaited.
 std::string fail_on_trouble(Turn& turn);
 /// Throws for a pod that is missing because the API server turns it down. It sends dry runs.
 void fail_on_shortage(Turn& turn);

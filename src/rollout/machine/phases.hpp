@@ -15,6 +15,7 @@ void take_turn(Turn& turn, phase::Store& store);
 void take_turn(Turn& turn, phase::HandOver& hand_over);
 void take_turn(Turn& turn, phase::Replace& replace);
 void take_turn(Turn& turn, phase::Verify& verify);
+void take_turn(Turn& turn, phase::Follow& follow);
 void take_turn(Turn& turn, phase::HandBack& hand_back);
 void take_turn(Turn& turn, phase::Restore& restore);
 void take_turn(Turn& turn, phase::Settle& settle);

@@ -40,7 +40,8 @@ struct Verdict {
 struct Serves {
   using Reply = bool;
   api::Pod pod;
-  [[nodiscard]] std::string key() const { return "serves " + pod.meta.uid; }
+  bool with_stored_spec = false;
+  [[nodiscard]] std::string key() const { return (with_stored_spec ? "has spec " : "serves ") + pod.meta.uid; }
 };
 
 /// On the servers that are there when it is asked, which the view may not know yet.

@@ -44,7 +44,7 @@ void take_turn(Turn& turn, phase::Settle& settle) {
     }
   }
   const api::Pod* server = turn.pass().server();
-  if (server == nullptr) fail_to_settle(turn, "it has no " + turn.pass().sets.front().name);
+  if (server == nullptr) fail_to_settle(turn, "it has no " + turn.pass().servers().name);
   turn.restart_clock();
   turn.wait_for(fmt::format("it to stay up for {}", format_duration(turn.options().settle)));
 

@@ -111,6 +111,12 @@ struct Verify {
   static constexpr std::string_view name = "Verify";
 };
 
+/// Waits for a controller that replaces the pods by itself.
+struct Follow {
+  static constexpr std::string_view name = "Follow";
+  bool has_seen_spec = false;
+};
+
 /// Sends clients to the new server, drains the stand-in, and removes it.
 struct HandBack {
   static constexpr std::string_view name = "HandBack";
@@ -162,7 +168,7 @@ struct Failed {
 }  // namespace phase
 
 using Phase = std::variant<phase::Lock, phase::Check, phase::Try, phase::StandIn, phase::Drain, phase::Witness,
-                           phase::Store, phase::HandOver, phase::Replace, phase::Verify, phase::HandBack,
+                           phase::Store, phase::HandOver, phase::Replace, phase::Verify, phase::Follow, phase::HandBack,
                            phase::Restore, phase::Settle, phase::RollBack, phase::Done, phase::Refused, phase::Failed>;
 
 /// The plan that passed the checks. Its pods are the old ones, and every later one is a successor.
@@ -174,6 +180,7 @@ struct Approval {
   std::set<std::string> cleared;  // See PlanOptions.
   /// By set: what made its old pods stale, if the spec is so new that an operator may not have seen it yet.
   std::map<std::string, std::set<std::string>> fresh_edits;
+  std::string ended_run;  // Delegation::run, where the spec starts another.
   bool has_departures = false;
   bool makes_server = false;
   bool stores = false;
@@ -261,6 +268,7 @@ struct Vigil {
   std::optional<Time> turned_down;  // Since when a pod of ours has been over the quota.
   std::optional<Takeover> takeover;
   std::optional<Time> draining;
+  std::optional<Time> set_back;  // Since when a controller has looked as if it will not get there.
 };
 
 /// What one pass through the phases has learnt and done. The next run needs none of it.

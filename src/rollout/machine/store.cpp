@@ -12,7 +12,7 @@ namespace {
 /// So that a run which is killed from here on leaves pods that the next run knows to be stale.
 void mark_old_pods(Turn& turn) {
   const judge::PlanOptions& options = turn.options().plan;
-  if (turn.pass().assessment.activity != model::Activity::Runs) return;
+  if (turn.pass().assessment.activity != model::Activity::Runs || turn.pass().is_delegated()) return;
   for (const judge::JudgedSet& set : turn.pass().sets) {
     const bool restarts = options.restart && set.role != model::Role::Executor && set.wanted != nullptr &&
                           (options.group.empty() || options.group == set.name);
@@ -93,10 +93,12 @@ void approve(Turn& turn) {
   Approval approval{.plan = pass.plan,
                     .fingerprint = turn.seen.view->fingerprint,
                     .has_departures = !departures(pass).empty(),
-                    .makes_server = changing_sets(pass).contains(pass.sets.front().name),
+                    .makes_server = changing_sets(pass).contains(pass.servers().name),
                     .stores = stores_resource(pass.plan),
                     .had_ended = lifecycle && lifecycle->progress > model::Progress::Running,
                     .left_to_operator = pass.operator_replaces};
+  if (const auto& delegation = pass.assessment.delegation; delegation && delegation->reruns)
+    approval.ended_run = delegation->run;
   for (const api::Pod& pod : snapshot.pods) {
     approval.old_pods.insert(pod.meta.uid);
     if (pod.finished()) approval.long_finished.insert(pod.meta.uid);
@@ -114,7 +116,9 @@ void approve(Turn& turn) {
   turn.scope() = {};
   for (const model::Step& step : pass.plan.steps) {
     if (step.part == model::Part::Pods && !step.held_back.empty()) turn.scope().spared.insert(step.uid());
-    if (approval.left_to_operator && step.replaces()) turn.scope().leaving.insert(step.uid());
+    // A controller says itself when it is done, and may keep its old pods for a while.
+    if (approval.left_to_operator && step.replaces())
+      (pass.is_delegated() ? turn.scope().spared : turn.scope().leaving).insert(step.uid());
   }
   // The evidence of an operator may go with the pods that it made.
   if (snapshot.stored && snapshot.mode == model::OperatorMode::Present) lens.mode = snapshot.mode;
@@ -168,6 +172,7 @@ void take_turn(Turn& turn, phase::Store& store) {
     turn.say(Tone::Note,
              turn.pass().subject->kind->info().operator_name + " replaces the pods by itself, so none is deleted here");
   watch_approved(turn);
+  if (turn.pass().is_delegated()) return turn.go(phase::Follow{});
   turn.go(journal.hands_over ? Phase(phase::HandOver{}) : Phase(phase::Replace{}));
 }
 

@@ -72,8 +72,8 @@ class Trier {
   bool plan() {
     const judge::Reconciliation& pass = turn_.pass();
     const std::set<std::string> changing = changing_sets(pass);
-    const model::Trials wanted = pass.workload->trials(pass.desired, changing);
-    const bool has_new_server = changing.contains(pass.sets.front().name);
+    const model::Trials wanted = pass.workload->rolling()->trials(pass.desired, changing);
+    const bool has_new_server = changing.contains(pass.servers().name);
     const std::optional<std::string> because = has_new_server ? why_unsafe(wanted) : "";
     if (!because) return false;
     phase_.wanted = wanted;
@@ -88,7 +88,7 @@ class Trier {
   void plan_further(const Trial* served, const std::string& no_server_because) {
     if (!no_server_because.empty())
       turn_.say(Tone::Note, fmt::format("only the image of the new {} is tried, because {}",
-                                        turn_.pass().sets.front().name, no_server_because));
+                                        turn_.pass().servers().name, no_server_because));
     phase_.queue =
         further_trials(turn_.pass(), phase_.wanted.value(), served, turn_.options().preflight == Preflight::Full);
   }
@@ -186,7 +186,8 @@ class Trier {
       if (phase_.outputs.contains(wanted.image))
         reports.push_back({wanted.set, wanted.image, phase_.outputs.at(wanted.image)});
     }
-    if (const auto refusal = turn_.pass().workload->judge_images(reports)) refuse(refusal->cause, refusal->hint);
+    if (const auto refusal = turn_.pass().workload->rolling()->judge_images(reports))
+      refuse(refusal->cause, refusal->hint);
     turn_.say(Tone::Success, phase_.outputs.size() == 1 ? "the image works" : "the images work");
   }
 
@@ -276,7 +277,7 @@ class Trier {
 
   [[noreturn]] void refuse_for_room(const Diagnosis& diagnosis) {
     if (trial().kind != Kind::Room) fail(diagnosis.trouble.cause, "--preflight=none goes on without a trial.");
-    const bool is_server = trial().set == turn_.pass().sets.front().name;
+    const bool is_server = trial().set == turn_.pass().servers().name;
     refuse(fmt::format("no node has room for the new {}{}: {}", trial().set,
                        is_server ? ", even in the old one's place" : "", diagnosis.trouble.cause),
            "Correct its requests or its placement. --preflight=image goes on without this check.");

@@ -143,15 +143,23 @@ bool awaits_controller(Turn& turn) {
   return std::ranges::any_of(turn.pass().plan.steps, [&](const model::Step& step) { return is_due(turn, step); });
 }
 
+bool looks_around_new_server(Turn& turn) {
+  const api::Pod* server = turn.pass().server();
+  if (server == nullptr || std::exchange(turn.vigil().server, server->meta.uid) == server->meta.uid) return false;
+  turn.look_at_related_objects();
+  return true;
+}
+
+bool keep_up_routes(Turn& turn) {
+  if (!looks_around_new_server(turn) && turn.holds_lease()) take_steps(turn);
+  return turn.is_busy();
+}
+
 bool keep_up(Turn& turn, bool server_is_next) {
   if (awaits_own_writes(turn) || steps_back(turn)) return true;
   if (!turn.journal().owes_server) require_approved_spec(turn, "rollout");
   const api::Pod* server = turn.pass().server();
-  // A new server comes with objects of its own, and may be what a route was waiting for.
-  if (server != nullptr && std::exchange(turn.vigil().server, server->meta.uid) != server->meta.uid) {
-    turn.look_at_related_objects();
-    return true;
-  }
+  if (looks_around_new_server(turn)) return true;
   if (!turn.holds_lease()) {
     fail_if_ended(turn);
     return turn.is_busy();

@@ -8,6 +8,11 @@ namespace sparkops::rollout {
 
 /// True if the turn is spent: on a write, or on waiting for the watches to show one.
 bool keep_up(Turn& turn, bool server_is_next);
+/// The same where a controller has the pods, and only the routes are ours.
+bool keep_up_routes(Turn& turn);
+/// A new server comes with objects of its own, and may be what a route was waiting for. True if this turn looks.
+bool looks_around_new_server(Turn& turn);
+
 /// Whether a step that is due waits for the ingress controller.
 bool awaits_controller(Turn& turn);
 

@@ -7,7 +7,7 @@
 
 #include "sparkops/base/json.hpp"
 
-/// What the two Spark kinds share.
+/// What the Spark kinds share.
 namespace sparkops::spark {
 
 /// Spark's settings, by name.
@@ -29,6 +29,7 @@ Conf below(const Conf& conf, const std::string& prefix);
 std::optional<std::int64_t> mebibytes(std::string_view size);
 
 int connect_port(const Conf& conf);
+int thrift_port(const Conf& conf);
 int ui_port(const Conf& conf);
 int history_port(const Conf& conf);
 /// The executor pods that a healthy application has, at the least.

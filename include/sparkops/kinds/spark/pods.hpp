@@ -14,6 +14,9 @@ std::vector<std::string> unimplemented_driver_settings(const Conf& conf);
 model::PodTemplate executor_template(const Conf& conf, const Json& pod_template, const std::string& ns,
                                      const std::string& name_prefix);
 
+/// Throws Fault::Usage unless it is empty.
+void refuse_group(const std::string& group);
+
 /// A trial of each image in `desired` that proves that it holds Spark.
 std::vector<model::ImageTrial> image_trials(const model::Desired& desired);
 

@@ -12,6 +12,8 @@ enum class Front { None, Connect, Thrift };
 
 bool connect_serves(model::PodAccess& access, const api::Pod& driver, const Json& container, const Conf& conf);
 bool thrift_serves(model::PodAccess& access, const api::Pod& driver, const Json& container, const Conf& conf);
+/// Where its UI is off, or we are kept from it, Ready has to do.
+bool ui_serves(model::PodAccess& access, const api::Pod& driver, const Conf& conf);
 bool history_serves(model::PodAccess& access, const api::Pod& server, const Json& container, const Conf& conf);
 
 /// Its jobs, its streaming queries, and the sessions and requests that its front has in hand.

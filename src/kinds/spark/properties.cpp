@@ -1,8 +1,8 @@
-#include "kinds/apache/properties.hpp"
+#include "sparkops/kinds/spark/properties.hpp"
 
 #include "sparkops/base/text.hpp"
 
-namespace sparkops::apache {
+namespace sparkops::spark {
 namespace {
 
 constexpr std::string_view escape_letters = "ntrf";
@@ -52,8 +52,8 @@ std::string escaped(std::string_view text, bool is_key) {
 
 }  // namespace
 
-spark::Conf parse_properties(std::string_view text) {
-  spark::Conf conf;
+Conf parse_properties(std::string_view text) {
+  Conf conf;
   for (const std::string& whole : text::split(text, '\n')) {
     std::string_view line = whole;
     skip_blanks(line);
@@ -67,10 +67,10 @@ spark::Conf parse_properties(std::string_view text) {
   return conf;
 }
 
-std::string write_properties(const spark::Conf& conf) {
+std::string write_properties(const Conf& conf) {
   std::string text;
   for (const auto& [key, value] : conf) text += escaped(key, true) + "=" + escaped(value, false) + "\n";
   return text;
 }
 
-}  // namespace sparkops::apache
+}  // namespace sparkops::spark

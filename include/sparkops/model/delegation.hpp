@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "sparkops/model/plan.hpp"
+
+namespace sparkops::model {
+
+struct PodSet;
+
+/// Why a controller has not got there.
+struct Setback {
+  enum class Kind {
+    Passing,  // It tries again.
+    Final,    // It will not get there with this spec.
+    Ignored,  // It has seen the spec, and does nothing about it.
+  };
+  Kind kind = Kind::Final;
+  std::string cause;
+  std::string hint;
+};
+
+/// For a kind whose controller replaces the pods by itself. We store the spec and follow, and touch no pod. Those that
+/// will go have Member::must_go.
+struct Delegation {
+  bool renews = false;    // Pods will be made from the pending spec, so it is checked and tried first.
+  bool overlaps = false;  // They run beside the old ones.
+  bool reruns = false;    // Storing it ends or repeats a job, which takes consent.
+  std::optional<Refusal> cannot_restart;
+  /// What the controller does about an edit of the field at a path such as "spec.image".
+  std::function<std::string(const std::string& field)> effect_of;
+
+  std::string awaited;  // Follows "waiting for". Empty once the controller has nothing left to do.
+  std::optional<Setback> setback;
+  /// What a warning means that is the resource's last Event: a controller that trips over a spec writes no status.
+  std::function<std::optional<Setback>(const std::string& reason, const std::string& message)> read_warning;
+  /// Tells one run from the next, where the status does not say which spec it is about.
+  std::string run;
+  std::string outlook;  // Of a schedule: "the next run is at ...".
+};
+
+/// Has the controller replace those of the sets' pods for which `is_old` holds. Clients stay with one that is Ready
+/// until it goes.
+void mark_old(std::vector<PodSet>& sets, const std::string& why, const std::function<bool(const api::Pod&)>& is_old);
+
+/// Where a spec has the time of its last restart: among some pods' annotations, as kubectl does it.
+struct RestartMark {
+  std::string_view annotations;  // A dotted path into the spec.
+
+  [[nodiscard]] Json set_in(Json spec, Time time) const;
+  [[nodiscard]] Json removed_from(Json spec) const;
+  /// A file or a revision that lacks the mark must not restart the pods by taking it away.
+  [[nodiscard]] Json kept_in(Json spec, const Json& stored_spec) const;
+};
+
+}  // namespace sparkops::model

@@ -1,0 +1,126 @@
+#include "cluster/members.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/kube/optional_read.hpp"
+
+namespace sparkops::cluster {
+namespace {
+
+/// By the stored spec and by the one that is wanted: the old pods are still of the first.
+model::Members members_of(const judge::Subject& subject) {
+  const model::Snapshot& snapshot = subject.snapshot;
+  model::Members members = subject.kind->members_of(snapshot.stored ? *snapshot.stored : snapshot.resource);
+  if (snapshot.stored && !snapshot.pending_spec.is_null())
+    std::ranges::move(subject.kind->members_of(snapshot.resource).children, std::back_inserter(members.children));
+  return members;
+}
+
+/// Those of one key go into one request, so that a thousand jobs do not take a thousand.
+std::vector<std::string> merged(const std::set<StringMap>& selectors) {
+  constexpr std::size_t most_values = 40;
+  std::vector<std::string> queries;
+  std::map<std::string, std::vector<std::string>> values_by_key;
+  for (const StringMap& selector : selectors) {
+    if (selector.size() == 1) values_by_key[selector.begin()->first].push_back(selector.begin()->second);
+    if (selector.size() > 1) queries.push_back(api::label_selector(selector));
+  }
+  for (const auto& [key, values] : values_by_key)
+    queries.push_back(values.size() > most_values ? key : fmt::format("{} in ({})", key, text::join(values, ",")));
+  return queries;
+}
+
+void read_member_pods(kube::Client& client, std::span<judge::Subject> subjects) {
+  std::vector<std::vector<StringMap>> selectors;
+  std::map<std::string, std::set<StringMap>> wanted;  // By namespace.
+  for (const judge::Subject& subject : subjects) {
+    for (const StringMap& selector : selectors.emplace_back(members_of(subject).pod_selectors))
+      wanted[subject.ref().ns].insert(selector);
+  }
+  std::mutex mutex;
+  std::map<std::string, std::map<std::string, api::Pod>> found;  // By namespace and name.
+  std::vector<std::function<void()>> reads;
+  for (const auto& entry : wanted) {
+    for (const std::string& labels : merged(entry.second)) {
+      reads.emplace_back([&, ns = entry.first, labels] {
+        const std::vector<api::Pod> pods = client.list_pods(ns, labels);
+        const std::scoped_lock lock(mutex);
+        for (const api::Pod& pod : pods) found[ns][pod.meta.name] = pod;
+      });
+    }
+  }
+  if (reads.empty()) return;
+  client.runtime().run_together(reads);
+
+  for (std::size_t index = 0; index < subjects.size(); ++index) {
+    if (selectors[index].empty()) continue;
+    model::Snapshot& snapshot = subjects[index].snapshot;
+    for (const auto& entry : found[snapshot.resource.meta.ns]) {
+      const auto picks = [&](const StringMap& selector) { return entry.second.meta.matches(selector); };
+      if (std::ranges::any_of(selectors[index], picks)) snapshot.pods.push_back(entry.second);
+    }
+    subjects[index].kind->drop_strangers(snapshot.resource, snapshot.pods);
+  }
+}
+
+using Children = std::map<api::Ref, std::optional<api::Object>>;
+
+/// Of one type and namespace. What cannot be read is left out.
+Children read_named(kube::Client& client, const api::Ref& collection, const std::set<std::string>& names) {
+  constexpr std::size_t most_single_reads = 4;
+  Children children;
+  if (names.size() > most_single_reads) {
+    if (auto all = kube::if_possible([&] { return client.list({collection.type, collection.ns}); }).value) {
+      for (const std::string& name : names) children[{collection.type, collection.ns, name}];
+      for (api::Object& object : *all) {
+        if (const auto child = children.find(object.ref()); child != children.end()) child->second = std::move(object);
+      }
+      return children;
+    }
+  }
+  for (const std::string& name : names) {
+    const api::Ref ref{collection.type, collection.ns, name};
+    if (auto child = kube::if_possible([&] { return client.get(ref); }); !child.unread)
+      children[ref] = std::move(child.value);
+  }
+  return children;
+}
+
+}  // namespace
+
+void read_children(kube::Client& client, std::span<judge::Subject> subjects) {
+  std::map<api::Ref, std::set<std::string>> wanted;
+  for (const judge::Subject& subject : subjects) {
+    for (const api::Ref& child : members_of(subject).children) wanted[{child.type, child.ns, ""}].insert(child.name);
+  }
+  if (wanted.empty()) return;
+  std::mutex mutex;
+  Children found;
+  std::vector<std::function<void()>> reads;
+  for (const auto& entry : wanted) {
+    reads.emplace_back([&] {
+      Children some = read_named(client, entry.first, entry.second);
+      const std::scoped_lock lock(mutex);
+      found.merge(some);
+    });
+  }
+  client.runtime().run_together(reads);
+  for (judge::Subject& subject : subjects) {
+    subject.snapshot.children.clear();
+    for (const api::Ref& child : members_of(subject).children) {
+      if (const auto read = found.find(child); read != found.end()) subject.snapshot.children.insert(*read);
+    }
+  }
+}
+
+void read_members(kube::Client& client, std::span<judge::Subject> subjects) {
+  read_children(client, subjects);
+  read_member_pods(client, subjects);
+}
+
+}  // namespace sparkops::cluster

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "sparkops/judge/subject.hpp"
+#include "sparkops/kube/client.hpp"
+
+namespace sparkops::cluster {
+
+/// The pods and children that only the resource itself leads to, so that they take a second round of requests.
+
+/// Adds them to each snapshot.
+void read_members(kube::Client& client, std::span<judge::Subject> subjects);
+/// Only the children.
+void read_children(kube::Client& client, std::span<judge::Subject> subjects);
+
+}  // namespace sparkops::cluster

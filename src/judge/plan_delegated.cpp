@@ -1,0 +1,68 @@
+#include "judge/plan_delegated.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "sparkops/base/format.hpp"
+
+namespace sparkops::judge {
+namespace {
+
+/// Where the spec is stored already, the controller is at it, and nothing is left to try or to drain.
+void add_controllers_replacements(Reconciliation& pass) {
+  const model::Delegation& delegation = *pass.assessment.delegation;
+  const std::string replaced = pass.subject->kind->info().operator_name + " has replaced it";
+  for (const JudgedSet& set : pass.sets) {
+    for (const JudgedPod& judged : set.pods) {
+      const api::Pod& pod = *judged.pod;
+      if (!judged.stale() || pod.meta.deleting || (pod.finished() && set.role != model::Role::Server)) continue;
+      pass.plan.verdict = model::Verdict::Differs;
+      pass.plan.steps.push_back({.target = pod.ref(),
+                                 .operation = model::Replacement{pod.meta.uid, replaced, delegation.overlaps},
+                                 .part = model::Part::Pods,
+                                 .reasons = judged.reasons,
+                                 .disrupts = pod.active(),
+                                 .held_back = delegation.renews ? "" : "until " + replaced,
+                                 .set = set.name,
+                                 .wave = 1});
+    }
+  }
+}
+
+model::Refusal lack_of_consent(const Reconciliation& pass, const PlanOptions& options) {
+  const api::Ref& resource = pass.plan.resource;
+  if (options.restart)
+    return {"a job is run again only where it is named", fmt::format("Run `{}`.", resource.command("rollout restart"))};
+  return {"storing this spec ends the job's run, and submits it again",
+          fmt::format("If that is meant, name it and say so: `{} --rerun`, with the same edit.",
+                      resource.command("rollout"))};
+}
+
+}  // namespace
+
+void plan_delegated(Reconciliation& pass, const PlanOptions& options) {
+  const model::Assessment& assessment = pass.assessment;
+  const model::Delegation& delegation = *assessment.delegation;
+  model::Plan& plan = pass.plan;
+
+  const auto spec = std::ranges::find(plan.steps, model::Part::Spec, &model::Step::part);
+  const bool stores = spec != plan.steps.end();
+  for (model::Change& change : stores ? std::span(spec->changes) : std::span<model::Change>()) {
+    if (change.field.starts_with("spec.")) change.effect = delegation.effect_of(change.field);
+  }
+  add_controllers_replacements(pass);
+  pass.operator_replaces = plan.restarts() > 0;
+  for (const std::string& warning : assessment.restart_warnings) {
+    if (pass.operator_replaces) plan.notes.push_back(model::warning(warning));
+  }
+
+  if (options.restart && delegation.cannot_restart) plan.refusals.push_back(*delegation.cannot_restart);
+  if (options.restart && !options.group.empty())
+    plan.refusals.push_back({"its pods are only replaced together", "Leave out --group."});
+  if (stores && assessment.cannot_replace_any) plan.refusals.push_back(*assessment.cannot_replace_any);
+  if (delegation.reruns && !options.may_rerun) plan.refusals.push_back(lack_of_consent(pass, options));
+  if (!pass.snapshot().pending_spec.is_null())
+    std::ranges::copy(pass.routes.login_lapses, std::back_inserter(plan.refusals));
+}
+
+}  // namespace sparkops::judge

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sparkops/judge/reconcile.hpp"
+
+namespace sparkops::judge {
+
+/// Adds the pods that the controller will replace, and whatever forbids the spec.
+void plan_delegated(Reconciliation& pass, const PlanOptions& options);
+
+}  // namespace sparkops::judge

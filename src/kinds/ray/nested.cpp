@@ -1,0 +1,116 @@
+#include "sparkops/kinds/ray/nested.hpp"
+
+#include <algorithm>
+
+#include "kinds/ray/load.hpp"
+#include "kinds/ray/serve.hpp"
+#include "kinds/ray/spec.hpp"
+#include "kinds/ray/validation.hpp"
+#include "sparkops/api/names.hpp"
+
+namespace sparkops::ray {
+namespace {
+
+/// The cluster as KubeRay has made it, or would, with the spec that is wanted.
+model::Snapshot nested_snapshot(const model::Snapshot& outer, Json spec, const std::string& cluster) {
+  const api::Object& owner = outer.resource;
+  model::Snapshot nested{.related = outer.related, .mode = model::OperatorMode::Present, .now = outer.now};
+  if (const api::Object* live = outer.child(type, cluster)) {
+    nested.resource = *live;
+  } else {
+    nested.resource = {.type = type,
+                       .meta = {.name = cluster.empty() ? owner.meta.name : cluster,
+                                .ns = owner.meta.ns,
+                                .annotations = owner.meta.annotations,
+                                .owners = {{owner.type.api_version(), std::string(owner.type.kind), owner.meta.name,
+                                            owner.meta.uid}}}};
+  }
+  nested.resource.body["spec"] = std::move(spec);
+  nested.stored = nested.resource;
+  if (nested.resource.meta.owned_by(owner.meta.uid)) nested.holder = owner;
+  std::ranges::copy_if(outer.pods, std::back_inserter(nested.pods),
+                       [&](const api::Pod& pod) { return !cluster.empty() && cluster_of(pod) == cluster; });
+  return nested;
+}
+
+}  // namespace
+
+void add_cluster(const api::Object& resource, const std::string& name, model::Members& members) {
+  if (!api::is_dns_label(name)) return;
+  members.pod_selectors.push_back({{name_label, name}});
+  members.children.push_back({type, resource.meta.ns, name});
+}
+
+const std::string& cluster_of(const api::Pod& pod) {
+  return pod.meta.label(name_label);
+}
+
+NestedWorkload::NestedWorkload(const model::Snapshot& snapshot, const std::string& path, Json spec,
+                               const std::string& cluster)
+    : snapshot_(snapshot),
+      nested_(nested_snapshot(snapshot, std::move(spec), cluster)),
+      cluster_(load_cluster(nested_, path)) {}
+
+model::Desired NestedWorkload::render() const {
+  model::Desired desired = cluster_->render();
+  desired.objects.clear();
+  for (model::PodTemplate& pods : desired.pods) json::erase(pods.pod, "metadata.ownerReferences");
+  return desired;
+}
+
+std::vector<model::Endpoint> NestedWorkload::endpoints() const {
+  std::vector<model::Endpoint> endpoints = cluster_->endpoints();
+  for (model::Endpoint& endpoint : endpoints) {
+    // The Secret of a login that is on is KubeRay's, and that of one which is not comes with the next cluster.
+    if (endpoint.live_login && endpoint.live_login->method == model::LoginMethod::Token)
+      endpoint.next_login.generated = false;
+    if (!endpoint.no_token_because.empty()) continue;
+    endpoint.no_token_because = "KubeRay makes a token for each of its clusters; set authOptions in the cluster's spec";
+    endpoint.offered_login = {};
+  }
+  return endpoints;
+}
+
+bool NestedWorkload::serves(model::PodAccess& access, const api::Pod& server) const {
+  return cluster_->serves(access, server);
+}
+
+model::Work NestedWorkload::running_work(model::PodAccess& access, const api::Pod& server,
+                                         const model::Waiver& waiver) const {
+  return cluster_->running_work(access, server, waiver);
+}
+
+model::LogFiles NestedWorkload::log_files(model::PodAccess& access, const api::Pod& server,
+                                          const std::vector<api::Pod>& pods) const {
+  std::vector<api::Pod> nodes = pods;
+  std::erase_if(nodes, [&](const api::Pod& pod) { return cluster_of(pod) != nested_.resource.meta.name; });
+  return nodes.empty() ? model::LogFiles() : cluster_->log_files(access, server, nodes);
+}
+
+std::optional<model::JobLog> NestedWorkload::job_log(model::PodAccess& access, const api::Pod& server,
+                                                     const std::string& id) const {
+  return cluster_->job_log(access, server, id);
+}
+
+std::string NestedWorkload::set_of(const model::Desired& desired, const api::Pod& pod) {
+  return is_head(pod) ? desired.pods.front().set : pod.meta.label(group_label);
+}
+
+void NestedWorkload::take_scale_of(const std::string& cluster, model::Desired& desired) const {
+  const api::Object* live = snapshot_.child(type, cluster);
+  const std::vector<Group> groups = live != nullptr ? decode_spec(*live).workers : std::vector<Group>();
+  for (model::PodTemplate& pods : desired.pods) {
+    const auto group = std::ranges::find(groups, pods.set, &Group::name);
+    if (pods.role == model::Role::Worker && group != groups.end()) pods.replicas = group->replicas;
+  }
+}
+
+model::Applications NestedWorkload::applications_on(model::PodAccess& access, const api::Pod& head) const {
+  return serve_applications({access, decode_spec(nested_.resource), head});
+}
+
+std::optional<model::Refusal> NestedWorkload::objection() const {
+  return find_broken_rule(decode_spec(nested_.resource), nested_);
+}
+
+}  // namespace sparkops::ray

@@ -1,0 +1,44 @@
+#include "sparkops/model/delegation.hpp"
+
+#include <algorithm>
+
+#include "sparkops/model/workload.hpp"
+
+namespace sparkops::model {
+namespace {
+
+constexpr const char* restarted_at = "kubectl.kubernetes.io/restartedAt";
+
+}  // namespace
+
+void mark_old(std::vector<PodSet>& sets, const std::string& why, const std::function<bool(const api::Pod&)>& is_old) {
+  for (PodSet& set : sets) {
+    for (Member& member : set.members) {
+      if (is_old(*member.pod)) member.must_go = why;
+    }
+    std::ranges::sort(set.members, std::greater(), [](const Member& member) {
+      return std::tuple(member.pod->ready, member.pod->ready && !member.must_go.empty(), member.pod->meta.created,
+                        member.pod->meta.name);
+    });
+  }
+}
+
+Json RestartMark::set_in(Json spec, Time time) const {
+  json::place(spec, annotations)[restarted_at] = format_micro_time(time);
+  return spec;
+}
+
+Json RestartMark::removed_from(Json spec) const {
+  if (json::at(spec, annotations).contains(restarted_at)) json::place(spec, annotations).erase(restarted_at);
+  return spec;
+}
+
+Json RestartMark::kept_in(Json spec, const Json& stored_spec) const {
+  const Json& stored = json::member(json::at(stored_spec, annotations), restarted_at);
+  const Json& given = json::at(spec, annotations);
+  if (!stored.is_null() && (given.is_null() || given.is_object()))
+    json::place(spec, annotations).emplace(restarted_at, stored);
+  return spec;
+}
+
+}  // namespace sparkops::model
