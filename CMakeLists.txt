@@ -67,6 +67,7 @@ add_layer(kinds/spark USES drift manifest)
 add_layer(kinds/connect USES spark)
 add_layer(kinds/apache USES spark)
 add_layer(kinds/ray USES drift)
+add_layer(kinds/kubeflow USES spark)
 add_layer(judge USES drift route)
 add_layer(cluster USES judge kube)
 add_layer(bookkeeping USES cluster)
@@ -76,7 +77,7 @@ add_layer(tunnel USES cluster)
 add_layer(logs USES cluster)
 add_layer(view USES expose)
 add_layer(commands USES rollout tunnel logs view)
-add_layer(cli USES commands connect apache ray
+add_layer(cli USES commands connect apache ray kubeflow
           LIBRARIES CLI11::CLI11 HEADERS CLI/)
 target_compile_definitions(sparkops_base PRIVATE SPARKOPS_VERSION="${PROJECT_VERSION}")
 # A false alarm inside date.h, on arm64.

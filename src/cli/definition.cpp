@@ -8,6 +8,7 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/connect.hpp"
+#include "sparkops/kinds/kubeflow.hpp"
 #include "sparkops/kinds/ray.hpp"
 
 namespace sparkops::cli {
@@ -432,7 +433,8 @@ const Option* option_named(const Command& command, std::string_view name) {
 }
 
 const model::Kinds& all_kinds() {
-  static const model::Kinds kinds{&connect::kind(), &ray::kind(), &apache::kind()};
+  static const model::Kinds kinds{&connect::kind(), &ray::kind(), &apache::kind(), &kubeflow::application_kind(),
+                                  &kubeflow::schedule_kind()};
   return kinds;
 }
 

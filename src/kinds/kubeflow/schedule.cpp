@@ -1,0 +1,149 @@
+#include <algorithm>
+
+#include "kinds/kubeflow/runs.hpp"
+#include "kinds/kubeflow/status.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/kinds/kubeflow.hpp"
+#include "sparkops/model/builders.hpp"
+
+namespace sparkops::kubeflow {
+namespace {
+
+std::string last_run_of(const api::Object& schedule) {
+  return json::text(schedule.body, "status.lastRunName");
+}
+
+class ScheduleWorkload final : public RunsWorkload {
+ public:
+  explicit ScheduleWorkload(const model::Snapshot& snapshot)
+      : RunsWorkload(snapshot, "template"),
+        status_(json::member(snapshot.resource.body, "status")),
+        last_run_(snapshot.child(application_type, last_run_of(snapshot.resource))),
+        is_suspended_(json::boolean(snapshot.spec(), "suspend").value_or(false)) {}
+
+  [[nodiscard]] model::Desired render() const override {
+    Json revision = json::without_blanks(snapshot().spec());
+    revision.erase("suspend");
+    const auto runs =
+        std::ranges::count_if(snapshot().pods, [](const api::Pod& pod) { return is_driver(pod) && pod.active(); });
+    model::Desired desired = render_runs(static_cast<int>(runs), revision);
+    const model::Fields top(
+        snapshot().spec(), "spec",
+        "schedule timeZone template suspend concurrencyPolicy successfulRunHistoryLimit failedRunHistoryLimit",
+        desired.fields);
+    if (top.text("schedule").empty()) top.reject("schedule", "is required");
+    if (runs > 1)
+      desired.notes.push_back(
+          model::info("several runs are under way: `forward` goes to the newest, and a route to any of them"));
+    return desired;
+  }
+
+  [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override {
+    const auto is_of_template = [](const model::Change& edit) { return model::is_within(edit.field, "spec.template"); };
+    model::Assessment assessment{
+        .sets = pod_sets(desired),
+        .activity = is_suspended_ ? model::Activity::Suspended : model::Activity::Scheduled,
+        .delegation = model::Delegation{
+            .renews = !snapshot().stored || std::ranges::any_of(model::pending_edits(snapshot()), is_of_template),
+            .cannot_restart =
+                model::Refusal{"a schedule's runs are never restarted", "An edit reaches the next one by itself."},
+            .effect_of = [this](const std::string& field) { return effect_of(field); }}};
+    for (const char* field : {"scheduleState", "lastRun", "lastRunName", "nextRun"}) {
+      if (const std::string value = json::text(status_, field); !value.empty())
+        assessment.details.push_back({field, value});
+    }
+    if (!is_suspended_) describe_outlook(*assessment.delegation);
+    if (last_run_ == nullptr) return assessment;
+
+    const Status run = decode_status(*last_run_);
+    assessment.details.push_back({"lastRunState", run.state});
+    if (run.state == "FAILED" && !assessment.delegation->setback)
+      assessment.delegation->setback = {model::Setback::Kind::Passing,
+                                        fmt::format("its last run, {}, failed: {}", last_run_->meta.name, run.error)};
+    const auto edits =
+        model::edits_between(without_defaults(json::member(last_run_->body, "spec")),
+                             without_defaults(json::member(snapshot().spec(), "template")), "spec.template");
+    if (!edits.empty() && snapshot().pending_spec.is_null())
+      assessment.notes.push_back(
+          model::info(fmt::format("the run {} began before the edit of {}, which reaches only later runs",
+                                  last_run_->meta.name, model::fields_of(edits))));
+    return assessment;
+  }
+
+ private:
+  [[nodiscard]] std::string next_run() const { return json::text(status_, "nextRun"); }
+
+  void describe_outlook(model::Delegation& delegation) const {
+    constexpr std::chrono::seconds time_to_react(3);  // Its status does not say which spec it is about.
+    const std::string state = json::text(status_, "scheduleState");
+    if (state != "Scheduled" || snapshot().now - snapshot().resource.meta.spec_written() < time_to_react)
+      delegation.awaited = "the operator to take up the schedule";
+    if (state == "Scheduled") delegation.outlook = "the next run is at " + next_run();
+    if (state == "FailedValidation") {
+      delegation.setback = {
+          .cause = "the schedule is not valid: " + json::text(status_, "reason"),
+          .hint = "Correct it. Before 2.6 the operator never looks again, so then delete it and create it anew."};
+    }
+  }
+
+  [[nodiscard]] std::string effect_of(const std::string& field) const {
+    if (model::is_within(field, "spec.template")) return "it reaches only later runs";
+    if (field == "spec.suspend" && is_suspended_) return "no run is started, and one that is under way goes on";
+    if (field == "spec.suspend" && parse_time(next_run()).value_or(Time::max()) < snapshot().now)
+      return "a run starts at once, since one was due at " + next_run();
+    if ((field == "spec.schedule" || field == "spec.timeZone") && json::text(status_, "scheduleState") == "Scheduled")
+      return "it takes hold only after the run at " + next_run();
+    return "it counts from the next run on";
+  }
+
+  const Json& status_;
+  const api::Object* last_run_;
+  bool is_suspended_;
+};
+
+class ScheduleKind final : public model::Kind {
+ public:
+  [[nodiscard]] const model::KindInfo& info() const override { return info_; }
+
+  [[nodiscard]] model::Members members_of(const api::Object& resource) const override {
+    const std::string run = last_run_of(resource);
+    if (!api::is_dns_name(run)) return {};
+    return {.children = {{application_type, resource.meta.ns, run}}};
+  }
+
+  [[nodiscard]] std::unique_ptr<model::Workload> load(const model::Snapshot& snapshot) const override {
+    return std::make_unique<ScheduleWorkload>(snapshot);
+  }
+
+  [[nodiscard]] model::Import import_spec(const Json& file_spec, const Json& stored_spec,
+                                          const model::CrdKeeps& /*keeps*/) const override {
+    Json spec = file_spec;
+    if (stored_spec.contains("suspend")) spec.emplace("suspend", json::member(stored_spec, "suspend"));
+    return {std::move(spec)};
+  }
+
+  [[nodiscard]] Json revision_of(Json spec) const override {
+    spec.erase("suspend");
+    return spec;
+  }
+
+ private:
+  model::KindInfo info_{.type = schedule_type,
+                        .short_names = {"scheduledsparkapp"},
+                        .is_opt_in = true,
+                        .operator_name = operator_name,
+                        .name_label = schedule_label,
+                        .own_label_prefixes = own_label_prefixes,
+                        .children = {application_type},
+                        .endpoints = {model::EndpointName::Ui}};
+};
+
+}  // namespace
+
+const model::Kind& schedule_kind() {
+  static const ScheduleKind instance;
+  return instance;
+}
+
+}  // namespace sparkops::kubeflow

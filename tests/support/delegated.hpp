@@ -1,0 +1,65 @@
+#pragma once
+
+#include "sparkops/judge/overlay.hpp"
+#include "sparkops/judge/state.hpp"
+#include "support/checks.hpp"
+#include "support/objects.hpp"
+
+namespace sparkops::testing {
+
+/// The resource of that kind in examples/FILE.yaml, with that status, as YAML.
+inline judge::Subject with_status(const model::Kind& kind, const std::string& file, const std::string& status) {
+  judge::Subject subject = subject_of(kind, load_objects("examples/" + file + ".yaml"), model::OperatorMode::Present);
+  subject.snapshot.resource.body["status"] = yaml(status);
+  subject.snapshot.resource.meta.generation = 1;
+  subject.snapshot.stored = subject.snapshot.resource;
+  return subject;
+}
+
+/// It runs, and is Ready.
+inline api::Pod& add_running_pod(judge::Subject& subject, const std::string& name, const StringMap& labels,
+                                 const Json& spec = Json::object()) {
+  return subject.snapshot.pods.emplace_back(
+      api::Pod{.meta = {.name = name, .ns = subject.ref().ns, .uid = name, .labels = labels},
+               .spec = PackedJson::pack(spec),
+               .phase = api::PodPhase::Running,
+               .ready = true,
+               .ip = "10.0.0.1"});
+}
+
+inline void add_child(judge::Subject& subject, const api::Type& type, const std::string& name, Json body) {
+  const api::Ref ref{type, subject.ref().ns, name};
+  body.update(api::new_manifest(ref));
+  subject.snapshot.children[ref] = api::decode_object(type, body);
+}
+
+/// With a merge patch, given as YAML, laid over the spec as `-f` would.
+inline judge::Subject with_edit(judge::Subject subject, const std::string& patch) {
+  Json spec = subject.snapshot.spec();
+  spec.merge_patch(yaml(patch));
+  judge::import_spec(subject, spec, judge::CrdSchema());
+  return subject;
+}
+
+/// What the controller does about each edited field, a line for each.
+inline std::string effects_in(const model::Plan& plan) {
+  std::string lines;
+  for (const model::Step& step : plan.steps) {
+    for (const model::Change& change : step.changes) lines += change.effect + "\n";
+  }
+  return lines;
+}
+
+inline std::string state_of(const judge::Subject& subject) {
+  const judge::Standing standing = judge::standing_of(judge::reconcile(subject));
+  return std::string(name_of(standing.state)) + ": " + standing.reason;
+}
+
+inline std::string refusals_of(const judge::Subject& subject, const judge::PlanOptions& options = {}) {
+  const judge::Reconciliation pass = judge::reconcile(subject, options);
+  std::string causes;
+  for (const model::Refusal& refusal : pass.plan.refusals) causes += refusal.cause;
+  return causes;
+}
+
+}  // namespace sparkops::testing

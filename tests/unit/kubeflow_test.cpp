@@ -1,0 +1,100 @@
+#include "sparkops/kinds/kubeflow.hpp"
+#include "sparkops/bookkeeping/lease.hpp"
+#include "sparkops/kinds/apache.hpp"
+#include "support/delegated.hpp"
+
+namespace sparkops::testing {
+namespace {
+
+judge::Subject kubeflow_job(const std::string& state) {
+  judge::Subject job = with_status(kubeflow::application_kind(), "kubeflow",
+                                   "{submissionID: first, applicationState: {state: " + state + "}}");
+  add_running_pod(job, "report-driver", {{"spark-role", "driver"}},
+                  yaml("{containers: [{name: spark-kubernetes-driver, image: 'lab.test/spark:a'}]}"));
+  return job;
+}
+
+}  // namespace
+
+TEST(KubeflowApplication, SharesNoStoredNameWithApaches) {
+  const api::Ref apaches{apache::kind().info().type, "ml", "pi"};
+  const api::Ref kubeflows{kubeflow::application_kind().info().type, "ml", "pi"};
+  EXPECT_EQ(apaches.brief(), "sparkapplication/pi");
+  EXPECT_EQ(bookkeeping::bookkeeping_name(apaches), "sparkops-sparkapplication-pi");
+  EXPECT_EQ(kubeflows.brief(), "sparkapplication.sparkoperator.k8s.io/pi");
+  EXPECT_NE(bookkeeping::bookkeeping_name(kubeflows), bookkeeping::bookkeeping_name(apaches));
+}
+
+TEST(KubeflowApplication, IsRunAgainOnlyWithConsent) {
+  for (const char* state : {"RUNNING", "COMPLETED", "FAILED"}) {
+    const judge::Subject edited = with_edit(kubeflow_job(state), "{executor: {instances: 3}}");
+    EXPECT_THAT(effects_in(judge::reconcile(edited).plan), HasSubstr("submits the job again")) << state;
+    EXPECT_THAT(refusals_of(edited), HasSubstr("submits it again")) << state;
+    EXPECT_EQ(refusals_of(edited, {.may_rerun = true}), "") << state;
+    EXPECT_EQ(refusals_of(with_edit(kubeflow_job(state), "{timeToLiveSeconds: 600}")), "") << state;
+  }
+  EXPECT_NE(refusals_of(with_edit(kubeflow_job("RUNNING"), "{suspend: true}")), "");
+}
+
+TEST(KubeflowApplication, AFileTakesNothingOutThatAWebhookOrARestartPutIn) {
+  judge::Subject job = kubeflow_job("RUNNING");
+  const Json file = job.snapshot.spec();
+  patch_spec(job, judge::load_workload(job)->rolling()->with_restart(now()).value().spec);
+  patch_spec(job, yaml("{restartPolicy: {type: Never}, driver: {cores: 1}, deps: {}, suspend: false}"));
+  judge::import_spec(job, file, judge::CrdSchema());
+  EXPECT_TRUE(judge::reconcile(job).plan.in_sync());
+}
+
+TEST(KubeflowApplication, NamesAnEditThatTheOperatorMissed) {
+  judge::Subject job = kubeflow_job("RUNNING");
+  patch_spec(job, yaml("{timeToLiveSeconds: 600}"));
+  EXPECT_TRUE(judge::reconcile(job).plan.in_sync());
+  patch_spec(job, yaml("{image: 'lab.test/spark:b'}"));
+  const judge::Reconciliation pass = judge::reconcile(job);
+  EXPECT_THAT(pass.plan.steps.at(0).reasons.at(0), HasSubstr("missed the edit of spec.image"));
+  EXPECT_NE(pass.plan.steps.at(0).held_back, "");
+  EXPECT_EQ(pass.plan.restarts(), 0U);
+}
+
+TEST(KubeflowApplication, EndsOnlyInAFinalState) {
+  for (const auto& [state, standing] : StringMap{{"SUBMITTED", "Starting"},
+                                                 {"RUNNING", "Running"},
+                                                 {"SUCCEEDING", "Running"},
+                                                 {"UNKNOWN", "Running"},
+                                                 {"FAILING", "Degraded"},
+                                                 {"SUBMISSION_FAILED", "Degraded"},
+                                                 {"COMPLETED", "Succeeded"},
+                                                 {"FAILED", "Failed"}})
+    EXPECT_TRUE(state_of(kubeflow_job(state)).starts_with(standing)) << state_of(kubeflow_job(state));
+}
+
+TEST(KubeflowApplication, MovesEachImageWhereItIsSetAndNeverTriesTheMainClass) {
+  judge::Subject job = kubeflow_job("RUNNING");
+  patch_spec(job, yaml("{executor: {image: 'own:1'}, sparkConf: {spark.kubernetes.driver.container.image: 'own:2'}}"));
+  judge::edit_spec(job, judge::load_workload(job)->rolling()->with_image("new:1", "").spec);
+  EXPECT_THAT(job.snapshot.spec().dump(), Not(HasSubstr("own:")));
+  const judge::Reconciliation pass = judge::reconcile(job);
+  const model::Trials trials = pass.workload->rolling()->trials(pass.desired, {"driver"});
+  EXPECT_TRUE(trials.server.is_null());
+  EXPECT_EQ(trials.images.at(1).image, "new:1");
+}
+
+TEST(KubeflowSchedule, LeavesItsRunsAloneAndSharesItsAddressWithThem) {
+  const judge::Subject schedule =
+      with_status(kubeflow::schedule_kind(), "kubeflow", "{scheduleState: Scheduled, nextRun: '2027-01-01T03:00:00Z'}");
+  EXPECT_EQ(state_of(schedule), "Scheduled: the next run is at 2027-01-01T03:00:00Z");
+  const judge::Subject edited = with_edit(schedule, "{schedule: '0 4 * * *', template: {image: 'new:1'}}");
+  EXPECT_EQ(effects_in(judge::reconcile(edited).plan),
+            "it takes hold only after the run at 2027-01-01T03:00:00Z\nit reaches only later runs\n");
+  EXPECT_EQ(refusals_of(edited), "");
+  EXPECT_THAT(refusals_of(schedule, {.restart = true, .may_rerun = true}), HasSubstr("never restarted"));
+
+  judge::Subject run = kubeflow_job("RUNNING");
+  run.snapshot.resource.meta.labels =
+      run.snapshot.stored->meta.labels = {{"sparkoperator.k8s.io/scheduled-app-name", "nightly"}};
+  run.snapshot.holder = schedule.snapshot.resource;
+  EXPECT_EQ(judge::reconcile(run).endpoints.at(0).selector, judge::reconcile(schedule).endpoints.at(0).selector);
+  EXPECT_THAT(refusals_of(with_edit(run, "{image: 'new:1'}"), {.may_rerun = true}), HasSubstr("one run of a schedule"));
+}
+
+}  // namespace sparkops::testing
