@@ -10,6 +10,7 @@
 #include "sparkops/kinds/connect.hpp"
 #include "sparkops/kinds/kubeflow.hpp"
 #include "sparkops/kinds/ray.hpp"
+#include "sparkops/kinds/rayservice.hpp"
 
 namespace sparkops::cli {
 namespace {
@@ -433,8 +434,9 @@ const Option* option_named(const Command& command, std::string_view name) {
 }
 
 const model::Kinds& all_kinds() {
-  static const model::Kinds kinds{&connect::kind(), &ray::kind(), &apache::kind(), &kubeflow::application_kind(),
-                                  &kubeflow::schedule_kind()};
+  static const model::Kinds kinds{
+      &connect::kind(),           &ray::kind(),       &apache::kind(), &kubeflow::application_kind(),
+      &kubeflow::schedule_kind(), &rayservice::kind()};
   return kinds;
 }
 

@@ -1,0 +1,67 @@
+#include "kinds/rayservice/spec.hpp"
+
+#include "sparkops/base/error.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/manifest/yaml.hpp"
+
+namespace sparkops::rayservice {
+namespace {
+
+std::set<std::string> application_names(const model::Fields& top) {
+  Json config;
+  try {
+    config = manifest::parse_value(top.text("serveConfigV2"), "serveConfigV2");
+  } catch (const Error& error) {
+    top.deny("serveConfigV2", "is " + error.cause(), "KubeRay would stop at it, and say so only in an Event.");
+  }
+  std::set<std::string> names;
+  for (const Json& application : json::list(config, "applications"))
+    names.insert(application.contains("name") ? json::text(application, "name") : "default");
+  return names;
+}
+
+ClusterStatus decode_cluster(const Json& status) {
+  ClusterStatus cluster{json::text(status, "rayClusterName")};
+  for (const auto& [name, application] : json::fields(status, "applicationStatuses")) {
+    std::string message = json::text(application, "message");
+    for (const auto& [deployment, state] : json::fields(application, "serveDeploymentStatuses")) {
+      if (!json::text(state, "message").empty()) message = json::text(state, "message");
+    }
+    cluster.applications[name] = {json::text(application, "status"), text::without_colours(message)};
+  }
+  return cluster;
+}
+
+}  // namespace
+
+Spec decode_spec(const Json& given) {
+  Spec spec;
+  const model::Fields top(
+      given, "spec",
+      "rayClusterConfig serveConfigV2 serveService upgradeStrategy suspend managedBy excludeHeadPodFromServeSvc "
+      "rayClusterDeletionDelaySeconds serviceUnhealthySecondThreshold deploymentUnhealthySecondThreshold",
+      spec.fields);
+  spec.applications = application_names(top);
+  spec.strategy = top.object("upgradeStrategy", "type clusterUpgradeOptions")
+                      .choice("type", {"NewCluster", "NewClusterWithIncrementalUpgrade", "None"});
+  spec.suspended = top.flag("suspend").value_or(false);
+  if (top.text("managedBy") != "ray.io/kuberay-operator") spec.managed_by = top.text("managedBy");
+  return spec;
+}
+
+Status decode_status(const api::Object& resource) {
+  const Json& given = json::member(resource.body, "status");
+  Status status{.active = decode_cluster(json::member(given, "activeServiceStatus")),
+                .pending = decode_cluster(json::member(given, "pendingServiceStatus")),
+                .is_current = json::integer(given, "observedGeneration") == resource.meta.generation,
+                .updated = parse_time(json::text(given, "lastUpdateTime")).value_or(Time())};
+  for (const Json& condition : json::list(given, "conditions")) {
+    if (json::text(condition, "type") == "Suspended") status.is_suspended = json::text(condition, "status") == "True";
+    if (json::text(condition, "type") == "Ready" &&
+        text::is_one_of(json::text(condition, "reason"), {"ValidationFailed", "InitializingTimeout"}))
+      status.objection = json::text(condition, "message");
+  }
+  return status;
+}
+
+}  // namespace sparkops::rayservice
