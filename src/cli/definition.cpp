@@ -10,6 +10,7 @@
 #include "sparkops/kinds/connect.hpp"
 #include "sparkops/kinds/kubeflow.hpp"
 #include "sparkops/kinds/ray.hpp"
+#include "sparkops/kinds/rayjob.hpp"
 #include "sparkops/kinds/rayservice.hpp"
 
 namespace sparkops::cli {
@@ -435,8 +436,8 @@ const Option* option_named(const Command& command, std::string_view name) {
 
 const model::Kinds& all_kinds() {
   static const model::Kinds kinds{
-      &connect::kind(),           &ray::kind(),       &apache::kind(), &kubeflow::application_kind(),
-      &kubeflow::schedule_kind(), &rayservice::kind()};
+      &connect::kind(),           &ray::kind(),        &apache::kind(), &kubeflow::application_kind(),
+      &kubeflow::schedule_kind(), &rayservice::kind(), &rayjob::kind()};
   return kinds;
 }
 

@@ -1,0 +1,82 @@
+"""RayService and RayJob, under the real KubeRay."""
+
+import pytest
+import yaml
+from cluster import LAB, example, run, statuses_of, until
+
+SHOP = "rayservice/shop"
+
+
+def answer(url):
+    return run("curl", "-s", url).stdout
+
+
+@pytest.mark.slow
+def test_a_route_and_a_tunnel_outlive_the_switch(space):
+    ns = space("ray18")
+    config, service = example("rayservice")
+    ns.apply([config])
+    file = yaml.safe_dump(service)
+    ns.sparkops("rollout", "rayservice", "-f", "-", stdin=file)
+    ns.sparkops("expose", "serve", SHOP, "--host", "shop.lab.test")
+    ns.assert_refuses(SHOP, "the trial", SHOP, "--image", "lab.test/pause:a")
+
+    with ns.running("forward", "serve", SHOP, "--local-port", "0") as forward:
+        urls = ("http://shop.lab.test", until(forward.out).strip())
+        with statuses_of(urls[0], 0.5) as routed, statuses_of(urls[1], 0.5) as tunnelled:
+            ns.sparkops("rollout", SHOP, "--image", "lab.test/ray:b")
+            until(lambda: [answer(url) for url in urls] == ["b", "b"], 10)
+        assert routed == tunnelled == {200}
+    ns.sparkops("diff", "--kinds=all")
+    ns.assert_writes_nothing("rollout", SHOP)
+
+    # KubeRay's first status after a new config still says RUNNING.
+    broken = file.replace("shop:app", "shop:missing").replace("ray:a", "ray:b")
+    failed = ns.sparkops("rollout", "rayservice", "-f", "-", "--rollback-on-failure", stdin=broken, code=1).stderr
+    assert "DEPLOY_FAILED" in failed
+    assert "revision 2 is back" in failed
+
+    stuck = ns.sparkops("rollout", "undo", SHOP, "--to-revision=3", code=1).stderr
+    assert "has no attribute 'missing'" in stuck
+    ns.sparkops("rollout", "undo", SHOP)
+    cluster = ns.report("status", SHOP)[0]["details"]["activeCluster"]
+    ns.sparkops("rollout", "restart", SHOP, "--preflight=none")
+    assert ns.report("status", SHOP)[0]["details"]["activeCluster"] != cluster
+    until(lambda: answer(urls[0]) == "b", 10)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["K8sJobMode", "SidecarMode", "HTTPMode"])
+def test_a_jobs_output_and_result(space, mode):
+    ns = space("ray18")
+    (job,) = example("rayjob")
+    job["spec"]["submissionMode"] = mode
+    if mode != "K8sJobMode":
+        del job["spec"]["submitterPodTemplate"]
+    ns.apply([job])
+    ns.sparkops(
+        "expose", "dashboard", "rayjob/train", "--host=train.lab.test", "--allow-unauthenticated", "--wait=false"
+    )
+    assert "the answer is 42" in ns.sparkops("logs", "rayjob/train", "-f").stdout
+    assert ns.report("rollout", "status", "rayjob/train")[0]["state"] == "Succeeded"
+    assert "the answer is 42" in ns.sparkops("logs", "rayjob/train").stdout
+    assert "ray_version" in answer("http://train.lab.test/api/version")
+    ns.sparkops("diff", "--kinds=all")
+
+
+@pytest.mark.slow
+def test_a_job_that_its_user_submits_and_one_that_borrows_its_cluster(space):
+    ns = space("ray18")
+    (job,) = example("rayjob")
+    job["spec"] = {"submissionMode": "InteractiveMode", "rayClusterSpec": job["spec"]["rayClusterSpec"]}
+    ns.sparkops("rollout", "rayjob", "-f", "-", stdin=yaml.safe_dump(job))
+    submit = (LAB / "ray/bin/ray", "job", "submit", "--no-wait", "--submission-id", "mine", "--", "echo", "by hand")
+    ns.sparkops("forward", "rayjob/train", "--", *submit)
+    ns.patch("rayjob/train", {"spec": {"jobId": "mine"}})
+    assert "by hand" in ns.sparkops("logs", "rayjob/train", "-f").stdout
+
+    selector = {"ray.io/cluster": ns.report("status", "rayjob/train")[0]["details"]["rayClusterName"]}
+    spec = {"submissionMode": "HTTPMode", "entrypoint": "echo oops; exit 3", "clusterSelector": selector}
+    ns.apply([{**job, "metadata": {"name": "borrower"}, "spec": spec}])
+    assert "exit code 3" in ns.sparkops("rollout", "status", "rayjob/borrower", code=1).stderr
+    assert "oops" in ns.sparkops("logs", "rayjob/borrower").stdout
