@@ -70,6 +70,7 @@ add_layer(kinds/ray USES drift)
 add_layer(kinds/kubeflow USES spark)
 add_layer(kinds/rayservice USES ray manifest)
 add_layer(kinds/rayjob USES ray)
+add_layer(kinds/deployment USES spark)
 add_layer(judge USES drift route)
 add_layer(cluster USES judge kube)
 add_layer(bookkeeping USES cluster)
@@ -79,7 +80,7 @@ add_layer(tunnel USES cluster)
 add_layer(logs USES cluster)
 add_layer(view USES expose)
 add_layer(commands USES rollout tunnel logs view)
-add_layer(cli USES commands connect apache ray kubeflow rayservice rayjob
+add_layer(cli USES commands connect apache ray kubeflow rayservice rayjob deployment
           LIBRARIES CLI11::CLI11 HEADERS CLI/)
 target_compile_definitions(sparkops_base PRIVATE SPARKOPS_VERSION="${PROJECT_VERSION}")
 # A false alarm inside date.h, on arm64.

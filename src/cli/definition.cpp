@@ -8,6 +8,7 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/connect.hpp"
+#include "sparkops/kinds/deployment.hpp"
 #include "sparkops/kinds/kubeflow.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "sparkops/kinds/rayjob.hpp"
@@ -435,9 +436,15 @@ const Option* option_named(const Command& command, std::string_view name) {
 }
 
 const model::Kinds& all_kinds() {
-  static const model::Kinds kinds{
-      &connect::kind(),           &ray::kind(),        &apache::kind(), &kubeflow::application_kind(),
-      &kubeflow::schedule_kind(), &rayservice::kind(), &rayjob::kind()};
+  static const model::Kinds kinds{&connect::kind(),
+                                  &ray::kind(),
+                                  &apache::kind(),
+                                  &kubeflow::application_kind(),
+                                  &kubeflow::schedule_kind(),
+                                  &rayservice::kind(),
+                                  &rayjob::kind(),
+                                  &deployment::deployment_kind(),
+                                  &deployment::stateful_set_kind()};
   return kinds;
 }
 

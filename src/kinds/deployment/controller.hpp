@@ -1,0 +1,26 @@
+#pragma once
+
+#include <set>
+
+#include "sparkops/model/kind.hpp"
+
+namespace sparkops::deployment {
+
+inline constexpr api::Type deployment_type{"apps", "v1", "Deployment", "deployments"};
+inline constexpr api::Type stateful_set_type{"apps", "v1", "StatefulSet", "statefulsets"};
+
+/// What Kubernetes' two controllers do with a template, and where they differ.
+struct Controller {
+  bool overlaps = false;           // A new pod starts before the old one stops.
+  std::string holds_back;          // Why it would leave the pods as they are, if it would.
+  std::set<std::string> old_pods;  // By uid: those of an earlier template than the stored one.
+  std::string awaited;
+  std::optional<model::Setback> setback;
+};
+
+Controller controller_of(const model::Snapshot& snapshot);
+
+/// Whether the resource's controller made the pod. Its selector can pick others too, such as executors.
+bool is_server_of(const api::Object& resource, const api::Pod& pod);
+
+}  // namespace sparkops::deployment

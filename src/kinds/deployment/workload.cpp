@@ -1,0 +1,248 @@
+#include "kinds/deployment/workload.hpp"
+
+#include <algorithm>
+
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/kinds/spark/pods.hpp"
+#include "sparkops/kinds/spark/server.hpp"
+#include "sparkops/model/builders.hpp"
+#include "sparkops/model/image.hpp"
+#include "sparkops/model/stamp_form.hpp"
+
+namespace sparkops::deployment {
+namespace {
+
+using model::Refusal;
+using spark::Front;
+
+int replicas_in(const Json& spec) {
+  return static_cast<int>(std::clamp<std::int64_t>(json::integer(spec, "replicas").value_or(1), 0, 1'000'000));
+}
+
+/// Empty where neither a label nor the image's tag tells it.
+std::string spark_version(const Server& server, const StringMap& labels) {
+  const std::string image = json::text(server.container, "image");
+  const bool is_sparks_own = text::contains_any("/" + image, {"/spark:", "/spark-py:"});
+  const std::string version = spark::setting(labels, "spark-version", is_sparks_own ? model::image_tag(image) : "");
+  return model::parse_version(version) ? version : "";
+}
+
+model::Login login_of(const Server& server, const Json& pod_spec, const StringMap& labels,
+                      const std::string& resource) {
+  // Nobody sets the token for a Spark that is too old to have it, unless that is known to be so.
+  const std::string version = spark_version(server, labels);
+  model::Login login =
+      spark::connect_login(server.conf, pod_spec, server.name(), resource, version.empty() ? "4.0.0" : version);
+  if (labels.contains(api::keys::login)) login.labels = {*labels.find(api::keys::login)};
+  return login;
+}
+
+}  // namespace
+
+StringMap selector_of(const api::Object& resource) {
+  const StringMap labels = json::string_map(resource.body, "spec.selector.matchLabels");
+  return labels.empty() ? json::string_map(resource.body, "spec.template.metadata.labels") : labels;
+}
+
+ServerWorkload::ServerWorkload(const model::Snapshot& snapshot)
+    : snapshot_(snapshot),
+      template_(json::member(snapshot.spec(), "template")),
+      server_(read_server(json::member(template_, "spec"), snapshot)),
+      replicas_(replicas_in(snapshot.spec())),
+      has_new_template_(std::ranges::any_of(model::pending_edits(snapshot), [](const model::Change& edit) {
+        return model::is_within(edit.field, "spec.template");
+      })) {}
+
+/// Those that the server owns, and only as many as its settings are seen to ask for.
+model::PodTemplate ServerWorkload::executors() const {
+  spark::Conf conf = server_.conf;
+  const bool are_counted = conf.contains("spark.kubernetes.driver.pod.name") &&
+                           conf.contains("spark.executor.instances") && server_.hidden.empty();
+  const int count = are_counted ? spark::wanted_executors(conf) : 0;
+  std::erase_if(conf, [](const auto& setting) { return text::contains(setting.second, "$"); });
+  conf.emplace("spark.kubernetes.container.image", json::text(server_.container, "image"));
+  model::PodTemplate pods =
+      spark::executor_template(conf, {}, snapshot_.resource.meta.ns, snapshot_.resource.meta.name);
+  pods.replicas = count * std::min(replicas_, 1);
+  return pods;
+}
+
+model::Desired ServerWorkload::render() const {
+  const api::Metadata& resource = snapshot_.resource.meta;
+  Json pod = model::pod_from_template(template_, resource.ns, resource.name + "-");
+  for (const Json& claim : json::list(snapshot_.spec(), "volumeClaimTemplates"))
+    pod["spec"]["volumes"].push_back({{"name", json::at(claim, "metadata.name")}, {"emptyDir", Json::object()}});
+  const Json revision = model::stamp_form(json::member(restart_mark.removed_from(snapshot_.spec()), "template"));
+  model::Desired desired{.pods = {{.set = "server",
+                                   .pod = std::move(pod),
+                                   .container = server_.name(),
+                                   .replicas = replicas_,
+                                   .inputs = {{"template", revision}}}}};
+  const bool has_executors =
+      std::ranges::any_of(snapshot_.pods, [&](const api::Pod& one) { return !is_server_of(snapshot_.resource, one); });
+  if (has_executors || spark::setting(server_.conf, "spark.master").starts_with("k8s:"))
+    desired.pods.push_back(executors());
+
+  if (server_.command.front == Front::None)
+    desired.notes.push_back(
+        model::info(fmt::format("its command shows no Spark server, so the container {} is taken for a {} server",
+                                server_.name(), server_.front == Front::Thrift ? "Thrift" : "Connect")));
+  if (replicas_ > 1)
+    desired.notes.push_back(model::warning(
+        "it has several replicas, and a session lives in one pod: `forward` keeps to one, and a route does not"));
+  return desired;
+}
+
+std::optional<Refusal> ServerWorkload::foreign_owner() const {
+  const std::vector<api::Owner>& owners = snapshot_.resource.meta.owners;
+  if (owners.empty()) return std::nullopt;
+  return Refusal{
+      fmt::format("{} \"{}\" owns it, so nothing is written to it", owners.front().kind, owners.front().name),
+      fmt::format("Edit the {} instead.", owners.front().kind)};
+}
+
+std::optional<Refusal> ServerWorkload::obstacle(const Controller& controller) const {
+  if (auto owner = foreign_owner()) return owner;
+  if (replicas_ > (snapshot_.stored ? std::max(1, replicas_in(json::member(snapshot_.stored->body, "spec"))) : 1))
+    return Refusal{"a session lives in one pod, so a server is never scaled past one replica",
+                   "Set spec.replicas to 1."};
+  if (!has_new_template_ || controller.holds_back.empty()) return std::nullopt;
+  return Refusal{"Kubernetes would leave the old pod as it is, because " + controller.holds_back, "Change that first."};
+}
+
+model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
+  Controller controller = controller_of(snapshot_);
+  const Json& stored = snapshot_.stored ? json::member(snapshot_.stored->body, "spec") : snapshot_.spec();
+  // Fewer replicas, and a pause that is lifted, stop a server as surely as a new template does.
+  const bool renews =
+      has_new_template_ || replicas_ < replicas_in(stored) ||
+      (!snapshot_.pending_spec.is_null() && !controller.old_pods.empty() && controller.holds_back.empty());
+  model::Assessment assessment{
+      .sets = model::sets_of(
+          desired, snapshot_.pods,
+          [&](const api::Pod& pod) { return is_server_of(snapshot_.resource, pod) ? "server" : "executors"; }),
+      .activity = replicas_ == 0 ? model::Activity::Suspended : model::Activity::Runs,
+      .cannot_replace_any = obstacle(controller),
+      .restart_warnings = {server_.front == Front::Connect ? spark::sessions_end
+                                                           : "every client of the server is disconnected"}};
+  if (controller.overlaps && !server_.container.contains("readinessProbe"))
+    assessment.restart_warnings.emplace_back(
+        "it has no readinessProbe, so Kubernetes stops the old pod before the new one listens");
+  model::mark_old(assessment.sets, "the pod template changed", [&](const api::Pod& pod) {
+    return renews || controller.old_pods.contains(pod.meta.uid) ||
+           std::ranges::any_of(pod.meta.owners,
+                               [&](const api::Owner& owner) { return controller.old_pods.contains(owner.uid); });
+  });
+  assessment.delegation = {.renews = renews || !snapshot_.stored,
+                           .overlaps = controller.overlaps && replicas_ > 0,
+                           .effect_of =
+                               [](const std::string& field) {
+                                 return model::is_within(field, "spec.template") ? "Kubernetes replaces the pod" : "";
+                               },
+                           .awaited = std::move(controller.awaited),
+                           .setback = std::move(controller.setback)};
+  for (const model::Endpoint& endpoint : endpoints())
+    assessment.details.push_back({fmt::format("{}Port", name_of(endpoint.name)), std::to_string(endpoint.port)});
+  return assessment;
+}
+
+std::vector<model::Endpoint> ServerWorkload::endpoints() const {
+  const std::string& name = snapshot_.resource.meta.name;
+  const StringMap labels = json::string_map(template_, "metadata.labels");
+  const std::string version = spark_version(server_, labels);
+  const bool is_connect = server_.front == Front::Connect;
+  std::vector endpoints{is_connect ? spark::connect_endpoint(server_.conf, name, version)
+                                   : model::Endpoint{.name = model::EndpointName::Thrift,
+                                                     .port = spark::thrift_port(server_.conf),
+                                                     .no_token_because = "Thrift has no token login"},
+                        spark::ui_endpoint(server_.conf, spark::Pages::Driver, server_.container)};
+  model::Endpoint& front = endpoints.front();
+  model::Endpoint& ui = endpoints.back();
+  if (is_connect) front.next_login = login_of(server_, json::member(template_, "spec"), labels, name);
+  if (is_connect && version.empty())
+    front.no_token_because =
+        "the Spark version is unknown, and the token login needs 4.0.0; give the pod template the label spark-version";
+  ui.next_login = spark::read_sidecars(json::member(template_, "spec"), server_.name(), endpoints);
+
+  for (const api::Pod& pod : snapshot_.pods) {
+    // Of two, the one with no login is the one that counts.
+    if (!pod.active() || !is_server_of(snapshot_.resource, pod) ||
+        (front.live_login && front.live_login->method == model::LoginMethod::None))
+      continue;
+    const Json spec = pod.spec.unpack();
+    const Server live = read_server(spec, snapshot_);
+    if (is_connect) front.live_login = login_of(live, spec, pod.meta.labels, name);
+    ui.live_login = spark::read_sidecars(spec, live.name(), endpoints);
+  }
+  if (!server_.conf.contains("spark.connect.grpc.binding.port")) front.port_is_a_guess = server_.hidden;
+  if (!server_.conf.contains("spark.ui.port")) ui.port_is_a_guess = server_.hidden;
+  for (model::Endpoint& endpoint : endpoints) {
+    endpoint.selector = selector_of(snapshot_.resource);
+    endpoint.needs_ready = true;
+    endpoint.cannot_record = foreign_owner();
+  }
+  return endpoints;
+}
+
+bool ServerWorkload::serves(model::PodAccess& access, const api::Pod& pod) const {
+  const Server live = read_server(pod.spec.unpack(), snapshot_);
+  return (live.front == Front::Thrift ? spark::thrift_serves : spark::connect_serves)(access, pod, live.container,
+                                                                                      live.conf);
+}
+
+model::Work ServerWorkload::running_work(model::PodAccess& access, const api::Pod& pod,
+                                         const model::Waiver& waiver) const {
+  const Server live = read_server(pod.spec.unpack(), snapshot_);
+  model::Work work = spark::running_work(access, pod, live.conf, live.front, waiver, snapshot_.now);
+  // A script, the image or a file that was edited since may have moved its ports, so their refusing us proves nothing.
+  if (work.state == model::Work::State::None && !work.why.empty() && pod.ready) {
+    work.state = model::Work::State::Unknown;
+    work.why += ", though it is Ready, so its ports may be others";
+    work.unlisted = {{model::UseType::Session, work.why}, {model::UseType::Job, work.why}};
+  }
+  return work;
+}
+
+model::SpecEdit ServerWorkload::with_image(const std::string& image, const std::string& group) const {
+  spark::refuse_group(group);
+  return deployment::with_image(server_, snapshot_.spec(), image);
+}
+
+model::SpecEdit ServerWorkload::with_images(const StringMap& image_by_set) const {
+  return with_image(spark::setting(image_by_set, "server", json::text(server_.container, "image")), "");
+}
+
+model::SpecEdit ServerWorkload::with_token_login() const {
+  return deployment::with_token_login(server_, snapshot_.spec(), snapshot_.resource.meta.name);
+}
+
+std::optional<model::SpecEdit> ServerWorkload::with_restart(Time time) const {
+  return model::SpecEdit{restart_mark.set_in(snapshot_.spec(), time)};
+}
+
+std::string ServerWorkload::why_no_trial_server() const {
+  if (!server_.hidden.empty()) return server_.hidden;
+  if (server_.front == Front::Thrift) return "a second copy could write to the live one's metastore";
+  if (snapshot_.spec().contains("volumeClaimTemplates")) return "its claims are its own pod's";
+  // What `for_trial` would take out cannot be taken out of a command line, unless it is each pod's own.
+  const spark::Conf alone = spark::for_trial(server_.conf);
+  for (const auto& [key, value] : server_.conf) {
+    const bool is_harmless =
+        text::contains(value, "$") || text::starts_with_any(key, {"spark.dynamicAllocation.", "spark.kubernetes."});
+    if (!alone.contains(key) && !is_harmless) return key + " would hold for a second server too";
+  }
+  return made_local(server_.container, server_.command).is_null() ? "its command line cannot be given another master"
+                                                                  : "";
+}
+
+model::Trials ServerWorkload::trials(const model::Desired& desired, const std::set<std::string>& /*changing*/) const {
+  model::Trials trials{.no_server_because = why_no_trial_server(), .images = spark::image_trials(desired)};
+  if (!trials.no_server_because.empty()) return trials;
+  trials.server = desired.pods.front().pod;
+  model::main_container(trials.server, server_.name()) = made_local(server_.container, server_.command);
+  return trials;
+}
+
+}  // namespace sparkops::deployment

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "kinds/deployment/controller.hpp"
+#include "kinds/deployment/edits.hpp"
+
+namespace sparkops::deployment {
+
+class ServerWorkload final : public model::Workload, public model::Rolling {
+ public:
+  explicit ServerWorkload(const model::Snapshot& snapshot);
+
+  [[nodiscard]] model::Desired render() const override;
+  [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override;
+  [[nodiscard]] std::vector<model::Endpoint> endpoints() const override;
+  [[nodiscard]] bool serves(model::PodAccess& access, const api::Pod& pod) const override;
+  [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& pod,
+                                         const model::Waiver& waiver) const override;
+
+  [[nodiscard]] const model::Rolling* rolling() const override { return this; }
+  [[nodiscard]] model::SpecEdit with_image(const std::string& image, const std::string& group) const override;
+  [[nodiscard]] model::SpecEdit with_images(const StringMap& image_by_set) const override;
+  [[nodiscard]] model::SpecEdit with_token_login() const override;
+  [[nodiscard]] std::optional<model::SpecEdit> with_restart(Time time) const override;
+  [[nodiscard]] model::Trials trials(const model::Desired& desired,
+                                     const std::set<std::string>& changing) const override;
+
+ private:
+  [[nodiscard]] std::optional<model::Refusal> foreign_owner() const;
+  [[nodiscard]] std::optional<model::Refusal> obstacle(const Controller& controller) const;
+  [[nodiscard]] model::PodTemplate executors() const;
+  [[nodiscard]] std::string why_no_trial_server() const;
+
+  const model::Snapshot& snapshot_;
+  const Json& template_;
+  Server server_;
+  int replicas_;
+  bool has_new_template_;
+};
+
+/// The labels that pick its pods in every revision.
+StringMap selector_of(const api::Object& resource);
+
+}  // namespace sparkops::deployment

@@ -1,0 +1,71 @@
+"""Connect and Thrift servers in a Deployment and a StatefulSet."""
+
+import subprocess
+
+import pytest
+from cluster import LAB, LAB_SPARK_CONF, example, pyspark, until
+
+LAKE = "deployment/lake"
+SLEEP = "select java_method('java.lang.Thread', 'sleep', 600000L)"
+
+
+def lake():
+    *rest, config, deployment = example("deployment")
+    config["data"]["spark.properties"] += "".join(f"{key} {value}\n" for key, value in LAB_SPARK_CONF.items())
+    return [*rest, config], deployment
+
+
+@pytest.mark.slow
+def test_a_new_image_is_tried_and_a_query_awaited_before_the_patch(ns):
+    rest, deployment = lake()
+    ns.apply([*rest, deployment])
+    ns.sparkops("expose", "connect", LAKE, "--host", "lake.lab.test", "--allow-unauthenticated")
+    ns.assert_refuses(LAKE, "the trial", LAKE, "--image", "lab.test/pause:a")
+
+    connect = (
+        "from pyspark.sql import SparkSession as S; spark = S.builder.remote('sc://lake.lab.test:80').getOrCreate()"
+    )
+    with subprocess.Popen([LAB / "spark/bin/python", "-c", f"{connect}; spark.sql({SLEEP!r}).collect()"]) as query:
+        try:
+            until(lambda: ns.report("activity", "lake", code=None)[0]["state"] == "Busy")
+            flags = ("--image", "lab.test/spark:b", "--preflight=image", "--drain-timeout=3s")
+            ns.assert_refuses(LAKE, "work is still running", LAKE, *flags)
+        finally:
+            query.kill()
+
+    assert "the new server serves" in ns.sparkops("rollout", LAKE, "--image", "lab.test/spark:b", "--force").stderr
+    assert pyspark("sc://lake.lab.test:80") == "b"
+    ns.assert_writes_nothing("rollout", LAKE)
+
+
+@pytest.mark.slow
+def test_thrift_in_a_stateful_set_is_reached_by_a_tunnel_alone(ns):
+    rest, server = lake()
+    server["kind"] = "StatefulSet"
+    del server["spec"]["strategy"]
+    server["spec"]["template"]["spec"]["containers"][0]["args"] = [
+        "exec /opt/spark/bin/spark-submit --class org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"
+        " --properties-file /conf/spark.properties spark-internal --hiveconf hive.server2.thrift.port=10010"
+    ]
+    ns.apply([*rest, server])
+    ns.sparkops("rollout", "status", "sts/lake")
+    assert "plain TCP" in ns.sparkops("expose", "thrift", "sts/lake", "--host", "lake.lab.test", code=1).stderr
+    ns.sparkops("rollout", "sts/lake", "--image", "lab.test/spark:b")
+
+    beeline = next((LAB / "spark").glob("lib/python*/site-packages/pyspark/bin/beeline"))
+    query = "select concat('image ', java_method('java.lang.System', 'getenv', 'LAB_IMAGE'))"
+    env = {"JAVA_HOME": str(LAB / "spark/lib/jvm"), "SPARK_HOME": str(beeline.parent.parent)}
+    script = f'{beeline} -u "$SPARKOPS_THRIFT_URL" -e "{query}"'
+    assert "image b" in ns.sparkops("forward", "thrift", "sts/lake", "--", "sh", "-c", script, env=env).stdout
+
+
+@pytest.mark.slow
+def test_the_token_login_comes_before_the_route(ns):
+    rest, deployment = lake()
+    ns.apply([*rest, deployment])
+    ns.sparkops("rollout", "status", LAKE)
+    ns.sparkops("expose", "connect", LAKE, "--host", "lake.lab.test", "--auth", "token")
+    assert ns.names("ingresses") == []
+    ns.sparkops("rollout", LAKE)
+    proof = ns.report("status", LAKE, "--probe")[0]["addresses"][0]["proof"]
+    assert proof["detail"] == "it asks for the token"

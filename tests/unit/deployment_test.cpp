@@ -1,0 +1,129 @@
+#include <random>
+
+#include "kinds/deployment/command.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/kinds/deployment.hpp"
+#include "support/delegated.hpp"
+
+namespace sparkops::testing {
+namespace {
+
+const std::string rolled_out = "{observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1}";
+
+void add_server_pod(judge::Subject& server, const std::string& hash, const Json& pod_spec) {
+  add_running_pod(server, "lake-" + hash, {{"app", "lake"}, {"pod-template-hash", hash}}, pod_spec).meta.owners = {
+      {"apps/v1", "ReplicaSet", "lake-" + hash, hash}};
+}
+
+judge::Subject plain_server(const std::string& status = rolled_out) {
+  judge::Subject server = with_status(deployment::deployment_kind(), "deployment", status);
+  add_child(server, api::types::config_map, "lake", load_objects("examples/deployment.yaml").at(2));
+  add_server_pod(server, "one", json::at(server.snapshot.spec(), "template.spec"));
+  return server;
+}
+
+struct ClosedPorts final : model::PodAccess {
+  model::CallReply call(const api::Pod& /*pod*/, const model::PodCall& /*call*/) override { return {}; }
+  std::string logs(const api::Pod& /*pod*/, const std::string& /*container*/) override { return {}; }
+  std::optional<std::string> secret(const std::string& /*ns*/, const std::string& /*name*/,
+                                    const std::string& /*key*/) override {
+    return {};
+  }
+  model::PodReply get(const api::Pod& /*pod*/, int /*port*/, const std::string& /*path*/, const StringMap& /*headers*/,
+                      Duration /*timeout*/) override {
+    return {model::PodReply::Outcome::Closed};
+  }
+};
+
+}  // namespace
+
+TEST(PlainServer, IsKnownByItsCommandAlone) {
+  const auto is_known = [](const std::string& container) {
+    return deployment::deployment_kind().recognises(
+        yaml("{spec: {template: {spec: {containers: [{name: proxy}, " + container + "]}}}}"));
+  };
+  EXPECT_TRUE(is_known("{args: [/opt/spark/sbin/start-connect-server.sh]}"));
+  EXPECT_TRUE(is_known("{command: [sh, -c, 'cd /opt/spark; ./sbin/start-thriftserver.sh; tail -f logs/*']}"));
+  EXPECT_TRUE(is_known("{args: [driver, --class, org.apache.spark.sql.connect.service.SparkConnectServer]}"));
+  EXPECT_FALSE(is_known("{name: spark-connect, image: spark, ports: [{containerPort: 15002}]}"));
+  EXPECT_FALSE(
+      is_known("{args: [start-history-server.sh], lifecycle: {preStop: {exec: {command: [start-thriftserver.sh]}}}}"));
+}
+
+TEST(PlainServer, ReadsItsCommandHoweverItIsWritten) {
+  std::mt19937 random(18);
+  const auto pick = [&](const std::vector<std::string>& choices) { return choices[random() % choices.size()]; };
+  for (int round = 0; round < 300; ++round) {
+    const std::string port = std::to_string(random() % 65'536);
+    const std::string master = pick({"", "k8s://https://api", "$(MASTER)"});
+    std::vector<std::string> words{"/opt/spark/sbin/start-connect-server.sh", "--conf",
+                                   "spark.ui.port=" + pick({port, "$(PORT)", "${PORT}", "$PORT"})};
+    if (!master.empty()) words.insert(words.end(), {"--master", master});
+    Json container = {{"env", {{{"name", "PORT"}, {"value", port}}}}, {"args", words}};
+    if (random() % 2 == 0) {
+      const std::string quote = pick({"", "'", "\""});
+      words[2] = quote + words[2] + quote;
+      container.update(
+          {{"command", {"bash", "-c"}}, {"args", {"exec " + text::join(words, pick({" ", "  ", " \\\n  "}))}}});
+    }
+    const deployment::Command command = deployment::read_command(container);
+    ASSERT_EQ(command.conf.at("spark.ui.port"), port) << container;
+    ASSERT_EQ(command.master, master) << container;
+    const spark::Conf local = deployment::read_command(deployment::made_local(container, command)).conf;
+    ASSERT_EQ(local, (spark::Conf{{"spark.master", "local"}, {"spark.ui.port", port}})) << container;
+  }
+}
+
+TEST(PlainServer, TakesItsPortsFromItsMountedFileOrSaysThatItGuesses) {
+  judge::Subject server = plain_server();
+  EXPECT_EQ(judge::reconcile(server).endpoints.at(1).port, 4050);
+  server.snapshot.children.clear();
+  const judge::Reconciliation pass = judge::reconcile(server);
+  EXPECT_THAT(pass.endpoints.at(1).port_is_a_guess, HasSubstr("/conf/spark.properties"));
+  EXPECT_TRUE(pass.workload->rolling()->trials(pass.desired, {"server"}).server.is_null());
+}
+
+TEST(PlainServer, IsNotTakenForIdleBecauseItsPortsRefuse) {
+  judge::Subject server = plain_server();
+  ClosedPorts access;
+  api::Pod& pod = server.snapshot.pods.at(0);
+  EXPECT_EQ(judge::load_workload(server)->running_work(access, pod, {}).state, model::Work::State::Unknown);
+  pod.ready = false;
+  EXPECT_EQ(judge::load_workload(server)->running_work(access, pod, {}).state, model::Work::State::None);
+}
+
+TEST(PlainServer, MovesItsExecutorsImageAndTriesAServerThatStartsNone) {
+  judge::Subject server = plain_server();
+  judge::edit_spec(server, judge::load_workload(server)->rolling()->with_image("new:1", "").spec);
+  EXPECT_THAT(server.snapshot.spec().dump(), Not(HasSubstr("lab.test/spark:a")));
+  const judge::Reconciliation pass = judge::reconcile(server);
+  EXPECT_EQ(pass.plan.restarts(), 1U);
+  EXPECT_THAT(pass.workload->rolling()->trials(pass.desired, {"server"}).server.dump(),
+              ::testing::AllOf(HasSubstr("--master local"), Not(HasSubstr("k8s://"))));
+}
+
+TEST(PlainServer, RefusesWhatMustNeverBeWritten) {
+  const std::string new_template = "template: {metadata: {annotations: {a: b}}}";
+  EXPECT_THAT(refusals_of(with_edit(plain_server(), "{replicas: 2}")), HasSubstr("past one replica"));
+  EXPECT_THAT(refusals_of(with_edit(plain_server(), "{paused: true, " + new_template + "}")), HasSubstr("spec.paused"));
+  judge::Subject owned = plain_server();
+  owned.snapshot.resource.meta.owners = {{"spark.stackable.tech/v1alpha1", "SparkConnectServer", "lake", "uid"}};
+  EXPECT_THAT(refusals_of(with_edit(owned, "{" + new_template + "}")),
+              HasSubstr("SparkConnectServer \"lake\" owns it"));
+  const judge::Subject stopped = with_edit(plain_server(), "{replicas: 0}");
+  EXPECT_EQ(judge::reconcile(stopped).plan.restarts(), 1U) << "it is drained first";
+}
+
+TEST(PlainServer, KeepsClientsOnTheOldPodWhileTheNewOneIsNotReady) {
+  judge::Subject server =
+      plain_server("{observedGeneration: 2, replicas: 2, updatedReplicas: 1, availableReplicas: 1}");
+  patch_spec(server, judge::load_workload(server)->rolling()->with_image("new:1", "").spec);
+  add_server_pod(server, "two", json::at(server.snapshot.spec(), "template.spec"));
+  server.snapshot.pods.back().ready = false;
+  const judge::Reconciliation pass = judge::reconcile(server);
+  EXPECT_EQ(pass.server()->meta.name, "lake-one");
+  EXPECT_EQ(pass.servers().stale_count(), 1);
+  EXPECT_TRUE(state_of(server).starts_with("RollingOut")) << state_of(server);
+}
+
+}  // namespace sparkops::testing
