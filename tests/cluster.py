@@ -19,7 +19,9 @@ import yaml
 ROOT = Path(__file__).resolve().parent.parent
 LAB = Path(os.environ.get("LAB", ""))
 SHARED = Path(os.environ.get("SPARKOPS_SHARED", ROOT.parent / "shared"))
-KINDS = "sparkconnects,rayclusters,sparkapplications.spark.apache.org"
+KUBEFLOW = "sparkapplication.sparkoperator.k8s.io"
+OPT_IN = f"scheduledsparkapplications,{KUBEFLOW},rayservices,rayjobs,deployments,statefulsets"
+KINDS = f"{OPT_IN},sparkconnects,rayclusters,sparkapplications.spark.apache.org"
 
 
 def run(*words, code=0, stdin=None, env=None, timeout=400, cwd=None):
@@ -64,9 +66,11 @@ def example(name):
     objects = list(yaml.safe_load_all((ROOT / "examples" / f"{name}.yaml").read_text()))
     for item in objects:
         item.get("spec", {}).get("sparkConf", {}).update(LAB_SPARK_CONF)
-        if item["kind"] == "RayCluster":
+        spec = item.get("spec", {})
+        cluster = spec.get("rayClusterConfig", spec.get("rayClusterSpec", spec))
+        if "headGroupSpec" in cluster:
             # A head exits if its raylet is not up within a fixed 30 s, so it must win the CPU from the other lane.
-            head = item["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0]
+            head = cluster["headGroupSpec"]["template"]["spec"]["containers"][0]
             head["resources"]["requests"]["cpu"] = "400m"
     return objects
 

@@ -10,7 +10,8 @@ spec:
   description: |
     Shows how the pods of a SparkConnect, RayCluster or Apache SparkApplication differ
     from its spec, replaces them safely, and gives it an Ingress or a Gateway route.
-    It works beside the operators, or with none.
+    It works beside the operators, or with none. It also handles Kubeflow's jobs,
+    RayServices, RayJobs, and Connect or Thrift servers in a Deployment.
   caveats: |
     krew does not install the helper for tab completion. To add it, run:
       kubectl sparkops setup completion

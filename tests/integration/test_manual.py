@@ -11,6 +11,8 @@ import pytest
 import yaml
 from cluster import ROOT, example, run, unscheduled, until
 
+OPT_IN_TARGET = re.compile("(sparkapplication/report|rayservice/|deployment/)")
+
 
 def commands_in(page):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
@@ -27,6 +29,7 @@ def without_waiting(words, ns):
     return (
         words
         + [mode, "--operator=absent"] * waits
+        + ["--preflight=none"] * (words[0] == "rollout" and any(OPT_IN_TARGET.match(word) for word in words))
         + ["--namespaces", ns.name] * ("-A" in words and words[0] != "setup")
     )
 
@@ -46,6 +49,7 @@ def runs_until_stopped(words):
         "rollouts",
         "busy",
         "apache",
+        "kinds",
         "fleet",
         "pipeline",
         "troubleshooting",
@@ -56,6 +60,11 @@ def test_the_documented_commands_work(ns, shared, tmp_path, page):
     files = {name: unscheduled(example(name)) for name in ("connect", "ray", "apache")}
     for application in files["apache"][2:]:
         application["spec"]["sparkConf"]["spark.kubernetes.scheduler.name"] = "nobody"
+    if page == "kinds":
+        more = {name: unscheduled(example(name)) for name in ("kubeflow", "rayservice", "rayjob", "deployment")}
+        files |= more
+        for objects in more.values():
+            ns.apply(objects)
     for name, objects in files.items():
         (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump_all(objects))
     (tmp_path / "etl.py").write_text("import os; assert os.environ['SPARK_REMOTE'].startswith('sc://localhost:')")
