@@ -153,8 +153,11 @@ void Choice::add_stored(const model::Kind& kind, Survey::Found& found) {
       return (other.kind != nullptr && !other.name.empty()) || kind.recognises(resource.body);
     });
     if (target == targets_.end()) continue;
-    judge::Subject& subject = subjects_.emplace_back(judge::Subject{
-        .kind = &kind, .file = target->file, .named = !target->name.empty(), .is_unasked = !asks_for(*target, &kind)});
+    judge::Subject& subject = subjects_.emplace_back();
+    subject.kind = &kind;
+    subject.file = target->file;
+    subject.named = !target->name.empty();
+    subject.is_unasked = !asks_for(*target, &kind);
     subject.snapshot.set_pods(std::move(pods[{resource.meta.ns, resource.meta.name}]));
     judge::set_stored(subject.snapshot, std::move(resource));
   }
