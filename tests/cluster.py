@@ -21,7 +21,7 @@ LAB = Path(os.environ.get("LAB", ""))
 SHARED = Path(os.environ.get("SPARKOPS_SHARED", ROOT.parent / "shared"))
 KUBEFLOW = "sparkapplication.sparkoperator.k8s.io"
 OPT_IN = f"scheduledsparkapplications,{KUBEFLOW},rayservices,rayjobs,deployments,statefulsets"
-KINDS = f"{OPT_IN},sparkconnects,rayclusters,sparkapplications.spark.apache.org"
+KINDS = "sparkconnects,rayclusters,sparkapplications.spark.apache.org"
 
 
 def run(*words, code=0, stdin=None, env=None, timeout=400, cwd=None):
@@ -99,7 +99,7 @@ class Namespace:
     def clean_up(self):
         # First, because a pod that goes with its owner takes its whole grace period.
         self.kubectl("delete", "pods", "--all", "--grace-period=1", "--wait=false")
-        self.kubectl("delete", f"{KINDS},pdb,resourcequota", "--all")
+        self.kubectl("delete", f"{OPT_IN},{KINDS},pdb,resourcequota", "--all")
         self.kubectl("delete", "pods", "--all", "--grace-period=1")
         if self.is_new:
             run("kubectl", "delete", "namespace", self.name, "--wait=false")
