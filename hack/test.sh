@@ -57,6 +57,5 @@ lab_tests "${selection[@]}" tests/integration
 
 step "End to end with real pods"
 # Two at a time, because they mostly wait. The slow ones start and stop controllers, so they run alone.
-lab_tests -n 2 --dist loadgroup -m "not slow and not alone" tests/e2e
-lab_tests -m alone tests/e2e
+lab_tests -n 2 --dist loadgroup -m "not slow" tests/e2e
 [[ ${1:-} != --slow ]] || lab_tests -m slow tests/e2e

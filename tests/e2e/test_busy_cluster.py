@@ -63,6 +63,7 @@ def test_spark_rolls_once_and_its_executors_show_a_removed_label(space):
     ns.sparkops("diff", "--strict")
 
 
+@pytest.mark.slow
 def test_changes_behind_a_name_reach_ray(space):
     def store_secret(**values):
         ns.apply([{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": values}])

@@ -92,6 +92,7 @@ def test_a_login_is_never_missing(ns):
     assert "asks for the token" in ns.sparkops("status", "--probe").stdout
 
 
+@pytest.mark.slow
 def test_a_client_that_starts_during_a_rotation_is_held_and_gets_the_new_token(ns):
     ns.apply(example("connect"))
     ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--auth", "token", "--wait=false")
@@ -111,6 +112,7 @@ def test_a_client_that_starts_during_a_rotation_is_held_and_gets_the_new_token(n
         pyspark(f"{forward.out().split()[0]}/;token={old}", code=1)
 
 
+@pytest.mark.slow
 def test_a_long_query_outlasts_the_timeouts_and_holds_off_a_rollout(ns, shared):
     start(ns)
     url = ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated").stdout.strip()
@@ -135,6 +137,7 @@ def test_a_long_query_outlasts_the_timeouts_and_holds_off_a_rollout(ns, shared):
     ns.assert_refuses(DEMO, "1 streaming query", "restart", "--preflight=none", "--drain-timeout=0")
 
 
+@pytest.mark.slow
 def test_routes_by_ingress_and_by_gateway(ns, shared):
     start(ns)
     host, ui_host = f"{ns.name}.lab.test", f"ui-{ns.name}.lab.test"

@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from cluster import LAB, example, run, statuses_of, until
+from cluster import LAB, example, run, slow, statuses_of, until
 
 SHOP = "rayservice/shop"
 
@@ -45,8 +45,7 @@ def test_a_route_and_a_tunnel_outlive_the_switch(space):
     until(lambda: answer(urls[0]) == "b", 10)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("mode", ["K8sJobMode", "SidecarMode", "HTTPMode"])
+@pytest.mark.parametrize("mode", ["K8sJobMode", slow("SidecarMode"), slow("HTTPMode")])
 def test_a_jobs_output_and_result(space, mode):
     ns = space("ray18")
     (job,) = example("rayjob")

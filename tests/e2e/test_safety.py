@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from cluster import example, ray_job, until
+from cluster import example, ray_job, slow, until
 from routes import behind_middleware
 
 KINDS = {
@@ -12,7 +12,7 @@ KINDS = {
 
 
 @pytest.mark.parametrize(
-    ("name", "operator"), [("connect", "spark26"), ("connect", None), ("ray", "ray18"), ("ray", None)]
+    ("name", "operator"), [("connect", "spark26"), slow("connect", None), ("ray", "ray18"), slow("ray", None)]
 )
 def test_a_typo_a_budget_and_a_kill_leave_the_server_up(space, name, operator):
     target, image, server = KINDS[name]
@@ -64,7 +64,7 @@ def test_a_server_from_a_reverted_spec_gets_no_traffic(space, name, operator, en
     assert backends() == []
 
 
-@pytest.mark.alone  # Its pods ask for most of the CPU, and get it.
+@pytest.mark.slow  # Its pods ask for most of the CPU and get it, so it must run alone.
 def test_a_head_that_fits_only_in_the_old_ones_place_goes_ahead_and_one_that_fits_nowhere_does_not(ns, tmp_path):
     def head_with(cpu, **placement):
         (cluster,) = example("ray")
