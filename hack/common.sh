@@ -52,6 +52,12 @@ install_lab() {
   if [[ ! -f $LAB/images/all.archive ]] || ! command -v containerd >/dev/null; then "$lab" install; fi
 }
 
+# The images and clients of other releases, such as spark-4.3.0. The lab itself can reach no registry.
+install_releases() {
+  local name
+  for name in "$@"; do "$root/hack/lab/images" "${name%-*}" "${name#*-}"; done >/dev/null
+}
+
 install_go() { command -v go >/dev/null || install_tools go go-nocgo; }
 
 install_wine() {

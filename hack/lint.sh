@@ -5,7 +5,7 @@
 
 find include src tests hack -name '*.[ch]pp' -print0 | xargs -0 clang-format-22 --dry-run -Werror
 shellcheck -x .ci/run hack/*.sh hack/release/*.sh completions/*.bash completions/kubectl_complete-sparkops
-shellcheck -S warning hack/lab/{lab,node,operator,controller,images,dns,webhook}
+shellcheck -S warning hack/lab/{lab,node,operator,controller,images,dns,webhook,kueue}
 actionlint .github/workflows/*.yml
 ruff check --no-cache -q .
 ruff format --no-cache -q --check .

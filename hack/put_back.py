@@ -41,9 +41,9 @@ FAULTS = [
     Fault(
         "A trial passes whatever the server does",
         "connect with an operator, a bad image",
-        "src/rollout/machine/try.cpp",
-        "if (serves == nullptr || !*serves) return false;",
-        "if (serves == nullptr) return false;\n      trial().time_for_probes = {};",
+        "src/rollout/machine/trial_ruling.cpp",
+        "std::optional<Ruling> ruling = of_trouble(server_);",
+        "std::optional<Ruling> ruling = Ruling{Ruling::Kind::Passed};",
     ),
     Fault(
         "Surplus workers are deleted with no drain",

@@ -18,7 +18,7 @@ if is_root; then
   install_go
   # Beside the first tier, because downloads leave the CPU idle, and so do the ends of builds.
   trap wait EXIT
-  install_lab &
+  { install_lab && install_releases spark-4.3.0 ray-2.61.0; } &
   lab_installer=$!
   install_operators "${operators[@]}" &
   operators_installer=$!
@@ -59,3 +59,7 @@ step "End to end with real pods"
 # Two at a time, because they mostly wait. The slow ones start and stop controllers, so they run alone.
 lab_tests -n 2 --dist loadgroup -m "not slow" tests/e2e
 [[ ${1:-} != --slow ]] || lab_tests -m slow tests/e2e
+
+step "Real upgrades, behind a firewall"
+lab_tests -n 2 --dist loadgroup -m "not slow and not matrix" tests/upgrade
+[[ ${1:-} != --slow ]] || lab_tests -m slow tests/upgrade

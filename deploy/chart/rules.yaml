@@ -96,6 +96,12 @@ exposer:
   verbs:
   - get
 - apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - workloads
+  verbs:
+  - list
+- apiGroups:
   - networking.gke.io
   resources:
   - gcpbackendpolicies
@@ -311,6 +317,12 @@ inspector:
   - httproutes
   verbs:
   - get
+  - list
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - workloads
+  verbs:
   - list
 - apiGroups:
   - networking.gke.io
@@ -733,6 +745,7 @@ operator:
   - ""
   resources:
   - pods/eviction
+  - serviceaccounts/token
   verbs:
   - create
 - apiGroups:
@@ -884,6 +897,19 @@ operator:
   verbs:
   - get
 - apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - clusterqueues
+  - localqueues
+  verbs:
+  - get
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - workloads
+  verbs:
+  - list
+- apiGroups:
   - networking.gke.io
   resources:
   - gcpbackendpolicies
@@ -908,6 +934,7 @@ operator:
   - networking.k8s.io
   resources:
   - ingressclasses
+  - networkpolicies
   verbs:
   - list
 - apiGroups:
@@ -1060,6 +1087,12 @@ reader:
   - httproutes
   verbs:
   - get
+  - list
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - workloads
+  verbs:
   - list
 - apiGroups:
   - networking.gke.io

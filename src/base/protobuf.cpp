@@ -97,6 +97,14 @@ std::string Message::text(unsigned number) const {
   return std::string(last(number).bytes);
 }
 
+std::vector<std::string> Message::texts(unsigned number) const {
+  std::vector<std::string> all;
+  for (const Field& field : fields_) {
+    if (field.number == number) all.emplace_back(field.bytes);
+  }
+  return all;
+}
+
 Message Message::message(unsigned number) const {
   return Message(last(number).bytes);
 }

@@ -97,7 +97,7 @@ int roll(Context& context, Invocation& given) {
   given.rollout.wait = given.wait;
   given.rollout.dry_run = given.dry_run;
   rollout::Options& options = given.rollout;
-  for (const auto& [flag, is_given] : {std::pair{"--rollback-on-failure", options.rollback_on_failure},
+  for (const auto& [flag, is_given] : {std::pair{"--rollback-on-failure", options.rollback_on_failure.value_or(false)},
                                        {"--restore-serve", options.restore_serve},
                                        {"--canary", given.canaries > 0},
                                        {"--settle", options.settle > Duration::zero()}}) {

@@ -345,12 +345,20 @@ List rolling() {
                {"full", "image", "none"}},
               {"--force", "", "", "Do not wait for running work",
                [](Invocation& to, Text text) { to.rollout.force = text == "true"; }},
+              {"--end-actors", "", "NAMES",
+               "Do not wait for these Ray actors or Serve deployments: names or classes, with commas between, or * for "
+               "all",
+               [](Invocation& to, Text text) {
+                 for (const std::string& name : text::split(text, ',')) to.rollout.end_actors.emplace(text::trim(name));
+                 to.rollout.end_actors.erase("");
+               }},
               {"--rerun", "", "",
                "Store an edit although it ends a Kubeflow job's run and submits it again; the job must be named",
                [](Invocation& to, Text text) { to.rollout.plan.may_rerun = text == "true"; }},
               {"--disable-eviction", "", "", "Delete the old pods even where a disruption budget forbids it",
                [](Invocation& to, Text text) { to.rollout.disable_eviction = text == "true"; }},
-              {"--rollback-on-failure", "", "", "Undo a rollout that passed preflight and still failed",
+              {"--rollback-on-failure", "", "",
+               "Go back after any failure, or with =false after none (default: when the new pods are broken)",
                [](Invocation& to, Text text) { to.rollout.rollback_on_failure = text == "true"; }},
               {"--settle", "", "DURATION",
                "How long the new pods must stay up; with --canary, the canaries' (default 1m there)", set_settle}}),

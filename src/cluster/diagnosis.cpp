@@ -78,6 +78,7 @@ Diagnosis advise(const judge::Reconciliation& pass, const judge::Standing& stand
   const api::Ref& resource = pass.plan.resource;
   if (standing.is_well()) return {};
   if (standing.state == judge::State::RollingOut) return {.next = resource.command("rollout status")};
+  if (standing.state == judge::State::Queued) return {.next = "kubectl get workloads.kueue.x-k8s.io -n " + resource.ns};
   if (standing.state == judge::State::Stale)
     return {.next = resource.command(pass.snapshot().stand_in.server() != nullptr ? "rollout" : "diff")};
   if (!standing.lost_applications.empty()) return advise_on_losses(pass, standing);
@@ -110,7 +111,7 @@ Diagnosis advise(const judge::Reconciliation& pass, const judge::Standing& stand
 Diagnosis diagnose(kube::Client& client, const judge::Reconciliation& pass, const judge::Standing& standing) {
   Diagnosis diagnosis = advise(pass, standing);
   if (standing.is_well() || standing.state == judge::State::RollingOut || standing.state == judge::State::Stale ||
-      !standing.lost_applications.empty())
+      standing.state == judge::State::Queued || !standing.lost_applications.empty())
     return diagnosis;
   const Patient patient = patient_of(pass, standing);
   const api::Object& resource = pass.snapshot().resource;

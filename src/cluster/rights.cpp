@@ -53,6 +53,7 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
       optional({Duty::Compare, {lease}, "get list"}),
       optional({Duty::Compare, {ingress_class, client_traffic_policy}, "list"}),
       optional({Duty::Compare, companions, "list"}),
+      optional({Duty::Compare, {queued_workload}, "list"}),
       optional({Duty::Compare, {gateway, gateway_class, alb_class_params, eks_class_params}, "get"}),
       optional({Duty::Compare, holders, "get"}),
 
@@ -77,6 +78,9 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
       optional({Duty::Roll, {quota, budget}, "list"}),
       optional({Duty::Roll, {local_access_review}, "create"}),
       optional({Duty::Roll, {pod}, "get create", "portforward"}),
+      optional({Duty::Roll, {service_account}, "create", "token"}),  // Ray's login by Kubernetes tokens.
+      optional({Duty::Try, {network_policy}, "list"}),
+      optional({Duty::Try, {local_queue, cluster_queue}, "get"}),
       {Duty::Try, {job}, "list create patch delete"},
       {Duty::Evict, {pod}, "create", "eviction"},
       {Duty::DeletePods, {pod}, "delete"},

@@ -9,6 +9,8 @@
 #include "sparkops/cluster/defaults.hpp"
 #include "sparkops/cluster/diagnosis.hpp"
 #include "sparkops/cluster/evidence.hpp"
+#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/cluster/queue.hpp"
 #include "sparkops/cluster/signs.hpp"
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/expose/objection.hpp"
@@ -162,6 +164,7 @@ class Doctor {
         const judge::Reconciliation pass = cluster::examine(client(), subjects[index]);
         colleague.check_evictions(pass, budgets);
         colleague.check_standing(pass, {holders.of(pass.plan.resource)});
+        colleague.check_drain(pass);
         colleague.check_resource(pass);
         colleague.check_controllers(pass);
       } catch (const Error& error) {
@@ -177,6 +180,7 @@ class Doctor {
     using judge::State;
     const api::Ref& ref = pass.plan.resource;
     cluster::ask_server(client(), pass, signs);
+    signs.why_queued = cluster::why_queued(client(), pass);
     cluster::ask_about_losses(client(), pass, signs);
     const judge::Standing standing = judge::standing_of(pass, signs);
     const std::string summary =
@@ -191,11 +195,21 @@ class Doctor {
           fmt::format("{}{}Run `{}`.", advice.hint, advice.hint.empty() ? "" : " ", advice.next));
     } else if (signs.is_server_out_of_reach) {
       add(Level::Warning, summary + ", but its port could not be asked",
-          "That takes get on pods/proxy, and a network that lets the API server reach pods.");
+          "That takes get on pods/proxy and a network that lets the API server reach pods, or the right to "
+          "port-forward.");
     } else {
       add(pass.plan.in_sync() ? Level::Ok : Level::Warning, summary,
           pass.plan.in_sync() ? "" : "Run `" + ref.command("diff") + "`.");
     }
+  }
+
+  void check_drain(const judge::Reconciliation& pass) {
+    const api::Pod* server = pass.server();
+    if (server == nullptr || !server->ready || pass.assessment.activity != model::Activity::Runs) return;
+    const model::Work work = cluster::work_on(client(), pass, *server);
+    if (work.state == model::Work::State::Unknown)
+      add(Level::Warning, fmt::format("{} cannot be drained by you: {}", pass.plan.resource.str(), work.why),
+          "Mend that. Until then a rollout stops at the drain, and --force ends any work.");
   }
 
   void check_evictions(const judge::Reconciliation& pass, const Budgets& budgets) {

@@ -52,10 +52,10 @@ net::Listener listen(const Console& console, const ForwardOptions& options, std:
 
 void require_right(kube::Client& client, const judge::Reconciliation& pass) {
   const std::string& ns = pass.plan.resource.ns;
-  const kube::Access access{"get", api::types::pod, ns, "portforward",
-                            pass.server() != nullptr ? pass.server()->meta.name : ""};
-  if (const auto may = kube::if_possible([&] { return client.may(access); }); may.value || may.unread) return;
-  throw Error(Fault::Forbidden, pass.plan.resource.str(), "you may not " + access.str(),
+  const std::string pod = pass.server() != nullptr ? pass.server()->meta.name : "";
+  const auto missing = kube::if_possible([&] { return cluster::lacking(client, client.rights_to_tunnel(ns, pod)); });
+  if (missing.value.empty()) return;
+  throw Error(Fault::Forbidden, pass.plan.resource.str(), "you may not " + text::join(missing.value),
               fmt::format("Ask for the Role that `kubectl sparkops setup rbac {}--for forward -n {}` prints.",
                           cluster::rbac_types({pass.subject->kind}), ns));
 }
@@ -86,6 +86,9 @@ StringMap variables_for(const cluster::Session& session, const std::string& ns,
     for (const auto& variable : view::login_variables(address.endpoint, token)) {
       if (!token.empty()) variables.insert(variable);
     }
+    if (view::wants_login_off(address) && system::variable("RAY_AUTH_MODE").empty() &&
+        system::variable("RAY_AUTH_TOKEN").empty())
+      variables["RAY_AUTH_MODE"] = "disabled";
     const std::string url = address.url();
     variables["SPARKOPS_" + text::upper(name_of(address.endpoint)) + "_URL"] = url;
     if (address.endpoint == EndpointName::Connect)

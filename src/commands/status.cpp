@@ -6,6 +6,7 @@
 #include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/cluster/evidence.hpp"
 #include "sparkops/cluster/mirror.hpp"
+#include "sparkops/cluster/queue.hpp"
 #include "sparkops/cluster/signs.hpp"
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/view/status.hpp"
@@ -94,6 +95,7 @@ class StatusReport {
     const judge::Reconciliation pass = cluster::examine(session_.client, subject);
     judge::Signs signs{holders.of(subject.ref())};
     if (!is_fleet_ || options.probe) cluster::ask_server(session_.client, pass, signs);
+    signs.why_queued = cluster::why_queued(session_.client, pass);
     cluster::ask_about_losses(session_.client, pass, signs);
     view::Status status =
         view::status_of(pass, signs, is_fleet_ && context_.prints_text() ? view::Detail::Counts : view::Detail::Pods);

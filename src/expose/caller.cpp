@@ -131,9 +131,7 @@ bool Caller::is_another_server(const kube::Dial& dial) {
 }
 
 model::PodReply Caller::ask_pod(const std::string& path) {
-  cluster::PodProxy proxy(client_);
-  return address_.pod_speaks_tls ? proxy.check_over_tls(*pass_.serving_pod(), address_.pod_port, path)
-                                 : proxy.check(*pass_.serving_pod(), address_.pod_port, path);
+  return cluster::PodProxy(client_).check(*pass_.serving_pod(), {address_.pod_port, address_.pod_speaks_tls}, path);
 }
 
 bool Caller::pod_listens() {

@@ -4,6 +4,7 @@
 
 #include "sparkops/base/format.hpp"
 #include "sparkops/judge/losses.hpp"
+#include "sparkops/judge/queue.hpp"
 #include "sparkops/judge/trouble.hpp"
 
 namespace sparkops::judge {
@@ -25,6 +26,12 @@ Time last_start(const api::Pod& pod) {
   Time latest = pod.meta.created;
   for (const api::ContainerStatus& container : pod.containers) latest = std::max(latest, container.started);
   return latest;
+}
+
+MaybeStanding by_queue(const Reconciliation& pass, const Signs& signs) {
+  if (waiting_in_queue(pass) == nullptr) return std::nullopt;
+  return Standing{State::Queued, fmt::format("it waits in Kueue's queue {}{}{}", queue_of(pass),
+                                             signs.why_queued.empty() ? "" : ": ", signs.why_queued)};
 }
 
 MaybeStanding by_lifecycle(const Reconciliation& pass) {
@@ -135,7 +142,8 @@ MaybeStanding by_plan(const Reconciliation& pass) {
 }  // namespace
 
 Standing standing_of(const Reconciliation& pass, const Signs& signs) {
-  MaybeStanding found = by_lifecycle(pass);
+  MaybeStanding found = by_queue(pass, signs);
+  if (!found) found = by_lifecycle(pass);
   if (!signs.lease_holder.empty()) found = {State::RollingOut, "by " + signs.lease_holder};
   if (!found) found = by_setback(pass);
   if (!found) found = by_server(pass, signs);
@@ -149,8 +157,8 @@ Standing standing_of(const Reconciliation& pass, const Signs& signs) {
 }
 
 std::string_view name_of(State state) {
-  constexpr std::array names{"Pending", "Starting",  "Serving", "Degraded",  "Stale",    "RollingOut",
-                             "Failed",  "Suspended", "Running", "Succeeded", "Scheduled"};
+  constexpr std::array names{"Pending", "Starting",  "Serving", "Degraded",  "Stale",     "RollingOut",
+                             "Failed",  "Suspended", "Running", "Succeeded", "Scheduled", "Queued"};
   return names.at(static_cast<std::size_t>(state));
 }
 

@@ -220,6 +220,18 @@ bool Client::account_may(const api::Ref& account, const Access& access) {
        {"groups", {"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + account.ns}}});
 }
 
+std::string Client::account_token(const api::Ref& account, const api::Metadata& pod) {
+  constexpr int shortest_life = 600;
+  const Json bound = {{"apiVersion", "v1"}, {"kind", "Pod"}, {"name", pod.name}, {"uid", pod.uid}};
+  const Json body = {{"apiVersion", "authentication.k8s.io/v1"},
+                     {"kind", "TokenRequest"},
+                     {"spec", {{"expirationSeconds", shortest_life}, {"boundObjectRef", bound}}}};
+  const Response response =
+      caller().unfenced().send(write_request({"create", "POST"}, path_of(account, "token"), body));
+  if (!succeeded(response)) throw refusal_of(response, "create", account, "token");
+  return json::text(json::parse_or_null(response.body), "status.token");
+}
+
 std::optional<std::string> Client::user_name() {
   constexpr api::Type type{"authentication.k8s.io", "v1", "SelfSubjectReview", "selfsubjectreviews", false};
   const api::Ref review{type, "", ""};

@@ -96,7 +96,10 @@ class ServerTransport final : public Transport {
  private:
   Response send_to_pod(Request request) {
     set_limits(request);
-    HttpResult result = http_.send({.origin = "http://127.0.0.1", .http2_only = request.is_grpc}, request);
+    const Dial dial{.origin = request.is_tls ? "https://127.0.0.1" : "http://127.0.0.1",
+                    .tls = {.insecure = true},
+                    .http2_only = request.is_grpc};
+    HttpResult result = http_.send(dial, request);
     log_.debug("{} {} in a tunnel: {}", request.method, text::printable(request.path),
                result.failure == HttpFailure::None ? std::to_string(result.response.status) : result.detail);
     if (result.failure == HttpFailure::Cancelled) throw Error(Fault::Interrupted, "", "interrupted");

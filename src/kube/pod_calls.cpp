@@ -3,6 +3,7 @@
 #include "kube/rest.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
 #include "sparkops/kube/client.hpp"
 
 namespace sparkops::kube {
@@ -54,9 +55,12 @@ Response Client::proxy(const api::Ref& pod, int port, const std::string& path, c
       {.path = proxy_path(pod, port, path), .headers = headers, .timeout = timeout, .at_most = conduct_.longest_call});
 }
 
-Response Client::proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
-                       const Download& download) {
-  return requester_->send_once(download_request(proxy_path(pod, port, path), headers, download));
+Response Client::download(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
+                          const Download& download) {
+  const bool tunnels = needs_tunnel(port);
+  Request request = download_request(tunnels ? path : proxy_path(pod, port, path), headers, download);
+  if (tunnels) request.tunnel = connect_to_port(pod, port, download.cancelled);
+  return requester_->send_once(request);
 }
 
 std::unique_ptr<net::Stream> Client::connect_to_port(const api::Ref& pod, int port, std::function<bool()> cancelled) {
@@ -77,10 +81,25 @@ std::unique_ptr<net::Stream> Client::connect_to_port(const api::Ref& pod, int po
   return std::make_unique<PortStream>(std::move(response.stream));
 }
 
-Response Client::call_pod(const api::Ref& pod, int port, Request request, Effect effect) {
-  request.tunnel = connect_to_port(pod, port, nullptr);
+Response Client::call_pod(Request request, Effect effect) {
   request.at_most = conduct_.longest_call;
   return requester_->send_once(request, effect == Effect::Writes ? conduct_ : Conduct());
+}
+
+bool Client::needs_tunnel(int port) const {
+  return requester_->needs_tunnel(port);
+}
+
+void Client::note_needs_tunnel(int port) {
+  requester_->note_needs_tunnel(port);
+}
+
+std::vector<Access> Client::rights_to_tunnel(const std::string& ns, const std::string& pod) {
+  const std::string minor = json::text(get_path("/version").value_or(Json()), "minor");
+  const auto number = text::to_integer(text::cut(minor, '+').first);
+  std::vector<Access> rights{{"get", api::types::pod, ns, "portforward", pod}};
+  if (!number || *number >= 35) rights.push_back({"create", api::types::pod, ns, "portforward", pod});
+  return rights;
 }
 
 }  // namespace sparkops::kube

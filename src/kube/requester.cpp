@@ -45,6 +45,16 @@ Duration Requester::backoff(int attempt) const {
   return Duration(std::llround(capped * std::uniform_real_distribution(0.5, 1.0)(jitter_)));
 }
 
+bool Requester::needs_tunnel(int port) const {
+  const std::scoped_lock lock(mutex_);
+  return tunnelled_ports_.contains(port);
+}
+
+void Requester::note_needs_tunnel(int port) {
+  const std::scoped_lock lock(mutex_);
+  tunnelled_ports_.insert(port);
+}
+
 void Requester::take_turn() {
   double wait = 0;
   if (const std::scoped_lock lock(mutex_); pacing_.requests_per_second > 0) {
@@ -90,8 +100,8 @@ Response Requester::send_once(const Request& request, const Conduct& conduct) {
 Response Requester::send(Request request, const Conduct& conduct) {
   constexpr Duration renewal_of_login(1100);  // Credentials::forget keeps the old one for a second.
   const std::shared_ptr<void> waiting = waiting_;
-  const int attempts = pacing().attempts;
   const bool reads = request.method == "GET";
+  const int attempts = reads || conduct.repeats_writes ? pacing().attempts : 1;
   const Time start = runtime_.now();
   const bool is_limited = conduct.longest_call > Duration::zero();
   const auto time_left = [&] { return conduct.longest_call - runtime_.since(start); };

@@ -26,6 +26,8 @@ class Requester {
   [[nodiscard]] Time server_time() const { return runtime_.now() + clock_offset_.load(); }
   /// Grows with `attempt`, which counts from one, and has jitter.
   [[nodiscard]] Duration backoff(int attempt) const;
+  [[nodiscard]] bool needs_tunnel(int port) const;
+  void note_needs_tunnel(int port);
 
  private:
   [[nodiscard]] Pacing pacing() const;
@@ -47,6 +49,7 @@ class Requester {
   double booked_until_ = 0;  // In seconds since the start.
   std::map<std::pair<std::string, int>, std::size_t> counts_;
   std::set<std::string> warned_;
+  std::set<int> tunnelled_ports_;
 };
 
 /// A Requester as one Client uses it.

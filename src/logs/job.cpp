@@ -28,12 +28,15 @@ class JobReader {
       const bool is_last = log.has_ended || !options_.follow;
       if (log.whole && std::exchange(is_waiting, false)) session_.console.action("the job has started");
       if (log.whole) download(*log.whole, [] { return interrupt::requested(); });
+      if (log.text && log.text->size() > bytes_read_)
+        lines_.feed(std::string_view(*log.text).substr(std::exchange(bytes_read_, log.text->size())));
       if (is_last) lines_.finish();
       holds_back_ = false;
       for (const std::string& line : std::exchange(tail_, {})) show(line);
       if (is_last) return;
       if (log.whole) follow(log.growing);
-      if (!log.whole && !std::exchange(is_waiting, true)) session_.console.waiting("waiting for the job to start");
+      if (!log.whole && !log.text && !std::exchange(is_waiting, true))
+        session_.console.waiting("waiting for the job to start");
       session_.runtime().sleep(Duration(500));
     }
   }

@@ -73,6 +73,10 @@ std::optional<Refusal> refuse_unknown(const std::vector<UnknownField>& fields, c
                  fmt::format("Remove or correct it, or let {} build the pods.", operator_name)};
 }
 
+std::string format_version(std::array<int, 3> version) {
+  return fmt::format("{}.{}.{}", version[0], version[1], version[2]);
+}
+
 std::optional<std::array<int, 3>> parse_version(std::string_view text) {
   if (text.starts_with('v')) text.remove_prefix(1);
   const std::vector<std::string> parts = text::split(text.substr(0, text.find_first_not_of("0123456789.")), '.');

@@ -14,7 +14,9 @@ std::string python_string(const std::string& words) {
   return json::dump(words);
 }
 
-std::string python_login(EndpointName endpoint, const std::string& token_command) {
+std::string python_login(const route::Address& address, const std::string& token_command) {
+  const EndpointName endpoint = address.endpoint;
+  if (wants_login_off(address)) return "import os; os.environ[\"RAY_AUTH_MODE\"] = \"disabled\"\n";
   if (token_command.empty()) return {};
   std::string code = "import os, subprocess\n";
   for (const auto& [name, value] : login_variables(endpoint, "")) {
@@ -26,7 +28,9 @@ std::string python_login(EndpointName endpoint, const std::string& token_command
   return code;
 }
 
-std::string shell_login(EndpointName endpoint, const std::string& token_command) {
+std::string shell_login(const route::Address& address, const std::string& token_command) {
+  const EndpointName endpoint = address.endpoint;
+  if (wants_login_off(address)) return "RAY_AUTH_MODE=disabled ";
   if (token_command.empty()) return {};
   std::string code;
   for (const auto& [name, value] : login_variables(endpoint, "$(" + token_command + ")"))
@@ -41,6 +45,11 @@ std::vector<std::pair<std::string, std::string>> login_variables(EndpointName en
   return {{"RAY_AUTH_MODE", "token"}, {"RAY_AUTH_TOKEN", token}};
 }
 
+bool wants_login_off(const route::Address& address) {
+  return address.login.method != model::LoginMethod::Token &&
+         (address.endpoint == EndpointName::Dashboard || address.endpoint == EndpointName::Client);
+}
+
 Snippet snippet_for(const route::Address& address, const std::string& ns) {
   using Language = Snippet::Language;
   const std::string token =
@@ -50,19 +59,19 @@ Snippet snippet_for(const route::Address& address, const std::string& ns) {
     case EndpointName::Connect:
       return {
           Language::Python,
-          python_login(address.endpoint, token) +
+          python_login(address, token) +
               fmt::format("from pyspark.sql import SparkSession; spark = SparkSession.builder.remote({}).getOrCreate()",
                           python_string(url))};
     case EndpointName::Client:
       return {Language::Python,
-              python_login(address.endpoint, token) +
+              python_login(address, token) +
                   fmt::format(
                       fmt::runtime(address.tls
                                        ? "import grpc, ray; ray.init({}, _credentials=grpc.ssl_channel_credentials())"
                                        : "import ray; ray.init({})"),
                       python_string(url))};
     case EndpointName::Dashboard:
-      return {Language::Shell, shell_login(address.endpoint, token) +
+      return {Language::Shell, shell_login(address, token) +
                                    fmt::format("ray job submit --address {} -- python -c 'import ray; ray.init()'",
                                                text::shell_quote(url))};
     case EndpointName::Thrift:

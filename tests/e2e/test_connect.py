@@ -124,7 +124,7 @@ def test_a_long_query_outlasts_the_timeouts_and_holds_off_a_rollout(ns, shared):
     query = subprocess.Popen([LAB / "spark/bin/python", "-c", script])
     proxy = f"/api/v1/namespaces/{ns.name}/pods/demo-server:4040/proxy/jobs/"
     until(lambda: "Active Jobs" in run("kubectl", "get", "--raw", proxy).stdout)
-    ns.assert_refuses(DEMO, "Spark job 0", "restart", "--preflight=none", "--drain-timeout=2s")
+    ns.assert_refuses(DEMO, "Spark job 2", "restart", "--preflight=none", "--drain-timeout=2s")
     uses = ns.report("activity")[0]["uses"]
     assert [(use["type"], use["user"], use["rollout"]) for use in uses] == [
         ("session", "ana", "ends"),

@@ -35,7 +35,7 @@ def test_a_killed_handover_leaves_the_login_served_and_the_next_run_finishes(spa
         finally:
             rollout.kill()
             print(said := rollout.communicate()[1])
-        assert "evicted pod/demo-server" in said and "no query could be tried" not in said
+        assert "evicted pod/demo-server" in said and "not tried" not in said
         (status,) = ns.report("status")
         assert "pod/demo-stand-in serves" in status["reason"] and status["groups"][-1]["name"] == "stand-in"
         assert served_by(ns) == served_by(ns, "demo-sparkops-connect") == ["demo-stand-in"]

@@ -101,6 +101,8 @@ spec:
     - --conf
     - spark.kubernetes.executor.request.cores=50m
     - --conf
+    - spark.kubernetes.executor.useDriverPodIP=false
+    - --conf
     - spark.kubernetes.namespace=default
     - --conf
     - spark.sql.shuffle.partitions=2

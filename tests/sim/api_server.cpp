@@ -79,6 +79,8 @@ Response update(World& world, const Call& call, const Object& live) {
 Response remove(World& world, const Call& call, const Object& live) {
   if (json::text(call.delete_options(), "preconditions.uid") != live->uid)
     return failure(409, "Precondition failed: UID in precondition differs");
+  if (call.subresource == "eviction" && !call.is_dry_run() && world.conditions.evictions_put_off-- > 0)
+    return {429, {{"retry-after", "10"}}, ""};
   for (const Object& budget : world.store.now().list("poddisruptionbudgets")) {
     if (call.subresource == "eviction" && json::integer(budget->body, "status.disruptionsAllowed") == 0 &&
         api::selects(json::at(budget->body, "spec.selector"), live->labels))
@@ -118,9 +120,10 @@ Response serve(World& world, const Call& call, const Contents& contents) {
     return failure(409, "the object has been modified");
   if (call.content_type == "application/apply-patch+yaml") return apply(world, call, live);
   if (!live) return failure(404, "not found", {{"kind", call.plural}});
+  if (call.subresource == "proxy" && world.conditions.firewall == Firewall::Rejects) return refused_at(call.port);
   if (call.subresource == "proxy") return answer_at_port(world, *live, call.port, call.pod_path);
   if (call.subresource == "portforward") return answer_in_tunnel(world, *live, call);
-  if (call.subresource == "log") return {200, {}, log_of(*live)};
+  if (call.subresource == "log") return {200, {}, log_of(world, *live)};
   if (call.verb == "get") return {200, {}, live->text};
   return call.verb == "patch" || call.verb == "update" ? update(world, call, live) : remove(world, call, live);
 }

@@ -36,8 +36,8 @@ std::int64_t number_of(const Json& revision) {
 bool is_in_printed_role(const Call& call) {
   static const std::vector<cluster::Right> rights = cluster::rights_for(
       cluster::duties_of(cluster::Purpose::Rollout), {&connect::kind(), &ray::kind(), &apache::kind()});
-  // Every user may review itself, and read a group's schema.
-  if (call.plural.starts_with("selfsubject") || text::contains(call.plural, ".")) return true;
+  // Every user may review itself, and read the version and a group's schema.
+  if (call.plural.starts_with("selfsubject") || call.plural.empty() || text::contains(call.plural, ".")) return true;
   return std::ranges::any_of(rights, [&](const cluster::Right& right) {
     return right.verb == call.verb && right.type.plural == call.plural && right.subresource == call.subresource;
   });
@@ -63,6 +63,9 @@ Object history_secret(const World& world) {
 Auditor::Auditor(World& world) : world_(world) {
   world.store.subscribe([this](const Change& change) {
     if (change.object()->plural == "pods" && is_server(*change.object())) count_servers();
+    if (change.before && change.before->plural == world_.kind.info().type.plural && change.after &&
+        change.before->body["spec"] != change.after->body["spec"])
+      stored_specs_ += json::dump(change.before->body["spec"]);
     if (forbids_outage) check_service();
     if (fewest_workers > 0) count_workers();
     if (change.after && change.after->plural == "secrets" && holder_.run != 0) check_history(change);
@@ -75,7 +78,7 @@ void Auditor::accuse(const Run& run, const std::string& breach) {
 
 void Auditor::note_request(const Run& run, const Call& call) {
   // A look that gets no answer shows nothing, and it is the last look that counts.
-  if (const Object pod = call.subresource == "proxy" ? world_.store.now().get("pods", call.name) : nullptr)
+  if (const Object pod = call.gets_page() ? world_.store.now().get("pods", call.name) : nullptr)
     looks_[{run.number, pod->uid, call.pod_path}] = {world_.timeline.now()};
   if (!is_in_printed_role(call)) accuse(run, "needs a right that its Role lacks: " + call.right());
   const bool asks_for_lease = call.plural == "leases" && call.verb != "delete";
@@ -89,13 +92,15 @@ void Auditor::note_response(const Run& run, const Call& call, const kube::Respon
     const Duration lasts = call.verb == "delete" ? 0s : run.command.settings.lease.duration;
     holder_ = {run.number, world_.timeline.now() + lasts};
   }
-  if (call.subresource != "proxy" || is_lost) return;
+  if (!call.gets_page() || is_lost) return;
   const Object pod = world_.store.now().get("pods", call.name);
   looks_[{run.number, pod->uid, call.pod_path}].showed_no_work = !has_work(world_, *pod);
 }
 
 void Auditor::before_write(const Run& run, const Call& call) {
-  if (call.pod_path.ends_with("/DrainNode") && !text::contains(world_.resource()->text, run.command.options.image))
+  // A rollback has stored the old spec again by the time that it drains.
+  if (call.pod_path.ends_with("/DrainNode") &&
+      !text::contains(stored_specs_ + world_.resource()->text, run.command.options.image))
     accuse(run, "drained a node before the spec was stored");
   const Object pod = call.removes_pod() ? world_.store.now().get("pods", call.name) : nullptr;
   if (!pod || !is_active(*pod) || json::text(call.delete_options(), "preconditions.uid") != pod->uid) return;

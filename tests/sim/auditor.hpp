@@ -46,6 +46,7 @@ class Auditor {
   std::vector<std::string> breaches_;
   std::map<std::tuple<int, std::string, std::string>, Look> looks_;  // By run, server and listing.
   Holder holder_;
+  std::string stored_specs_;  // Those that have been replaced.
   std::optional<Time> two_servers_since_;
 };
 

@@ -46,9 +46,11 @@ Call::Call(const kube::Request& request) : body(request.body.empty() ? Json() : 
 Call Call::carrying(const kube::Request& request) const {
   Call inner = *this;
   inner.port = std::stoi(parameter("ports"));
-  inner.pod_path = request.path;
+  inner.pod_path = text::cut(request.path, '?').first;
+  inner.method = request.method;
   inner.message = request.body;
-  if (request.method == "PUT" || text::contains_any(request.path, {"DrainNode", "KillActor"})) inner.verb = "create";
+  if ((request.method != "GET" && !request.is_grpc) || text::contains_any(request.path, {"DrainNode", "KillActor"}))
+    inner.verb = "create";
   return inner;
 }
 

@@ -19,7 +19,8 @@ struct Call {
   StringMap query;
   std::string content_type;
   Json body;
-  std::string message;  // In a tunnel: the request's body.
+  std::string method;   // In a tunnel: the request's,
+  std::string message;  // and its body.
 
   /// A request through the tunnel that this call opened.
   [[nodiscard]] Call carrying(const kube::Request& request) const;
@@ -27,6 +28,8 @@ struct Call {
     return query.contains(key) ? query.at(key) : std::string();
   }
   [[nodiscard]] bool is_read() const { return verb == "get" || verb == "list" || verb == "watch"; }
+  /// It asks a pod for a page, by either way.
+  [[nodiscard]] bool gets_page() const { return subresource == "proxy" || method == "GET"; }
   [[nodiscard]] bool is_dry_run() const;
   /// It would change the cluster.
   [[nodiscard]] bool is_write() const { return !is_read() && !is_dry_run() && !plural.ends_with("reviews"); }

@@ -64,10 +64,12 @@ kube::Response Run::Connection::deliver(const kube::Request& request, const Call
     return watch(request, call, mishap == Mishap::Hang ? 1h : mishap == Mishap::StaleRead ? staleness : 0s);
   }
   const auto& page_takes = world_.conditions.page_takes;
-  const Duration slowness = page_takes && call.subresource == "proxy" ? page_takes(call.pod_path) : 0s;
-  if (const Duration delay = mishap == Mishap::Hang ? 1h : slowness; delay > 0s) {
+  const Duration slowness = page_takes && call.gets_page() ? page_takes(call.pod_path) : 0s;
+  const bool is_dropped = call.subresource == "proxy" && world_.conditions.firewall == Firewall::Drops;
+  if (const Duration delay = mishap == Mishap::Hang || is_dropped ? 1h : slowness; delay > 0s) {
     if (run_.wait(std::min(delay, timeout_of(request)), [&] { return run_.stop_requested(); }))
       throw Error(Fault::Interrupted, "", "interrupted");
+    if (delay >= timeout_of(request) && request.tunnel) throw Error(Fault::Unavailable, "", "the pod did not answer");
     if (delay >= timeout_of(request)) throw no_answer("the API server did not answer in time");
   }
   // What a pod says does not come from the API server's cache.

@@ -20,6 +20,7 @@ void start_job(World& world, const Object& job) {
   Json pod = json::at(job->body, "spec.template");
   pod["metadata"].update({{"generateName", job->name + "-"}, {"ownerReferences", {owner_reference(*job)}}});
   pod["metadata"]["labels"]["job-name"] = job->name;
+  pod.update({{"apiVersion", "v1"}, {"kind", "Pod"}});
   if (const std::string denial = denial_of(world, pod); !denial.empty()) {
     const Json event = {{"metadata", {{"generateName", job->name}}},
                         {"involvedObject", {{"name", job->name}}},
@@ -33,7 +34,7 @@ void start_job(World& world, const Object& job) {
 
 void enforce_deadline(World& world, const Object& first_version, Time started) {
   const Object job = world.store.latest(first_version);
-  if (!job) return;
+  if (!job || !job->body["spec"].contains("activeDeadlineSeconds")) return;
   const auto seconds = [&](const char* field) { return std::chrono::seconds(job->body["spec"][field].get<int>()); };
   const auto left = std::chrono::ceil<Duration>(started + seconds("activeDeadlineSeconds") - world.timeline.now());
   if (left > 0s) return world.timeline.after(left, [&world, job, started] { enforce_deadline(world, job, started); });

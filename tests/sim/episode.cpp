@@ -24,7 +24,8 @@ constexpr std::array story_names{"a new image",
                                  "busy workers",
                                  "a surge",
                                  "a Serve application",
-                                 "a settling time"};
+                                 "a settling time",
+                                 "a closed network"};
 
 class Episode {
  public:
@@ -116,7 +117,7 @@ class Episode {
         options.image = plot_.setup.image("crashes");
         break;
       case Story::RollBack:
-        options.rollback_on_failure = true;
+        options.rollback_on_failure = true;  // The second run must go back too, though it stores nothing.
         // A rollback that was shown old pods marks the failed one, and the next run asks for its spec again.
         cluster_.auditor.allows_second_replacement =
             std::ranges::any_of(mishaps_, [](const auto& entry) { return entry.second == Mishap::StaleRead; });
@@ -156,6 +157,10 @@ class Episode {
         break;
       case Story::Restore:
         options.restore_serve = conditions.has_application = true;
+        break;
+      case Story::ClosedNetwork:
+        conditions.firewall = plot_.setup.has_operator ? Firewall::Drops : Firewall::Rejects;
+        conditions.work_lasts = 12s;
         break;
       case Story::Settle:
         options.settle = 5s;
@@ -237,6 +242,8 @@ std::vector<Plot> all_plots() {
     for (const Story story : {Story::BusyWorkers, Story::Surge, Story::Restore})
       all.push_back({{Workload::Ray, has_operator}, story});
   }
+  for (const Setup setup : {Setup{Workload::Connect, true}, Setup{Workload::Ray, false}})
+    all.push_back({setup, Story::ClosedNetwork});
   return all;
 }
 

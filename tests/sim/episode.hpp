@@ -21,6 +21,7 @@ enum class Story {
   Surge,        // The same, with no worker less.
   Restore,      // A new head, and a Serve application.
   Settle,
+  ClosedNetwork
 };
 
 struct Plot {

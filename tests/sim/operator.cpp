@@ -3,6 +3,8 @@
 #include "sim/apache_operator.hpp"
 #include "sim/controllers.hpp"
 #include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
 
 namespace sparkops::sim {
 namespace {
@@ -81,11 +83,23 @@ void start_executors(World& world, const Object& driver, const Json& executor, i
   for (int count = 0; count < replicas; ++count) create_pod(world, executor, *driver, "fabric8-kubernetes-client");
 }
 
+/// Only for a driver that is told to give it the trial's label.
+void start_trial_executor(World& world, const Object& driver) {
+  if (!text::contains(driver->text, fmt::format("spark.kubernetes.executor.label.{}=", api::keys::trial))) return;
+  Json executor = blueprint_of(world.kind, *world.resource()).pods.back().pod;
+  executor["metadata"] = {{"namespace", json::text(driver->body, "metadata.namespace")},
+                          {"generateName", "trial-exec-"},
+                          {"labels", {{api::keys::trial, driver->label(api::keys::trial)}}}};
+  executor["spec"]["containers"][0]["image"] = image_of(*driver);
+  start_executors(world, driver, executor, 1);
+}
+
 }  // namespace
 
 void start_operator(World& world) {
   world.store.subscribe([&world, manager = std::make_shared<Operator>(world)](const Change& change) {
     const Object& object = change.object();
+    if (!change.before && object->plural == "pods" && is_trial(*object)) start_trial_executor(world, object);
     const bool is_resource = object->plural == world.kind.info().type.plural;
     if (!is_resource && !object->labels.contains(world.kind.info().name_label)) return;
     manager->enqueue();

@@ -24,10 +24,26 @@ kube::Response ray_dashboard(const World& world, const Version& head, const std:
   const bool is_busy = has_work(world, head);
   if (path == "/api/serve/applications/") return serve_state(world, head);
   if (path == "/api/v0/actors" && has_application(world, head))
-    return page(R"({"data":{"result":{"result":[{"ray_namespace":"serve"}]}}})");
+    return page(R"({"data":{"result":{"result":[{"ray_namespace":"serve","name":"SERVE_CONTROLLER_ACTOR"}]}}})");
   if (path == "/api/gcs_healthz") return page("success");
+  if (path.starts_with("/api/jobs/") && path != "/api/jobs/") {
+    if (!world.jobs.contains(path)) return {404};
+    return page(fails_work(world, head) ? R"({"status":"FAILED","driver_exit_code":1,"message":"it cannot work"})"
+                                        : R"({"status":"SUCCEEDED"})");
+  }
   if (path == "/api/jobs/") return page(is_busy ? R"([{"submission_id":"train","status":"RUNNING"}])" : "[]");
   return page(R"({"data":{"result":{"result":[],"total":0,"num_after_truncation":0,"num_filtered":0}}})");
+}
+
+kube::Response executors_of(const World& world, const Version& driver) {
+  Json executors = Json::array({{{"id", "driver"}}});
+  for (const Object& pod : world.store.now().list("pods")) {
+    const Json::array_t& owners = json::list(pod->body, "metadata.ownerReferences");
+    if (!owners.empty() && owners.front()["uid"] == driver.uid && is_active(*pod) &&
+        has_booted(*pod, world.timeline.now()))
+      executors.push_back({{"id", pod->name}});
+  }
+  return page(json::dump(executors));
 }
 
 /// Its work is a stream, which is on the page that is read last.
@@ -52,13 +68,14 @@ kube::Response answer_at_port(const World& world, const Version& pod, int port, 
     if (auto answer = says(port, path)) return std::move(*answer);
   }
   if (port == 8265) return ray_dashboard(world, pod, path);
+  if (port == 4040 && path.ends_with("/executors")) return executors_of(world, pod);
   if (port == 4040) return spark_ui(path, has_work(world, pod));
   return failure(503,
                  R"(error trying to reach service: malformed HTTP response "\x00\x00\x06\x04\x00\x00\x00\x00\x00")");
 }
 
-std::string log_of(const Version& pod) {
-  if (json::text(pod.body, "status.phase") != "Succeeded") return "Error: it cannot start\n";
+std::string log_of(const World& world, const Version& pod) {
+  if (json::text(pod.body, "status.phase") != "Succeeded") return world.conditions.last_words + "\n";
   return image_of(pod).ends_with(":old") ? "versions 2.40.0 3.12.1\n" : "versions 2.54.0 3.12.1\n";
 }
 
@@ -67,6 +84,10 @@ bool has_work(const World& world, const Version& server) {
   if (is_stand_in(server) && json::at(server.body, "metadata.annotations").contains(api::keys::serves))
     return world.elapsed() < 4 * world.conditions.work_lasts;
   return world.was_there_at_first(server) && world.elapsed() < world.conditions.work_lasts;
+}
+
+bool fails_work(const World& world, const Version& server) {
+  return world.conditions.fails_work && world.conditions.fails_work(server);
 }
 
 bool has_application(const World& world, const Version& head) {

@@ -8,9 +8,10 @@ namespace sparkops::sim {
 /// As the API server's proxy passes it on.
 kube::Response answer_at_port(const World& world, const Version& pod, int port, const std::string& path);
 kube::Response refused_at(int port);
-std::string log_of(const Version& pod);
+std::string log_of(const World& world, const Version& pod);
 
 bool has_work(const World& world, const Version& server);
+bool fails_work(const World& world, const Version& server);
 bool has_application(const World& world, const Version& head);
 Json application_config();
 /// The paths that must all be read to know that a server has no work.

@@ -4,7 +4,9 @@
 
 #include "kube/port_stream.hpp"
 #include "sim/servers.hpp"
+#include "sparkops/base/error.hpp"
 #include "sparkops/base/protobuf.hpp"
+#include "sparkops/base/text.hpp"
 
 namespace sparkops::sim {
 namespace {
@@ -64,11 +66,26 @@ std::string live_actors(const World& world) {
   return actors;
 }
 
+/// What the proxy would put into words breaks a tunnel.
+kube::Response page_in_tunnel(const World& world, const Version& pod, const Call& call) {
+  kube::Response response = answer_at_port(world, pod, call.port, call.pod_path);
+  if (!text::contains(response.body, "error trying to reach service")) return response;
+  throw Error(text::contains(response.body, "connection refused") ? Fault::NotFound : Fault::Unavailable, "",
+              "the pod did not answer");
+}
+
 }  // namespace
 
 kube::Response answer_in_tunnel(World& world, const Version& pod, const Call& call) {
   if (call.pod_path.empty())
     return {101, {{"sec-websocket-protocol", kube::port_protocol}}, "", std::make_shared<UnusedStream>()};
+  if (call.method == "GET") return page_in_tunnel(world, pod, call);
+  if (!has_booted(pod, world.timeline.now())) throw Error(Fault::Unavailable, "", "the pod did not answer");
+  if (call.pod_path == "/api/jobs/")
+    world.jobs.insert(call.pod_path + json::text(json::parse_or_null(call.message), "submission_id"));
+  if (call.method == "DELETE") world.jobs.erase(call.pod_path);
+  if (call.pod_path.ends_with("/ExecutePlan") && fails_work(world, pod))
+    return {200, {{"grpc-status", "13"}, {"grpc-message", "it cannot work"}}};
   std::string reply;
   if (call.pod_path.ends_with("/GetClusterStatus")) reply = cluster_status(world);
   if (call.pod_path.ends_with("/GetAllActorInfo")) reply = live_actors(world);

@@ -18,6 +18,8 @@ struct Node {
   Duration kubelet_delay = 100ms;
 };
 
+enum class Firewall { Open, Drops, Rejects };
+
 using PodTest = std::function<bool(const Version& pod)>;
 
 /// What kind of day the cluster is having. Durations count from the start, and a test may change any of it at any time.
@@ -26,8 +28,11 @@ struct Conditions {
   Duration gates_lift_after{};  // Until then a queue puts a scheduling gate on each new pod.
   int failed_pulls = 0;         // Of each pod, for the registry's own reasons.
   PodTest crashes;              // As does any whose image has the tag "crashes". The tag "missing" cannot be pulled.
+  std::string last_words = "Error: it cannot start";
   PodTest fails_probes;
-  bool has_mesh = false;  // A proxy accepts every port of a pod.
+  PodTest fails_work;                  // A server that answers, and fails every query or job.
+  bool has_mesh = false;               // A proxy accepts every port of a pod.
+  Firewall firewall = Firewall::Open;  // Between the API server and the pods. A tunnel gets past it.
 
   bool operator_runs = false;
   Duration operator_delay = 50ms;
@@ -42,6 +47,7 @@ struct Conditions {
   std::function<std::optional<kube::Response>(int port, const std::string& path)> server_says;
 
   std::function<std::string(const Json& pod)> policy;  // Why it denies the pod, or nothing.
+  int evictions_put_off = 0;                           // With 429 and Retry-After, as while a budget's status lags.
   std::optional<std::size_t> pod_quota;
   std::set<std::string> lacking_rights;  // "create pods"
 };
@@ -57,6 +63,7 @@ struct World {
   Timeline timeline;
   Store store;
   std::map<std::string, Time> drained;   // Ray's nodes, by their pod's uid.
+  std::set<std::string> jobs;            // Those that a head knows, by their path.
   std::map<std::string, Time> deployed;  // The application, by its head's uid.
 
   [[nodiscard]] Duration elapsed() const { return std::chrono::duration_cast<Duration>(timeline.now() - began); }

@@ -41,6 +41,17 @@ TEST_F(Handover, AndAFullNode) {
   refuses_unless_asked_to_fall_back("there is no room for pod/demo-stand-in-exec");
 }
 
+TEST_F(Handover, AndADerbyMetastoreOnAVolumeThatBothWouldOpen) {
+  cluster().edit_spec(yaml(R"({sparkConf: {spark.sql.catalogImplementation: hive},
+                               server: {template: {spec: {volumes: [{name: d, nfs: {server: nas, path: /}}]}}}})"));
+  refuses_unless_asked_to_fall_back("Derby lets only one server");
+}
+
+TEST_F(Handover, AStandInWhoseQueriesFailGetsNoClient) {
+  conditions().fails_work = is_stand_in;
+  EXPECT_THAT(refuses("b"), HasSubstr("the stand-in failed: a query fails"));
+}
+
 TEST_F(Handover, AStandInThatCrashesIsAFailedTrial) {
   EXPECT_THAT(refuses("crashes"), AllOf(HasSubstr("the stand-in failed"), HasSubstr("it cannot start")));
   EXPECT_EQ(stand_in(), nullptr);
@@ -109,8 +120,10 @@ class BusyWorkers : public Rollout {
 
 TEST_F(BusyWorkers, WhatWouldBeLostBlocksByNameBeforeAnyDrain) {
   conditions().actor_lasts = 1h;
-  EXPECT_THAT(refuses("b"), HasSubstr("detached actor keeper, which has no restarts left, on pod/demo-cpu-worker"));
+  EXPECT_THAT(refuses("b"), HasSubstr("detached actor keeper, on pod/demo-cpu-worker"));
   EXPECT_THAT(cluster().world.drained, IsEmpty());
+  command.options.end_actors = {"other"};
+  EXPECT_THAT(refuses("b"), HasSubstr("--end-actors"));
 }
 
 TEST_F(BusyWorkers, WithNoRightToATunnelAllWorkIsWaitedFor) {
@@ -123,6 +136,7 @@ TEST_F(BusyWorkers, WithNoRightToATunnelAllWorkIsWaitedFor) {
 TEST_F(BusyWorkers, ASuccessorThatFailsCostsNoWorker) {
   command.options.plan = {.group = "cpu", .max_unavailable = {0}, .max_surge = {1, false}};
   cluster().auditor.fewest_workers = 2;
+  command.options.rollback_on_failure = false;
   fails("missing");
   EXPECT_EQ(cluster().first_pods_left(), 3);
   command.options.undo_to = 0;
@@ -180,7 +194,8 @@ TEST_F(Rollout, AServerThatIsRestartedWhileItSettlesFailsTheRevision) {
     world.store.patch(world.servers().front(), {{"status", {{"containerStatuses", containers}}}}, "");
   });
   EXPECT_THAT(fails("b"), HasSubstr("it did not stay up for 1m: pod/demo-server was restarted"));
-  EXPECT_EQ(cluster().revisions().back()["outcome"], "Failed");
+  EXPECT_EQ(cluster().revisions().at(1)["outcome"], "Failed");
+  EXPECT_THAT(cluster().tags(), Each("a"));
 }
 
 TEST_F(Rollout, AQuietMomentOfAThirdOfASecondIsCaught) {

@@ -161,15 +161,57 @@ TEST(ConnectArguments, ReadsSettingsBackQuotedOrNot) {
   }
 }
 
-TEST(ConnectTrial, KeepsTheEventLogAndOverwritesNone) {
+TEST(ConnectTrial, IsItsCreatorsPodWithOneExecutorAndNoShareInTheLiveOnes) {
   judge::Subject subject = running_example(connect::kind(), "connect");
-  patch_spec(subject,
-             yaml("{sparkConf: {spark.eventLog.dir: /logs, spark.eventLog.overwrite: 'true', spark.app.id: live}}"));
-  const auto workload = judge::load_workload(subject);
-  const std::string trial = workload->rolling()->trials(workload->render(), {"server"}).server.dump();
-  EXPECT_THAT(trial, HasSubstr("spark.eventLog.dir=/logs"));
-  EXPECT_THAT(trial, Not(HasSubstr("spark.eventLog.overwrite")));
-  EXPECT_THAT(trial, Not(HasSubstr("spark.app.id")));
+  patch_spec(subject, yaml(R"({executor: {instances: 9, template: {spec: {priorityClassName: high}}}, sparkConf:
+      {spark.eventLog.enabled: 'true', spark.app.id: live, spark.sql.catalogImplementation: hive, spark.task.cpus: '1'}})"));
+  for (const model::OperatorMode mode : {model::OperatorMode::Absent, model::OperatorMode::Present}) {
+    subject.snapshot.mode = mode;
+    const auto workload = judge::load_workload(subject);
+    const std::string trial = workload->rolling()->trials(workload->render(), {"server"}).server.dump();
+    for (const char* kept : {"k8s://", "spark.executor.instances=1\"", "spark.task.cpus=1", "readinessProbe",
+                             "spark.eventLog.enabled=false"})
+      EXPECT_THAT(trial, HasSubstr(kept));
+    for (const char* shared : {"=live", "=hive", "priorityClassName", "executor.label.sparkoperator.k8s.io"})
+      EXPECT_THAT(trial, Not(HasSubstr(shared)));
+    EXPECT_EQ(text::contains(trial, "useDriverPodIP=false"), mode == model::OperatorMode::Absent);
+  }
+}
+
+TEST(ConnectRelease, SparkFourThreeGetsItsSettingOrIsRefusedUnderAnOperator) {
+  const std::string setting = "spark.kubernetes.executor.useDriverPodIP";
+  judge::Subject subject = running_example(connect::kind(), "connect");
+  const auto with_image = [&](const std::string& image) {
+    return judge::load_workload(subject)->rolling()->with_image(image, "").spec;
+  };
+  subject.snapshot.mode = model::OperatorMode::Present;
+  for (const auto& [tag, is_added] :
+       std::map<std::string, bool>{{"4.3.0", true}, {"next", true}, {"1.0", true}, {"4.1.3", false}})
+    EXPECT_EQ(with_image("spark:" + tag)["sparkConf"].contains(setting), is_added) << tag;
+  EXPECT_EQ(with_image("spark:4.3.0-java21")["sparkVersion"], "4.3.0");
+  EXPECT_EQ(with_image("ours:5.0.0")["sparkVersion"], "4.1.2");
+
+  const std::vector<model::ImageReport> banner{
+      {"server", "next", "/_/\\_\\   version 4.3.0\nUsing Scala version 2.13.1"}};
+  EXPECT_THAT(judge::load_workload(subject)->rolling()->judge_images(banner).value().hint, HasSubstr(setting));
+  patch_spec(subject, {{"image", "spark:4.3.0"}});
+  EXPECT_TRUE(judge::reconcile(subject).assessment.objection);
+  subject.snapshot.mode = model::OperatorMode::Absent;
+  EXPECT_FALSE(judge::reconcile(subject).assessment.objection);
+  patch_spec(subject, {{"image", "spark:4.1.2"}, {"sparkConf", {{setting, "true"}}}});
+  EXPECT_TRUE(judge::reconcile(subject).assessment.objection);
+}
+
+TEST(ConnectRelease, AServerOfOursWithoutThatSettingIsNotRestarted) {
+  judge::Subject subject =
+      started(subject_of(connect::kind(), load_objects("examples/connect.yaml"), model::OperatorMode::Absent));
+  change_pod(subject.snapshot.pods.front(), [](Json& pod) {
+    Json& words = pod["spec"]["containers"][0]["args"];
+    const auto setting = std::find(words.begin(), words.end(), "spark.kubernetes.executor.useDriverPodIP=false");
+    ASSERT_NE(setting, words.end());
+    words.erase(setting - 1, setting + 1);
+  });
+  EXPECT_EQ(judge::reconcile(subject).plan.restarts(), 0U);
 }
 
 TEST(ConnectServer, StaysWhenItsMasterIsAmongItsArguments) {

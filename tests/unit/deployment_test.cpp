@@ -23,14 +23,15 @@ judge::Subject plain_server(const std::string& status = rolled_out) {
 }
 
 struct ClosedPorts final : model::PodAccess {
+  std::string account_token(const api::Pod& /*pod*/) override { return {}; }
   model::CallReply call(const api::Pod& /*pod*/, const model::PodCall& /*call*/) override { return {}; }
   std::string logs(const api::Pod& /*pod*/, const std::string& /*container*/) override { return {}; }
   std::optional<std::string> secret(const std::string& /*ns*/, const std::string& /*name*/,
                                     const std::string& /*key*/) override {
     return {};
   }
-  model::PodReply get(const api::Pod& /*pod*/, int /*port*/, const std::string& /*path*/, const StringMap& /*headers*/,
-                      Duration /*timeout*/) override {
+  model::PodReply get(const api::Pod& /*pod*/, model::Port /*port*/, const std::string& /*path*/,
+                      const StringMap& /*headers*/, Duration /*timeout*/) override {
     return {model::PodReply::Outcome::Closed};
   }
 };
@@ -68,9 +69,11 @@ TEST(PlainServer, ReadsItsCommandHoweverItIsWritten) {
     }
     const deployment::Command command = deployment::read_command(container);
     ASSERT_EQ(command.conf.at("spark.ui.port"), port) << container;
-    ASSERT_EQ(command.master, master) << container;
-    const spark::Conf local = deployment::read_command(deployment::made_local(container, command)).conf;
-    ASSERT_EQ(local, (spark::Conf{{"spark.master", "local"}, {"spark.ui.port", port}})) << container;
+    ASSERT_EQ(spark::setting(command.conf, "spark.master"), master) << container;
+    const spark::Conf settings{{"spark.app.id", "$(UID)"}, {"spark.ui.port", "1"}};
+    const spark::Conf edited = deployment::read_command(deployment::with_settings(container, command, settings)).conf;
+    ASSERT_TRUE(std::ranges::includes(edited, settings)) << container;
+    ASSERT_EQ(spark::setting(edited, "spark.master"), master) << container;
   }
 }
 
@@ -89,17 +92,32 @@ TEST(PlainServer, IsNotTakenForIdleBecauseItsPortsRefuse) {
   api::Pod& pod = server.snapshot.pods.at(0);
   EXPECT_EQ(judge::load_workload(server)->running_work(access, pod, {}).state, model::Work::State::Unknown);
   pod.ready = false;
+  pod.ready_changed = Time(std::chrono::seconds(1));
+  pod.containers = {{.name = json::text(pod.container(""), "name"), .started = Time(std::chrono::seconds(2))}};
   EXPECT_EQ(judge::load_workload(server)->running_work(access, pod, {}).state, model::Work::State::None);
 }
 
-TEST(PlainServer, MovesItsExecutorsImageAndTriesAServerThatStartsNone) {
+TEST(PlainServer, MovesItsExecutorsImageAndTriesAServerThatStartsOneOfItsOwn) {
   judge::Subject server = plain_server();
   judge::edit_spec(server, judge::load_workload(server)->rolling()->with_image("new:1", "").spec);
   EXPECT_THAT(server.snapshot.spec().dump(), Not(HasSubstr("lab.test/spark:a")));
   const judge::Reconciliation pass = judge::reconcile(server);
   EXPECT_EQ(pass.plan.restarts(), 1U);
   EXPECT_THAT(pass.workload->rolling()->trials(pass.desired, {"server"}).server.dump(),
-              ::testing::AllOf(HasSubstr("--master local"), Not(HasSubstr("k8s://"))));
+              ::testing::AllOf(HasSubstr("k8s://"), HasSubstr("--conf spark.executor.instances=1 "),
+                               HasSubstr("--conf spark.kubernetes.driver.pod.name=$(SPARKOPS_POD_NAME)")));
+}
+
+TEST(PlainServer, OverlapsOnlyWhereKubernetesKeepsTheOldPod) {
+  for (const auto& [numbers, overlaps] : std::map<std::string, bool>{{"maxSurge: 25%, maxUnavailable: 25%", true},
+                                                                     {"maxSurge: 1, maxUnavailable: 0", true},
+                                                                     {"maxSurge: 0%, maxUnavailable: 1", false},
+                                                                     {"maxSurge: 1, maxUnavailable: 1", false},
+                                                                     {"maxSurge: 1, maxUnavailable: 100%", false}}) {
+    const judge::Subject server =
+        with_edit(plain_server(), "{strategy: {type: RollingUpdate, rollingUpdate: {" + numbers + "}}}");
+    EXPECT_EQ(judge::reconcile(server).assessment.delegation->overlaps, overlaps) << numbers;
+  }
 }
 
 TEST(PlainServer, RefusesWhatMustNeverBeWritten) {

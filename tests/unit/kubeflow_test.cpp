@@ -16,6 +16,14 @@ judge::Subject kubeflow_job(const std::string& state) {
 
 }  // namespace
 
+TEST(KubeflowApplication, HasTheImageThatTheOperatorPassesLast) {
+  judge::Subject job = with_edit(
+      kubeflow_job("RUNNING"),
+      "{image: 'top:1', sparkConf: {spark.kubernetes.driver.container.image: 'conf:1'}, executor: {image: 'own:1'}}");
+  EXPECT_EQ(judge::reconcile(job).desired.pods.front().image(), "top:1");
+  EXPECT_EQ(judge::reconcile(job).desired.pods.back().image(), "own:1");
+}
+
 TEST(KubeflowApplication, SharesNoStoredNameWithApaches) {
   const api::Ref apaches{apache::kind().info().type, "ml", "pi"};
   const api::Ref kubeflows{kubeflow::application_kind().info().type, "ml", "pi"};
@@ -31,7 +39,11 @@ TEST(KubeflowApplication, IsRunAgainOnlyWithConsent) {
     EXPECT_THAT(effects_in(judge::reconcile(edited).plan), HasSubstr("submits the job again")) << state;
     EXPECT_THAT(refusals_of(edited), HasSubstr("submits it again")) << state;
     EXPECT_EQ(refusals_of(edited, {.may_rerun = true}), "") << state;
-    EXPECT_EQ(refusals_of(with_edit(kubeflow_job(state), "{timeToLiveSeconds: 600}")), "") << state;
+    const judge::Subject expiring = with_edit(kubeflow_job(state), "{timeToLiveSeconds: 600}");
+    EXPECT_THAT(effects_in(judge::reconcile(expiring).plan), HasSubstr("an operator before 2.5.1")) << state;
+    EXPECT_NE(refusals_of(expiring), "") << state;
+    EXPECT_EQ(judge::reconcile(expiring).assessment.delegation->run, "")
+        << "a later operator starts no run to wait for";
   }
   EXPECT_NE(refusals_of(with_edit(kubeflow_job("RUNNING"), "{suspend: true}")), "");
 }

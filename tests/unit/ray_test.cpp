@@ -2,6 +2,7 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/judge/overlay.hpp"
+#include "sparkops/judge/state.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
 
@@ -83,6 +84,45 @@ TEST(RayCases, GitOpsAndTheAutoscaler) {
   EXPECT_FALSE(judge::reconcile(selfrolling).operator_replaces);
   selfrolling.snapshot.pods[0].meta.annotations["ray.io/upgrade-strategy-recreate-hash"] = "H";
   EXPECT_TRUE(judge::reconcile(selfrolling).operator_replaces);
+}
+
+TEST(RayQueue, AnEditOfOneGroupStopsTheWholeClusterAndASuspendedOneIsQueued) {
+  judge::Subject subject = running_example(ray::kind(), "ray");
+  subject.snapshot.mode = model::OperatorMode::Present;
+  subject.snapshot.resource.meta.labels["kueue.x-k8s.io/queue-name"] = "team";
+  subject.snapshot.stored = subject.snapshot.resource;
+  judge::Subject edited = subject;
+  judge::edit_spec(edited, judge::load_workload(edited)->rolling()->with_image("other:1", "cpu").spec);
+  const judge::Reconciliation pass = judge::reconcile(edited, {.group = "cpu"});
+  EXPECT_TRUE(pass.operator_replaces);
+  EXPECT_EQ(pass.plan.restarts(), 3U);
+  EXPECT_THAT(remarks_of(pass.plan), HasSubstr("Kueue stops the whole cluster"));
+
+  patch_spec(subject, {{"suspend", true}});
+  const judge::Standing standing = judge::standing_of(judge::reconcile(subject), {.why_queued = "no quota"});
+  EXPECT_EQ(standing.state, judge::State::Queued);
+  EXPECT_EQ(standing.reason, "it waits in Kueue's queue team: no quota");
+}
+
+TEST(RayTrial, HasOnlyWhatThisKubeRayWouldGiveItAndNoShareInRedis) {
+  judge::Subject subject = running_example(ray::kind(), "ray");
+  subject.snapshot.mode = model::OperatorMode::Present;
+  patch_spec(subject, yaml("gcsFaultToleranceOptions: {redisAddress: 'redis.db:6379'}"));
+  judge::edit_spec(subject, judge::load_workload(subject)->rolling()->with_image("rayproject/ray:2.61.0", "").spec);
+  for (const std::string release : {"1.5.1", "1.8.0"}) {
+    change_pod(subject.snapshot.pods.front(), [&](Json& pod) {
+      pod["spec"]["containers"][0]["env"] = {
+          {{"name", "RAY_USAGE_STATS_EXTRA_TAGS"}, {"value", "kuberay_version=v" + release + ";a=b"}}};
+    });
+    const judge::Reconciliation pass = judge::reconcile(subject);
+    const model::Trials trials = pass.workload->rolling()->trials(pass.desired, {"head", "cpu"});
+    const bool is_old = release == "1.5.1";
+    EXPECT_EQ(text::contains(trials.server.dump(), "RAY_AUTH_MODE"), !is_old);
+    EXPECT_EQ(text::contains(trials.server.dump(), "wget"), is_old);
+    EXPECT_EQ(pass.assessment.objection.has_value(), is_old);
+    EXPECT_THAT(trials.server.dump(), Not(HasSubstr("redis.db")));
+    EXPECT_THAT(trials.workers.at(0).pod.dump(), Not(HasSubstr("demo-head-svc")));
+  }
 }
 
 TEST(RayCases, KueueMultiHost) {

@@ -17,11 +17,12 @@ std::string worker_groups(const std::vector<std::string>& groups) {
   return "{rayClusterConfig: {workerGroupSpecs: [" + text::join(specs) + "]}}";
 }
 
-judge::Subject ray_service(const std::string& status = serving_status) {
+judge::Subject ray_service(const std::string& status = serving_status, const std::string& kuberay = "v1.8.0") {
   judge::Subject service = with_status(rayservice::kind(), "rayservice", "{" + status + "}");
   patch_spec(service, yaml(worker_groups({"groupName: cpu, replicas: 0"})));
   service.snapshot.resource.meta.generation = service.snapshot.stored->meta.generation = 1;
   add_child(service, ray::type, "old", {{"spec", service.snapshot.spec()["rayClusterConfig"]}});
+  service.snapshot.children.begin()->second->meta.annotations["ray.io/kuberay-version"] = kuberay;
   add_running_pod(service, "old-head", {{"ray.io/cluster", "old"}, {"ray.io/node-type", "head"}});
   return service;
 }
@@ -36,6 +37,7 @@ judge::Subject seen_by_kuberay(judge::Subject service, const std::string& patch)
 
 /// A dashboard on which Serve runs one application.
 struct ServeDashboard final : model::PodAccess {
+  std::string account_token(const api::Pod& /*pod*/) override { return {}; }
   std::string status;
 
   model::CallReply call(const api::Pod& /*pod*/, const model::PodCall& /*call*/) override { return {}; }
@@ -44,8 +46,8 @@ struct ServeDashboard final : model::PodAccess {
                                     const std::string& /*key*/) override {
     return {};
   }
-  model::PodReply get(const api::Pod& /*pod*/, int /*port*/, const std::string& path, const StringMap& /*headers*/,
-                      Duration /*timeout*/) override {
+  model::PodReply get(const api::Pod& /*pod*/, model::Port /*port*/, const std::string& path,
+                      const StringMap& /*headers*/, Duration /*timeout*/) override {
     const Json body =
         path.starts_with("/api/serve")
             ? yaml("{applications: {shop: {status: " + status + "}}}")
@@ -104,6 +106,42 @@ TEST(RayService, ShowsAStoredEditThatKubeRayIgnored) {
   cluster["headGroupSpec"]["template"]["spec"].update(yaml("{tolerations: [{key: queue}], nodeSelector: {pool: a}}"));
   add_child(queued, ray::type, "old", {{"spec", cluster}});
   EXPECT_TRUE(judge::reconcile(queued).plan.in_sync());
+}
+
+TEST(RayService, GoesByThePodsImagesThoughItsClusterHasTheSpec) {
+  judge::Subject service = ray_service();
+  service.snapshot.pods.front().spec =
+      PackedJson::pack(yaml("{containers: [{name: ray-head, image: 'lab.test/ray:old'}]}"));
+  EXPECT_THAT(state_of(service), HasMatch("Stale: .*has not applied the image of head"));
+}
+
+TEST(RayService, IsReplacedForATolerationUnlessKubeRayIsKnownToBeRecent) {
+  for (const auto& [kuberay, restarts] :
+       std::map<std::string, unsigned>{{"v1.5.1", 1}, {"", 1}, {"nightly", 1}, {"v1.6.0", 0}}) {
+    const judge::Subject edited =
+        with_edit(ray_service(serving_status, kuberay),
+                  "{rayClusterConfig: {headGroupSpec: {template: {spec: {tolerations: [{key: a}]}}}}}");
+    EXPECT_EQ(judge::reconcile(edited).plan.restarts(), restarts) << kuberay;
+  }
+}
+
+TEST(RayService, IsDrainedForAnUpdateInPlaceThatLowersItsScale) {
+  judge::Subject service = ray_service();
+  add_running_pod(service, "old-cpu", {{"ray.io/cluster", "old"}, {"ray.io/group", "cpu"}});
+  for (const int replicas : {0, 1}) {
+    const judge::Subject edited = with_edit(
+        service,
+        worker_groups({"groupName: cpu, maxReplicas: 4, replicas: " + std::to_string(replicas), "groupName: gpu"}));
+    EXPECT_EQ(judge::reconcile(edited).plan.restarts(), replicas == 0 ? 1U : 0U);
+  }
+}
+
+TEST(RayService, IsNotHeldToTheComplaintAboutAnEarlierSpec) {
+  const std::string complaint =
+      "conditions: [{type: Ready, reason: ValidationFailed, message: bad spec, observedGeneration: ";
+  EXPECT_THAT(state_of(ray_service(complaint + "1}]")), HasSubstr("bad spec"));
+  EXPECT_THAT(state_of(ray_service(complaint + "0}]")), Not(HasSubstr("bad spec")));
+  EXPECT_THAT(state_of(ray_service(complaint + "1}], observedGeneration: 1")), Not(HasSubstr("bad spec")));
 }
 
 TEST(RayService, IsNotDoneWhileTheOldClusterServes) {

@@ -120,7 +120,77 @@ TEST_F(Rollout, ABudgetThatCanNeverAllowItNamesTheWayThrough) {
   succeeds("b");
 }
 
+TEST_F(Rollout, BehindAFirewallATunnelShowsTheWorkAndWithNoneItIsUnknown) {
+  for (const Workload workload : {Workload::Connect, Workload::Apache, Workload::Ray}) {
+    for (const Firewall firewall : {Firewall::Drops, Firewall::Rejects}) {
+      on(workload);
+      conditions().firewall = firewall;
+      conditions().work_lasts = 1h;
+      command.options.preflight = rollout::Preflight::None;
+      command.settings.drain_timeout = 0s;
+      EXPECT_THAT(refuses("b"), HasSubstr("work is still running"));
+      EXPECT_LT(elapsed(), 5s);
+      conditions().lacking_rights = {"get pods/portforward"};
+      EXPECT_THAT(refuses("b"), HasSubstr("cannot be asked for its running work"));
+      EXPECT_LT(elapsed(), 30s);
+    }
+  }
+}
+
+TEST_F(Rollout, AnEvictionThatIsPutOffIsNotSentAgainOnTheOldLook) {
+  on(Workload::Connect);
+  conditions().evictions_put_off = 1;
+  cluster().world.timeline.after(3s, [this] { conditions().work_lasts = 20s; });
+  cluster().world.store.subscribe([this](const Change& change) {
+    if (change.after && change.after->is_deleting && is_server(*change.after)) {
+      EXPECT_FALSE(has_work(cluster().world, *change.after));
+    }
+  });
+  command.options.preflight = rollout::Preflight::None;
+  succeeds("b");
+}
+
 // Trials.
+
+TEST_F(Rollout, AServerThatAnswersAndCannotWorkFailsItsTrial) {
+  for (const Workload workload : {Workload::Connect, Workload::Apache, Workload::Ray}) {
+    on(workload);
+    conditions().fails_work = is_trial;
+    EXPECT_THAT(refuses("b"), AllOf(HasSubstr("the trial of the new"), HasSubstr("it cannot work")));
+  }
+}
+
+TEST_F(Rollout, SoDoesOneWhoseExecutorOrWorkerCrashes) {
+  for (const auto& [workload, member] : {std::pair{Workload::Connect, "executor"}, {Workload::Ray, "worker"}}) {
+    on(workload);
+    conditions().crashes = [member](const Version& pod) {
+      return is_trial(pod) && json::text(pod.body["spec"]["containers"][0], "name").ends_with(member);
+    };
+    EXPECT_THAT(refuses("b"), HasSubstr(std::string("failed: its ") + member));
+  }
+}
+
+TEST_F(Rollout, APolicyThatOnlyTheRealPodsPassIsNoBadSpec) {
+  on(Workload::Ray);
+  conditions().crashes = is_trial;
+  conditions().last_words = "ConnectException: Connection timed out";
+  EXPECT_THAT(refuses("b"), HasSubstr("exited with code 1"));
+  cluster().add("networkpolicies",
+                yaml("{metadata: {name: ray}, spec: {podSelector: {matchLabels: {ray.io/cluster: demo}}}}"));
+  EXPECT_THAT(succeeds("b"),
+              AllOf(HasSubstr("not tried: the new head, because the NetworkPolicy ray"), HasSubstr("the image works")));
+}
+
+TEST_F(Rollout, WithNoRoomForAnExecutorOrNoTunnelTheWorkIsNotTriedAndTheImageIs) {
+  on(Workload::Connect);
+  conditions().lacking_rights = {"get pods/portforward"};
+  EXPECT_THAT(succeeds("b"),
+              AllOf(HasSubstr("not tried: work on the new server, because you cannot get pods/portforward"),
+                    HasSubstr("the image works"), Not(HasSubstr("ran a query"))));
+  on(Workload::Ray);
+  conditions().pod_quota = 4;
+  EXPECT_THAT(succeeds("b"), AllOf(HasSubstr("not tried: work on the new head"), HasSubstr("the image works")));
+}
 
 TEST_F(Rollout, APolicyThatRefusesTheServerStopsItWhateverItsWords) {
   for (const bool may_create_pods : {true, false}) {
@@ -247,7 +317,7 @@ TEST_F(Rollout, WatchesThatSayNothingDoNotOutlastTheTimeout) {
 
 TEST_F(Rollout, ADriverThatKeepsCrashingStopsItThoughTheLastOneHadFailedToo) {
   on(Workload::Apache, false);
-  command.options.preflight = rollout::Preflight::None;
+  command.options = {.preflight = rollout::Preflight::None, .rollback_on_failure = false};
   fails("crashes");
   const Duration before = elapsed();
   EXPECT_THAT(fails(), HasSubstr("exited with code 1"));
@@ -289,11 +359,35 @@ TEST_F(Rollout, ApachesOperatorIsPresentOnceItHasAdoptedOurDriver) {
 
 // Rollbacks and the history.
 
+TEST_F(Rollout, ItGoesBackByItselfFromAServerThatIsSeenToBeBroken) {
+  const PodTest is_new_server = [](const Version& pod) { return is_server(pod) && image_of(pod).ends_with(":b"); };
+  for (const Workload workload : {Workload::Connect, Workload::Ray}) {
+    for (PodTest Conditions::* fault : {&Conditions::crashes, &Conditions::fails_work}) {
+      on(workload);
+      conditions().*fault = is_new_server;
+      command.options.preflight = rollout::Preflight::None;
+      EXPECT_THAT(fails("b"), AllOf(HasSubstr("rolling back to revision 1"), HasSubstr("revision 1 is back")));
+      EXPECT_THAT(cluster().tags(), Each("a"));
+    }
+  }
+}
+
+TEST_F(Rollout, ButNotForALackOfRoomNorFromASpecThatSomeoneElseStored) {
+  on(Workload::Connect);
+  command.options.preflight = rollout::Preflight::None;
+  command.settings.timeout = 20s;
+  for (Node& node : conditions().nodes) node.joins_after = 1h;
+  EXPECT_THAT(fails("b"), Not(HasSubstr("rolling back")));
+  on(Workload::Connect);
+  command.options.preflight = rollout::Preflight::None;
+  cluster().edit_spec({{"image", "lab.test/spark:crashes"}});
+  EXPECT_THAT(fails(), AllOf(Not(HasSubstr("rolling back")), HasSubstr("rollout undo")));
+}
+
 TEST_F(Rollout, ARollbackOfOneGroupLeavesTheHeadAlone) {
   on(Workload::Ray);
   edit_head_container("env: [{name: LATER, value: x}]");
   command.options = {.plan = {.group = "cpu"}, .preflight = rollout::Preflight::None};
-  command.options.rollback_on_failure = true;
   const std::string head = cluster().world.servers().at(0)->uid;
   EXPECT_THAT(fails("crashes"), HasSubstr("is back"));
   EXPECT_EQ(cluster().world.servers().at(0)->uid, head);
@@ -307,7 +401,8 @@ TEST_F(Rollout, ARestartThatFailsKeepsTheSpec) {
   succeeds("b");
   conditions().crashes = [](const Version&) { return true; };
   cluster().auditor.allows_second_replacement = true;
-  command.options.plan.restart = command.options.rollback_on_failure = true;
+  command.options.plan.restart = true;
+  command.options.rollback_on_failure = true;
   EXPECT_THAT(fails(), Not(HasSubstr("rolling back")));
   EXPECT_EQ(spec()["image"], "lab.test/spark:b");
 }

@@ -30,10 +30,10 @@ class AskedServer final : public model::PodAccess {
     pod.ip = "10.0.0.9";
   }
 
-  PodReply get(const api::Pod& /*pod*/, int port, const std::string& path, const StringMap& headers,
+  PodReply get(const api::Pod& /*pod*/, model::Port port, const std::string& path, const StringMap& headers,
                Duration timeout) override {
     if (timeout < answers_after) return {.outcome = Met::Blocked, .body = "no answer in time"};
-    const std::string asked = std::to_string(port) + path;
+    const std::string asked = (port.tls ? "tls:" : "") + std::to_string(port.number) + path;
     PodReply found{.outcome = Met::Closed, .body = "connection refused"};
     for (const auto& [prefix, reply] : replies) {
       if (asked.starts_with(prefix)) found = reply;
@@ -49,10 +49,17 @@ class AskedServer final : public model::PodAccess {
     return name == "login" && (key == "RAY_AUTH_TOKEN" || key == "auth_token") ? std::optional(token + "\n")
                                                                                : std::nullopt;
   }
+  std::string account_token(const api::Pod& /*pod*/) override { return token; }
 
   model::CallReply call(const api::Pod& /*pod*/, const model::PodCall& call) override {
     if (!token.empty() && !call.headers.contains("Authorization")) return {200, {{"grpc-status", "16"}}};
     return {200, {{"grpc-status", "0"}}, protobuf::framed(gcs.at(call.path.substr(call.path.rfind('/') + 1)))};
+  }
+
+  void is_starting() {
+    pod.ready = false;
+    pod.ready_changed = Time(std::chrono::seconds(1));
+    pod.containers = {{.name = json::text(pod.container(""), "name"), .started = Time(std::chrono::seconds(2))}};
   }
 
   model::Work work() { return judge::load_workload(subject)->running_work(*this, pod, waiver); }
@@ -157,9 +164,11 @@ TEST(PodProxy, TellsWhatTheApiServerMet) {
     std::vector<kube::Request> requests;
     const Json status = {{"kind", "Status"}, {"message", "error trying to reach service: " + message}};
     kube::Client client(
-        std::make_unique<ScriptedServer>(std::deque<kube::Response>{{503, {}, status.dump()}}, requests),
+        std::make_unique<ScriptedServer>(std::deque<kube::Response>{{503, {}, status.dump()}, {403}}, requests),
         [](const std::string& /*warning*/) {});
-    EXPECT_EQ(cluster::PodProxy(client).knock({.ip = "10.0.0.9"}, 15002).outcome, outcome) << message;
+    const PodReply reply = cluster::PodProxy(client).knock({.ip = "10.0.0.9"}, 15002);
+    EXPECT_EQ(reply.outcome, outcome) << message;
+    EXPECT_EQ(text::contains(reply.body, "pods/portforward"), outcome == Met::Blocked) << message;
   }
 }
 
@@ -182,6 +191,8 @@ TEST(SparkWork, IsUnknownWhenAnyListingFails) {
   server.replies["4040/connect/"] = answer("", 302);
   EXPECT_EQ(server.work().state, WorkState::Unknown);
   server.replies.erase("15002/");
+  EXPECT_EQ(server.work().state, WorkState::Unknown);
+  server.is_starting();
   EXPECT_EQ(server.work().state, WorkState::None);
   server.replies["4040/api/v1/applications"] = answer("[]");
   EXPECT_EQ(server.work().state, WorkState::Unknown);
@@ -247,14 +258,22 @@ TEST(SparkWork, LeavesOutRequestsThatOnlyLookOpen) {
   EXPECT_EQ(state_with(requests_page(2, "RUNNING", stream)), WorkState::Running);
 }
 
-TEST(SparkWork, IsNoneUnaskedOnlyWhenBothPortsRefuse) {
+TEST(SparkWork, IsNoneUnaskedOnlyWhenBothPortsRefuseBeforeItWasReady) {
   AskedServer server = idle_spark();
+  server.is_starting();
   for (const Met front : {Met::Http2, Met::Dropped, Met::Blocked}) {
     server.replies = {{"15002/", {.outcome = front}}};
     EXPECT_EQ(server.work().state, WorkState::Unknown);
   }
   server.replies.clear();
   EXPECT_EQ(server.work().state, WorkState::None);
+  for (AskedServer ready : {idle_spark(), idle_spark(apache::kind(), "apache")}) {
+    ready.replies.clear();
+    EXPECT_EQ(ready.work().state, WorkState::Unknown);
+    ready.is_starting();
+    ready.pod.ready_changed += std::chrono::minutes(1);
+    EXPECT_EQ(ready.work().state, WorkState::Unknown) << "it has been Ready";
+  }
   EXPECT_THAT(server.work().why, HasSubstr("refuse"));
   change_pod(server.pod, [](Json& pod) {
     for (const char* word : {"--conf", "spark.connect.grpc.binding.address=127.0.0.1"})
@@ -298,7 +317,7 @@ TEST(SparkServes, AsThriftOrHistoryServerOnlyByItsOwnWord) {
 
 TEST(RayWork, IsUnknownWhenAnyListingFails) {
   AskedServer head = idle_ray();
-  head.replies[all_actors] = actor_list("[{ray_namespace: serve, name: controller, is_detached: true}]");
+  head.replies[all_actors] = actor_list("[{ray_namespace: serve, name: SERVE_CONTROLLER_ACTOR, is_detached: true}]");
   head.replies["8265/api/serve/applications/"] = answer(R"({"applications": {}})");
   expect_unknown_when_any_fails(head, {"8265/api/jobs/", all_actors, "8265/api/serve/applications/"});
 }
@@ -339,8 +358,13 @@ TEST(RayWork, LeavesOutRaysOwnActors) {
     - {ray_namespace: AutoscalingCoordinator, name: AutoscalingCoordinator, is_detached: true}
     - {ray_namespace: AutoscalingRequester, name: AutoscalingRequester, is_detached: true}
     - {ray_namespace: ActorLocationTracker, name: ActorLocationTracker, is_detached: true}
+    - {ray_namespace: any, name: usage, class_name: DataUsageCollectionActor, is_detached: true}
+    - {ray_namespace: "serve::chat::llm", name: LlmPrefixTreeActor, is_detached: true}
     - {ray_namespace: app, name: helper, is_detached: false}
+    - {ray_namespace: _ray_internal_dashboard, name: cart, class_name: Cart, is_detached: true}
     - {ray_namespace: _mine, name: keeper, is_detached: true})");
+  EXPECT_THAT(head.work().items, ElementsAre("detached actor cart", "detached actor keeper"));
+  head.waiver.actors = {"Cart"};
   EXPECT_THAT(head.work().items, ElementsAre("detached actor keeper"));
 }
 
@@ -369,6 +393,7 @@ TEST(RayWork, LogsInWithATokenFromAnySecret) {
   const std::string items = "items: [{key: auth_token, path: token}]";
   for (const model::Work& work :
        {work_with("{env: [{name: RAY_AUTH_TOKEN, value: t0ken}]}"),
+        work_with("{env: [{name: RAY_ENABLE_K8S_TOKEN_AUTH, value: 'true'}]}"),
         work_with("{env: [{name: RAY_AUTH_TOKEN, valueFrom: {secretKeyRef: {name: login, key: auth_token}}}]}"),
         work_with("{env: [{name: RAY_AUTH_TOKEN, valueFrom: {secretKeyRef: {name: rotated, key: auth_token}}}]}"),
         work_with("{envFrom: [{secretRef: {name: login}}, {secretRef: {name: other}}]}"),
@@ -396,6 +421,40 @@ TEST(SparkWork, AResultThatNobodyCanFetchIsWaitedForOnlyWhileItIsSent) {
   }
 }
 
+TEST(SparkWork, AsksForSendersWhereTheTableMayHaveDroppedAResult) {
+  AskedServer server = idle_spark();
+  server.replies["4040/api/v1/applications/app/executors/driver/threads"] =
+      answer(R"([{"threadName": "SparkConnectGRPCSender_opId=1"}])");
+  for (const auto& [rows, state] : {std::pair{179U, WorkState::None}, {180U, WorkState::Running}}) {
+    server.replies["4040/connect/"] = answer("<html>0 session(s) are online, running 0" +
+                                             table_of("sqlstat", {"State"}, {rows, {"CLOSED"}}) + "</html>");
+    EXPECT_EQ(server.work().state, state) << rows;
+  }
+}
+
+TEST(SparkWork, IsAskedOfTheTlsPortWhereThePlainOneRedirects) {
+  AskedServer server = idle_spark();
+  change_pod(server.pod, [](Json& pod) {
+    for (const char* word : {"--conf", "spark.ssl.enabled=true"}) pod["spec"]["containers"][0]["args"].push_back(word);
+  });
+  EXPECT_EQ(server.work().state, WorkState::Unknown);
+  for (const auto& [asked, reply] : idle_spark().replies)
+    server.replies[text::replace_all(asked, "4040", "tls:4440")] = reply;
+  EXPECT_EQ(server.work().state, WorkState::None);
+}
+
+TEST(RayLogs, AreNeverReadWithMarksInThem) {
+  AskedServer head = idle_ray();
+  head.replies["8265/api/jobs/fit"] = answer(R"({"submission_id": "fit", "driver_node_id": "n"})");
+  head.replies["8265/api/jobs/fit/logs"] = answer(R"({"logs": "one"})");
+  const auto log_on = [&](const std::string& release) {
+    head.replies["8265/api/version"] = answer(Json{{"ray_version", release}}.dump());
+    return judge::load_workload(head.subject)->job_log(head, head.pod, "fit").value();
+  };
+  EXPECT_THAT(log_on("2.40.0").whole.value().path, HasSubstr("format=text"));
+  EXPECT_EQ(log_on("2.30.0").text, "one");
+}
+
 /// A head with the workers "next" and "other", of which the first is to go.
 class WorkerLoad : public ::testing::Test {
  protected:
@@ -413,37 +472,45 @@ class WorkerLoad : public ::testing::Test {
                                            protobuf::bytes_field(9, protobuf::bytes_field(1, on)) + more);
   }
   /// Serve calls them all running, and the GCS knows those that are on a node.
-  void serve_on(const std::vector<std::string>& places, double cpus = 0) {
+  void serve_on(const std::vector<std::string>& places, double cpus = 0, const std::string& state = "RUNNING") {
     actors.clear();
     Json deployment = {{"target_num_replicas", places.size()}};
     for (const std::string& place : places) {
       const std::string name = "SERVE_REPLICA::" + std::to_string(deployment["replicas"].size());
-      deployment["replicas"].push_back({{"actor_name", name}, {"state", "RUNNING"}});
+      deployment["replicas"].push_back({{"actor_name", name}, {"state", place == "next" ? state : "RUNNING"}});
       if (!place.empty()) add_actor(name, place, protobuf::bytes_field(19, "serve") + amount(28, "CPU", cpus));
     }
     head.replies["8265/api/serve/"] =
         answer(Json{{"applications", {{"shop", {{"deployments", {{"cart", deployment}}}}}}}}.dump());
   }
   model::WorkerLoad load() {
-    head.gcs = {{"GetClusterStatus", protobuf::bytes_field(2, nodes)}, {"GetAllActorInfo", actors}};
+    head.gcs = {{"GetCoreWorkerStats", calls_in_hand},
+                {"GetClusterStatus", protobuf::bytes_field(2, nodes)},
+                {"GetAllActorInfo", actors}};
     head.replies.try_emplace("8265/api/v0/tasks", actor_list("[]"));
-    return judge::load_workload(head.subject)->worker_drain()->load_on(head, head.pod, {worker});
+    return judge::load_workload(head.subject)->worker_drain()->load_on(head, head.pod, {worker}, head.waiver);
   }
 
   AskedServer head = idle_ray();
   api::Pod worker{.meta = {.name = "next"}, .ready = true, .ip = "10.0.0.7"};
   std::string nodes = node("next", 1) + node("other", 3);
   std::string actors;
+  std::string calls_in_hand;
 };
 
-TEST_F(WorkerLoad, AnActorBlocksUnlessRayWillRestartIt) {
-  add_actor("for ever", "next", protobuf::integer_field(7, -1));
-  add_actor("one left", "next", protobuf::integer_field(7, 2) + protobuf::integer_field(8, 1));
+TEST_F(WorkerLoad, AUsersActorBlocksWhateverItsRestartsAndItsNamespace) {
   add_actor("elsewhere", "other");
+  add_actor("SERVE_PROXY_ACTOR-1", "next", protobuf::bytes_field(19, "serve"));
   EXPECT_THAT(load().lost, IsEmpty());
-  add_actor("spent", "next", protobuf::integer_field(7, 2) + protobuf::integer_field(8, 2));
+  add_actor("for ever", "next", protobuf::integer_field(7, -1));
+  add_actor("shard", "next", protobuf::bytes_field(19, "serve"));
   add_actor("child", "other", protobuf::bytes_field(10, protobuf::bytes_field(1, "next")));
-  EXPECT_THAT(load().lost, ElementsAre(HasSubstr("actor spent"), "actor child, whose owner is there"));
+  EXPECT_THAT(load().lost,
+              ElementsAre(HasSubstr("actor for ever"), HasSubstr("actor shard"), "actor child, whose owner is there"));
+  head.waiver.actors = {"shard", "child"};
+  EXPECT_THAT(load().lost, ElementsAre(HasSubstr("actor for ever")));
+  head.waiver.actors = {"*"};
+  EXPECT_THAT(load().lost, IsEmpty());
 }
 
 TEST_F(WorkerLoad, AReplicaNeedsASiblingThatLivesAndStays) {
@@ -463,6 +530,48 @@ TEST_F(WorkerLoad, AReplicaNeedsASiblingThatLivesAndStays) {
   }
 }
 
+TEST_F(WorkerLoad, AReplicaGoesOnlyWithNoRequestInHand) {
+  calls_in_hand = protobuf::bytes_field(3, "task");
+  for (const char* sibling : {"other", "next"}) {
+    serve_on({"next", sibling});
+    EXPECT_THAT(load().ending, ElementsAre(HasSubstr("requests to deployment cart")));
+    EXPECT_THAT(load().moves, IsEmpty());
+  }
+  serve_on({"next", "other"}, 0, "STOPPING");
+  EXPECT_EQ(load().ending.size(), 1U);
+  head.waiver.actors = {"cart"};
+  EXPECT_THAT(load().ending, IsEmpty());
+}
+
+TEST_F(WorkerLoad, ARecentServeIsLeftToMoveItsReplicasAndIsWaitedFor) {
+  head.replies["8265/api/version"] = answer(R"({"ray_version": "2.61.0"})");
+  for (const char* state : {"RUNNING", "PENDING_MIGRATION", "STOPPING"}) {
+    serve_on({"next"}, 0, state);
+    EXPECT_THAT(load().ending, ElementsAre(HasSubstr("which Serve moves"))) << state;
+    EXPECT_EQ(load().lost.size() + load().moves.size(), 0U);
+  }
+}
+
+TEST_F(WorkerLoad, ATaskThatIsNotListedIsNotAbsent) {
+  const auto with_bundle = [](double free) {
+    return node("next", 4,
+                amount(5, "CPU", 1) + amount(5, "CPU_group_ab", 1) + amount(4, "CPU_group_ab", free) +
+                    amount(5, "CPU_group_0_ab", 1));
+  };
+  nodes = with_bundle(1);
+  EXPECT_THAT(load().ending, IsEmpty());
+  for (const std::string& busy :
+       {with_bundle(0), node("next", 4, protobuf::bytes_field(12, "Busy workers on node."))}) {
+    nodes = busy;
+    EXPECT_THAT(load().ending, ElementsAre("tasks that Ray does not list"));
+  }
+  nodes = node("next", 4);
+  for (const char* gap : {R"("warnings": ["the query failed"])", R"("num_after_truncation": 10000)"}) {
+    head.replies["8265/api/v0/tasks"] = answer(R"({"data": {"result": {"result": [], )" + std::string(gap) + "}}}");
+    EXPECT_THAT(load().ending, ElementsAre("tasks that Ray does not list"));
+  }
+}
+
 TEST_F(WorkerLoad, NoReplicaIsStoppedToStarveBehindTasks) {
   const auto with_free = [](const char* name, double cpus) {
     return node(name, 1, amount(5, "CPU", 2) + amount(4, "CPU", cpus));
@@ -477,7 +586,7 @@ TEST_F(WorkerLoad, NoReplicaIsStoppedToStarveBehindTasks) {
 TEST_F(WorkerLoad, TasksObjectsAndDriversCount) {
   nodes = node("next", 4, amount(5, "CPU", 2) + amount(4, "CPU", 1) + amount(5, "object_store_memory", 9));
   EXPECT_THAT(load().ending, ElementsAre(HasSubstr("tasks"), HasSubstr("objects")));
-  add_actor("holder", "next", protobuf::integer_field(7, -1) + amount(28, "CPU", 1));
+  add_actor("_ray_internal_holder", "next", amount(28, "CPU", 1));
   EXPECT_THAT(load().ending, ElementsAre(HasSubstr("objects")));
   head.replies["8265/api/jobs/"] = answer(R"([{"submission_id": "fit", "driver_node_id": "6e657874"}])");
   EXPECT_THAT(load().lost, ElementsAre("the driver of Ray job fit"));

@@ -70,6 +70,10 @@ inline constexpr Type crd{"apiextensions.k8s.io", "v1", "CustomResourceDefinitio
 // Of ingress and Gateway controllers.
 inline constexpr Type middleware{"traefik.io", "v1alpha1", "Middleware", "middlewares"};
 inline constexpr Type servers_transport{"traefik.io", "v1alpha1", "ServersTransport", "serverstransports"};
+inline constexpr Type network_policy{"networking.k8s.io", "v1", "NetworkPolicy", "networkpolicies"};
+inline constexpr Type queued_workload{"kueue.x-k8s.io", "v1beta2", "Workload", "workloads"};
+inline constexpr Type local_queue{"kueue.x-k8s.io", "v1beta2", "LocalQueue", "localqueues"};
+inline constexpr Type cluster_queue{"kueue.x-k8s.io", "v1beta2", "ClusterQueue", "clusterqueues", false};
 inline constexpr Type backend_config{"cloud.google.com", "v1", "BackendConfig", "backendconfigs"};
 inline constexpr Type gcp_backend_policy{"networking.gke.io", "v1", "GCPBackendPolicy", "gcpbackendpolicies"};
 inline constexpr Type health_check_policy{"networking.gke.io", "v1", "HealthCheckPolicy", "healthcheckpolicies"};

@@ -21,6 +21,7 @@ class Message {
   [[nodiscard]] std::int64_t integer(unsigned number) const;
   [[nodiscard]] double real(unsigned number) const;
   [[nodiscard]] std::string text(unsigned number) const;
+  [[nodiscard]] std::vector<std::string> texts(unsigned number) const;
   [[nodiscard]] Message message(unsigned number) const;
   [[nodiscard]] std::vector<Message> messages(unsigned number) const;
 

@@ -6,7 +6,7 @@
 
 namespace sparkops::cluster {
 
-/// Reaches pods through the API server.
+/// Reaches pods through the API server: by its pod proxy, and by a tunnel where that does not get through.
 class PodProxy final : public model::PodAccess {
  public:
   explicit PodProxy(kube::Client& client) : client_(client) {}
@@ -14,9 +14,8 @@ class PodProxy final : public model::PodAccess {
   model::CallReply call(const api::Pod& pod, const model::PodCall& call) override;
   std::string logs(const api::Pod& pod, const std::string& container) override;
   std::optional<std::string> secret(const std::string& ns, const std::string& name, const std::string& key) override;
+  std::string account_token(const api::Pod& pod) override;
 
-  /// `check`, for a port that speaks TLS. The API server verifies no pod's certificate.
-  model::PodReply check_over_tls(const api::Pod& pod, int port, const std::string& path);
   /// Throws Error for anything but the answer.
   void download(const api::Pod& pod, const model::PodRequest& request, const kube::Download& download);
 
@@ -24,10 +23,8 @@ class PodProxy final : public model::PodAccess {
   [[nodiscard]] bool was_blocked() const { return blocked_; }
 
  private:
-  model::PodReply get(const api::Pod& pod, int port, const std::string& path, const StringMap& headers,
+  model::PodReply get(const api::Pod& pod, model::Port port, const std::string& path, const StringMap& headers,
                       Duration timeout) override;
-  model::PodReply fetch(const api::Pod& pod, const std::string& scheme, int port, const std::string& path,
-                        const StringMap& headers, Duration timeout);
 
   kube::Client& client_;
   bool blocked_ = false;

@@ -18,12 +18,13 @@ enum class State {
   Suspended,
   Running,
   Succeeded,
-  Scheduled
+  Scheduled,
+  Queued
 };
 
-inline constexpr std::array all_states{State::Pending, State::Starting,   State::Serving,  State::Degraded,
-                                       State::Stale,   State::RollingOut, State::Failed,   State::Suspended,
-                                       State::Running, State::Succeeded,  State::Scheduled};
+inline constexpr std::array all_states{State::Pending, State::Starting,   State::Serving,   State::Degraded,
+                                       State::Stale,   State::RollingOut, State::Failed,    State::Suspended,
+                                       State::Running, State::Succeeded,  State::Scheduled, State::Queued};
 
 struct Standing {
   State state = State::Pending;
@@ -45,6 +46,7 @@ struct Signs {
   bool is_server_out_of_reach = false;  // It was asked, in vain.
   /// Those that a rollout has lost, and that were not seen to run again.
   std::vector<std::string> lost_applications;
+  std::string why_queued;
 };
 
 /// Pure. The first rule that holds gives the state.

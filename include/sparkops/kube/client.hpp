@@ -110,7 +110,8 @@ struct RequestCount {
 struct Conduct {
   /// Called before each attempt at a write that is no dry run. It throws to prevent it.
   std::function<void()> before_write;
-  Duration longest_call{};  // With its retries. Zero is no limit. A watch is exempt.
+  Duration longest_call{};     // With its retries. Zero is no limit. A watch is exempt.
+  bool repeats_writes = true;  // When the server asks for that. One that rests on a look at a server must not be.
 };
 
 /// The Kubernetes API. Every call blocks, may be made from any thread, and throws Error, naming the object and,
@@ -158,7 +159,9 @@ class Client {
   Eviction evict(const api::Ref& pod, const DeleteOptions& options);
 
   bool may(const Access& access);
-  /// The same for a service account of that namespace. Asking takes a right that the admin role has, and edit lacks.
+  /// A tunnel takes "get" and, from Kubernetes 1.35, "create" too.
+  std::vector<Access> rights_to_tunnel(const std::string& ns, const std::string& pod = {});
+  /// `may`, for a service account of that namespace. Asking takes a right that the admin role has, and edit lacks.
   bool account_may(const api::Ref& account, const Access& access);
   /// Who the API server takes us for. Before Kubernetes 1.28 it cannot say.
   std::optional<std::string> user_name();
@@ -169,13 +172,18 @@ class Client {
   void stream_logs(const api::Ref& pod, const LogOptions& options, const Download& download);
   /// A GET to a pod's port through the API server: one attempt, and any status is returned.
   Response proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers, Duration timeout);
-  /// The same, where the body of a 200 goes to `download`.
-  Response proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
-                 const Download& download);
+  /// The same, by a tunnel if the port needs one, where the body of a 200 goes to `download`.
+  Response download(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
+                    const Download& download);
   /// A connection to a pod's port: one attempt. Reading it throws Fault::NotFound where nothing listens there.
   std::unique_ptr<net::Stream> connect_to_port(const api::Ref& pod, int port, std::function<bool()> cancelled);
-  /// Any request to a pod's port, over such a connection: one attempt, and any status is returned.
-  Response call_pod(const api::Ref& pod, int port, Request request, Effect effect);
+  /// Any request to a pod's port, over such a connection in Request::tunnel: one attempt, and any status is returned.
+  Response call_pod(Request request, Effect effect);
+  /// Whether a tunnel has reached that port of some pod where the proxy did not. A firewall's rules are by port.
+  [[nodiscard]] bool needs_tunnel(int port) const;
+  void note_needs_tunnel(int port);
+  /// A token of a service account, which dies with the pod or within ten minutes.
+  std::string account_token(const api::Ref& account, const api::Metadata& pod);
   /// A path outside the resource API, such as /version. Empty on 404.
   std::optional<Json> get_path(const std::string& path);
 

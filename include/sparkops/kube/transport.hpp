@@ -27,7 +27,8 @@ struct Request {
   bool upgrades = false;  // Its headers ask for another protocol.
   /// A tunnel to a pod. The request is then the pod's to answer, and carries no login of the cluster's.
   std::shared_ptr<net::Stream> tunnel;
-  bool is_grpc = false;  // Only in a tunnel.
+  bool is_grpc = false;  // Only in a tunnel,
+  bool is_tls = false;   // as is this. The pod's certificate is not verified.
 };
 
 struct Response {

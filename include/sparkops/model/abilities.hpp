@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sparkops/model/pod_access.hpp"
+#include "sparkops/model/work.hpp"
 
 /// What only some workloads can do while people use them. Whatever takes a PodAccess throws Error where it cannot.
 namespace sparkops::model {
@@ -15,8 +16,8 @@ class Handover {
 
   /// A whole server of the spec, with executors of its own, that the operator does not take for the real one.
   [[nodiscard]] virtual Json stand_in() const = 0;
-  /// Runs a query, so that no user is the first, and pays for that.
-  virtual void warm_up(PodAccess& access, const api::Pod& server) const = 0;
+  /// Why two servers of this spec must not run at once, as far as its settings tell. Empty where they may.
+  [[nodiscard]] virtual std::string why_only_one() const = 0;
 };
 
 /// What some workers hold, as their server knows it.
@@ -46,7 +47,7 @@ class WorkerDrain {
   virtual ~WorkerDrain() = default;
 
   [[nodiscard]] virtual WorkerLoad load_on(PodAccess& access, const api::Pod& server,
-                                           const std::vector<api::Pod>& workers) const = 0;
+                                           const std::vector<api::Pod>& workers, const Waiver& waiver) const = 0;
   /// It takes no more work, for good.
   virtual void close_intake(PodAccess& access, const api::Pod& server, const WorkerLoad::Node& node) const = 0;
   virtual void move(PodAccess& access, const api::Pod& server, const WorkerLoad::Move& move) const = 0;

@@ -46,6 +46,7 @@ std::optional<Refusal> refuse_unknown(const std::vector<UnknownField>& fields, c
 
 /// Major, minor and patch, from "4.1.2" or "2.54.0-py311". Empty when the text does not start with the first two.
 std::optional<std::array<int, 3>> parse_version(std::string_view text);
+std::string format_version(std::array<int, 3> version);
 
 /// A set for each template, with the pods that `set_of` puts there, newest first, and after them any other set that it
 /// names. It gives no name for a pod that is in none.

@@ -20,6 +20,7 @@ struct Setback {
   Kind kind = Kind::Final;
   std::string cause;
   std::string hint;
+  bool blames_spec = false;  // What the spec asks for was tried, and is broken. A lack of room is no such case.
 };
 
 /// For a kind whose controller replaces the pods by itself. We store the spec and follow, and touch no pod. Those that

@@ -9,7 +9,7 @@
 namespace sparkops::inquiry {
 
 /// Sends the call's body as one message, and returns the first of the reply. Throws Fault::Rejected where the server
-/// wants another token, and an Error for any other status.
+/// wants another token, Fault::Refused where it does not take the call at all, and an Error for any other status.
 inline std::string call_grpc(model::PodAccess& access, const api::Pod& pod, model::PodCall call,
                              const std::string& token) {
   call.is_grpc = true;
@@ -20,10 +20,11 @@ inline std::string call_grpc(model::PodAccess& access, const api::Pod& pod, mode
   const std::string status = reply.headers["grpc-status"];
   if (status == "0" || (status.empty() && reply.status == 200)) return protobuf::unframed(reply.body);
   if (status == "16") throw Error(Fault::Rejected, "", "it asks for a token that is in no Secret");
-  throw Error(status == "14" ? Fault::Unavailable : Fault::Failed, "",
+  const Fault fault = text::is_one_of(status, {"", "7", "12"}) ? Fault::Refused : Fault::Failed;
+  throw Error(status == "14" || reply.status > 500 ? Fault::Unavailable : fault, "",
               status.empty() ? fmt::format("it answered HTTP {}", reply.status)
                              : fmt::format("it answered with gRPC status {}: {}", status,
-                                           text::shortened(reply.headers["grpc-message"], 200)));
+                                           text::shortened(reply.headers["grpc-message"], 400)));
 }
 
 }  // namespace sparkops::inquiry

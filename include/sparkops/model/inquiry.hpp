@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -68,10 +69,19 @@ inline std::optional<Duration> age_at(Time now, std::optional<Time> started) {
   throw Error(Fault::Failed, "", fmt::format("{} does not list its {}: {}", server, listing, cause));
 }
 
-/// Whether the pod itself refuses a connection. One that cannot be asked does not.
-inline bool refuses(model::PodAccess& access, const api::Pod& pod, int port) {
+/// Whether clients may have been sent to a container since it started. Then a refusal proves nothing: a firewall may
+/// reject us, the server may listen elsewhere, and its work can outlive its ports.
+inline bool may_have_been_ready(const api::Pod& pod, const Json& container) {
+  const auto status = std::ranges::find(pod.containers, json::text(container, "name"), &api::ContainerStatus::name);
+  return status == pod.containers.end() || status->ready || pod.ready || pod.ready_changed == Time() ||
+         pod.ready_changed > status->started;
+}
+
+/// Whether a pod that was never Ready refuses a connection. One that cannot be asked does not.
+inline bool is_yet_to_listen(model::PodAccess& access, const api::Pod& pod, const Json& container, int port) {
   try {
-    return !pod.ip.empty() && port != 0 && access.knock(pod, port).outcome == Outcome::Closed;
+    return !may_have_been_ready(pod, container) && !pod.ip.empty() && port != 0 &&
+           access.knock(pod, port).outcome == Outcome::Closed;
   } catch (const Error& error) {
     if (error.fault() == Fault::Interrupted) throw;
     return false;

@@ -21,6 +21,7 @@ struct KindInfo {
   /// Of the pod labels by which the operator, Spark or Ray recognise the workload's pods. A trial pod has none.
   std::vector<std::string> own_label_prefixes;
   bool has_config_maps = false;
+  bool is_queued_whole = false;       // Kueue suspends the resource until it has room. Otherwise it holds single pods.
   std::vector<api::Type> companions;  // Other objects with that label, which are read where we may.
   std::vector<api::Type> holders;     // What Kind::holder_of may name.
   std::vector<api::Type> children;    // What Kind::members_of may name.

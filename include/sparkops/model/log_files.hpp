@@ -27,6 +27,7 @@ struct JobLog {
   std::optional<PodRequest> whole;  // Empty until the job has a place to run.
   PodRequest growing;               // The same from its start, and then all that is added.
   bool has_ended = false;
+  std::optional<std::string> text;  // All of it so far, from a server that can stream none.
 };
 
 }  // namespace sparkops::model

@@ -8,13 +8,20 @@
 
 namespace sparkops::model {
 
+struct Port {
+  Port(int port_number = 0, bool speaks_tls = false) : number(port_number), tls(speaks_tls) {}
+
+  int number;
+  bool tls;  // Its certificate is not verified: it names no pod, and the API server vouches for the way there.
+};
+
 struct PodReply {
   enum class Outcome {
     Answered,  // In HTTP.
     Http2,     // With an HTTP/2 frame, as a gRPC server does.
     Dropped,   // The connection was accepted, and gave nothing that we know. A mesh proxy does that for any port.
     Closed,    // Connection refused.
-    Blocked,   // The API server cannot reach the pod, or will not for us.
+    Blocked,   // Neither the pod proxy nor a tunnel gets there, or we may not use them.
   };
   Outcome outcome = Outcome::Blocked;
   int status = 0;
@@ -54,13 +61,13 @@ class PodAccess {
   virtual ~PodAccess() = default;
 
   /// What is at a port.
-  PodReply knock(const api::Pod& pod, int port) { return get(pod, port, "/", {}, std::chrono::seconds(3)); }
+  PodReply knock(const api::Pod& pod, Port port) { return get(pod, port, "/", {}, std::chrono::seconds(3)); }
   /// A page that says whether the server is up. It is asked for again and again, so it is not waited for long.
-  PodReply check(const api::Pod& pod, int port, const std::string& path) {
+  PodReply check(const api::Pod& pod, Port port, const std::string& path) {
     return get(pod, port, path, {}, std::chrono::seconds(10));
   }
   /// A page of the server's work. It is slowest when the server is busy, which is when it matters.
-  PodReply list(const api::Pod& pod, int port, const std::string& path, const StringMap& headers = {}) {
+  PodReply list(const api::Pod& pod, Port port, const std::string& path, const StringMap& headers = {}) {
     return get(pod, port, path, headers, std::chrono::seconds(30));
   }
 
@@ -70,9 +77,11 @@ class PodAccess {
   /// Empty when they cannot be read.
   virtual std::string logs(const api::Pod& pod, const std::string& container) = 0;
   virtual std::optional<std::string> secret(const std::string& ns, const std::string& name, const std::string& key) = 0;
+  /// A short-lived token of the pod's own service account. The user's own is never shown to a pod. Throws Error.
+  virtual std::string account_token(const api::Pod& pod) = 0;
 
  private:
-  virtual PodReply get(const api::Pod& pod, int port, const std::string& path, const StringMap& headers,
+  virtual PodReply get(const api::Pod& pod, Port port, const std::string& path, const StringMap& headers,
                        Duration timeout) = 0;
 };
 

@@ -23,10 +23,24 @@ struct ImageTrial {
   Json pod_spec;  // Exits 0 if the image can do its job, having printed what `judge_images` needs.
 };
 
+/// A trial's worker finds its server by these variables, which whoever runs it sets.
+inline const std::string trial_server_host = "SPARKOPS_TRIAL_SERVER";
+inline const std::string trial_server_uid = "SPARKOPS_TRIAL_SERVER_UID";
+
+struct TrialWorker {
+  std::string set;
+  Json pod;
+};
+
 /// Throwaway pods that try a new spec. Whoever runs them drops the labels under KindInfo::own_label_prefixes.
 struct Trials {
-  Json server;  // A pod manifest that serves alone: it starts no executors and joins nothing. Null if unsafe.
+  /// The pod that its creator would make, but with no share in what the live server uses. Where only workers change,
+  /// it has the live server's image. Null if that cannot be made safe.
+  Json server;
   std::string no_server_because;
+  bool starts_executor = false;  // The server starts one, which it owns and which has the trial's label.
+  std::vector<TrialWorker> workers;
+  std::string no_workers_because;
   std::vector<ImageTrial> images;
 };
 

@@ -46,6 +46,11 @@ struct Waiver {
   std::set<std::string> applications;  // It will deploy them again.
   /// A route has stopped sending calls to this server, so a result that is not on its way can never be fetched.
   bool unfetched_results = false;
+  std::set<std::string> actors;  // The user lets them end: by name, by class, or all by "*".
+
+  [[nodiscard]] bool ends_actor(const std::string& name, const std::string& class_name) const {
+    return actors.contains("*") || actors.contains(name) || actors.contains(class_name);
+  }
 };
 
 std::string_view name_of(UseType type);

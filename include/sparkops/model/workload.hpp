@@ -15,6 +15,7 @@
 #include "sparkops/model/log_files.hpp"
 #include "sparkops/model/plan.hpp"
 #include "sparkops/model/pod_access.hpp"
+#include "sparkops/model/proof.hpp"
 #include "sparkops/model/rolling.hpp"
 #include "sparkops/model/snapshot.hpp"
 #include "sparkops/model/work.hpp"
@@ -162,6 +163,12 @@ class Workload {
   [[nodiscard]] virtual bool serves(PodAccess& access, const api::Pod& server) const = 0;
   /// Whether a server that serves shows it too, once its controller says that it has the stored spec.
   [[nodiscard]] virtual bool has_taken_spec(PodAccess& /*access*/, const api::Pod& /*server*/) const { return true; }
+  /// Has a server that serves do what a client would ask of it, and leaves nothing behind. Each call takes at most half
+  /// a minute, and is repeated while the proof is pending. Throws Error where the server cannot be asked.
+  [[nodiscard]] virtual Proof prove(PodAccess& /*access*/, const api::Pod& /*server*/,
+                                    const ProofRequest& /*request*/) const {
+    return {};
+  }
   /// Of a server whose main container runs. None takes positive evidence; a server that cannot be asked is Unknown.
   [[nodiscard]] virtual Work running_work(PodAccess& access, const api::Pod& server, const Waiver& waiver) const = 0;
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "sparkops/cluster/session.hpp"
@@ -23,7 +24,9 @@ struct Options {
   bool wait = true;
   bool force = false;             // Do not wait for running work.
   bool disable_eviction = false;  // Delete pods, past their disruption budgets.
-  bool rollback_on_failure = false;
+  /// Empty: only where this run stored the spec, and what it made is seen to be broken.
+  std::optional<bool> rollback_on_failure;
+  std::set<std::string> end_actors;  // See model::Waiver.
   bool restore_serve = false;
   Duration settle{};          // How long the new pods must stay up.
   bool rotate_token = false;  // With a restart of every pod.

@@ -16,6 +16,9 @@ struct Snippet {
   std::string code;  // It runs as it is, and fetches the token where a Secret has it.
 };
 
+/// From 2.61, a Ray client wants a token unless RAY_AUTH_MODE=disabled tells it that the cluster has none.
+bool wants_login_off(const route::Address& address);
+
 Snippet snippet_for(const route::Address& address, const std::string& ns);
 void print_snippet(const Console& console, const route::Address& address, const std::string& ns);
 

@@ -7,7 +7,10 @@
 #include "sparkops/base/error.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/spark/pods.hpp"
+#include "sparkops/kinds/spark/proof.hpp"
+#include "sparkops/kinds/spark/releases.hpp"
 #include "sparkops/kinds/spark/server.hpp"
+#include "sparkops/kinds/spark/trial.hpp"
 #include "sparkops/kinds/spark/ui.hpp"
 #include "sparkops/model/builders.hpp"
 
@@ -80,7 +83,9 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
       const std::string key = "spark.kubernetes." + role + ".container.image";
       if (conf.contains(key) || !has_common || image != driver) conf[key] = image;
     }
-    return {std::move(spec)};
+    model::SpecEdit edit{std::move(spec)};
+    spark::move_version("runtimeVersions.sparkVersion", spec_.image("driver"), driver, edit);
+    return edit;
   }
 
   [[nodiscard]] model::SpecEdit with_token_login() const override {
@@ -106,7 +111,8 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
     } else if (!spec_.config_maps.empty()) {
       trials.no_server_because = "its configMapSpecs exist only with a real attempt";
     } else {
-      trials.server = trial_driver(spec_);
+      trials.server = trial_driver(spec_, snapshot_);
+      trials.starts_executor = spark::has_executors(spec_.conf);
     }
     return trials;
   }
@@ -127,6 +133,12 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
     return server.ready;
   }
 
+  [[nodiscard]] model::Proof prove(model::PodAccess& access, const api::Pod& server,
+                                   const model::ProofRequest& /*request*/) const override {
+    if (spec_.purpose != Purpose::ConnectServer) return {};
+    return spark::prove_by_query(access, server, server.container(spec_.container_name()), spec_.conf);
+  }
+
   [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server,
                                          const model::Waiver& waiver) const override {
     if (spec_.purpose == Purpose::HistoryServer)
@@ -134,7 +146,8 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
     spark::Front front = spark::Front::None;
     if (spec_.purpose == Purpose::ConnectServer) front = spark::Front::Connect;
     if (spec_.purpose == Purpose::ThriftServer) front = spark::Front::Thrift;
-    return spark::running_work(access, server, settings_of(server), front, waiver, snapshot_.now);
+    return spark::running_work(access, server, server.container(spec_.container_name()), settings_of(server), front,
+                               waiver, snapshot_.now);
   }
 
  private:

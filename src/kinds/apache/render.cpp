@@ -4,6 +4,7 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/kinds/spark/pods.hpp"
 #include "sparkops/kinds/spark/properties.hpp"
+#include "sparkops/kinds/spark/trial.hpp"
 #include "sparkops/manifest/yaml.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/stamp_form.hpp"
@@ -199,14 +200,24 @@ Json bare_driver(const Spec& spec, const std::string& name) {
   return pod;
 }
 
-Json trial_driver(const Spec& spec) {
-  Json pod = bare_driver(spec, "trial");
+Json trial_driver(const Spec& spec, const model::Snapshot& snapshot) {
+  spark::Conf real = launch_of(spec, 0).conf;
+  for (const std::string& label : {operator_label, name_label}) real.erase("spark.kubernetes.executor.label." + label);
+  // The kubelet expands $(NAME) in arguments, which it would not do in the properties file.
+  for (auto& [key, value] : real) value = text::replace_all(value, "$", "$$");
+  spark::Conf settings = spark::trial_settings(real, snapshot);
+  settings.merge(real);
   std::vector<std::string> arguments;
-  for (const auto& [key, value] : spark::for_trial(spec.conf)) {
-    // The kubelet expands $(NAME) in arguments, which it would not do in the properties file.
-    arguments.insert(arguments.end(), {"--conf", key + "=" + text::replace_all(value, "$", "$$")});
-  }
+  for (const auto& [key, value] : settings) arguments.insert(arguments.end(), {"--conf", key + "=" + value});
+
+  Json pod = bare_driver(spec, "trial");
   add_start(spec, pod, std::move(arguments));
+  spark::add_trial_variables(driver_container(spec, pod));
+  if (!spec.executor_template.is_null()) {
+    model::add_volume(pod, driver_container(spec, pod), {{"name", template_volume}}, "/opt/spark/pod-template");
+    spark::carry_executor_template(spark::without_priority(spec.executor_template), template_volume,
+                                   "pod-spec-template.yml", pod);
+  }
   return pod;
 }
 

@@ -13,8 +13,8 @@ inline const std::string template_volume = "pod-template-volume";
 StringMap driver_selector(const Spec& spec);
 /// The template with the user's settings applied, and none of the wiring.
 Json bare_driver(const Spec& spec, const std::string& name);
-/// A driver that starts no executors, and needs no ConfigMap of ours.
-Json trial_driver(const Spec& spec);
+/// A driver that needs no ConfigMap or Service of an attempt.
+Json trial_driver(const Spec& spec, const model::Snapshot& snapshot);
 
 /// The objects of one attempt. Those but the pods are owned by `driver`, once there is one.
 model::Desired render(const Spec& spec, const api::Object& resource, std::int64_t attempt, const api::Pod* driver);

@@ -138,9 +138,16 @@ void check_shell_words(const Spec& spec, const model::Snapshot& snapshot, model:
 
 }  // namespace
 
+std::optional<model::Refusal> refuse_release(const Spec& spec, const model::Snapshot& snapshot,
+                                             std::optional<spark::Release> release) {
+  return spark::refuse_release(start_settings(spec, snapshot.resource, snapshot.mode), release,
+                               fmt::format("Add this line to spec.sparkConf: {}: \"false\"", spark::pod_ip_setting));
+}
+
 model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired) {
   model::Assessment assessment{.sets = compare_pods(spec, snapshot, desired),
-                               .restart_warnings = {spark::sessions_end}};
+                               .restart_warnings = {spark::sessions_end},
+                               .objection = refuse_release(spec, snapshot, spark::release_in_tag(spec.server.image))};
   check_services(spec, snapshot, desired, assessment);
   if (snapshot.mode == model::OperatorMode::Absent) {
     act_for_operator(spec, snapshot, desired, assessment);

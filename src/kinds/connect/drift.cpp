@@ -8,6 +8,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/kinds/spark/drift.hpp"
+#include "sparkops/kinds/spark/releases.hpp"
 #include "sparkops/model/builders.hpp"
 
 namespace sparkops::connect {
@@ -54,6 +55,10 @@ model::Differences compare_settings(const Spec& given, const api::Metadata& reso
       return entry.first == "spark.driver.host" || is_label_of_resource(entry.first, resource, server.pod);
     });
   }
+  // Our own pods have this default from release 0.3, and one that runs without it needs no restart.
+  if (drift::is_our_own(server.pod) && !wanted.contains(spark::pod_ip_setting) &&
+      !spark::is_on(live, spark::pod_ip_setting))
+    live.erase(spark::pod_ip_setting);
   // Before 2.6, only a container of the usual name could set the executors' image.
   const bool overlooked =
       has_shell_string(container) &&

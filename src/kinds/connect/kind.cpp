@@ -7,8 +7,10 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/kinds/connect.hpp"
 #include "sparkops/kinds/spark/pods.hpp"
-#include "sparkops/kinds/spark/query.hpp"
+#include "sparkops/kinds/spark/proof.hpp"
+#include "sparkops/kinds/spark/releases.hpp"
 #include "sparkops/kinds/spark/server.hpp"
+#include "sparkops/kinds/spark/trial.hpp"
 #include "sparkops/kinds/spark/ui.hpp"
 #include "sparkops/model/builders.hpp"
 
@@ -58,7 +60,13 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
 
   [[nodiscard]] model::SpecEdit with_image(const std::string& image, const std::string& group) const override {
     spark::refuse_group(group);
-    return with_images({{"server", image}, {"executors", image}});
+    model::SpecEdit edit = with_images({{"server", image}, {"executors", image}});
+    if (image != spec_.server.image &&
+        spark::lacks_pod_ip_setting(start_settings(spec_, snapshot_.resource, snapshot_.mode), image)) {
+      edit.spec["sparkConf"][spark::pod_ip_setting] = "false";
+      edit.notes.push_back(spark::note_on_pod_ip_setting());
+    }
+    return edit;
   }
 
   [[nodiscard]] model::SpecEdit with_images(const StringMap& images) const override {
@@ -70,7 +78,9 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
     if (spec.contains("image")) spec["image"] = server;
     set_template_image(spec, "server", spark::driver_container, server);
     set_template_image(spec, "executor", spark::executor_container, executor);
-    return {std::move(spec)};
+    model::SpecEdit edit{std::move(spec)};
+    spark::move_version("sparkVersion", spec_.server.image, server, edit);
+    return edit;
   }
 
   [[nodiscard]] model::SpecEdit with_token_login() const override {
@@ -85,7 +95,16 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
 
   [[nodiscard]] model::Trials trials(const model::Desired& desired,
                                      const std::set<std::string>& /*changing*/) const override {
-    return {.server = trial_server(spec_), .images = spark::image_trials(desired)};
+    return {.server = trial_server(spec_, snapshot_), .starts_executor = true, .images = spark::image_trials(desired)};
+  }
+  [[nodiscard]] std::optional<model::Refusal> judge_images(
+      const std::vector<model::ImageReport>& reports) const override {
+    return refuse_release(spec_, snapshot_, spark::release_in(reports));
+  }
+
+  [[nodiscard]] model::Proof prove(model::PodAccess& access, const api::Pod& server,
+                                   const model::ProofRequest& /*request*/) const override {
+    return spark::prove_by_query(access, server, container_of(server), spec_.conf);
   }
 
   [[nodiscard]] bool serves(model::PodAccess& access, const api::Pod& server) const override {
@@ -95,21 +114,17 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
 
   [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server,
                                          const model::Waiver& waiver) const override {
-    return spark::running_work(access, server, live_settings(container_of(server), spec_.conf), spark::Front::Connect,
+    const Json container = container_of(server);
+    return spark::running_work(access, server, container, live_settings(container, spec_.conf), spark::Front::Connect,
                                waiver, snapshot_.now);
   }
 
   [[nodiscard]] const model::Handover* handover() const override { return this; }
   [[nodiscard]] Json stand_in() const override { return stand_in_pod(spec_, snapshot_); }
-  void warm_up(model::PodAccess& access, const api::Pod& server) const override {
-    const Json container = container_of(server);
-    const spark::Conf conf = live_settings(container, spec_.conf);
-    const model::Login login = login_of(server.spec.unpack(), container, conf);
-    const std::string written =
-        spark::setting(conf, "spark.connect.authenticate.token",
-                       json::text(json::named(json::member(container, "env"), spark::token_variable), "value"));
-    const auto stored = login.secret.empty() ? std::nullopt : access.secret(spec_.ns, login.secret, login.key);
-    spark::run_first_query(access, server, spark::connect_port(conf), stored.value_or(written));
+  [[nodiscard]] std::string why_only_one() const override {
+    if (!spark::may_share_derby(spec_.conf, bare_server(spec_))) return {};
+    return "its Hive catalog names no remote metastore, and Derby lets only one server open a database on a shared "
+           "volume";
   }
 
  private:

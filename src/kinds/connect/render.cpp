@@ -1,7 +1,7 @@
 #include "kinds/connect/render.hpp"
 
-#include "sparkops/base/format.hpp"
 #include "sparkops/kinds/spark/pods.hpp"
+#include "sparkops/kinds/spark/releases.hpp"
 #include "sparkops/manifest/yaml.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/stamp_form.hpp"
@@ -12,22 +12,21 @@ namespace {
 // Each setting is an argument of its own, so the shell changes no value. An IPv6 address needs brackets.
 constexpr const char* start_script = R"([[ $POD_IP == *:* ]] && host="[$POD_IP]" || host=$POD_IP
 [[ $KUBERNETES_SERVICE_HOST == *:* ]] && api="[$KUBERNETES_SERVICE_HOST]" || api=$KUBERNETES_SERVICE_HOST
-exec "$SPARK_HOME/sbin/start-connect-server.sh" --master "{}" "$@" --conf "spark.driver.host=$host"
+exec "$SPARK_HOME/sbin/start-connect-server.sh" --master "k8s://https://$api:$KUBERNETES_SERVICE_PORT" "$@" --conf "spark.driver.host=$host"
 )";
 
 StringMap support_labels(const Spec& spec) {
   return {{name_label, spec.name}, {"sparkoperator.k8s.io/created-by-spark-operator", "true"}};
 }
 
-/// The script expands `master`.
-void add_start_command(Json& container, const std::string& master, const spark::Conf& conf) {
+void add_start_command(Json& container, const spark::Conf& conf) {
   std::vector<std::string> arguments;
   for (const auto& [key, value] : conf) {
     const bool is_option = key.starts_with("--");
     arguments.push_back(is_option ? key : "--conf");
     arguments.push_back(is_option ? value : key + "=" + value);
   }
-  container["command"] = {"bash", "-c", fmt::format(start_script, master), "spark-connect-server"};
+  container["command"] = {"bash", "-c", start_script, "spark-connect-server"};
   container["args"] = arguments;
   model::add_field_env(container, "POD_IP", "status.podIP");
   model::add_env(container, "SPARK_NO_DAEMONIZE", "true");
@@ -129,15 +128,20 @@ Json stop_hook() {
   return {{"exec", {{"command", {"bash", "-c", "${SPARK_HOME}/sbin/stop-connect-server.sh"}}}}};
 }
 
+spark::Conf start_settings(const Spec& spec, const api::Object& resource, model::OperatorMode mode) {
+  spark::Conf conf = with_labels(server_settings(spec), spec, resource.meta.labels);
+  if (mode == model::OperatorMode::Absent) conf.emplace(spark::pod_ip_setting, "false");
+  return conf;
+}
+
 Json server_pod(const Spec& spec, const api::Object& resource) {
-  return server_pod(spec, resource, server_settings(spec));
+  return server_pod(spec, resource, start_settings(spec, resource, model::OperatorMode::Absent));
 }
 
 Json server_pod(const Spec& spec, const api::Object& resource, const spark::Conf& settings) {
   Json pod = bare_server(spec);
   Json& container = model::main_container(pod, spark::driver_container);
-  add_start_command(container, "k8s://https://$api:$KUBERNETES_SERVICE_PORT",
-                    with_labels(settings, spec, resource.meta.labels));
+  add_start_command(container, settings);
 
   const Json port = {{"port", spark::connect_port(spec.conf)}};
   container.emplace(
@@ -154,13 +158,6 @@ Json server_pod(const Spec& spec, const api::Object& resource, const spark::Conf
   for (const auto& [key, value] : server_selector(spec)) pod["metadata"]["labels"][key] = value;
   pod["metadata"]["labels"]["spark-version"] = spec.spark_version;
   api::set_owner(pod, type, resource.meta);
-  return pod;
-}
-
-Json trial_server(const Spec& spec) {
-  Json pod = bare_server(spec);
-  const spark::Conf conf = spark::for_trial(server_settings(spec));
-  add_start_command(model::main_container(pod, spark::driver_container), conf.at("spark.master"), conf);
   return pod;
 }
 

@@ -15,11 +15,11 @@ spark::Conf server_settings(const Spec& spec);
 Json bare_server(const Spec& spec);
 /// The whole pod.
 Json server_pod(const Spec& spec, const api::Object& resource);
-/// With settings other than `server_settings`.
+/// All that the server is started with. Our own pods have a default that the operator's lack.
+spark::Conf start_settings(const Spec& spec, const api::Object& resource, model::OperatorMode mode);
+/// With settings other than those.
 Json server_pod(const Spec& spec, const api::Object& resource, const spark::Conf& settings);
 Json stop_hook();
-/// A server that starts no executors.
-Json trial_server(const Spec& spec);
 
 /// The objects that operator 2.6 makes.
 model::Desired render(const Spec& spec, const api::Object& resource);

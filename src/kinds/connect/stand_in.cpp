@@ -4,37 +4,49 @@
 #include "kinds/connect/render.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/manifest/yaml.hpp"
+#include "sparkops/kinds/spark/trial.hpp"
 #include "sparkops/model/builders.hpp"
 
 namespace sparkops::connect {
 namespace {
 
-/// The ConfigMap has the old template until the spec is stored, so the stand-in carries its own.
-void carry_executor_template(const Spec& spec, Json& pod) {
-  const std::string annotation = std::string(api::keys::prefix) + "executor-template";
-  pod["metadata"]["annotations"][annotation] = manifest::to_yaml(spec.executor.pod_template);
-  const Json item = {{"path", template_file},
-                     {"fieldRef", {{"fieldPath", fmt::format("metadata.annotations['{}']", annotation)}}}};
-  model::remove_named(pod["spec"], "volumes", template_volume);
-  pod["spec"]["volumes"].push_back({{"name", template_volume}, {"downwardAPI", {{"items", Json::array({item})}}}});
+/// A server as the real one's creator would make it. The ConfigMap has the old template until the spec is stored.
+Json second_server(const Spec& spec, const model::Snapshot& snapshot, const spark::Conf& settings,
+                   const Json& executor_template) {
+  Json pod = server_pod(spec, snapshot.resource, settings);
+  spark::carry_executor_template(executor_template, template_volume, template_file, pod);
+  // An operator may have a default of its own.
+  if (const api::Pod* server = active_server(snapshot);
+      server != nullptr && snapshot.mode == model::OperatorMode::Present)
+    pod["spec"].emplace("serviceAccountName", json::text(server->spec.unpack(), "serviceAccountName"));
+  return pod;
 }
 
 }  // namespace
 
+Json trial_server(const Spec& spec, const model::Snapshot& snapshot) {
+  spark::Conf real = start_settings(spec, snapshot.resource, snapshot.mode);
+  for (const std::string& label : {name_label, launched_label}) real.erase("spark.kubernetes.executor.label." + label);
+  real.erase("spark.master");  // The command's own --master outweighs it.
+  spark::Conf settings = spark::trial_settings(real, snapshot);
+  settings.merge(real);
+  Json pod = second_server(spec, snapshot, settings, spark::without_priority(spec.executor.pod_template));
+  spark::add_trial_variables(model::main_container(pod, spark::driver_container));
+  return pod;
+}
+
 Json stand_in_pod(const Spec& spec, const model::Snapshot& snapshot) {
   constexpr std::size_t longest_prefix = 47;  // Of an executor's name, in Spark 3.
   const std::string name = api::fitted_name(spec.name + "-stand-in", longest_prefix);
-  spark::Conf settings = server_settings(spec);
+  spark::Conf settings = start_settings(spec, snapshot.resource, snapshot.mode);
   settings["spark.kubernetes.driver.pod.name"] = settings["spark.kubernetes.executor.podNamePrefix"] = name;
   settings[fmt::format("spark.kubernetes.executor.label.{}", api::keys::stand_in)] = "executor";
   // Two applications of one id would share an event log, and take each other's executors.
   if (settings.contains("spark.app.id")) settings["spark.app.id"] += "-stand-in";
 
-  Json pod = server_pod(spec, snapshot.resource, settings);
+  Json pod = second_server(spec, snapshot, settings, spec.executor.pod_template);
   pod["metadata"]["name"] = name;
   pod["metadata"]["labels"].update({{role_label, stand_in_role}, {api::keys::stand_in, "server"}});
-  carry_executor_template(spec, pod);
   const Json& asked = model::main_container(spec.server.pod_template, spark::driver_container);
   for (const char* probe : {"startupProbe", "readinessProbe"}) {
     // As patient as the operator's, and quicker to notice.
@@ -42,10 +54,6 @@ Json stand_in_pod(const Spec& spec, const model::Snapshot& snapshot) {
     if (!asked.contains(probe))
       usual.update({{"periodSeconds", 2}, {"failureThreshold", 5 * usual.value("failureThreshold", 3)}});
   }
-  // An operator may have a default of its own.
-  if (const api::Pod* server = active_server(snapshot);
-      server != nullptr && snapshot.mode == model::OperatorMode::Present)
-    pod["spec"].emplace("serviceAccountName", json::text(server->spec.unpack(), "serviceAccountName"));
   return pod;
 }
 

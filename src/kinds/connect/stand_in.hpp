@@ -9,6 +9,7 @@ inline const std::string role_label = "spark-role";
 inline const std::string server_role = "connect-server";
 inline const std::string stand_in_role = "connect-stand-in";
 
+Json trial_server(const Spec& spec, const model::Snapshot& snapshot);
 Json stand_in_pod(const Spec& spec, const model::Snapshot& snapshot);
 /// The role that the resource's Services are to select now.
 const std::string& serving_role(const model::Snapshot& snapshot);

@@ -44,7 +44,7 @@ void take_option(const std::string& option, const std::string& value, const Json
   const auto [key, setting] = text::cut(expanded(value, container), '=');
   if (option == "--conf") command.conf[key] = setting;
   if (option == "--hiveconf") command.conf["spark." + key] = setting;
-  if (option == "--master") command.master = value;
+  if (option == "--master") command.conf["--master"] = expanded(value, container);
   if (option == "--properties-file") command.properties_file = expanded(value, container);
 }
 
@@ -65,29 +65,33 @@ Command read_command(const Json& container) {
     if (option != word || index + 1 < words.size())
       take_option(option, option != word ? value : words[index + 1], container, command);
   }
-  if (!command.master.empty()) command.conf["spark.master"] = expanded(command.master, container);
+  if (auto master = command.conf.extract("--master")) command.conf["spark.master"] = master.mapped();
   return command;
 }
 
-Json made_local(Json container, const Command& command) {
-  const std::string& found = command.master.empty() ? command.marker : command.master;
-  int edits = 0;
+Json with_settings(Json container, const Command& command, const spark::Conf& settings) {
+  std::vector<std::string> added;
+  for (const auto& [key, value] : settings) added.insert(added.end(), {"--conf", key + "=" + value});
+  int markers_found = 0;
   for (const char* list : {"command", "args"}) {
     Json::array_t edited;
     for (std::string word : json::strings(container, list)) {
-      const std::size_t at = word.find(found);
+      // Of two settings the later wins, and ours can be placed only before the others.
+      for (const auto& [key, value] : settings) word = text::replace_all(word, key + "=", key + ".replaced=");
+      const std::size_t at = word.find(command.marker);
       const bool is_script = word.find_first_of(" \n") != std::string::npos;
-      if (at != std::string::npos) edits += word.find(found, at + 1) == std::string::npos ? 1 : 2;
-      if (at != std::string::npos && !command.master.empty()) word.replace(at, found.size(), "local");
-      if (at != std::string::npos && command.master.empty() && is_script)
-        word.insert(at + found.size(), " --master local");
+      if (at != std::string::npos) markers_found += word.find(command.marker, at + 1) == std::string::npos ? 1 : 2;
+      if (at != std::string::npos && is_script) {
+        const std::size_t end = std::min(word.find_first_of(" \t\n;", at), word.size());
+        word.insert(end, " " + text::join(added, " "));
+      }
       edited.emplace_back(word);
-      if (at != std::string::npos && command.master.empty() && !is_script)
-        edited.insert(edited.end(), {"--master", "local"});
+      if (at != std::string::npos && !is_script) edited.insert(edited.end(), added.begin(), added.end());
     }
     if (!edited.empty()) container[list] = std::move(edited);
   }
-  return edits == 1 && !found.empty() && read_command(container).master == "local" ? container : Json();
+  const bool has_all = std::ranges::includes(read_command(container).conf, settings);
+  return markers_found == 1 && !command.marker.empty() && has_all ? container : Json();
 }
 
 }  // namespace sparkops::deployment

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
 #include "sparkops/drift/meaning.hpp"
 
 namespace sparkops::deployment {
@@ -70,6 +71,18 @@ void describe_stateful_set(const model::Snapshot& snapshot, const std::vector<co
   }
 }
 
+/// Whether the old pod stays until the new one is available. Kubernetes rounds a surge up, and unavailability down.
+bool surges_first(const Json& spec) {
+  const std::int64_t replicas = std::clamp<std::int64_t>(json::integer(spec, "replicas").value_or(1), 1, 1'000'000);
+  const auto resolved = [&](const std::string& field, std::int64_t rounding) {
+    const std::string path = "strategy.rollingUpdate." + field;
+    const std::int64_t percent = text::to_integer(text::cut(json::text(spec, path), '%').first).value_or(25);
+    return json::integer(spec, path).value_or((std::clamp<std::int64_t>(percent, 0, 100) * replicas + rounding) / 100);
+  };
+  return json::text(spec, "strategy.type") != "Recreate" && resolved("maxSurge", 99) > 0 &&
+         resolved("maxUnavailable", 0) < replicas;
+}
+
 std::string why_held_back(const Json& spec) {
   if (json::boolean(spec, "paused").value_or(false)) return "spec.paused is set";
   if (json::text(spec, "updateStrategy.type") == "OnDelete") return "spec.updateStrategy.type is OnDelete";
@@ -88,9 +101,7 @@ bool is_server_of(const api::Object& resource, const api::Pod& pod) {
 Controller controller_of(const model::Snapshot& snapshot) {
   const Json& spec = snapshot.spec();
   const bool is_deployment = snapshot.resource.type == deployment_type;
-  Controller controller{.overlaps = is_deployment && json::text(spec, "strategy.type") != "Recreate" &&
-                                    json::integer(spec, "strategy.rollingUpdate.maxSurge") != 0,
-                        .holds_back = why_held_back(spec)};
+  Controller controller{.overlaps = is_deployment && surges_first(spec), .holds_back = why_held_back(spec)};
   if (!snapshot.stored) return controller;
 
   std::vector<const api::Pod*> servers;

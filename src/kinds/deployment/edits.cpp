@@ -6,6 +6,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/drift/meaning.hpp"
+#include "sparkops/kinds/spark/releases.hpp"
 #include "sparkops/kinds/spark/server.hpp"
 #include "sparkops/model/builders.hpp"
 
@@ -67,6 +68,13 @@ model::SpecEdit with_image(const Server& server, Json spec, const std::string& i
     if (stays != image && image != old_image)
       edit.notes.push_back(
           model::warning(fmt::format("the executors stay on {}; change {} where it is set", stays, key)));
+  }
+  if (image != old_image && server.hidden.empty() && spark::lacks_pod_ip_setting(server.conf, image)) {
+    Json& container = model::main_container(spec["template"], server.name());
+    if (Json edited = with_settings(container, server.command, {{spark::pod_ip_setting, "false"}}); !edited.is_null()) {
+      container = std::move(edited);
+      edit.notes.push_back(spark::note_on_pod_ip_setting());
+    }
   }
   edit.spec = std::move(spec);
   return edit;

@@ -6,7 +6,9 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/kinds/spark/pods.hpp"
+#include "sparkops/kinds/spark/proof.hpp"
 #include "sparkops/kinds/spark/server.hpp"
+#include "sparkops/kinds/spark/trial.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/image.hpp"
 #include "sparkops/model/stamp_form.hpp"
@@ -126,7 +128,14 @@ model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
       .activity = replicas_ == 0 ? model::Activity::Suspended : model::Activity::Runs,
       .cannot_replace_any = obstacle(controller),
       .restart_warnings = {server_.front == Front::Connect ? spark::sessions_end
-                                                           : "every client of the server is disconnected"}};
+                                                           : "every client of the server is disconnected"},
+      .objection = refuse_release(spark::release_in_tag(json::text(server_.container, "image")))};
+  spark::Conf conf = server_.conf;
+  if (server_.front == Front::Thrift) conf["spark.sql.catalogImplementation"] = "hive";
+  if (controller.overlaps && spark::may_share_derby(conf, template_))
+    assessment.restart_warnings.emplace_back(
+        "it names no remote metastore, and the new pod cannot open a Derby database on a shared volume while the old "
+        "one runs; set spec.strategy.type to Recreate");
   if (controller.overlaps && !server_.container.contains("readinessProbe"))
     assessment.restart_warnings.emplace_back(
         "it has no readinessProbe, so Kubernetes stops the old pod before the new one listens");
@@ -195,14 +204,7 @@ bool ServerWorkload::serves(model::PodAccess& access, const api::Pod& pod) const
 model::Work ServerWorkload::running_work(model::PodAccess& access, const api::Pod& pod,
                                          const model::Waiver& waiver) const {
   const Server live = read_server(pod.spec.unpack(), snapshot_);
-  model::Work work = spark::running_work(access, pod, live.conf, live.front, waiver, snapshot_.now);
-  // A script, the image or a file that was edited since may have moved its ports, so their refusing us proves nothing.
-  if (work.state == model::Work::State::None && !work.why.empty() && pod.ready) {
-    work.state = model::Work::State::Unknown;
-    work.why += ", though it is Ready, so its ports may be others";
-    work.unlisted = {{model::UseType::Session, work.why}, {model::UseType::Job, work.why}};
-  }
-  return work;
+  return spark::running_work(access, pod, live.container, live.conf, live.front, waiver, snapshot_.now);
 }
 
 model::SpecEdit ServerWorkload::with_image(const std::string& image, const std::string& group) const {
@@ -226,23 +228,39 @@ std::string ServerWorkload::why_no_trial_server() const {
   if (!server_.hidden.empty()) return server_.hidden;
   if (server_.front == Front::Thrift) return "a second copy could write to the live one's metastore";
   if (snapshot_.spec().contains("volumeClaimTemplates")) return "its claims are its own pod's";
-  // What `for_trial` would take out cannot be taken out of a command line, unless it is each pod's own.
-  const spark::Conf alone = spark::for_trial(server_.conf);
-  for (const auto& [key, value] : server_.conf) {
-    const bool is_harmless =
-        text::contains(value, "$") || text::starts_with_any(key, {"spark.dynamicAllocation.", "spark.kubernetes."});
-    if (!alone.contains(key) && !is_harmless) return key + " would hold for a second server too";
-  }
-  return made_local(server_.container, server_.command).is_null() ? "its command line cannot be given another master"
-                                                                  : "";
+  if (!text::starts_with_any(server_.conf.at("spark.master"), {"k8s:", "local"}))
+    return "its master is neither Kubernetes nor local, so it would take from the live one's share";
+  return {};
 }
 
 model::Trials ServerWorkload::trials(const model::Desired& desired, const std::set<std::string>& /*changing*/) const {
   model::Trials trials{.no_server_because = why_no_trial_server(), .images = spark::image_trials(desired)};
   if (!trials.no_server_because.empty()) return trials;
+  Json container = with_settings(server_.container, server_.command, spark::trial_settings(server_.conf, snapshot_));
+  if (container.is_null()) {
+    trials.no_server_because = "its command line cannot be given other settings";
+    return trials;
+  }
+  spark::add_trial_variables(container);
   trials.server = desired.pods.front().pod;
-  model::main_container(trials.server, server_.name()) = made_local(server_.container, server_.command);
+  trials.starts_executor = spark::has_executors(server_.conf);
+  model::main_container(trials.server, server_.name()) = std::move(container);
   return trials;
+}
+
+std::optional<Refusal> ServerWorkload::judge_images(const std::vector<model::ImageReport>& reports) const {
+  return refuse_release(spark::release_in(reports));
+}
+
+std::optional<Refusal> ServerWorkload::refuse_release(std::optional<spark::Release> release) const {
+  return spark::refuse_release(server_.conf, release,
+                               fmt::format("Add this to the server's command: --conf {}=false", spark::pod_ip_setting));
+}
+
+model::Proof ServerWorkload::prove(model::PodAccess& access, const api::Pod& pod,
+                                   const model::ProofRequest& /*request*/) const {
+  if (server_.front != Front::Connect) return {};
+  return spark::prove_by_query(access, pod, pod.container(server_.name()), server_.conf);
 }
 
 }  // namespace sparkops::deployment

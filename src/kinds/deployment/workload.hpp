@@ -2,6 +2,7 @@
 
 #include "kinds/deployment/controller.hpp"
 #include "kinds/deployment/edits.hpp"
+#include "sparkops/kinds/spark/releases.hpp"
 
 namespace sparkops::deployment {
 
@@ -13,6 +14,8 @@ class ServerWorkload final : public model::Workload, public model::Rolling {
   [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override;
   [[nodiscard]] std::vector<model::Endpoint> endpoints() const override;
   [[nodiscard]] bool serves(model::PodAccess& access, const api::Pod& pod) const override;
+  [[nodiscard]] model::Proof prove(model::PodAccess& access, const api::Pod& pod,
+                                   const model::ProofRequest& request) const override;
   [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& pod,
                                          const model::Waiver& waiver) const override;
 
@@ -23,10 +26,13 @@ class ServerWorkload final : public model::Workload, public model::Rolling {
   [[nodiscard]] std::optional<model::SpecEdit> with_restart(Time time) const override;
   [[nodiscard]] model::Trials trials(const model::Desired& desired,
                                      const std::set<std::string>& changing) const override;
+  [[nodiscard]] std::optional<model::Refusal> judge_images(
+      const std::vector<model::ImageReport>& reports) const override;
 
  private:
   [[nodiscard]] std::optional<model::Refusal> foreign_owner() const;
   [[nodiscard]] std::optional<model::Refusal> obstacle(const Controller& controller) const;
+  [[nodiscard]] std::optional<model::Refusal> refuse_release(std::optional<spark::Release> release) const;
   [[nodiscard]] model::PodTemplate executors() const;
   [[nodiscard]] std::string why_no_trial_server() const;
 

@@ -12,6 +12,7 @@ namespace sparkops::kubeflow {
 namespace {
 
 constexpr model::RestartMark restart_mark{"driver.annotations"};
+constexpr const char* time_to_live = "spec.timeToLiveSeconds";
 
 Json revision_of_application(Json spec) {
   spec.erase("suspend");
@@ -40,8 +41,10 @@ class ApplicationWorkload final : public RunsWorkload {
  public:
   explicit ApplicationWorkload(const model::Snapshot& snapshot)
       : RunsWorkload(snapshot, ""), status_(decode_status(snapshot.resource)) {
-    reruns_ = std::ranges::any_of(model::pending_edits(snapshot),
-                                  [&](const model::Change& edit) { return starts_or_ends_a_run(edit.field); });
+    for (const model::Change& edit : model::pending_edits(snapshot)) {
+      reruns_ = reruns_ || starts_or_ends_a_run(edit.field);
+      surely_reruns_ = surely_reruns_ || (starts_or_ends_a_run(edit.field) && edit.field != time_to_live);
+    }
   }
 
   [[nodiscard]] model::Desired render() const override {
@@ -59,7 +62,8 @@ class ApplicationWorkload final : public RunsWorkload {
     assessment.lifecycle = lifecycle_of(status_, driver);
     model::mark_old(assessment.sets, "the operator ends the run, and submits the job again",
                     [&](const api::Pod& pod) { return reruns_ || (status_.is_between_runs() && pod.active()); });
-    if (reruns_) {
+    if (reruns_ && !surely_reruns_) assessment.notes.push_back(model::warning(effect_of(time_to_live)));
+    if (surely_reruns_) {
       assessment.notes.push_back(model::warning(
           status_.has_ended() ? fmt::format("storing this spec submits the job again, although it is {}", status_.state)
                               : "storing this spec kills the run, and submits the job again"));
@@ -67,11 +71,11 @@ class ApplicationWorkload final : public RunsWorkload {
     if (snapshot().pending_spec.is_null() && driver != nullptr)
       add_missed_edits(desired.pods.front(), *driver, assessment);
 
-    model::Delegation& delegation = assessment.delegation.emplace(
-        model::Delegation{.renews = reruns_ || !snapshot().stored,
-                          .reruns = reruns_,
-                          .effect_of = [this](const std::string& field) { return effect_of(field); },
-                          .run = status_.is_between_runs() || spec().suspended ? "" : status_.submission});
+    model::Delegation& delegation = assessment.delegation.emplace(model::Delegation{
+        .renews = reruns_ || !snapshot().stored,
+        .reruns = reruns_,
+        .effect_of = [this](const std::string& field) { return effect_of(field); },
+        .run = status_.is_between_runs() || spec().suspended || reruns_ != surely_reruns_ ? "" : status_.submission});
     const model::Progress progress = assessment.lifecycle->progress;
     if (is_suspended ? status_.state != "SUSPENDED"
                      : progress == model::Progress::Pending || progress == model::Progress::Failed)
@@ -97,11 +101,14 @@ class ApplicationWorkload final : public RunsWorkload {
 
  private:
   [[nodiscard]] bool starts_or_ends_a_run(const std::string& field) const {
-    return field != "spec.timeToLiveSeconds" && !(field == "spec.suspend" && status_.has_ended());
+    return field != "spec.suspend" || !status_.has_ended();
   }
 
   [[nodiscard]] std::string effect_of(const std::string& field) const {
     if (!starts_or_ends_a_run(field)) return "the operator reads it as it runs, and does not submit the job again";
+    if (field == time_to_live)
+      return "an operator before 2.5.1 ends any run for an edit of timeToLiveSeconds, and submits the job again; "
+             "nothing shows which release this one is";
     if (field == "spec.suspend")
       return spec().suspended ? "the operator kills the run" : "the operator submits the job afresh";
     return status_.has_ended() ? "the operator submits the job again"
@@ -136,6 +143,7 @@ class ApplicationWorkload final : public RunsWorkload {
 
   Status status_;
   bool reruns_ = false;
+  bool surely_reruns_ = false;  // Under any release of the operator.
 };
 
 class ApplicationKind final : public model::Kind {
@@ -169,6 +177,7 @@ class ApplicationKind final : public model::Kind {
                         .operator_name = operator_name,
                         .name_label = application_label,
                         .own_label_prefixes = own_label_prefixes,
+                        .is_queued_whole = true,
                         .holders = {schedule_type},
                         .endpoints = {model::EndpointName::Ui}};
 };

@@ -4,6 +4,7 @@
 
 #include "sparkops/kinds/spark/pods.hpp"
 #include "sparkops/kinds/spark/server.hpp"
+#include "sparkops/kinds/spark/trial.hpp"
 #include "sparkops/kinds/spark/ui.hpp"
 #include "sparkops/model/builders.hpp"
 
@@ -82,8 +83,8 @@ bool RunsWorkload::serves(model::PodAccess& access, const api::Pod& server) cons
 /// A driver between two Spark jobs is not idle: the run itself is the work.
 model::Work RunsWorkload::running_work(model::PodAccess& access, const api::Pod& server,
                                        const model::Waiver& waiver) const {
-  model::Work work =
-      spark::running_work(access, server, settings_of(server), spark::Front::None, waiver, snapshot_.now);
+  model::Work work = spark::running_work(access, server, server.container(spark::driver_container), settings_of(server),
+                                         spark::Front::None, waiver, snapshot_.now);
   const std::string& run = server.meta.label(application_label);
   work.state = model::Work::State::Running;
   work.why.clear();

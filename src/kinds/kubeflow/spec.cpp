@@ -97,6 +97,8 @@ Spec decode_spec(const Json& given, const std::string& path) {
 
   const Fields driver = top.object("driver", "");
   const Fields executor = top.object("executor", "");
+  // The operator passes spec.image for each role after sparkConf, and then the role's own.
+  for (const char* role : {"driver", "executor"}) set_if_given(conf, image_setting(role), top.raw("image"));
   add_role_settings(driver, "driver", conf);
   add_role_settings(executor, "executor", conf);
   spec.driver_template = role_template(driver, top, spark::driver_container);
@@ -119,7 +121,8 @@ Json with_images(const Spec& spec, Json given, const StringMap& image_by_set) {
   for (const auto& [role, image] : StringMap{{"driver", driver}, {"executor", executor}}) {
     const bool has_setting = json::at(given, "sparkConf").contains(image_setting(role));
     if (has_setting) given["sparkConf"][image_setting(role)] = image;
-    if (json::at(given, role).contains("image") || (image != driver && !has_setting)) given[role]["image"] = image;
+    if (json::at(given, role).contains("image") || (image != driver && (!has_setting || given.contains("image"))))
+      given[role]["image"] = image;
   }
   return given;
 }

@@ -46,12 +46,25 @@ ActorListing list_actors(Dashboard& dashboard) {
   return listing;
 }
 
+bool is_replica(const std::string& ns, const std::string& name) {
+  return ns == "serve" && name.starts_with("SERVE_REPLICA::");
+}
+
+// An actor that names no namespace has its job's, so "serve" and "_ray_internal_dashboard" hold users' actors too.
 bool is_rays_own(const std::string& ns, const std::string& name, const std::string& class_name) {
-  return ns.starts_with("_ray_internal") || name.starts_with("_ray_internal") ||
+  return name.starts_with("_ray_internal") ||
+         (ns == "serve" && text::starts_with_any(name, {"SERVE_CONTROLLER_ACTOR", "SERVE_PROXY_ACTOR"})) ||
          text::is_one_of(
-             ns, {"serve", "_dataset_stats_actor", "_train_state_actor", "ActorLocationTracker",
+             ns, {"_dataset_stats_actor", "_dataset_stats_summary_actor", "_train_state_actor", "ActorLocationTracker",
                   "AutoscalingCoordinator", "AutoscalingRequester", "llm_batch_telemetry", "llm_serve_telemetry"}) ||
-         text::is_one_of(class_name, {"_StatsActor", "AutoscalingRequester"});
+         name == "_dataset_stats_summary_actor" ||
+         text::is_one_of(class_name, {"_StatsActor", "AutoscalingRequester"}) ||
+         text::contains(class_name, "UsageCollectionActor");
+}
+
+bool is_part_of_application(const std::string& ns, const std::string& name) {
+  return is_replica(ns, name) || (ns == "serve" && name.starts_with("SERVE_DEPLOYMENT_ACTOR::")) ||
+         (ns.starts_with("serve::") && name == "LlmPrefixTreeActor");
 }
 
 }  // namespace sparkops::ray

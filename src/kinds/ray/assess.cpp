@@ -10,6 +10,7 @@
 #include "kinds/ray/validation.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/model/builders.hpp"
+#include "sparkops/model/queue.hpp"
 
 namespace sparkops::ray {
 namespace {
@@ -48,6 +49,20 @@ void leave_to_recreate(const model::Snapshot& snapshot, model::Assessment& asses
     return;
   for (model::Member& member : assessment.sets.front().members)
     member.must_go = "under upgradeStrategy Recreate, KubeRay replaces every pod when this spec is stored";
+}
+
+void leave_to_kueue(const model::Snapshot& snapshot, model::Assessment& assessment) {
+  for (model::PodSet& set : assessment.sets) {
+    set.supersession = nullptr;
+    set.cannot_surge = "Kueue has admitted no more pods than the spec asks for";
+  }
+  if (snapshot.pending_spec.is_null() || !snapshot.stored ||
+      !is_requeued_for(snapshot.resource, json::member(snapshot.stored->body, "spec"), snapshot.pending_spec))
+    return;
+  assessment.operator_replaces = true;
+  assessment.restart_warnings.insert(assessment.restart_warnings.begin(), requeue_warning(snapshot.resource));
+  for (model::Member& member : assessment.sets.front().members)
+    member.must_go = "Kueue stops the whole cluster when this spec is stored";
 }
 
 void find_obstacles(const Spec& spec, const model::Snapshot& snapshot, model::Assessment& assessment) {
@@ -143,6 +158,7 @@ model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, cons
     assessment.objection = find_broken_rule(spec, snapshot);
     find_unfollowed_edits(spec, snapshot, desired, assessment);
     if (spec.recreates) leave_to_recreate(snapshot, assessment);
+    if (snapshot.resource.meta.labels.contains(model::kueue::queue_label)) leave_to_kueue(snapshot, assessment);
   } else if (spec.managed_by.empty() && maker_of(snapshot.resource) == nullptr) {
     for (const model::Manifest& service : desired.objects)
       model::ensure_object(snapshot, service, &service == desired.objects.data() ? name_label : headless_label,

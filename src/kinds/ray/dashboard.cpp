@@ -1,12 +1,11 @@
 #include "kinds/ray/dashboard.hpp"
 
-#include <algorithm>
-
 #include "kinds/ray/listeners.hpp"
 #include "kinds/ray/start_params.hpp"
 #include "kinds/ray/token.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/model/builders.hpp"
 #include "sparkops/model/grpc.hpp"
 #include "sparkops/model/inquiry.hpp"
 
@@ -28,8 +27,12 @@ int Dashboard::gcs_port() const {
   return port_param(flags_, "port", 6379);
 }
 
+bool Dashboard::is_on() {
+  return text::lower(flags_["include-dashboard"]) != "false";
+}
+
 bool Dashboard::is_open_to_us() {
-  return text::lower(flags_["include-dashboard"]) != "false" && !model::is_loopback(flags_["dashboard-host"]);
+  return is_on() && !model::is_loopback(flags_["dashboard-host"]);
 }
 
 bool Dashboard::serves() {
@@ -46,18 +49,13 @@ bool Dashboard::serves() {
   return outcome == Outcome::Http2;
 }
 
-bool Dashboard::may_have_been_ready() const {
-  const auto status = std::ranges::find(head_.containers, json::text(container_, "name"), &api::ContainerStatus::name);
-  return status == head_.containers.end() || status->ready || head_.ready || head_.ready_changed == Time() ||
-         head_.ready_changed > status->started;
-}
-
 std::string Dashboard::never_served() {
-  if (!refused_ || head_.ip.empty()) return {};
-  const bool probed = container_.contains("readinessProbe");
-  if (probed && may_have_been_ready()) return {};
-  if (probed && is_open_to_us()) return "its dashboard refuses connections, and it has not been Ready yet";
-  return inquiry::refuses(access_, head_, gcs_port()) ? "its dashboard and its GCS both refuse connections" : "";
+  if (!refused_ || head_.ip.empty() || inquiry::may_have_been_ready(head_, container_)) return {};
+  if (container_.contains("readinessProbe") && is_open_to_us())
+    return "its dashboard refuses connections, and it has not been Ready yet";
+  return inquiry::is_yet_to_listen(access_, head_, container_, gcs_port())
+             ? "it has not been Ready yet, and its dashboard and its GCS both refuse connections"
+             : "";
 }
 
 model::PodReply Dashboard::get(const std::string& path) {
@@ -86,14 +84,18 @@ Json Dashboard::read(const std::string& path, std::string_view field, Json::valu
   return answer;
 }
 
-void Dashboard::put(const std::string& path, const Json& body) {
+std::optional<std::array<int, 3>> Dashboard::release() {
+  return model::parse_version(json::text(json::parse_or_null(get("/api/version").body), "ray_version"));
+}
+
+void Dashboard::send(const std::string& method, const std::string& path, const Json& body) {
   model::PodCall call{.port = port(),
-                      .method = "PUT",
+                      .method = method,
                       .path = path,
                       .headers = headers_,
-                      .body = json::dump(body),
+                      .body = body.is_null() ? "" : json::dump(body),
                       .writes = true,
-                      .timeout = std::chrono::minutes(1)};
+                      .timeout = std::chrono::seconds(method == "PUT" ? 60 : 25)};
   call.headers["Content-Type"] = "application/json";
   const model::CallReply reply = access_.call(head_, call);
   if (reply.status != 200)
@@ -102,12 +104,16 @@ void Dashboard::put(const std::string& path, const Json& body) {
 }
 
 std::string Dashboard::call_gcs(model::PodCall call) {
-  if (uses_tls(container_)) throw Error(Fault::Refused, "", "its GCS takes only TLS");
   call.port = gcs_port();
+  return call_node(head_, call);
+}
+
+std::string Dashboard::call_node(const api::Pod& pod, const model::PodCall& call) {
+  if (uses_tls(container_)) throw Error(Fault::Refused, "", "its GCS takes only TLS");
   // Between a rotation and its restart, the head still has the token from before.
   for (std::vector<std::string> untried{model::retired_token_suffix, ""};; untried.pop_back()) {
     try {
-      return inquiry::call_grpc(access_, head_, call, gcs_token_);
+      return inquiry::call_grpc(access_, pod, call, gcs_token_);
     } catch (const Error& error) {
       if (error.fault() != Fault::Rejected || untried.empty()) throw;
       gcs_token_ = find_token(access_, head_, container_, untried.back()).value_or("");

@@ -10,6 +10,7 @@ class Dashboard {
   Dashboard(model::PodAccess& access, const Spec& spec, const api::Pod& head);
 
   [[nodiscard]] bool serves();
+  bool is_on();
   /// After a failed `get`: the evidence, or nothing. A refusal alone is none: jobs outlive a dashboard that has died.
   std::string never_served();
 
@@ -20,15 +21,18 @@ class Dashboard {
   /// With the login that the last `get` needed.
   [[nodiscard]] model::PodRequest request(std::string path) const { return {port(), std::move(path), headers_}; }
   /// Through a tunnel, with the login that the last `get` needed. Throws Error.
-  void put(const std::string& path, const Json& body);
+  void send(const std::string& method, const std::string& path, const Json& body);
   /// A call to the GCS beside the dashboard. Throws Error.
   std::string call_gcs(model::PodCall call);
+  /// A call to a process of any node, with the cluster's login. Throws Error.
+  std::string call_node(const api::Pod& pod, const model::PodCall& call);
+  /// Of the Ray that runs. Empty where it does not say.
+  std::optional<std::array<int, 3>> release();
 
  private:
   [[nodiscard]] int port() const;
   [[nodiscard]] int gcs_port() const;
   bool is_open_to_us();
-  [[nodiscard]] bool may_have_been_ready() const;
 
   model::PodAccess& access_;
   const api::Pod& head_;

@@ -44,7 +44,7 @@ void move_version(const Spec& spec, model::SpecEdit& edit) {
   const bool tags_are_versions = model::parse_version(model::image_tag(spec.head.image())) == stated &&
                                  repository(image) == repository(spec.head.image());
   if (!tags_are_versions && !text::contains("/" + image, "/rayproject/")) return;
-  const std::string version = fmt::format("{}.{}.{}", (*next)[0], (*next)[1], (*next)[2]);
+  const std::string version = model::format_version(*next);
   edit.spec["rayVersion"] = version;
   edit.notes.push_back(
       {.text = fmt::format("spec.rayVersion moves with the image, from {} to {}", spec.ray_version, version)});
@@ -127,7 +127,7 @@ model::SpecEdit with_group_from(const Spec& spec, Json stored, const Json& earli
 model::SpecEdit with_token_login(const Spec& spec, Json stored) {
   stored["authOptions"] = {{"mode", "token"}};
   if (const auto version = spec.version(); version && spec.ray_version.empty())
-    stored["rayVersion"] = fmt::format("{}.{}.{}", (*version)[0], (*version)[1], (*version)[2]);
+    stored["rayVersion"] = model::format_version(*version);
   // The head says it again in its own template, so that a tool which reverts only one of the two leaves it locked.
   Json& head = stored["headGroupSpec"]["template"];
   Json& container = ray_container(head);

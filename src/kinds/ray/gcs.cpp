@@ -1,9 +1,10 @@
-// The field numbers are those of Ray's autoscaler.proto, gcs.proto and gcs_service.proto.
+// The field numbers are those of Ray's autoscaler.proto, gcs.proto, gcs_service.proto and core_worker.proto.
 #include "kinds/ray/gcs.hpp"
 
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/protobuf.hpp"
+#include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
 
 namespace sparkops::ray::gcs {
@@ -45,7 +46,8 @@ std::vector<Node> nodes(Dashboard& head) {
                    .ip = node.text(10),
                    .status = is_known ? static_cast<Node::Status>(status) : Node::Status::Unknown,
                    .total = resources_in(node.messages(5)),
-                   .available = resources_in(node.messages(4))});
+                   .available = resources_in(node.messages(4)),
+                   .has_busy_workers = text::contains(text::join(node.texts(12)), "Busy workers")});
   }
   return all;
 }
@@ -59,19 +61,26 @@ std::vector<Actor> live_actors(Dashboard& head) {
   std::vector<Actor> all;
   for (const Message& actor : reply.messages(2)) {
     if (actor.integer(6) != alive) continue;  // An older Ray ignores the filter.
-    const std::int64_t max_restarts = actor.integer(7);
-    // Restarts for lineage and for preemption use none up.
-    const std::int64_t used = actor.integer(8) - actor.integer(33) - actor.integer(36);
     all.push_back({.id = actor.text(1),
                    .ns = actor.text(19),
                    .name = actor.text(12),
                    .class_name = actor.text(23),
                    .node = actor.message(9).text(1),
                    .owners_node = actor.integer(11) == 0 ? actor.message(10).text(1) : "",
-                   .restarts = max_restarts == -1 || (max_restarts > 0 && used < max_restarts),
+                   .worker = actor.message(9).text(4),
+                   .port = static_cast<int>(actor.message(9).integer(3)),
                    .held = resources_in(actor.messages(28))});
   }
   return all;
+}
+
+bool is_busy(Dashboard& head, const api::Pod& pod, const Actor& actor) {
+  const std::string bytes =
+      head.call_node(pod, {.port = actor.port,
+                           .path = "/ray.rpc.CoreWorkerService/GetCoreWorkerStats",
+                           .body = bytes_field(1, actor.worker) + integer_field(3, 1) + integer_field(4, 1),
+                           .timeout = std::chrono::seconds(10)});
+  return !Message(bytes).texts(3).empty();
 }
 
 void drain_node(Dashboard& head, const std::string& id) {

@@ -2,7 +2,7 @@
 
 #include "kinds/ray/dashboard.hpp"
 
-/// What only the GCS knows, or can do. The dashboard has no drain, and does not tell an actor's max_restarts.
+/// What only the GCS knows, or can do. The dashboard has no drain, and does not tell where an actor's owner is.
 namespace sparkops::ray::gcs {
 
 using Resources = std::map<std::string, double>;
@@ -15,6 +15,7 @@ struct Node {
   Status status = Status::Unknown;
   Resources total;
   Resources available;
+  bool has_busy_workers = false;  // With tasks or with actors.
 
   [[nodiscard]] double used(const std::string& resource) const;
 };
@@ -26,12 +27,15 @@ struct Actor {
   std::string class_name;
   std::string node;
   std::string owners_node;  // Empty for a detached one, which has no owner to die with.
-  bool restarts = false;
+  std::string worker;       // Its process, which answers at `port`.
+  int port = 0;
   Resources held;
 };
 
 std::vector<Node> nodes(Dashboard& head);
 std::vector<Actor> live_actors(Dashboard& head);
+/// Whether it is in the middle of a call. Only its own process knows, which is in `pod`.
+bool is_busy(Dashboard& head, const api::Pod& pod, const Actor& actor);
 void drain_node(Dashboard& head, const std::string& id);
 void stop_actor(Dashboard& head, const std::string& id);
 

@@ -6,6 +6,7 @@
 #include "kinds/ray/gcs.hpp"
 #include "kinds/ray/load.hpp"
 #include "kinds/ray/logs.hpp"
+#include "kinds/ray/proof.hpp"
 #include "kinds/ray/render.hpp"
 #include "kinds/ray/serve.hpp"
 #include "kinds/ray/trials.hpp"
@@ -52,10 +53,14 @@ class RayWorkload final : public model::Workload,
   }
   [[nodiscard]] std::optional<model::Refusal> judge_images(
       const std::vector<model::ImageReport>& reports) const override {
-    return compare_versions(spec_, reports);
+    return compare_versions(spec_, snapshot_, reports);
   }
   [[nodiscard]] bool serves(model::PodAccess& access, const api::Pod& server) const override {
     return Dashboard(access, spec_, server).serves();
+  }
+  [[nodiscard]] model::Proof prove(model::PodAccess& access, const api::Pod& server,
+                                   const model::ProofRequest& request) const override {
+    return prove_by_job({access, spec_, server}, request);
   }
   [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server,
                                          const model::Waiver& waiver) const override {
@@ -72,8 +77,9 @@ class RayWorkload final : public model::Workload,
 
   [[nodiscard]] const model::WorkerDrain* worker_drain() const override { return this; }
   [[nodiscard]] model::WorkerLoad load_on(model::PodAccess& access, const api::Pod& server,
-                                          const std::vector<api::Pod>& workers) const override {
-    return ray::load_on({access, spec_, server}, workers);
+                                          const std::vector<api::Pod>& workers,
+                                          const model::Waiver& waiver) const override {
+    return ray::load_on({access, spec_, server}, workers, waiver);
   }
   void close_intake(model::PodAccess& access, const api::Pod& server,
                     const model::WorkerLoad::Node& node) const override {
@@ -149,6 +155,7 @@ class RayKind final : public model::Kind {
       .rejection_reason = "InvalidRayCluster",
       .name_label = name_label,
       .own_label_prefixes = {"ray.io/"},
+      .is_queued_whole = true,
       .companions = {api::types::role_binding},
       .holders = {service_type, job_type},
       .endpoints = {model::EndpointName::Dashboard, model::EndpointName::Client, model::EndpointName::Serve},

@@ -53,14 +53,10 @@ void add_default_env(const Spec& spec, const Group& group, const Json& live, Jso
 }
 
 Json default_check(const Group& group, const Json& live_probe) {
-  const int agent = port_param(group.params, "dashboard-agent-listen-port", 52'365);
   const std::vector<std::string> command = json::strings(live_probe, "exec.command");
-  if (command.empty()) return {{"httpGet", {{"path", "/api/healthz"}, {"port", agent}}}};
-  const std::string raylet =
-      fmt::format("wget --tries 1 -T 2 -q -O- http://localhost:{}/api/local_raylet_healthz | grep success", agent);
-  const bool is_kuberays =
-      command.back().starts_with("wget --tries 1 -T 2 ") && text::contains(command.back(), "local_raylet_healthz");
-  return {{"exec", {{"command", is_kuberays ? Json(command) : Json{"bash", "-c", raylet}}}}};
+  const bool is_kuberays = !command.empty() && command.back().starts_with("wget --tries 1 -T 2 ") &&
+                           text::contains(command.back(), "local_raylet_healthz");
+  return is_kuberays ? Json{{"exec", {{"command", command}}}} : kuberays_check(group, command.empty());
 }
 
 /// KubeRay can be told to add none.
@@ -188,6 +184,14 @@ std::string autoscaler_account(const Spec& spec) {
 
 bool is_from_recent_kuberay(const Json& container) {
   return text::contains(command_of(container), "ulimit -n ${RAY_START_ULIMIT_OPEN_FILES");
+}
+
+Json kuberays_check(const Group& group, bool is_unified) {
+  const int agent = port_param(group.params, "dashboard-agent-listen-port", 52'365);
+  if (is_unified) return {{"httpGet", {{"path", "/api/healthz"}, {"port", agent}}}};
+  const std::string raylet =
+      fmt::format("wget --tries 1 -T 2 -q -O- http://localhost:{}/api/local_raylet_healthz | grep success", agent);
+  return {{"exec", {{"command", {"bash", "-c", raylet}}}}};
 }
 
 bool has_unified_health_check(const Spec& spec) {

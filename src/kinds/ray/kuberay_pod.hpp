@@ -22,5 +22,7 @@ bool is_from_recent_kuberay(const Json& container);
 
 /// Whether its default probes ask Ray's one health endpoint, which they do from KubeRay 1.6 and Ray 2.53.
 bool has_unified_health_check(const Spec& spec);
+/// What such a probe does. The older kind needs wget in the image.
+Json kuberays_check(const Group& group, bool is_unified);
 
 }  // namespace sparkops::ray

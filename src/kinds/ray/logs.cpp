@@ -7,14 +7,21 @@
 namespace sparkops::ray {
 namespace {
 
-/// `way` is "file" or "stream". Ray's own limit of 30 s would cut a large file short.
+/// `way` is "file" or "stream". Ray's own limit of 30 s would cut a large file short. With no format,
+/// Ray before 2.45 puts a digit before each piece.
 model::PodRequest log_request(const Dashboard& dashboard, std::string_view way, const std::string& node,
                               std::string_view key, const std::string& value) {
-  model::PodRequest request = dashboard.request(fmt::format("/api/v0/logs/{}?lines=-1&timeout=3600&node_id={}&{}={}",
-                                                            way, text::url_encode(node), key, text::url_encode(value)));
+  model::PodRequest request =
+      dashboard.request(fmt::format("/api/v0/logs/{}?lines=-1&format=text&timeout=3600&node_id={}&{}={}", way,
+                                    text::url_encode(node), key, text::url_encode(value)));
   // Ray 2.54 trips over an empty file. For a fault in reading one, it gives the reason.
   request.means_empty = "Server got itself in trouble";
   return request;
+}
+
+bool knows_text_format(Dashboard& dashboard) {
+  const auto release = dashboard.release();
+  return !release || *release >= std::array{2, 40, 0};
 }
 
 void add_files_of(Dashboard& dashboard, const std::string& node, const api::Pod& pod, model::LogFiles& found) {
@@ -34,6 +41,8 @@ model::LogFiles log_files(Dashboard dashboard, const std::vector<api::Pod>& pods
   const Json answer =
       dashboard.read("/api/v0/nodes?limit=10000&filter_keys=state&filter_predicates=%3D&filter_values=ALIVE",
                      "data.result.result", Json::value_t::array, "nodes");
+  if (!knows_text_format(dashboard))
+    return {.unlisted = {"Ray's own files are not saved: before 2.40 it mixes marks of its own into them"}};
   StringMap nodes;  // By address.
   for (const Json& node : json::list(answer, "data.result.result"))
     nodes[json::text(node, "node_ip")] = json::text(node, "node_id");
@@ -61,6 +70,11 @@ model::JobLog job_log(Dashboard dashboard, const std::string& id) {
                 fmt::format("{} is a driver that was not submitted, so Ray keeps no output of it", id));
   const std::string node = json::text(job, "driver_node_id");
   if (node.empty()) return {.has_ended = has_ended(job)};
+  if (!knows_text_format(dashboard)) {
+    const Json log = dashboard.read("/api/jobs/" + text::url_encode(submission) + "/logs", "logs",
+                                    Json::value_t::string, "job's output");
+    return {.has_ended = has_ended(job), .text = json::text(log, "logs")};
+  }
   return {log_request(dashboard, "file", node, "submission_id", submission),
           log_request(dashboard, "stream", node, "submission_id", submission), has_ended(job)};
 }

@@ -75,6 +75,11 @@ bool NestedWorkload::serves(model::PodAccess& access, const api::Pod& server) co
   return cluster_->serves(access, server);
 }
 
+model::Proof NestedWorkload::prove(model::PodAccess& access, const api::Pod& server,
+                                   const model::ProofRequest& request) const {
+  return cluster_->prove(access, server, request);
+}
+
 model::Work NestedWorkload::running_work(model::PodAccess& access, const api::Pod& server,
                                          const model::Waiver& waiver) const {
   return cluster_->running_work(access, server, waiver);

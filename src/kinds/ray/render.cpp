@@ -120,9 +120,7 @@ Json stamp_inputs(const Spec& spec, const Group& group) {
 }
 
 model::PodTemplate group_template(const Spec& spec, const Group& group, const api::Object& resource) {
-  Json pod = bare_pod(spec, group);
-  add_start(spec, group, pod);
-  add_health(spec, group, ray_container(pod));
+  Json pod = started_pod(spec, group);
   if (!group.is_head) add_wait_for_head(spec, group, pod);
   add_node_labels(spec, group, pod);
   api::set_owner(pod, type, resource.meta);
@@ -242,16 +240,10 @@ Json bare_pod(const Spec& spec, const Group& group) {
   return pod;
 }
 
-Json trial_head(const Spec& spec) {
-  Json pod = bare_pod(spec, spec.head);
-  add_start(spec, spec.head, pod);
-  if (spec.auth.token) {
-    // KubeRay makes the Secret only once the spec is stored.
-    Json& container = ray_container(pod);
-    for (const char* name : {"RAY_AUTH_TOKEN", "RAY_ENABLE_K8S_TOKEN_AUTH"})
-      model::remove_named(container, "env", name);
-    model::add_field_env(container, "RAY_AUTH_TOKEN", "metadata.uid");
-  }
+Json started_pod(const Spec& spec, const Group& group) {
+  Json pod = bare_pod(spec, group);
+  add_start(spec, group, pod);
+  add_health(spec, group, ray_container(pod));
   return pod;
 }
 

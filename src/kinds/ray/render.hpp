@@ -20,8 +20,8 @@ void add_start_command(const Spec& spec, const Group& group, Json& container);
 void add_metrics_port(Json& container);
 void add_shared_memory(Json& pod);
 
-/// A head that nothing joins, and that only its own pod can log in to.
-Json trial_head(const Spec& spec);
+/// The bare pod with the command, the variables and the probes that we give it.
+Json started_pod(const Spec& spec, const Group& group);
 /// The ports of the head Service, by name.
 std::map<std::string, int> head_ports(const Spec& spec);
 

@@ -44,7 +44,7 @@ void deploy_to_serve(Dashboard dashboard, const model::Applications& application
     if (!application.config.is_null()) config["applications"].push_back(application.config);
   }
   dashboard.get("/api/version");  // Learns whether it wants a login.
-  dashboard.put(serve_path, config);
+  dashboard.send("PUT", serve_path, config);
 }
 
 }  // namespace sparkops::ray

@@ -17,6 +17,7 @@ class TokenSearch {
     for (const Json& entry : json::list(container_, "env") | std::views::reverse) {
       if (json::text(entry, "name") != name) continue;
       if (!entry.contains("valueFrom")) return json::text(entry, "value");
+      if (json::text(entry, "valueFrom.fieldRef.fieldPath") == "metadata.uid") return pod_.meta.uid;
       return secret(json::text(entry, "valueFrom.secretKeyRef.name"), json::text(entry, "valueFrom.secretKeyRef.key"));
     }
     for (const Json& source : json::list(container_, "envFrom") | std::views::reverse) {
@@ -70,6 +71,9 @@ std::optional<std::string> find_token(model::PodAccess& access, const api::Pod& 
   TokenSearch search(access, pod, container, key_suffix);
   if (auto token = search.variable("RAY_AUTH_TOKEN"); token && !text::trim(*token).empty()) return token;
   if (const auto path = search.variable("RAY_AUTH_TOKEN_PATH"); path && !path->empty()) return search.file(*path);
+  if (const auto flag = search.variable("RAY_ENABLE_K8S_TOKEN_AUTH");
+      flag && text::is_one_of(text::lower(*flag), {"true", "1"}))
+    return access.account_token(pod);
   if (const auto home = search.variable("HOME")) return search.file(*home + "/.ray/auth_token");
   // The image chooses the home folder: Ray's own have the first.
   auto token = search.file("/home/ray/.ray/auth_token");

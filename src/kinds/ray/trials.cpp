@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include "kinds/ray/listeners.hpp"
+#include "kinds/ray/releases.hpp"
 #include "kinds/ray/render.hpp"
+#include "kinds/ray/start_params.hpp"
+#include "kinds/ray/trial_pods.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/model/builders.hpp"
@@ -58,30 +62,40 @@ model::Trials plan_trials(const Spec& spec, const model::Snapshot& snapshot, con
                           const std::set<std::string>& changing) {
   model::Trials trials;
   const bool head_changes = changing.contains(spec.head.name);
-  if (head_changes && spec.fault_tolerance.enabled) {
-    trials.no_server_because = "a second head would share the live one's storage";
-  } else if (head_changes && spec.tls) {
-    trials.no_server_because = "its certificate is issued only for the cluster's own pods";
-  } else if (head_changes) {
-    trials.server = trial_head(spec);
-  }
+  std::string head_image = spec.head.image();
+  // Where the head stays, it is the one that the workers will join.
+  if (const api::Pod* head = active_head(snapshot); !head_changes && head != nullptr)
+    head_image = json::text(head->container(spec.head.container_name()), "image");
   for (const model::PodTemplate& pods : desired.pods) {
-    std::string image = pods.image();
-    if (const api::Pod* head = active_head(snapshot);
-        pods.role == model::Role::Server && !head_changes && head != nullptr) {
-      image = json::text(head->container(pods.container), "image");  // The head that the workers will join.
+    if (pods.role == model::Role::Server) trials.images.push_back(model::image_trial(pods, head_image, print_versions));
+    const auto group = std::ranges::find(spec.workers, pods.set, &Group::name);
+    if (group == spec.workers.end() || !changing.contains(pods.set) || pods.replicas == 0) continue;
+    trials.images.push_back(model::image_trial(pods, pods.image(), print_versions));
+    if (starts_ray_itself(spec, *group) || uses_tls(group->container()) || group->hosts > 1) {
+      trials.no_workers_because = fmt::format("group {} {}, so it cannot join a trial's head", pods.set,
+                                              group->hosts > 1 ? "has several hosts" : "has its own command or TLS");
+    } else {
+      trials.workers.push_back({pods.set, trial_worker(spec, snapshot, *group)});
     }
-    if (pods.role == model::Role::Server || (changing.contains(pods.set) && pods.replicas > 0))
-      trials.images.push_back(model::image_trial(pods, image, print_versions));
+  }
+  trials.no_server_because =
+      head_changes || !trials.workers.empty() ? why_no_trial_head(spec) : trials.no_workers_because;
+  if (trials.no_server_because.empty() && (head_changes || !trials.workers.empty())) {
+    trials.server = trial_head(spec, snapshot);
+    ray_container(trials.server)["image"] = head_image;
   }
   return trials;
 }
 
-std::optional<model::Refusal> compare_versions(const Spec& spec, const std::vector<model::ImageReport>& reports) {
+std::optional<model::Refusal> compare_versions(const Spec& spec, const model::Snapshot& snapshot,
+                                               const std::vector<model::ImageReport>& reports) {
   const auto of_head = std::ranges::find(reports, spec.head.name, &model::ImageReport::set);
   if (of_head == reports.end()) return std::nullopt;
   if (auto refusal = check_stated_version(spec, *of_head)) return refusal;
   const Versions head = versions_in(*of_head);
+  if (of_head->image == spec.head.image()) {
+    if (auto refusal = refuse_release(spec, snapshot, model::parse_version(head.ray))) return refusal;
+  }
   for (const model::ImageReport& report : reports) {
     const auto group = std::ranges::find(spec.workers, report.set, &Group::name);
     if (group == spec.workers.end()) continue;

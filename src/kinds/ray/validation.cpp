@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kinds/ray/releases.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/model/builders.hpp"
@@ -80,7 +81,7 @@ std::optional<model::Refusal> find_broken_rule(const Spec& spec, const model::Sn
   for (const Json& group : json::list(snapshot.spec(), "workerGroupSpecs"))
     add_group_rules(spec, snapshot, group, rules);
   const auto broken = std::ranges::find_if(rules, &Rule::is_broken);
-  if (broken == rules.end()) return std::nullopt;
+  if (broken == rules.end()) return refuse_release(spec, snapshot, version_in_tag(spec.head.image()));
   return model::Refusal{
       fmt::format("KubeRay does not accept {}, so a deleted pod would not come back", broken->subject), broken->remedy};
 }

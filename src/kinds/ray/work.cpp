@@ -1,6 +1,7 @@
 #include "kinds/ray/work.hpp"
 
 #include "kinds/ray/actors.hpp"
+#include "kinds/ray/proof.hpp"
 #include "kinds/ray/serve.hpp"
 #include "sparkops/model/inquiry.hpp"
 
@@ -12,7 +13,7 @@ using model::Work;
 
 void list_jobs(Dashboard& dashboard, Work& work, Time now) {
   for (const Json& job : dashboard.read("/api/jobs/", "", Json::value_t::array, "jobs")) {
-    if (has_ended(job)) continue;
+    if (has_ended(job) || is_proof(job)) continue;
     const bool is_submitted = !json::text(job, "submission_id").empty();
     const auto started = json::integer(job, "start_time");
     work.uses.push_back({.type = is_submitted ? UseType::Job : UseType::Driver,
@@ -26,12 +27,13 @@ void list_jobs(Dashboard& dashboard, Work& work, Time now) {
 }
 
 /// Returns whether Serve runs.
-bool add_actors(Dashboard& dashboard, Work& work) {
+bool add_actors(Dashboard& dashboard, const model::Waiver& waiver, Work& work) {
   const ActorListing listing = list_actors(dashboard);
   for (const Actor& actor : listing.actors) {
-    if (is_rays_own(actor.ns, actor.name, actor.class_name)) continue;
-    // Any other ends with its job, which is waited for.
-    if (actor.detached) work.items.push_back("detached actor " + actor.name);
+    if (is_rays_own(actor.ns, actor.name, actor.class_name) || is_part_of_application(actor.ns, actor.name)) continue;
+    // Any other ends with its job or its application, which is waited for.
+    if (actor.detached && !waiver.ends_actor(actor.name, actor.class_name))
+      work.items.push_back("detached actor " + actor.name);
     work.uses.push_back({.type = UseType::Actor,
                          .name = actor.name,
                          .state = actor.state,
@@ -63,7 +65,7 @@ Work running_work(Dashboard dashboard, const model::Waiver& waiver, Time now) {
   };
   const inquiry::Listing jobs{{UseType::Job, UseType::Driver}, [&](Work& found) { list_jobs(dashboard, found, now); }};
   inquiry::read_all({jobs,
-                     {{UseType::Actor}, [&](Work& found) { runs_serve = add_actors(dashboard, found); }},
+                     {{UseType::Actor}, [&](Work& found) { runs_serve = add_actors(dashboard, waiver, found); }},
                      {{UseType::Application}, list_serve}},
                     work);
   if (work.state == Work::State::None) return inquiry::last_look(jobs, std::move(work));

@@ -4,6 +4,7 @@
 
 #include "kinds/ray/actors.hpp"
 #include "kinds/ray/gcs.hpp"
+#include "kinds/ray/proof.hpp"
 #include "kinds/ray/serve.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/error.hpp"
@@ -20,10 +21,6 @@ constexpr double smallest_share = 0.0001;  // Of a resource.
 
 bool is_head_node(const gcs::Node& node) {
   return node.total.contains("node:__internal_head__");
-}
-
-bool is_replica(const gcs::Actor& actor) {
-  return actor.ns == "serve" && actor.name.starts_with("SERVE_REPLICA::");
 }
 
 /// Null for a pod that is no node. An address recurs, and is shared on the host's network, so a name comes first.
@@ -45,7 +42,8 @@ const gcs::Node* node_of(const api::Pod& pod, const std::vector<gcs::Node>& node
 
 class Weigher {
  public:
-  Weigher(Dashboard& head, const std::vector<api::Pod>& workers) : head_(head), nodes_(gcs::nodes(head)) {
+  Weigher(Dashboard& head, const std::vector<api::Pod>& workers, const model::Waiver& waiver)
+      : head_(head), waiver_(waiver), nodes_(gcs::nodes(head)) {
     for (const api::Pod& pod : workers) {
       const gcs::Node* node = node_of(pod, nodes_);
       if (node == nullptr) {
@@ -55,6 +53,7 @@ class Weigher {
       load_.nodes.push_back(
           {pod.meta.name, node->id, node->status == Status::Draining ? Intake::Closed : Intake::Open});
       leaving_[node->id] = node;
+      pods_[node->id] = &pod;
     }
   }
 
@@ -80,19 +79,21 @@ class Weigher {
       const bool is_here =
           is_leaving(json::text(job, "driver_node_id")) ||
           std::ranges::any_of(leaving_, [&](const auto& entry) { return !ip.empty() && entry.second->ip == ip; });
-      if (!is_here || has_ended(job)) continue;
+      if (!is_here || has_ended(job) || is_proof(job)) continue;
       const std::string id = json::text(job, "submission_id");
       load_.lost.push_back("the driver of Ray job " + (id.empty() ? json::text(job, "job_id") : id));
     }
   }
 
+  /// max_restarts is no consent: an actor that starts again has lost its state, and the calls that it had in hand.
   void add_actors() {
     for (const gcs::Actor& actor : actors_) {
-      if (is_rays_own(actor.ns, actor.name, actor.class_name)) continue;
+      if (is_rays_own(actor.ns, actor.name, actor.class_name) || is_replica(actor.ns, actor.name) ||
+          waiver_.ends_actor(actor.name, actor.class_name))
+        continue;
       const std::string name = actor.name.empty() ? actor.class_name + " " + crypto::hex(actor.id) : actor.name;
-      if (leaving_.contains(actor.node) && !actor.restarts) {
-        load_.lost.push_back(
-            fmt::format("{}actor {}, which has no restarts left", actor.owners_node.empty() ? "detached " : "", name));
+      if (leaving_.contains(actor.node)) {
+        load_.lost.push_back(fmt::format("{}actor {}", actor.owners_node.empty() ? "detached " : "", name));
       } else if (leaving_.contains(actor.owners_node)) {
         load_.lost.push_back(fmt::format("actor {}, whose owner is there", name));
       }
@@ -118,33 +119,63 @@ class Weigher {
            });
   }
 
+  /// Where a deployment's replicas are.
+  struct Placement {
+    std::vector<const gcs::Actor*> leaving;  // In any state: one that Serve is moving or stopping still has requests.
+    std::vector<const gcs::Actor*> running;  // Of those.
+    bool has_sibling = false;                // One serves on a node that stays.
+  };
+
   /// Serve takes 10 s to notice a death, so a replica is healthy only if the GCS agrees.
-  void add_deployment(const std::string& name, const Json& deployment) {
-    std::vector<const gcs::Actor*> here;
+  [[nodiscard]] Placement placement_of(const Json& deployment) const {
+    Placement placement;
     for (const Json& replica : json::list(deployment, "replicas")) {
       const auto actor = std::ranges::find(actors_, json::text(replica, "actor_name"), &gcs::Actor::name);
-      if (actor == actors_.end() || json::text(replica, "state") != "RUNNING") continue;
-      if (open_node(actor->node) != nullptr) return;
-      if (leaving_.contains(actor->node)) here.push_back(&*actor);
+      const std::string state = json::text(replica, "state");
+      if (actor == actors_.end() || state == "STARTING") continue;
+      if (state == "RUNNING" && open_node(actor->node) != nullptr) placement.has_sibling = true;
+      if (leaving_.contains(actor->node)) placement.leaving.push_back(&*actor);
+      if (leaving_.contains(actor->node) && state == "RUNNING") placement.running.push_back(&*actor);
     }
-    if (here.empty()) return;
-    // Serve puts the replica of a worker that has gone wherever there is room, which may be the next to go.
-    if (here.size() == 1 || std::ssize(here) < json::integer(deployment, "target_num_replicas")) {
+    return placement;
+  }
+
+  void add_deployment(const std::string& name, const Json& deployment, bool serve_migrates) {
+    const auto [leaving, running, has_sibling] = placement_of(deployment);
+    if (leaving.empty()) return;
+    const auto is_idle = [&](const gcs::Actor* one) { return !gcs::is_busy(head_, *pods_.at(one->node), *one); };
+    const bool fits = fits_elsewhere(*leaving.front());
+    if (serve_migrates && (fits || (running.empty() && !has_sibling))) {
+      load_.ending.push_back(name + ", which Serve moves to another node");
+    } else if (has_sibling) {
+      if (!std::ranges::all_of(leaving, is_idle)) load_.ending.push_back("requests to " + name);
+    } else if (!serve_migrates &&
+               (running.size() <= 1 || std::ssize(running) < json::integer(deployment, "target_num_replicas"))) {
+      // Serve puts the replica of a worker that has gone wherever there is room, which may be the next to go.
       load_.lost.push_back(name + ", which has no healthy replica elsewhere");
-    } else if (fits_elsewhere(*here.front())) {
-      load_.moves.push_back({here.front()->id, "a replica of " + name});
-    } else {
+    } else if (!fits) {
       load_.crowded.push_back(name + ", for which no other node has room (--max-surge adds one)");
+    } else if (is_idle(running.front())) {
+      load_.moves.push_back({running.front()->id, "a replica of " + name});
+    } else {
+      load_.ending.push_back("requests to " + name);
     }
   }
 
   void add_replicas() {
-    if (std::ranges::none_of(actors_, [&](const auto& one) { return is_replica(one) && leaving_.contains(one.node); }))
-      return;
+    const auto is_leaving_replica = [&](const gcs::Actor& one) {
+      return is_replica(one.ns, one.name) && leaving_.contains(one.node);
+    };
+    if (std::ranges::none_of(actors_, is_leaving_replica)) return;
     const Json serve = read_serve(head_);
+    // From then on Serve sees a node drain, and starts a successor before it stops a replica there.
+    const bool serve_migrates = head_.release() >= std::array{2, 60, 1};
     for (const auto& [application, details] : json::fields(serve, "applications")) {
-      for (const auto& [name, deployment] : json::fields(details, "deployments"))
-        add_deployment(fmt::format("deployment {} of Serve application {}", name, application), deployment);
+      for (const auto& [name, deployment] : json::fields(details, "deployments")) {
+        if (!waiver_.ends_actor(name, name))
+          add_deployment(fmt::format("deployment {} of Serve application {}", name, application), deployment,
+                         serve_migrates);
+      }
     }
   }
 
@@ -157,25 +188,37 @@ class Weigher {
   }
 
   /// Tasks are reported late, or not at all. What they hold is not.
-  [[nodiscard]] bool holds_more_than_its_actors(const gcs::Node& node) const {
-    // A placement group holds its bundle with or without work.
-    if (std::ranges::any_of(node.total, [](const auto& entry) { return entry.first.starts_with("bundle_group_"); }))
-      return false;
-    return held_by_tasks(node, "CPU") + held_by_tasks(node, "GPU") > smallest_share / 2;
+  [[nodiscard]] bool has_unlisted_tasks(const gcs::Node& node) const {
+    if (node.has_busy_workers && std::ranges::count(actors_, node.id, &gcs::Actor::node) == 0) return true;
+    double held = held_by_tasks(node, "CPU") + held_by_tasks(node, "GPU");
+    // A placement group holds its bundles with or without work, and lends them out as "CPU_group_ID".
+    for (const auto& [resource, amount] : node.total) {
+      if (text::starts_with_any(resource, {"CPU_group_", "GPU_group_"}) && std::ranges::count(resource, '_') == 2)
+        held += held_by_tasks(node, resource) - amount;
+    }
+    return held > smallest_share / 2;
   }
 
   void add_tasks() {
+    constexpr int longest_list = 10'000;
     const Json answer =
-        head_.read("/api/v0/tasks?limit=10000&filter_keys=state&filter_predicates=%3D&filter_values=RUNNING",
+        head_.read(fmt::format("/api/v0/tasks?limit={}&filter_keys=state&filter_predicates=%3D&filter_values=RUNNING",
+                               longest_list),
                    "data.result.result", Json::value_t::array, "tasks");
+    const Json& listing = json::at(answer, "data.result");
     std::set<std::string> names;
-    for (const Json& task : json::list(answer, "data.result.result")) {
-      if (json::text(task, "type") == "NORMAL_TASK" && is_leaving(json::text(task, "node_id")))
+    for (const Json& task : json::list(listing, "result")) {
+      const bool is_of_node = text::is_one_of(json::text(task, "type"), {"NORMAL_TASK", "ACTOR_CREATION_TASK"});
+      if (is_of_node && is_leaving(json::text(task, "node_id")))
         names.insert(fmt::format("task {} of job {}", json::text(task, "name"), json::text(task, "job_id")));
     }
-    if (names.empty() &&
-        std::ranges::any_of(leaving_, [&](const auto& entry) { return holds_more_than_its_actors(*entry.second); }))
-      names.insert("tasks that Ray does not list");
+    // A query that fails gives an empty list and a warning.
+    const bool is_whole =
+        json::integer(listing, "num_after_truncation") < longest_list && json::list(listing, "warnings").empty();
+    const auto may_have_more = [&](const auto& entry) {
+      return has_unlisted_tasks(*entry.second) || (!is_whole && entry.second->status != Status::Idle);
+    };
+    if (names.empty() && std::ranges::any_of(leaving_, may_have_more)) names.insert("tasks that Ray does not list");
     load_.ending.insert(load_.ending.end(), names.begin(), names.end());
   }
 
@@ -185,16 +228,18 @@ class Weigher {
   }
 
   Dashboard& head_;
+  const model::Waiver& waiver_;
   std::vector<gcs::Node> nodes_;
   std::map<std::string, const gcs::Node*> leaving_;  // By id.
+  std::map<std::string, const api::Pod*> pods_;      // Theirs.
   std::vector<gcs::Actor> actors_;
   model::WorkerLoad load_;
 };
 
 }  // namespace
 
-model::WorkerLoad load_on(Dashboard head, const std::vector<api::Pod>& workers) {
-  return Weigher(head, workers).weigh();
+model::WorkerLoad load_on(Dashboard head, const std::vector<api::Pod>& workers, const model::Waiver& waiver) {
+  return Weigher(head, workers, waiver).weigh();
 }
 
 }  // namespace sparkops::ray

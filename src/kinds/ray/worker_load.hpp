@@ -5,6 +5,6 @@
 namespace sparkops::ray {
 
 /// What the cluster would lose with these workers. Throws Error where that cannot be told.
-model::WorkerLoad load_on(Dashboard head, const std::vector<api::Pod>& workers);
+model::WorkerLoad load_on(Dashboard head, const std::vector<api::Pod>& workers, const model::Waiver& waiver);
 
 }  // namespace sparkops::ray

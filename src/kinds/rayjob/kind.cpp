@@ -166,6 +166,7 @@ class JobKind final : public model::Kind {
   model::KindInfo info_{.type = ray::job_type,
                         .is_opt_in = true,
                         .operator_name = "KubeRay",
+                        .is_queued_whole = true,
                         .children = {ray::type},
                         .endpoints = {model::EndpointName::Dashboard}};
 };

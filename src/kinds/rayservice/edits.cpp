@@ -14,13 +14,19 @@ void drop_placement(Json& group) {
   json::erase(group, "template.spec.schedulingGates");
 }
 
-Json hashed_part(Json spec, std::size_t most_groups) {
+/// Before 1.6, a new toleration or gate makes a new cluster. A release that is unknown is taken for such a one.
+bool hashes_placement(const api::Object* cluster) {
+  const std::string release = cluster != nullptr ? cluster->meta.annotation("ray.io/kuberay-version") : "";
+  return !release.starts_with('v') || model::parse_version(release.substr(1)) < std::array{1, 6, 0};
+}
+
+Json hashed_part(Json spec, std::size_t most_groups, const api::Object* cluster) {
   for (const char* key : {"suspend", "upgradeStrategy"}) json::erase(spec, key);
-  drop_placement(json::place(spec, "headGroupSpec"));
+  if (!hashes_placement(cluster)) drop_placement(json::place(spec, "headGroupSpec"));
   Json::array_t groups = json::list(spec, "workerGroupSpecs");
   groups.resize(std::min(groups.size(), most_groups));
   for (Json& group : groups) {
-    drop_placement(group);
+    if (!hashes_placement(cluster)) drop_placement(group);
     for (const char* key : {"replicas", "minReplicas", "maxReplicas", "scaleStrategy"}) json::erase(group, key);
   }
   spec["workerGroupSpecs"] = std::move(groups);
@@ -38,16 +44,16 @@ void accept_additions(const Json& live_group, Json& group) {
 
 }  // namespace
 
-ClusterEdit::ClusterEdit(const Json& before, const Json& after) {
+ClusterEdit::ClusterEdit(const Json& before, const Json& after, const api::Object* cluster) {
   constexpr std::size_t all = std::numeric_limits<std::size_t>::max();
-  const Json old_part = hashed_part(before, all);
-  noticed = model::edits_between(old_part, hashed_part(after, all), cluster_path);
+  const Json old_part = hashed_part(before, all, cluster);
+  noticed = model::edits_between(old_part, hashed_part(after, all, cluster), cluster_path);
   ignored = model::edits_between(before, after, cluster_path);
   std::erase_if(ignored, [&](const model::Change& change) {
     return std::ranges::count(noticed, change.field, &model::Change::field) > 0;
   });
   if (noticed.empty()) return;
-  const Json old_groups_now = hashed_part(after, json::list(before, "workerGroupSpecs").size());
+  const Json old_groups_now = hashed_part(after, json::list(before, "workerGroupSpecs").size(), cluster);
   effect = model::edits_between(old_part, old_groups_now, cluster_path).empty() ? Effect::InPlace : Effect::Switch;
 }
 
@@ -69,7 +75,7 @@ std::string effect_of(const std::string& field, const ClusterEdit& edit, bool ma
   }
   if (switches) return "it arrives with the new cluster";
   if (edit.effect == Effect::InPlace && !is_of_service)
-    return "it arrives with the update in place, which restarts no pod";
+    return "it arrives with the update in place, which restarts no pod, and deletes any surplus worker";
   return "KubeRay does nothing, until it next makes a cluster";
 }
 
@@ -83,7 +89,7 @@ std::vector<model::Change> ignored_by(const api::Object& cluster, const Json& wa
     accept_additions(live_groups[index], fair["workerGroupSpecs"][index]);
 
   const bool autoscales = json::boolean(live, "enableInTreeAutoscaling").value_or(false);
-  std::vector<model::Change> changes = ClusterEdit(live, fair).ignored;
+  std::vector<model::Change> changes = ClusterEdit(live, fair, &cluster).ignored;
   std::erase_if(changes, [&](const model::Change& change) {
     return model::is_within(change.field, cluster_path + ".suspend") ||
            text::contains(change.field, ".scaleStrategy") || (autoscales && change.field.ends_with(".replicas"));

@@ -11,7 +11,8 @@ struct ClusterEdit {
   enum class Effect { Nothing, InPlace, Switch };
 
   ClusterEdit() = default;
-  ClusterEdit(const Json& before, const Json& after);
+  /// `cluster` is the live one, whose annotation tells the release of KubeRay. It may be null.
+  ClusterEdit(const Json& before, const Json& after, const api::Object* cluster);
 
   Effect effect = Effect::Nothing;
   std::vector<model::Change> noticed;

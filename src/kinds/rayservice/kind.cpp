@@ -7,6 +7,8 @@
 #include "sparkops/kinds/ray/nested.hpp"
 #include "sparkops/kinds/rayservice.hpp"
 #include "sparkops/model/builders.hpp"
+#include "sparkops/model/image.hpp"
+#include "sparkops/model/queue.hpp"
 
 namespace sparkops::rayservice {
 namespace {
@@ -36,12 +38,15 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
                        serving_cluster(status)),
         spec_(decode_spec(snapshot.spec())),
         status_(std::move(status)) {
+    is_queued_ = snapshot.resource.meta.labels.contains(model::kueue::queue_label) &&
+                 json::boolean(cluster_spec(snapshot.spec()), "suspend").value_or(false);
     if (!snapshot.stored || snapshot.pending_spec.is_null()) return;
     const Json& stored = json::member(snapshot.stored->body, "spec");
-    edit_ = {cluster_spec(stored), cluster_spec(snapshot.spec())};
+    edit_ = {cluster_spec(stored), cluster_spec(snapshot.spec()), snapshot.child(ray::type, serving_cluster(status_))};
+    is_requeued_ = ray::is_requeued_for(snapshot.resource, cluster_spec(stored), cluster_spec(snapshot.spec()));
     const bool starts_to_switch =
         json::text(stored, "upgradeStrategy.type") != spec_.strategy && is_behind(status_.active);
-    replaces_cluster_ = (spec_.may_switch() && (edit_.effect == Effect::Switch || starts_to_switch)) ||
+    replaces_cluster_ = is_requeued_ || (spec_.may_switch() && (edit_.effect == Effect::Switch || starts_to_switch)) ||
                         spec_.suspended != json::boolean(stored, "suspend").value_or(false);
   }
 
@@ -62,23 +67,25 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
   [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override {
     model::Assessment assessment{
         .sets = pod_sets(desired),
-        .activity = spec_.suspended ? model::Activity::Suspended : model::Activity::Runs,
+        .activity = spec_.suspended || is_queued_ ? model::Activity::Suspended : model::Activity::Runs,
         .cannot_replace_any = obstacle(),
         .restart_warnings =
             {"both clusters need room until the switch. The old one is deleted soon after it, with any job or "
              "actor on it, and any application that is not in serveConfigV2"},
         .objection = objection()};
+    if (is_requeued_) assessment.restart_warnings = {ray::requeue_warning(snapshot().resource)};
+    if (edit_.effect == Effect::InPlace && !replaces_cluster_) mark_surplus_workers(assessment);
     Progress progress = progress_of(spec_, status_, snapshot());
     if (progress.awaited.empty()) progress.awaited = awaited_workers(desired, assessment.sets);
-    if (!snapshot().pending_spec.is_null()) progress = {};
+    if (!snapshot().pending_spec.is_null() || is_queued_) progress = {};
     assessment.delegation = {
         .renews = replaces_cluster_ || edit_.effect == Effect::InPlace || !snapshot().stored,
-        .overlaps = !spec_.suspended,
+        .overlaps = !spec_.suspended && !is_requeued_,
         .effect_of = [this](const std::string& field) { return effect_of(field, edit_, spec_.may_switch()); },
         .awaited = progress.awaited,
         .setback = progress.setback,
         .read_warning = read_warning};
-    add_ignored_edits(assessment);
+    add_ignored_edits(desired, assessment);
     add_details("active", status_.active, assessment.details);
     add_details("pending", status_.pending, assessment.details);
     return assessment;
@@ -100,9 +107,10 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
 
   /// A new cluster gets the applications of the config, so those are no reason to wait.
   [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server,
-                                         const model::Waiver& /*waiver*/) const override {
+                                         const model::Waiver& waiver) const override {
     const Json& stored = json::member(snapshot().stored.value().body, "spec");
-    model::Work work = NestedWorkload::running_work(access, server, {.applications = decode_spec(stored).applications});
+    model::Work work = NestedWorkload::running_work(
+        access, server, {.applications = decode_spec(stored).applications, .actors = waiver.actors});
     for (const auto& [name, application] : status_.active.applications) {
       if (std::ranges::count(work.uses, name, &model::Use::name) == 0)
         work.uses.push_back({.type = model::UseType::Application,
@@ -165,6 +173,40 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     return sets;
   }
 
+  /// An update in place overwrites the live cluster's scale too, and KubeRay deletes any of a group's workers to meet
+  /// it.
+  void mark_surplus_workers(model::Assessment& assessment) const {
+    const model::Desired by_spec = NestedWorkload::render();
+    std::set<std::string> shrinking;
+    for (std::size_t index = 1; index < by_spec.pods.size(); ++index) {
+      const model::PodTemplate& group = by_spec.pods[index];
+      const auto live = std::ranges::count_if(assessment.sets[index].members,
+                                              [](const model::Member& worker) { return worker.pod->active(); });
+      if (live > std::int64_t{group.replicas} * group.hosts) shrinking.insert(group.set);
+    }
+    model::mark_old(assessment.sets, "KubeRay may delete it, as the update in place lowers its group's replicas",
+                    [&](const api::Pod& pod) { return shrinking.contains(set_of(by_spec, pod)); });
+    assessment.restart_warnings = {"KubeRay deletes the surplus workers, whatever they run"};
+  }
+
+  /// A new release of KubeRay copies the spec into the running cluster, and restarts nothing.
+  static std::vector<model::Change> images_behind(const model::Desired& desired,
+                                                  const std::vector<model::PodSet>& sets) {
+    std::vector<model::Change> changes;
+    for (std::size_t index = 0; index < desired.pods.size(); ++index) {
+      const model::PodTemplate& wanted = desired.pods[index];
+      for (const model::Member& member : sets[index].members) {
+        const std::string image = json::text(member.pod->container(wanted.container), "image");
+        if (!member.pod->active() || image.empty() ||
+            model::match_image(wanted.image(), image) <= model::ImageMatch::Mirrored)
+          continue;
+        changes.push_back(model::change("the image of " + wanted.set, image, wanted.image()));
+        break;
+      }
+    }
+    return changes;
+  }
+
   [[nodiscard]] std::string awaited_workers(const model::Desired& desired,
                                             const std::vector<model::PodSet>& sets) const {
     if (snapshot().child(ray::type, status_.active.name) == nullptr) return {};  // Its scale is unknown.
@@ -190,10 +232,11 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
   [[nodiscard]] bool is_behind_wanted() const {
     const api::Object* live = snapshot().child(ray::type, serving_cluster(status_));
     return live == nullptr ||
-           ClusterEdit(json::member(live->body, "spec"), cluster_spec(snapshot().spec())).effect == Effect::Switch;
+           ClusterEdit(json::member(live->body, "spec"), cluster_spec(snapshot().spec()), live).effect ==
+               Effect::Switch;
   }
 
-  void add_ignored_edits(model::Assessment& assessment) const {
+  void add_ignored_edits(const model::Desired& desired, model::Assessment& assessment) const {
     const std::string remedy = fmt::format("`{}` makes one", snapshot().resource.ref().command("rollout restart"));
     if (!snapshot().pending_spec.is_null()) {
       if (edit_.effect == Effect::Nothing && !replaces_cluster_ && !edit_.ignored.empty())
@@ -212,6 +255,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     std::vector<model::Change> changes =
         is_unfollowed || !status_.is_current ? lacked_by(live, snapshot()) : std::vector<model::Change>();
     if (changes.empty()) changes = ignored_by(*live, cluster_spec(snapshot().spec()));
+    if (changes.empty() && status_.is_current) changes = images_behind(desired, assessment.sets);
     if (changes.empty()) return;
     model::Step& step = assessment.steps.emplace_back(
         model::patch_step(live->ref(), live->meta.uid, {}, {}, "KubeRay has not applied " + model::fields_of(changes)));
@@ -224,6 +268,8 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
   Status status_;
   ClusterEdit edit_;  // From the stored spec to the pending one.
   bool replaces_cluster_ = false;
+  bool is_requeued_ = false;  // By Kueue, for the pending spec.
+  bool is_queued_ = false;
 };
 
 class ServiceKind final : public model::Kind {
@@ -264,8 +310,8 @@ class ServiceKind final : public model::Kind {
   model::KindInfo info_{.type = ray::service_type,
                         .is_opt_in = true,
                         .operator_name = "KubeRay",
-
                         .own_label_prefixes = ray::kind().info().own_label_prefixes,
+                        .is_queued_whole = true,
                         .children = {ray::type},
                         .endpoints = ray::kind().info().endpoints};
 };

@@ -31,7 +31,7 @@ Progress of_applications(const Spec& spec, const ClusterStatus& cluster) {
     progress.setback = {application.status == "UNHEALTHY" ? Kind::Passing : Kind::Final,
                         fmt::format("the application {} is {} on {}: {}", name, application.status, cluster.name,
                                     gist_of(application.message)),
-                        "Correct serveConfigV2, or the image."};
+                        "Correct serveConfigV2, or the image.", true};
   }
   if (!awaited.empty())
     progress.awaited = fmt::format("{} to run on {}", text::join({awaited.begin(), awaited.end()}), cluster.name);
@@ -58,7 +58,8 @@ Progress of_unfollowed_edit(const Spec& spec, const Status& status, const model:
 std::vector<model::Change> lacked_by(const api::Object* cluster, const model::Snapshot& snapshot) {
   if (cluster == nullptr || snapshot.resource.meta.spec_written() < cluster->meta.created) return {};
   std::vector<model::Change> changes =
-      ClusterEdit(json::member(cluster->body, "spec"), json::member(snapshot.spec(), "rayClusterConfig")).noticed;
+      ClusterEdit(json::member(cluster->body, "spec"), json::member(snapshot.spec(), "rayClusterConfig"), cluster)
+          .noticed;
   std::erase_if(changes, [](const model::Change& change) { return !change.after; });  // A webhook may have added it.
   return changes;
 }
@@ -69,7 +70,7 @@ std::optional<model::Setback> read_warning(const std::string& reason, const std:
   const std::string cause = text::shortened(error == std::string::npos ? message : message.substr(error + 5), 600);
   // Its first calls to a new head usually time out.
   if (!text::contains(message, "fail: 400")) return model::Setback{Kind::Passing, cause};
-  return model::Setback{Kind::Final, "Serve turns the config down: " + cause, "Correct serveConfigV2."};
+  return model::Setback{Kind::Final, "Serve turns the config down: " + cause, "Correct serveConfigV2.", true};
 }
 
 Progress progress_of(const Spec& spec, const Status& status, const model::Snapshot& snapshot) {

@@ -57,8 +57,12 @@ Status decode_status(const api::Object& resource) {
                 .updated = parse_time(json::text(given, "lastUpdateTime")).value_or(Time())};
   for (const Json& condition : json::list(given, "conditions")) {
     if (json::text(condition, "type") == "Suspended") status.is_suspended = json::text(condition, "status") == "True";
+    // That reason stays until the service first serves. A spec that fails validation is never marked as observed.
+    const bool is_invalid =
+        json::text(condition, "reason") == "ValidationFailed" && !status.is_current &&
+        json::integer(condition, "observedGeneration").value_or(resource.meta.generation) == resource.meta.generation;
     if (json::text(condition, "type") == "Ready" &&
-        text::is_one_of(json::text(condition, "reason"), {"ValidationFailed", "InitializingTimeout"}))
+        (is_invalid || json::text(condition, "reason") == "InitializingTimeout"))
       status.objection = json::text(condition, "message");
   }
   return status;

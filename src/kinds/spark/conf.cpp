@@ -57,24 +57,39 @@ int history_port(const Conf& conf) {
   return number(conf, "spark.history.ui.port", 18'080);
 }
 
+std::string tls_key(const Conf& conf, const std::string& server, const std::string& name) {
+  const std::string own = "spark.ssl." + server + "." + name;
+  return conf.contains(own) ? own : "spark.ssl." + name;
+}
+
+model::Port pages_port(const Conf& conf, const std::string& server) {
+  constexpr int offset_of_tls_port = 400;
+  const int plain = server == "ui" ? ui_port(conf) : history_port(conf);
+  if (!is_on(conf, tls_key(conf, server, "enabled"))) return plain;
+  return {number(conf, tls_key(conf, server, "port"), plain + offset_of_tls_port), true};
+}
+
+bool has_executors(const Conf& conf) {
+  return setting(conf, "spark.master", "k8s:").starts_with("k8s:");
+}
+
 int wanted_executors(const Conf& conf) {
-  if (!setting(conf, "spark.master", "k8s:").starts_with("k8s:")) return 0;
+  if (!has_executors(conf)) return 0;
   return is_on(conf, "spark.dynamicAllocation.enabled") ? number(conf, "spark.dynamicAllocation.minExecutors", 0)
                                                         : number(conf, "spark.executor.instances", 2);
 }
 
-// The event log stays on, since a folder that is missing stops a driver. In local mode, the log is named by an id of
-// its own: "local-" and the time.
-Conf for_trial(Conf conf) {
-  std::erase_if(conf, [](const auto& entry) {
-    return text::starts_with_any(entry.first,
-                                 {"spark.executor.resource.", "spark.task.", "spark.dynamicAllocation."}) ||
-           text::is_one_of(entry.first,
-                           {"spark.kubernetes.driver.pod.name", "spark.kubernetes.executor.podTemplateFile",
-                            "spark.driver.host", "spark.app.id", "spark.eventLog.overwrite"});
+bool may_share_derby(const Conf& conf, const Json& pod) {
+  const bool is_remote = std::ranges::any_of(conf, [](const auto& entry) {
+    return (entry.first.ends_with("hive.metastore.uris") && !entry.second.empty()) ||
+           (entry.first.ends_with("javax.jdo.option.ConnectionURL") &&
+            (!entry.second.starts_with("jdbc:derby:") ||
+             text::starts_with_any(entry.second, {"jdbc:derby://", "jdbc:derby:memory:"})));
   });
-  conf["spark.master"] = "local[1]";
-  return conf;
+  const bool has_shared_volume = std::ranges::any_of(json::list(pod, "spec.volumes"), [](const Json& volume) {
+    return volume.contains("persistentVolumeClaim") || volume.contains("nfs") || volume.contains("hostPath");
+  });
+  return setting(conf, "spark.sql.catalogImplementation") == "hive" && !is_remote && has_shared_volume;
 }
 
 }  // namespace sparkops::spark

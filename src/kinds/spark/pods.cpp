@@ -149,14 +149,4 @@ void refuse_group(const std::string& group) {
     throw Error(Fault::Usage, "", "--group names a Ray worker group; a Spark driver and its executors roll together");
 }
 
-std::vector<model::ImageTrial> image_trials(const model::Desired& desired) {
-  std::vector<model::ImageTrial> trials;
-  for (const model::PodTemplate& pods : desired.pods) {
-    if (pods.image().empty()) continue;
-    trials.push_back(model::image_trial(
-        pods, pods.image(), {"sh", "-c", R"(exec "${SPARK_HOME:-/opt/spark}/bin/spark-submit" --version)"}));
-  }
-  return trials;
-}
-
 }  // namespace sparkops::spark

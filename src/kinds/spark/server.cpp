@@ -20,20 +20,15 @@ model::Login token_login(const Conf& conf, const Json& container) {
                        : model::Login{.method = model::LoginMethod::Token};
 }
 
-/// Spark's TLS settings for one server, each of which falls back to the general one.
 void describe_tls(const Conf& conf, const std::string& server, model::Endpoint& ui) {
-  constexpr int offset_of_tls_port = 400;
-  const auto key_for = [&](const std::string& name) {
-    const std::string own = fmt::format("spark.ssl.{}.{}", server, name);
-    return conf.contains(own) ? own : "spark.ssl." + name;
-  };
-  const std::string enabled = key_for("enabled");
-  if (!is_on(conf, enabled)) return;
-  ui.tls_port = number(conf, key_for("port"), ui.port + offset_of_tls_port);
+  const model::Port pages = pages_port(conf, server);
+  if (!pages.tls) return;
+  const std::string enabled = tls_key(conf, server, "enabled");
+  ui.tls_port = pages.number;
   ui.listeners[ui.port].unreachable = {fmt::format("{} makes port {} only redirect", enabled, ui.port),
                                        fmt::format("Add --port {}.", *ui.tls_port)};
   ui.listeners[*ui.tls_port] = {.tls_setting = enabled};
-  if (const std::string mutual = key_for("needClientAuth"); is_on(conf, mutual))
+  if (const std::string mutual = tls_key(conf, server, "needClientAuth"); is_on(conf, mutual))
     ui.listeners[*ui.tls_port].unreachable = {mutual + " makes it ask for a certificate, which no route has"};
 }
 
@@ -51,6 +46,13 @@ model::Login connect_login(const Conf& conf, const Json& pod_spec, const std::st
     return model::find_login_sidecar(pod_spec, container, connect_port(conf));
   login.generated = login.secret == token_secret_name(resource);
   return login;
+}
+
+std::string connect_token(model::PodAccess& access, const api::Pod& server, const Json& container, const Conf& conf) {
+  if (const model::Login login = token_login(conf, container); !login.secret.empty())
+    return access.secret(server.meta.ns, login.secret, login.key).value_or("");
+  return setting(conf, "spark.connect.authenticate.token",
+                 json::text(json::named(json::member(container, "env"), token_variable), "value"));
 }
 
 model::Endpoint connect_endpoint(const Conf& conf, const std::string& resource, const std::string& spark_version) {

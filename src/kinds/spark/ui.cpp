@@ -118,8 +118,8 @@ bool is_missing_tab(const model::PodReply& reply) {
 
 class Ui {
  public:
-  Ui(model::PodAccess& access, const api::Pod& driver, const Conf& conf, Front front)
-      : access_(access), driver_(driver), conf_(conf), front_(front) {}
+  Ui(model::PodAccess& access, const api::Pod& driver, const Json& container, const Conf& conf, Front front)
+      : access_(access), driver_(driver), container_(container), conf_(conf), front_(front) {}
 
   void list_jobs(Work& work, Time now) {
     const model::PodReply reply = get("/api/v1/applications");
@@ -172,6 +172,8 @@ class Ui {
     };
     const std::int64_t open = add_statements(reply.body, awaits_results, *count, work);
     if (open > 0) work.items.push_back(text::count(static_cast<std::size_t>(open), noun));
+    if (open == 0 && is_connect && may_have_forgotten(reply.body) && may_be_sending())
+      work.items.emplace_back("a Connect result that may be on its way to a client");
     if (std::ranges::count(work.uses, UseType::Statement, &model::Use::type) < open)
       work.unlisted.push_back({UseType::Statement, "the Spark UI lists only some"});
   }
@@ -182,12 +184,20 @@ class Ui {
     const bool is_connect = front_ == Front::Connect;
     const char* host = is_connect ? "spark.connect.grpc.binding.address" : "spark.hive.server2.thrift.bind.host";
     return !model::is_loopback(setting(conf_, host)) &&
-           inquiry::refuses(access_, driver_, is_connect ? connect_port(conf_) : thrift_port(conf_));
+           inquiry::is_yet_to_listen(access_, driver_, container_,
+                                     is_connect ? connect_port(conf_) : thrift_port(conf_));
   }
 
   [[nodiscard]] bool refused() const { return refused_; }
 
  private:
+  /// Past its limit Connect drops the tenth of its rows that finished first, though a client may still fetch one.
+  [[nodiscard]] bool may_have_forgotten(std::string_view page) const {
+    constexpr int page_size = 1000;
+    const int kept = std::min(number(conf_, "spark.sql.connect.ui.retainedStatements", 200), page_size);
+    return std::ssize(read_table(page, "sqlstat")) >= kept - std::max(kept / 10, 1);
+  }
+
   /// Connect has a thread for each result that is on its way to a client.
   bool may_be_sending() {
     const Json applications = json::parse_or_null(get("/api/v1/applications").body);
@@ -200,8 +210,10 @@ class Ui {
   }
 
   model::PodReply get(const std::string& path) {
-    model::PodReply reply = access_.list(driver_, ui_port(conf_), path);
+    if (silence_) return *silence_;
+    model::PodReply reply = access_.list(driver_, pages_port(conf_), path);
     refused_ = reply.outcome == Outcome::Closed;
+    if (reply.outcome == Outcome::Blocked) silence_ = reply;
     return reply;
   }
 
@@ -212,14 +224,16 @@ class Ui {
   }
 
   [[noreturn]] void fail(std::string_view listing, const model::PodReply& reply) const {
-    inquiry::unreadable(fmt::format("the Spark UI on port {}", ui_port(conf_)), listing, reply);
+    inquiry::unreadable(fmt::format("the Spark UI on port {}", pages_port(conf_).number), listing, reply);
   }
 
   model::PodAccess& access_;
   const api::Pod& driver_;
+  const Json& container_;
   const Conf& conf_;
   Front front_;
   bool refused_ = false;
+  std::optional<model::PodReply> silence_;  // It is not waited for twice in one look.
 };
 
 }  // namespace
@@ -236,20 +250,20 @@ bool thrift_serves(model::PodAccess& access, const api::Pod& driver, const Json&
   if (outcome == Outcome::Closed) return false;
   if (outcome == Outcome::Blocked) return inquiry::vouched_for(access, driver, container, started);
   // Thrift has no answer to a GET that we could know it by. Its tab is added once it listens.
-  const model::PodReply tab = access.check(driver, ui_port(conf), thrift_page);
+  const model::PodReply tab = access.check(driver, pages_port(conf), thrift_page);
   return (inquiry::is_ok(tab) && text::contains(tab.body, sessions_heading)) ||
          text::contains(access.logs(driver, json::text(container, "name")), started);
 }
 
 bool ui_serves(model::PodAccess& access, const api::Pod& driver, const Conf& conf) {
   if (conf.contains("spark.ui.enabled") && !is_on(conf, "spark.ui.enabled")) return driver.ready;
-  const model::PodReply reply = access.check(driver, ui_port(conf), "/api/v1/version");
+  const model::PodReply reply = access.check(driver, pages_port(conf), "/api/v1/version");
   return reply.outcome == Outcome::Blocked ? driver.ready : reply.outcome == Outcome::Answered && reply.status < 500;
 }
 
 bool history_serves(model::PodAccess& access, const api::Pod& server, const Json& container, const Conf& conf) {
   constexpr std::string_view started = "Bound HistoryServer";
-  const model::PodReply reply = access.check(server, history_port(conf), "/api/v1/version");
+  const model::PodReply reply = access.check(server, pages_port(conf, "historyServer"), "/api/v1/version");
   if (reply.outcome == Outcome::Blocked) return inquiry::vouched_for(access, server, container, started);
   if (inquiry::is_ok(reply) && json::parse_or_null(reply.body).contains("spark")) return true;
   // A login filter may have answered in its place.
@@ -257,16 +271,17 @@ bool history_serves(model::PodAccess& access, const api::Pod& server, const Json
          text::contains(access.logs(server, json::text(container, "name")), started);
 }
 
-Work running_work(model::PodAccess& access, const api::Pod& driver, const Conf& conf, Front front,
-                  const model::Waiver& waiver, Time now) {
-  Ui ui(access, driver, conf, front);
+Work running_work(model::PodAccess& access, const api::Pod& driver, const Json& container, const Conf& conf,
+                  Front front, const model::Waiver& waiver, Time now) {
+  Ui ui(access, driver, container, conf, front);
   Work work;
   // Requests come first: one that starts a job or a stream and ends meanwhile is then seen either way.
   const inquiry::Listing front_listing{{UseType::Session, UseType::Statement},
                                        [&](Work& found) { ui.list_requests(found, waiver); }};
   inquiry::read_all({front_listing}, work);
   if (ui.refused() && ui.front_refuses())
-    return {.state = Work::State::None, .why = "its own port and its UI both refuse connections"};
+    return {.state = Work::State::None,
+            .why = "it has not been Ready yet, and its own port and its UI both refuse connections"};
   const auto requests = std::ssize(work.items);
   inquiry::read_all({{{UseType::Job}, [&](Work& found) { ui.list_jobs(found, now); }},
                      {{UseType::Stream}, [&](Work& found) { ui.list_streams(found); }}},

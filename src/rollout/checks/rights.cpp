@@ -23,11 +23,13 @@ std::set<Right> needed_rights(const Options& options, const judge::Reconciliatio
   if (touches_pods && !departures(pass).empty())
     duties.push_back(options.disable_eviction ? Duty::DeletePods : Duty::Evict);
   std::set<Right> rights;
-  for (const cluster::Right& right : cluster::rights_for(duties, {pass.subject->kind}))
-    rights.emplace(right.verb, right.type, right.subresource);
+  for (const cluster::Right& right : cluster::rights_for(duties, {pass.subject->kind})) {
+    if (!right.is_optional || right.type == pass.plan.resource.type)
+      rights.emplace(right.verb, right.type, right.subresource);
+  }
   if (options.rotate_token) rights.insert({{"get", api::types::secret, ""}, {"patch", api::types::secret, ""}});
   if (options.restore_serve && pass.workload->application_host() != nullptr) {
-    rights.insert({{"get", api::types::pod, "portforward"}, {"patch", pass.plan.resource.type, ""}});
+    rights.emplace("patch", pass.plan.resource.type, "");
     for (const char* verb : {"get", "create", "patch"}) rights.emplace(verb, api::types::secret, "");
   }
   for (const model::Step& step : pass.plan.steps) {
@@ -85,6 +87,8 @@ Finding check_rights(const Inspection& inspection) {
   for (const auto& [verb, type, subresource] : needed_rights(inspection.options, inspection.pass))
     rights.push_back(
         {verb, type, resource.ns, subresource, type == resource.type && verb != "create" ? resource.name : ""});
+  if (inspection.options.restore_serve && inspection.pass.workload->application_host() != nullptr)
+    std::ranges::copy(inspection.session.client.rights_to_tunnel(resource.ns), std::back_inserter(rights));
   const std::vector<std::string> missing = cluster::lacking(inspection.session.client, rights);
   if (missing.empty()) return {};
   const bool only_for_trials =

@@ -22,6 +22,7 @@ std::string why_only_one(kube::Client& client, const judge::Reconciliation& pass
 
 std::string obstacle_to_stand_in(kube::Client& client, const judge::Reconciliation& pass) {
   if (pass.workload->handover() == nullptr) return "only a SparkConnect can have a stand-in";
+  if (std::string why = pass.workload->handover()->why_only_one(); !why.empty()) return why;
   if (pass.desired.cannot_build) return "we " + pass.desired.cannot_build->cause;
   if (!pass.routes.unread.empty()) return pass.routes.unread.begin()->second.cause;
   const std::string& ns = pass.plan.resource.ns;

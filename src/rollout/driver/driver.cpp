@@ -27,6 +27,8 @@ class Driver {
               settings.lease),
         client_(session.client.with({[this] { lock_.require_held(); }, longest_call_under(settings.timeout)})),
         hasty_client_(session.client.with({[this] { lock_.require_held(); }, std::chrono::seconds(5)})),
+        punctual_client_(
+            session.client.with({[this] { lock_.require_held(); }, longest_call_under(settings.timeout), false})),
         session_(session.through(client_)),
         observer_(session_, std::move(subject)),
         narrator_(session_) {
@@ -68,15 +70,23 @@ class Driver {
     seen_.lease = lock_.tenure();
   }
 
+  kube::Client& client_for(const Action& action, const State& state) {
+    // What is dispensable, or holds up an exit, gets little time.
+    if (std::holds_alternative<act::Record>(action) || state.is_closing()) return hasty_client_;
+    // What ends a server's work is sent once. The machine looks again before it tries again.
+    const bool rests_on_a_look = std::holds_alternative<act::Evict>(action) ||
+                                 std::holds_alternative<act::RemoveStandIn>(action) ||
+                                 std::holds_alternative<act::StoreSpec>(action);
+    return rests_on_a_look ? punctual_client_ : client_;
+  }
+
   void perform(std::vector<Action> actions, const State& state) {
     seen_.effects.clear();
     for (Action& action : actions) {
       const auto* evict = std::get_if<act::Evict>(&action);
       if (evict != nullptr && evict->not_after && session_.runtime().now() > *evict->not_after) return;
       Effect& effect = seen_.effects.emplace_back(Effect{.action = std::move(action)});
-      // What is dispensable, or holds up an exit, gets little time.
-      const bool is_hasty = std::holds_alternative<act::Record>(effect.action) || state.is_closing();
-      const cluster::Session session = session_.through(is_hasty ? hasty_client_ : client_);
+      const cluster::Session session = session_.through(client_for(effect.action, state));
       try {
         match(
             effect.action, [&](const act::Say& line) { narrator_.say(line); },
@@ -95,6 +105,7 @@ class Driver {
   bookkeeping::Lock lock_;
   kube::Client client_;
   kube::Client hasty_client_;
+  kube::Client punctual_client_;
   cluster::Session session_;
   Observer observer_;
   Narrator narrator_;

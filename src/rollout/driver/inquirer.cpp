@@ -8,6 +8,7 @@
 #include "sparkops/cluster/events.hpp"
 #include "sparkops/cluster/evidence.hpp"
 #include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/cluster/queue.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -69,11 +70,13 @@ bool Inquirer::reply_to(const ask::Serves& question) const {
 }
 
 model::Work Inquirer::reply_to(const ask::RunningWork& question) const {
+  kube::Client client = question.patience > Duration::zero() ? session_.client.with({.longest_call = question.patience})
+                                                             : session_.client;
   model::Work idle{model::Work::State::None};
   for (const api::Pod& server :
        question.stand_in ? std::vector{*question.stand_in} : list_servers(session_.client, pass_)) {
     if (!server.active() || (!question.server.empty() && question.server != server.meta.uid)) continue;
-    model::Work work = cluster::work_on(session_.client, pass_, server, question.waiver);
+    model::Work work = cluster::work_on(client, pass_, server, question.waiver);
     const bool is_idle = work.state == model::Work::State::None;
     if (!work.why.empty()) work.why = server.ref().brief() + (is_idle ? " has no work to wait for: " : ": ") + work.why;
     if (!is_idle) return work;
@@ -106,8 +109,10 @@ bool Inquirer::reply_to(const ask::Shareable& question) const {
 
 ask::WorkerLoad::Reply Inquirer::reply_to(const ask::WorkerLoad& question) const {
   cluster::PodProxy access(session_.client);
-  return kube::if_possible(
-      [&] { return pass_.workload->worker_drain()->load_on(access, question.server, question.workers); });
+  return kube::if_possible([&] {
+    return pass_.workload->worker_drain()->load_on(access, question.server, question.workers,
+                                                   {.actors = options_.end_actors});
+  });
 }
 
 ask::Applications::Reply Inquirer::reply_to(const ask::Applications& question) const {
@@ -116,13 +121,41 @@ ask::Applications::Reply Inquirer::reply_to(const ask::Applications& question) c
   return kube::if_possible([&] { return pass_.workload->application_host()->applications(access, question.server); });
 }
 
-std::string Inquirer::reply_to(const ask::FirstQuery& question) const {
+model::Proof Inquirer::reply_to(const ask::Proof& question) const {
+  using Verdict = model::Proof::Verdict;
   cluster::PodProxy access(session_.client);
-  const auto tried = kube::if_possible([&] {
-    pass_.workload->handover()->warm_up(access, question.server);
-    return true;
-  });
-  return tried.unread ? tried.unread->cause() : "";
+  const auto [proof, unread] =
+      kube::if_possible([&] { return pass_.workload->prove(access, question.server, question.request); });
+  if (!unread) return proof;
+  if (unread->fault() == Fault::Forbidden)
+    return {Verdict::Untried, "you " + std::string(text::trim(text::cut(unread->cause(), '(').first))};
+  return {unread->is_passing() ? Verdict::Unanswered : Verdict::Untried, unread->cause()};
+}
+
+std::string Inquirer::reply_to(const ask::PartialPolicy& question) const {
+  const auto tells_apart = [&](const Json& holder) {
+    const Json& selector = json::member(holder, "podSelector");
+    return api::selects(selector, question.real_labels) != api::selects(selector, question.trial_labels);
+  };
+  const auto policies =
+      kube::if_allowed([&] { return session_.client.list({api::types::network_policy, pass_.plan.resource.ns}); });
+  for (const api::Object& policy : policies.value.value_or(std::vector<api::Object>())) {
+    bool is_partial = tells_apart(json::member(policy.body, "spec"));
+    for (const auto& [rules, peers] : {std::pair{"spec.ingress", "from"}, {"spec.egress", "to"}}) {
+      for (const Json& rule : json::list(policy.body, rules))
+        is_partial = is_partial || std::ranges::any_of(json::list(rule, peers), tells_apart);
+    }
+    if (is_partial) return policy.meta.name;
+  }
+  return {};
+}
+
+std::string Inquirer::reply_to(const ask::WhyQueued& /*question*/) const {
+  return cluster::why_queued(session_.client, pass_);
+}
+
+bool Inquirer::reply_to(const ask::NeverPreempts& question) const {
+  return cluster::never_preempts(session_.client, question.queue);
 }
 
 }  // namespace sparkops::rollout

@@ -27,7 +27,10 @@ class Inquirer {
   [[nodiscard]] bool reply_to(const ask::Shareable& question) const;
   [[nodiscard]] ask::WorkerLoad::Reply reply_to(const ask::WorkerLoad& question) const;
   [[nodiscard]] ask::Applications::Reply reply_to(const ask::Applications& question) const;
-  [[nodiscard]] std::string reply_to(const ask::FirstQuery& question) const;
+  [[nodiscard]] model::Proof reply_to(const ask::Proof& question) const;
+  [[nodiscard]] std::string reply_to(const ask::PartialPolicy& question) const;
+  [[nodiscard]] std::string reply_to(const ask::WhyQueued& question) const;
+  [[nodiscard]] bool reply_to(const ask::NeverPreempts& question) const;
 
   const cluster::Session& session_;
   const Options& options_;

@@ -3,6 +3,7 @@
 #include "rollout/machine/losses.hpp"
 #include "rollout/machine/phases.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/judge/queue.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -61,6 +62,10 @@ bool has_token(Turn& turn) {
 }
 
 void require_approved_spec(Turn& turn, std::string_view during) {
+  // Kueue writes to the pod templates as it stops and admits them.
+  if (turn.ledger().stored_spec && turn.pass().subject->kind->info().is_queued_whole &&
+      !judge::queue_of(turn.pass()).empty())
+    return;
   if (turn.seen.view->fingerprint != turn.journal().approval.fingerprint)
     throw Error(Fault::Conflict, turn.pass().plan.resource.str(),
                 fmt::format("someone changed the spec during the {}", during),

@@ -49,9 +49,9 @@ void note_success(Turn& turn, const Effect& effect) {
       },
       [&](const act::EnsureToken&) { ledger.has_token = true; },
       [&](const act::RotateToken&) { ledger.rotated_token = ledger.changed_something = true; },
-      [&](const act::StartTrial&) {
+      [&](const act::StartTrial& start) {
         if (auto* trying = std::get_if<phase::Try>(&turn.state.phase); trying != nullptr && trying->attempt)
-          trying->attempt->started = turn.now;
+          trying->attempt->started.insert(json::text(start.job, "metadata.name"));
       },
       [&](const act::ExtendTrial& extension) {
         auto* trying = std::get_if<phase::Try>(&turn.state.phase);

@@ -5,6 +5,7 @@
 #include "rollout/machine/upkeep.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/judge/queue.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -23,7 +24,8 @@ bool is_a_break(const Turn& turn, const Error& error) {
   const bool is_held_up =
       std::holds_alternative<phase::HandOver>(turn.state.phase) ||
       (std::holds_alternative<phase::HandBack>(turn.state.phase) && error.fault() == Fault::Refused);
-  return error.fault() == Fault::Interrupted || error.is_passing() || is_held_up;
+  const bool is_queued = error.fault() == Fault::Timeout && judge::waiting_in_queue(turn.pass()) != nullptr;
+  return error.fault() == Fault::Interrupted || error.is_passing() || is_held_up || is_queued;
 }
 
 void end_revision(Turn& turn, Ending ending, const std::string& message) {
@@ -151,10 +153,16 @@ void stop(Turn& turn, const Error& error) {
                                                                     text::count(ledger.planned_evictions, "pod")),
                         is_a_break(turn, error) ? "`" + resource.command("rollout") + "` finishes the job." : "",
                         fallback != nullptr ? "`" + resource.command("rollout undo") + "` goes back." : ""});
-  if (fallback == nullptr || !turn.options().rollback_on_failure) return turn.go(phase::Failed{told});
+  const bool goes_back = turn.options().rollback_on_failure.value_or(journal.is_broken && ledger.stored_spec);
+  if (fallback == nullptr || !goes_back) return turn.go(phase::Failed{told});
   turn.say(Tone::Failure, error.what());
   turn.say(Tone::Action, fmt::format("rolling back to revision {}", fallback->number));
   turn.go(phase::RollBack{error, *fallback});
+}
+
+void fail_as_broken(Turn& turn, const Error& error) {
+  turn.journal().is_broken = true;
+  throw Error(error);
 }
 
 void take_turn(Turn& turn, phase::RollBack& rollback) {
@@ -168,6 +176,7 @@ void take_turn(Turn& turn, phase::RollBack& rollback) {
                    .preflight = Preflight::None,
                    .force = state.options.force,
                    .disable_eviction = state.options.disable_eviction,
+                   .end_actors = state.options.end_actors,
                    .restore_serve = state.options.restore_serve,
                    .is_rollback = true};
   // No stand-in is a reason to keep a server that has failed.

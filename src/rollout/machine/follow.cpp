@@ -1,5 +1,6 @@
 #include "rollout/machine/monitor.hpp"
 #include "rollout/machine/phases.hpp"
+#include "rollout/machine/proof.hpp"
 #include "rollout/machine/upkeep.hpp"
 #include "sparkops/base/format.hpp"
 
@@ -37,6 +38,7 @@ void take_turn(Turn& turn, phase::Follow& follow) {
 
   std::optional<std::string> awaited = awaited_pods(turn);
   if (!awaited && turn.holds_lease() && awaits_controller(turn)) awaited = "the controller to take up the new route";
+  if (!awaited && turn.journal().revision) awaited = awaited_proof(turn);
   if (awaited) return turn.wait_for(*awaited + fail_on_trouble(turn));
   if (!turn.is_busy()) settle_or_conclude(turn);
 }

@@ -40,17 +40,6 @@ void give_up_handover(Turn& turn, const std::string& cause) {
   turn.journal().hands_over = false;
 }
 
-bool is_warm(Turn& turn, const api::Pod& server) {
-  const std::string* failure = turn.learn(ask::FirstQuery{server});
-  if (failure == nullptr) {
-    turn.wait_for("a first query on " + server.ref().brief());
-  } else if (!failure->empty()) {
-    turn.say_once(Tone::Warning, fmt::format("no query could be tried on {}, so its first client may wait: {}",
-                                             server.ref().brief(), *failure));
-  }
-  return failure != nullptr;
-}
-
 void remove_stand_in(Turn& turn, const api::Pod& stand_in) {
   if (turn.ledger().removed_stand_ins.contains(stand_in.meta.uid))
     return turn.wait_for(stand_in.ref().brief() + " to go");

@@ -10,9 +10,6 @@ bool has_chosen_strategy(Turn& turn);
 /// Throws, unless the user would have a restart then.
 void give_up_handover(Turn& turn, const std::string& cause);
 
-/// False while a first query is being run on it.
-bool is_warm(Turn& turn, const api::Pod& server);
-
 /// Once it has no work.
 void remove_stand_in(Turn& turn, const api::Pod& stand_in);
 /// The one that this run made in vain.

@@ -66,9 +66,10 @@ bool are_restored(Turn& turn, phase::Restore& restore, const judge::Losses& loss
     if (found == present.by_name.end()) missing.push_back(name);
     if (found == present.by_name.end() || found->second.health == Health::Starting) awaited.push_back(name);
     if (found != present.by_name.end() && found->second.health == Health::Failed)
-      throw Error(Fault::Failed, turn.resource().ref().str(),
-                  fmt::format("{} did not start: {}", judge::name_applications({name}), found->second.message),
-                  "Mend it, and deploy it with `serve deploy`.");
+      fail_as_broken(turn,
+                     {Fault::Failed, turn.resource().ref().str(),
+                      fmt::format("{} did not start: {}", judge::name_applications({name}), found->second.message),
+                      "Mend it, and deploy it with `serve deploy`."});
   }
   if (!missing.empty() && !restore.deployed) {
     turn.act(act::Deploy{server, missing, present});
@@ -103,7 +104,9 @@ bool has_named_losses(Turn& turn) {
   for (const auto& [name, application] : reply->value.by_name)
     (application.config.is_null() ? without : with_config).push_back(name);
   if (restores(turn) && !with_config.empty())
-    turn.say_once(Tone::Note, judge::name_applications(std::exchange(with_config, {})) + " will be deployed again");
+    turn.say_once(Tone::Note, judge::name_applications(std::exchange(with_config, {})) +
+                                  " will be deployed again, without any global logging_config, tracing_config or "
+                                  "controller_options: Serve does not show those");
   warn_of(turn, "a new head loses", with_config, without);
   return true;
 }

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "rollout/departures.hpp"
+#include "rollout/machine/phases.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/judge/queue.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -52,7 +54,8 @@ std::string fail_on_setback(Turn& turn) {
   if (!setback || setback->kind == model::Setback::Kind::Passing) {
     since.reset();
   } else if (turn.since(since ? *since : since.emplace(turn.now)) >= patience) {
-    throw Error(Fault::Failed, turn.resource().ref().str(), setback->cause, setback->hint);
+    const Error error(Fault::Failed, turn.resource().ref().str(), setback->cause, setback->hint);
+    setback->blames_spec ? fail_as_broken(turn, error) : throw Error(error);
   }
   return setback ? " (" + text::cut(setback->cause, '\n').first + ")" : "";
 }
@@ -88,6 +91,11 @@ std::optional<std::string> awaited_pods(Turn& turn) {
                                            [&](const api::Pod& pod) { return scope.leaving.contains(pod.meta.uid); });
   std::optional<std::string> old_pods;
   if (has_old) old_pods = "the old pods to go";
+  // Only the run that sent it to the queue waits there, and one that only looks on.
+  if (judge::waiting_in_queue(pass) != nullptr && !has_old && (turn.journal().revision || turn.state.run_id.empty())) {
+    const std::string* why = turn.learn(ask::WhyQueued{}, std::chrono::seconds(5));
+    return "Kueue to admit it" + (why != nullptr && !why->empty() ? ": " + *why : "");
+  }
   if (const auto& delegation = pass.assessment.delegation) {
     if (!delegation->awaited.empty()) return delegation->awaited;
     if (pass.assessment.activity != Activity::Runs) return std::nullopt;
@@ -156,8 +164,11 @@ std::string fail_on_trouble(Turn& turn) {
       if (trouble && !causes.insert(trouble->cause).second) continue;
       const std::optional<Diagnosis> diagnosis = diagnose(turn, pod, tolerated_restarts);
       if (!diagnosis) continue;
-      if (diagnosis->is_hopeless)
-        throw Error(Fault::Failed, pod.ref().str(), diagnosis->trouble.cause, diagnosis->trouble.hint);
+      if (diagnosis->is_hopeless) {
+        const Error error(Fault::Failed, pod.ref().str(), diagnosis->trouble.cause, diagnosis->trouble.hint);
+        // A pod has a reason of its own where no node takes it, or its node has put it out.
+        pod.reason.empty() ? fail_as_broken(turn, error) : throw Error(error);
+      }
       if (held_up.empty()) held_up = fmt::format(" ({}: {})", pod.ref().brief(), diagnosis->trouble.cause);
     }
   }
@@ -182,8 +193,9 @@ void fail_on_shortage(Turn& turn) {
     // A quota takes a moment to notice that the old pod is gone.
     if (admission->unread->fault() == Fault::OverQuota && turn.since(began) < between_checks * 3 + Duration(500))
       continue;
-    throw Error(Fault::Failed, turn.resource().ref().str(),
-                fmt::format("no {} pod can be created: {}", set.name, admission->unread->cause()));
+    const Error error(Fault::Failed, turn.resource().ref().str(),
+                      fmt::format("no {} pod can be created: {}", set.name, admission->unread->cause()));
+    admission->unread->fault() == Fault::Rejected ? fail_as_broken(turn, error) : throw Error(error);
   }
 }
 
@@ -207,7 +219,8 @@ void fail_if_ended(Turn& turn) {
     if (!trouble) continue;
     const std::string* explanation = turn.learn(ask::Explanation{*judged.pod, *trouble});
     if (explanation == nullptr) return;
-    throw Error(Fault::Failed, judged.pod->ref().str(), *explanation, trouble->hint);
+    const Error error(Fault::Failed, judged.pod->ref().str(), *explanation, trouble->hint);
+    judged.pod->reason.empty() ? fail_as_broken(turn, error) : throw Error(error);
   }
   throw Error(Fault::Failed, turn.resource().ref().str(),
               fmt::format("the application is {}: {}", lifecycle->state, lifecycle->message));

@@ -50,6 +50,7 @@ struct RunningWork {
   std::string server;  // By uid. Empty for all.
   model::Waiver waiver;
   std::optional<api::Pod> stand_in;  // Asked in their place.
+  Duration patience{};               // With each request. Zero is the usual.
   [[nodiscard]] std::string key() const {
     return fmt::format("work {} {} {}", stand_in ? stand_in->meta.uid : server, waiver.applications.size(),
                        waiver.unfetched_results);
@@ -71,11 +72,31 @@ struct Applications {
   [[nodiscard]] std::string key() const { return "applications " + server.meta.uid; }
 };
 
-/// Why a first query failed, or nothing. Its session is released.
-struct FirstQuery {
-  using Reply = std::string;
+/// It is the one question that has a server do something, and that leaves nothing behind either.
+struct Proof {
+  using Reply = model::Proof;
   api::Pod server;
-  [[nodiscard]] std::string key() const { return "query " + server.meta.uid; }
+  model::ProofRequest request;
+  [[nodiscard]] std::string key() const { return "proof " + request.id; }
+};
+
+/// A NetworkPolicy that tells a trial's pod from the real one by its labels, or nothing.
+struct PartialPolicy {
+  using Reply = std::string;
+  StringMap real_labels;
+  StringMap trial_labels;
+  [[nodiscard]] static std::string key() { return "policy"; }
+};
+
+struct WhyQueued {
+  using Reply = std::string;
+  [[nodiscard]] static std::string key() { return "why queued"; }
+};
+
+struct NeverPreempts {
+  using Reply = bool;
+  api::Ref queue;
+  [[nodiscard]] static std::string key() { return "never preempts"; }
 };
 
 struct Events {
@@ -119,11 +140,11 @@ struct Shareable {
 
 using Question = std::variant<ask::Rival, ask::User, ask::MayRestart, ask::Verdict, ask::Serves, ask::RunningWork,
                               ask::Events, ask::Explanation, ask::Log, ask::Admission, ask::Shareable, ask::WorkerLoad,
-                              ask::Applications, ask::FirstQuery>;
+                              ask::Applications, ask::Proof, ask::PartialPolicy, ask::WhyQueued, ask::NeverPreempts>;
 
 struct Answer {
   std::variant<bool, std::string, Finding, model::Work, ask::Events::Reply, ask::Log::Reply, ask::Admission::Reply,
-               ask::WorkerLoad::Reply, ask::Applications::Reply>
+               ask::WorkerLoad::Reply, ask::Applications::Reply, model::Proof>
       reply;
   Time asked;
   Time given;

@@ -6,6 +6,7 @@
 #include "rollout/machine/losses.hpp"
 #include "rollout/machine/monitor.hpp"
 #include "rollout/machine/phases.hpp"
+#include "rollout/machine/proof.hpp"
 #include "rollout/machine/silent_operator.hpp"
 #include "rollout/machine/upkeep.hpp"
 #include "sparkops/base/format.hpp"
@@ -163,6 +164,7 @@ void take_turn(Turn& turn, phase::Verify& /*verify*/) {
   std::optional<std::string> awaited = !turn.options().wait && has_all_pods(turn) ? std::nullopt : awaited_pods(turn);
   if (steer_traffic(turn) && !awaited && turn.options().wait) awaited = "the routes to lead to the new pod";
   if (!awaited && awaits_controller(turn)) awaited = "the controller to take up the new route";
+  if (!awaited && turn.journal().revision && turn.options().wait) awaited = awaited_proof(turn);
   if (awaited) return await(turn, *awaited);
   if (may_get_second_server(turn)) {
     turn.restart_clock();

@@ -6,6 +6,8 @@
 namespace sparkops::rollout {
 namespace {
 
+constexpr const char* was_restarted = "was restarted";
+
 int restarts_of(const api::Pod& pod) {
   return std::accumulate(pod.containers.begin(), pod.containers.end(), 0,
                          [](int sum, const api::ContainerStatus& container) { return sum + container.restarts; });
@@ -14,7 +16,7 @@ int restarts_of(const api::Pod& pod) {
 /// Empty for a pod that is well, or that was only scaled away.
 std::string mishap_of(const Turn& turn, const std::string& uid, const phase::Settle::Watched& watched) {
   const api::Pod* pod = turn.pass().snapshot().find_pod(uid);
-  if (pod != nullptr && restarts_of(*pod) > watched.restarts) return "was restarted";
+  if (pod != nullptr && restarts_of(*pod) > watched.restarts) return was_restarted;
   const judge::JudgedSet* set = turn.pass().set_named(watched.set);
   const bool is_missed =
       set != nullptr && (set->role == model::Role::Server || set->ready_count() < set->wanted_count());
@@ -22,10 +24,12 @@ std::string mishap_of(const Turn& turn, const std::string& uid, const phase::Set
   return pod->ready || !is_missed ? "" : "is " + (pod->finished() ? judge::pod_condition(*pod) : "no longer Ready");
 }
 
-[[noreturn]] void fail_to_settle(const Turn& turn, const std::string& cause) {
-  throw Error(Fault::Failed, turn.resource().ref().str(),
-              fmt::format("it did not stay up for {}: {}", format_duration(turn.options().settle), cause),
-              "Look with `" + turn.resource().ref().command("status") + "`.");
+[[noreturn]] void fail_to_settle(Turn& turn, const std::string& cause) {
+  const Error error(Fault::Failed, turn.resource().ref().str(),
+                    fmt::format("it did not stay up for {}: {}", format_duration(turn.options().settle), cause),
+                    "Look with `" + turn.resource().ref().command("status") + "`.");
+  // A pod may go, or fall silent, for its node's reasons.
+  cause.ends_with(was_restarted) ? fail_as_broken(turn, error) : throw Error(error);
 }
 
 }  // namespace

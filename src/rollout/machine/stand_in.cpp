@@ -4,6 +4,7 @@
 #include "rollout/machine/handover.hpp"
 #include "rollout/machine/monitor.hpp"
 #include "rollout/machine/phases.hpp"
+#include "rollout/machine/proof.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/drift/references.hpp"
 
@@ -30,7 +31,7 @@ class Usher {
     }
     phase_.seen = server->meta.uid;
     if (const std::optional<std::string> awaited = awaited_of(*server)) return await(*awaited);
-    if (is_in_use || is_warm(turn_, *server)) pass(*server);
+    if (is_in_use || does_work(*server)) pass(*server);
   }
 
  private:
@@ -90,6 +91,24 @@ class Usher {
     turn_.wait_for(awaited + held_up);
   }
 
+  /// No client is then the first, and pays for that.
+  bool does_work(const api::Pod& server) {
+    using Verdict = model::Proof::Verdict;
+    std::vector<const api::Pod*> its_executors;
+    for (const api::Pod& pod : stand_in_.pods) {
+      if (pod.meta.owned_by(server.meta.uid)) its_executors.push_back(&pod);
+    }
+    const model::Proof proof = prove(turn_, server, its_executors);
+    if (proof.verdict == Verdict::Pending) await(proof.words + " on " + server.ref().brief());
+    if (proof.verdict == Verdict::Failed)
+      throw Error(Fault::Refused, turn_.resource().ref().str(), "the stand-in failed: " + proof.words);
+    is_untried_ = proof.verdict == Verdict::Untried;
+    if (is_untried_)
+      turn_.say_once(Tone::Warning,
+                     fmt::format("not tried: a query on {}, because {}", server.ref().brief(), proof.words));
+    return proof.verdict != Verdict::Pending;
+  }
+
   void make_way_for_trials() {
     if (turn_.ledger().has_idle_stand_in) return remove_idle_stand_in(turn_);
     if (!stand_in_.pods.empty()) return turn_.wait_for("the stand-in's pods to go");
@@ -99,9 +118,7 @@ class Usher {
   void pass(const api::Pod& server) {
     for (const api::Pod& pod : stand_in_.pods) turn_.journal().tried_digests.merge(drift::digests_of(pod));
     turn_.say(Tone::Success, server.ref().brief() + " serves");
-    const bool leaves_image_untried =
-        executors().wanted_count() == 0 && executors().wanted->image() != turn_.pass().desired.pods.front().image();
-    if (leaves_image_untried) return try_or_drain(turn_);
+    if (is_untried_ && executors().wanted_count() == 0) return try_or_drain(turn_);
     turn_.state.lens.trials = Lens::Trials::Unwatched;
     turn_.go(phase::Drain{});
   }
@@ -109,6 +126,7 @@ class Usher {
   Turn& turn_;
   phase::StandIn& phase_;
   model::StandIn stand_in_;
+  bool is_untried_ = false;  // No query has shown that its executors work.
 };
 
 }  // namespace

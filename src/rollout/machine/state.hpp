@@ -50,15 +50,20 @@ struct Try {
   struct Attempt {
     std::string job;
     Time began;
-    std::optional<Time> started;  // When the Job was stored.
+    std::set<std::string> started;  // The Jobs that are stored: its own, and its workers'.
     Time extended;
     std::optional<Time> answered;
+    std::optional<Time> served;                     // A server's probes have passed too.
+    std::string awaited = "a first piece of work";  // Of its proof.
   };
   std::optional<model::Trials> wanted;
   std::deque<Trial> queue;
   std::optional<Attempt> attempt;  // At the first in the queue.
   std::optional<Time> cleared;     // When the earlier trials were deleted.
-  StringMap outputs;               // By image.
+  Tried tried;
+  StringMap outputs;  // By image.
+  /// Of the server's trial. The images are still tried, since a rule may know the remedy.
+  std::optional<Error> failure;
 };
 
 /// Starts a second server of the new spec, which is also its trial.
@@ -268,7 +273,9 @@ struct Vigil {
   std::optional<Time> turned_down;  // Since when a pod of ours has been over the quota.
   std::optional<Takeover> takeover;
   std::optional<Time> draining;
-  std::optional<Time> set_back;  // Since when a controller has looked as if it will not get there.
+  std::map<std::string, Time> proving;     // Since when a server has been asked for its proof, by uid,
+  std::map<std::string, Time> unanswered;  // and since when in vain.
+  std::optional<Time> set_back;            // Since when a controller has looked as if it will not get there.
 };
 
 /// What one pass through the phases has learnt and done. The next run needs none of it.
@@ -281,6 +288,8 @@ struct Journal {
   int latest_revision = 0;  // Before that.
   StringMap tried_digests;  // By image.
   bool has_witness = false;
+  bool is_broken = false;        // See fail_as_broken.
+  std::set<std::string> proven;  // The servers whose proof is over, by uid.
   bool hands_over = false;
   bool drains_whole = false;         // Single workers cannot be drained, whatever their server says.
   std::set<std::string> restorable;  // The old server's applications that have a config.

@@ -82,7 +82,7 @@ std::set<std::string> edits_in(const judge::JudgedSet& set, Time spec_written) {
 bool has_revision_to_settle(const Turn& turn) {
   const History& history = turn.seen.view->history;
   const bool has_failed = !history.revisions().empty() && history.revisions().back().ending == Ending::Failed;
-  return history.is_unfinished() || (has_failed && turn.options().rollback_on_failure);
+  return history.is_unfinished() || (has_failed && turn.options().rollback_on_failure == true);
 }
 
 void approve(Turn& turn) {

@@ -5,6 +5,7 @@
 #include "rollout/machine/handover.hpp"
 #include "rollout/machine/monitor.hpp"
 #include "rollout/machine/phases.hpp"
+#include "rollout/machine/proof.hpp"
 #include "rollout/machine/upkeep.hpp"
 #include "rollout/machine/work.hpp"
 #include "sparkops/api/names.hpp"
@@ -74,7 +75,9 @@ void take_turn(Turn& turn, phase::HandBack& hand_back) {
   if (const std::optional<std::string> awaited = awaited_pods(turn))
     return turn.wait_for(*awaited + fail_on_trouble(turn));
   if (stand_in.is_appointed()) {
-    if (is_warm(turn, *turn.pass().server())) appoint(turn, *stand_in.server(), false);
+    // No client is then the first, and pays for that.
+    if (const std::optional<std::string> awaited = awaited_proof(turn)) return turn.wait_for(*awaited);
+    appoint(turn, *stand_in.server(), false);
   } else if (has_traffic_followed(turn, hand_back.switchover)) {
     remove_stand_in(turn, *stand_in.server());
   }

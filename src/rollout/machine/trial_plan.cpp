@@ -7,6 +7,7 @@
 #include "rollout/machine/trial_pod.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/judge/queue.hpp"
 #include "sparkops/model/builders.hpp"
 
 namespace sparkops::rollout {
@@ -20,13 +21,32 @@ std::set<std::string> images_in(const Json& pod_spec) {
   return images;
 }
 
+Trial whole_trial(const judge::Reconciliation& pass, const std::string& set, const Json& pod) {
+  const model::PodTemplate& wanted = *std::ranges::find(pass.desired.pods, set, &model::PodTemplate::set);
+  Json like = wanted.pod;
+  like["metadata"]["annotations"] = json::fields(pod, "metadata.annotations");
+  Trial trial{.kind = Trial::Kind::Server,
+              .set = set,
+              .image = wanted.image(),
+              .pod = isolated(pass, like, json::member(pod, "spec"))};
+  keep_probes(trial);
+  return trial;
+}
+
 Trial small_trial(const judge::Reconciliation& pass, Trial::Kind kind, const model::ImageTrial& small) {
   const model::PodTemplate& like = *std::ranges::find(pass.desired.pods, small.set, &model::PodTemplate::set);
-  return {.kind = kind,
-          .set = small.set,
-          .image = small.image,
-          .pod = isolated(pass, like.pod, small.pod_spec),
-          .full_resources = json::at(json::named(json::at(like.pod, "spec.containers"), like.container), "resources")};
+  Trial trial{
+      .kind = kind,
+      .set = small.set,
+      .image = small.image,
+      .pod = isolated(pass, like.pod, small.pod_spec),
+      .full_resources = json::at(json::named(json::at(like.pod, "spec.containers"), like.container), "resources")};
+  // What asks for no quota needs nobody preempted for it.
+  if (!judge::queue_of(pass).empty()) {
+    trial.pod["spec"]["containers"][0]["resources"]["requests"] = {{"cpu", "0"}, {"memory", "0"}};
+    trial.full_resources = nullptr;
+  }
+  return trial;
 }
 
 /// What decides which nodes a pod may have, less the tolerations that Kubernetes adds.
@@ -90,6 +110,7 @@ std::optional<Trial> room_trial(const judge::Reconciliation& pass, const judge::
 
 std::string Trial::subject() const {
   if (kind == Kind::Room) return "whether a node has room for the new " + set;
+  if (is_only_for_workers) return "the new workers";
   return kind == Kind::Server ? "the new " + set : "the image " + image;
 }
 
@@ -106,16 +127,27 @@ void Trial::take_full_resources() {
   pod["spec"]["containers"][0]["resources"] = std::exchange(full_resources, nullptr);
 }
 
-Trial server_trial(const judge::Reconciliation& pass, const Json& server) {
-  const model::PodTemplate& wanted = pass.desired.pods.front();
-  Json like = wanted.pod;
-  like["metadata"]["annotations"] = json::fields(server, "metadata.annotations");
-  Trial trial{.kind = Trial::Kind::Server,
-              .set = wanted.set,
-              .image = wanted.image(),
-              .pod = isolated(pass, like, json::member(server, "spec"))};
-  keep_probes(trial);
+void Tried::add(const std::string& set, const Json& pod) {
+  sets.insert(set);
+  images.merge(images_in(json::member(pod, "spec")));
+}
+
+Trial server_trial(const judge::Reconciliation& pass, const model::Trials& trials) {
+  Trial trial = whole_trial(pass, pass.desired.pods.front().set, trials.server);
+  trial.starts_executor = trials.starts_executor;
+  trial.is_only_for_workers = !changing_sets(pass).contains(trial.set);
+  for (const model::TrialWorker& worker : trials.workers)
+    trial.workers.push_back(whole_trial(pass, worker.set, worker.pod));
   return trial;
+}
+
+std::deque<Trial> image_trials(const judge::Reconciliation& pass, const model::Trials& trials) {
+  std::deque<Trial> small;
+  for (const model::ImageTrial& trial : trials.images) {
+    if (std::ranges::count(small, trial.image, &Trial::image) == 0)
+      small.push_back(small_trial(pass, Trial::Kind::Image, trial));
+  }
+  return small;
 }
 
 bool runs_already(const judge::Reconciliation& pass, const std::string& image) {
@@ -124,19 +156,14 @@ bool runs_already(const judge::Reconciliation& pass, const std::string& image) {
   });
 }
 
-std::deque<Trial> further_trials(const judge::Reconciliation& pass, const model::Trials& trials, const Trial* served,
+std::deque<Trial> further_trials(const judge::Reconciliation& pass, const model::Trials& trials, const Tried& tried,
                                  bool tries_room) {
-  std::deque<Trial> further;
-  std::set<std::string> tried;
-  // One image that has just served needs no second look, and has nothing to disagree with.
-  const bool is_settled = served != nullptr && std::ranges::all_of(trials.images, [&](const model::ImageTrial& trial) {
-                            return trial.image == served->image;
-                          });
-  for (const model::ImageTrial& trial : trials.images) {
-    if (!is_settled && tried.insert(trial.image).second)
-      further.push_back(small_trial(pass, Trial::Kind::Image, trial));
-  }
-  if (served != nullptr) tried.merge(images_in(json::member(served->pod, "spec")));
+  // Pods that have worked together need no rule to say that they could.
+  const bool is_settled = std::ranges::all_of(
+      trials.images, [&](const model::ImageTrial& trial) { return tried.sets.contains(trial.set); });
+  std::deque<Trial> further = is_settled ? std::deque<Trial>() : image_trials(pass, trials);
+  std::set<std::string> pulled = tried.images;
+  for (const Trial& trial : further) pulled.insert(trial.image);
 
   const std::set<std::string> changing = changing_sets(pass);
   for (const judge::JudgedSet& set : pass.sets) {
@@ -144,10 +171,10 @@ std::deque<Trial> further_trials(const judge::Reconciliation& pass, const model:
         (set.wanted->replicas == 0 && set.role != model::Role::Executor))
       continue;
     for (const std::string& image : images_in(json::member(set.wanted->pod, "spec"))) {
-      if (!image.empty() && tried.insert(image).second && !runs_already(pass, image))
+      if (!image.empty() && pulled.insert(image).second && !runs_already(pass, image))
         further.push_back(small_trial(pass, Trial::Kind::Pull, model::image_trial(*set.wanted, image, {"true"})));
     }
-    if (!tries_room || (served != nullptr && set.role == model::Role::Server)) continue;
+    if (!tries_room || tried.sets.contains(set.name)) continue;
     if (auto room = room_trial(pass, set)) further.push_back(std::move(*room));
   }
   return further;

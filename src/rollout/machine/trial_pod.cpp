@@ -7,13 +7,15 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
 #include "sparkops/bookkeeping/lease.hpp"
+#include "sparkops/judge/queue.hpp"
+#include "sparkops/model/queue.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
 StringMap harmless_labels(const judge::Reconciliation& pass, StringMap labels) {
   std::vector<std::string> prefixes = pass.subject->kind->info().own_label_prefixes;
-  prefixes.insert(prefixes.end(), {api::keys::prefix, "kueue.x-k8s.io/"});
+  prefixes.insert(prefixes.end(), {api::keys::prefix, model::kueue::prefix});
   std::erase_if(labels, [&](const auto& label) {
     return std::ranges::any_of(prefixes, [&](const std::string& prefix) { return label.first.starts_with(prefix); });
   });
@@ -40,6 +42,12 @@ Duration leeway_of(const Json& probe) {
                               seconds("initialDelaySeconds", 0));
 }
 
+/// Kueue lets a Job past its queue whose controller is something that it manages.
+void set_plain_owner(Json& job, const api::Type& type, const api::Metadata& owner) {
+  api::set_owner(job, type, owner);
+  if (!owner.uid.empty()) job["metadata"]["ownerReferences"][0].erase("controller");
+}
+
 /// It is asked soon and often, and never kills the pod.
 Json hurried(Json probe) {
   probe.erase("terminationGracePeriodSeconds");
@@ -53,10 +61,12 @@ Json hurried(Json probe) {
 Json isolated(const judge::Reconciliation& pass, const Json& like, Json spec) {
   StringMap labels = harmless_labels(pass, json::string_map(like, "metadata.labels"));
   labels[api::keys::trial] = bookkeeping::bookkeeping_name(pass.plan.resource);
+  Json::object_t annotations = json::fields(like, "metadata.annotations");
+  std::erase_if(annotations, [](const auto& annotation) { return annotation.first.starts_with(model::kueue::prefix); });
   Json pod = api::new_manifest({api::types::pod, pass.plan.resource.ns, ""});
   pod["metadata"] = {{"namespace", pass.plan.resource.ns},
                      {"generateName", "trial-"},
-                     {"annotations", json::fields(like, "metadata.annotations")},
+                     {"annotations", annotations},
                      {"labels", labels}};
   for (const char* key : {"hostname", "subdomain", "schedulingGates", "readinessGates", "priorityClassName", "priority",
                           "preemptionPolicy"})
@@ -92,16 +102,33 @@ void keep_probes(Trial& trial) {
   }
 }
 
-Json trial_job(const api::Object& resource, const std::string& name, const Json& pod) {
+Json trial_job(const judge::Reconciliation& pass, const std::string& name, const Json& pod) {
+  const api::Object& resource = pass.snapshot().resource;
   Json job = api::new_manifest({api::types::job, resource.meta.ns, name});
   job["metadata"]["labels"] = {{api::keys::trial, bookkeeping::bookkeeping_name(resource.ref())},
                                {api::keys::managed_by, product_name}};
-  api::set_owner(job, resource.type, resource.meta);
+  set_plain_owner(job, resource.type, resource.meta);
+  if (const std::string queue = judge::queue_of(pass); !queue.empty())
+    job["metadata"]["labels"][model::kueue::queue_label] = queue;
   job["spec"] = {{"backoffLimit", 0},
                  {"activeDeadlineSeconds", trial_life_without_us.count()},
                  {"ttlSecondsAfterFinished", 15},
                  {"template", {{"metadata", json::member(pod, "metadata")}, {"spec", json::member(pod, "spec")}}}};
   json::erase(job, "spec.template.metadata.generateName");
+  return job;
+}
+
+Json worker_job(const judge::Reconciliation& pass, const std::string& name, Json pod, const api::Pod& server) {
+  const std::string host = text::contains(server.ip, ":") ? "[" + server.ip + "]" : server.ip;
+  Json& container = pod["spec"]["containers"][0];
+  // First, since a variable can name only those before it.
+  Json::array_t variables{{{"name", model::trial_server_host}, {"value", host}},
+                          {{"name", model::trial_server_uid}, {"value", server.meta.uid}}};
+  std::ranges::copy(json::list(container, "env"), std::back_inserter(variables));
+  container["env"] = std::move(variables);
+  Json job = trial_job(pass, name, pod);
+  job["spec"].erase("activeDeadlineSeconds");
+  set_plain_owner(job, api::types::pod, server.meta);
   return job;
 }
 

@@ -5,7 +5,7 @@
 /// A trial's pod is as like the real one as is safe.
 namespace sparkops::rollout {
 
-/// Nothing selects it, it waits for no peer or queue, and it pushes no other pod out. It keeps the other labels and
+/// Nothing selects it, it waits for no peer, and it pushes no other pod out. It keeps the other labels and
 /// the annotations of `like`, which a policy may ask for.
 Json isolated(const judge::Reconciliation& pass, const Json& like, Json spec);
 /// Has every probe that can pass alone stand between the pod and Ready.

@@ -3,12 +3,13 @@
 #include "rollout/departures.hpp"
 #include "rollout/machine/monitor.hpp"
 #include "rollout/machine/phases.hpp"
+#include "rollout/machine/trial_ruling.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/drift/references.hpp"
-#include "sparkops/kube/refusal.hpp"
+#include "sparkops/judge/queue.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -25,20 +26,21 @@ class Trier {
     if (!phase_.wanted && !plan()) return;
     if (!phase_.attempt && !is_clear()) return;
     if (phase_.queue.empty()) {
+      if (phase_.failure) throw Error(*phase_.failure);
       turn_.state.lens.trials = Lens::Trials::Unwatched;
       return turn_.go(phase::Drain{});
     }
     if (!phase_.attempt) begin();
-    if (!attempt().started) return start();
+    if (!attempt().started.contains(attempt().job)) return start();
     // We were kept from pushing its deadline back, so what has become of it says nothing about the spec.
     if (turn_.since(attempt().extended) >= trial_life_without_us - 2s) return end_attempt();
     if (turn_.since(attempt().extended) >= trial_life_without_us / 5) {
       const auto lasted = std::chrono::ceil<std::chrono::seconds>(turn_.since(attempt().began));
       return turn_.act(act::ExtendTrial{job(), lasted + trial_life_without_us});
     }
-    const auto pod = std::ranges::find(turn_.seen.trial_pods, attempt().job,
-                                       [](const api::Pod& other) { return other.meta.label("job-name"); });
-    pod == turn_.seen.trial_pods.end() ? await_pod() : judge(*pod);
+    const api::Pod* pod = pod_of_job(turn_, attempt().job);
+    if (pod == nullptr) return await_pod();
+    trial().kind == Kind::Server ? judge_server(*pod) : judge(*pod);
   }
 
  private:
@@ -47,19 +49,18 @@ class Trier {
   api::Ref job() { return {api::types::job, turn_.resource().meta.ns, attempt().job}; }
 
   [[noreturn]] void refuse(const std::string& cause, const std::string& hint) const {
+    if (phase_.failure) throw Error(*phase_.failure);
     throw Error(Fault::Refused, turn_.resource().ref().str(), cause, hint);
   }
   [[noreturn]] void fail(const std::string& cause, const std::string& hint) {
     refuse(fmt::format("the trial of {} failed: {}", trial().subject(), cause), hint);
   }
 
-  /// Empty where a second server does no harm. Nothing while a claim is being read.
-  std::optional<std::string> why_unsafe(const model::Trials& wanted) {
-    if (turn_.options().preflight == Preflight::Image) return "--preflight=image asks for that";
-    if (wanted.server.is_null()) return wanted.no_server_because;
-    if (json::boolean(wanted.server, "spec.hostNetwork").value_or(false))
+  /// Empty where a second copy of the pod does no harm. Nothing while a claim is being read.
+  std::optional<std::string> why_only_one(const Json& pod, bool has_fixed_ports) {
+    if (has_fixed_ports && json::boolean(pod, "spec.hostNetwork").value_or(false))
       return "it would share the node's ports with the live one";
-    for (const Json& volume : json::list(wanted.server, "spec.volumes")) {
+    for (const Json& volume : json::list(pod, "spec.volumes")) {
       const std::string name = json::text(volume, "persistentVolumeClaim.claimName");
       if (name.empty()) continue;
       const bool* is_shareable = turn_.learn(ask::Shareable{{api::types::claim, turn_.resource().meta.ns, name}});
@@ -69,28 +70,53 @@ class Trier {
     return "";
   }
 
+  /// The same for a server and its executor.
+  std::optional<std::string> why_unsafe(const model::Trials& wanted) {
+    if (turn_.options().preflight == Preflight::Image) return "--preflight=image asks for that";
+    if (wanted.server.is_null()) return wanted.no_server_because;
+    if (const std::string queue = judge::queue_of(turn_.pass()); !queue.empty()) {
+      if (wanted.starts_executor) return "its executor would get past Kueue's queue " + queue + ", or preempt in it";
+      const bool* is_safe = turn_.learn(ask::NeverPreempts{{api::types::local_queue, turn_.resource().meta.ns, queue}});
+      if (is_safe == nullptr) return std::nullopt;
+      if (!*is_safe) return "Kueue's queue " + queue + " is not known never to preempt for a trial";
+    }
+    std::optional<std::string> why = why_only_one(wanted.server, true);
+    return why == "" && wanted.starts_executor ? why_only_one(turn_.pass().desired.pods.back().pod, false) : why;
+  }
+
   bool plan() {
     const judge::Reconciliation& pass = turn_.pass();
     const std::set<std::string> changing = changing_sets(pass);
-    const model::Trials wanted = pass.workload->rolling()->trials(pass.desired, changing);
+    model::Trials wanted = pass.workload->rolling()->trials(pass.desired, changing);
     const bool has_new_server = changing.contains(pass.servers().name);
-    const std::optional<std::string> because = has_new_server ? why_unsafe(wanted) : "";
+    std::optional<std::string> because = why_unsafe(wanted);
     if (!because) return false;
-    phase_.wanted = wanted;
-    if (has_new_server && because->empty()) {
-      phase_.queue = {server_trial(pass, wanted.server)};
-    } else {
-      plan_further(nullptr, *because);
+    std::vector<model::TrialWorker> workers;
+    for (const model::TrialWorker& worker : because->empty() ? wanted.workers : workers) {
+      const std::optional<std::string> why = why_only_one(worker.pod, true);
+      if (!why) return false;
+      why->empty() ? workers.push_back(worker) : static_cast<void>(wanted.no_workers_because = *why);
     }
+    wanted.workers = std::move(workers);
+    phase_.wanted = wanted;
+    if (because->empty() && !has_new_server && wanted.workers.empty()) because = wanted.no_workers_because;
+    if (!because->empty() || (!has_new_server && wanted.workers.empty())) {
+      plan_further({}, has_new_server ? "the new " + pass.servers().name : "the new workers", *because);
+      return true;
+    }
+    if (!wanted.no_workers_because.empty())
+      turn_.say(Tone::Note, "not tried: some of the new workers, because " + wanted.no_workers_because);
+    phase_.queue = {server_trial(pass, wanted)};
     return true;
   }
 
-  void plan_further(const Trial* served, const std::string& no_server_because) {
-    if (!no_server_because.empty())
-      turn_.say(Tone::Note, fmt::format("only the image of the new {} is tried, because {}",
-                                        turn_.pass().servers().name, no_server_because));
-    phase_.queue =
-        further_trials(turn_.pass(), phase_.wanted.value(), served, turn_.options().preflight == Preflight::Full);
+  void plan_further(const Tried& tried, const std::string& untried = {}, const std::string& because = {}) {
+    if (!because.empty())
+      turn_.say(Tone::Note, fmt::format("not tried: {}, because {}; only the image is", untried, because));
+    // A pod that only asks for room would wait in a queue, or preempt there.
+    const bool tries_room = turn_.options().preflight == Preflight::Full && judge::queue_of(turn_.pass()).empty();
+    phase_.tried = tried;
+    phase_.queue = further_trials(turn_.pass(), phase_.wanted.value(), tried, tries_room);
   }
 
   /// An earlier trial, a killed run's too, is in the way of our quota.
@@ -104,11 +130,10 @@ class Trier {
 
   void begin() {
     const std::string suffix = crypto::sha256_hex(turn_.state.run_id + format_micro_time(turn_.now)).substr(0, 5);
-    phase_.attempt = {.job = api::fitted_name(turn_.resource().meta.name + "-trial", 48) + "-" + suffix,
+    phase_.attempt = {.job = api::fitted_name(turn_.resource().meta.name + "-trial", 46) + "-" + suffix,
                       .began = turn_.now,
                       .extended = turn_.now};
-    const bool is_server = trial().kind == Kind::Server;
-    turn_.report("Trial", fmt::format("trying {}{}", trial().subject(), is_server ? " in a pod of its own" : ""));
+    turn_.report("Trial", "trying " + trial().subject());
     for (const std::string& probe : trial().left_out) turn_.say_once(Tone::Note, "the trial leaves out " + probe);
   }
 
@@ -124,30 +149,26 @@ class Trier {
   }
 
   void start() {
-    // A Job whose pod is turned down says so only in Events.
     const auto* admission = turn_.learn(ask::Admission{attempt().job, with_some_owner(trial().pod, turn_.resource())});
     if (admission == nullptr) return;
     if (admission->unread && admission->unread->fault() != Fault::Forbidden)
       return turned_down(admission->unread->fault(), admission->unread->cause());
     turn_.ledger().has_trials = true;
-    turn_.act(act::StartTrial{trial_job(turn_.resource(), attempt().job, trial().pod)});
+    turn_.act(act::StartTrial{trial_job(turn_.pass(), attempt().job, trial().pod)});
   }
 
   void await_pod() {
+    const Duration time_in_queue = trial().kind == Kind::Server ? 10s : 60s;
+    if (const auto why = why_no_pod(turn_, attempt().job, attempt().began, time_in_queue))
+      return turned_down(why->fault(), why->cause());
     if (turn_.since(attempt().began) < 2s) return;
-    const auto* events = turn_.learn(ask::Events{job()}, 2s);
-    for (const judge::Event& event : events != nullptr ? *events : ask::Events::Reply()) {
-      const Fault fault = kube::fault_of_denial(event.message);
-      if (event.reason == "FailedCreate" && fault != Fault::Unavailable) return turned_down(fault, event.message);
-    }
-    turn_.wait_for("the trial's Job to make a pod" +
-                   (events != nullptr && !events->empty() ? ": " + events->back().message : ""));
+    turn_.wait_for("the trial's Job to make a pod");
     if (turn_.is_overdue()) throw turn_.timeout("--preflight=none goes on without a trial.");
   }
 
   void turned_down(Fault fault, const std::string& words) {
     const bool is_full = fault == Fault::OverQuota;
-    if (trial().kind == Kind::Server && !is_full) {
+    if (trial().kind == Kind::Server && !trial().is_only_for_workers && !is_full) {
       // It is the trial that a policy objects to only if the real pod is known to pass.
       const Json real = with_some_owner(turn_.pass().desired.pods.front().pod, turn_.resource());
       const auto* admission = turn_.learn(ask::Admission{"the server", real}, Turn::once, attempt().began);
@@ -159,18 +180,22 @@ class Trier {
       trial().take_full_resources();
       return end_attempt();
     }
-    do_without(is_full ? "the quota has no room for another pod" : words);
+    do_without(is_full && judge::queue_of(turn_.pass()).empty() ? "the quota has no room for another pod" : words);
+  }
+
+  bool has_run_here() {
+    return phase_.tried.images.contains(trial().image) || runs_already(turn_.pass(), trial().image);
   }
 
   /// The trial cannot run, which is not the spec's fault.
   void do_without(const std::string& because) {
     if (trial().kind == Kind::Server) {
-      plan_further(nullptr, because);
+      plan_further({}, trial().subject(), because);
       return end_trial();
     }
     const std::string gap = fmt::format("cannot try {}, because {}", trial().subject(), because);
     if (trial().kind == Kind::Room) refuse(gap, "--preflight=image goes on without this check.");
-    if (!runs_already(turn_.pass(), trial().image)) refuse(gap, "--preflight=none goes on without a trial.");
+    if (!has_run_here()) refuse(gap, "--preflight=none goes on without a trial.");
     turn_.say(Tone::Note, gap + "; it runs here already");
     next_trial();
   }
@@ -186,23 +211,36 @@ class Trier {
       if (phase_.outputs.contains(wanted.image))
         reports.push_back({wanted.set, wanted.image, phase_.outputs.at(wanted.image)});
     }
-    if (const auto refusal = turn_.pass().workload->rolling()->judge_images(reports))
-      refuse(refusal->cause, refusal->hint);
-    turn_.say(Tone::Success, phase_.outputs.size() == 1 ? "the image works" : "the images work");
+    if (const auto refusal = turn_.pass().workload->rolling()->judge_images(reports)) {
+      const std::string seen = phase_.failure ? "\n" + phase_.failure->cause() : "";
+      throw Error(Fault::Refused, turn_.resource().ref().str(), refusal->cause + seen, refusal->hint);
+    }
+    if (!phase_.failure) turn_.say(Tone::Success, phase_.outputs.size() == 1 ? "the image works" : "the images work");
   }
 
-  bool serves_and_is_ready(const api::Pod& pod) {
-    if (pod.phase != api::PodPhase::Running) return false;
-    if (!attempt().answered) {
-      const bool* serves = turn_.learn(ask::Serves{pod}, 250ms);
-      if (serves == nullptr || !*serves) return false;
-      attempt().answered = turn_.now;
+  void judge_server(const api::Pod& pod) {
+    const Ruling ruling = rule_on_server(turn_, trial(), attempt(), pod);
+    if (ruling.kind == Ruling::Kind::Open) return;
+    Tried tried;
+    if (attempt().served) {
+      turn_.journal().tried_digests.merge(drift::digests_of(pod));
+      tried.add(trial().set, trial().pod);
     }
-    if (trial().time_for_probes == Duration::zero() || pod.ready) return true;
-    if (turn_.since(*attempt().answered) < trial().time_for_probes) return false;
-    if (const std::optional<std::string> event = last_event(pod))
-      fail("it answers, and its probes do not pass" + *event, "Correct the probes. --preflight=image leaves them out.");
-    return false;
+    if (ruling.kind == Ruling::Kind::Failed) {
+      phase_.failure = {Fault::Refused, turn_.resource().ref().str(),
+                        fmt::format("the trial of {} failed: {}", trial().subject(), ruling.cause), ruling.hint};
+      if (pod.phase == api::PodPhase::Pending) throw Error(*phase_.failure);  // Its image has never run.
+      phase_.queue = image_trials(turn_.pass(), phase_.wanted.value());
+    } else if (ruling.kind == Ruling::Kind::NotTried) {
+      const bool has_served = attempt().served && !trial().is_only_for_workers;
+      plan_further(tried, (has_served ? "work on " : "") + trial().subject(), ruling.cause);
+    } else {
+      for (const Trial& worker : trial().workers) tried.add(worker.set, worker.pod);
+      const model::PodTemplate& executors = turn_.pass().desired.pods.back();
+      if (trial().starts_executor) tried.add(executors.set, executors.pod);
+      plan_further(tried);
+    }
+    end_trial();
   }
 
   bool has_printed(const api::Pod& pod) {
@@ -217,7 +255,6 @@ class Trier {
   }
 
   bool has_passed(const api::Pod& pod) {
-    if (trial().kind == Kind::Server) return serves_and_is_ready(pod);
     if (trial().kind == Kind::Room) return !pod.node.empty();
     const auto container = std::ranges::find(pod.containers, "trial", &api::ContainerStatus::name);
     if (container == pod.containers.end()) return false;
@@ -228,21 +265,10 @@ class Trier {
     return container->phase == api::ContainerPhase::Terminated && container->exit_code == 0 && has_printed(pod);
   }
 
-  /// To follow a sentence. Nothing while it is being read.
-  std::optional<std::string> last_event(const api::Pod& pod) {
-    const auto* events = turn_.learn(ask::Events{pod.ref(), pod.meta.uid}, 10s);
-    if (events == nullptr) return std::nullopt;
-    return events->empty() ? "" : "; its last Event is " + events->back().reason + ": " + events->back().message;
-  }
-
   void judge(const api::Pod& pod) {
     if (has_passed(pod)) {
       turn_.journal().tried_digests.merge(drift::digests_of(pod));
-      if (trial().kind != Kind::Server) return next_trial();
-      turn_.say(Tone::Success, trial().subject() + " serves");
-      const Trial served = trial();
-      plan_further(&served, "");
-      return end_trial();
+      return next_trial();
     }
     if (attempt().answered && trial().kind == Kind::Image) return;
     const std::optional<Diagnosis> diagnosis = diagnose(turn_, pod, 0);
@@ -252,7 +278,7 @@ class Trier {
       fail(diagnosis->trouble.cause, diagnosis->trouble.hint);
     }
     if (!diagnosis && turn_.since(attempt().began) < 5s) return;
-    const std::string why = diagnosis ? ": " + diagnosis->trouble.cause : last_event(pod).value_or("");
+    const std::string why = diagnosis ? ": " + diagnosis->trouble.cause : last_event(turn_, pod).value_or("");
     turn_.wait_for("the trial of " + trial().subject() + (diagnosis ? why : ""));
     if (!turn_.is_overdue()) return;
     if (diagnosis && diagnosis->trouble.kind == judge::Trouble::Kind::Scheduling) refuse_for_room(*diagnosis);
@@ -260,23 +286,25 @@ class Trier {
          "Raise --timeout if it is only slow.");
   }
 
-  /// A trial that has something smaller to fall back on does not wait for a new node.
+  /// A trial that could run anywhere, or that can be done without, does not wait for a new node.
   bool gives_up_on_a_node(const Diagnosis& diagnosis) {
     constexpr Duration time_to_schedule = 8s;
-    const bool has_fallback = trial().kind == Kind::Server || trial().can_go_elsewhere();
+    const bool has_fallback = trial().can_go_elsewhere() || (trial().kind != Kind::Room && has_run_here());
     if (!has_fallback && diagnosis.is_hopeless) refuse_for_room(diagnosis);
     if (!has_fallback || diagnosis.lasted < time_to_schedule) return false;
-    if (trial().kind == Kind::Server) {
-      do_without(diagnosis.trouble.cause);
-    } else {
+    if (trial().can_go_elsewhere()) {
       trial().go_elsewhere();
       end_attempt();
+    } else {
+      do_without(diagnosis.trouble.cause);
     }
     return true;
   }
 
   [[noreturn]] void refuse_for_room(const Diagnosis& diagnosis) {
-    if (trial().kind != Kind::Room) fail(diagnosis.trouble.cause, "--preflight=none goes on without a trial.");
+    if (trial().kind != Kind::Room)
+      refuse(fmt::format("cannot try {}, because {}", trial().subject(), diagnosis.trouble.cause),
+             "--preflight=none goes on without a trial.");
     const bool is_server = trial().set == turn_.pass().servers().name;
     refuse(fmt::format("no node has room for the new {}{}: {}", trial().set,
                        is_server ? ", even in the old one's place" : "", diagnosis.trouble.cause),

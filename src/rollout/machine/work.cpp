@@ -11,6 +11,8 @@ namespace {
 
 using model::Work;
 
+constexpr std::chrono::seconds longest_look(20);
+
 std::string listed(std::vector<std::string> work) {
   constexpr std::size_t most_listed = 10;
   if (work.size() > most_listed) {
@@ -43,7 +45,6 @@ std::string whose(const Work& work, bool with_details) {
 }  // namespace
 
 bool is_fresh(Turn& turn, const Question& question) {
-  constexpr std::chrono::seconds longest_look(20);
   const Answer& answer = *turn.answer_to(std::visit([](const auto& asked) { return asked.key(); }, question));
   if (turn.since(answer.given) < shelf_life && turn.since(answer.asked) < longest_look) return true;
   if (answer.given - answer.asked >= longest_look)
@@ -65,7 +66,11 @@ void wait_for_work(Turn& turn, const Work& work, const std::string& aftermath) {
                                    whose(work, false))
                      : fmt::format("it cannot be asked for its running work, after {} of trying: {}",
                                    format_duration(limit), work.why),
-                aftermath + "Wait, or raise --drain-timeout. --force restarts it anyway.");
+                aftermath + "Wait, or raise --drain-timeout. " +
+                    (text::contains_any(listed(work.items), {"actor ", "deployment "})
+                         ? "--end-actors NAME lets one actor or deployment end. "
+                         : "") +
+                    "--force restarts it anyway.");
   }
   turn.restart_clock();
   if (!runs) return turn.wait_for("word on whether there is work, from " + work.why);
@@ -77,10 +82,17 @@ void wait_for_work(Turn& turn, const Work& work, const std::string& aftermath) {
 
 bool is_drained(Turn& turn, ask::RunningWork question) {
   if (turn.options().force) return true;
+  question.waiver.actors = turn.options().end_actors;
   if (restores(turn)) question.waiver.applications = turn.journal().restorable;
-  const Answer* answer = turn.answer_to(question.key());
+  std::optional<Time>& draining = turn.vigil().draining;
+  if (!draining) draining = turn.now;
+  // A server that hangs must not stretch --drain-timeout by much.
+  if (const Duration left = turn.state.settings.drain_timeout - turn.since(*draining); left < longest_look)
+    question.patience = std::max<Duration>(left, longest_look / 2);
+  // Whatever an earlier phase saw, work may have begun since.
+  const Answer* answer = turn.answer_to(question.key(), turn.state.entered);
   if (answer == nullptr || std::get<Work>(answer->reply).state != Work::State::None) {
-    if (const Work* work = poll(turn, std::move(question))) wait_for_work(turn, *work);
+    if (const Work* work = poll(turn, std::move(question), turn.state.entered)) wait_for_work(turn, *work);
     return false;
   }
   if (!is_fresh(turn, question)) return false;

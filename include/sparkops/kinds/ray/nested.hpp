@@ -14,6 +14,12 @@ inline constexpr api::Type job_type{"ray.io", "v1", "RayJob", "rayjobs"};
 void add_cluster(const api::Object& resource, const std::string& name, model::Members& members);
 const std::string& cluster_of(const api::Pod& pod);
 
+/// Whether Kueue, which holds each group's containers and count against what it has admitted, stops a cluster whose
+/// spec is edited so. It then deletes every pod, and queues the resource again.
+bool is_requeued_for(const api::Object& resource, const Json& before, const Json& after);
+/// What a user is told of that.
+std::string requeue_warning(const api::Object& resource);
+
 /// A resource that has a RayCluster's spec inside it. All that concerns the cluster is answered as for a RayCluster.
 class NestedWorkload : public model::Workload {
  public:
@@ -25,6 +31,8 @@ class NestedWorkload : public model::Workload {
   [[nodiscard]] model::Desired render() const override;
   [[nodiscard]] std::vector<model::Endpoint> endpoints() const override;
   [[nodiscard]] bool serves(model::PodAccess& access, const api::Pod& server) const override;
+  [[nodiscard]] model::Proof prove(model::PodAccess& access, const api::Pod& server,
+                                   const model::ProofRequest& request) const override;
   [[nodiscard]] model::Work running_work(model::PodAccess& access, const api::Pod& server,
                                          const model::Waiver& waiver) const override;
   [[nodiscard]] model::LogFiles log_files(model::PodAccess& access, const api::Pod& server,

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "sparkops/base/json.hpp"
+#include "sparkops/model/pod_access.hpp"
 
 /// What the Spark kinds share.
 namespace sparkops::spark {
@@ -32,9 +33,16 @@ int connect_port(const Conf& conf);
 int thrift_port(const Conf& conf);
 int ui_port(const Conf& conf);
 int history_port(const Conf& conf);
+/// The key of a TLS setting for one server, "ui" or "historyServer", which falls back to the general one.
+std::string tls_key(const Conf& conf, const std::string& server, const std::string& name);
+/// Where that server's pages are. With TLS, its plain port only redirects.
+model::Port pages_port(const Conf& conf, const std::string& server = "ui");
+/// Whether its executors are pods.
+bool has_executors(const Conf& conf);
 /// The executor pods that a healthy application has, at the least.
 int wanted_executors(const Conf& conf);
-/// The same settings for a driver that runs alone, and touches nothing of the live one's.
-Conf for_trial(Conf conf);
+/// Whether a pod of these settings may keep a Derby metastore where a second one would find it. Derby lets only one
+/// process open it.
+bool may_share_derby(const Conf& conf, const Json& pod);
 
 }  // namespace sparkops::spark

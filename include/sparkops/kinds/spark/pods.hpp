@@ -17,7 +17,4 @@ model::PodTemplate executor_template(const Conf& conf, const Json& pod_template,
 /// Throws Fault::Usage unless it is empty.
 void refuse_group(const std::string& group);
 
-/// A trial of each image in `desired` that proves that it holds Spark.
-std::vector<model::ImageTrial> image_trials(const model::Desired& desired);
-
 }  // namespace sparkops::spark

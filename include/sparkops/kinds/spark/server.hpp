@@ -14,6 +14,8 @@ std::string token_secret_name(const std::string& resource);
 /// The Connect server's login, from its settings and its pod's spec.
 model::Login connect_login(const Conf& conf, const Json& pod_spec, const std::string& container,
                            const std::string& resource, const std::string& spark_version);
+/// The token that a running Connect server wants, or nothing. Throws Error where its Secret cannot be read.
+std::string connect_token(model::PodAccess& access, const api::Pod& server, const Json& container, const Conf& conf);
 /// With the token login on offer, where that release of Spark has it.
 model::Endpoint connect_endpoint(const Conf& conf, const std::string& resource, const std::string& spark_version);
 

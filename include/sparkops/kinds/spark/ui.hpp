@@ -17,7 +17,7 @@ bool ui_serves(model::PodAccess& access, const api::Pod& driver, const Conf& con
 bool history_serves(model::PodAccess& access, const api::Pod& server, const Json& container, const Conf& conf);
 
 /// Its jobs, its streaming queries, and the sessions and requests that its front has in hand.
-model::Work running_work(model::PodAccess& access, const api::Pod& driver, const Conf& conf, Front front,
-                         const model::Waiver& waiver, Time now);
+model::Work running_work(model::PodAccess& access, const api::Pod& driver, const Json& container, const Conf& conf,
+                         Front front, const model::Waiver& waiver, Time now);
 
 }  // namespace sparkops::spark

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+
+#include "sparkops/kinds/spark/conf.hpp"
+#include "sparkops/model/rolling.hpp"
+
+/// What is known to break between releases of Spark. A trial finds it too; these rules name the remedy, and hold where
+/// there is no room for one.
+namespace sparkops::spark {
+
+using Release = std::array<int, 3>;
+
+/// From Spark 4.3 it is on by default, and executors are then told to dial the address that the driver binds.
+inline const std::string pod_ip_setting = "spark.kubernetes.executor.useDriverPodIP";
+
+/// Empty where the tag does not look like a release of Spark.
+std::optional<Release> release_in_tag(const std::string& image);
+
+/// Has the field at that path of the spec follow a new image whose tag is a release. It says which logins there are.
+void move_version(const std::string& path, const std::string& old_image, const std::string& image,
+                  model::SpecEdit& edit);
+
+/// Whether the settings need `pod_ip_setting` turned off for that image, and do not name it. With no release in its
+/// tag, an image is taken for the newest.
+bool lacks_pod_ip_setting(const Conf& conf, const std::string& image);
+model::Note note_on_pod_ip_setting();
+
+/// Why no executor of that release could reach its driver. `remedy` says where the setting goes.
+std::optional<model::Refusal> refuse_release(const Conf& conf, std::optional<Release> release,
+                                             const std::string& remedy);
+/// As `spark-submit --version` printed it in the server's image.
+std::optional<Release> release_in(const std::vector<model::ImageReport>& reports);
+
+}  // namespace sparkops::spark

@@ -1,0 +1,126 @@
+#include "sparkops/kinds/spark/proof.hpp"
+
+#include "sparkops/base/crypto.hpp"
+#include "sparkops/base/version.hpp"
+#include "sparkops/kinds/spark/server.hpp"
+#include "sparkops/model/grpc.hpp"
+#include "sparkops/model/inquiry.hpp"
+
+namespace sparkops::spark {
+namespace {
+
+using Verdict = model::Proof::Verdict;
+using protobuf::bytes_field;
+
+/// Empty where the UI does not say.
+std::optional<Json::array_t> registered_executors(model::PodAccess& access, const api::Pod& server, const Conf& conf) {
+  const auto read = [&](const std::string& path) {
+    return json::parse_or_null(access.check(server, pages_port(conf), "/api/v1/applications" + path).body);
+  };
+  const Json applications = read("");
+  if (json::list(applications).empty()) return std::nullopt;
+  Json::array_t executors =
+      json::list(read("/" + text::url_encode(json::text(applications.front(), "id")) + "/executors"));
+  if (executors.empty()) return std::nullopt;
+  std::erase_if(executors, [](const Json& executor) { return json::text(executor, "id") == "driver"; });
+  return executors;
+}
+
+bool has_count(const std::optional<Json::array_t>& executors, std::string_view field) {
+  return executors && std::ranges::any_of(*executors, [&](const Json& one) { return json::integer(one, field) > 0; });
+}
+
+class Session {
+ public:
+  Session(model::PodAccess& access, const api::Pod& server, int port, std::string token)
+      : access_(access), server_(server), port_(port), token_(std::move(token)) {}
+
+  /// The server's complaint, or nothing. Throws Error where it gives no answer to the statement.
+  std::string run(const std::string& sql) {
+    try {
+      // plan.root.sql.query
+      call("ExecutePlan", bytes_field(3, bytes_field(1, bytes_field(10, bytes_field(1, sql)))),
+           std::chrono::seconds(20));
+      return {};
+    } catch (const Error& error) {
+      if (error.fault() != Fault::Failed) throw;
+      return text::replace_all(error.cause(), "%0A", " ");
+    }
+  }
+
+  /// Spark 3.5 can release none, and drops a session that has been idle for an hour.
+  void release() {
+    try {
+      call("ReleaseSession", "", std::chrono::seconds(3));
+    } catch (const Error& error) {
+      if (error.fault() == Fault::Interrupted) throw;
+    }
+  }
+
+ private:
+  void call(const std::string& method, const std::string& fields, Duration timeout) {
+    inquiry::call_grpc(access_, server_,
+                       {.port = port_,
+                        .path = "/spark.connect.SparkConnectService/" + method,
+                        .body = id_ + fields,
+                        .timeout = timeout},
+                       token_);
+  }
+
+  model::PodAccess& access_;
+  const api::Pod& server_;
+  int port_;
+  std::string token_;
+  std::string id_ = bytes_field(1, crypto::random_uuid()) + bytes_field(2, bytes_field(1, product_name));
+};
+
+/// A trial writes no event log, and a folder that is missing stops a driver. Spark looks a path up before it declines
+/// to take a folder for an archive, so this tells the one from the other and leaves nothing behind.
+std::string complaint_about_event_log(Session& session, const Conf& conf) {
+  const std::string folder = setting(conf, "spark.eventLog.dir", "/tmp/spark-events");
+  if (!is_on(conf, "spark.eventLog.enabled") || folder.find_first_of("\"'\\$#") != std::string::npos) return {};
+  const std::string complaint = session.run("ADD ARCHIVE \"" + folder + "\"");
+  const bool is_unusable =
+      text::contains_any(complaint, {"FileNotFound", "does not exist", "No such file", "No FileSystem for scheme",
+                                     "ClassNotFound", "AccessDenied", "UnknownHost", "NoSuchBucket"});
+  return is_unusable ? fmt::format("it cannot use spark.eventLog.dir, {}: {}", folder, complaint) : "";
+}
+
+model::Proof run_query(Session& session, const api::Pod& server, const Conf& conf) {
+  // A scan, a shuffle and an aggregate: most of what a JVM must load for any query.
+  const std::string complaint = session.run("select id % 2, sum(id), count(*) from range(0, 100, 1, 2) group by 1");
+  if (text::contains_any(text::lower(complaint), {"denied", "permission", "authoriz", "accesscontrol"}))
+    return {Verdict::Untried, "the server does not let us run one: " + complaint};
+  if (!complaint.empty()) return {Verdict::Failed, "a query fails: " + complaint};
+  const bool is_trial = server.meta.labels.contains(api::keys::trial);
+  if (std::string cause = is_trial ? complaint_about_event_log(session, conf) : ""; !cause.empty())
+    return {Verdict::Failed, std::move(cause)};
+  return {Verdict::Passed, has_executors(conf) ? "ran a query on an executor" : "ran a query"};
+}
+
+}  // namespace
+
+model::Proof prove_by_query(model::PodAccess& access, const api::Pod& server, const Json& container, const Conf& conf) {
+  const bool is_trial = server.meta.labels.contains(api::keys::trial);
+  const auto executors = has_executors(conf) ? registered_executors(access, server, conf) : std::nullopt;
+  const bool has_none = executors && executors->empty();
+  model::Proof awaits_executor{Verdict::Pending, "an executor to register"};
+  // Under dynamic allocation, it is the query that starts the first.
+  if (has_none && (is_trial || wanted_executors(conf) > 0)) return awaits_executor;
+  if (has_count(executors, "activeTasks") && !is_trial)
+    return {Verdict::Untried, "its executors already run clients' tasks, and a query would wait behind them"};
+
+  Session session(access, server, connect_port(conf), connect_token(access, server, container, conf));
+  try {
+    model::Proof proof = run_query(session, server, conf);
+    session.release();
+    return proof;
+  } catch (const Error& error) {
+    if (!error.is_passing()) throw;
+    session.release();
+    if (has_none) return awaits_executor;
+    throw;
+  }
+}
+
+}  // namespace sparkops::spark

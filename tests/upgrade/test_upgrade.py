@@ -1,0 +1,78 @@
+"""Real upgrades on a closed network. A firewall holds for the whole lab, so Spark and Ray each keep to a lane."""
+
+import tempfile
+from pathlib import Path
+from subprocess import Popen
+
+import pytest
+import yaml
+from cluster import until
+from releases import BASE, TARGET, firewall, image, lab, manifests, ray_containers, start, work
+
+
+@pytest.mark.parametrize(
+    ("kind", "operator", "port", "release"), [("spark", "spark26", 4040, "4.3.0"), ("ray", "ray18", 8265, "2.61.0")]
+)
+def test_one_command_waits_for_the_work_and_brings_a_new_release(space, tmp_path, kind, operator, port, release):
+    ns = space(operator)
+    start(ns, manifests(kind, BASE[kind]))
+    log = Path(tmp_path, "rollout")
+    command = ["kubectl-sparkops", "-n", ns.name, "rollout", "--image", image(kind, release), ns.user_for("rollout")]
+    with firewall("drop", port), log.open("w") as stderr:
+        try:
+            with work(ns, kind, BASE[kind]):
+                rollout = Popen(command, stderr=stderr)
+                unknown = ns.sparkops("activity", ns.user_for("read"), code=None)
+                assert "pods/portforward" in unknown.stdout + unknown.stderr
+                until(lambda: rollout.poll() is not None or "waiting for running work" in log.read_text(), 300)
+            assert rollout.wait(400) == 0
+        finally:
+            print(said := log.read_text())
+        assert "the trial ran a" in said and said.count(" ran a ") == 2 and "not tried" not in said
+        with work(ns, kind, release):
+            pass
+        assert ns.report("status")[0]["state"] == "Serving"
+    assert ns.names("jobs") == [] and set(ns.images()) == {image(kind, release)}
+    assert not [name for name in ns.names("configmaps") if name.startswith("trial")]
+    ns.assert_writes_nothing("rollout")
+
+
+def from_file(objects):
+    with tempfile.NamedTemporaryFile("w", suffix=".yaml", delete=False) as file:
+        yaml.safe_dump(objects[-1], file)
+    return "-f", file.name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "operator", "release", "seen", "remedy"),
+    [
+        ("spark", "spark26", "4.3.0", "0.0.0.0:7078", "useDriverPodIP"),
+        ("ray", "ray15", "2.61.0", "container ray-head exited", "RAY_AUTH_MODE=disabled"),
+    ],
+)
+def test_a_release_that_cannot_work_is_caught_three_ways(space, kind, operator, release, seen, remedy):
+    """Its tag says nothing, so no rule knows of it before it has run."""
+    ns = space(operator)
+    objects = manifests(kind, BASE[kind])
+    start(ns, objects)
+    lab("tag", image(kind, release), unnamed := f"lab.test/{kind}:next")
+    for holder in [objects[-1]["spec"]] if kind == "spark" else ray_containers(objects[-1]["spec"]):
+        holder["image"] = unnamed
+
+    said = ns.sparkops("rollout", *from_file(objects), code=1).stderr
+    assert "the trial of the new" in said and seen in said and remedy in said and "untouched" in said
+    ns.assert_refuses(TARGET[kind], remedy, *from_file(objects), "--preflight=image")
+    said = ns.sparkops("rollout", *from_file(objects), "--preflight=none", code=1).stderr
+    assert "rolling back to revision" in said and "is back" in said
+    with work(ns, kind, BASE[kind]):
+        pass
+
+
+@pytest.mark.slow
+def test_spark_behind_a_firewall_that_rejects_is_not_idle(ns):
+    start(ns, manifests("spark", BASE["spark"]))
+    with work(ns, "spark", BASE["spark"]), firewall("reject", 4040, 15002):
+        ns.assert_refuses(TARGET["spark"], "Spark job", "restart", "--preflight=none", "--drain-timeout=0")
+        assert ns.report("activity", reader := ns.user_for("read"), code=None)[0]["state"] == "Unknown"
+        assert "cannot be drained" in ns.sparkops("doctor", reader, code=None).stdout
