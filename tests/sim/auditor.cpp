@@ -94,7 +94,7 @@ void Auditor::note_response(const Run& run, const Call& call, const kube::Respon
   }
   if (!call.gets_page() || is_lost) return;
   const Object pod = world_.store.now().get("pods", call.name);
-  looks_[{run.number, pod->uid, call.pod_path}].showed_no_work = !has_work(world_, *pod);
+  looks_[{run.number, pod->uid, call.pod_path}].showed_no_work = !shows_work(world_, *pod, call.pod_path);
 }
 
 void Auditor::before_write(const Run& run, const Call& call) {

@@ -86,6 +86,10 @@ bool has_work(const World& world, const Version& server) {
   return world.was_there_at_first(server) && world.elapsed() < world.conditions.work_lasts;
 }
 
+bool shows_work(const World& world, const Version& server, const std::string& path) {
+  return (path == "/StreamingQuery/" || path == "/api/jobs/") && has_work(world, server);
+}
+
 bool fails_work(const World& world, const Version& server) {
   return world.conditions.fails_work && world.conditions.fails_work(server);
 }

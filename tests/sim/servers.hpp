@@ -11,6 +11,8 @@ kube::Response refused_at(int port);
 std::string log_of(const World& world, const Version& pod);
 
 bool has_work(const World& world, const Version& server);
+/// Its work is on one of its pages. The others truly show none, even while it runs.
+bool shows_work(const World& world, const Version& server, const std::string& path);
 bool fails_work(const World& world, const Version& server);
 bool has_application(const World& world, const Version& head);
 Json application_config();

@@ -256,6 +256,8 @@ TEST(SparkWork, LeavesOutRequestsThatOnlyLookOpen) {
   EXPECT_EQ(state_with(requests_page(1, "RUNNING", stream)), WorkState::None);
   EXPECT_EQ(state_with(requests_page(1, "RUNNING", stream, "")), WorkState::Running);
   EXPECT_EQ(state_with(requests_page(2, "RUNNING", stream)), WorkState::Running);
+  EXPECT_EQ(state_with(text::replace_all(requests_page(1, "RUNNING"), " ana\n", " kubectl-sparkops\n")),
+            WorkState::None);
 }
 
 TEST(SparkWork, IsNoneUnaskedOnlyWhenBothPortsRefuseBeforeItWasReady) {

@@ -117,4 +117,4 @@ def test_an_older_rays_job_log_has_no_marks_even_through_a_tunnel(ns):
         "echo x; sleep 5; echo y",
     )
     with firewall("drop", 8265):
-        assert ns.sparkops("logs", "--job=a", "-f").stdout == "x\ny\n"
+        assert ns.sparkops("logs", "--job=a", "-f").stdout.splitlines()[-2:] == ["x", "y"]

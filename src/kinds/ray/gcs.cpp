@@ -30,6 +30,12 @@ void require_ok(const Message& reply) {
 
 }  // namespace
 
+double Node::free(const std::string& resource) const {
+  if (available.contains(resource)) return available.at(resource);
+  // Serve's max_replicas_per_node is such a one. Every node has 1 of it, and lists it only while some is taken.
+  return resource.starts_with("node:__internal_implicit_resource_") && !total.contains(resource) ? 1 : 0;
+}
+
 double Node::used(const std::string& resource) const {
   const auto amount_in = [&](const Resources& some) { return some.contains(resource) ? some.at(resource) : 0; };
   return amount_in(total) - amount_in(available);

@@ -17,6 +17,7 @@ struct Node {
   Resources available;
   bool has_busy_workers = false;  // With tasks or with actors.
 
+  [[nodiscard]] double free(const std::string& resource) const;
   [[nodiscard]] double used(const std::string& resource) const;
 };
 

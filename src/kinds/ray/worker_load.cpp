@@ -112,7 +112,7 @@ class Weigher {
     return std::ranges::any_of(nodes_, is_open) && std::ranges::all_of(actor.held, [&](const auto& needed) {
              double room = smallest_share / 2;
              for (const gcs::Node& node : nodes_) {
-               if (is_open(node) && node.available.contains(needed.first)) room += node.available.at(needed.first);
+               if (is_open(node)) room += node.free(needed.first);
                if (leaving_.contains(node.id)) room -= held_by_tasks(node, needed.first);
              }
              return room >= needed.second || needed.second == 0;

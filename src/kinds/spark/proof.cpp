@@ -12,22 +12,24 @@ namespace {
 using Verdict = model::Proof::Verdict;
 using protobuf::bytes_field;
 
-/// Empty where the UI does not say.
-std::optional<Json::array_t> registered_executors(model::PodAccess& access, const api::Pod& server, const Conf& conf) {
-  const auto read = [&](const std::string& path) {
-    return json::parse_or_null(access.check(server, pages_port(conf), "/api/v1/applications" + path).body);
-  };
-  const Json applications = read("");
-  if (json::list(applications).empty()) return std::nullopt;
-  Json::array_t executors =
-      json::list(read("/" + text::url_encode(json::text(applications.front(), "id")) + "/executors"));
-  if (executors.empty()) return std::nullopt;
-  std::erase_if(executors, [](const Json& executor) { return json::text(executor, "id") == "driver"; });
-  return executors;
-}
+/// What the UI shows, where it does.
+struct Readiness {
+  bool lacks_executor = false;
+  bool runs_clients_jobs = false;
+};
 
-bool has_count(const std::optional<Json::array_t>& executors, std::string_view field) {
-  return executors && std::ranges::any_of(*executors, [&](const Json& one) { return json::integer(one, field) > 0; });
+Readiness readiness_of(model::PodAccess& access, const api::Pod& server, const Conf& conf) {
+  const auto list = [&](const std::string& path) -> Json::array_t {
+    return json::list(json::parse_or_null(access.check(server, pages_port(conf), "/api/v1/applications" + path).body));
+  };
+  const Json::array_t applications = list("");
+  if (applications.empty()) return {};
+  const std::string application = "/" + text::url_encode(json::text(applications.front(), "id"));
+  if (has_executors(conf) && list(application + "/executors").size() == 1)
+    return {.lacks_executor = true};  // The driver.
+  return {.runs_clients_jobs = std::ranges::any_of(list(application + "/jobs?status=running"), [](const Json& job) {
+            return !text::contains(json::dump(job), fmt::format("_User_{}_", product_name));
+          })};
 }
 
 class Session {
@@ -102,13 +104,12 @@ model::Proof run_query(Session& session, const api::Pod& server, const Conf& con
 
 model::Proof prove_by_query(model::PodAccess& access, const api::Pod& server, const Json& container, const Conf& conf) {
   const bool is_trial = server.meta.labels.contains(api::keys::trial);
-  const auto executors = has_executors(conf) ? registered_executors(access, server, conf) : std::nullopt;
-  const bool has_none = executors && executors->empty();
+  const Readiness readiness = readiness_of(access, server, conf);
   model::Proof awaits_executor{Verdict::Pending, "an executor to register"};
   // Under dynamic allocation, it is the query that starts the first.
-  if (has_none && (is_trial || wanted_executors(conf) > 0)) return awaits_executor;
-  if (has_count(executors, "activeTasks") && !is_trial)
-    return {Verdict::Untried, "its executors already run clients' tasks, and a query would wait behind them"};
+  if (readiness.lacks_executor && (is_trial || wanted_executors(conf) > 0)) return awaits_executor;
+  if (readiness.runs_clients_jobs)
+    return {Verdict::Untried, "it already runs clients' jobs, and a query would wait behind them"};
 
   Session session(access, server, connect_port(conf), connect_token(access, server, container, conf));
   try {
@@ -118,7 +119,7 @@ model::Proof prove_by_query(model::PodAccess& access, const api::Pod& server, co
   } catch (const Error& error) {
     if (!error.is_passing()) throw;
     session.release();
-    if (has_none) return awaits_executor;
+    if (readiness.lacks_executor) return awaits_executor;
     throw;
   }
 }

@@ -34,9 +34,10 @@ std::string between(std::string_view text, std::string_view start, std::string_v
 
 /// These stay open with nothing to lose. PySpark sends the first as it exits, and never releases it. Each batch of a
 /// stream marks the request that started it as running again, for good; the streams' own page tells the truth.
+/// Our own proof is nobody's work, and one that was cancelled may look as if it ran for ever.
 bool is_leftover(Row& request) {
   const std::string& statement = request["Statement"];
-  return statement.starts_with("ml_command { clean_cache {") ||
+  return request["User"] == product_name || statement.starts_with("ml_command { clean_cache {") ||
          (statement.starts_with("write_stream_operation_start {") && !request["SQL Query ID"].empty());
 }
 
@@ -76,7 +77,7 @@ void add_sessions(std::string_view page, Work& work) {
   for (Row& session : read_table(page, "sessionstat")) {
     if (!session.contains("Finish Time") || !session["Finish Time"].empty()) continue;
     --missing;
-    if (session["User"] == product_name) continue;  // An earlier release's probe.
+    if (session["User"] == product_name) continue;  // Our own proof's.
     work.uses.push_back({.type = UseType::Session,
                          .name = session["Session ID"],
                          .user = session["User"],
@@ -127,8 +128,10 @@ class Ui {
     if (applications.empty()) fail("jobs", reply);
     for (const Json& application : applications) {
       const std::string id = text::url_encode(json::text(application, "id"));
-      for (const Json& job : array_in(get("/api/v1/applications/" + id + "/jobs?status=running")))
-        work.items.push_back("Spark job " + work.uses.emplace_back(job_in(job, now)).name);
+      for (const Json& job : array_in(get("/api/v1/applications/" + id + "/jobs?status=running"))) {
+        if (model::Use use = job_in(job, now); use.user != product_name)
+          work.items.push_back("Spark job " + work.uses.emplace_back(std::move(use)).name);
+      }
     }
   }
 

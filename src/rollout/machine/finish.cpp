@@ -108,10 +108,9 @@ void finish(Turn& turn, Outcome outcome, std::string message) {
   const Journal& journal = turn.journal();
   end_revision(turn, turn.options().wait ? Ending::Succeeded : Ending::NotAwaited, "");
   if (const auto& first = turn.state.rolled_back_from) {
-    return turn.go(
-        phase::Failed{{Fault::Failed, pass.plan.resource.str(),
-                       fmt::format("the rollout failed, and revision {} is back: {}",
-                                   turn.state.lens.undo.value().number, text::cut(first->cause(), '\n').first)}});
+    return turn.go(phase::Failed{{Fault::Failed, pass.plan.resource.str(),
+                                  fmt::format("the rollout failed, and revision {} is back: {}",
+                                              turn.state.lens.undo.value().number, first->cause())}});
   }
   turn.go(phase::Done{{.resource = pass.plan.resource,
                        .outcome = outcome,

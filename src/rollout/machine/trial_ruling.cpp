@@ -75,10 +75,11 @@ class Examiner {
 
   /// A trial lacks the labels by which a network lets the real pods talk to each other, or to anything.
   Ruling of_crash(const api::Pod& pod, const judge::Trouble& trouble) {
+    constexpr std::size_t telling_lines = 15;
     if (!trouble.crashed_container.empty()) {
       const auto* log = turn_.learn(ask::Log{pod.ref(), trouble.crashed_container});
       if (log == nullptr) return open();
-      std::vector<std::string> lines = text::split(log->value, '\n');
+      std::vector<std::string> lines = judge::last_words(log->value, telling_lines);
       std::erase_if(lines, [](const std::string& line) { return !tells_of_lost_connection(line); });
       const std::string* policy = lines.empty() ? nullptr : partial_policy();
       if (!lines.empty() && policy == nullptr) return open();
@@ -95,13 +96,10 @@ class Examiner {
     if (!diagnosis) return std::nullopt;
     const judge::Trouble& trouble = diagnosis->trouble;
     if (held_up_.empty()) held_up_ = ": " + text::cut(trouble.cause, '\n').first;
-    if (trouble.kind == judge::Trouble::Kind::Scheduling)
-      return diagnosis->lasted < time_to_schedule
-                 ? std::nullopt
-                 : std::optional(Ruling{Ruling::Kind::NotTried,
-                                        &pod == &server_
-                                            ? trouble.cause
-                                            : "there is no room for " + pod.ref().brief() + ": " + trouble.cause});
+    if (trouble.kind == judge::Trouble::Kind::Scheduling) {
+      if (diagnosis->lasted < time_to_schedule) return std::nullopt;
+      return Ruling{Ruling::Kind::NotTried, "there is no room for " + pod.ref().brief() + ": " + trouble.cause};
+    }
     if (!pod.reason.empty()) return Ruling{Ruling::Kind::NotTried, "its node put it out: " + pod.reason};
     if (diagnosis->is_hopeless) return of_crash(pod, trouble);
     return trouble.kind == judge::Trouble::Kind::Crash ? std::optional(open()) : std::nullopt;

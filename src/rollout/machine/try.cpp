@@ -84,35 +84,42 @@ class Trier {
     return why == "" && wanted.starts_executor ? why_only_one(turn_.pass().desired.pods.back().pod, false) : why;
   }
 
+  /// False while a claim is being read.
+  bool has_dropped_unsafe_workers(model::Trials& wanted) {
+    std::vector<model::TrialWorker> safe;
+    for (model::TrialWorker& worker : wanted.workers) {
+      const std::optional<std::string> why = why_only_one(worker.pod, true);
+      if (!why) return false;
+      if (why->empty()) safe.push_back(std::move(worker));
+      if (!why->empty()) wanted.no_workers_because = *why;
+    }
+    wanted.workers = std::move(safe);
+    return true;
+  }
+
   bool plan() {
     const judge::Reconciliation& pass = turn_.pass();
     const std::set<std::string> changing = changing_sets(pass);
     model::Trials wanted = pass.workload->rolling()->trials(pass.desired, changing);
     const bool has_new_server = changing.contains(pass.servers().name);
-    std::optional<std::string> because = why_unsafe(wanted);
-    if (!because) return false;
-    std::vector<model::TrialWorker> workers;
-    for (const model::TrialWorker& worker : because->empty() ? wanted.workers : workers) {
-      const std::optional<std::string> why = why_only_one(worker.pod, true);
-      if (!why) return false;
-      why->empty() ? workers.push_back(worker) : static_cast<void>(wanted.no_workers_because = *why);
-    }
-    wanted.workers = std::move(workers);
+    const std::optional<std::string> because = why_unsafe(wanted);
+    if (!because || (because->empty() && !has_dropped_unsafe_workers(wanted))) return false;
     phase_.wanted = wanted;
-    if (because->empty() && !has_new_server && wanted.workers.empty()) because = wanted.no_workers_because;
-    if (!because->empty() || (!has_new_server && wanted.workers.empty())) {
-      plan_further({}, has_new_server ? "the new " + pass.servers().name : "the new workers", *because);
-      return true;
+    if (!because->empty()) {
+      plan_further({}, "the new " + (has_new_server ? pass.servers().name : "workers"), *because);
+    } else if (!has_new_server && wanted.workers.empty()) {
+      plan_further({}, "the new workers", wanted.no_workers_because);
+    } else {
+      if (!wanted.no_workers_because.empty())
+        turn_.say(Tone::Note, "not tried: some of the new workers, because " + wanted.no_workers_because);
+      phase_.queue = {server_trial(pass, wanted)};
     }
-    if (!wanted.no_workers_because.empty())
-      turn_.say(Tone::Note, "not tried: some of the new workers, because " + wanted.no_workers_because);
-    phase_.queue = {server_trial(pass, wanted)};
     return true;
   }
 
   void plan_further(const Tried& tried, const std::string& untried = {}, const std::string& because = {}) {
     if (!because.empty())
-      turn_.say(Tone::Note, fmt::format("not tried: {}, because {}; only the image is", untried, because));
+      turn_.say(Tone::Note, fmt::format("not tried: {}, because {}; only the image is tried", untried, because));
     // A pod that only asks for room would wait in a queue, or preempt there.
     const bool tries_room = turn_.options().preflight == Preflight::Full && judge::queue_of(turn_.pass()).empty();
     phase_.tried = tried;
@@ -270,7 +277,8 @@ class Trier {
       turn_.journal().tried_digests.merge(drift::digests_of(pod));
       return next_trial();
     }
-    if (attempt().answered && trial().kind == Kind::Image) return;
+    if (trial().kind == Kind::Image && (attempt().answered || pod.phase == api::PodPhase::Succeeded))
+      return;  // Its log is being read.
     const std::optional<Diagnosis> diagnosis = diagnose(turn_, pod, 0);
     if (diagnosis && diagnosis->trouble.kind == judge::Trouble::Kind::Scheduling) {
       if (gives_up_on_a_node(*diagnosis)) return;

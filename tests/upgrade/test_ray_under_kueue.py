@@ -3,8 +3,9 @@
 from subprocess import Popen
 
 import pytest
+import yaml
 from cluster import run, until
-from releases import BASE, HEAD, TARGET, lab, manifests, start, work
+from releases import BASE, HEAD, TARGET, lab, manifests, ray_containers, start, work
 
 pytestmark = pytest.mark.slow
 DEMO = TARGET["ray"]
@@ -43,7 +44,9 @@ def test_an_edit_of_one_group_waits_for_all_the_work_that_kueue_would_end(queued
     ns.apply(queues("2", withinClusterQueue="Never"))
     ns.sparkops("rollout", "status")
 
-    assert "Kueue stops the whole cluster" in ns.sparkops("diff", *NEW_WORKERS, code=1).stderr
+    ray_containers(cluster["spec"])[1]["image"] = "lab.test/ray:b"
+    said = ns.sparkops("diff", "-f", "-", stdin=yaml.safe_dump(cluster), code=1)
+    assert "Kueue stops the whole cluster" in said.stderr and "demo-head" in said.stdout
     log, head = tmp_path / "rollout", ns.uids(HEAD)
     with log.open("w") as stderr, work(ns, "ray", BASE["ray"]):
         rollout = Popen(["kubectl-sparkops", "-n", ns.name, "rollout", *NEW_WORKERS], stderr=stderr)
