@@ -143,6 +143,7 @@ def test_a_file_is_in_sync_with_what_the_api_server_made_of_it(ns):
     claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
     stateful["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "data"}, "spec": claim}]
     ns.apply([*rest, deployment, stateful])
+    until(lambda: ns.get("deployment/lake")["status"].get("updatedReplicas"))
     file = yaml.safe_dump_all([deployment, stateful])
     ns.sparkops("diff", "--kinds=all", "-f", "-", stdin=file)
 
