@@ -1,3 +1,4 @@
+import pytest
 from cluster import example, pyspark
 
 
@@ -5,6 +6,7 @@ def states(ns, name):
     return [step["state"] for step in ns.report("status", f"sparkapp/{name}")[0]["application"]["transitions"]]
 
 
+@pytest.mark.slow
 def test_a_server_rolls_and_a_job_runs_exactly_once(ns):
     ns.apply(example("apache"))
     ns.sparkops("rollout", "sparkapp/connect")

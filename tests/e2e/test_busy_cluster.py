@@ -18,6 +18,7 @@ def tag(source, target):
     run(ROOT / "hack/lab/lab", "tag", f"lab.test/ray:{source}", f"lab.test/ray:{target}")
 
 
+@pytest.mark.slow
 def test_ray_scales_with_no_restart_and_rolls_once(space):
     ns = space("raybusy")
     (cluster,) = example("ray")

@@ -4,7 +4,7 @@ import time
 
 import pytest
 import yaml
-from cluster import LAB, QUERY, example, pasted, pyspark, rendered_page, run, slow, statuses_of, tls_secret, until
+from cluster import LAB, QUERY, example, pasted, pyspark, rendered_page, run, statuses_of, tls_secret, until
 
 DEMO = "sparkconnect/demo"
 CONNECT = "from pyspark.sql import SparkSession; spark = SparkSession.builder.getOrCreate()"
@@ -15,7 +15,8 @@ def start(ns):
     ns.sparkops("rollout")
 
 
-@pytest.mark.parametrize("operator", ["spark26", slow("spark25"), slow(None)])
+@pytest.mark.slow
+@pytest.mark.parametrize("operator", ["spark26", "spark25", None])
 def test_a_new_image_reaches_the_clients(space, operator):
     ns = space(operator)
     ns.apply(example("connect"))

@@ -2,7 +2,7 @@ import base64
 import signal
 
 import pytest
-from cluster import LAB, TASK, example, http_status, pasted, ray_job, rendered_page, run, slow, until
+from cluster import LAB, TASK, example, http_status, pasted, ray_job, rendered_page, run, until
 
 DEMO = "raycluster/demo"
 HEAD = "ray.io/node-type=head"
@@ -22,7 +22,8 @@ def expose_dashboard(ns, *flags):
     return exposed.stdout.strip()
 
 
-@pytest.mark.parametrize("operator", ["ray18", slow(None)])
+@pytest.mark.slow
+@pytest.mark.parametrize("operator", ["ray18", None])
 def test_a_new_image_reaches_the_jobs(space, operator):
     ns = space(operator)
     ns.apply(example("ray"))

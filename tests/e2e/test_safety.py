@@ -12,7 +12,7 @@ KINDS = {
 
 
 @pytest.mark.parametrize(
-    ("name", "operator"), [("connect", "spark26"), slow("connect", None), ("ray", "ray18"), slow("ray", None)]
+    ("name", "operator"), [slow("connect", "spark26"), slow("connect", None), ("ray", "ray18"), slow("ray", None)]
 )
 def test_a_typo_a_budget_and_a_kill_leave_the_server_up(space, name, operator):
     target, image, server = KINDS[name]
@@ -93,6 +93,7 @@ ray.get([Keeper.options(name="keeper", namespace=space).remote().__ray_ready__.r
 """
 
 
+@pytest.mark.slow
 def test_a_detached_actor_holds_off_kuberays_workers_until_forced(space):
     ns = space("ray18")
     ns.apply(example("ray"))

@@ -76,12 +76,13 @@ class Session {
   std::string id_ = bytes_field(1, crypto::random_uuid()) + bytes_field(2, bytes_field(1, product_name));
 };
 
-/// A trial writes no event log, and a folder that is missing stops a driver. Spark looks a path up before it declines
-/// to take a folder for an archive, so this tells the one from the other and leaves nothing behind.
+/// A trial writes no event log, and a folder that is missing stops a driver. When told to add single files only, Spark
+/// looks a path up and then declines a folder, so nothing in it is listed, read or written.
 std::string complaint_about_event_log(Session& session, const Conf& conf) {
   const std::string folder = setting(conf, "spark.eventLog.dir", "/tmp/spark-events");
   if (!is_on(conf, "spark.eventLog.enabled") || folder.find_first_of("\"'\\$#") != std::string::npos) return {};
-  const std::string complaint = session.run("ADD ARCHIVE \"" + folder + "\"");
+  if (!session.run("SET spark.sql.legacy.addSingleFileInAddFile=true").empty()) return {};
+  const std::string complaint = session.run("ADD FILE \"" + folder + "\"");
   const bool is_unusable =
       text::contains_any(complaint, {"FileNotFound", "does not exist", "No such file", "No FileSystem for scheme",
                                      "ClassNotFound", "AccessDenied", "UnknownHost", "NoSuchBucket"});
