@@ -103,18 +103,7 @@ def test_rays_login_by_kubernetes_tokens_lets_us_drain_and_prove(space):
 def test_an_older_rays_job_log_has_no_marks_even_through_a_tunnel(ns):
     start(ns, manifests("ray", "2.40.0"))
     cli = (python("ray", "2.40.0"), "-c", "import sys; from ray.scripts.scripts import main; sys.exit(main())")
-    ns.sparkops(
-        "forward",
-        "--",
-        *cli,
-        "job",
-        "submit",
-        "--no-wait",
-        "--submission-id=a",
-        "--",
-        "sh",
-        "-c",
-        "echo x; sleep 5; echo y",
-    )
+    job = ("job", "submit", "--no-wait", "--submission-id=a", "--", "sh", "-c", "echo x; sleep 5; echo y")
+    ns.sparkops("forward", "dashboard", "--", *cli, *job)
     with firewall("drop", 8265):
         assert ns.sparkops("logs", "--job=a", "-f").stdout.splitlines()[-2:] == ["x", "y"]
