@@ -74,6 +74,6 @@ def test_what_ray_would_lose_holds_its_worker(space):
     ns.assert_refuses(DEMO, "detached actor keeper", *both, "--drain-timeout=2s")
     ray_job(url, "--no-wait", "--submission-id=holder", script=HOLDER)
     until(lambda: "held\n" in ns.sparkops("logs", "--job=holder").stdout.rpartition("print")[2])
-    assert "objects that only its store has" in ns.sparkops("rollout", *both, "--end-actors").stderr
+    assert "objects that only its store has" in ns.sparkops("rollout", *both, "--end-actors=keeper").stderr
     assert "size 5000000" in ns.sparkops("logs", "--job=holder").stdout
     ray_job(url, script=ACTOR.format(1))

@@ -32,11 +32,11 @@ def test_a_route_and_a_tunnel_outlive_the_switch(space):
 
     # KubeRay's first status after a new config still says RUNNING.
     broken = file.replace("shop:app", "shop:missing").replace("ray:a", "ray:b")
-    failed = ns.sparkops("rollout", "rayservice", "-f", "-", "--rollback-on-failure", stdin=broken, code=1).stderr
+    failed = ns.sparkops("rollout", "rayservice", "-f", "-", stdin=broken, code=1).stderr
     assert "DEPLOY_FAILED" in failed
     assert "revision 2 is back" in failed
 
-    stuck = ns.sparkops("rollout", "undo", SHOP, "--to-revision=3", code=1).stderr
+    stuck = ns.sparkops("rollout", "undo", SHOP, "--to-revision=3", "--rollback-on-failure=false", code=1).stderr
     assert "has no attribute 'missing'" in stuck
     ns.sparkops("rollout", "undo", SHOP)
     cluster = ns.report("status", SHOP)[0]["details"]["activeCluster"]
