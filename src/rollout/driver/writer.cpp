@@ -142,8 +142,10 @@ void Writer::write(const act::Deploy& deploy) const {
   model::Applications wanted = deploy.present;
   if (wanted.settings.is_null()) wanted.settings = kept.settings;
   for (const std::string& name : deploy.names) {
+    // One read that lacks a Secret of seconds ago may be stale, so the run asks again.
     if (!kept.by_name.contains(name))
-      throw Error(Fault::Input, "", "the Secret with the config of " + judge::name_applications({name}) + " is gone",
+      throw Error(Fault::Unavailable, "",
+                  "the Secret with the config of " + judge::name_applications({name}) + " is gone",
                   "Deploy it with `serve deploy`.");
     wanted.by_name[name] = kept.by_name.at(name);
   }
