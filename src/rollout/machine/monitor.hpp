@@ -5,6 +5,9 @@
 /// Says what a resource still waits for, and fails as soon as it is clear that it never will get there.
 namespace sparkops::rollout {
 
+/// How long the pod of a trial or a proof may look for a node. Neither waits for a new one.
+inline constexpr Duration time_to_schedule = std::chrono::seconds(8);
+
 /// Nothing once the old pods are gone, the server answers, and the wanted pods are ready.
 std::optional<std::string> awaited_pods(Turn& turn);
 

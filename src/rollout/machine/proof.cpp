@@ -49,7 +49,6 @@ std::vector<const api::Pod*> new_members(Turn& turn) {
 }  // namespace
 
 std::string lack_of_room(Turn& turn, const std::vector<const api::Pod*>& pods, Time since) {
-  constexpr std::chrono::seconds time_to_schedule(8);
   if (std::ranges::any_of(pods, &api::Pod::ready) && has_executors(turn)) return {};
   for (const api::Pod* pod : pods) {
     const std::optional<Diagnosis> diagnosis = diagnose(turn, *pod, 0);

@@ -91,7 +91,6 @@ class Examiner {
   }
 
   std::optional<Ruling> of_trouble(const api::Pod& pod) {
-    constexpr Duration time_to_schedule = 8s;  // A trial does not wait for a new node.
     const std::optional<Diagnosis> diagnosis = diagnose(turn_, pod, 0);
     if (!diagnosis) return std::nullopt;
     const judge::Trouble& trouble = diagnosis->trouble;

@@ -296,7 +296,6 @@ class Trier {
 
   /// A trial that could run anywhere, or that can be done without, does not wait for a new node.
   bool gives_up_on_a_node(const Diagnosis& diagnosis) {
-    constexpr Duration time_to_schedule = 8s;
     const bool has_fallback = trial().can_go_elsewhere() || (trial().kind != Kind::Room && has_run_here());
     if (!has_fallback && diagnosis.is_hopeless) refuse_for_room(diagnosis);
     if (!has_fallback || diagnosis.lasted < time_to_schedule) return false;
