@@ -61,7 +61,7 @@ pack() {
 
 # The template's last block stands for each platform that was built.
 write_manifest() {
-  local platform archive template=hack/release/krew.yaml
+  local platform archive template=krew-manifest.yaml
   sed -e '/^  - selector:/,$d' -e '/^#/d' -e "s/{{VERSION}}/$version/" -e "s|{{HOMEPAGE}}|$homepage|" $template
   for platform in "${platforms[@]}"; do
     archive=$(archive_of "$platform")

@@ -60,7 +60,8 @@ class Approach {
     const bool is_vouched_for = get_.pod.ready && text::contains(get_.pod.spec.text(), "readinessProbe");
     if (proxied_->outcome == Outcome::Closed && (tunnelled || !is_vouched_for)) return *proxied_;
     return {.outcome = Outcome::Blocked,
-            .body = proxied_->body + "; " + (tunnelled ? "nothing listens on the pod's loopback" : no_tunnel_)};
+            .body = proxied_->body + "; " + (tunnelled ? "nothing listens on the pod's loopback" : no_tunnel_),
+            .was_refused = proxied_->outcome == Outcome::Closed};
   }
 
  private:

@@ -137,8 +137,7 @@ model::PodReply Caller::ask_pod(const std::string& path) {
 bool Caller::pod_listens() {
   const model::PodReply reply = cluster::PodProxy(client_).knock(*pass_.serving_pod(), address_.pod_port);
   // With no tunnel, a refusal may be a firewall's. A wrong port is the likelier cause here.
-  return reply.outcome != model::PodReply::Outcome::Closed &&
-         (reply.outcome != model::PodReply::Outcome::Blocked || !text::contains(reply.body, "connection refused"));
+  return reply.outcome != model::PodReply::Outcome::Closed && !reply.was_refused;
 }
 
 }  // namespace sparkops::expose

@@ -25,8 +25,9 @@ struct PodReply {
   };
   Outcome outcome = Outcome::Blocked;
   int status = 0;
-  std::string body;      // Or the reason.
-  std::string location;  // Of a redirect.
+  std::string body;          // Or the reason.
+  std::string location;      // Of a redirect.
+  bool was_refused = false;  // Blocked: by a closed port or by a firewall that rejects, which sound alike.
 };
 
 /// A GET to a server pod, for an answer that may be too large to hold.

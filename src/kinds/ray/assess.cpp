@@ -158,7 +158,7 @@ model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, cons
     assessment.objection = find_broken_rule(spec, snapshot);
     find_unfollowed_edits(spec, snapshot, desired, assessment);
     if (spec.recreates) leave_to_recreate(snapshot, assessment);
-    if (snapshot.resource.meta.labels.contains(model::kueue::queue_label)) leave_to_kueue(snapshot, assessment);
+    if (model::kueue::manages(snapshot.resource.meta)) leave_to_kueue(snapshot, assessment);
   } else if (spec.managed_by.empty() && maker_of(snapshot.resource) == nullptr) {
     for (const model::Manifest& service : desired.objects)
       model::ensure_object(snapshot, service, &service == desired.objects.data() ? name_label : headless_label,

@@ -28,7 +28,7 @@ Json as_kueue_sees(const Json& spec) {
 }  // namespace
 
 bool is_requeued_for(const api::Object& resource, const Json& before, const Json& after) {
-  return resource.meta.labels.contains(model::kueue::queue_label) &&
+  return model::kueue::manages(resource.meta) &&
          !model::edits_between(as_kueue_sees(before), as_kueue_sees(after), "").empty();
 }
 

@@ -38,7 +38,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
                        serving_cluster(status)),
         spec_(decode_spec(snapshot.spec())),
         status_(std::move(status)) {
-    is_queued_ = snapshot.resource.meta.labels.contains(model::kueue::queue_label) &&
+    is_queued_ = model::kueue::manages(snapshot.resource.meta) &&
                  json::boolean(cluster_spec(snapshot.spec()), "suspend").value_or(false);
     if (!snapshot.stored || snapshot.pending_spec.is_null()) return;
     const Json& stored = json::member(snapshot.stored->body, "spec");

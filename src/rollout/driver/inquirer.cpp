@@ -7,6 +7,7 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/cluster/events.hpp"
 #include "sparkops/cluster/evidence.hpp"
+#include "sparkops/cluster/network_policy.hpp"
 #include "sparkops/cluster/pod_proxy.hpp"
 #include "sparkops/cluster/queue.hpp"
 
@@ -133,21 +134,8 @@ model::Proof Inquirer::reply_to(const ask::Proof& question) const {
 }
 
 std::string Inquirer::reply_to(const ask::PartialPolicy& question) const {
-  const auto tells_apart = [&](const Json& holder) {
-    const Json& selector = json::member(holder, "podSelector");
-    return api::selects(selector, question.real_labels) != api::selects(selector, question.trial_labels);
-  };
-  const auto policies =
-      kube::if_allowed([&] { return session_.client.list({api::types::network_policy, pass_.plan.resource.ns}); });
-  for (const api::Object& policy : policies.value.value_or(std::vector<api::Object>())) {
-    bool is_partial = tells_apart(json::member(policy.body, "spec"));
-    for (const auto& [rules, peers] : {std::pair{"spec.ingress", "from"}, {"spec.egress", "to"}}) {
-      for (const Json& rule : json::list(policy.body, rules))
-        is_partial = is_partial || std::ranges::any_of(json::list(rule, peers), tells_apart);
-    }
-    if (is_partial) return policy.meta.name;
-  }
-  return {};
+  return cluster::policy_that_tells_apart(session_.client, pass_.plan.resource.ns, question.real_labels,
+                                          question.trial_labels);
 }
 
 std::string Inquirer::reply_to(const ask::WhyQueued& /*question*/) const {

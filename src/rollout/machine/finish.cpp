@@ -159,8 +159,8 @@ void stop(Turn& turn, const Error& error) {
   turn.go(phase::RollBack{error, *fallback});
 }
 
-void fail_as_broken(Turn& turn, const Error& error) {
-  turn.journal().is_broken = true;
+void fail(Turn& turn, bool is_broken, const Error& error) {
+  if (is_broken) turn.journal().is_broken = true;
   throw Error(error);
 }
 

@@ -66,10 +66,10 @@ bool are_restored(Turn& turn, phase::Restore& restore, const judge::Losses& loss
     if (found == present.by_name.end()) missing.push_back(name);
     if (found == present.by_name.end() || found->second.health == Health::Starting) awaited.push_back(name);
     if (found != present.by_name.end() && found->second.health == Health::Failed)
-      fail_as_broken(turn,
-                     {Fault::Failed, turn.resource().ref().str(),
-                      fmt::format("{} did not start: {}", judge::name_applications({name}), found->second.message),
-                      "Mend it, and deploy it with `serve deploy`."});
+      fail(turn, /*is_broken=*/true,
+           {Fault::Failed, turn.resource().ref().str(),
+            fmt::format("{} did not start: {}", judge::name_applications({name}), found->second.message),
+            "Mend it, and deploy it with `serve deploy`."});
   }
   if (!missing.empty() && !restore.deployed) {
     turn.act(act::Deploy{server, missing, present});

@@ -54,8 +54,7 @@ std::string fail_on_setback(Turn& turn) {
   if (!setback || setback->kind == model::Setback::Kind::Passing) {
     since.reset();
   } else if (turn.since(since ? *since : since.emplace(turn.now)) >= patience) {
-    const Error error(Fault::Failed, turn.resource().ref().str(), setback->cause, setback->hint);
-    setback->blames_spec ? fail_as_broken(turn, error) : throw Error(error);
+    fail(turn, setback->blames_spec, {Fault::Failed, turn.resource().ref().str(), setback->cause, setback->hint});
   }
   return setback ? " (" + text::cut(setback->cause, '\n').first + ")" : "";
 }
@@ -165,9 +164,9 @@ std::string fail_on_trouble(Turn& turn) {
       const std::optional<Diagnosis> diagnosis = diagnose(turn, pod, tolerated_restarts);
       if (!diagnosis) continue;
       if (diagnosis->is_hopeless) {
-        const Error error(Fault::Failed, pod.ref().str(), diagnosis->trouble.cause, diagnosis->trouble.hint);
         // A pod has a reason of its own where no node takes it, or its node has put it out.
-        pod.reason.empty() ? fail_as_broken(turn, error) : throw Error(error);
+        fail(turn, pod.reason.empty(),
+             {Fault::Failed, pod.ref().str(), diagnosis->trouble.cause, diagnosis->trouble.hint});
       }
       if (held_up.empty()) held_up = fmt::format(" ({}: {})", pod.ref().brief(), diagnosis->trouble.cause);
     }
@@ -193,9 +192,9 @@ void fail_on_shortage(Turn& turn) {
     // A quota takes a moment to notice that the old pod is gone.
     if (admission->unread->fault() == Fault::OverQuota && turn.since(began) < between_checks * 3 + Duration(500))
       continue;
-    const Error error(Fault::Failed, turn.resource().ref().str(),
-                      fmt::format("no {} pod can be created: {}", set.name, admission->unread->cause()));
-    admission->unread->fault() == Fault::Rejected ? fail_as_broken(turn, error) : throw Error(error);
+    fail(turn, admission->unread->fault() == Fault::Rejected,
+         {Fault::Failed, turn.resource().ref().str(),
+          fmt::format("no {} pod can be created: {}", set.name, admission->unread->cause())});
   }
 }
 
@@ -219,8 +218,7 @@ void fail_if_ended(Turn& turn) {
     if (!trouble) continue;
     const std::string* explanation = turn.learn(ask::Explanation{*judged.pod, *trouble});
     if (explanation == nullptr) return;
-    const Error error(Fault::Failed, judged.pod->ref().str(), *explanation, trouble->hint);
-    judged.pod->reason.empty() ? fail_as_broken(turn, error) : throw Error(error);
+    fail(turn, judged.pod->reason.empty(), {Fault::Failed, judged.pod->ref().str(), *explanation, trouble->hint});
   }
   throw Error(Fault::Failed, turn.resource().ref().str(),
               fmt::format("the application is {}: {}", lifecycle->state, lifecycle->message));

@@ -38,8 +38,8 @@ void settle_or_conclude(Turn& turn);
 void finish(Turn& turn, Outcome outcome, std::string message);
 /// Goes to Refused, Failed or RollBack, with a hint that says how things stand.
 void stop(Turn& turn, const Error& error);
-/// Ends the run on positive evidence that what it made does not work, which is what it goes back for by default.
-[[noreturn]] void fail_as_broken(Turn& turn, const Error& error);
+/// `is_broken` is positive evidence that what the run made does not work, which is what it goes back for by default.
+[[noreturn]] void fail(Turn& turn, bool is_broken, const Error& error);
 
 /// Whether a run would write anything.
 bool has_writes(const judge::Reconciliation& pass);

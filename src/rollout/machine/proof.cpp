@@ -102,7 +102,8 @@ std::optional<std::string> awaited_proof(Turn& turn) {
   const std::string name = server->ref().brief();
   const Proof proof = prove(turn, *server, members);
   if (proof.verdict == Proof::Verdict::Pending) return proof.words + " on " + name;
-  if (proof.verdict == Proof::Verdict::Failed) fail_as_broken(turn, {Fault::Failed, server->ref().str(), proof.words});
+  if (proof.verdict == Proof::Verdict::Failed)
+    fail(turn, /*is_broken=*/true, {Fault::Failed, server->ref().str(), proof.words});
   if (proof.verdict == Proof::Verdict::Passed) turn.say(Tone::Success, name + " " + proof.words);
   if (proof.verdict == Proof::Verdict::Untried && !proof.words.empty())
     turn.say(Tone::Note, fmt::format("not tried: work on {}, because {}", name, proof.words));

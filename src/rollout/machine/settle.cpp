@@ -6,17 +6,13 @@
 namespace sparkops::rollout {
 namespace {
 
-constexpr const char* was_restarted = "was restarted";
-
 int restarts_of(const api::Pod& pod) {
   return std::accumulate(pod.containers.begin(), pod.containers.end(), 0,
                          [](int sum, const api::ContainerStatus& container) { return sum + container.restarts; });
 }
 
 /// Empty for a pod that is well, or that was only scaled away.
-std::string mishap_of(const Turn& turn, const std::string& uid, const phase::Settle::Watched& watched) {
-  const api::Pod* pod = turn.pass().snapshot().find_pod(uid);
-  if (pod != nullptr && restarts_of(*pod) > watched.restarts) return was_restarted;
+std::string mishap_of(const Turn& turn, const api::Pod* pod, const phase::Settle::Watched& watched) {
   const judge::JudgedSet* set = turn.pass().set_named(watched.set);
   const bool is_missed =
       set != nullptr && (set->role == model::Role::Server || set->ready_count() < set->wanted_count());
@@ -24,12 +20,11 @@ std::string mishap_of(const Turn& turn, const std::string& uid, const phase::Set
   return pod->ready || !is_missed ? "" : "is " + (pod->finished() ? judge::pod_condition(*pod) : "no longer Ready");
 }
 
-[[noreturn]] void fail_to_settle(Turn& turn, const std::string& cause) {
-  const Error error(Fault::Failed, turn.resource().ref().str(),
-                    fmt::format("it did not stay up for {}: {}", format_duration(turn.options().settle), cause),
-                    "Look with `" + turn.resource().ref().command("status") + "`.");
-  // A pod may go, or fall silent, for its node's reasons.
-  cause.ends_with(was_restarted) ? fail_as_broken(turn, error) : throw Error(error);
+[[noreturn]] void fail_to_settle(Turn& turn, const std::string& cause, bool is_broken = false) {
+  fail(turn, is_broken,
+       {Fault::Failed, turn.resource().ref().str(),
+        fmt::format("it did not stay up for {}: {}", format_duration(turn.options().settle), cause),
+        "Look with `" + turn.resource().ref().command("status") + "`."});
 }
 
 }  // namespace
@@ -38,7 +33,11 @@ void take_turn(Turn& turn, phase::Settle& settle) {
   constexpr std::chrono::seconds between_calls(3);
   constexpr std::chrono::seconds longest_silence(30);
   for (const auto& [uid, watched] : settle.pods) {
-    if (const std::string mishap = mishap_of(turn, uid, watched); !mishap.empty())
+    const api::Pod* pod = turn.pass().snapshot().find_pod(uid);
+    if (pod != nullptr && restarts_of(*pod) > watched.restarts)
+      fail_to_settle(turn, fmt::format("pod/{} was restarted", watched.name), /*is_broken=*/true);
+    // A pod may go, or fall silent, for its node's reasons.
+    if (const std::string mishap = mishap_of(turn, pod, watched); !mishap.empty())
       fail_to_settle(turn, fmt::format("pod/{} {}", watched.name, mishap));
   }
   for (const judge::JudgedSet& set : turn.pass().sets) {

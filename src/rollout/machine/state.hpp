@@ -288,7 +288,7 @@ struct Journal {
   int latest_revision = 0;  // Before that.
   StringMap tried_digests;  // By image.
   bool has_witness = false;
-  bool is_broken = false;        // See fail_as_broken.
+  bool is_broken = false;        // See `fail`.
   std::set<std::string> proven;  // The servers whose proof is over, by uid.
   bool hands_over = false;
   bool drains_whole = false;         // Single workers cannot be drained, whatever their server says.
