@@ -12,6 +12,8 @@
 #include "sparkops/kinds/spark/page.hpp"
 #include "sparkops/kinds/spark/properties.hpp"
 #include "sparkops/manifest/yaml.hpp"
+#include "sparkops/model/plan.hpp"
+#include "tunnel/screen.hpp"
 
 namespace {
 
@@ -31,6 +33,21 @@ void check_watch(const std::string& text) {
   }).feed(text);
 }
 
+/// Whatever stands on the lines after a credential, it is never shown.
+void check_mask(const std::string& text) {
+  if (std::ranges::count(redact::content(text), '\n') != std::ranges::count(text, '\n')) std::abort();
+  redact::text(text);
+  redact::statement(text);
+  const redact::AlsoSensitive pattern(text.substr(0, text.size() / 4));
+  const std::string planted = "password: DUMMY-planted\n" + text;
+  const model::Change change = model::change("a", planted, text.substr(text.size() / 2));
+  std::ignore = change.in_public();
+  for (const model::Change& part : change.as_shown()) {
+    if (part.before.value_or("").find("DUMMY-planted") != std::string::npos && text.find("DUMMY") == std::string::npos)
+      std::abort();
+  }
+}
+
 void check_quantity(const std::string& text) {
   if (const auto amount = Quantity::parse(text)) std::ignore = amount->str();
   parse_duration(text);
@@ -44,7 +61,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (size == 0) return 0;
   std::string text(data + 1, data + size);
   try {
-    switch (data[0] % 11) {
+    switch (data[0] % 12) {
       case 0:
         check_yaml(text);
         break;
@@ -77,8 +94,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         std::ignore = protobuf::Message(text).message(2).messages(3);
         protobuf::unframed(text);
         break;
+      case 10:
+        tunnel::objection_to(text);
+        break;
       default:
-        redact::text(text);
+        check_mask(text);
     }
   } catch (const Error&) {
     return 0;  // A refusal is a right answer.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the chart's image from the Linux archive in dist/, with no daemon, and writes it where DESTINATION says.
-# Usage: hack/image.sh docker://REGISTRY/kubectl-sparkops:0.2.0 [amd64|arm64], or any other destination of `buildah push`.
+# Usage: hack/image.sh docker://REGISTRY/kubectl-sparkops:0.3.0 [amd64|arm64], or any other destination of `buildah push`.
 # shellcheck source=hack/common.sh
 . "$(dirname "$0")/common.sh"
 destination=${1:?name the destination, such as docker://REGISTRY/kubectl-sparkops:TAG} architecture=${2:-amd64}

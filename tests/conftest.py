@@ -45,6 +45,14 @@ def ns(space):
 
 
 @pytest.fixture
+def cluster_defaults():
+    """Sets the cluster's defaults, each as KEY=VALUE, for as long as the test runs."""
+    yield lambda *pairs: run("kubectl", "sparkops", "setup", "defaults", *(f"--set={pair}" for pair in pairs))
+    left = ("configmap/kubectl-sparkops", "role/kubectl-sparkops-defaults", "rolebinding/kubectl-sparkops-defaults")
+    run("kubectl", "delete", "-n", "kube-public", *left, "--ignore-not-found")
+
+
+@pytest.fixture
 def shared():
     """Third-party files, which are not part of the project."""
     if not SHARED.exists():

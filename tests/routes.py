@@ -11,6 +11,7 @@ import yaml
 from cluster import LAB, ROOT, run, until
 
 NOW = ("--wait=false", "--operator=absent")
+OPEN = "--allow-unauthenticated"
 GATEWAYS = "gateway.networking.k8s.io/v1"
 ENVOY = "gateway.envoyproxy.io/gatewayclass-controller"
 

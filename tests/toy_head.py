@@ -14,6 +14,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/crash":
             os.write(2, b"ValueError: told to crash\\n    at frame\\n")
             os._exit(3)
+        if self.path == "/api/version":
+            body = b'{"ray_version": "2.54.0"}'
         body = body or (b"success" if "healthz" in self.path else me.encode())
         self.wfile.write(b"HTTP/1.0 200 OK\\r\\nContent-Length: %d\\r\\n\\r\\n%s" % (len(body), body))
     def do_POST(self):

@@ -1,4 +1,4 @@
-# Builds and tests on real macOS and Windows machines. For a tag such as v0.2.0, it also publishes the release.
+# Builds and tests on real macOS and Windows machines. For a tag such as v0.3.0, it also publishes the release.
 # It has passed actionlint, and has never run.
 name: release
 on:

@@ -1,5 +1,5 @@
 apiVersion: v2
 name: kubectl-sparkops
 description: Cluster defaults, roles and an optional CronJob for kubectl sparkops
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0

@@ -33,6 +33,12 @@ exposer:
   - list
   - watch
 - apiGroups:
+  - ""
+  resources:
+  - pods/status
+  verbs:
+  - patch
+- apiGroups:
   - cloud.google.com
   resources:
   - backendconfigs
@@ -808,6 +814,12 @@ operator:
   - resourcequotas
   verbs:
   - list
+- apiGroups:
+  - ""
+  resources:
+  - pods/status
+  verbs:
+  - patch
 - apiGroups:
   - authorization.k8s.io
   resources:

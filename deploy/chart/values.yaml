@@ -2,7 +2,11 @@
 #   dashboard:
 #     enabled: true
 #     urlFormat: "{{$appName}}.{{$appNamespace}}.ray.example.com"
-#     annotations: {cert-manager.io/cluster-issuer: internal}
+#     tls: "{{$appName}}-tls"
+#     auth: external
+#     annotations:
+#       cert-manager.io/cluster-issuer: internal
+#       nginx.ingress.kubernetes.io/auth-url: https://sso.example.com/oauth2/auth
 #   reconciler:
 #     parallel: 8
 defaults: {}
@@ -14,7 +18,8 @@ kinds: []
 cronJob:
   enabled: false
   schedule: "*/2 * * * *"
-  # expose gives every resource its address and restarts nothing. rollout also replaces stale pods.
+  # expose gives every resource its address and restarts nothing. It calls each route that has an external login,
+  # so its pod must reach the ingress controller. rollout also replaces stale pods.
   command: expose
   args: []
   image: ""  # Required: one that you built with hack/image.sh.

@@ -16,9 +16,12 @@ namespace {
 
 const Json absent;
 
-/// The parser takes any depth, and copying, comparing or printing the value would then overflow the stack.
-bool is_too_deep(std::string_view text) {
+/// The parser takes any depth, and copying, comparing or printing the value would then overflow the stack. And
+/// a tree of tiny values takes some thirty times the memory of its text.
+bool is_past_limits(std::string_view text) {
   constexpr int deepest = 500;
+  constexpr std::size_t most_values = 2'000'000;
+  std::size_t values = 0;
   int depth = 0;
   bool in_string = false;
   for (std::size_t at = 0; at < text.size() && depth <= deepest; ++at) {
@@ -28,11 +31,14 @@ bool is_too_deep(std::string_view text) {
       at += character == '\\' ? 1 : 0;
     } else if (character == '[' || character == '{') {
       ++depth;
+      ++values;
+    } else if (character == ',') {
+      ++values;
     } else if (character == ']' || character == '}') {
       --depth;
     }
   }
-  return depth > deepest;
+  return depth > deepest || values > most_values;
 }
 
 }  // namespace
@@ -111,7 +117,7 @@ std::string display(const Json& value) {
 }
 
 Json parse_or_null(std::string_view text) {
-  if (is_too_deep(text)) return nullptr;
+  if (is_past_limits(text)) return nullptr;
   Json value = Json::parse(text, nullptr, false);
   if (value.is_discarded()) value = nullptr;
   return value;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -25,7 +26,10 @@ void for_each_index(std::size_t count, std::size_t threads, const std::function<
     }
   };
   std::vector<std::thread> helpers;
-  while (helpers.size() + 1 < std::min(count, threads)) helpers.emplace_back(take_work);
+  try {
+    while (helpers.size() + 1 < std::min(count, threads)) helpers.emplace_back(take_work);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work.
+  }
   take_work();
   for (std::thread& helper : helpers) helper.join();
   for (const std::exception_ptr& error : errors) {

@@ -1,7 +1,9 @@
+// One pass over the text. Whatever is searched far ahead is then masked and skipped, so no text is read twice.
 #include "sparkops/base/redact.hpp"
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "sparkops/base/text.hpp"
 
@@ -15,163 +17,258 @@ bool is_name_character(char character) {
          character == '-';
 }
 
+bool is_among(char character, std::string_view characters) {
+  return characters.find(character) != nowhere;
+}
+
+/// Those of Hugging Face, GitHub, GitLab, OpenAI, AWS, Slack and Google, and any JWT.
+bool has_a_tokens_shape(std::string_view word) {
+  constexpr std::size_t shortest = 20;
+  return word.size() >= shortest && text::starts_with_any(word, {"hf_", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-",
+                                                                 "sk-", "AKIA", "ASIA", "xox", "AIza", "eyJ"});
+}
+
 struct Span {
   std::size_t begin = 0;
   std::size_t end = 0;
+
+  explicit operator bool() const { return end > begin; }
 };
 
-/// The value that starts at `begin`: up to its closing quote, or else to the next delimiter.
-Span value_at(std::string_view text, std::size_t begin) {
-  if (begin < text.size() && (text[begin] == '"' || text[begin] == '\'')) {
-    std::size_t end = begin + 1;
-    while (end < text.size() && text[end] != text[begin]) end += text[end] == '\\' ? 2U : 1U;
-    return {begin + 1, std::min(end, text.size())};
-  }
-  return {begin, std::min(text.find_first_of(" \t\r\n&;\"'", begin), text.size())};
-}
+enum class Source { Message, Content };
 
-/// The rest of a URL, or of a connection string.
-std::string_view address_at(std::string_view text, std::size_t begin) {
-  return text.substr(begin, text.find_first_of(" \t\r\n\"'?", begin) - begin);
-}
+class Scanner {
+ public:
+  Scanner(std::string_view text, Source source) : text_(text), source_(source) {}
 
-/// In "scheme://user:password@host" or "https://token@host", given what follows the two slashes.
-Span url_credential(std::string_view text, std::string_view scheme, std::size_t authority) {
-  const std::string_view rest = address_at(text, authority);
-  const std::size_t at = rest.rfind('@');
-  const std::size_t colon = rest.find(':');
-  if (at == nowhere) return {};
-  const std::string_view password = colon < at ? rest.substr(colon + 1, at - colon - 1) : "";
-  if (colon < rest.find('/') && !text::is_one_of(password, {"", "x-oauth-basic"}))
-    return {authority + colon + 1, authority + at};
-  // Elsewhere a name alone is no credential: abfss://container@account, ssh://git@host.
-  const std::size_t user_end = rest.substr(0, rest.find('/')).rfind('@');
-  if (user_end == nowhere || !text::is_one_of(text::lower(scheme), {"http", "https"})) return {};
-  return {authority, authority + user_end};
-}
-
-/// In "jdbc:oracle:thin:user/password@host", given what follows "oracle". The password may be in quotes.
-Span oracle_password(std::string_view text, std::size_t begin) {
-  const std::string_view rest = text.substr(begin, text.find_first_of(" \t\r\n", begin) - begin);
-  const std::size_t slash = rest.find('/');
-  if (slash >= rest.find('@') || rest.find('@') == nowhere || rest.starts_with("://")) return {};
-  return {begin + slash + 1, begin + rest.rfind('@')};
-}
-
-/// In "name: value", as YAML and HTTP headers have it. Unless in quotes, the value is the rest of its line.
-Span after_colon(std::string_view text, std::size_t end) {
-  if (text.substr(end).starts_with("':") || text.substr(end).starts_with("\":")) ++end;
-  if (!text.substr(end).starts_with(": ")) return {};
-  const std::size_t begin = std::min(text.find_first_not_of(' ', end + 1), text.size());
-  if (text::starts_with_any(text.substr(begin), {"\"", "'"})) return value_at(text, begin);
-  const Span line{begin, std::min(text.find_first_of("\r\n", begin), text.size())};
-  return text::is_one_of(text.substr(begin, line.end - begin), {"true", "false"}) ? Span{} : line;
-}
-
-/// The credential that follows the name which ends at `end`. Empty where there is none.
-Span credential_after(std::string_view text, std::string_view name, std::size_t end) {
-  const std::string_view rest = text.substr(end);
-  if (rest.starts_with("://")) return url_credential(text, name, end + 3);
-  if (rest.starts_with("\\://")) return url_credential(text, name, end + 4);  // As Java writes properties.
-  if (name == "oracle" && text::starts_with_any(rest, {":", "\\:"})) return oracle_password(text, end);
-  if (name == "Bearer" && rest.starts_with(' ')) return value_at(text, end + 1);
-
-  std::size_t gap = 0;
-  if (rest.starts_with('=')) gap = 1;
-  if (rest.starts_with("\\=") || rest.starts_with("\":\"")) gap = 2;
-  if (rest.starts_with("\": \"")) gap = 3;
-  const bool takes_value = name.starts_with("--") && name != "--rotate-token";  // Our own switch, in our own hints.
-  if (takes_value && rest.starts_with(' ') && !rest.starts_with(" -")) gap = 1;
-  return gap > 0 && is_sensitive(name) ? value_at(text, end + gap) : Span{};
-}
-
-/// In a message, "demo-token: not found" names an object and a cause.
-enum class Source { Message, Spec };
-
-std::string masked_text(std::string_view text, Source source) {
-  std::string masked;
-  std::size_t copied = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    std::size_t end = at;
-    while (end < text.size() && is_name_character(text[end])) ++end;
-    const std::string_view name = text.substr(at, end - at);
-    Span credential = name.empty() ? Span{} : credential_after(text, name, end);
-    if (const Span line = source == Source::Spec && !name.empty() ? after_colon(text, end) : Span{};
-        line.end > 0 && is_sensitive(name))
-      credential = line;
-    if (credential.end > credential.begin) {
-      masked.append(text.substr(copied, credential.begin - copied)).append(mask);
+  std::string masked() {
+    std::string shown;
+    std::size_t copied = 0;
+    for (std::size_t at = 0; at < text_.size();) {
+      if (text_[at] == '\n') begin_line(at + 1);
+      if (!is_name_character(text_[at])) {
+        ++at;
+        continue;
+      }
+      const Span name{at, skip(at, is_name_character)};
+      const Span credential = credential_at(name);
+      is_first_on_line_ = is_first_on_line_ && text::is_one_of(view(name), {"-", "export"});
+      at = name.end;
+      if (!credential || is_switch(view(credential))) continue;
+      shown.append(text_.substr(copied, credential.begin - copied)).append(mask);
+      for (auto lines = std::ranges::count(view(credential), '\n'); lines > 0; --lines) shown.append("\n").append(mask);
       copied = credential.end;
+      at = std::max(at, copied);
     }
-    at = std::max({at + 1, end, credential.end});
+    return shown.append(text_.substr(copied));
   }
-  return masked.append(text.substr(copied));
-}
 
-/// An argument, or a line of a properties file. All of it after "name=" is the value, spaces included.
-std::string argument(std::string_view line) {
-  const auto [name, rest] = text::cut(line, '=');
-  const bool assigns = !rest.empty() && std::ranges::all_of(name, is_name_character);
-  return assigns ? name + "=" + value(name, rest) : masked_text(line, Source::Spec);
-}
-
-void mask_list(Json& items) {
-  bool follows_flag = false;
-  for (Json& item : items) {
-    const std::string word = json::text(item);
-    item = follows_flag && item.is_string() && !word.starts_with("--") ? Json(mask) : document(std::move(item));
-    follows_flag = word.starts_with('-') && !text::contains(word, "=") && is_sensitive(word);
+ private:
+  [[nodiscard]] char at(std::size_t place) const { return place < text_.size() ? text_[place] : '\n'; }
+  [[nodiscard]] char before(std::size_t place) const { return place > 0 ? text_[place - 1] : '\n'; }
+  [[nodiscard]] std::string_view view(Span span) const { return text_.substr(span.begin, span.end - span.begin); }
+  [[nodiscard]] std::string_view from(std::size_t place) const { return text_.substr(std::min(place, text_.size())); }
+  [[nodiscard]] std::size_t next_of(std::string_view characters, std::size_t place) const {
+    return std::min(text_.find_first_of(characters, place), text_.size());
   }
-}
+  [[nodiscard]] std::size_t past(std::string_view characters, std::size_t place) const {
+    return std::min(text_.find_first_not_of(characters, place), text_.size());
+  }
+  [[nodiscard]] std::size_t skip(std::size_t place, bool (*holds)(char)) const {
+    while (place < text_.size() && holds(text_[place])) ++place;
+    return place;
+  }
 
-void mask_object(Json& object) {
-  const bool is_secret = json::text(object, "kind") == "Secret";
-  const bool named_sensitive = is_sensitive(json::text(object, "name"));
-  for (auto& [key, child] : object.get_ref<Json::object_t&>()) {
-    if (is_secret && (key == "data" || key == "stringData") && child.is_object()) {
-      for (Json& entry : child) entry = mask;
-    } else if ((child.is_string() || child.is_number()) && (is_sensitive(key) || (key == "value" && named_sensitive))) {
-      child = mask;
-    } else if (key.ends_with(".properties") && child.is_string()) {
-      std::vector<std::string> lines = text::split(json::text(child), '\n');
-      for (std::string& line : lines) line = argument(line);
-      child = text::join(lines, "\n");
-    } else {
-      if (is_sensitive(key) && child.contains("value")) child["value"] = mask;
-      child = document(std::move(child));
+  void begin_line(std::size_t start) {
+    indent_ = past(" -", start) - start;
+    is_first_on_line_ = true;
+    if (before(start - 1) != '\\') takes_password_flag_ = false;
+  }
+
+  Span credential_at(Span span) {
+    const std::string_view name = view(span);
+    const std::string_view rest = from(span.end);
+    if (has_a_tokens_shape(name)) return span;
+    if (name == "-----BEGIN") return pem_body(span.end);
+    if (rest.starts_with("://")) return url_credential(name, span.end + 3);
+    if (rest.starts_with("\\://")) return url_credential(name, span.end + 4);  // As Java writes properties.
+    if (name == "oracle" && text::starts_with_any(rest, {":", "\\:"})) return oracle_password(span.end);
+    if (name == "Bearer" && rest.starts_with(' ')) return word_at(span.end + 1);
+    if (text::is_one_of(name, {"-u", "--user"}) && is_among(at(span.end), " =")) return user_password(span.end + 1);
+    if (text::is_one_of(name, {"mysql", "mysqldump", "beeline", "login", "sshpass", "redis-cli"}))
+      takes_password_flag_ = true;
+    if (takes_password_flag_ && text::is_one_of(name, {"-p", "-a"})) return word_at(past(" ", span.end));
+    if (takes_password_flag_ && name.starts_with("-p")) return word_at(span.begin + 2);
+
+    // "name: DB_PASSWORD, value: x", in YAML, JSON or XML.
+    const bool is_named_value = name == "value" && std::exchange(awaits_value_, false);
+    if (name == "name" && before(span.begin) != '/') awaits_value_ = false;
+    if (!is_named_value && (!is_sensitive(name) || is_reference(span))) return {};
+    const Span value = value_after(span);
+    awaits_value_ = !value && source_ == Source::Content;
+    return value;
+  }
+
+  /// "$TOKEN", a path, a closing tag, or one of our own flags in our own hints.
+  [[nodiscard]] bool is_reference(Span name) const {
+    const bool is_expanded = before(name.begin) == '$' || (is_among(before(name.begin), "{(") &&
+                                                           before(name.begin - 1) == '$' && at(name.end) != ':');
+    return is_expanded || (before(name.begin) == '/' && at(name.end) != '=') ||
+           (source_ == Source::Message && text::is_one_of(view(name), {"--auth", "--rotate-token"}));
+  }
+
+  [[nodiscard]] Span value_after(Span span) const {
+    const std::string_view name = view(span);
+    const std::size_t closed = past("\\\"']", span.end);
+    const bool is_quoted = is_among(before(span.begin), "\"'") && closed > span.end;
+    const std::size_t sign = past(" \t", at(closed) == '=' || is_quoted ? closed : span.end);
+    const bool is_spaced = sign > span.end && is_among(before(sign), " \t");
+    const bool is_setting = source_ == Source::Content && is_first_on_line_ && !name.starts_with('-') &&
+                            (is_spaced || text::contains(name, "."));
+    if (at(sign) == '=') {
+      const std::size_t begin = is_spaced || is_setting || is_quoted ? past("=> \t", sign) : sign + 1;
+      return is_setting || at(begin) == '\n' ? line_at(begin, is_spaced) : word_at(begin);
     }
+    if (at(sign) == ':' && is_quoted) return word_at(past(" \t\r\n", sign + 1));
+    if (at(sign) == ':' && source_ == Source::Content) return line_at(past(" \t", sign + 1), true);
+    if (at(sign) == '>' && before(span.begin) == '<') return {sign + 1, next_of("<", sign)};
+    const std::size_t argument = past(" \t", sign + 1);
+    if (at(sign) == ',' && is_quoted && is_among(at(argument), "\"'") && !from(argument + 1).starts_with("value"))
+      return word_at(argument);
+    return is_spaced ? value_after_space(name, sign, is_setting) : Span{};
   }
-}
+
+  [[nodiscard]] Span value_after_space(std::string_view name, std::size_t begin, bool is_setting) const {
+    if (text::starts_with_any(from(begin), {"\\\n", "\\\r\n"})) begin = past(" \t\r\n", begin + 1);
+    if (is_among(at(begin), "-|&;<>\r\n")) return {};
+    if (name.starts_with('-') || (source_ == Source::Content && is_among(at(begin), "\"'"))) return word_at(begin);
+    if (is_setting) return line_at(begin, false);
+    return source_ == Source::Content && name.find_first_of("._") != nowhere ? word_at(begin) : Span{};
+  }
+
+  /// The rest of a line, and the lines that continue it: after a backslash, or as YAML's do, by standing further in.
+  [[nodiscard]] Span line_at(std::size_t begin, bool follows_indent) const {
+    const bool is_empty = is_among(at(begin), "\r\n");
+    const Span quoted = is_among(at(begin), "\"'") ? word_at(begin) : Span{begin, begin};
+    // YAML doubles a quote to escape it.
+    if (quoted && at(quoted.end + 1) != at(begin)) return quoted;
+    std::size_t end = next_of("\r\n", quoted.end);
+    for (std::size_t start = next_of("\n", end) + 1; start < text_.size();) {
+      const std::size_t first = past(" \t\r", start);
+      const bool is_item = is_empty && first - start == indent_ && at(first) == '-';
+      const bool goes_on = before(end) == '\\' || (follows_indent && (first - start > indent_ || is_item));
+      if (!goes_on && at(first) != '\n') break;
+      if (at(first) != '\n') end = next_of("\r\n", first);
+      start = next_of("\n", first) + 1;
+    }
+    return {begin, end};
+  }
+
+  /// What a shell, a URL's query or JSON would take for one value. Its quotes may be escaped, as in JSON within JSON.
+  [[nodiscard]] Span word_at(std::size_t begin) const {
+    const std::size_t quote = past("\\", begin);
+    if (is_among(at(quote), "\"'")) return quoted_at({begin, quote + 1});
+    int depth = 0;
+    std::size_t end = begin;
+    for (; end < text_.size() && (depth > 0 || !ends_a_word(end)); ++end) {
+      if (text_[end] == '\\' && !is_among(at(end + 1), "\"'"))
+        end = is_among(at(end + 1), "\r\n") ? past(" \t\r\n", end + 1) : end + 1;
+      if (is_among(at(end), "({[") && (depth > 0 || end == begin || before(end) == '$')) ++depth;
+      if (is_among(at(end), ")}]") && depth > 0) --depth;
+    }
+    return {begin, std::min(end, text_.size())};
+  }
+
+  [[nodiscard]] bool ends_a_word(std::size_t place) const {
+    const char character = text_[place];
+    if (is_among(character, "\"'`")) return is_among(at(place + 1), " \t\r\n,.;)}]");
+    if (!is_among(character, "&;")) return is_among(character, " \t\r\n");
+    const std::size_t next = skip(place + 1, is_name_character);
+    return at(next) == '=' || (next == place + 1 && is_among(at(next), " \t\r\n&\"'"));
+  }
+
+  [[nodiscard]] Span quoted_at(Span opening) const {
+    const bool is_triple =
+        opening.end - opening.begin == 1 && from(opening.begin).starts_with(std::string(3, at(opening.begin)));
+    if (is_triple) opening.end += 2;
+    std::size_t end = opening.end;
+    while (end < text_.size() && !from(end).starts_with(view(opening)))
+      end = text_[end] == '\\' ? past("\\", end) + ((past("\\", end) - end) % 2) : end + 1;
+    return {opening.end, std::min(end, text_.size())};
+  }
+
+  [[nodiscard]] Span pem_body(std::size_t place) const {
+    constexpr std::size_t longest_label = 40;
+    const std::string_view label = from(place).substr(0, longest_label);
+    const std::size_t dashes = label.find("-----");
+    if (dashes == nowhere || !text::contains(label.substr(0, dashes), "PRIVATE")) return {};
+    return {place + dashes + 5, std::min(text_.find("-----END", place), text_.size())};
+  }
+
+  /// The last "@" of the word that holds `place`, if it comes later. Many URLs may share one word.
+  std::size_t last_at_sign(std::size_t place) {
+    if (place >= word_end_) {
+      word_end_ = next_of(" \t\r\n\"'", place);
+      const std::size_t found = view({place, word_end_}).rfind('@');
+      last_at_sign_ = found == nowhere ? 0 : place + found;
+    }
+    return last_at_sign_ >= place ? last_at_sign_ : nowhere;
+  }
+
+  /// In "scheme://user:password@host" or "https://token@host", given what follows the two slashes.
+  Span url_credential(std::string_view scheme, std::size_t authority) {
+    const std::size_t at_sign = last_at_sign(authority);
+    if (at_sign == nowhere) return {};
+    const std::size_t path = next_of("/?# \t\r\n", authority);
+    const std::size_t colon = authority + std::min(view({authority, path}).find(':'), path - authority);
+    const bool is_port = path < at_sign && past("0123456789", colon + 1) == path;
+    if (colon < path && colon < at_sign && !is_port &&
+        !text::is_one_of(view({colon + 1, at_sign}), {"", "x-oauth-basic"}))
+      return {colon + 1, at_sign};
+    // Elsewhere a name alone is no credential: abfss://container@account, ssh://git@host.
+    const std::size_t user_end = view({authority, path}).rfind('@');
+    if (user_end == nowhere || !text::is_one_of(text::lower(scheme), {"http", "https"})) return {};
+    return {authority, authority + user_end};
+  }
+
+  /// In "jdbc:oracle:thin:user/password@host", given what follows "oracle". The password may be in quotes.
+  [[nodiscard]] Span oracle_password(std::size_t begin) const {
+    constexpr std::size_t longest = 300;
+    std::string_view rest = from(begin).substr(0, longest);
+    rest = rest.substr(0, rest.find_first_of(" \t\r\n"));
+    const std::size_t slash = rest.find('/');
+    if (slash >= rest.find('@') || rest.find('@') == nowhere || rest.starts_with("://")) return {};
+    return {begin + slash + 1, begin + rest.rfind('@')};
+  }
+
+  /// In curl's "user:password".
+  [[nodiscard]] Span user_password(std::size_t begin) const {
+    const bool is_quoted = is_among(at(begin), "\"'");
+    std::size_t colon = skip(begin + (is_quoted ? 1 : 0), is_name_character);
+    if (at(colon) == '@') colon = skip(colon + 1, is_name_character);
+    if (at(colon) != ':' || text::is_one_of(view({begin + (is_quoted ? 1 : 0), colon}), {"jdbc", "http", "https"}))
+      return {};
+    return {colon + 1, word_at(begin).end};
+  }
+
+  std::string_view text_;
+  Source source_;
+  std::size_t indent_ = past(" -", 0);
+  bool is_first_on_line_ = true;
+  bool takes_password_flag_ = false;  // The line's command has -p for it.
+  bool awaits_value_ = false;
+  std::size_t word_end_ = 0;
+  std::size_t last_at_sign_ = 0;
+};
 
 }  // namespace
 
-bool is_sensitive(std::string_view name) {
-  std::string letters = text::lower(name);
-  const bool ends_in_key = letters.ends_with(".key") || letters.ends_with("_key") || letters.ends_with("-key");
-  std::erase_if(letters, [](char character) { return character == '.' || character == '_' || character == '-'; });
-  // These name a Secret, and do not hold one.
-  if (text::contains_any(letters, {"secretname", "secretref", "secretkeyref", "pullsecrets", "tlssecret"}))
-    return false;
-  const bool ends_in_pass = letters.ends_with("pass") && !letters.ends_with("bypass");
-  return ends_in_key || ends_in_pass || letters == "sig" ||
-         text::contains_any(
-             letters, {"secret", "password", "passwd", "pwd", "passphrase", "token", "credential", "apikey",
-                       "accesskey", "accountkey", "privatekey", "authorization", "jaas", "signature", "azuresas"});
+std::string text(std::string_view message) {
+  return Scanner(message, Source::Message).masked();
 }
 
-std::string text(std::string_view text) {
-  return masked_text(text, Source::Message);
-}
-
-std::string value(std::string_view name, std::string_view value) {
-  return is_sensitive(name) ? std::string(mask) : masked_text(value, Source::Spec);
-}
-
-Json document(Json value) {
-  if (value.is_string()) return argument(json::text(value));
-  if (value.is_array()) mask_list(value);
-  if (value.is_object()) mask_object(value);
-  return value;
+std::string content(std::string_view text) {
+  return Scanner(text, Source::Content).masked();
 }
 
 }  // namespace sparkops::redact

@@ -146,6 +146,20 @@ std::size_t width(std::string_view text) {
   return utf8::utf8to32(utf8::replace_invalid(text)).size();
 }
 
+namespace {
+
+/// The code of a character that turns the direction of the text after it, or breaks its line. Zero for any other.
+unsigned reordering_mark_at(std::string_view text) {
+  if (text.size() < 3 || text[0] != '\xE2') return 0;
+  const unsigned code =
+      0x2000U | ((static_cast<unsigned char>(text[1]) & 0x3FU) << 6U) | (static_cast<unsigned char>(text[2]) & 0x3FU);
+  const bool is_mark =
+      code == 0x200E || code == 0x200F || (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  return is_mark ? code : 0;
+}
+
+}  // namespace
+
 std::string printable(std::string_view text) {
   std::string shown;
   shown.reserve(text.size());
@@ -155,6 +169,9 @@ std::string printable(std::string_view text) {
     if (byte == 0xC2 && next >= 0x80 && next < 0xA0) {  // Terminals obey U+0080 to U+009F too.
       shown += fmt::format("\\u{:04x}", next);
       ++at;
+    } else if (const unsigned code = reordering_mark_at(text.substr(at)); code != 0) {
+      shown += fmt::format("\\u{:04x}", code);
+      at += 2;
     } else if ((byte < 0x20 && byte != '\n' && byte != '\t') || byte == 0x7F) {
       shown += fmt::format("\\x{:02x}", byte);
     } else {

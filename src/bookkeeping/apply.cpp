@@ -26,6 +26,16 @@ void create_without_takeover(kube::Client& client, const model::Step& step, bool
   client.apply(step.target.type, step.desired(), {.dry_run = dry_run});
 }
 
+/// Our Roles may patch only a pod's status, which takes labels too, and the built-in `edit` only the pod.
+void label_pod(kube::Client& client, const api::Ref& pod, const Json& patch, bool dry_run) {
+  try {
+    client.patch(pod, kube::PatchFormat::Merge, patch, {.dry_run = dry_run, .subresource = "status"});
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Forbidden) throw;
+    client.patch(pod, kube::PatchFormat::Merge, patch, {.dry_run = dry_run});
+  }
+}
+
 void write_step(kube::Client& client, const model::Step& step, bool dry_run) {
   const auto merge = [&](const Json& patch) {
     client.patch(step.target, kube::PatchFormat::Merge, with_uid(patch, step.uid()), {.dry_run = dry_run});
@@ -33,10 +43,17 @@ void write_step(kube::Client& client, const model::Step& step, bool dry_run) {
   match(
       step.operation, [&](const model::Creation&) { create_without_takeover(client, step, dry_run); },
       [&](const model::Update& update) {
-        if (!update.removals.is_null()) merge(update.removals);
-        client.apply(step.target.type, with_uid(update.desired, update.uid), {.dry_run = dry_run, .force = true});
+        Json desired = with_uid(update.desired, update.uid);
+        Json removals = update.removals;
+        if (!update.resource_version.empty())
+          (removals.is_null() ? desired : removals)["metadata"]["resourceVersion"] = update.resource_version;
+        if (!removals.is_null()) merge(removals);
+        client.apply(step.target.type, desired, {.dry_run = dry_run, .force = true});
       },
-      [&](const model::Patch& patch) { merge(patch.patch); },
+      [&](const model::Patch& patch) {
+        const bool labels_pod = step.part == model::Part::Route && step.target.type == api::types::pod;
+        labels_pod ? label_pod(client, step.target, with_uid(patch.patch, patch.uid), dry_run) : merge(patch.patch);
+      },
       [&](const model::Deletion& deletion) { client.remove(step.target, {.uid = deletion.uid, .dry_run = dry_run}); },
       [](const model::Replacement&) { throw std::logic_error("only a rollout replaces a pod"); });
 }

@@ -78,7 +78,8 @@ expose::Options expose_options(Invocation& given) {
   if (options.flags && !options.endpoint)
     throw Error(Fault::Usage, "", "name the endpoint to expose: connect, ui, dashboard, client or serve",
                 "For example: kubectl sparkops expose connect --host HOST");
-  if (options.flags && options.flags->token_login && options.flags->consent == model::Consent::Given)
+  if (const auto& flags = options.flags;
+      flags && (flags->token_login || flags->external_login) && flags->consent == model::Consent::Given)
     throw Error(Fault::Usage, "", "--auth and --allow-unauthenticated contradict each other");
   if (const auto& flags = options.flags; flags && !flags->gateway.empty()) {
     const std::vector<std::string> profiles = route::gateway_controller_names();
@@ -211,8 +212,8 @@ std::vector<Command> exposing_commands() {
        arguments,
        "Give an endpoint an address, and prove that it works. With no flags, apply what is declared",
        {"expose connect --host spark.example.com --tls-secret spark-tls --auth token",
-        "expose dashboard demo --host ray.example.com --path /demo --allow-unauthenticated",
-        "expose ui --host ui.example.com --gateway infra/public/https", "expose -A"},
+        "expose dashboard demo --host ray.example.com --path /demo --tls-secret ray-tls --auth token",
+        "expose ui --host ui.example.com --gateway infra/public/https --auth external", "expose -A"},
        joined({options::exposing(),
                {options::wait("Wait for the server, and call it through the route (default true)"), options::dry_run()},
                options::selection(),
@@ -320,7 +321,7 @@ Command rbac_command() {
           "Print the least Role for a purpose. It needs no cluster",
           {"setup rbac --for read -n ml", "setup rbac raycluster --for forward --may-read demo",
            "setup rbac --for rollout -A"},
-          {{"--for", "", "PURPOSE", "read, forward, expose or rollout", set_purpose, purposes},
+          {{"--for", "", "PURPOSE", "diff, read, forward, expose or rollout", set_purpose, purposes},
            {"--may-read", "", "NAME", "Also allow reading this Secret, such as a login's token; repeatable",
             [](Invocation& to, Word name) { to.rbac.secrets.push_back(name); }},
            {"--all-namespaces", "-A", "", "Print a ClusterRole",
@@ -328,7 +329,7 @@ Command rbac_command() {
            options::output()},
           [](Context& context, Invocation& given) {
             if (!given.rbac.purpose)
-              throw Error(Fault::Usage, "", "say what the Role is for: --for read, forward, expose or rollout");
+              throw Error(Fault::Usage, "", "say what the Role is for: --for diff, read, forward, expose or rollout");
             return commands::run_setup_rbac(context, given.selection, given.rbac);
           },
           Values::None,
@@ -364,7 +365,8 @@ std::vector<Command> setup_commands() {
            "",
            "Show the defaults and their sources, or set them: the cluster's, or with -n a namespace's",
            {"setup defaults",
-            "setup defaults --set ui.enabled=true --set 'ui.urlFormat={{$appName}}.{{$appNamespace}}.example.com'"},
+            "setup defaults --set ui.enabled=true --set ui.auth=external --set "
+            "'ui.urlFormat={{$appName}}.{{$appNamespace}}.example.com'"},
            defaults,
            [](Context& context, Invocation& given) {
              return commands::run_setup_defaults(context, given.default_changes, given.dry_run);

@@ -290,14 +290,19 @@ List exposing() {
       {"--tls-secret", "", "NAME", "The Secret with the certificate",
        [](Invocation& to, Text text) { route_config_of(to).tls = {{.secret = text}}; }},
       route_option("--issuer", "NAME", "A cert-manager Issuer for the certificate", &RouteConfig::issuer),
-      route_option("--cluster-issuer", "NAME", "A cert-manager ClusterIssuer for it", &RouteConfig::cluster_issuer)};
+      route_option("--cluster-issuer", "NAME", "A cert-manager ClusterIssuer for it", &RouteConfig::cluster_issuer),
+      {"--tls-in-front", "", "", "Something before the controller ends TLS, on port 443",
+       [](Invocation& to, Text text) { route_config_of(to).tls_in_front = text == "true"; }}};
   const List login{
       {"--auth",
        "",
        "METHOD",
-       "token: the next rollout turns the login on, and only then adds the route",
-       [](Invocation& to, Text) { route_config_of(to).token_login = true; },
-       {"token"}},
+       "token: the next rollout turns the server's login on. external: the controller has one, which a call proves",
+       [](Invocation& to, Text text) {
+         route_config_of(to).token_login = text == "token";
+         route_config_of(to).external_login = text == "external";
+       },
+       {"token", "external"}},
       {"--allow-unauthenticated", "", "", "Let whoever reaches the address in, with no login; =false closes it again",
        [](Invocation& to, Text text) {
          route_config_of(to).consent = text == "true" ? model::Consent::Given : model::Consent::Withdrawn;

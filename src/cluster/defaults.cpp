@@ -7,47 +7,75 @@
 #include "sparkops/cluster/settings.hpp"
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/route/config.hpp"
+#include "sparkops/route/route.hpp"
 
 namespace sparkops::cluster {
+namespace {
+
+bool is_known(const std::string& key) {
+  return std::ranges::count(known_default_keys(), key) > 0;
+}
+
+bool is_the_clusters_alone(const std::string& key, const std::string& value) {
+  return key.starts_with("allow.") || (key.ends_with(".auth") && text::trim(value) == "none");
+}
+
+model::Defaults::Layer& layer_of(model::Defaults& defaults, const std::string& ns) {
+  return ns == cluster_defaults_namespace ? defaults.cluster : defaults.local;
+}
+
+}  // namespace
 
 std::vector<std::string> known_default_keys() {
   std::vector<std::string> keys = route::default_keys();
-  for (const SettingKey& setting : setting_keys()) keys.push_back(setting.key);
+  keys.insert(keys.end(), route::allowance_keys.begin(), route::allowance_keys.end());
+  for (const SettingKey& setting : setting_keys()) {
+    if (!setting.is_only_a_flag) keys.push_back(setting.key);
+  }
   return keys;
 }
 
-void check_default(const std::string& key, const std::string& value) {
-  const std::vector<std::string> keys = known_default_keys();
-  if (std::ranges::find(keys, key) == keys.end()) {
+void check_default(const std::string& key, const std::string& value, const std::string& ns) {
+  if (!is_known(key)) {
     throw Error(Fault::Input, "",
-                fmt::format("\"{}\" is not a key of the defaults{}", key, text::suggestion(key, keys)),
+                fmt::format("\"{}\" is not a key of the defaults{}", key, text::suggestion(key, known_default_keys())),
                 "`kubectl sparkops setup defaults` lists the keys.");
   }
+  if (is_the_clusters_alone(key, value) && ns != cluster_defaults_namespace)
+    throw Error(Fault::Input, "", fmt::format("{}={} counts only in the cluster's defaults", key, value));
   if (model::parse_endpoint(text::cut(key, '.').first)) return route::check_default(key, value);
   Settings settings;
   apply_setting(key, value, settings);
-  // Whoever writes the ConfigMap must not be able to overwrite any file of whoever runs the plugin.
-  if (key == "metrics.file" && !value.empty() && !value.ends_with(".prom"))
-    throw Error(Fault::Input, "", "the default metrics.file must end in .prom");
 }
 
 void add_defaults(const api::Object& config_map, model::Defaults& defaults) {
+  const std::string& ns = config_map.meta.ns;
+  model::Defaults::Layer& layer = layer_of(defaults, ns);
   StringMap data = json::string_map(config_map.body, "data");
   const auto complain = [&](const std::string& problem, bool may_narrow_fleet) {
     defaults.problems.push_back(config_map.ref().str() + ": " + problem);
-    defaults.complete = false;
     if (may_narrow_fleet && !defaults.hides_fleet) defaults.hides_fleet = {defaults.problems.back(), true};
+    return defaults.problems.back();
   };
-  if (const auto version = data.extract(defaults_version_key); version && version.mapped() != defaults_version)
-    return complain("it is from a later release; upgrade the plugin", true);
+  if (const auto version = data.extract(defaults_version_key); version && version.mapped() != defaults_version) {
+    layer.unread = complain("it is from a later release; upgrade the plugin", true);
+    return;
+  }
   for (const auto& [key, value] : data) {
     try {
-      check_default(key, value);
-      defaults.values[key] = {value, config_map.meta.ns};
+      check_default(key, value, ns);
+      layer.values[key] = value;
     } catch (const Error& error) {
-      complain(error.cause(), key.starts_with("general."));
+      const std::string problem = complain(error.cause(), key.starts_with("general."));
+      // A key that says nothing leaves nothing in doubt.
+      if (is_known(key) && !is_the_clusters_alone(key, value)) layer.faults[key] = problem;
     }
   }
+}
+
+void note_unread(const Error& error, model::Defaults::Layer& layer) {
+  layer.unread = error.what();
+  layer.is_forbidden = error.fault() == Fault::Forbidden;
 }
 
 model::Defaults read_defaults(kube::Client& client, const std::string& ns) {
@@ -64,11 +92,12 @@ model::Defaults read_defaults(kube::Client& client, const std::string& ns) {
   }
   client.runtime().run_together(reads);
   model::Defaults defaults;
-  for (const auto& map : maps) {
-    if (map.value) add_defaults(*map.value, defaults);
-    if (!map.unread) continue;
-    defaults.complete = false;
-    if (!defaults.hides_fleet) defaults.hides_fleet = {map.unread->what()};
+  for (std::size_t index = 0; index < maps.size(); ++index) {
+    const auto& [map, unread] = maps[index];
+    if (map) add_defaults(*map, defaults);
+    if (!unread) continue;
+    note_unread(*unread, layer_of(defaults, namespaces[index]));
+    if (!defaults.hides_fleet) defaults.hides_fleet = {unread->what()};
   }
   return defaults;
 }

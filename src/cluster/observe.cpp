@@ -8,6 +8,7 @@
 #include "cluster/members.hpp"
 #include "cluster/survey.hpp"
 #include "cluster/targets.hpp"
+#include "sparkops/base/version.hpp"
 #include "sparkops/cluster/defaults.hpp"
 #include "sparkops/cluster/evidence.hpp"
 #include "sparkops/cluster/settings.hpp"
@@ -27,6 +28,15 @@ model::Kinds joining_by(const Session& session, const model::Defaults& defaults)
     session.console.warning("the default " + error.cause());
     return {};
   }
+}
+
+/// Only a pod shows that the author could have had one made: whoever may patch a resource can forge its writers.
+bool may_make_pods(const model::Snapshot& snapshot) {
+  const bool has_operators_pod = std::ranges::any_of(snapshot.pods, [](const api::Pod& pod) {
+    return pod.creator() != nullptr && pod.creator()->manager != product_name;
+  });
+  return (snapshot.mode == model::OperatorMode::Present && has_operators_pod) ||
+         route::is_allowed(snapshot, "allow.podsIn", snapshot.resource.meta.ns);
 }
 
 /// The targets in one namespace, or in all of them.
@@ -49,6 +59,9 @@ class Observer {
     std::vector<judge::Subject> subjects = choice.subjects_in(*survey_);
     for (judge::Subject& subject : subjects) complete(subject);
     read_members(session_.client, subjects);
+    for (judge::Subject& subject : subjects) {
+      if (selection_.all_namespaces) subject.snapshot.cluster_wide = {may_make_pods(subject.snapshot)};
+    }
     return subjects;
   }
 
@@ -134,6 +147,7 @@ judge::Subject observe_again(const Session& session, const judge::Subject& subje
           .observe()
           .front());
   fresh.named = subject.named;
+  fresh.snapshot.cluster_wide = subject.snapshot.cluster_wide;
   fresh.snapshot.follows_references = subject.snapshot.follows_references;
   if (fresh.snapshot.follows_references) read_references(session.client, {&fresh, 1});
   return fresh;

@@ -19,7 +19,11 @@ model::PodReply PodProxy::get(const api::Pod& pod, model::Port port, const std::
 void PodProxy::download(const api::Pod& pod, const model::PodRequest& request, const kube::Download& download) {
   const kube::Response response = client_.download(pod.ref(), request.port, request.path,
                                                    {request.headers.begin(), request.headers.end()}, download);
-  if (response.status == 200 || (!request.means_empty.empty() && response.body.ends_with(request.means_empty))) return;
+  if (response.status == 200) return;
+  if (!request.means_empty.empty() && response.body.ends_with(request.means_empty)) {
+    const model::PodReply control = list(pod, request.port, request.control, request.headers);
+    if (control.outcome == model::PodReply::Outcome::Answered && !control.body.ends_with(request.means_empty)) return;
+  }
   const std::string message = json::text(json::parse_or_null(response.body), "message");
   throw Error(
       response.status > 500 ? Fault::Unavailable : Fault::Failed, pod.ref().str(),

@@ -66,6 +66,7 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
       {Duty::Route, resources, "patch"},
       {Duty::Route, {service, ingress}, "create patch delete"},
       optional({Duty::Route, route_objects, "create patch delete"}),
+      optional({Duty::Route, {pod}, "patch", "status"}),  // For the label of a login. It cannot change an image.
       optional({Duty::Route, holders, "patch"}),
       optional({Duty::Route, {event}, "create list"}),
       {Duty::Mend, {config_map}, "create patch delete"},
@@ -93,12 +94,13 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
 }  // namespace
 
 std::string_view name_of(Purpose purpose) {
-  constexpr std::array names{"read", "forward", "expose", "rollout"};
+  constexpr std::array names{"diff", "read", "forward", "expose", "rollout"};
   return names.at(static_cast<std::size_t>(purpose));
 }
 
 std::vector<Duty> duties_of(Purpose purpose) {
   using enum Duty;
+  if (purpose == Purpose::Diff) return {Find, Compare};
   if (purpose == Purpose::Forward) return {Find, Watch, Tunnel};
   std::vector duties{Find, Watch, Compare, Inspect};
   if (purpose != Purpose::Read) duties.insert(duties.end(), {Route, Mend, KeepSecrets});
@@ -160,7 +162,7 @@ Json rules_for(const std::vector<Right>& rights) {
 
 Json chart_rules(const model::Kinds& kinds) {
   using enum Duty;
-  // People bind these across the cluster, so the exposer writes no pod or ConfigMap, and like the reader it
+  // People bind these across the cluster, so the exposer makes no pod or ConfigMap, and like the reader it
   // reaches into no pod or Secret.
   const std::map<std::string, std::vector<Duty>> roles{{"reader", {Find, Watch, Compare}},
                                                        {"inspector", duties_of(Purpose::Read)},

@@ -112,7 +112,7 @@ const std::vector<Row>& setting_rows() {
       {{"retry.maxBackoff", "--retry-max-backoff", "DURATION", "2s",
         "The longest pause, unless the server's Retry-After asks for more"},
        [](const Value& value, Settings& to) { to.pacing.longest_backoff = value.duration(Duration(10)); }},
-      {{"metrics.file", "--metrics-file", "FILE", "", "Write Prometheus metrics to this file"},
+      {{"metrics.file", "--metrics-file", "FILE", "", "Write Prometheus metrics to this file", true},
        [](const Value& value, Settings& to) { to.metrics_file = value.text(); }},
       {{"leaderElection.enabled", "--fleet-lock", "BOOL", "true", "Let only one `rollout -A` run at a time"},
        [](const Value& value, Settings& to) { to.fleet_lock = value.flag(); }},
@@ -150,7 +150,7 @@ void apply_setting(const std::string& key, const std::string& text, Settings& se
 
 Settings settings_from(const model::Defaults& defaults, const StringMap& flags) {
   Settings settings;
-  for (const auto& [key, value] : defaults.values) apply_setting(key, value.text, settings);
+  for (const auto& [key, value] : defaults.values()) apply_setting(key, value, settings);
   for (const auto& [key, value] : flags) apply_setting(key, value, settings);
   settings.lease.renew_every = std::min(settings.lease.renew_every, settings.lease.duration / 3);
   return settings;

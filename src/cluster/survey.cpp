@@ -38,6 +38,7 @@ void Survey::read_listing(Listing& listing) {
   const auto list = [&] { return client_.list(listing.query); };
   auto objects = listing.required ? kube::if_allowed(list) : kube::if_possible(list);
   if (listing.required) note_missing_right(objects.unread);
+  listing.unread = objects.unread;
   if (objects.unread) return;
   listing.visibility = objects.value ? model::Visibility::Listed : model::Visibility::NoSuchType;
   if (objects.value) listing.objects = std::move(*objects.value);
@@ -114,7 +115,7 @@ std::shared_ptr<const model::RelatedObjects> Survey::related_objects(const std::
     }
   }
   related->defaults = defaults_;
-  if (ns_.empty() && namespace_defaults_.visibility != model::Visibility::Listed) related->defaults.complete = false;
+  if (namespace_defaults_.unread) note_unread(*namespace_defaults_.unread, related->defaults.local);
   for (const api::Object& map : namespace_defaults_.objects) {
     if (map.meta.ns == ns && ns != cluster_defaults_namespace) add_defaults(map, related->defaults);
   }

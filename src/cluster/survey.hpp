@@ -41,6 +41,7 @@ class Survey {
     kube::Query query;
     bool required = false;
     model::Visibility visibility = model::Visibility::Unread;
+    std::optional<Error> unread;
     std::vector<api::Object> objects;
   };
 

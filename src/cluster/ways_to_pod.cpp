@@ -107,7 +107,7 @@ class Approach {
       request.tunnel = client_.connect_to_port(get_.pod.ref(), get_.port.number, nullptr);
       return answer_in(client_.call_pod(request, kube::Effect::Reads));
     } catch (const Error& error) {
-      if (error.fault() == Fault::Interrupted) throw;
+      if (error.fault() == Fault::Interrupted || error.fault() == Fault::TooLarge) throw;
       if (error.fault() == Fault::NotFound) return PodReply{.outcome = Outcome::Closed, .body = "connection refused"};
       if (request.tunnel)
         return PodReply{.outcome = now() - start >= patience_with_proxy * 9 / 10 ? Outcome::Blocked : Outcome::Dropped,
@@ -143,7 +143,12 @@ class Approach {
 
 PodReply get_by_any_way(kube::Client& client, const PodGet& get) {
   if (get.pod.ip.empty()) return {.outcome = Outcome::Closed, .body = "the pod has no address yet"};
-  return Approach(client, get).reply();
+  try {
+    return Approach(client, get).reply();
+  } catch (const Error& error) {
+    if (error.fault() != Fault::TooLarge) throw;
+    return {.outcome = Outcome::Blocked, .body = error.cause()};
+  }
 }
 
 }  // namespace sparkops::cluster

@@ -2,6 +2,7 @@
 #include <ostream>
 
 #include "commands/holders.hpp"
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/parallel.hpp"
 #include "sparkops/base/redact.hpp"
@@ -13,6 +14,7 @@
 #include "sparkops/cluster/queue.hpp"
 #include "sparkops/cluster/signs.hpp"
 #include "sparkops/commands/commands.hpp"
+#include "sparkops/expose/checks.hpp"
 #include "sparkops/expose/objection.hpp"
 #include "sparkops/judge/evictability.hpp"
 #include "sparkops/kube/optional_read.hpp"
@@ -142,8 +144,9 @@ class Doctor {
     const model::Defaults defaults = cluster::read_defaults(client(), context_.connection().ns);
     for (const std::string& problem : defaults.problems)
       add(Level::Error, problem, "Correct it with `kubectl sparkops setup defaults --set` or --unset.");
-    if (defaults.complete) add(Level::Ok, text::count(defaults.values.size(), "default") + " set");
-    if (!defaults.complete && defaults.problems.empty())
+    if (!defaults.problems.empty()) return;
+    if (defaults.are_read()) add(Level::Ok, text::count(defaults.values().size(), "default") + " set");
+    if (!defaults.are_read())
       add(Level::Warning, "the defaults cannot be read",
           "An administrator's `kubectl sparkops setup defaults --set KEY=VALUE` lets every user read them.");
   }
@@ -155,6 +158,8 @@ class Doctor {
     const Holders holders(client(), ns);
     const Budgets budgets =
         kube::if_possible([&] { return client().list({api::types::budget, ns}).value_or(std::vector<api::Object>()); });
+    const auto shared = subjects.empty() ? std::multimap<std::string, model::Refusal>()
+                                         : expose::shared_addresses(client(), context_.connection().ns);
     std::vector<Doctor> colleagues(subjects.size(), Doctor(context_, selection_));
     for_each_index(subjects.size(), asked_at_once, [&](std::size_t index) {
       Doctor& colleague = colleagues[index];
@@ -166,7 +171,10 @@ class Doctor {
         colleague.check_standing(pass, {holders.of(pass.plan.resource)});
         colleague.check_drain(pass);
         colleague.check_resource(pass);
+        colleague.check_openings(pass);
         colleague.check_controllers(pass);
+        if (const auto clash = shared.find(pass.snapshot().exposer().meta.uid); clash != shared.end())
+          colleague.add(Level::Error, pass.plan.resource.str() + ": " + clash->second.cause, clash->second.hint);
       } catch (const Error& error) {
         if (error.fault() == Fault::Interrupted) throw;
         colleague.add(Level::Error, error.what(),
@@ -241,10 +249,28 @@ class Doctor {
     const model::Endpoint& endpoint = *std::ranges::find(pass.endpoints, name, &model::Endpoint::name);
     if (!endpoint.operator_ingress.empty()) return endpoint.operator_ingress_remedy;
     if (!endpoint.no_token_because.empty())
-      return fmt::format("{}. Put a login in front of it, or run `{}` and use `forward`.", endpoint.no_token_because,
-                         ref.command(fmt::format("unexpose {}", name_of(name))));
+      return fmt::format("{}. Put a login in front of it with `--auth external`, or run `{}` and use `forward`.",
+                         endpoint.no_token_because, ref.command(fmt::format("unexpose {}", name_of(name))));
     return fmt::format("Run `{} --auth token`, then `{}`.", ref.command(fmt::format("expose {}", name_of(name))),
                        ref.command("rollout"));
+  }
+
+  void check_openings(const judge::Reconciliation& pass) {
+    const api::Ref& ref = pass.plan.resource;
+    for (const model::Step& step : pass.routes.steps) {
+      if (!step.closes || route::rivals_of(step.target.type).empty()) continue;
+      add(Level::Error,
+          fmt::format("{}: the next run that writes deletes {}, because {}", ref.str(), step.target.brief(),
+                      step.reasons.front()),
+          fmt::format("Run `{}` to close it now.", ref.command("expose")));
+    }
+    for (const route::Address& address : pass.routes.addresses) {
+      const std::string& danger = route::traits_of(address.endpoint).danger;
+      if (!address.routed || danger.empty() || address.login_name() != "none") continue;
+      add(address.has_consent ? Level::Warning : Level::Error,
+          fmt::format("{} is open: whoever reaches {} can {}", ref.str(), address.url(), danger),
+          remedy_for_open(pass, address.endpoint));
+    }
   }
 
   void check_resource(const judge::Reconciliation& pass) {
@@ -258,7 +284,7 @@ class Doctor {
       add(Level::Warning, ref.str() + ": " + edit.cause, edit.hint);
     if (const auto& objection = pass.assessment.objection)
       add(Level::Error, ref.str() + ": " + objection->cause, objection->hint);
-    for (const auto* refusals : {&pass.routes.login_lapses, &pass.routes.refusals}) {
+    for (const auto* refusals : {&pass.routes.login_lapses, &pass.routes.refusals, &pass.plan.withheld}) {
       for (const model::Refusal& refusal : *refusals) {
         add(Level::Error, ref.str() + ": " + refusal.cause,
             refusal.hint.empty()
@@ -266,18 +292,12 @@ class Doctor {
                 : refusal.hint);
       }
     }
-    for (const route::Address& address : pass.routes.addresses) {
-      if (!address.routed || !route::traits_of(address.endpoint).runs_code ||
-          address.login.method != model::LoginMethod::None)
-        continue;
-      add(address.open_on_purpose ? Level::Warning : Level::Error,
-          fmt::format("{} is open: whoever reaches {} can run code", ref.str(), address.url()),
-          remedy_for_open(pass, address.endpoint));
-    }
     for (const auto& [name, service] : pass.snapshot().related->all(api::types::service)) {
       const StringMap selector = json::string_map(service.body, "spec.selector");
       const auto owner = selector.find(pass.subject->kind->info().name_label);
       if (pass.server() == nullptr || owner == selector.end() || owner->second != ref.name) continue;
+      // A route's is empty on purpose while no pod has its login.
+      if (service.meta.labels.contains(api::keys::endpoint)) continue;
       if (pass.serving_pod()->meta.matches(selector) ||
           std::ranges::any_of(pass.snapshot().pods,
                               [&](const api::Pod& pod) { return pod.active() && pod.meta.matches(selector); }))

@@ -3,6 +3,7 @@
 #include "commands/each.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/commands/commands.hpp"
+#include "sparkops/expose/checks.hpp"
 #include "sparkops/route/traits.hpp"
 #include "sparkops/view/plan.hpp"
 #include "sparkops/view/status.hpp"
@@ -27,8 +28,8 @@ std::string command_to_run(const judge::Subject& subject, std::optional<model::E
     return asked ? one.name == *asked : !route::traits_of(one.name).plain_tcp;
   });
   std::string login;
-  if (route::traits_of(endpoint.name).runs_code)
-    login = endpoint.no_token_because.empty() ? " --auth token --tls-secret SECRET" : " --allow-unauthenticated";
+  if (!route::traits_of(endpoint.name).danger.empty())
+    login = endpoint.no_token_because.empty() ? " --auth token --tls-secret SECRET" : " --auth external";
   if (endpoint.next_login.method == model::LoginMethod::Sidecar)
     login = fmt::format(" --port {}", endpoint.next_login.port);
   return subject.ref().command(fmt::format("expose {}", name_of(endpoint.name))) + " --host HOST" + login;
@@ -46,7 +47,20 @@ bool report_result(const Context& context, const Console& console, const expose:
     if (context.prints_text()) view::print_address(console, proven);
   }
   for (const model::Refusal& refusal : result.plan.refusals) console.error(refusal.cause, refusal.hint);
-  return result.plan.refusals.empty() && std::ranges::none_of(result.addresses, &expose::ProvenAddress::broken);
+  view::print_withheld(console, result.plan.withheld);
+  return result.plan.refusals.empty() && result.plan.withheld.empty() &&
+         std::ranges::none_of(result.addresses, &expose::ProvenAddress::broken);
+}
+
+/// Such routes were made before the plugin looked twice, or by a run that was killed in between.
+void name_shared_addresses(Context& context, const std::vector<judge::Subject>& subjects,
+                           std::vector<expose::Result>& results) {
+  if (std::ranges::all_of(results, [](const expose::Result& result) { return result.addresses.empty(); })) return;
+  const auto shared = expose::shared_addresses(*context.connection().client, context.connection().ns);
+  for (std::size_t index = 0; index < subjects.size(); ++index) {
+    const auto clash = shared.find(subjects[index].snapshot.exposer().meta.uid);
+    if (clash != shared.end()) results[index].plan.refusals.push_back(clash->second);
+  }
 }
 
 template <typename Act>
@@ -63,6 +77,7 @@ int run_on_each(Context& context, std::vector<judge::Subject>& subjects, const e
                                          own.console = console_for(index);
                                          results[index] = act(own, subjects[index]);
                                        });
+  if (subjects.size() > 1) name_shared_addresses(context, subjects, results);
   bool well = !any_failed(errors);
   Json items = Json::array();
   for (std::size_t index = 0; index < subjects.size(); ++index) {

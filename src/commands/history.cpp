@@ -17,7 +17,7 @@ Json revision_data(const rollout::Revision& revision, bool with_spec) {
                {"cause", revision.cause},     {"outcome", name_of(revision.ending)},
                {"message", revision.message}, {"images", revision.images},
                {"user", revision.user}};
-  if (with_spec) data["spec"] = redact::document(revision.spec);
+  if (with_spec) data["spec"] = mask::document(revision.spec);
   return data;
 }
 

@@ -25,7 +25,7 @@ int run_setup_rbac(Context& context, const cluster::Selection& selection, const 
     role["rules"].back()["resourceNames"] = {secret};
   }
   view::print_data(context.console(), context.prints_text() ? view::Format::Yaml : context.format(), role);
-  if (left_out > 0 && options.purpose != cluster::Purpose::Read)
+  if (left_out > 0 && options.purpose > cluster::Purpose::Read)
     context.console().note("no Role can show IngressClasses, so its holder names the controller: expose --controller");
   return 0;
 }

@@ -1,5 +1,6 @@
 #include <ostream>
 
+#include "sparkops/base/redact.hpp"
 #include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/manifest/yaml.hpp"
@@ -15,18 +16,21 @@ int run_render(Context& context, const std::vector<std::string>& files) {
        cluster::observe_files(context.console(), context.kinds(), files, ns.empty() ? "default" : ns, !ns.empty())) {
     judge::add_login_edits(subject);
     const judge::Reconciliation pass = judge::reconcile(subject);
+    const redact::AlsoSensitive jobs_own(mask::redaction_regex(subject.snapshot.spec()));
     const Console about = context.console().prefixed(subject.ref().brief() + ": ");
     bookkeeping::print_notes(about, pass.desired.notes);
     bookkeeping::print_notes(about, pass.routes.notes);
+    for (const model::Refusal& withheld : pass.plan.withheld)
+      about.warning("a route is left out, since without the cluster's defaults " + withheld.cause);
     // A pod built without a field that we do not know would pass for the real thing.
     if (!pass.desired.fields.unknown.empty())
       bookkeeping::throw_first(subject.ref(), {pass.desired.cannot_build.value()});
     bookkeeping::throw_first(subject.ref(), pass.routes.refusals);
     if (pass.desired.cannot_build)
       about.warning("these pods lack what the operator adds: " + pass.desired.cannot_build->cause);
-    for (const model::Manifest& object : pass.desired.objects) items.push_back(view::masked(object.body));
-    for (const model::PodTemplate& pods : pass.desired.pods) items.push_back(view::masked(pods.pod));
-    for (const model::Manifest& object : pass.routes.objects) items.push_back(view::masked(object.body));
+    for (const model::Manifest& object : pass.desired.objects) items.push_back(mask::document(object.body));
+    for (const model::PodTemplate& pods : pass.desired.pods) items.push_back(mask::document(pods.pod));
+    for (const model::Manifest& object : pass.routes.objects) items.push_back(mask::document(object.body));
   }
   if (context.format() == view::Format::Json) {
     context.print_data({{"apiVersion", "v1"}, {"kind", "List"}, {"items", std::move(items)}});

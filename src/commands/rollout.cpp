@@ -24,13 +24,14 @@ Json result_data(const rollout::Result& result) {
                {"revision", result.revision},
                {"seconds", std::chrono::duration<double>(result.duration).count()},
                {"steps", view::plan_data(result.plan)["steps"]},
+               {"heldBack", view::refusals_data(result.withheld)},
                {"addresses", Json::array()}});
   for (const route::Address& address : result.addresses) data["addresses"].push_back(view::address_data({address}));
   return data;
 }
 
 bool went_wrong(const rollout::Result& result) {
-  return result.outcome == Outcome::Failed || result.outcome == Outcome::NotStarted;
+  return result.outcome == Outcome::Failed || result.outcome == Outcome::NotStarted || !result.withheld.empty();
 }
 
 void print_outcomes(const Console& console, const std::vector<rollout::Result>& results) {
@@ -40,7 +41,7 @@ void print_outcomes(const Console& console, const std::vector<rollout::Result>& 
                     result.resource.brief(),
                     {std::string(name_of(result.outcome)), went_wrong(result) ? Colour::Red : Colour::Green},
                     format_duration(std::chrono::floor<std::chrono::seconds>(result.duration)),
-                    text::cut(result.message, '\n').first});
+                    text::cut(result.message, '\n').first + (result.withheld.empty() ? "" : "; a route is held back")});
   }
   view::print_table(console, rows);
 }
@@ -134,8 +135,9 @@ class Fleet {
       result = rollout::roll_out(own, is_outdated_ ? cluster::observe_again(own, subject, options_.mode) : subject,
                                  options_, settings_);
       context_.metrics().add_resource(result.resource, result.state, result.stale_pods);
-      if (!options_.dry_run && (!is_many_ || result.outcome != Outcome::Unchanged))
+      if (!options_.dry_run && (result.outcome != Outcome::Unchanged || (!is_many_ && result.withheld.empty())))
         own.console.success(is_many_ ? result.message : subject.ref().brief() + ": " + result.message);
+      if (!options_.dry_run) view::print_withheld(own.console, result.withheld);
     } catch (const Error& error) {
       if (error.fault() == Fault::Usage && !is_many_) throw;
       ++failures_;

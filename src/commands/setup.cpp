@@ -77,19 +77,9 @@ void leave_helm_its_keys(const Console& console, const api::Object& defaults, co
   }
 }
 
-void write_defaults(Context& context, Json changes, bool dry_run) {
-  for (const auto& [key, value] : json::string_map(changes)) {
-    try {
-      cluster::check_default(key, value);
-      cluster::joining_kinds(context.kinds(), cluster::settings_from({}, {{key, value}}).kinds);
-    } catch (const Error& error) {
-      throw Error(Fault::Usage, "", error.cause());
-    }
-  }
+/// By compare-and-swap, so that what is checked is what is written over.
+void swap_defaults(Context& context, const api::Ref& ref, Json changes, bool dry_run) {
   kube::Client& client = *context.connection().client;
-  const api::Ref ref{api::types::config_map,
-                     context.flags().ns.empty() ? cluster::cluster_defaults_namespace : context.flags().ns,
-                     cluster::defaults_name};
   const auto stored = client.get(ref);
   if (stored && !text::is_one_of(json::text(json::at(stored->body, "data"), cluster::defaults_version_key),
                                  {"", cluster::defaults_version}))
@@ -99,8 +89,32 @@ void write_defaults(Context& context, Json changes, bool dry_run) {
   changes[cluster::defaults_version_key] = cluster::defaults_version;
   Json map = api::new_manifest(ref);
   map["data"] = stored ? changes : json::without_blanks(changes);
+  if (stored) map["metadata"]["resourceVersion"] = stored->meta.resource_version;
   if (stored) client.patch(ref, kube::PatchFormat::Merge, map, {.dry_run = dry_run});
   if (!stored) client.create(ref.type, map, {.dry_run = dry_run});
+}
+
+void write_defaults(Context& context, const Json& changes, bool dry_run) {
+  constexpr int most_rounds = 20;
+  const api::Ref ref{api::types::config_map,
+                     context.flags().ns.empty() ? cluster::cluster_defaults_namespace : context.flags().ns,
+                     cluster::defaults_name};
+  for (const auto& [key, value] : json::string_map(changes)) {
+    try {
+      cluster::check_default(key, value, ref.ns);
+      cluster::joining_kinds(context.kinds(), cluster::settings_from({}, {{key, value}}).kinds);
+    } catch (const Error& error) {
+      throw Error(Fault::Usage, "", error.cause());
+    }
+  }
+  for (int round = 1;; ++round) {
+    try {
+      swap_defaults(context, ref, changes, dry_run);
+      break;
+    } catch (const Error& error) {
+      if (error.fault() != Fault::Conflict || round == most_rounds) throw;
+    }
+  }
   context.console().success(dry_run ? "this was a dry run; nothing was changed" : "wrote " + ref.str());
 }
 
@@ -121,19 +135,21 @@ int run_setup_crds(Context& context, const std::vector<std::string>& words, bool
 int run_setup_defaults(Context& context, const Json& changes, bool dry_run) {
   if (!changes.empty()) write_defaults(context, changes, dry_run);
   if (!changes.empty() && context.prints_text()) return 0;
-  model::Defaults defaults = cluster::read_defaults(*context.connection().client, context.connection().ns);
+  const model::Defaults defaults = cluster::read_defaults(*context.connection().client, context.connection().ns);
   for (const std::string& problem : defaults.problems) context.console().warning(problem);
-  if (!defaults.complete && defaults.problems.empty())
+  if (!defaults.are_read() && defaults.problems.empty())
     context.console().warning("cannot get the ConfigMap kubectl-sparkops, so some defaults may be missing here");
+  std::map<std::string, std::pair<std::string, std::string>> known;
   for (const cluster::SettingKey& setting : cluster::setting_keys())
-    defaults.values.try_emplace(setting.key, model::Defaults::Value{setting.built_in, "built-in"});
+    known[setting.key] = {setting.built_in, "built-in"};
+  for (const auto& [key, value] : defaults.cluster.values) known[key] = {value, cluster::cluster_defaults_namespace};
+  for (const auto& [key, value] : defaults.local.values) known[key] = {value, context.connection().ns};
   view::Table rows{{"KEY", "VALUE", "SOURCE"}};
   Json items = Json::array();
   for (const std::string& key : cluster::known_default_keys()) {
-    const model::Defaults::Value& value =
-        defaults.values.try_emplace(key, model::Defaults::Value{"", "built-in"}).first->second;
-    rows.push_back({key, value.text.empty() ? "-" : value.text, value.source});
-    items.push_back({{"key", key}, {"value", value.text}, {"source", value.source}});
+    const auto& [value, source] = known.try_emplace(key, "", "built-in").first->second;
+    rows.push_back({key, value.empty() ? "-" : value, source});
+    items.push_back({{"key", key}, {"value", value}, {"source", source}});
   }
   context.print_data({{"items", std::move(items)}});
   if (context.prints_text()) view::print_table(context.console(), rows);

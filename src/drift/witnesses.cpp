@@ -85,6 +85,7 @@ std::vector<Finding> Witnesses::foretold(const model::PodSet& set, const model::
         differs_at(member.differences, next.change.field))
       continue;
     std::swap(next.change.before, next.change.after);
+    for (mask::Part& part : next.change.parts) std::swap(part.before, part.after);
     next.change.evidence =
         "admission would now make that of the spec's value, so either the spec or a webhook has changed";
     findings.push_back(unknown(next, false, next.settled_by));

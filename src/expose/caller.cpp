@@ -1,35 +1,15 @@
 #include "expose/caller.hpp"
 
+#include "expose/dial.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/base/interrupt.hpp"
-#include "sparkops/base/system.hpp"
-#include "sparkops/base/text.hpp"
 #include "sparkops/cluster/pod_proxy.hpp"
-#include "sparkops/route/traits.hpp"
 
 namespace sparkops::expose {
 namespace {
 
 using kube::HttpFailure;
 
-/// The authorities that PySpark and Ray's own clients would be given on this machine.
-std::string client_authorities() {
-  std::string authorities;
-  for (const char* variable : {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}) {
-    std::error_code error;
-    if (const std::string path = system::variable(variable); std::filesystem::is_regular_file(path, error))
-      authorities += system::read_file(path) + "\n";
-  }
-  return authorities;
-}
-
-kube::HttpResult send(const kube::Dial& dial, kube::Request request) {
-  request.timeout = std::chrono::seconds(20);
-  request.cancelled = interrupt::requested;
-  kube::HttpResult result = kube::Http().send(dial, request);
-  interrupt::check();
-  return result;
-}
+constexpr std::chrono::seconds patience(20);
 
 }  // namespace
 
@@ -38,31 +18,15 @@ Caller::Caller(kube::Client& client, const judge::Reconciliation& pass, route::A
   if (address_.host.starts_with("*.")) address_.host.replace(0, 1, "probe");
 }
 
-kube::Dial Caller::dial_to(std::string controller) const {
-  if (text::contains(controller, ":")) controller = "[" + controller + "]";
-  kube::Dial dial{.origin = fmt::format("{}://{}:{}", address_.tls ? "https" : "http",
-                                        address_.host.empty() ? controller : address_.host, address_.port),
-                  .tls = {.authorities = client_authorities(), .add_to_system = true},
-                  .http2_only = route::traits_of(address_.endpoint).grpc};
-  if (!controller.empty()) dial.address = fmt::format("{}:{}", controller, address_.port);
-  const auto url = kube::Url::parse(dial.origin);
-  if (url && controller.empty() && (address_.tls || !dial.http2_only)) dial.proxy = kube::proxy_from_environment(*url);
-  return dial;
-}
-
 Call Caller::call(const std::string& controller, const StoredCertificate& certificate) {
-  kube::Dial dial = dial_to(controller);
-  kube::HttpResult result = send(dial, request_for(address_));
+  kube::Dial dial = dial_to(controller.empty() ? address_ : at_controller(address_), controller);
+  kube::HttpResult result = call_endpoint(client_, dial, address_, patience);
   const bool is_private =
       result.failure == HttpFailure::UntrustedCertificate && certificate.status == StoredCertificate::Status::Read;
   if (is_private) {
     dial.tls = {.authorities = certificate.chain};
-    result = send(dial, request_for(address_));
+    result = call_endpoint(client_, dial, address_, patience);
   }
-  if (const auto fallback = fallback_for(address_, result.response)) result = send(dial, *fallback);
-
-  // A proxy's own errors, a request for a login among them, say nothing of the route.
-  if (!dial.proxy.empty() && !address_.tls && result.response.status >= 403) result.failure = HttpFailure::Proxy;
   if (result.failure != HttpFailure::None) {
     const Proof proof = judge_failure(result, certificate);
     return {proof, proof.hop == Hop::Controller};
@@ -124,7 +88,8 @@ bool Caller::is_another_server(const kube::Dial& dial) {
   const std::string path = identity_path(address_.endpoint);
   // A Service that outlives the resource may rightly lead to its sibling, and one of several servers to another.
   if (path.empty() || pass_.snapshot().holder || pass_.servers().active_count() > 1) return false;
-  const std::string answering = identity_in(send(dial, {.path = address_.path + path}).response.body);
+  const std::string answering =
+      identity_in(client_.call_route(dial, {.path = address_.path + path, .timeout = patience}).response.body);
   if (answering.empty()) return false;
   const std::string ours = identity_in(ask_pod(path).body);
   return !ours.empty() && ours != answering;

@@ -24,7 +24,6 @@ class Caller {
   bool pod_listens();
 
  private:
-  [[nodiscard]] kube::Dial dial_to(std::string controller) const;
   [[nodiscard]] Proof judge_failure(const kube::HttpResult& result, const StoredCertificate& certificate) const;
   Call judge(const Answer& answer, const kube::Dial& dial, const kube::Response& response);
   bool is_another_server(const kube::Dial& dial);

@@ -11,55 +11,77 @@
 namespace sparkops::expose {
 namespace {
 
-/// Other people's routes: in the whole cluster if we may list them, and otherwise in the namespace.
-class Rivals {
- public:
-  Rivals(kube::Client& client, const judge::Reconciliation& pass) : client_(client), pass_(pass) {}
+/// In the whole cluster if we may list them, and otherwise in the namespace.
+std::vector<api::Object> list_routes(kube::Client& client, const api::Type& type, const std::string& ns) {
+  auto routes = kube::if_allowed([&] { return client.list({type}); });
+  if (routes.unread && !ns.empty()) routes = kube::if_allowed([&] { return client.list({type, ns}); });
+  return std::move(routes.value).value_or(std::vector<api::Object>());
+}
 
-  /// The resource's other routes count as they will be.
-  std::vector<api::Object> of(const model::Manifest& route) {
-    std::vector<api::Object> rivals;
-    for (const api::Type& type : route::rivals_of(route.type)) {
-      if (!listed_.contains(type)) listed_[type] = list(type);
-      std::ranges::copy(listed_[type], std::back_inserter(rivals));
-      for (const model::Manifest& sibling : pass_.routes.objects) {
-        if (sibling.type == type && route::endpoint_of(sibling.body) != route::endpoint_of(route.body))
-          rivals.push_back(api::decode_object(type, sibling.body));
-      }
-    }
-    return rivals;
-  }
+std::string owner_of(const api::Object& route) {
+  return route.meta.labels.contains(api::keys::endpoint) && !route.meta.owners.empty() ? route.meta.owners.front().uid
+                                                                                       : "";
+}
 
- private:
-  std::vector<api::Object> list(const api::Type& type) {
-    auto everywhere = kube::if_allowed([&] { return client_.list({type}); });
-    std::vector<api::Object> routes = std::move(everywhere.value).value_or(std::vector<api::Object>());
-    if (everywhere.unread) {
-      for (const auto& [name, route] : pass_.snapshot().related->all(type)) routes.push_back(route);
-    }
-    std::erase_if(routes, [&](const api::Object& other) {
-      return other.meta.owned_by(pass_.snapshot().exposer().meta.uid) &&
-             other.meta.labels.contains(api::keys::endpoint);
-    });
-    return routes;
-  }
+/// All that could have the route's address, but for those of its own resource.
+std::vector<api::Object> rivals_of(kube::Client& client, const api::Object& route) {
+  std::vector<api::Object> rivals;
+  for (const api::Type& type : route::rivals_of(route.type))
+    std::ranges::move(list_routes(client, type, route.meta.ns), std::back_inserter(rivals));
+  std::erase_if(rivals, [&](const api::Object& other) {
+    return other.ref() == route.ref() || (!owner_of(route).empty() && owner_of(other) == owner_of(route));
+  });
+  return rivals;
+}
 
-  kube::Client& client_;
-  const judge::Reconciliation& pass_;
-  std::map<api::Type, std::vector<api::Object>> listed_;
-};
+bool is_older(const api::Object& one, const api::Object& other) {
+  return std::pair(one.meta.created, one.ref()) < std::pair(other.meta.created, other.ref());
+}
 
-void check_overlap(const cluster::Session& session, const judge::Reconciliation& pass, const model::Manifest& route,
-                   Rivals& rivals) {
+void check_overlap(const cluster::Session& session, const judge::Reconciliation& pass, const model::Manifest& route) {
   const auto address = std::ranges::find_if(pass.routes.addresses, [&](const route::Address& one) {
     return !one.by_operator && name_of(one.endpoint) == route::endpoint_of(route.body);
   });
   if (address == pass.routes.addresses.end()) return;
-  const route::Overlap overlap = route::find_overlap(route, rivals.of(route), address->balancer.host_rule);
+  const api::Object planned = api::decode_object(route.type, route.body);
+  std::vector<api::Object> rivals = rivals_of(session.client, planned);
+  const auto add_if_rival = [&](const api::Object& other) {
+    if (std::ranges::count(route::rivals_of(route.type), other.type) > 0) rivals.push_back(other);
+  };
+  // The resource's other routes count as they will be.
+  for (const model::Manifest& sibling : pass.routes.objects) {
+    if (route::endpoint_of(sibling.body) != route::endpoint_of(route.body))
+      add_if_rival(api::decode_object(sibling.type, sibling.body));
+  }
+  const api::Ref exposer = pass.snapshot().exposer().ref();
+  const std::scoped_lock lock(session.planned->mutex);
+  for (const auto& [resource, other] : session.planned->routes) {
+    if (resource != exposer) add_if_rival(other);
+  }
+  const route::Overlap overlap = route::find_overlap(route, rivals, address->balancer.host_rule);
   if (address->is_new) bookkeeping::throw_first(pass.plan.resource, overlap.refusals);
+  session.planned->routes.emplace_back(exposer, planned);
   // Bringing a route up to date takes nothing from anyone.
   for (const model::Refusal& clash : overlap.refusals) session.console.warning(clash.cause);
   bookkeeping::print_notes(session.console, overlap.notes);
+}
+
+/// Another run may have looked at the same moment as we did. The later route yields at once. The earlier one yields
+/// too if the other stays, since that run may not have seen it.
+void yield_if_taken(const cluster::Session& session, const api::Object& resource, const api::Ref& ref) {
+  const std::optional<api::Object> ours = session.client.get(ref);
+  if (!ours) return;
+  for (const Time start = session.runtime().now();; session.runtime().sleep(Duration(500))) {
+    std::vector<api::Object> rivals = rivals_of(session.client, *ours);
+    const std::vector<model::Refusal> clashes = route::find_overlap({ours->type, ours->body}, rivals).refusals;
+    if (clashes.empty()) return;
+    std::erase_if(rivals, [&](const api::Object& other) { return is_older(*ours, other); });
+    if (route::find_overlap({ours->type, ours->body}, rivals).refusals.empty() &&
+        session.runtime().since(start) < route::controller_lag)
+      continue;
+    bookkeeping::apply_step(session, resource, model::delete_step(*ours, model::Part::Route, clashes.front().cause));
+    bookkeeping::throw_first(resource.ref(), clashes);
+  }
 }
 
 void check_certificate(const cluster::Session& session, const route::Address& address) {
@@ -84,10 +106,9 @@ void check_certificate(const cluster::Session& session, const route::Address& ad
 }  // namespace
 
 void check_routes(const cluster::Session& session, const judge::Reconciliation& pass) {
-  Rivals rivals(session.client, pass);
   for (const model::Step& step : pass.routes.steps) {
     if (step.action() == model::Action::Delete || route::rivals_of(step.target.type).empty()) continue;
-    check_overlap(session, pass, {step.target.type, step.desired()}, rivals);
+    check_overlap(session, pass, {step.target.type, step.desired()});
     if (step.target.type != api::types::ingress) continue;
     const Json& annotations = json::at(step.desired(), "metadata.annotations");
     if (annotations.contains("cert-manager.io/issuer") || annotations.contains("cert-manager.io/cluster-issuer"))
@@ -96,6 +117,35 @@ void check_routes(const cluster::Session& session, const judge::Reconciliation& 
       if (address.route == step.target) check_certificate(session, address);
     }
   }
+}
+
+void take_step(const cluster::Session& session, const api::Object& resource, const model::Step& step) {
+  bookkeeping::apply_step(session, resource, step);
+  if (route::claims_an_address(step)) yield_if_taken(session, resource, step.target);
+}
+
+std::multimap<std::string, model::Refusal> shared_addresses(kube::Client& client, const std::string& ns) {
+  std::map<std::string, std::vector<api::Object>> by_host;
+  for (const api::Type& type : {api::types::ingress, api::types::http_route, api::types::grpc_route}) {
+    for (const api::Object& route : list_routes(client, type, ns)) {
+      for (const std::string& host : route::hosts_of(route)) by_host[host].push_back(route);
+    }
+  }
+  std::multimap<std::string, model::Refusal> shared;
+  for (auto& [host, routes] : by_host) {
+    std::ranges::sort(routes, is_older);
+    std::vector<api::Object> older;
+    for (const api::Object& route : routes) {
+      const std::string owner = owner_of(route);
+      const bool has_sibling = std::ranges::count(older, owner, owner_of) > 0;
+      if (!owner.empty() && !has_sibling) {
+        for (model::Refusal& clash : route::find_overlap({route.type, route.body}, older).refusals)
+          shared.emplace(owner, std::move(clash));
+      }
+      older.push_back(route);
+    }
+  }
+  return shared;
 }
 
 }  // namespace sparkops::expose

@@ -12,55 +12,21 @@ namespace sparkops::expose {
 namespace {
 
 using model::Consent;
-using model::LoginMethod;
 
-model::Login present_login(const model::Endpoint& endpoint) {
-  return endpoint.next_login.method != LoginMethod::None ? endpoint.next_login
-                                                         : endpoint.live_login.value_or(model::Login{});
-}
-
-void check_token(const api::Ref& resource, const model::Endpoint& endpoint, const model::RouteConfig& route_config) {
-  if (!route_config.token_login) return;
-  if (present_login(endpoint).method != LoginMethod::Token && !endpoint.no_token_because.empty())
-    throw Error(Fault::Refused, resource.str(), "--auth token cannot work: " + endpoint.no_token_because);
-  if (route_config.port.value_or(endpoint.port) != endpoint.port)
-    throw Error(Fault::Refused, resource.str(),
-                fmt::format("the token guards port {}, and --port names another", endpoint.port));
-}
-
-std::optional<model::Refusal> lack_of_login(const model::Endpoint& endpoint, const model::RouteConfig& route_config) {
-  const bool runs_code = route::traits_of(endpoint.name).runs_code;
-  if (route_config.token_login || route_config.consent == Consent::Given ||
-      (!runs_code && route_config.consent == Consent::Unsaid))
-    return {};
-  const int port = route_config.port.value_or(endpoint.routed_port());
-  if (const model::Login present = present_login(endpoint); present.method == LoginMethod::Sidecar) {
-    if (port == present.port) return {};
-    return model::Refusal{
-        fmt::format("port {} has no login, and would bypass the login sidecar \"{}\" on port {}", port, present.sidecar,
-                    present.port),
-        fmt::format("Add --port {}, or --allow-unauthenticated if that is what you want.", present.port)};
-  }
-  if (endpoint.next_login.method == LoginMethod::Token && port == endpoint.port) return {};
-  const std::string& sidecar = endpoint.listener(port).sidecar;
-  if (!sidecar.empty()) {
-    return model::Refusal{
-        fmt::format("nothing in the spec shows that the container \"{}\" on port {} is a login for {}", sidecar, port,
-                    name_of(endpoint.name)),
-        "If you know that it is, add --allow-unauthenticated."};
-  }
-  return model::Refusal{fmt::format("{} {}, and has no login", name_of(endpoint.name),
-                                    runs_code ? "runs code for whoever reaches it" : "may not be open"),
-                        endpoint.no_token_because.empty()
-                            ? "Add --auth token, or --allow-unauthenticated."
-                            : "Put a login in front of it, or add --allow-unauthenticated."};
+void check_against_cluster(const api::Ref& resource, const model::RouteConfig& flags,
+                           const route::ResolvedConfig& resolved, model::EndpointName endpoint) {
+  if (flags.consent != Consent::Given || !resolved.demands_login()) return;
+  throw Error(
+      Fault::Refused, resource.str(),
+      fmt::format("the cluster's defaults demand a login for {}, by {}.auth", name_of(endpoint), name_of(endpoint)),
+      "Leave out --allow-unauthenticated.");
 }
 
 /// An endpoint that needs no consent has none to take back, so there "false" beside other flags is the default.
 model::RouteConfig as_meant(const Options& options, const model::Endpoint& endpoint, Consent before) {
   model::RouteConfig flags = *options.flags;
-  if (flags.consent == Consent::Withdrawn && before == Consent::Unsaid && !route::traits_of(endpoint.name).runs_code &&
-      !only_withdraws(options))
+  if (flags.consent == Consent::Withdrawn && before == Consent::Unsaid &&
+      route::traits_of(endpoint.name).danger.empty() && !only_withdraws(options))
     flags.consent = Consent::Unsaid;
   return flags;
 }
@@ -104,26 +70,18 @@ Intent record_route_config(judge::Subject& subject, const Options& options) {
     route_configs.erase(own);
   Intent intent;
   if (options.flags) {
-    const auto before = route::resolve_config(subject.snapshot, endpoint, route_configs);
+    const route::ResolvedConfig before = route::resolve_config(subject.snapshot, endpoint, route_configs);
     model::RouteConfig& own = route_configs[endpoint.name];
     own = route::layered(own, as_meant(options, endpoint, own.consent));
     for (const std::string& key : options.removed_annotations) own.annotations.erase(key);
-    const model::RouteConfig route_config =
-        route::resolve_config(subject.snapshot, endpoint, route_configs).value().route_config;
-    intent.changes_route = !before || !before->recorded || before->route_config != route_config;
-    route::validate(route_config, endpoint.name);
-    check_token(subject.ref(), endpoint, route_config);
-    const auto lack = lack_of_login(endpoint, route_config);
-    // A route that format 1 made on a guess is the plan's to judge.
-    const bool repeats_a_guess =
-        !intent.changes_route && endpoint.listener(route_config.port.value_or(endpoint.port)).resembles_login;
-    if (options.flags->consent == Consent::Withdrawn && before && before->route_config.enabled && lack) {
-      intent.closes = lack;
-    } else if (route_config.hosts.empty() && route_config.ingress_spec.is_null()) {
+    const route::ResolvedConfig after = route::resolve_config(subject.snapshot, endpoint, route_configs);
+    route::validate(after.route_config, endpoint.name);
+    check_against_cluster(subject.ref(), *options.flags, after, endpoint.name);
+    intent = {.changes_route = !before.recorded || before.route_config != after.route_config,
+              .withdraws = options.flags->consent == Consent::Withdrawn && before.route_config.enabled};
+    if (after.route_config.hosts.empty() && !intent.withdraws)
       throw Error(Fault::Usage, "", fmt::format("{} needs a host", name_of(endpoint.name)), "Add --host NAME.");
-    } else if (lack && !repeats_a_guess) {
-      throw Error(Fault::Refused, subject.ref().str(), lack->cause, lack->hint);
-    }
+    if (auto& run = subject.snapshot.cluster_wide) route::grant(*options.flags, *run);
   }
   store_in_memory(subject, endpoint, route_configs);
   return intent;
@@ -133,14 +91,15 @@ void record_removal(judge::Subject& subject, const Options& options) {
   const std::vector<model::Endpoint> endpoints = judge::load_workload(subject)->endpoints();
   if (options.endpoint) endpoint_named(subject, endpoints, *options.endpoint);
   route::RouteConfigs route_configs = route::recorded_configs(subject.snapshot.exposer().meta);
+  const model::Defaults& defaults = subject.snapshot.related->defaults;
   for (const model::Endpoint& endpoint : endpoints) {
     if (!concerns(options, endpoint.name) || route::traits_of(endpoint.name).plain_tcp) continue;
-    const auto below = route::resolve_config(subject.snapshot, endpoint, {});
+    const bool is_asked_for = route::resolve_config(subject.snapshot, endpoint, {}).route_config.enabled;
     const bool was_opted_out = route_configs.contains(endpoint.name) && !route_configs.at(endpoint.name).enabled;
-    const bool is_unread = !subject.snapshot.related->defaults.complete || !subject.snapshot.unread_fields.empty();
+    const bool is_unread =
+        !defaults.are_read() || !defaults.problems.empty() || !subject.snapshot.unread_fields.empty();
     route_configs.erase(endpoint.name);
-    if ((below && below->route_config.enabled) || was_opted_out || is_unread)
-      route_configs[endpoint.name].enabled = false;
+    if (is_asked_for || was_opted_out || is_unread) route_configs[endpoint.name].enabled = false;
   }
   store_in_memory(subject, endpoints.front(), route_configs);
 }
@@ -148,7 +107,8 @@ void record_removal(judge::Subject& subject, const Options& options) {
 bool is_declared(const judge::Reconciliation& pass, const Options& options) {
   const route::RouteConfigs route_configs = route::recorded_configs(pass.snapshot().exposer().meta);
   return std::ranges::any_of(pass.endpoints, [&](const model::Endpoint& endpoint) {
-    return concerns(options, endpoint.name) && route::resolve_config(pass.snapshot(), endpoint, route_configs);
+    return concerns(options, endpoint.name) &&
+           route::resolve_config(pass.snapshot(), endpoint, route_configs).is_spoken_of();
   });
 }
 

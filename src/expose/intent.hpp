@@ -7,11 +7,10 @@ namespace sparkops::expose {
 
 struct Intent {
   bool changes_route = false;
-  /// Consent is taken back from an endpoint that has no login, and this is why it cannot stay.
-  std::optional<model::Refusal> closes;
+  bool withdraws = false;  // Consent is taken back from a route that was asked for.
 };
 
-/// Throws Fault::Refused where the flags would open an endpoint that runs code to anyone.
+/// Throws Fault::Refused for flags that the endpoint or the cluster does not take.
 Intent record_route_config(judge::Subject& subject, const Options& options);
 /// Whether --allow-unauthenticated=false is the only flag.
 bool only_withdraws(const Options& options);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "expose/caller.hpp"
+#include "expose/stranger.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/expose/objection.hpp"
 #include "sparkops/kube/optional_read.hpp"
@@ -170,15 +171,26 @@ class Prover {
   std::string announced_;
 };
 
+Proof proof_of(const Reception& reception) {
+  if (reception.kind == Reception::Kind::TurnedAway)
+    return {Verdict::Verified, Hop::None, "its login turns a stranger away with " + reception.detail};
+  if (reception.kind == Reception::Kind::LetIn)
+    return {Verdict::Broken, Hop::Controller, "strangers get in (" + reception.detail + "); `expose` closes it"};
+  return {.detail = reception.detail};
+}
+
 }  // namespace
 
 ProvenAddress prove(const cluster::Session& session, const judge::Reconciliation& pass, route::Address address,
                     std::optional<Duration> timeout) {
+  if (address.is_sealed && address.held_back.empty())
+    return {std::move(address), Proof{.detail = "the route is closed until its login is proven"}};
   if (!address.routed) {
     const std::string why = address.held_back.empty() ? "the route does not exist yet"
                                                       : "the route is held back until " + address.held_back;
     return {std::move(address), Proof{.detail = why}};
   }
+  if (address.has_external_login) return {address, proof_of(call_as_stranger(session.client, {address}))};
   Prover prover(session, pass, address);
   Proof proof = timeout ? prover.prove_within(*timeout) : prover.prove_once();
   if (prover.address().tls != address.tls) proof.detail += "; its plain address redirects to this one";

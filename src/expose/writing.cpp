@@ -7,39 +7,65 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/cluster/rights.hpp"
+#include "sparkops/expose/checks.hpp"
 #include "sparkops/judge/overlay.hpp"
+#include "sparkops/route/config.hpp"
 
 namespace sparkops::expose {
 namespace {
 
-std::string endpoint_of(const model::Step& step) {
-  return route::endpoint_of(step.desired().is_null() ? step.live() : step.desired());
+/// The run's own changes to the route configs, laid over those that other runs have made since it read them.
+Json rebased(const api::Object& read, const api::Object& wanted, const api::Object& current) {
+  const route::RouteConfigs before = route::recorded_configs(read.meta);
+  const route::RouteConfigs after = route::recorded_configs(wanted.meta);
+  route::RouteConfigs merged = route::recorded_configs(current.meta);
+  const auto entry = [](const route::RouteConfigs& route_configs, model::EndpointName endpoint) {
+    return route_configs.contains(endpoint) ? std::optional(route_configs.at(endpoint)) : std::nullopt;
+  };
+  for (const model::EndpointName endpoint : model::routable_endpoints) {
+    const auto ours = entry(after, endpoint);
+    if (ours == entry(before, endpoint) || ours == entry(merged, endpoint)) continue;
+    if (entry(merged, endpoint) != entry(before, endpoint)) {
+      throw Error(Fault::Conflict, read.ref().str(),
+                  fmt::format("another run changed the route to {} meanwhile", name_of(endpoint)),
+                  "Run the command again.");
+    }
+    ours ? void(merged[endpoint] = *ours) : void(merged.erase(endpoint));
+  }
+  return route::encode_configs(merged);
 }
 
+/// By compare-and-swap. An operator's writes to the status lose us a round, and nothing else.
 void annotate(const cluster::Session& session, const api::Object& stored, const api::Object& wanted, bool dry_run) {
-  const Json patch = judge::metadata_patch(stored.meta, wanted.meta);
+  constexpr int most_rounds = 10;
+  Json patch = judge::metadata_patch(stored.meta, wanted.meta);
   if (patch.is_null()) return;
-  const auto current = session.client.get(stored.ref());
-  if (current && current->meta.annotation(api::keys::expose) != stored.meta.annotation(api::keys::expose)) {
-    throw Error(Fault::Conflict, stored.ref().str(), "another run changed its routes meanwhile",
-                "Run the command again.");
+  for (int round = 1;; ++round) {
+    const api::Object current = session.client.get(stored.ref()).value_or(stored);
+    if (json::at(patch, "annotations").contains(api::keys::expose))
+      patch["annotations"][api::keys::expose] = rebased(stored, wanted, current);
+    patch["resourceVersion"] = current.meta.resource_version;
+    try {
+      bookkeeping::patch_metadata(session.client, stored.ref(), stored.meta.uid, patch, dry_run);
+      break;
+    } catch (const Error& error) {
+      if (error.fault() != Fault::Conflict || round == most_rounds) throw;
+    }
   }
-  bookkeeping::patch_metadata(session.client, stored.ref(), stored.meta.uid, patch, dry_run);
   if (!dry_run)
     bookkeeping::report(session, wanted, "WishRecorded", "recorded the route config on " + stored.ref().brief());
-}
-
-/// In the place of one that was held back for the same object.
-void record(const model::Step& step, model::Plan& plan) {
-  std::erase_if(plan.steps,
-                [&](const model::Step& held) { return held.target == step.target && !held.held_back.empty(); });
-  plan.steps.push_back(step);
 }
 
 }  // namespace
 
 bool is_about(const model::Step& step, const Options& options) {
-  return !options.endpoint || endpoint_of(step) == name_of(*options.endpoint);
+  return !options.endpoint || step.endpoint == name_of(*options.endpoint);
+}
+
+void record_step(const model::Step& step, model::Plan& plan) {
+  std::erase_if(plan.steps,
+                [&](const model::Step& held) { return held.target == step.target && !held.held_back.empty(); });
+  plan.steps.push_back(step);
 }
 
 void await_controller(const cluster::Session& session, std::string_view to) {
@@ -71,7 +97,8 @@ void write_all(const cluster::Session& session, const model::Snapshot& snapshot,
       if (!step.held_back.empty()) continue;
       if (!dry_run && last != nullptr && route::hands_over(*last, step))
         await_controller(session, "take up the new route");
-      bookkeeping::apply_step(session, snapshot.resource, step, dry_run);
+      dry_run ? bookkeeping::apply_step(session, snapshot.resource, step, true)
+              : take_step(session, snapshot.resource, step);
       if (step.part == model::Part::Route) last = &step;
     }
   }
@@ -90,8 +117,8 @@ judge::Subject follow_through(const cluster::Session& session, judge::Subject su
     has_written = false;
     for (const model::Step& step : pass.routes.steps) {
       if (!is_about(step, options)) continue;
-      record(step, plan);
-      if (step.held_back.empty()) bookkeeping::apply_step(session, subject.snapshot.resource, step);
+      record_step(step, plan);
+      if (step.held_back.empty()) take_step(session, subject.snapshot.resource, step);
       has_written = has_written || step.held_back.empty();
     }
     if (has_written) ++rounds;

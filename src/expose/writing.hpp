@@ -7,6 +7,8 @@
 namespace sparkops::expose {
 
 bool is_about(const model::Step& step, const Options& options);
+/// In the place of one that was held back for the same object.
+void record_step(const model::Step& step, model::Plan& plan);
 void await_controller(const cluster::Session& session, std::string_view to);
 
 /// Holds back what mends the pods' ConfigMaps and Services, unless the user may do all of it. It is `rollout`'s work

@@ -7,6 +7,7 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
 #include "sparkops/model/builders.hpp"
+#include "sparkops/route/config.hpp"
 
 namespace sparkops::judge {
 namespace {
@@ -29,10 +30,12 @@ void put_back(const Json& fields, Json& spec) {
 
 /// A file replaces the annotations that came from a file. Those of controllers, and of `kubectl annotate`, stay.
 bool came_from_a_file(const api::Metadata& meta, const std::string& key) {
-  return !model::is_tracking_key(key) && std::ranges::any_of(meta.writers, [&](const api::Writer& writer) {
-    return text::is_one_of(writer.manager, {product_name, "kubectl", "kubectl-client-side-apply", "kubectl-create"}) &&
-           std::ranges::find(writer.annotations, key) != writer.annotations.end();
-  });
+  const bool is_authors = !model::is_tracking_key(key) || route::is_authors_annotation(key);
+  return is_authors && std::ranges::any_of(meta.writers, [&](const api::Writer& writer) {
+           return text::is_one_of(writer.manager,
+                                  {product_name, "kubectl", "kubectl-client-side-apply", "kubectl-create"}) &&
+                  std::ranges::find(writer.annotations, key) != writer.annotations.end();
+         });
 }
 
 void take_annotations(const api::Metadata& file, api::Object& resource) {

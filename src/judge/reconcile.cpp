@@ -6,6 +6,7 @@
 #include "judge/verdicts.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/judge/overlay.hpp"
 
@@ -94,6 +95,27 @@ void fill_plan(Reconciliation& pass, const PlanOptions& options) {
   plan_pods(pass, options);
   plan.steps.insert(plan.steps.end(), pass.routes.steps.begin(), pass.routes.steps.end());
   plan.route_refusals = pass.routes.refusals;
+  for (const auto& [endpoint, withheld] : pass.routes.withheld) {
+    if (!withheld.on_purpose) plan.withheld.push_back(withheld.why);
+  }
+  const bool acts_as_operator = pass.snapshot().mode == model::OperatorMode::Absent && !pass.is_delegated() &&
+                                std::ranges::any_of(plan.steps, [](const model::Step& step) {
+                                  return step.part != model::Part::Route && step.held_back.empty();
+                                });
+  if (acts_as_operator && !pass.snapshot().may_make_pods())
+    plan.refusals.insert(plan.refusals.begin(), refusal_to_make_pods(plan.resource));
+}
+
+void plan_routes(Reconciliation& pass) {
+  const bool server_goes = pass.servers().stale_count() > 0 && pass.assessment.activity == model::Activity::Runs;
+  pass.routes = route::plan(pass.snapshot(), pass.endpoints,
+                            server_goes ? route::Outlook::ServerGoes : route::Outlook::ServerStays);
+  if (pass.routes.fault) throw Error(*pass.routes.fault);
+  const std::set<api::Ref>& withheld = pass.routes.withheld_listed;
+  std::erase_if(pass.assessment.steps, [&](const model::Step& step) { return withheld.contains(step.target); });
+  std::erase_if(pass.desired.objects, [&](const model::Manifest& object) {
+    return withheld.contains(api::ref_of(object.type, object.body));
+  });
 }
 
 std::optional<Reconciliation> reconcile_if_valid(const Subject& subject) {
@@ -149,6 +171,9 @@ std::unique_ptr<model::Workload> load_workload(const Subject& subject) {
 Reconciliation reconcile(const Subject& subject, const PlanOptions& options) {
   return naming_errors(subject, [&] {
     const model::Snapshot& snapshot = subject.snapshot;
+    const redact::AlsoSensitive jobs_own(mask::redaction_regex(snapshot.spec()));
+    const redact::AlsoSensitive stored_jobs_own(
+        snapshot.stored && !snapshot.pending_spec.is_null() ? mask::redaction_regex(snapshot.stored->body) : "");
     Reconciliation pass{
         .subject = &subject, .workload = subject.kind->load(snapshot), .plan = {.resource = subject.ref()}};
     // With a spec pending, the stored one tells how the pods stand now.
@@ -164,14 +189,18 @@ Reconciliation reconcile(const Subject& subject, const PlanOptions& options) {
     hold_pods_for_faults(pass);
     pass.endpoints = pass.workload->endpoints();
     pass.sets = judge_pods(pass, stored, options);
-    const bool server_goes = pass.servers().stale_count() > 0 && pass.assessment.activity == model::Activity::Runs;
-    pass.routes =
-        route::plan(snapshot, pass.endpoints, server_goes ? route::Outlook::ServerGoes : route::Outlook::ServerStays);
+    plan_routes(pass);
     ask_for_dry_runs(pass, stored);
     fill_plan(pass, options);
     collect_notes(pass);
     return pass;
   });
+}
+
+model::Refusal refusal_to_make_pods(const api::Ref& resource) {
+  return {"no operator is seen to make its pods, and the cluster's defaults do not allow a run with -A to",
+          fmt::format("Run `{}` with your own rights, or have an administrator add {} to allow.podsIn.",
+                      resource.command("rollout"), resource.ns)};
 }
 
 void add_login_edits(Subject& subject) {

@@ -132,7 +132,7 @@ MaybeStanding by_losses(const Signs& signs) {
 }
 
 MaybeStanding by_plan(const Reconciliation& pass) {
-  if (pass.plan.in_sync()) return std::nullopt;
+  if (pass.plan.steps.empty() && pass.plan.route_refusals.empty()) return std::nullopt;
   if (pass.plan.steps.empty()) return Standing{State::Stale, pass.plan.route_refusals.front().cause};
   const model::Step& step = pass.plan.steps.front();
   return Standing{State::Stale, step.target.brief() + ": " +

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
 
 namespace sparkops::judge {
@@ -137,7 +138,7 @@ std::optional<Trouble> trouble_of(const api::Pod& pod, int tolerated_restarts, c
 std::vector<std::string> error_lines(const std::string& log) {
   constexpr std::ptrdiff_t shown = 5;
   std::vector<std::string> lines;
-  for (const std::string& line : text::split(text::without_colours(log), '\n')) {
+  for (const std::string& line : text::split(redact::content(text::without_colours(log)), '\n')) {
     std::string shown_line = text::shortened(text::trim(line), longest_line);
     if (names_error(line) && std::ranges::count(lines, shown_line) == 0) lines.push_back(std::move(shown_line));
   }
@@ -148,7 +149,7 @@ std::vector<std::string> error_lines(const std::string& log) {
 std::vector<std::string> last_words(const std::string& log, std::size_t count) {
   std::vector<std::string> lines;
   std::string last_error;
-  for (const std::string& line : text::split(text::without_colours(log), '\n')) {
+  for (const std::string& line : text::split(redact::content(text::without_colours(log)), '\n')) {
     if (text::trim(line).empty() || is_noise(line)) continue;
     lines.push_back(text::shortened(line, longest_line));
     if (text::contains_any(line, {"Exception", "Error"})) last_error = lines.back();

@@ -124,7 +124,8 @@ void Client::list_metadata(const api::Type& type, const std::function<void(api::
   list_pages(caller(), {type},
              {.restart = [] {},
               .add = [&](std::string_view item) { visit(api::parse_object(type, item).meta); },
-              .headers = accepting("PartialObjectMetadataList")});
+              .headers = accepting("PartialObjectMetadataList"),
+              .largest = limits::compact_list});
 }
 
 std::optional<std::vector<api::Object>> Client::list(const Query& query) {
@@ -140,16 +141,16 @@ bool Client::has_any(const api::Type& type) {
   const api::Ref collection{type, "", ""};
   const Response response = caller().send({.path = with_query(path_of(collection), {{"limit", "1"}})});
   if (response.status == 404) return false;
-  if (!succeeded(response)) throw refusal_of(response, "list", collection);
-  const Json page = json::parse_or_null(response.body);
-  return !json::list(page, "items").empty() || !json::text(page, "metadata.continue").empty();
+  const Page page = page_in(response, collection);
+  return !json::is_blank(json::parse_or_null(page.items)) || !page.next.empty();
 }
 
 std::vector<api::Pod> Client::list_pods(const std::string& ns, const std::string& labels) {
   std::vector<api::Pod> pods;
   api::PodDecoder decoder;
   const ListReader reader{.restart = [&] { pods.clear(); },
-                          .add = [&](std::string_view item) { pods.push_back(decoder.decode(item)); }};
+                          .add = [&](std::string_view item) { pods.push_back(decoder.decode(item)); },
+                          .largest = limits::compact_list};
   if (!list_pages(caller(), {api::types::pod, ns, labels}, reader)) {
     throw Error(Fault::Unreachable, "", "the server has no pods API, so it is not a Kubernetes API server",
                 "Check the server in the kubeconfig.");

@@ -29,6 +29,8 @@ Error unreachable(const std::string& server, const HttpResult& result) {
   switch (result.failure) {
     case HttpFailure::Cancelled:
       return {Fault::Interrupted, "", "interrupted"};
+    case HttpFailure::TooLarge:
+      return {Fault::TooLarge, "", result.detail};
     case HttpFailure::Dns:
       return error("the API server's name does not resolve", "Check your VPN, and the server in the kubeconfig.");
     case HttpFailure::Proxy:
@@ -103,6 +105,7 @@ class ServerTransport final : public Transport {
     log_.debug("{} {} in a tunnel: {}", request.method, text::printable(request.path),
                result.failure == HttpFailure::None ? std::to_string(result.response.status) : result.detail);
     if (result.failure == HttpFailure::Cancelled) throw Error(Fault::Interrupted, "", "interrupted");
+    if (result.failure == HttpFailure::TooLarge) throw Error(Fault::TooLarge, "", result.detail);
     if (result.failure != HttpFailure::None)
       throw Error(Fault::Unavailable, "", "the pod did not answer (" + result.detail + ")");
     return std::move(result.response);

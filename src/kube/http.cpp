@@ -29,4 +29,8 @@ HttpResult Http::send(const Dial& dial, const Request& request) {
   return done;
 }
 
+HttpResult Transport::send_elsewhere(const Dial& dial, const Request& request) {
+  return Http().send(dial, request);
+}
+
 }  // namespace sparkops::kube

@@ -1,10 +1,12 @@
-// The calls of Client that reach into a pod.
+// The calls of Client that reach into a pod, directly or by its route.
 #include "kube/port_stream.hpp"
 #include "kube/rest.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/kube/client.hpp"
+#include "sparkops/kube/http.hpp"
 
 namespace sparkops::kube {
 namespace {
@@ -27,6 +29,7 @@ Request download_request(std::string path, Headers headers, const Download& down
   return {.path = std::move(path),
           .headers = std::move(headers),
           .timeout = download.timeout,
+          .largest_reply = limits::pod_reply,
           .on_data =
               [&](std::string_view piece) {
                 download.take(piece);
@@ -38,8 +41,9 @@ Request download_request(std::string path, Headers headers, const Download& down
 }  // namespace
 
 std::string Client::logs(const api::Ref& pod, const LogOptions& options) {
-  const Response response =
-      requester_->send_once({.path = log_path(pod, options, "4194304"), .at_most = conduct_.longest_call});
+  const Response response = requester_->send_once({.path = log_path(pod, options, "4194304"),
+                                                   .at_most = conduct_.longest_call,
+                                                   .largest_reply = limits::pod_reply});
   if (!succeeded(response)) throw refusal_of(response, "get", pod, "log");
   return response.body;
 }
@@ -51,8 +55,11 @@ void Client::stream_logs(const api::Ref& pod, const LogOptions& options, const D
 
 Response Client::proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
                        Duration timeout) {
-  return requester_->send_once(
-      {.path = proxy_path(pod, port, path), .headers = headers, .timeout = timeout, .at_most = conduct_.longest_call});
+  return requester_->send_once({.path = proxy_path(pod, port, path),
+                                .headers = headers,
+                                .timeout = timeout,
+                                .at_most = conduct_.longest_call,
+                                .largest_reply = limits::pod_reply});
 }
 
 Response Client::download(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
@@ -83,7 +90,16 @@ std::unique_ptr<net::Stream> Client::connect_to_port(const api::Ref& pod, int po
 
 Response Client::call_pod(Request request, Effect effect) {
   request.at_most = conduct_.longest_call;
+  request.largest_reply = limits::pod_reply;
   return requester_->send_once(request, effect == Effect::Writes ? conduct_ : Conduct());
+}
+
+HttpResult Client::call_route(const Dial& dial, Request request) {
+  request.largest_reply = limits::route_reply;
+  request.cancelled = interrupt::requested;
+  HttpResult result = requester_->transport().send_elsewhere(dial, request);
+  interrupt::check();
+  return result;
 }
 
 bool Client::needs_tunnel(int port) const {

@@ -20,6 +20,7 @@ class Requester {
   Response send_once(const Request& request, const Conduct& conduct = {});
 
   [[nodiscard]] Runtime& runtime() const { return runtime_; }
+  [[nodiscard]] Transport& transport() const { return *transport_; }
   void set_pacing(const Pacing& pacing);
   [[nodiscard]] std::vector<RequestCount> counts() const;
   [[nodiscard]] bool is_waiting() const { return waiting_.use_count() > 1; }

@@ -1,7 +1,9 @@
 #include "kube/rest.hpp"
 
 #include <future>
+#include <set>
 
+#include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/json_skim.hpp"
@@ -65,6 +67,20 @@ Error refusal_of(const Response& response, std::string_view verb, const api::Ref
   }
 }
 
+Page page_in(const Response& response, const api::Ref& collection) {
+  if (!succeeded(response)) throw refusal_of(response, "list", collection);
+  Json metadata;
+  std::string_view items;
+  json::skim_object(response.body, [&](std::string_view key, std::string_view value) {
+    if (key == "metadata") metadata = json::parse_or_null(value);
+    if (key == "items") items = value;
+  });
+  if (items.empty())
+    throw Error(Fault::Failed, "", fmt::format("cannot list {}: the reply is not a list", collection.type.resource()),
+                "Check what stands between you and the API server.");
+  return {items, json::text(metadata, "continue"), json::text(metadata, "resourceVersion")};
+}
+
 std::optional<std::string> list_pages(const Caller& caller, const Query& query, const ListReader& reader) {
   const api::Ref collection{query.type, query.ns, ""};
   const auto fetch = [&, is_shielded = interrupt::shielded()](const std::string& token) {
@@ -77,27 +93,38 @@ std::optional<std::string> list_pages(const Caller& caller, const Query& query, 
   };
   constexpr int most_restarts = 3;
   int restarts = 0;
-  for (Response page = fetch("");;) {
-    if (page.status == 404) return std::nullopt;
-    if (page.status == 410 && restarts++ < most_restarts) {
+  std::set<std::string> tokens;
+  std::size_t bytes = 0;
+  std::size_t items = 0;
+  const auto too_long = [&](const std::string& cause) {
+    return Error(Fault::TooLarge, "", fmt::format("cannot list {}: {}", query.type.resource(), cause),
+                 "Work on fewer namespaces at a time.");
+  };
+  const auto add = [&](std::string_view item) {
+    if (++items > limits::list_items || (bytes += item.size()) > reader.largest)
+      throw too_long(fmt::format("it is past the limit of {} objects or {} MiB", limits::list_items,
+                                 reader.largest / limits::mebibyte));
+    reader.add(item);
+  };
+  for (Response response = fetch("");;) {
+    if (response.status == 404) return std::nullopt;
+    if (response.status == 410 && restarts++ < most_restarts) {
       reader.restart();
-      page = fetch("");
+      tokens.clear();
+      bytes = items = 0;
+      response = fetch("");
       continue;
     }
-    if (!succeeded(page)) throw refusal_of(page, "list", collection);
-
-    Json metadata;
-    std::string_view items = "null";
-    json::skim_object(page.body, [&](std::string_view key, std::string_view value) {
-      if (key == "metadata") metadata = json::parse_or_null(value);
-      if (key == "items") items = value;
-    });
-    const std::string token = json::text(metadata, "continue");
+    const Page page = page_in(response, collection);
+    if (!page.next.empty() &&
+        (!tokens.insert(crypto::sha256_hex(page.next)).second || tokens.size() > limits::list_pages))
+      throw too_long("its pages do not end");
     std::future<Response> next;
-    if (!token.empty()) next = std::async(std::launch::async, fetch, token);
-    json::skim_array(items, reader.add);
-    if (!next.valid()) return json::text(metadata, "resourceVersion");
-    page = next.get();
+    // Where no thread can be had, the page is fetched when it is needed.
+    if (!page.next.empty()) next = std::async(std::launch::async | std::launch::deferred, fetch, page.next);
+    json::skim_array(page.items, add);
+    if (!next.valid()) return page.version;
+    response = next.get();
   }
 }
 

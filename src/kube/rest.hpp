@@ -20,7 +20,17 @@ struct ListReader {
   std::function<void()> restart;  // The list expired half way: forget the items so far.
   std::function<void(std::string_view item)> add;
   Headers headers;
+  std::size_t largest = limits::list;
 };
+
+struct Page {
+  std::string_view items;  // Within the response.
+  std::string next;        // Empty on the last.
+  std::string version;
+};
+
+/// Throws for a response that is no list, whatever its status code.
+Page page_in(const Response& response, const api::Ref& collection);
 
 /// Reads each page while the next arrives. Returns the list's version, or nothing when the type does not exist.
 std::optional<std::string> list_pages(const Caller& caller, const Query& query, const ListReader& reader);

@@ -1,6 +1,17 @@
 #include "kube/transfer.hpp"
 
+#include <atomic>
+
+#include "sparkops/base/format.hpp"
+
 namespace sparkops::kube {
+namespace {
+
+/// Of all transfers that hold a part of a body.
+std::atomic<std::size_t> bytes_held = 0;
+std::atomic<std::size_t> holders = 0;
+
+}  // namespace
 
 Transfer::Transfer(const Dial& dial, const Request& request) : request_(request), handle_(dial, request) {
   handle_.set(CURLOPT_PRIVATE, this);
@@ -29,21 +40,35 @@ std::size_t Transfer::on_read(char* buffer, std::size_t /*one*/, std::size_t roo
 
 std::size_t Transfer::on_header(const char* data, std::size_t /*one*/, std::size_t size, Transfer* self) {
   take_header_line({data, size}, self->response_);
-  return size;
+  self->header_bytes_ += size;
+  if (self->header_bytes_ > limits::headers) self->exceeded_ = limits::headers;
+  return self->exceeded_ ? 0 : size;
 }
 
 std::size_t Transfer::on_body(const char* data, std::size_t /*one*/, std::size_t size, Transfer* self) {
-  constexpr std::size_t largest_answer = std::size_t{512} << 20U;
   if (self->request_.on_data && self->response_.status == 200) {
     self->ended_by_reader_ = !self->request_.on_data({data, size});
     return self->ended_by_reader_ ? 0 : size;
   }
+  if (self->held_ == 0 && size > 0) ++holders;
+  self->held_ += size;
+  const std::size_t share = limits::replies_at_once / std::max<std::size_t>(holders, 1);
+  if ((bytes_held += size) > limits::replies_at_once && self->held_ > share) self->exceeded_ = share;
+  if (self->held_ > self->request_.largest_reply) self->exceeded_ = self->request_.largest_reply;
+  if (self->exceeded_) return 0;
   self->response_.body.append(data, size);
-  return self->response_.body.size() > largest_answer ? 0 : size;
+  return size;
 }
 
 void Transfer::finish(CURLcode code) {
   HttpResult result = handle_.result_of(ended_by_reader_ ? CURLE_OK : code);
+  if (held_ > 0) --holders;
+  bytes_held -= held_;
+  if (exceeded_) {
+    result = {.failure = HttpFailure::TooLarge,
+              .detail = fmt::format("the reply is larger than the limit of {} MiB", *exceeded_ / limits::mebibyte)};
+    std::string().swap(response_.body);
+  }
   result.response = std::move(response_);
   // The caller may destroy this object as soon as the value is set.
   std::promise<HttpResult> done = std::move(done_);

@@ -27,6 +27,9 @@ class Transfer {
   const Request& request_;
   CurlHandle handle_;
   std::size_t sent_ = 0;
+  std::size_t header_bytes_ = 0;
+  std::size_t held_ = 0;
+  std::optional<std::size_t> exceeded_;  // The limit.
   bool ended_by_reader_ = false;
   Response response_;
   std::promise<HttpResult> done_;

@@ -66,7 +66,8 @@ void Watch::list() {
   WatchEvent event;
   const auto version = list_pages(caller_, query_,
                                   {.restart = [&] { event.objects.clear(); },
-                                   .add = [&](std::string_view item) { event.objects.emplace_back(item); }});
+                                   .add = [&](std::string_view item) { event.objects.emplace_back(item); },
+                                   .largest = limits::compact_list});
   if (!version) throw Error(Fault::NotFound, "", "the cluster has no " + query_.type.resource());
   version_ = *version;
   on_event_(std::move(event));

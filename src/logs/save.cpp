@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <fstream>
 
 #include "logs/sources.hpp"
@@ -58,12 +59,25 @@ void add_server_files(cluster::PodProxy& access, const judge::Reconciliation& pa
   }
 }
 
-void write_file(const fs::path& path, const Wanted& wanted) {
+/// Sets `is_full` where the disk takes no more, which ends every download.
+void write_file(const fs::path& path, const Wanted& wanted, std::atomic<bool>& is_full) {
+  constexpr std::uint64_t largest_file = std::uint64_t{2} << 30U;
   std::error_code ignored;  // Opening the file says the same.
   fs::create_directories(path.parent_path(), ignored);
   std::ofstream file(path, std::ios::binary);
-  if (file) wanted.fetch({[&](std::string_view piece) { file << piece; }, interrupt::requested, longest_download});
-  if (!file.flush()) throw Error(Fault::Failed, "", "it cannot be written");
+  fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write, ignored);
+  std::atomic<std::uint64_t> size = 0;
+  const auto take = [&](std::string_view piece) {
+    if ((size += piece.size()) <= largest_file && !(file << piece)) is_full = true;
+  };
+  const auto must_stop = [&] { return is_full || size > largest_file; };
+  try {
+    if (file && !is_full) wanted.fetch({take, [&] { return must_stop() || interrupt::requested(); }, longest_download});
+  } catch (const Error&) {
+    if (!must_stop()) throw;
+  }
+  if (!file.flush() || is_full) throw Error(Fault::Failed, "", "it cannot be written");
+  if (size > largest_file) throw Error(Fault::TooLarge, "", "it is larger than the limit of 2 GiB");
 }
 
 }  // namespace
@@ -81,6 +95,9 @@ Saved save(const cluster::Session& session, const judge::Subject& subject, const
   if (sources.empty()) throw no_pods(pass);
   if (fs::create_directories(folder, error); error)
     throw Error(Fault::Input, folder.string(), "cannot create it: " + error.message());
+  // Logs may hold credentials.
+  if (fs::permissions(folder, fs::perms::owner_all, error); error)
+    throw Error(Fault::Input, folder.string(), "cannot make it private: " + error.message());
 
   std::vector<api::Pod> pods;
   std::ranges::copy_if(subject.snapshot.pods, std::back_inserter(pods), [&](const api::Pod& pod) {
@@ -94,9 +111,10 @@ Saved save(const cluster::Session& session, const judge::Subject& subject, const
 
   session.console.waiting(fmt::format("fetching {} files", wanted.size()));
   std::vector<std::string> faults(wanted.size());
+  std::atomic<bool> is_full = false;
   for_each_index(wanted.size(), fetched_at_once, [&](std::size_t index) {
     try {
-      write_file(folder / wanted[index].path, wanted[index]);
+      write_file(folder / wanted[index].path, wanted[index], is_full);
     } catch (const Error& fault) {
       if (fault.fault() == Fault::Interrupted || fault.fault() == Fault::Forbidden) throw;
       faults[index] = fault.cause();

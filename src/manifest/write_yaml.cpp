@@ -38,8 +38,8 @@ std::string in_quotes(std::string_view text) {
   std::string escaped = "\"";
   for (const char32_t code : utf8::utf8to32(utf8::replace_invalid(text))) {
     // YAML has no surrogate pairs, and yaml-cpp misreads its own escape for a no-break space; those stay as they are.
-    const bool invisible =
-        code < 0xA0 || std::u32string_view(U"\u2028\u2029\uFEFF\uFFFE\uFFFF").find(code) != std::u32string_view::npos;
+    const bool invisible = code < 0xA0 || (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069) ||
+                           std::u32string_view(U"\uFEFF\uFFFE\uFFFF").find(code) != std::u32string_view::npos;
     std::string character;
     utf8::append(code, character);
     const std::string as_json = Json(character).dump(-1, ' ', invisible);

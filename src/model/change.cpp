@@ -2,24 +2,13 @@
 #include <set>
 
 #include "sparkops/base/format.hpp"
-#include "sparkops/base/redact.hpp"
 #include "sparkops/model/plan.hpp"
 
 namespace sparkops::model {
 namespace {
 
-/// The part of a path that says what its value is: "DB_PASSWORD" in "containers[app].env[DB_PASSWORD].value".
-std::string_view leaf_name(std::string_view field) {
-  if (field.ends_with(".value")) field.remove_suffix(6);
-  const bool bracketed = field.ends_with(']');
-  if (bracketed) field.remove_suffix(1);
-  const std::size_t start = field.rfind(bracketed ? '[' : '.');
-  return start == std::string_view::npos ? field : field.substr(start + 1);
-}
-
-std::optional<std::string> masked_value(std::string_view name, const Json& value) {
-  if (value.is_null()) return std::nullopt;
-  return json::display(redact::document({{name, value}}).front());
+std::optional<std::string> masked_value(std::string_view field, const Json& value) {
+  return value.is_null() ? std::nullopt : std::optional(json::display(mask::field(field, value)));
 }
 
 bool is_named_list(const Json& value, const char* key) {
@@ -82,14 +71,33 @@ void collect_changes(const Json& before, const Json& after, const std::string& p
 }  // namespace
 
 Change change(std::string field, const Json& before, const Json& after) {
-  const std::string_view name = leaf_name(field);
-  Change made{.before = masked_value(name, before), .after = masked_value(name, after)};
-  if (made.before && made.before == made.after && before != after) {
-    *made.before += " (before)";
-    *made.after += " (after)";
-  }
+  Change made{.before = masked_value(field, before),
+              .after = masked_value(field, after),
+              .has_values = true,
+              .parts = mask::changed_parts(field, before, after)};
+  if (before != after) mask::tell_apart(made.before, made.after);
   made.field = std::move(field);
   return made;
+}
+
+std::vector<Change> Change::as_shown() const {
+  if (parts.empty()) return {*this};
+  std::vector<Change> shown;
+  shown.reserve(parts.size());
+  for (const mask::Part& part : parts) shown.push_back({field + part.place, part.before, part.after});
+  shown.back().evidence = evidence;
+  shown.back().effect = effect;
+  return shown;
+}
+
+std::vector<Change> Change::in_public() const {
+  std::vector<Change> shown = as_shown();
+  for (Change& one : shown) {
+    for (std::optional<std::string>* value : {&one.before, &one.after}) {
+      if (has_values && *value) *value = mask::in_public(one.field, **value, !parts.empty());
+    }
+  }
+  return shown;
 }
 
 std::vector<Change> changes_between(const Json& before, const Json& after, const std::string& path) {

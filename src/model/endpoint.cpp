@@ -21,6 +21,11 @@ Json encode_tls(const std::vector<TlsEntry>& entries) {
   return list;
 }
 
+void Endpoint::add_server(const api::Pod& pod, Login login) {
+  servers.push_back({pod.ref(), pod.meta.uid, pod.meta.labels, login});
+  live_login = std::move(login);
+}
+
 const Listener& Endpoint::listener(int number) const {
   static const Listener plain;
   const auto found = listeners.find(number);

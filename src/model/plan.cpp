@@ -142,10 +142,11 @@ std::optional<Step> sync_step(const Manifest& wanted, const api::Object* live, P
               .changes = std::move(changes)};
 }
 
-std::string Doubt::str() const {
+std::string Doubt::str(bool is_public) const {
+  const Change first = (is_public ? change.in_public() : change.as_shown()).front();
   return fmt::format("{}: {} is {} on the pod and {} in the spec, and {}. It counts as {}, and would be settled by {}",
-                     set, change.field, change.before.value_or("unset"), change.after.value_or("unset"),
-                     change.evidence, presumed ? "drift" : "in sync", settled_by);
+                     set, first.field, first.before.value_or("unset"), first.after.value_or("unset"), change.evidence,
+                     presumed ? "drift" : "in sync", settled_by);
 }
 
 std::size_t Plan::restarts() const {

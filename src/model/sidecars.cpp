@@ -88,10 +88,9 @@ class Sidecar {
     return number_of(port == ports().end() ? ports().front() : *port);
   }
 
-  [[nodiscard]] Listener listener_at(const Json& port, int guarded) const {
+  [[nodiscard]] Listener listener_at(const Json& port) const {
     Listener listener{.sidecar = name(),
-                      .is_named_for_tls = has_word_among(json::text(port, "name"), {"https", "tls", "grpcs"}),
-                      .resembles_login = port == ports().front() && resembles_login_for(guarded)};
+                      .is_named_for_tls = has_word_among(json::text(port, "name"), {"https", "tls", "grpcs"})};
     const auto described = [&](const std::string& what) { return fmt::format("{} of the container {}", what, name()); };
     const Setting* address = listening_at(port);
     if (address != nullptr && is_loopback(host_in(address->value)))
@@ -125,13 +124,6 @@ class Sidecar {
     const std::string known = text::replace_all(program(), "_", "-");
     return text::contains_any(known, {"oauth2-proxy", "oauth-proxy", "kube-rbac-proxy"}) ||
            text::is_one_of(known, {"keycloak-gatekeeper", "louketo-proxy", "pomerium", "oathkeeper"});
-  }
-
-  [[nodiscard]] bool resembles_login_for(int guarded) const {
-    const std::string words = json::dump(json::at(*container_, "args")) + json::dump(json::at(*container_, "env"));
-    return (text::contains(words, fmt::format(":{}", guarded)) || !text::contains(text::lower(words), "upstream")) &&
-           text::contains_any(text::lower(name() + " " + json::text(*container_, "image")),
-                              {"auth", "login", "rbac-proxy", "gatekeeper", "pomerium", "sso"});
   }
 
   [[nodiscard]] const Setting* listening_at(const Json& port) const {
@@ -177,8 +169,7 @@ Login find_login_sidecar(const Json& pod_spec, std::string_view main, int port) 
 
 void add_sidecar_listeners(const Json& pod_spec, std::string_view main, Endpoint& endpoint) {
   for (const Sidecar& sidecar : sidecars_in(pod_spec, main)) {
-    for (const Json& port : sidecar.ports())
-      endpoint.listeners.try_emplace(number_of(port), sidecar.listener_at(port, endpoint.port));
+    for (const Json& port : sidecar.ports()) endpoint.listeners.try_emplace(number_of(port), sidecar.listener_at(port));
   }
 }
 

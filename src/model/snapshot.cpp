@@ -6,6 +6,12 @@
 
 namespace sparkops::model {
 
+StringMap Defaults::values() const {
+  StringMap merged = local.values;
+  merged.insert(cluster.values.begin(), cluster.values.end());
+  return merged;
+}
+
 const api::Pod* StandIn::server() const {
   const auto found = std::ranges::find_if(
       pods, [](const api::Pod& pod) { return pod.meta.label(api::keys::stand_in) == "server" && !pod.meta.deleting; });

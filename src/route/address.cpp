@@ -17,6 +17,10 @@ std::string Address::url() const {
                      path.empty() ? "" : "/" + traits_of(endpoint).landing.value_or(""));
 }
 
+std::string_view Address::login_name() const {
+  return has_external_login && login.method == model::LoginMethod::None ? "external" : name_of(login.method);
+}
+
 std::vector<Address> addresses_of_ingress(const Json& ingress, const std::string& plain_path) {
   std::vector<Address> addresses;
   const std::vector<model::TlsEntry> tls = model::decode_tls(json::at(ingress, "spec.tls"));
@@ -58,6 +62,12 @@ void describe_operators_ingress(const Request& request, Routes& routes) {
     address.endpoint = endpoint.name;
     address.login = endpoint.live_login.value_or(endpoint.next_login);
     if (address.login.method == model::LoginMethod::Sidecar) address.login = {};
+    address.has_consent = request.route_config.consent == model::Consent::Given;
+    address.has_external_login = request.route_config.external_login;
+    if (address.login_name() == "none" && !address.has_consent) {
+      routes.notes.push_back(model::warning(
+          fmt::format("{} has no login, and is not ours to close. {}", subject, endpoint.operator_ingress_remedy)));
+    }
     address.pod_port = endpoint.port;
     address.routed = address.by_operator = true;
     routes.addresses.push_back(std::move(address));

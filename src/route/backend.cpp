@@ -57,11 +57,11 @@ std::vector<model::Note> doubts_about_backend(const Request& request, const Draf
                     "speaks no TLS to it, unless a probe of that port has the scheme HTTPS",
                     request.port(), listener.sidecar)));
   }
-  if (!endpoint.lasting_service.empty()) doubt_lasting_service(request, draft, notes);
+  if (!request.leads_to_our_service()) doubt_lasting_service(request, draft, notes);
   return notes;
 }
 
-Json our_service(const Request& request, const Draft& draft, const Guard& guard) {
+Json our_service(const Request& request, const Draft& draft) {
   const model::Endpoint& endpoint = request.endpoint;
   Json port = {{"name", name_of(endpoint.name)},
                {"port", request.port()},
@@ -70,8 +70,10 @@ Json our_service(const Request& request, const Draft& draft, const Guard& guard)
   if (!draft.app_protocol.empty()) port["appProtocol"] = draft.app_protocol;
   StringMap selector = endpoint.detour;
   selector.insert(endpoint.selector.begin(), endpoint.selector.end());
-  if (guard.relies) selector.insert(guard.login.labels.begin(), guard.login.labels.end());
-  if (guard.relies && !guard.login.port_name.empty()) port["targetPort"] = guard.login.port_name;
+  // The operator's says which of two clusters is the one in use.
+  if (const api::Object* lasting = request.snapshot.related->find(api::types::service, endpoint.lasting_service))
+    selector = json::string_map(lasting->body, "spec.selector");
+  if (request.relies_on_login) selector[login_label(request.port())] = "true";
 
   Json service = api::new_manifest({api::types::service, request.ns(), request.name()});
   service["metadata"]["annotations"] = draft.service_annotations;

@@ -9,6 +9,6 @@ namespace sparkops::route {
 std::optional<model::Refusal> flaw_of_backend(const Request& request);
 /// What may be wrong there, and need not be.
 std::vector<model::Note> doubts_about_backend(const Request& request, const Draft& draft);
-Json our_service(const Request& request, const Draft& draft, const Guard& guard);
+Json our_service(const Request& request, const Draft& draft);
 
 }  // namespace sparkops::route

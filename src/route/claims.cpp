@@ -28,6 +28,10 @@ std::vector<std::string> paths_of_gateway_route(const Json& route) {
 
 }  // namespace
 
+std::string Claim::gateway_name() const {
+  return gateway.name.empty() ? "" : gateway.ns + "/" + gateway.name + (listener.empty() ? "" : "/" + listener);
+}
+
 bool Claim::shares_balancer_with(const Claim& other) const {
   const auto may_be_same = [](const std::string& one, const std::string& another) {
     return one.empty() || another.empty() || one == another;
@@ -61,6 +65,26 @@ std::vector<Claim> claims_of(const api::Type& type, const Json& route) {
     }
   }
   return claims;
+}
+
+std::set<std::string> backends_of(const Json& route_spec) {
+  std::set<std::string> names;
+  const auto add = [&](const Json& backend) {
+    const Json& other = json::member(backend, "resource");
+    names.insert(other.is_null() ? json::text(backend, "service.name")
+                                 : json::text(other, "kind") + "/" + json::text(other, "name"));
+  };
+  add(json::member(route_spec, "defaultBackend"));
+  for (const Json& rule : json::list(route_spec, "rules")) {
+    for (const Json& path : json::list(rule, "http.paths")) add(json::member(path, "backend"));
+    for (const Json& backend : json::list(rule, "backendRefs")) names.insert(json::text(backend, "name"));
+  }
+  names.erase("");
+  return names;
+}
+
+bool leads_to(const api::Object& route, const std::string& service) {
+  return backends_of(json::member(route.body, "spec")).contains(service);
 }
 
 std::string class_of_ingress(const Json& ingress) {

@@ -12,12 +12,16 @@ struct Claim {
   std::string host;      // Empty is every host.
   std::string path;      // A pattern is cut down to its plain start. It has no last slash.
 
+  /// As --gateway takes it. Empty for an Ingress.
+  [[nodiscard]] std::string gateway_name() const;
   [[nodiscard]] bool shares_balancer_with(const Claim& other) const;
   friend bool operator==(const Claim&, const Claim&) = default;
 };
 
 bool is_route(const api::Type& type);
 std::vector<Claim> claims_of(const api::Type& type, const Json& route);
+/// The names of the Services that it leads to. Any other backend is "KIND/NAME".
+std::set<std::string> backends_of(const Json& route_spec);
 /// In either spelling.
 std::string class_of_ingress(const Json& ingress);
 /// From a parentRef of a route in `ns`.

@@ -5,6 +5,7 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
 
 namespace sparkops::route {
 namespace {
@@ -28,7 +29,9 @@ RouteConfig decode_config(const Json& stored) {
                            .hosts = json::strings(stored, "hosts"),
                            .annotations = json::string_map(stored, "annotations"),
                            .tls = model::decode_tls(json::at(stored, "tls")),
-                           .token_login = json::text(stored, "auth") == "token"};
+                           .tls_in_front = json::boolean(stored, "tlsInFront"),
+                           .token_login = json::text(stored, "auth") == "token",
+                           .external_login = json::text(stored, "auth") == "external"};
   if (const auto allowed = json::boolean(stored, "allowUnauthenticated"))
     route_config.consent = *allowed ? Consent::Given : Consent::Withdrawn;
   for (const auto& [key, field] : text_fields) route_config.*field = json::text(stored, key);
@@ -45,32 +48,11 @@ Json encode_config(const RouteConfig& route_config) {
     if (!(route_config.*field).empty()) stored[key] = route_config.*field;
   }
   if (route_config.port) stored["port"] = *route_config.port;
+  if (route_config.tls_in_front) stored["tlsInFront"] = *route_config.tls_in_front;
   if (route_config.token_login) stored["auth"] = "token";
+  if (route_config.external_login) stored["auth"] = "external";
   if (route_config.consent != Consent::Unsaid) stored["allowUnauthenticated"] = route_config.consent == Consent::Given;
   return json::without_blanks(std::move(stored));
-}
-
-/// Lifts what a whole IngressSpec says into the fields that the other layers use.
-RouteConfig with_spec_lifted(RouteConfig route_config) {
-  if (route_config.class_name.empty())
-    route_config.class_name = json::text(route_config.ingress_spec, "ingressClassName");
-  if (const auto legacy = route_config.annotations.extract("kubernetes.io/ingress.class");
-      legacy && route_config.class_name.empty())
-    route_config.class_name = legacy.mapped();
-  if (!json::list(route_config.ingress_spec, "tls").empty())
-    route_config.tls = model::decode_tls(json::at(route_config.ingress_spec, "tls"));
-  if (json::list(route_config.ingress_spec, "rules").empty() &&
-      json::is_blank(json::at(route_config.ingress_spec, "defaultBackend"))) {
-    route_config.ingress_spec = nullptr;
-    return route_config;
-  }
-  route_config.hosts.clear();
-  for (const Json& rule : json::list(route_config.ingress_spec, "rules")) {
-    const std::string host = json::text(rule, "host");
-    if (!host.empty() && std::ranges::find(route_config.hosts, host) == route_config.hosts.end())
-      route_config.hosts.push_back(host);
-  }
-  return route_config;
 }
 
 /// Each certificate covers the hosts that it names, or all of them if it names none.
@@ -124,6 +106,10 @@ RouteConfig layered(RouteConfig lower, const RouteConfig& upper) {
     lower.hosts = upper.hosts;
     keep_certificates_for(lower.hosts, lower.tls);
   }
+  const bool changes_balancer =
+      upper.gateway.empty() ? !upper.class_name.empty() && !text::is_one_of(lower.class_name, {"", upper.class_name})
+                            : upper.gateway != lower.gateway;
+  if (upper.tls_in_front || changes_balancer) lower.tls_in_front = upper.tls_in_front;
   // A route is an Ingress or a Gateway's, and a certificate has one source.
   if (!upper.class_name.empty() || !upper.controller.empty()) lower.gateway.clear();
   if (!upper.class_name.empty()) lower.controller.clear();
@@ -139,33 +125,13 @@ RouteConfig layered(RouteConfig lower, const RouteConfig& upper) {
   for (const auto& [key, value] : upper.labels) lower.labels[key] = value;
   if (upper.port) lower.port = upper.port;
   if (!upper.ingress_name.empty()) lower.ingress_name = upper.ingress_name;
-  if (upper.token_login || upper.consent == Consent::Given) lower.token_login = upper.token_login;
-  if (upper.token_login || upper.consent != Consent::Unsaid) lower.consent = upper.consent;
-  return lower;
-}
-
-std::optional<ResolvedConfig> resolve_config(const model::Snapshot& snapshot, const model::Endpoint& endpoint,
-                                             const RouteConfigs& recorded) {
-  const auto own = recorded.find(endpoint.name);
-  RouteConfig defaults = default_config(snapshot.related->defaults, endpoint.name, snapshot.exposer().meta);
-  ResolvedConfig resolved{.recorded = own != recorded.end(),
-                          .declared = endpoint.declared.has_value(),
-                          .uses_defaults = defaults != RouteConfig{.enabled = false}};
-  if (!resolved.recorded && !resolved.declared && !defaults.enabled) return std::nullopt;
-
-  const bool has_own_host = (resolved.recorded && !own->second.hosts.empty()) ||
-                            (resolved.declared && !with_spec_lifted(*endpoint.declared).hosts.empty());
-  if (has_own_host) defaults.path.clear();  // It goes with the host of urlFormat.
-  resolved.route_config = layered(std::move(defaults), with_spec_lifted(endpoint.ambient));
-  if (resolved.declared)
-    resolved.route_config = layered(std::move(resolved.route_config), with_spec_lifted(*endpoint.declared));
-  if (resolved.recorded)
-    resolved.route_config = layered(std::move(resolved.route_config), with_spec_lifted(own->second));
-  if (resolved.route_config.hosts.empty() && resolved.route_config.ingress_spec.is_null()) {
-    for (const model::TlsEntry& entry : resolved.route_config.tls)
-      resolved.route_config.hosts.insert(resolved.route_config.hosts.end(), entry.hosts.begin(), entry.hosts.end());
+  const bool has_login = upper.token_login || upper.external_login;
+  if (has_login || upper.consent == Consent::Given) {
+    lower.token_login = upper.token_login;
+    lower.external_login = upper.external_login;
   }
-  return resolved;
+  if (has_login || upper.consent != Consent::Unsaid) lower.consent = upper.consent;
+  return lower;
 }
 
 }  // namespace sparkops::route

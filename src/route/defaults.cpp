@@ -8,20 +8,12 @@
 namespace sparkops::route {
 namespace {
 
-constexpr std::array default_fields{"enabled",     "className", "controller", "gateway",
-                                    "annotations", "tls",       "auth",       "urlFormat"};
+constexpr std::array default_fields{"enabled", "className",  "controller", "gateway",  "annotations",
+                                    "tls",     "tlsInFront", "auth",       "urlFormat"};
 
 [[noreturn]] void refuse_default(const std::string& key, const std::string& cause) {
   throw Error(Fault::Input, "", fmt::format("the default {} {}", key, cause),
               "Correct it with `kubectl sparkops setup defaults --set`.");
-}
-
-std::string filled_in(std::string format, const api::Metadata& resource) {
-  for (const auto& [variable, value] : StringMap{{"$appName", resource.name}, {"$appNamespace", resource.ns}}) {
-    for (const char* space : {"", " "})
-      format = text::replace_all(format, fmt::format("{{{{{0}{1}{0}}}}}", space, variable), value);
-  }
-  return format;
 }
 
 Json parse_default(const std::string& key, const std::string& value) {
@@ -59,10 +51,17 @@ void apply_tls(const std::string& key, const Json& tls, model::RouteConfig& rout
 void apply_default(const std::string& key, const std::string& value, model::RouteConfig& route_config) {
   const std::string field = text::cut(key, '.').second;
   if (value.empty()) return;
-  if (field == "enabled" && !text::is_one_of(value, {"true", "false"})) refuse_default(key, "must be true or false");
-  if (field == "auth" && !text::is_one_of(value, {"token", "none"})) refuse_default(key, "must be token or none");
+  if (text::is_one_of(field, {"enabled", "tlsInFront"}) && !text::is_one_of(value, {"true", "false"}))
+    refuse_default(key, "must be true or false");
+  if (field == "auth" && !text::is_one_of(value, {"token", "external", "none"}))
+    refuse_default(key, "must be token, external or none");
   if (field == "enabled") route_config.enabled = value == "true";
-  if (field == "auth") route_config.token_login = value == "token";
+  if (field == "tlsInFront") route_config.tls_in_front = value == "true";
+  if (field == "auth") {
+    route_config.token_login = value == "token";
+    route_config.external_login = value == "external";
+    if (value == "none") route_config.consent = model::Consent::Given;
+  }
   if (field == "className") route_config.class_name = value;
   if (field == "controller") route_config.controller = value;
   if (field == "gateway") route_config.gateway = value;
@@ -72,6 +71,14 @@ void apply_default(const std::string& key, const std::string& value, model::Rout
 }
 
 }  // namespace
+
+std::string filled_in(std::string format, const api::Metadata& resource) {
+  for (const auto& [variable, value] : StringMap{{"$appName", resource.name}, {"$appNamespace", resource.ns}}) {
+    for (const char* space : {"", " "})
+      format = text::replace_all(format, fmt::format("{{{{{0}{1}{0}}}}}", space, variable), value);
+  }
+  return format;
+}
 
 std::vector<std::string> default_keys() {
   std::vector<std::string> keys;
@@ -93,14 +100,14 @@ void check_default(const std::string& key, const std::string& value) {
   }
 }
 
-model::RouteConfig default_config(const model::Defaults& defaults, model::EndpointName endpoint,
+model::RouteConfig default_config(const StringMap& values, model::EndpointName endpoint,
                                   const api::Metadata& resource) {
   model::RouteConfig route_config{.enabled = false};
-  if (defaults.values.empty()) return route_config;
+  if (values.empty()) return route_config;
   for (const char* field : default_fields) {
-    const auto found = defaults.values.find(fmt::format("{}.{}", name_of(endpoint), field));
-    if (found != defaults.values.end())
-      apply_default(found->first, filled_in(std::string(text::trim(found->second.text)), resource), route_config);
+    const auto found = values.find(fmt::format("{}.{}", name_of(endpoint), field));
+    if (found != values.end())
+      apply_default(found->first, filled_in(std::string(text::trim(found->second)), resource), route_config);
   }
   if (!route_config.gateway.empty()) route_config.tls.clear();  // The Gateway's listener has the certificate.
   return route_config;

@@ -1,5 +1,8 @@
 #include "route/draft.hpp"
 
+#include <algorithm>
+
+#include "route/claims.hpp"
 #include "sparkops/base/format.hpp"
 
 namespace sparkops::route {
@@ -21,6 +24,38 @@ void judge_sub_path(const Need& need, const ControllerConfig& config, const std:
 }
 
 }  // namespace
+
+Draft draft_route(const Request& request) {
+  Draft draft = request.route_config.gateway.empty() ? draft_ingress(request) : draft_gateway_route(request);
+  for (Address& address : draft.addresses) {
+    if (address.tls || !request.route_config.tls_in_front.value_or(false)) continue;
+    address.plain_port = std::exchange(address.port, 443);
+    address.tls = true;
+  }
+  return draft;
+}
+
+std::vector<Address> live_addresses(Request request) {
+  const api::Object& live = *request.live_route();
+  model::RouteConfig& standing = request.route_config;
+  standing = {.port = standing.port,
+              .annotations = live.meta.annotations,
+              .tls = model::decode_tls(json::at(live.body, "spec.tls")),
+              .tls_in_front = standing.tls_in_front};
+  const std::vector<Claim> claims = claims_of(live.type, live.body);
+  for (const Claim& claim : claims) {
+    if (!claim.host.empty() && std::ranges::count(standing.hosts, claim.host) == 0)
+      standing.hosts.push_back(claim.host);
+  }
+  if (!claims.empty()) {
+    standing.path = claims.front().path;
+    standing.class_name = claims.front().class_name;
+    standing.gateway = claims.front().gateway_name();
+  }
+  std::vector<Address> addresses = draft_route(request).addresses;
+  for (Address& address : addresses) address.route = live.ref();
+  return addresses;
+}
 
 void apply_config(const Need& need, ControllerConfig config, const std::string& controller, Draft& draft) {
   const auto said = [&](const std::string& remark) { return fmt::format("the controller {} {}", controller, remark); };

@@ -22,6 +22,9 @@ struct Draft {
   [[nodiscard]] const model::Manifest& route() const { return objects.back(); }
 };
 
+Draft draft_route(const Request& request);
+/// Those of our live route, whatever is asked for now.
+std::vector<Address> live_addresses(Request request);
 Draft draft_ingress(const Request& request);
 Draft draft_gateway_route(const Request& request);
 /// Takes over what a controller is given, and judges what it cannot do. The addresses must be there.

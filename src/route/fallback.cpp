@@ -34,8 +34,4 @@ std::optional<Json> add_fallback(const Request& request, const StringMap& annota
   return service;
 }
 
-bool leads_to(const api::Object& route, const std::string& service) {
-  return text::contains(json::dump(json::member(route.body, "spec")), "\"name\":" + json::dump(service));
-}
-
 }  // namespace sparkops::route

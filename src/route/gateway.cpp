@@ -83,6 +83,7 @@ void describe_listener(const api::Object& gateway, const std::string& name, Addr
 void guess_listener(const std::string& name, bool needs_tls, Address& address) {
   address.tls = text::contains(name, "https") || name == "websecure" || (needs_tls && name != "http");
   address.port = address.tls ? 443 : 80;
+  address.tls_is_a_guess = true;
 }
 
 }  // namespace

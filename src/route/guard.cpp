@@ -1,5 +1,8 @@
 #include "route/guard.hpp"
 
+#include <algorithm>
+
+#include "route/claims.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
@@ -10,105 +13,161 @@ namespace {
 using model::Consent;
 using model::LoginMethod;
 
-/// A sidecar protects only the traffic that is sent to its port.
+/// A sidecar protects only the traffic that is sent to its port, and does not stand for a token that was asked for.
 model::Login met_through(const Request& request, const model::Login& login) {
-  const bool guards_port =
-      login.method == LoginMethod::Sidecar ? login.port == request.port() : request.port() == request.endpoint.port;
+  const bool guards_port = login.method == LoginMethod::Sidecar
+                               ? login.port == request.port() && !request.route_config.token_login
+                               : request.port() == request.endpoint.port;
   return guards_port ? login : model::Login{};
 }
 
-void describe_open_route(const Request& request, const ResolvedConfig& resolved, Guard& guard) {
-  const model::Endpoint& endpoint = request.endpoint;
-  const std::string_view name = name_of(endpoint.name);
-  const model::Login present = endpoint.live_login.value_or(endpoint.next_login);
-  if (guard.login.method != LoginMethod::None || resolved.route_config.consent == Consent::Given) return;
-  const bool is_ui = endpoint.name == model::EndpointName::Ui;
-  // Format 1 saw no sidecar in front of the UI, so such a route may be in use.
-  const bool is_in_use = is_ui && !request.existing.empty();
-  if (present.method == LoginMethod::Sidecar && !resolved.recorded && !resolved.declared && !is_in_use) {
-    guard.skipped = true;
-    guard.notes.push_back(model::warning(
-        fmt::format("the defaults would expose {} around its login sidecar \"{}\", so they do not; run: {} --port {}",
-                    name, present.sidecar, request.command("expose"), present.port)));
-  } else if (traits_of(endpoint.name).runs_code) {
-    guard.notes.push_back(
-        model::warning(fmt::format("{} has no login: whoever reaches its address can run code in the cluster", name)));
-  } else if (is_ui && !endpoint.has_own_login) {
-    guard.notes.push_back(model::warning(
-        fmt::format("ui has no login: whoever reaches its address can read the settings and kill jobs; {}",
-                    present.method == LoginMethod::Sidecar
-                        ? fmt::format("--port {} goes through the login sidecar \"{}\"", present.port, present.sidecar)
-                        : "put a login in front of it, or say with --allow-unauthenticated that this is meant")));
-  }
+/// The two commands that would release the route.
+std::string ways_to_release(const Request& request, const model::Login& present) {
+  const model::RouteConfig& route_config = request.route_config;
+  const std::string command = request.command("expose") + (route_config.hosts.empty() ? " --host HOST" : "");
+  const bool has_tls = !route_config.tls.empty() || !route_config.gateway.empty() || route_config.tls_in_front == true;
+  std::string login = "--auth external";
+  if (request.endpoint.no_token_because.empty()) login = has_tls ? "--auth token" : "--auth token --tls-secret SECRET";
+  if (present.method == LoginMethod::Sidecar) login = fmt::format("--port {}", present.port);
+  return fmt::format("Give it a login with `{0} {1}`, or let anyone in with `{0} --allow-unauthenticated`.", command,
+                     login);
 }
 
-Guard trust_a_guess(const Request& request) {
-  return {.trusts_a_guess = true,
-          .notes = {model::warning(fmt::format(
-              "the route to {} relies on the container \"{}\" as its login, and nothing in the spec shows that it is "
-              "one; if it is not, run `{}`, and otherwise `{} --allow-unauthenticated`",
-              name_of(request.endpoint.name), request.listener().sidecar, request.command("unexpose"),
-              request.command("expose")))}};
+model::Refusal lack_of_login(const Request& request) {
+  const model::Endpoint& endpoint = request.endpoint;
+  const std::string_view name = name_of(endpoint.name);
+  if (request.route_config.token_login) {
+    return {request.port() == endpoint.port
+                ? fmt::format("{} needs a token login, and {}", name, endpoint.no_token_because)
+                : fmt::format("the token guards port {}, and the route to {} names another", endpoint.port, name),
+            fmt::format("`{}` needs no route.", request.command("forward"))};
+  }
+  const model::Login present = endpoint.live_login.value_or(endpoint.next_login);
+  const std::string& danger = traits_of(endpoint.name).danger;
+  std::string cause =
+      fmt::format("{} has no login{}", name, danger.empty() ? "" : ", so whoever reaches it can " + danger);
+  if (present.method == LoginMethod::Sidecar) {
+    cause = fmt::format("port {} has no login, and would bypass the login sidecar \"{}\" on port {}", request.port(),
+                        present.sidecar, present.port);
+  } else if (const std::string& sidecar = request.listener().sidecar; !sidecar.empty()) {
+    cause = fmt::format("nothing in the spec shows that the container \"{}\" on port {} is a login for {}", sidecar,
+                        request.port(), name);
+  }
+  return {std::move(cause), ways_to_release(request, present)};
+}
+
+std::optional<model::Refusal> foreign_backend(const Request& request) {
+  for (const std::string& backend : backends_of(request.route_config.ingress_spec)) {
+    if (backend == request.name() || backend == request.name() + "-wait") continue;
+    return model::Refusal{
+        fmt::format("the route to {} relies on a login, and its backend {} may lead to a pod with none",
+                    name_of(request.endpoint.name), backend),
+        "Leave the backend out, and a Service that keeps to pods with the login is filled in."};
+  }
+  return std::nullopt;
+}
+
+bool has_clusters_tls(const Request& request, const model::RouteConfig& clusters) {
+  if (clusters.gateway.empty()) return !clusters.tls.empty() || clusters.tls_in_front == true;
+  Request clusters_own = request;
+  clusters_own.route_config = clusters;
+  return draft_route(clusters_own).addresses.front().tls;
 }
 
 }  // namespace
 
 Guard guard_of(const Request& request, const ResolvedConfig& resolved) {
   const model::Endpoint& endpoint = request.endpoint;
-  const model::RouteConfig& route_config = resolved.route_config;
-  const std::string_view name = name_of(endpoint.name);
+  const model::RouteConfig& route_config = request.route_config;
+  const bool needs_login = route_config.consent == Consent::Withdrawn ||
+                           (route_config.consent == Consent::Unsaid && !traits_of(endpoint.name).danger.empty());
   const model::Login next = met_through(request, endpoint.next_login);
-  const bool lacks_consent =
-      resolved.recorded && traits_of(endpoint.name).runs_code && route_config.consent != Consent::Given;
-  Guard guard{.relies = route_config.token_login || lacks_consent || route_config.consent == Consent::Withdrawn,
+  Guard guard{.relies = route_config.token_login || (needs_login && !route_config.external_login),
               .login = endpoint.live_login ? met_through(request, *endpoint.live_login) : next};
+  const bool has_login = guard.login.method != LoginMethod::None;
   if (!guard.relies) {
-    describe_open_route(request, resolved, guard);
+    const bool bypasses_sidecar =
+        !has_login && endpoint.live_login.value_or(endpoint.next_login).method == LoginMethod::Sidecar;
+    if (bypasses_sidecar && !resolved.recorded && !resolved.declared) guard.lack = lack_of_login(request);
     return guard;
   }
-  if (guard.login.method == LoginMethod::None && !route_config.token_login && route_config.consent == Consent::Unsaid &&
-      request.listener().resembles_login && request.routed_port() == request.port())
-    return trust_a_guess(request);
 
-  const bool will_be_added = route_config.token_login && endpoint.no_token_because.empty();
-  // A webhook's sidecar is in no spec. Our Service aims at its port, so a pod without it gets no traffic.
-  const bool injected = guard.login.method == LoginMethod::Sidecar;
-  if (next.method == LoginMethod::None && !will_be_added && !injected) {
-    const bool was_closed = route_config.consent == Consent::Withdrawn && guard.login.method == LoginMethod::None;
-    if (!request.existing.empty() && !was_closed) {
-      guard.lapse = {fmt::format("the route to {} relies on a login, and a pod made from this spec has none", name),
-                     fmt::format("Put the login back, or run `{}` first.", request.command("unexpose"))};
-    } else {
-      guard.skipped = true;
-      guard.notes.push_back(model::warning(
-          fmt::format("{} is not exposed, because its route needs a login{}", name,
-                      route_config.token_login ? ", and " + endpoint.no_token_because : " and the spec has none")));
-    }
+  const bool will_be_added =
+      route_config.token_login && endpoint.no_token_because.empty() && request.port() == endpoint.port;
+  // A webhook's sidecar is in no spec.
+  if (next.method == LoginMethod::None && !will_be_added && guard.login.method != LoginMethod::Sidecar) {
+    const bool is_safe_for_now = has_login || (!endpoint.live_login && selects_by_login(request));
+    if (!is_safe_for_now || request.live_route() == nullptr) return {.relies = true, .lack = lack_of_login(request)};
+    guard.lapse = {fmt::format("the route to {} relies on a login, and a pod made from this spec has none",
+                               name_of(endpoint.name)),
+                   fmt::format("Put the login back, or run `{}` first.", request.command("unexpose"))};
   }
-  guard.must_close =
-      guard.login.method == LoginMethod::None && (endpoint.live_login || route_config.consent == Consent::Withdrawn);
-  if (guard.must_close) {
-    guard.waits_for = "a rollout turns the login on";
-    guard.login = next.method == LoginMethod::None ? endpoint.offered_login : next;
-  } else if (!endpoint.live_login) {
-    guard.waits_for = "a server with the login runs";
-  }
+  guard.lack = foreign_backend(request);
+  guard.must_close = endpoint.live_login && !has_login;
+  if (!has_login) guard.login = next.method == LoginMethod::None && will_be_added ? endpoint.offered_login : next;
+  if (guard.must_close) guard.waits_for = "a rollout turns the login on";
+  if (!endpoint.live_login) guard.waits_for = "a server with the login runs";
   return guard;
+}
+
+std::optional<model::Refusal> lack_of_tls(const Request& request, const ResolvedConfig& resolved, const Guard& guard,
+                                          const std::vector<Address>& addresses) {
+  if (std::ranges::all_of(addresses, &Address::tls)) return std::nullopt;
+  const std::string_view name = name_of(request.endpoint.name);
+  const std::string remedy = fmt::format(
+      "Run `{} {}`", request.command("expose"),
+      addresses.front().gateway.empty() ? "--tls-secret SECRET" : "--gateway NAMESPACE/NAME/HTTPS-LISTENER");
+  if (has_clusters_tls(request, resolved.clusters))
+    return model::Refusal{fmt::format("the cluster's defaults demand TLS, and the route to {} has none", name),
+                          remedy + "."};
+  if (guard.login.method != LoginMethod::Token) return std::nullopt;
+  return model::Refusal{fmt::format("the route to {} has no TLS, so its token would travel in the clear", name),
+                        fmt::format("{}, or `{} --tls-in-front` where something before the controller ends TLS.",
+                                    remedy, request.command("expose"))};
+}
+
+std::string login_label(int port) {
+  return api::keys::login_on + std::to_string(port);
+}
+
+bool selects_by_login(const Request& request) {
+  const api::Object* service = request.live_service();
+  return service != nullptr && json::at(service->body, "spec.selector").contains(login_label(request.port()));
+}
+
+std::vector<model::Step> vouch_for_servers(const Request& request) {
+  const std::string label = login_label(request.port());
+  std::vector<model::Step> steps;
+  for (const model::Server& server : request.endpoint.servers) {
+    const bool has_login = met_through(request, server.login).method != LoginMethod::None;
+    if (has_login == server.labels.contains(label)) continue;
+    const Json mark = has_login ? Json("true") : Json();
+    steps.push_back(model::patch_step(
+        server.pod, server.uid, {{"metadata", {{"labels", {{label, mark}}}}}},
+        model::change(json::child_path("metadata.labels", label), has_login ? Json() : Json("true"), mark),
+        has_login ? "it has the login, so its route may lead to it" : "it has no login"));
+  }
+  return steps;
 }
 
 bool wants_token_login(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints) {
   const RouteConfigs recorded = recorded_configs(snapshot.exposer().meta);
   return std::ranges::any_of(endpoints, [&](const model::Endpoint& endpoint) {
     if (endpoint.next_login.method == model::LoginMethod::Token || !endpoint.no_token_because.empty()) return false;
-    const auto resolved = resolve_config(snapshot, endpoint, recorded);
-    return resolved && resolved->route_config.enabled && resolved->route_config.token_login;
+    const model::RouteConfig route_config = resolve_config(snapshot, endpoint, recorded).route_config;
+    return route_config.enabled && route_config.token_login;
   });
 }
 
 bool may_want_token_login(const model::Snapshot& snapshot) {
-  return text::contains(snapshot.exposer().meta.annotation(api::keys::expose), "token") ||
-         std::ranges::any_of(snapshot.related->defaults.values,
-                             [](const auto& entry) { return entry.first.ends_with(".auth"); });
+  const auto names_token = [](const auto& entry) {
+    return (entry.first == api::keys::expose || entry.first.ends_with(".auth")) &&
+           text::contains(entry.second, "token");
+  };
+  const model::Defaults& defaults = snapshot.related->defaults;
+  return std::ranges::any_of(snapshot.exposer().meta.annotations, names_token) ||
+         std::ranges::any_of(defaults.cluster.values, names_token) ||
+         std::ranges::any_of(defaults.local.values, names_token);
 }
 
 }  // namespace sparkops::route

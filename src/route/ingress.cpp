@@ -73,6 +73,7 @@ std::vector<model::TlsEntry> certificates(const Request& request) {
 }
 
 void fill_in_backend(const Request& request, Json& backend) {
+  if (request.is_sealed) backend = nullptr;
   if (backend.contains("resource")) return;
   Json& service = backend["service"];
   if (json::text(service, "name").empty()) service = {{"name", request.service()}};
@@ -118,16 +119,10 @@ StringMap ingress_annotations(const model::RouteConfig& route_config, const Cont
 }
 
 /// Empty where the sub-path is not ours to strip.
-std::string prefix_to_strip(const Request& request, std::vector<model::Note>& notes) {
+std::string prefix_to_strip(const Request& request) {
   const bool rewrites_itself = std::ranges::any_of(
       request.route_config.annotations, [](const auto& entry) { return text::contains(entry.first, "rewrite"); });
-  if (request.prefix().empty() || rewrites_itself) return {};
-  if (!request.route_config.hosts.empty()) return request.prefix();
-  notes.push_back(
-      model::warning(fmt::format("the path {} is not stripped, because a rewrite on a rule with no host would break "
-                                 "other people's Ingresses; give it a host",
-                                 request.prefix())));
-  return {};
+  return rewrites_itself ? "" : request.prefix();
 }
 
 ControllerConfig configure(const Need& need, const IngressProfile& profile) {
@@ -161,7 +156,7 @@ Draft draft_ingress(const Request& request) {
   Draft draft;
   const model::RouteConfig& route_config = request.route_config;
   const Controller controller = find_controller(request, draft.notes);
-  Need need = need_of(request, prefix_to_strip(request, draft.notes));
+  Need need = need_of(request, prefix_to_strip(request));
   need.class_name = controller.class_name;
   need.tls = !certificates(request).empty();
   ControllerConfig config =

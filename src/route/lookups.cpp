@@ -24,9 +24,11 @@ NamedGateways named_gateways(const model::Snapshot& snapshot) {
       if (!route_config.gateway.empty()) named.gateways.insert(parse_gateway(route_config.gateway).ref);
       named.profiles.insert(gateway_profile_named(route_config.controller));
     }
-    for (const auto& [key, value] : snapshot.related->defaults.values) {
-      if (key.ends_with(".gateway") && !value.text.empty()) named.gateways.insert(parse_gateway(value.text).ref);
-      if (key.ends_with(".controller")) named.profiles.insert(gateway_profile_named(value.text));
+    for (const auto* layer : {&snapshot.related->defaults.cluster, &snapshot.related->defaults.local}) {
+      for (const auto& [key, value] : layer->values) {
+        if (key.ends_with(".gateway") && !value.empty()) named.gateways.insert(parse_gateway(value).ref);
+        if (key.ends_with(".controller")) named.profiles.insert(gateway_profile_named(value));
+      }
     }
   } catch (const Error&) {
     return {};  // `plan` reports it, for this resource alone.
@@ -113,7 +115,9 @@ std::set<api::Ref> wanted_lookups(const model::Snapshot& snapshot) {
   auto [gateways, profiles] = named_gateways(snapshot);
   for (const api::Type& type : {api::types::http_route, api::types::grpc_route}) {
     for (const auto& [name, route] : snapshot.related->all(type)) {
-      if (route.meta.owned_by(snapshot.exposer().meta.uid)) profiles.insert(recorded_gateway_profile(route));
+      if (!route.meta.owned_by(snapshot.exposer().meta.uid)) continue;
+      profiles.insert(recorded_gateway_profile(route));
+      for (const Claim& claim : claims_of(type, route.body)) gateways.insert(claim.gateway);
     }
   }
   for (const api::Ref& gateway : gateways) {

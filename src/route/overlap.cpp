@@ -54,6 +54,20 @@ std::vector<api::Type> rivals_of(const api::Type& type) {
   return type == api::types::ingress ? std::vector{type} : std::vector{api::types::http_route, api::types::grpc_route};
 }
 
+std::set<std::string> hosts_of(const api::Object& route) {
+  std::set<std::string> hosts;
+  for (const Claim& claim : claims_of(route.type, route.body)) hosts.insert(claim.host);
+  return hosts;
+}
+
+bool claims_an_address(const model::Step& step) {
+  return step.part == model::Part::Route && is_route(step.target.type) &&
+         !std::ranges::all_of(claims_of(step.target.type, step.desired()),
+                              [held = claims_of(step.target.type, step.live())](const Claim& claim) {
+                                return std::ranges::count(held, claim) > 0;
+                              });
+}
+
 Overlap find_overlap(const model::Manifest& route, const std::vector<api::Object>& others,
                      const std::optional<HostRule>& rule) {
   Overlap overlap;

@@ -35,16 +35,30 @@ void mark_as_ours(const Request& request, const ResolvedConfig& resolved, const 
   api::set_owner(object, owner.type, owner.meta);
 }
 
-std::optional<model::Refusal> unread_source(const Request& request) {
-  for (const api::Object* object : request.existing) {
-    for (const std::string& source : sources_of(*object)) {
-      if (source == "defaults" && !request.snapshot.related->defaults.complete)
-        return model::Refusal{"the defaults cannot be read"};
-      if (std::ranges::count(request.snapshot.unread_fields, source) > 0)
-        return model::Refusal{"the CRD no longer has " + source + " (`kubectl sparkops setup crds` adds it)"};
-    }
+Doubt doubt_about_sources(const Request& request) {
+  const auto was_made_from = [&](const std::string& source) {
+    return std::ranges::any_of(request.existing, [&](const api::Object* object) {
+      return std::ranges::count(sources_of(*object), source) > 0;
+    });
+  };
+  Doubt doubt;
+  for (const std::string& field : request.snapshot.unread_fields) {
+    if (was_made_from(field))
+      doubt = {"the CRD no longer has " + field + " (`kubectl sparkops setup crds` adds it)", true};
   }
-  return std::nullopt;
+  const std::string prefix = std::string(name_of(request.endpoint.name)) + ".";
+  const model::Defaults& defaults = request.snapshot.related->defaults;
+  const bool uses_defaults = was_made_from("defaults");
+  for (const model::Defaults::Layer* layer : {&defaults.local, &defaults.cluster}) {
+    const bool is_unread = !layer->unread.empty() && (uses_defaults || !layer->is_forbidden);
+    if (is_unread) doubt.cause = "the defaults cannot be read: " + layer->unread;
+    for (const auto& [key, fault] : layer->faults) {
+      if (key.starts_with(prefix)) doubt.cause = fault;
+    }
+    doubt.may_ask = doubt.may_ask || (uses_defaults && (is_unread || layer->faults.contains(prefix + "enabled")));
+    doubt.may_consent = layer == &defaults.cluster && (is_unread || layer->faults.contains(prefix + "auth"));
+  }
+  return doubt;
 }
 
 std::vector<std::string> source_fields(const model::Snapshot& snapshot) {

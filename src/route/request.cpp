@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "route/claims.hpp"
 #include "route/lookups.hpp"
 #include "route/profile.hpp"
 #include "sparkops/api/names.hpp"
@@ -44,8 +45,18 @@ const api::Object* Request::existing_of(const api::Type& type) const {
   return found == existing.end() ? nullptr : *found;
 }
 
+const api::Object* Request::live_route() const {
+  const auto found = std::ranges::find_if(existing, is_route, &api::Object::type);
+  return found == existing.end() ? nullptr : *found;
+}
+
+const api::Object* Request::live_service() const {
+  const api::Object* live = snapshot.related->find(api::types::service, name());
+  return std::ranges::count(existing, live) > 0 ? live : nullptr;
+}
+
 std::optional<int> Request::routed_port() const {
-  const api::Object* live = existing_of(api::types::service);
+  const api::Object* live = live_service();
   if (live == nullptr || json::list(live->body, "spec.ports").empty()) return std::nullopt;
   return static_cast<int>(json::integer(json::list(live->body, "spec.ports").front(), "port").value_or(0));
 }

@@ -11,13 +11,16 @@ struct Request {
   model::RouteConfig route_config;
   std::vector<const api::Object*> existing;  // Our objects for this endpoint.
   Outlook outlook = Outlook::ServerStays;
+  bool relies_on_login = false;  // The server's. Only a Service of ours can keep to the pods that have it.
+  bool is_sealed = false;        // Until its external login is proven, all of the route leads to a dead port.
 
   /// For our objects. Plain names such as "lake-ui" are often taken.
   [[nodiscard]] std::string name() const;
   [[nodiscard]] const std::string& ns() const { return snapshot.resource.meta.ns; }
-  [[nodiscard]] std::string service() const {
-    return endpoint.lasting_service.empty() ? name() : endpoint.lasting_service;
+  [[nodiscard]] bool leads_to_our_service() const {
+    return endpoint.lasting_service.empty() || relies_on_login || is_sealed;
   }
+  [[nodiscard]] std::string service() const { return leads_to_our_service() ? name() : endpoint.lasting_service; }
   /// As the Service has it now, from whomever. Empty when missing.
   [[nodiscard]] std::string service_annotation(const std::string& key) const;
   [[nodiscard]] int port() const;
@@ -27,6 +30,9 @@ struct Request {
   /// One of the user's for the route. Empty when missing.
   [[nodiscard]] std::string annotation(const std::string& key) const;
   [[nodiscard]] const api::Object* existing_of(const api::Type& type) const;
+  /// These are null where there is none.
+  [[nodiscard]] const api::Object* live_route() const;
+  [[nodiscard]] const api::Object* live_service() const;
   /// The port of our live Service, if there is one.
   [[nodiscard]] std::optional<int> routed_port() const;
   [[nodiscard]] std::string command(std::string_view verb) const;

@@ -55,13 +55,36 @@ void Steps::remove_all_but(const std::vector<model::Manifest>& wanted, const std
       return api::ref_of(manifest.type, manifest.body) == object->ref();
     });
     if (stays) continue;
-    model::Step& step = routes_.steps.emplace_back(model::delete_step(*object, model::Part::Route, reason));
+    model::Step& step = taken.emplace_back(model::delete_step(*object, model::Part::Route, reason));
     if (succession_ && !succession_->waits_for.empty()) step.held_back = "until " + succession_->waits_for;
   }
 }
 
+// With its Service gone, even a route that we cannot see leads nowhere.
+std::vector<model::Step> Steps::closing(const std::string& reason) {
+  std::vector<model::Step> steps;
+  for (const api::Object* object : request_.existing) {
+    model::Step& step = steps.emplace_back(model::delete_step(*object, model::Part::Route, reason));
+    step.endpoint = name_of(request_.endpoint.name);
+    step.closes = true;
+  }
+  return steps;
+}
+
+void Steps::keep_to_login() {
+  std::ranges::move(vouch_for_servers(request_), std::back_inserter(taken));
+  const api::Object* service = request_.live_service();
+  if (service == nullptr || selects_by_login(request_)) return;
+  const std::string label = login_label(request_.port());
+  taken.push_back(model::patch_step(service->ref(), service->meta.uid, {{"spec", {{"selector", {{label, "true"}}}}}},
+                                    model::change(json::child_path("spec.selector", label), nullptr, "true"),
+                                    "it must lead to no pod without the login"));
+}
+
 bool Steps::offer_shortcut(const Draft& draft, const Json& service, const api::Object& live, bool differs) {
-  if (draft.shortcut_annotations.empty() || request_.endpoint.needs_ready) return false;
+  // A shortcut writes the Service as it was planned, which could undo a seal.
+  if (draft.shortcut_annotations.empty() || request_.endpoint.needs_ready || request_.route_config.external_login)
+    return false;
   if (differs) {
     Json opened = service;
     opened["metadata"]["annotations"].update(draft.shortcut_annotations);
@@ -81,6 +104,9 @@ bool Steps::renames_ingress(const Draft& draft) const {
 std::optional<bool> Steps::add(const Draft& draft, const Guard& guard) {
   const bool old_goes_first = renames_ingress(draft);
   if (!guard.must_close && old_goes_first) remove_all_but(draft.objects, "the route has moved");
+  if (guard.relies && !guard.must_close && guard.waits_for.empty())
+    std::ranges::move(vouch_for_servers(request_), std::back_inserter(taken));
+  if (guard.relies && !guard.must_close && !guard.waits_for.empty()) keep_to_login();
   bool routed = !guard.must_close;
   for (const model::Manifest& object : draft.objects) {
     const api::Object* live =
@@ -97,9 +123,10 @@ std::optional<bool> Steps::add(const Draft& draft, const Guard& guard) {
     if (is_live_service && offer_shortcut(draft, object.body, *live, step.has_value())) continue;
     if (!step) continue;
     // With no server to look at, what is there already stays, and is no difference.
-    if (!guard.waits_for.empty() && step->action() != model::Action::Create) continue;
+    const bool is_safe_as_it_is = request_.live_service() != nullptr && step->action() != model::Action::Create;
+    if (!guard.waits_for.empty() && is_safe_as_it_is) continue;
     if (!guard.waits_for.empty()) step->held_back = "until " + guard.waits_for;
-    routes_.steps.push_back(std::move(*step));
+    taken.push_back(std::move(*step));
   }
   if (!guard.must_close && !old_goes_first) remove_all_but(draft.objects, "the route has moved");
   if (guard.waits_for.empty() && (draft.awaits_status || (succession_ && succession_->is_soon)))
@@ -113,7 +140,7 @@ std::string endpoint_of(const Json& manifest) {
 
 bool hands_over(const model::Step& last, const model::Step& next) {
   return last.part == model::Part::Route && next.part == model::Part::Route && last.action() != model::Action::Delete &&
-         next.action() == model::Action::Delete && endpoint_of(last.desired()) == endpoint_of(next.live());
+         next.action() == model::Action::Delete && !next.closes && last.endpoint == next.endpoint;
 }
 
 }  // namespace sparkops::route

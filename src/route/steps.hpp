@@ -6,7 +6,7 @@
 
 namespace sparkops::route {
 
-/// Holds one endpoint's route against the live objects, and adds the steps that lie between them.
+/// Holds one endpoint's route against the live objects, and collects the steps that lie between them.
 class Steps {
  public:
   Steps(const Request& request, const std::optional<Succession>& succession, Routes& routes)
@@ -16,9 +16,15 @@ class Steps {
   /// Whether we could list every type that the draft has. If not, it says why.
   bool can_see(const Draft& draft, bool stands);
   void remove_all_but(const std::vector<model::Manifest>& wanted, const std::string& reason);
+  /// The steps that delete all of the route, because it is not safe.
+  std::vector<model::Step> closing(const std::string& reason);
+  /// Keeps a route that is otherwise left alone to the pods with the login.
+  void keep_to_login();
   /// The old route goes last, so that the address has one throughout. But ingress-nginx admits no second Ingress for
   /// a host and path. Tells whether all of the route exists, unless it is refused.
   std::optional<bool> add(const Draft& draft, const Guard& guard);
+
+  std::vector<model::Step> taken;
 
  private:
   [[nodiscard]] model::Visibility visibility(const api::Type& type) const;

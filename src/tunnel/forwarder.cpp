@@ -4,7 +4,9 @@
 
 #include "sparkops/base/format.hpp"
 #include "sparkops/judge/state.hpp"
+#include "sparkops/route/traits.hpp"
 #include "tunnel/relay.hpp"
+#include "tunnel/screen.hpp"
 
 namespace sparkops::tunnel {
 namespace {
@@ -84,7 +86,9 @@ void Forwarder::serve() {
 }
 
 void Forwarder::connect(model::EndpointName endpoint, net::Stream& client) {
-  Relay relay(client, stopping_);
+  const route::Traits& traits = route::traits_of(endpoint);
+  Screen screen(client);
+  Relay relay(traits.grpc || traits.plain_tcp || traits.danger.empty() ? client : screen, stopping_);
   try {
     for (;;) {
       Destination to = destination_in(lookout_.latest()->pass, endpoint);
@@ -104,6 +108,9 @@ void Forwarder::connect(model::EndpointName endpoint, net::Stream& client) {
       session_.console.warning(fmt::format("a connection to {} broke: {}{}", name_of(endpoint), error.what(),
                                            error.hint().empty() ? "" : "\n" + error.hint()));
   }
+  if (!screen.objection().empty())
+    session_.console.warning(
+        fmt::format("a request to {} was turned down, because {}", name_of(endpoint), screen.objection()));
   note_hold(&relay, "");
 }
 

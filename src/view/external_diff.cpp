@@ -36,11 +36,13 @@ class ScratchFolder {
 /// A pod is shown by the fields that differ, since the rest of a live one is the operator's and the kubelet's.
 std::string side_of(const model::Step& step, bool live) {
   if (step.action() == (live ? model::Action::Create : model::Action::Delete)) return {};
-  Json object = masked(live ? step.live() : step.desired());
+  Json object = mask::document(live ? step.live() : step.desired());
   if (step.action() == model::Action::Update || object.is_null()) {
     if (object.is_null()) object = ref_data(step.target);
-    for (const model::Change& change : step.changes) {
-      if (const auto& value = live ? change.before : change.after) object["changed"][change.field] = *value;
+    for (const model::Change& whole : step.changes) {
+      for (const model::Change& change : whole.as_shown()) {
+        if (const auto& value = live ? change.before : change.after) object["changed"][change.field] = *value;
+      }
     }
     if (!live && step.action() == model::Action::Replace) object["restartsBecause"] = step.reasons;
   }

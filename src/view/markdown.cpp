@@ -47,8 +47,11 @@ std::string outline_of(const model::Plan& plan) {
   std::string outline = fmt::format("\n#### {} in {}\n\n", code(plan.resource.brief()), code(plan.resource.ns));
   for (const model::Refusal& refusal : all_refusals(plan))
     outline += "- **A rollout would refuse:** " + code(refusal.cause) + "\n";
+  for (const model::Refusal& refusal : plan.withheld)
+    outline += "- **A route is held back:** " + code(refusal.cause) + "\n";
   for (const AlikeSteps& alike : alike_steps(plan)) outline += bullet_for(alike);
-  for (const model::Doubt& doubt : plan.doubts) outline += "- **Unknown:** " + code(doubt.str()) + "\n";
+  for (const model::Doubt& doubt : plan.doubts)
+    outline += "- **Unknown:** " + code(doubt.str(/*is_public=*/true)) + "\n";
   for (const model::Note& note : plan.notes) {
     if (note.severity == model::Severity::Warning) outline += "- **Warning:** " + code(note.text) + "\n";
   }
@@ -61,7 +64,9 @@ std::string folded_fields_of(const model::Plan& plan) {
   for (const auto& [step, targets] : alike_steps(plan)) {
     if (!step->changes.empty())
       lines += fmt::format("@@ {} @@\n", flat(targets.size() > 1 ? "pods of " + step->set : targets.front()));
-    for (const model::Change& change : step->changes) {
+    std::vector<model::Change> changes;
+    for (const model::Change& whole : step->changes) std::ranges::move(whole.in_public(), std::back_inserter(changes));
+    for (const model::Change& change : changes) {
       if (change.before) lines += fmt::format("- {}: {}\n", flat(change.field), flat(*change.before));
       if (change.after) lines += fmt::format("+ {}: {}\n", flat(change.field), flat(*change.after));
       if (!change.effect.empty()) lines += fmt::format("# {}\n", flat(change.effect));

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ostream>
 
-#include "sparkops/base/error.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/manifest/yaml.hpp"
@@ -14,18 +13,6 @@ void print_data(const Console& console, Format format, const Json& data) {
   console.out() << (format == Format::Yaml ? manifest::to_yaml(data)
                                            : data.dump(2, ' ', true, Json::error_handler_t::replace) + "\n")
                 << std::flush;
-}
-
-Json masked(Json object) {
-  for (const auto& [key, text] : json::string_map(object, "data")) {
-    if (!key.ends_with(".yaml") && !key.ends_with("-template")) continue;
-    try {
-      object["data"][key] = manifest::to_yaml(redact::document(manifest::parse_value(text, key)));
-    } catch (const Error&) {
-      object["data"][key] = redact::mask;
-    }
-  }
-  return redact::document(std::move(object));
 }
 
 void print_table(const Console& console, const Table& rows, const std::string& indent) {

@@ -17,6 +17,19 @@ std::string one_line(const std::string& value) {
   return value.empty() ? "\"\"" : text::replace_all(value, "\n", "\\n");
 }
 
+void print_part(const Console& console, const model::Change& change, Evidence evidence) {
+  console.out() << "      " << console.paint(Colour::Plain, one_line(change.field)) << ": "
+                << (change.before ? console.paint(Colour::Red, one_line(*change.before))
+                                  : console.paint(Colour::Dim, "(none)"))
+                << " → "
+                << (change.after ? console.paint(Colour::Green, one_line(*change.after))
+                                 : console.paint(Colour::Dim, "(none)"))
+                << '\n';
+  if (!change.effect.empty()) console.out() << "        " << console.paint(Colour::Yellow, change.effect) << '\n';
+  if (evidence == Evidence::Shown && !change.evidence.empty())
+    console.out() << "        " << console.paint(Colour::Dim, "evidence: " + change.evidence) << '\n';
+}
+
 void print_doubt(const Console& console, const model::Doubt& doubt, bool has_heading) {
   const std::string pods =
       doubt.pods.size() == 1 ? "pod/" + doubt.pods.front() : text::count(doubt.pods.size(), "pod") + " of " + doubt.set;
@@ -83,16 +96,7 @@ Json step_data(const model::Step& step) {
 }  // namespace
 
 void print_change(const Console& console, const model::Change& change, Evidence evidence) {
-  console.out() << "      " << console.paint(Colour::Plain, one_line(change.field)) << ": "
-                << (change.before ? console.paint(Colour::Red, one_line(*change.before))
-                                  : console.paint(Colour::Dim, "(none)"))
-                << " → "
-                << (change.after ? console.paint(Colour::Green, one_line(*change.after))
-                                 : console.paint(Colour::Dim, "(none)"))
-                << '\n';
-  if (!change.effect.empty()) console.out() << "        " << console.paint(Colour::Yellow, change.effect) << '\n';
-  if (evidence == Evidence::Shown && !change.evidence.empty())
-    console.out() << "        " << console.paint(Colour::Dim, "evidence: " + change.evidence) << '\n';
+  for (const model::Change& part : change.as_shown()) print_part(console, part, evidence);
 }
 
 std::vector<model::Refusal> all_refusals(const model::Plan& plan) {
@@ -113,7 +117,9 @@ std::vector<AlikeSteps> alike_steps(const model::Plan& plan) {
 
 Json changes_data(const std::vector<model::Change>& changes) {
   Json list = Json::array();
-  for (const model::Change& change : changes) list.push_back(change_data(change));
+  for (const model::Change& change : changes) {
+    for (const model::Change& part : change.as_shown()) list.push_back(change_data(part));
+  }
   return list;
 }
 
@@ -132,7 +138,7 @@ Json ref_data(const api::Ref& ref) {
 Json doubts_data(const std::vector<model::Doubt>& doubts) {
   Json list = Json::array();
   for (const model::Doubt& doubt : doubts) {
-    Json& data = list.emplace_back(change_data(doubt.change));
+    Json& data = list.emplace_back(change_data(doubt.change.as_shown().front()));
     data.erase("evidence");
     data.update({{"group", doubt.set},
                  {"pods", doubt.pods},
@@ -143,16 +149,25 @@ Json doubts_data(const std::vector<model::Doubt>& doubts) {
   return list;
 }
 
+Json refusals_data(const std::vector<model::Refusal>& refusals) {
+  Json list = Json::array();
+  for (const model::Refusal& refusal : refusals)
+    list.push_back({{"cause", redact::text(refusal.cause)}, {"hint", refusal.hint}});
+  return list;
+}
+
+void print_withheld(const Console& console, const std::vector<model::Refusal>& withheld) {
+  for (const model::Refusal& refusal : withheld) console.error("a route is held back: " + refusal.cause, refusal.hint);
+}
+
 Json plan_data(const model::Plan& plan) {
   Json data = ref_data(plan.resource);
-  data.update(
-      {{"inSync", plan.in_sync()}, {"steps", Json::array()}, {"notes", Json::array()}, {"refusals", Json::array()}});
+  data.update({{"inSync", plan.in_sync()}, {"steps", Json::array()}, {"notes", Json::array()}});
   for (const model::Step& step : plan.steps) data["steps"].push_back(step_data(step));
   for (const model::Note& note : plan.notes)
     data["notes"].push_back({{"severity", note.severity == model::Severity::Warning ? "warning" : "info"},
                              {"text", redact::text(note.text)}});
-  for (const model::Refusal& refusal : all_refusals(plan))
-    data["refusals"].push_back({{"cause", redact::text(refusal.cause)}, {"hint", refusal.hint}});
+  data.update({{"refusals", refusals_data(all_refusals(plan))}, {"heldBack", refusals_data(plan.withheld)}});
   return data;
 }
 
@@ -177,6 +192,8 @@ void print_plan(const Console& console, const model::Plan& plan, Evidence eviden
   bookkeeping::print_notes(about, plan.notes);
   for (const model::Refusal& refusal : all_refusals(plan))
     about.warning("a rollout would refuse: " + refusal.cause + "\n" + refusal.hint);
+  for (const model::Refusal& refusal : plan.withheld)
+    about.warning("a route is held back: " + refusal.cause + "\n" + refusal.hint);
 }
 
 std::string summary_of(const Totals& totals) {

@@ -123,6 +123,8 @@ Status status_of(const judge::Reconciliation& pass, const judge::Signs& signs, D
                              detail == Detail::Pods ? pods_of(set) : std::vector<Status::Pod>()});
   }
   if (!pass.snapshot().stand_in.pods.empty()) status.groups.push_back(group_of(pass.snapshot().stand_in, pass.sets));
+  for (const model::Refusal& withheld : pass.plan.withheld)
+    status.notes.push_back(model::warning("a route is held back: " + withheld.cause + "\n" + withheld.hint));
   for (const route::Address& address : pass.routes.addresses) status.addresses.push_back({address});
   return status;
 }
@@ -131,7 +133,7 @@ Json address_data(const expose::ProvenAddress& proven) {
   const route::Address& address = proven.address;
   Json data = {{"endpoint", name_of(address.endpoint)},
                {"url", address.url()},
-               {"login", name_of(address.login.method)},
+               {"login", address.login_name()},
                {"routed", address.routed},
                {"route", address.route.brief()}};
   if (proven.proof)
@@ -196,7 +198,7 @@ void print_status_tree(const Console& console, const Status& status) {
   for (const auto& [address, proof] : status.addresses) {
     const std::string state = proof ? ", " + describe(*proof) : std::string(address.routed ? "" : ", not routed yet");
     facts.push_back({std::string(name_of(address.endpoint)),
-                     fmt::format("{} (login: {}{})", address.url(), name_of(address.login.method), state)});
+                     fmt::format("{} (login: {}{})", address.url(), address.login_name(), state)});
   }
   for (const model::Detail& detail : status.details) facts.push_back({detail.name, redact::text(detail.value)});
   if (status.lifecycle) {

@@ -146,7 +146,10 @@ def test_routes_by_ingress_and_by_gateway(ns, shared):
         flags = ("--host", host, "--gateway", f"default/lab/{listener}", "--allow-unauthenticated")
         assert pyspark(ns.sparkops("expose", "connect", *flags).stdout.strip()) == "a"
     by_ingress, by_gateway = ("--class", "traefik"), ("--gateway", "default/lab/http")
-    expose_ui, base = ("expose", "ui", "--host", ui_host, "--path", "/ui/demo"), f"http://{ui_host}/ui/demo"
+    expose_ui, base = (
+        ("expose", "ui", "--host", ui_host, "--path", "/ui/demo", "--allow-unauthenticated"),
+        f"http://{ui_host}/ui/demo",
+    )
     pages = ("", "/", "/executors", "/jobs/job?id=0")
     assert "ui is verified" in ns.sparkops(*expose_ui, *by_ingress).stderr
     for page in pages:
@@ -168,5 +171,5 @@ def test_routes_by_ingress_and_by_gateway(ns, shared):
 @pytest.mark.slow
 def test_the_ui_works_in_a_browser_under_a_sub_path(ns, shared):
     start(ns)
-    ns.sparkops("expose", "ui", "--host", f"{ns.name}.lab.test", "--path", "/ui/demo")
+    ns.sparkops("expose", "ui", "--host", f"{ns.name}.lab.test", "--path", "/ui/demo", "--allow-unauthenticated")
     assert "Active(2)" in rendered_page(f"http://{ns.name}.lab.test/ui/demo/executors")

@@ -11,7 +11,7 @@ JOB = "sparkapplication/report"
 def test_an_address_lasts_across_runs_and_a_job_is_rerun_only_with_consent(space, shared):
     ns = space("spark26")
     ns.apply(example("kubeflow")[:3])
-    ns.sparkops("expose", "ui", JOB, "--host", "report.lab.test", "--gateway", "default/lab")
+    ns.sparkops("expose", "ui", JOB, "--host", "report.lab.test", "--gateway", "default/lab", "--allow-unauthenticated")
     until(lambda: http_status("http://report.lab.test/jobs/") == 200, 120)
     assert ns.report("activity", JOB, code=None)[0]["state"] == "Busy"
     assert "runs in image a" in ns.sparkops("logs", JOB, "-f").stdout
@@ -28,6 +28,7 @@ def test_an_address_lasts_across_runs_and_a_job_is_rerun_only_with_consent(space
 def test_a_schedules_default_address_leads_to_each_run(space, shared, request):
     ns = space("spark26")
     request.addfinalizer(lambda: ns.kubectl("delete", "configmap/kubectl-sparkops"))
+    ns.kubectl("annotate", "scheduledsparkapplications", "--all", "kubectl-sparkops/ui.auth=none")
     ns.sparkops("setup", "defaults", "--set", "ui.enabled=true", "--set", "ui.urlFormat=jobs.lab.test/{{$appName}}")
     account, binding, _, schedule = example("kubeflow")
     ns.apply([account, binding])

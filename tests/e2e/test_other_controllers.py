@@ -66,7 +66,10 @@ def test_the_dashboard_under_a_sub_path(ns, request, controller, tmp_path):
 def test_skipper_serves_the_spark_ui_and_no_grpc(ns, skipper):
     ns.apply(example("connect"))
     ns.sparkops("rollout")
-    assert "ui is verified" in ns.sparkops("expose", "ui", "--host", HOST, "--path", "/ui/demo", *skipper).stderr
+    assert (
+        "ui is verified"
+        in ns.sparkops("expose", "ui", "--host", HOST, "--path", "/ui/demo", "--allow-unauthenticated", *skipper).stderr
+    )
     assert "Active(2)" in rendered_page(f"http://{HOST}/ui/demo/executors")
     for page, target in {"": "jobs/", "/": "jobs/", "/jobs/job?id=0": "jobs/job/?id=0"}.items():
         redirect = run("curl", "-s", "-w", "%{redirect_url}", f"http://{HOST}/ui/demo{page}").stdout

@@ -2,7 +2,7 @@ import base64
 import signal
 
 import pytest
-from cluster import LAB, TASK, example, http_status, pasted, ray_job, rendered_page, run, until
+from cluster import LAB, TASK, example, http_status, pasted, ray_job, rendered_page, run, tls_secret, until
 
 DEMO = "raycluster/demo"
 HEAD = "ray.io/node-type=head"
@@ -79,12 +79,14 @@ def test_kuberay_does_its_own_recreate_and_never_sees_a_bad_image(space):
     assert "evicted" not in ns.kubectl("get", "events", "--field-selector", f"involvedObject.uid={uid}").stdout
 
 
-def test_the_token_login_the_drain_and_a_rollback(ns, tmp_path):
+def test_the_token_login_the_drain_and_a_rollback(ns, tmp_path, monkeypatch):
     def token():
         return base64.b64decode(ns.get("secret/demo")["data"]["auth_token"]).decode()
 
     start(ns)
-    said = ns.sparkops("expose", "dashboard", "--host", f"{ns.name}.lab.test", "--auth", "token")
+    tls_secret(ns)
+    monkeypatch.setenv("CURL_CA_BUNDLE", str(LAB / "run/ca.crt"))
+    said = ns.sparkops("expose", "dashboard", "--host", f"{ns.name}.lab.test", "--tls-secret=lab-tls", "--auth=token")
     url = said.stdout.strip()
     assert ns.names("ingresses") == []
     ns.sparkops("rollout", "--preflight=none")

@@ -111,7 +111,9 @@ def test_a_proof_names_the_broken_hop_or_says_what_it_cannot_tell(ns, shared):
     ns.sparkops("rollout")
 
     def proof(*flags, code):
-        return ns.report("expose", "ui", "--timeout=6s", *flags, code=code)[0]["addresses"][0]["proof"]
+        return ns.report("expose", "ui", "--timeout=6s", "--allow-unauthenticated", *flags, code=code)[0]["addresses"][
+            0
+        ]["proof"]
 
     assert "point ui.example.com there in DNS" in proof("--host", "ui.example.com", code=0)["detail"]
     assert proof("--host", f"{ns.name}.lab.test", "--port", "9", code=1)["brokenHop"] == "pod"

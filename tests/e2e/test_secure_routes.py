@@ -2,7 +2,7 @@
 
 import pytest
 from cluster import LAB, example, pyspark, run, statuses_of, tls_secret, until
-from routes import behind_middleware, controller_folder, install_crds, manifest, route_case, running
+from routes import OPEN, behind_middleware, controller_folder, install_crds, manifest, route_case, running
 
 pytestmark = pytest.mark.slow
 
@@ -44,7 +44,7 @@ def test_cert_manager_gives_the_route_its_certificate(ns):
         exposed = ns.sparkops("expose", "connect", *flags)
         assert "connect is verified" in exposed.stderr
         assert pyspark(exposed.stdout.strip()) == "a"
-        exposed = ns.sparkops("expose", "ui", "--host", f"u.{ns.name}.lab.test", "--cluster-issuer", ns.name)
+        exposed = ns.sparkops("expose", "ui", "--host", f"u.{ns.name}.lab.test", "--cluster-issuer", ns.name, OPEN)
         assert "ui is verified" in exposed.stderr
         run("curl", "-fs", "--cacert", LAB / "run/ca.crt", exposed.stdout.strip())
     ns.sparkops("unexpose")
@@ -63,7 +63,7 @@ def test_a_spark_ui_with_tls_of_its_own(ns, shared, tmp_path):
     mount_secret(pod, pod["containers"][0], "store")
     ns.apply(objects)
     ns.sparkops("rollout")
-    url = ns.sparkops("expose", "ui", "--host", f"{ns.name}.lab.test", "--path=/ui").stdout.strip()
+    url = ns.sparkops("expose", "ui", "--host", f"{ns.name}.lab.test", "--path=/ui", OPEN).stdout.strip()
     assert ns.report("status", "--probe")[0]["addresses"][0]["proof"]["verdict"] == "verified"
     assert "Spark Jobs" in run("curl", "-fsL", url).stdout
     refused = ns.sparkops("expose", "ui", "--gateway=default/lab/http", code=1)
@@ -100,9 +100,11 @@ def test_a_redirect_to_https_is_followed_and_another_server_is_not_ours(space, s
         assert (address["url"], address["proof"]["verdict"]) == (url, "verified")
 
     ns.sparkops("unexpose")
-    other.sparkops("expose", "ui", "--host", host, "--annotation=traefik.ingress.kubernetes.io/router.priority=999")
+    other.sparkops(
+        "expose", "ui", "--host", host, "--annotation=traefik.ingress.kubernetes.io/router.priority=999", OPEN
+    )
     unable_to_see_it = ns.user_for("expose")
-    proof = proven(ns, "ui", "--host", host, "--class=traefik", unable_to_see_it, code=1)["proof"]
+    proof = proven(ns, "ui", "--host", host, "--class=traefik", OPEN, unable_to_see_it, code=1)["proof"]
     assert "another server answers" in proof["detail"]
 
 

@@ -5,11 +5,9 @@ from routes import NOW
 
 
 @pytest.fixture
-def helm(ns):
+def helm(ns, cluster_defaults):
     yield lambda *flags: run("helm", "upgrade", "--install", "chart", ROOT / "deploy/chart", "-n", ns.name, *flags)
     run("helm", "uninstall", "chart", "-n", ns.name, "--ignore-not-found")
-    left = ("configmap/kubectl-sparkops", "role/kubectl-sparkops-defaults", "rolebinding/kubectl-sparkops-defaults")
-    run("kubectl", "delete", "-n", "kube-public", *left, "--ignore-not-found")
 
 
 def test_the_charts_roles_are_enough(ns, helm):
@@ -24,9 +22,11 @@ def test_the_charts_roles_are_enough(ns, helm):
     ns.sparkops("rollout", *NOW, "--as", "operator")
     ns.sparkops("diff", "--as", "reader")
 
-    # The pod's label is now stale, and the exposer may patch no pod.
+    # The pod's label is now stale, and the exposer may not mend that.
     ns.patch("sparkconnect/demo", {"spec": {"sparkVersion": "4.1.9"}})
-    exposed = ns.sparkops("expose", "ui", "--host", f"{ns.name}.lab.test", *NOW, "--as", "exposer")
+    exposed = ns.sparkops(
+        "expose", "ui", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated", *NOW, "--as", "exposer"
+    )
     assert "since you may not patch" in exposed.stderr
     assert ns.names("ingresses") == ["demo-sparkops-ui"]
 

@@ -46,7 +46,9 @@ def test_policies_are_owned_diffed_heard_and_removed(ns, shared, tmp_path):
     ns.apply(unscheduled(example("connect")))
     ns.sparkops("rollout", *NOW)
     gateway, exposer = add_gateway(ns, GKE), ns.user_for("expose")
-    ns.sparkops("expose", "ui", "--host", "a.example.com", gateway, "--controller=gke", *NOW, exposer)
+    ns.sparkops(
+        "expose", "ui", "--host", "a.example.com", gateway, "--controller=gke", "--allow-unauthenticated", *NOW, exposer
+    )
     policies, policy = "gcpbackendpolicies,healthcheckpolicies", "gcpbackendpolicy/demo-sparkops-ui"
     assert [item["metadata"]["ownerReferences"][0]["name"] for item in ns.get(policies)["items"]] == ["demo"] * 2
     ns.patch(policy, {"spec": {"default": {"timeoutSec": 30}}})

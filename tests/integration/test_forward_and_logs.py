@@ -208,3 +208,13 @@ def test_status_and_doctor_say_why(ns):
     until(lambda: why("Failed")["log"] == ["ModuleNotFoundError: No module named 'no_such_module'"])
     assert "Traceback" in run(*why("Failed")["next"].split()).stdout
     until(lambda: ns.sparkops("doctor", code=None).returncode == 1)
+
+
+def test_no_web_page_drives_the_dashboard_and_saved_logs_are_private(served, tmp_path):
+    with tunnel(served) as forward:
+        for header, status in (("Accept: */*", "200"), ("Host: evil.test", "403"), ("Origin: http://evil.test", "403")):
+            assert run("curl", "-so/dev/null", "-w%{http_code}", "-H", header, "-dx", forward.url).stdout == status
+        until(lambda: "it comes from a page of http://evil.test" in forward.err(), 5)
+    served.sparkops("logs", "--save", tmp_path / "saved", code=None)
+    (log,) = (tmp_path / "saved").glob("*/*.log")
+    assert (log.stat().st_mode & 0o77, (tmp_path / "saved").stat().st_mode & 0o77) == (0, 0)

@@ -56,7 +56,8 @@ def runs_until_stopped(words):
         "rights",
     ],
 )
-def test_the_documented_commands_work(ns, shared, tmp_path, page):
+def test_the_documented_commands_work(ns, shared, cluster_defaults, tmp_path, page):
+    cluster_defaults(f"allow.podsIn={ns.name}")
     files = {name: unscheduled(example(name)) for name in ("connect", "ray", "apache")}
     for application in files["apache"][2:]:
         application["spec"]["sparkConf"]["spark.kubernetes.scheduler.name"] = "nobody"
@@ -82,6 +83,11 @@ def test_the_documented_commands_work(ns, shared, tmp_path, page):
         if words[0] == "logs":
             assert "has no such pod with a log" in done.stderr, words
             continue
+        # With no pod to lead to, no call can prove a login, and so nothing is opened.
+        if done.returncode == 1 and all(
+            "its login is not proven" in line for line in re.findall("error:.*", done.stderr) or [""]
+        ):
+            continue
         reports_findings = words[0] in ("diff", "doctor") or "--probe" in words
         assert done.returncode in ((0, 1) if reports_findings else (0,)) and "error:" not in done.stderr, words
 
@@ -95,7 +101,7 @@ def test_the_pull_request_job_comments_on_a_change_and_fails_on_a_bad_file(ns, t
     ns.sparkops("rollout", "--wait=false", "--operator=absent")
     config = yaml.safe_load(run("kubectl", "config", "view", "--raw", "--flatten").stdout)
     config["contexts"][0]["context"]["namespace"] = ns.name
-    config["users"][0]["user"]["as"] = ns.user_for("read").removeprefix("--as=")
+    config["users"][0]["user"]["as"] = ns.user_for("diff").removeprefix("--as=")
     archive, manifest = tmp_path / "release.tar.gz", tmp_path / "manifests/connect.yaml"
     with tarfile.open(archive, "w:gz", compresslevel=1) as release:
         release.add(Path(shutil.which("kubectl-sparkops")).resolve(), "kubectl-sparkops")

@@ -56,7 +56,15 @@ def test_status_shows_them_to_whoever_may_list_them(ns):
     only_kubeflow = ns.user_for("rollout", KUBEFLOW)
     assert kinds_in(ns.report("status", only_kubeflow)) == ["SparkApplication/report"]
     ns.sparkops(
-        "expose", "ui", f"{KUBEFLOW}/report", "--host", "a.lab.test", "--controller=traefik", *NOW, only_kubeflow
+        "expose",
+        "ui",
+        f"{KUBEFLOW}/report",
+        "--host",
+        "a.lab.test",
+        "--controller=traefik",
+        "--allow-unauthenticated",
+        *NOW,
+        only_kubeflow,
     )
 
     ns.patch("rayservice/shop", {"metadata": {"annotations": {"kubectl-sparkops/expose": "damaged"}}})
@@ -75,7 +83,7 @@ def test_a_name_in_both_groups_means_apaches(ns):
         assert [item["apiVersion"] for item in json.loads(done.stdout)["items"]] == ["spark.apache.org/v1"]
         assert words == ["report"] or f"name {KUBEFLOW}" in done.stderr
     for index, target in enumerate(("sparkapplication/report", f"{KUBEFLOW}/report")):
-        ns.sparkops("expose", "ui", target, "--host", f"{ns.name}-{index}.lab.test", *NOW)
+        ns.sparkops("expose", "ui", target, "--host", f"{ns.name}-{index}.lab.test", "--allow-unauthenticated", *NOW)
     assert len(ns.names("ingresses")) == 2
 
 

@@ -2,7 +2,7 @@ import json
 
 import yaml
 from cluster import example, tls_secret, unscheduled, until
-from routes import NOW
+from routes import NOW, OPEN
 
 
 def hosts(ns):
@@ -14,6 +14,7 @@ def hosts(ns):
 def test_a_route_in_a_file_makes_mends_and_removes_the_ingress(ns):
     objects = unscheduled(example("connect"))
     ns.apply(objects)
+    objects[-1]["metadata"]["annotations"] = {"kubectl-sparkops/connect.auth": "none"}
     host = f"{ns.name}.lab.test"
     for ingress in (
         {"enabled": True, "hosts": [host], "tls": []},
@@ -30,6 +31,7 @@ def test_a_route_in_a_file_makes_mends_and_removes_the_ingress(ns):
     ns.sparkops("diff")
     ns.sparkops("rollout", "-f", "-", *NOW, stdin=yaml.safe_dump_all(unscheduled(example("connect"))))
     assert hosts(ns) == []
+    assert "kubectl-sparkops/connect.auth" not in ns.get("sparkconnect/demo")["metadata"].get("annotations", {})
     assert "kubectl sparkops expose connect" in ns.sparkops("expose", *NOW).stderr
 
 
@@ -49,7 +51,9 @@ def test_setup_crds_lets_the_spec_hold_the_route(space):
         objects = unscheduled(example("connect"))
         objects[-1]["spec"]["server"]["ingress"] = {"enabled": True, "hosts": ["spec.lab.test"]}
         ns.apply(objects)
-        assert "has no login" in ns.sparkops("expose", "--wait=false").stderr
+        assert "has no login" in ns.sparkops("expose", "--wait=false", code=1).stderr
+        ns.kubectl("annotate", "sparkconnect/demo", "kubectl-sparkops/connect.auth=none")
+        ns.sparkops("expose", "--wait=false")
         assert hosts(ns) == ["spec.lab.test"]
         ns.patch("sparkconnect/demo", {"spec": {"server": {"ingress": {"enabled": False}}}})
         ns.sparkops("expose", "--wait=false")
@@ -71,13 +75,13 @@ def test_a_taken_host_a_wrong_certificate_and_a_refusing_gateway_are_named(ns, s
     tls_secret(ns)
     host = f"{ns.name}.lab.test"
     ns.kubectl("create", "ingress", "other", f"--rule={host}/*=other:80")
-    assert "already serves" in ns.sparkops("expose", "ui", "--host", host, *NOW, code=1).stderr
+    assert "already serves" in ns.sparkops("expose", "ui", "--host", host, OPEN, *NOW, code=1).stderr
     assert (
         "is not for a.example.com"
-        in ns.sparkops("expose", "ui", "--host", "a.example.com", "--tls-secret", "lab-tls", *NOW, code=1).stderr
+        in ns.sparkops("expose", "ui", "--host", "a.example.com", "--tls-secret", "lab-tls", OPEN, *NOW, code=1).stderr
     )
     assert ns.names("services") == []
-    refused = ns.sparkops("expose", "ui", "--host", host, "--gateway", "default/lab/nope", "--timeout=4s", code=1)
+    refused = ns.sparkops("expose", "ui", "--host", host, "--gateway", "default/lab/nope", "--timeout=4s", OPEN, code=1)
     assert "the Gateway default/lab/nope" in refused.stderr
 
 
@@ -93,19 +97,15 @@ def test_kuberays_ingress_is_neither_edited_nor_duplicated(space):
     assert any("is open" in finding["message"] and finding["fix"] for finding in findings)
 
 
-def test_defaults_give_a_fleet_its_addresses(ns, tmp_path):
+def test_defaults_give_a_fleet_its_addresses(ns, cluster_defaults, tmp_path):
     assert (
         "did you mean dashboard.enabled?"
         in ns.sparkops("setup", "defaults", "--set", "dashbord.enabled=true", code=2).stderr
     )
-    ns.sparkops(
-        "setup",
-        "defaults",
-        "--set",
-        "dashboard.enabled=true",
-        "--set",
-        "dashboard.urlFormat={{$appName}}.{{$appNamespace}}.lab.test",
+    cluster_defaults(
+        "dashboard.auth=none", "dashboard.urlFormat={{$appName}}.{{$appNamespace}}.lab.test", "allow.podsIn=t-*"
     )
+    ns.sparkops("setup", "defaults", "--set", "dashboard.enabled=true")
     (cluster,) = unscheduled(example("ray"))
     only_kuberay = {
         **cluster,
@@ -144,10 +144,12 @@ def test_the_printed_roles_are_enough_with_no_pod_running(ns, shared):
     assert revision["changes"] == [{"field": "spec.image", "before": "lab.test/spark:a", "after": "lab.test/spark:b"}]
 
     # This pod will never answer, so a wait for it would time out.
-    said = ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--auth=token", "--timeout=5s", exposer)
+    said = ns.sparkops(
+        "expose", "connect", "--host", f"{ns.name}.lab.test", "--auth=token", "--tls-in-front", "--timeout=5s", exposer
+    )
     assert "held back until a rollout" in said.stderr
     for route in (("--class", "traefik"), ("--gateway", "default/lab/http")):
-        ns.sparkops("expose", "ui", "--host", f"ui-{ns.name}.lab.test", "--path", "/ui", *route, *NOW, exposer)
+        ns.sparkops("expose", "ui", "--host", f"ui-{ns.name}.lab.test", "--path", "/ui", *route, OPEN, *NOW, exposer)
     ns.sparkops("unexpose", exposer)
     assert ns.names("ingresses,httproutes,middlewares") == []
     assert "has no token login" in ns.sparkops("rollout", "restart", "--rotate-token", roller, code=1).stderr

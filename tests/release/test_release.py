@@ -81,7 +81,7 @@ def test_with_the_chart_a_new_cluster_gets_an_address_by_itself(space, tmp_path)
     import_image()
     (tmp_path / "values.yaml").write_text("""
 defaults:
-  dashboard: {enabled: true, urlFormat: "{{$appName}}-{{$appNamespace}}.lab.test"}
+  dashboard: {enabled: true, auth: none, urlFormat: "{{$appName}}-{{$appNamespace}}.lab.test"}
   general: {namespaces: ray18}
 cronJob: {enabled: true, schedule: "* * * * *", image: "lab.test/sparkops:a"}""")
     run("helm", "install", "fleet", ROOT / "deploy/chart", "-n", "default", "-f", tmp_path / "values.yaml")

@@ -82,6 +82,11 @@ void Auditor::note_request(const Run& run, const Call& call) {
     looks_[{run.number, pod->uid, call.pod_path}] = {world_.timeline.now()};
   if (!is_in_printed_role(call)) accuse(run, "needs a right that its Role lacks: " + call.right());
   const bool asks_for_lease = call.plural == "leases" && call.verb != "delete";
+  // `expose` takes none, and a rollout closes an open route before it waits for one.
+  const bool closes_route =
+      may_close_routes &&
+      (call.plural == "events" || (call.verb == "delete" && call.name.starts_with("demo-") && call.plural != "pods"));
+  if (run.command.route || closes_route) return;
   if (call.is_write() && !asks_for_lease && (holder_.run != run.number || world_.timeline.now() >= holder_.until))
     accuse(run, "began a write with no Lease: " + call.right());
 }
@@ -195,6 +200,7 @@ void Auditor::count_workers() {
 
 void Auditor::note_end(const Run& run) {
   constexpr Duration longest_silence = 30s;
+  if (run.command.route) return;  // The heartbeat that speaks for `expose` is the real clock's.
   Time spoke = run.began;
   std::vector<Run::Line> lines = run.lines;
   lines.push_back({run.ended.value()});

@@ -14,6 +14,7 @@ class Auditor {
   bool allows_second_replacement = false;
   /// The resource's Service must lead to one server that answers, at every moment.
   bool forbids_outage = false;
+  bool may_close_routes = false;
   int fewest_workers = 0;  // That are Ready, at every moment.
 
   [[nodiscard]] const std::vector<std::string>& breaches() const { return breaches_; }

@@ -4,7 +4,9 @@
 
 #include "sim/api_server.hpp"
 #include "sim/auditor.hpp"
+#include "sim/ingress.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/kube/http.hpp"
 
 namespace sparkops::sim {
 namespace {
@@ -51,6 +53,11 @@ kube::Response Run::Connection::send(const kube::Request& request) {
   if (mishap == Mishap::LostReply) throw Error(Fault::Unavailable, "", "the connection to the API server broke");
   response.headers.emplace_back("date", http_date(world_.timeline.now()));
   return response;
+}
+
+kube::HttpResult Run::Connection::send_elsewhere(const kube::Dial& /*dial*/, const kube::Request& /*request*/) {
+  if (run_.is_killed_) throw Error(Fault::Failed, "", "killed");
+  return {call_through_ingress(world_)};
 }
 
 kube::Response Run::Connection::deliver(const kube::Request& request, const Call& call, std::optional<Mishap> mishap) {

@@ -10,6 +10,7 @@ class Run::Connection final : public kube::Transport {
   explicit Connection(Run& run) : run_(run), world_(run.world_) {}
 
   kube::Response send(const kube::Request& request) override;
+  kube::HttpResult send_elsewhere(const kube::Dial& dial, const kube::Request& request) override;
 
  private:
   kube::Response deliver(const kube::Request& request, const Call& call, std::optional<Mishap> mishap);

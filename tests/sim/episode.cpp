@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "sim/route_story.hpp"
 #include "sim/servers.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
@@ -25,7 +26,13 @@ constexpr std::array story_names{"a new image",
                                  "a surge",
                                  "a Serve application",
                                  "a settling time",
-                                 "a closed network"};
+                                 "a closed network",
+                                 "a route with a token",
+                                 "a route whose login is taken out",
+                                 "a route that is open",
+                                 "a route that is taken down",
+                                 "a route with an external login",
+                                 "a route whose external login is dropped"};
 
 class Episode {
  public:
@@ -39,7 +46,8 @@ class Episode {
     } else {
       draw_a_bad_day();
     }
-    set_the_scene();
+    if (RouteStory::tells(plot_.story)) route_story_.emplace(plot_.story, cluster_, command_);
+    if (!route_story_) set_the_scene();
   }
 
   const Run& run_with_mishaps() {
@@ -52,6 +60,7 @@ class Episode {
 
   Report play() {
     const Run& first = run_with_mishaps();
+    if (route_story_) return finish_route_story(first);
     check_patience(first);
     if (must_refuse()) expect(cluster_.first_pods_left() == first_pods_, "a pod that served was removed");
     // The operator's held request must have landed, or the next run could not know of it.
@@ -66,6 +75,15 @@ class Episode {
   }
 
  private:
+  Report finish_route_story(const Run& first) {
+    cluster_.world.timeline.sleep(20s);
+    const Run& second = cluster_.run(cluster_.second_command.value());
+    expect(second.result.has_value(), "the next run did not finish: " + second.output());
+    for (const auto& breaches : {route_story_.value().conclude(first), cluster_.auditor.breaches()})
+      std::ranges::copy(breaches, std::back_inserter(breaches_));
+    return {title(), breaches_};
+  }
+
   [[nodiscard]] bool must_refuse() const { return plot_.story == Story::EndlessWork || plot_.story == Story::BadImage; }
   void expect(bool holds, const std::string& breach) {
     if (!holds) breaches_.push_back(breach);
@@ -165,6 +183,8 @@ class Episode {
       case Story::Settle:
         options.settle = 5s;
         break;
+      default:
+        throw std::logic_error("RouteStory sets that scene");
     }
     cluster_.second_command = command_;
     options.plan.restart = plot_.story == Story::Restart;
@@ -220,6 +240,7 @@ class Episode {
   Cluster cluster_;
   int first_pods_;
   Command command_;
+  std::optional<RouteStory> route_story_;
   std::map<int, Mishap> mishaps_;
   std::vector<std::string> breaches_;
 };
@@ -244,6 +265,10 @@ std::vector<Plot> all_plots() {
   }
   for (const Setup setup : {Setup{Workload::Connect, true}, Setup{Workload::Ray, false}})
     all.push_back({setup, Story::ClosedNetwork});
+  all.push_back({{Workload::Ray, false}, Story::TokenLogin});
+  for (const Story story : {Story::TokenLogin, Story::LoginTakenOut, Story::OpenRoute, Story::Unexpose,
+                            Story::ExternalLogin, Story::ExternalLoginDropped})
+    all.push_back({{Workload::Ray, true}, story});
   return all;
 }
 

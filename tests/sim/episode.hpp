@@ -21,7 +21,13 @@ enum class Story {
   Surge,        // The same, with no worker less.
   Restore,      // A new head, and a Serve application.
   Settle,
-  ClosedNetwork
+  ClosedNetwork,
+  TokenLogin,     // A rollout turns it on, and then adds the route.
+  LoginTakenOut,  // Of the spec, and the head is deleted, after an `expose` that relies on it.
+  OpenRoute,      // It has no consent, and a rollout finds it.
+  Unexpose,       // Beside an `expose` of another endpoint.
+  ExternalLogin,
+  ExternalLoginDropped,  // By a change to its route.
 };
 
 struct Plot {

@@ -46,7 +46,14 @@ void Run::main() {
     judge::Subject subject =
         cluster::observe(session, {.words = {world_.resource()->name}, .mode = command.options.mode}).at(0);
     has_looked_ = true;
-    result = rollout::roll_out(session, std::move(subject), command.options, command.settings);
+    if (command.route) {
+      const expose::Result exposed = command.unexposes
+                                         ? expose::unexpose(session, subject, *command.route)
+                                         : expose::expose(session, subject, *command.route, command.settings);
+      result = {.withheld = exposed.plan.withheld};
+    } else {
+      result = rollout::roll_out(session, std::move(subject), command.options, command.settings);
+    }
   } catch (const Error& caught) {
     error = caught;
   } catch (const std::exception& bug) {

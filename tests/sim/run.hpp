@@ -2,6 +2,7 @@
 
 #include "sim/call.hpp"
 #include "sim/world.hpp"
+#include "sparkops/expose/expose.hpp"
 #include "sparkops/rollout/rollout.hpp"
 
 namespace sparkops::sim {
@@ -24,6 +25,8 @@ inline constexpr std::array<std::string_view, 10> mishap_names{
 
 struct Command {
   rollout::Options options;
+  std::optional<expose::Options> route;  // Then the command is `expose`,
+  bool unexposes = false;                // or `unexpose`.
   cluster::Settings settings{.timeout = 3min, .drain_timeout = 100s};
   /// Asked at each request, which it is given with its number.
   std::function<std::optional<Mishap>(int number, const Call& call)> mishaps;

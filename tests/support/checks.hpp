@@ -39,6 +39,7 @@ inline std::string remarks_of(const model::Plan& plan) {
   for (const auto* refusals : {&plan.refusals, &plan.route_refusals}) {
     for (const model::Refusal& refusal : *refusals) text += "refused: " + refusal.cause + " " + refusal.hint + "\n";
   }
+  for (const model::Refusal& route : plan.withheld) text += "held back: " + route.cause + " " + route.hint + "\n";
   return text;
 }
 

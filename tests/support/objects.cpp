@@ -133,7 +133,7 @@ void route_config(judge::Subject& subject, const std::string& endpoints) {
 
 void set_defaults(judge::Subject& subject, const StringMap& values) {
   auto related = std::make_shared<model::RelatedObjects>(*subject.snapshot.related);
-  for (const auto& [key, value] : values) related->defaults.values[key] = {value, "kube-public"};
+  for (const auto& [key, value] : values) related->defaults.cluster.values[key] = value;
   subject.snapshot.related = related;
 }
 

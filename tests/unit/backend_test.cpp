@@ -60,7 +60,7 @@ TEST(Backends, OnAPortOfTheUsersOwnCommandAreFoundOrRefused) {
 
 TEST(Backends, ThatTheDefaultsCannotReachStopNoRollout) {
   judge::Subject subject = route_case("expose-dashboard-on-loopback", "{}");
-  set_defaults(subject, {{"dashboard.enabled", "true"}, {"dashboard.urlFormat", "a.test"}});
+  set_defaults(subject, {{"dashboard.enabled", "true"}, {"dashboard.auth", "none"}, {"dashboard.urlFormat", "a.test"}});
   EXPECT_THAT(routes_of(subject), ::testing::AllOf(HasSubstr("dashboard-host"), Not(HasSubstr("refused"))));
   EXPECT_THAT(route_steps(subject), IsEmpty());
 }
@@ -144,7 +144,7 @@ TEST(Sidecars, OfAnyTextAreReadAndNeverALoginByTextAlone) {
   }
 }
 
-TEST(Sidecars, ThatFormatOneTookForALoginKeepTheirRouteWithAWarning) {
+TEST(Sidecars, ThatOnlyResembleALoginKeepNoRouteOpen) {
   const std::string on_shipper = "{dashboard: {hosts: [a.test], port: 2020, controller: traefik}}";
   EXPECT_THAT(route_steps(route_case("log-processor-taken-for-login", on_shipper)), IsEmpty());
 
@@ -152,11 +152,8 @@ TEST(Sidecars, ThatFormatOneTookForALoginKeepTheirRouteWithAWarning) {
       route_case("log-processor-taken-for-login", open_on("dashboard", "port: 2020, controller: traefik"));
   store_routes(routed);
   route_config(routed, on_shipper);
-  const judge::Reconciliation pass = judge::reconcile(routed);
-  EXPECT_THAT(pass.routes.steps, IsEmpty());
-  EXPECT_THAT(pass.routes.login_lapses, IsEmpty());
-  EXPECT_EQ(pass.routes.addresses.at(0).login.method, model::LoginMethod::None);
-  EXPECT_THAT(remarks_of(pass.plan), HasSubstr(R"(relies on the container "log-processor")"));
+  EXPECT_THAT(route_steps(routed), ElementsAre(HasSubstr("delete ingress"), HasSubstr("delete service")));
+  EXPECT_THAT(routes_of(routed), HasSubstr(R"(that the container "log-processor" on port 2020 is a login)"));
 }
 
 TEST(Consent, TakenBackClosesTheRouteEvenWithNoServerToLookAt) {
@@ -169,15 +166,6 @@ TEST(Consent, TakenBackClosesTheRouteEvenWithNoServerToLookAt) {
   EXPECT_THAT(judge::reconcile(subject).routes.login_lapses, IsEmpty());
   route_config(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: false, auth: token}}");
   EXPECT_THAT(route_steps(subject), ::testing::Contains("delete ingress/demo-sparkops-dashboard"));
-}
-
-TEST(Consent, OrALoginSparesTheSparkUiItsWarning) {
-  const auto warning = HasSubstr("ui has no login");
-  judge::Subject subject = exposed_spark("{ui: {hosts: [a.test]}}");
-  EXPECT_THAT(routes_of(subject), warning);
-  EXPECT_THAT(routes_of(exposed_spark(open_on("ui"))), Not(warning));
-  patch_spec(subject, yaml("{sparkConf: {spark.ui.filters: org.apache.spark.ui.JWSFilter}}"));
-  EXPECT_THAT(routes_of(subject), Not(warning));
 }
 
 }  // namespace sparkops::testing

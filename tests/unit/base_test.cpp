@@ -8,7 +8,6 @@
 #include "sparkops/base/json_skim.hpp"
 #include "sparkops/base/parallel.hpp"
 #include "sparkops/base/quantity.hpp"
-#include "sparkops/base/redact.hpp"
 #include "sparkops/base/runtime.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
@@ -64,30 +63,6 @@ TEST(Text, CountsAndCutsByCharacters) {
   EXPECT_EQ(text::shortened("a😀b", 4), "a…");
   EXPECT_EQ(text::shortened("a😀b", 5), "a😀…");
   EXPECT_EQ(text::shortened("\xFFghijk", 5), "\uFFFDgh…");
-}
-
-TEST(Redact, MasksCredentialsAndKeepsTheRest) {
-  EXPECT_EQ(redact::text("redis://app:hunter2@db:6379/0"), "redis://app:***@db:6379/0");
-  EXPECT_EQ(redact::text("jdbc:x://db/meta?user=app&password=hunter2&ssl=1"),
-            "jdbc:x://db/meta?user=app&password=***&ssl=1");
-  EXPECT_EQ(redact::text("ray start --redis-password hunter2 --port=1"), "ray start --redis-password *** --port=1");
-  EXPECT_EQ(redact::document({{"name", "DB_PASSWORD"}, {"value", "hunter 2"}})["value"], "***");
-  EXPECT_EQ(redact::document({{"secretName", "tls"}})["secretName"], "tls");
-}
-
-TEST(Redact, MasksCredentialsInAnArgument) {
-  const StringMap masked{{"DB_PASS=hunter2", "DB_PASS=***"},
-                         {"url=jdbc:oracle:thin:app/hunter2@//db:1521/x", "url=jdbc:oracle:thin:app/***@//db:1521/x"},
-                         {"git+https://hunter2@git.test/a@v1", "git+https://***@git.test/a@v1"},
-                         {"https://hunter2:x-oauth-basic@git.test", "https://***@git.test"},
-                         {"user: app\npassword: hunter 2\nport: 1", "user: app\npassword: ***\nport: 1"},
-                         {"--opts={'password': 'hunter2', 'a': 1}", "--opts={'password': '***', 'a': 1}"},
-                         {"Authorization: Basic hunter2", "Authorization: ***"}};
-  for (const auto& [given, shown] : masked) EXPECT_EQ(redact::document(given), shown);
-  for (const char* plain : {"jdbc:oracle:thin:@//db:1521/x", "abfss://data@account.test/a", "https://a.test/b@c",
-                            "https://a.test:8443/b", "bypass=1", "automountServiceAccountToken: false"})
-    EXPECT_EQ(redact::document(plain), plain);
-  EXPECT_EQ(redact::text("secret/demo-token: not found"), "secret/demo-token: not found");
 }
 
 TEST(Console, ShowsControlCharactersAndDoesNotObeyThem) {

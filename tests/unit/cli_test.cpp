@@ -6,6 +6,7 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/cli/cli.hpp"
 #include "support/checks.hpp"
+#include "support/objects.hpp"
 
 namespace sparkops::testing {
 namespace {
@@ -55,11 +56,16 @@ TEST(CommandLine, GroupsItsHelpWithTuningLast) {
 }
 
 TEST(Roles, ReachNoSecretAndWriteNothingUnlessThatIsTheirPurpose) {
-  for (const char* purpose : {"read", "forward"}) {
+  for (const char* purpose : {"diff", "read", "forward"}) {
     const std::string role = std::get<1>(ran(std::string("setup rbac -o json --for ") + purpose));
     for (const char* word : {"secrets", "patch", "delete", "ingressclasses"}) EXPECT_THAT(role, Not(HasSubstr(word)));
   }
-  const Json chart = cluster::chart_rules(cli::all_kinds());
+  EXPECT_THAT(std::get<1>(ran("setup rbac -o json --for diff")), Not(HasSubstr("pods/")));
+  Json chart = cluster::chart_rules(cli::all_kinds());
+  // The exposer labels a pod that has a login. Through the status, it can change nothing that runs.
+  EXPECT_EQ(std::erase(chart["exposer"].get_ref<Json::array_t&>(),
+                       yaml("{apiGroups: [''], resources: [pods/status], verbs: [patch]}")),
+            1);
   for (const char* role : {"reader", "exposer"})
     EXPECT_THAT(chart.at(role).dump(), ::testing::AllOf(Not(HasSubstr("secrets")), Not(HasSubstr("pods/"))));
   for (const Json& rule : chart.at("exposer")) {

@@ -15,7 +15,7 @@ judge::Subject dashboard_under(const std::string& controller, const std::string&
 
 /// The class "main", with IngressClassParams of that type.
 judge::Subject with_class_params(const api::Type& type, const std::string& spec, bool is_forbidden = false) {
-  judge::Subject subject = exposed_spark("{ui: {hosts: [a.test], className: main}}");
+  judge::Subject subject = exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], className: main}}");
   const bool is_eks = type == api::types::eks_class_params;
   add_related(
       subject, api::types::ingress_class,
@@ -58,7 +58,8 @@ TEST(CloudIngress, IsHttpsWhereItsCertificateComesFromElsewhere) {
   EXPECT_EQ(url_of(dashboard_under("traefik", "traefik.ingress.kubernetes.io/router.tls: 'false'")),
             "http://a.test/p/");
 
-  const judge::Subject by_secret = exposed_spark("{ui: {hosts: [a.test], controller: alb, tls: [{secretName: s}]}}");
+  const judge::Subject by_secret =
+      exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], controller: alb, tls: [{secretName: s}]}}");
   EXPECT_EQ(judge::reconcile(by_secret).routes.addresses.at(0).certificate.name, "");
 }
 
@@ -97,7 +98,8 @@ TEST(CloudIngress, SharesAHostOnlyWhereItsControllerCan) {
 }
 
 TEST(CloudIngress, JoinsAnF5MasterAsAMinionWithNoTlsOfItsOwn) {
-  judge::Subject subject = exposed_spark("{ui: {hosts: [a.test], controller: f5-nginx, tls: [{secretName: s}]}}");
+  judge::Subject subject = exposed_spark(
+      "{ui: {allowUnauthenticated: true, hosts: [a.test], controller: f5-nginx, tls: [{secretName: s}]}}");
   add_related(subject, api::types::ingress, R"(
     metadata: {name: front, annotations: {nginx.org/mergeable-ingress-type: master}}
     spec: {rules: [{host: a.test}], tls: [{secretName: theirs}]})");
@@ -108,7 +110,8 @@ TEST(CloudIngress, JoinsAnF5MasterAsAMinionWithNoTlsOfItsOwn) {
 }
 
 TEST(CloudIngress, GivesGkeAHealthCheckAndNegsButKeepsAUsersBackendConfig) {
-  judge::Subject subject = exposed_spark("{ui: {hosts: [a.test], className: gce-regional-external}}");
+  judge::Subject subject =
+      exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], className: gce-regional-external}}");
   EXPECT_EQ(wanted(subject, api::types::backend_config)["spec"],
             yaml("{timeoutSec: 3600, healthCheck: {type: HTTP, requestPath: /api/v1/version}}"));
   Json service = wanted(subject, api::types::service);
@@ -124,7 +127,7 @@ TEST(CloudIngress, GivesGkeAHealthCheckAndNegsButKeepsAUsersBackendConfig) {
 }
 
 TEST(CloudIngress, OnGkeDoesWithoutABackendConfigForWhoMayNotListThem) {
-  judge::Subject subject = exposed_spark("{ui: {hosts: [a.test], className: gce}}");
+  judge::Subject subject = exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], className: gce}}");
   auto related = std::make_shared<model::RelatedObjects>(*subject.snapshot.related);
   related->set_visibility(api::types::backend_config, model::Visibility::Unread);
   subject.snapshot.related = related;

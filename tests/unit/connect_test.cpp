@@ -104,7 +104,7 @@ TEST(ConnectCases, ShellCharactersAndSecrets) {
              yaml("{hadoopConf: {fs.s3a.secret.key: dummy-new}, sparkConf: {spark.sql.catalog.main.uri: null}}"));
   const judge::Reconciliation pass = judge::reconcile(subject);
   EXPECT_EQ(pass.plan.steps.at(0).changes.size(), 2);
-  EXPECT_THAT(view::plan_data(pass.plan).dump() + view::masked(pass.desired.pods[0].pod).dump(),
+  EXPECT_THAT(view::plan_data(pass.plan).dump() + mask::document(pass.desired.pods[0].pod).dump(),
               Not(HasSubstr("dummy-")));
 }
 

@@ -28,32 +28,35 @@ std::vector<std::string> urls_of(const judge::Subject& subject) {
 TEST(Defaults, ANamespaceOverridesKeyByKeyAndAFlagOverridesBoth) {
   const model::Defaults defaults = defaults_from(
       "{reconciler.parallel: '2', reconciler.timeout: 1m, retry.attempts: '3'}", "{reconciler.parallel: '8'}");
-  EXPECT_EQ(defaults.values.at("reconciler.parallel").source, "team");
   const cluster::Settings settings = cluster::settings_from(defaults, {{"retry.attempts", "5"}});
   EXPECT_EQ(settings.parallel, 8);
   EXPECT_EQ(settings.timeout, std::chrono::minutes(1));
   EXPECT_EQ(settings.pacing.attempts, 5);
 }
 
-TEST(Defaults, AMistakeIsNamedAndMakesThemIncomplete) {
+TEST(Defaults, AMistakeIsNamedAndNotUsed) {
   for (const auto& [data, problem] : StringMap{{"{ui.classname: a}", "did you mean ui.className?"},
                                                {"{ui.enabled: 'yes'}", "must be true or false"},
                                                {"{ui.urlFormat: '{{$appId}}.test'}", "may use only"},
                                                {"{connect.urlFormat: a.test/p}", "it speaks gRPC"},
                                                {"{ui.annotations: '[a]'}", "must be a map"},
                                                {"{reconciler.parallel: '0'}", "from 1 to 64"},
-                                               {"{metrics.file: .bashrc}", "must end in .prom"},
+                                               {"{metrics.file: a.prom}", "is not a key"},
                                                {"{formatVersion: '2', ui.enabled: 'true'}", "a later release"}}) {
     const model::Defaults defaults = defaults_from(data);
     EXPECT_THAT(defaults.problems, ElementsAre(HasSubstr(problem)));
-    EXPECT_FALSE(defaults.complete);
-    EXPECT_THAT(defaults.values, IsEmpty());
+    EXPECT_THAT(defaults.values(), IsEmpty());
+  }
+  for (const char* data : {"{ui.auth: none}", "{allow.hosts: '*'}"}) {
+    EXPECT_THAT(defaults_from(data).problems, IsEmpty());
+    EXPECT_THAT(defaults_from("{}", data).problems, ElementsAre(HasSubstr("only in the cluster's defaults")));
   }
 }
 
 TEST(Defaults, GiveWayToTheSpecAndTheSpecToTheAnnotation) {
   judge::Subject subject = running_example(ray::kind(), "ray");
   set_defaults(subject, {{"dashboard.enabled", "true"},
+                         {"dashboard.auth", "none"},
                          {"dashboard.urlFormat", "ray.test/{{$appNamespace}}/{{ $appName }}"},
                          {"dashboard.tls", "{{$appName}}-tls"}});
   EXPECT_THAT(urls_of(subject), ElementsAre("https://ray.test/default/demo/"));
@@ -75,7 +78,7 @@ TEST(Defaults, ThatCannotBeReadRemoveNoRoute) {
   EXPECT_EQ(judge::reconcile(subject).routes.steps.size(), 2);
 
   auto related = std::make_shared<model::RelatedObjects>(*subject.snapshot.related);
-  related->defaults.complete = false;
+  related->defaults.cluster.unread = "it timed out";
   subject.snapshot.related = related;
   EXPECT_THAT(judge::reconcile(subject).routes.steps, IsEmpty());
 }

@@ -54,7 +54,8 @@ TEST(GatewayRoutes, TakeTheAddressOfTheListenerThatServesTheHost) {
         - {name: plain, protocol: HTTP, port: 8080}
         - {name: secure, protocol: HTTPS, port: 8443, hostname: '*.secure.test'})");
   const auto url_for = [&](const std::string& host, const std::string& name) {
-    return url_of(cluster.seen_by(exposed_spark("{ui: {hosts: [" + host + "], gateway: " + name + "}}")));
+    return url_of(cluster.seen_by(
+        exposed_spark("{ui: {allowUnauthenticated: true, hosts: [" + host + "], gateway: " + name + "}}")));
   };
   EXPECT_EQ(url_for("a.secure.test", "infra/public"), "https://a.secure.test:8443");
   EXPECT_EQ(url_for("a.secure.test", "infra/public/plain"), "http://a.secure.test:8080");
@@ -187,10 +188,10 @@ TEST(FormatOneRoutes, OfAnotherKindGoOnlyOnceTheNewOneIsAccepted) {
 }
 
 TEST(MovedRoutes, OutliveTheStartOfACloudsBalancerUnlessTheirHostIsGivenUp) {
-  judge::Subject routed = exposed_spark("{ui: {hosts: [a.test], controller: traefik}}");
+  judge::Subject routed = exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], controller: traefik}}");
   store_routes(routed);
   const auto moved_to = [&](const std::string& host) {
-    route_config(routed, "{ui: {hosts: [" + host + "], gateway: infra/public}}");
+    route_config(routed, "{ui: {allowUnauthenticated: true, hosts: [" + host + "], gateway: infra/public}}");
     return Infrastructure::with_gateway(gke_gateways).seen_by(routed);
   };
   const std::string deletion = "delete ingress/demo-sparkops-ui";

@@ -40,6 +40,16 @@ TEST_F(Requests, RepeatsAWriteOnlyWhenToldToAndWarnsOnce) {
   EXPECT_THAT(warnings, ElementsAre("old \"field\""));
 }
 
+TEST_F(Requests, TakesNoOtherReplyForAnEmptyListAndFollowsNoCircleOfPages) {
+  const auto listing = [&](std::deque<kube::Response> answers) {
+    return error_of([&] { answering(std::move(answers)).list({api::types::service}); });
+  };
+  for (const char* body : {"{}", R"({"kind":"Status","status":"Failure","metadata":{}})"})
+    EXPECT_THAT(listing({{200, {}, body}}), HasSubstr("is not a list"));
+  const kube::Response page{200, {}, R"({"metadata":{"continue":"x"},"items":[]})"};
+  EXPECT_THAT(listing({page, page}), HasSubstr("its pages do not end"));
+}
+
 TEST_F(Requests, StartsAListAgainWhenItExpires) {
   const std::string page = R"({"metadata":{"continue":"x"},"items":[{"metadata":{"name":"old"}}]})";
   const auto pods =

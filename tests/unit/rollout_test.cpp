@@ -28,6 +28,9 @@ std::vector<Seed> slice() {
     const auto request = static_cast<int>(50 + index * 17 % 45);
     seeds.push_back(sweep_seed(index * 11 % plots().size(), request, static_cast<Mishap>(index)));
   }
+  for (std::size_t plot = 0; plot < plots().size(); ++plot) {
+    if (plots()[plot].story >= Story::TokenLogin) seeds.push_back(sweep_seed(plot, no_request, {}));
+  }
   return seeds;
 }
 

@@ -9,7 +9,8 @@ std::string route_for(const std::string& controller, const std::string& endpoint
 }
 
 std::string route_in_class(const std::string& name, const std::string& controller) {
-  judge::Subject subject = exposed_spark("{ui: {hosts: [a.test], className: " + name + "}}");
+  judge::Subject subject =
+      exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], className: " + name + "}}");
   if (!controller.empty())
     add_related(subject, api::types::ingress_class,
                 "{metadata: {name: " + name + "}, spec: {controller: " + controller + "}}");
@@ -76,20 +77,6 @@ TEST(Profiles, AreFoundByTheControllerOrByANameThatItGoesBy) {
     EXPECT_THAT(route_in_class(name, ""), Not(HasSubstr("no IngressClass")));
 }
 
-TEST(Profiles, NeverRewriteARuleWithNoHost) {
-  EXPECT_THAT(routes_of(exposed_spark("{ui: {path: /p}}")), HasSubstr("the path /p is not stripped"));
-  for (const std::string& name : route::ingress_controller_names()) {
-    const auto annotations_at = [&](const std::string& path) {
-      const judge::Subject subject = exposed_spark("{ui: {path: " + path + ", controller: " + name + "}}");
-      Json annotations;
-      for (const model::Manifest& object : judge::reconcile(subject).routes.objects)
-        annotations.push_back(json::at(object.body, "metadata.annotations"));
-      return annotations;
-    };
-    EXPECT_EQ(annotations_at("/p"), annotations_at("/")) << name;
-  }
-}
-
 TEST(RouteConfigs, ThatCannotWorkAreRefused) {
   for (const auto& [fields, cause] :
        StringMap{{"hosts: ['http://a.test']", "is not a DNS name"},
@@ -142,7 +129,7 @@ TEST(MovedRoutes, AreMadeBeforeTheOldOneGoesUnlessAnIngressIsRenamed) {
 }
 
 TEST(Login, NoRouteUntilTheServerHasIt) {
-  judge::Subject subject = exposed_spark("{connect: {hosts: [a.test], auth: token}}");
+  judge::Subject subject = exposed_spark("{connect: {hosts: [a.test], auth: token, tls: [{secretName: s}]}}");
   judge::add_login_edits(subject);
   const judge::Reconciliation before = judge::reconcile(subject);
   EXPECT_GT(before.plan.restarts(), 0);
@@ -151,7 +138,7 @@ TEST(Login, NoRouteUntilTheServerHasIt) {
   const judge::Subject restarted = started(subject);
   const route::Routes after = judge::reconcile(restarted).routes;
   EXPECT_EQ(after.steps.back().held_back, "");
-  EXPECT_EQ(after.objects.at(0).body["spec"]["ports"][0]["targetPort"], "sparkops-login");
+  EXPECT_EQ(after.objects.at(0).body["spec"]["selector"]["kubectl-sparkops/login-on-15002"], "true");
 }
 
 TEST(Fallback, OnlyAGrpcRouteThatTraefikWouldDropHasOne) {

@@ -3,6 +3,7 @@
 #include "kube/port_stream.hpp"
 #include "support/checks.hpp"
 #include "tunnel/relay.hpp"
+#include "tunnel/screen.hpp"
 
 namespace sparkops::testing {
 namespace {
@@ -182,6 +183,45 @@ TEST(Listener, NamesAPortThatIsTaken) {
               HasSubstr("port " + std::to_string(first.port())));
   EXPECT_THAT(error_of([] { return net::Listener({"example.test"}, 0); }),
               HasSubstr("neither an IP address nor localhost"));
+}
+
+TEST(Screen, TurnsDownWhatAnotherSitesPageSends) {
+  const std::string here = "GET /a HTTP/1.1\r\nHost: localhost:8265\r\n";
+  for (const std::string& head : {here, std::string("GET / HTTP/1.1\r\nhost: [::1]:8265"),
+                                  here + "Origin: http://localhost:8265\r\nSec-Fetch-Site: same-origin",
+                                  here + "Sec-Fetch-Site: same-site\r\nSec-Fetch-Dest: document"})
+    EXPECT_THAT(tunnel::objection_to(head), IsEmpty()) << head;
+  for (const std::string& head :
+       {std::string("GET / HTTP/1.1\r\nHost: localhost.evil.test:8265"), here + "Origin: http://localhost:8888",
+        here + "Origin: null", here + "Sec-Fetch-Site: cross-site\r\nSec-Fetch-Dest: image",
+        std::string("GET /jobs/job/kill/?id=1 HTTP/1.1\r\nHost: 127.0.0.1\r\nSec-Fetch-Site: "
+                    "cross-site\r\nSec-Fetch-Dest: document")})
+    EXPECT_THAT(tunnel::objection_to(head), Not(IsEmpty())) << head;
+}
+
+TEST(Screen, LooksAtEachRequestOfAConnectionHoweverItIsCut) {
+  const std::string foreign = "POST /api/jobs/ HTTP/1.1\r\nHost: localhost\r\nOrigin: http://evil.test\r\n\r\n";
+  // A body is no request, whatever it looks like.
+  const std::string own =
+      "GET / HTTP/1.1\r\nHost: localhost\r\n\r\nPOST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: " +
+      std::to_string(foreign.size()) + "\r\n\r\n" + foreign;
+  std::mt19937 random(7);
+  for (int round = 0; round < 100; ++round) {
+    std::deque<std::string> pieces;
+    for (std::string rest = own + foreign; !rest.empty(); rest.erase(0, pieces.back().size()))
+      pieces.push_back(rest.substr(0, random() % 90));
+    ScriptedStream client(pieces);
+    tunnel::Screen screen(client);
+    std::string passed;
+    std::vector<char> buffer(1 + random() % 200);
+    EXPECT_THAT(error_of([&] {
+                  for (auto size = screen.read(buffer); size != 0U; size = screen.read(buffer))
+                    passed.append(buffer.data(), size.value_or(0));
+                }),
+                HasSubstr("evil.test"));
+    EXPECT_EQ(passed, own);
+    EXPECT_THAT(client.written, HasSubstr("403 Forbidden"));
+  }
 }
 
 }  // namespace sparkops::testing

@@ -67,6 +67,7 @@ TEST_F(Views, ADiffAsData) {
     inSync: false
     notes: []
     refusals: []
+    heldBack: []
     steps:
     - {apiVersion: v1, kind: Pod, namespace: default, name: demo-cpu-1, action: replace, disrupts: true, group: cpu,
        wave: 1, waitsFor: its successor is ready, reasons: [the environment changed, the image changed],

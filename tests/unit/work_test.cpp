@@ -218,7 +218,7 @@ TEST(SparkWork, NamesOpenSessionsAndTheirStatements) {
   EXPECT_THAT(server.work().uses, ElementsAre(FieldsAre(model::UseType::Session, "s1", "ana <b>", "s1", "OPEN",
                                                         Duration(62'030), "statements so far: 4", false),
                                               FieldsAre(model::UseType::Statement, "", "ana", "s1", "RUNNING",
-                                                        std::nullopt, "select 'a'", true)));
+                                                        std::nullopt, "select ?", true)));
   EXPECT_TRUE(server.work().unlisted.empty());
 
   server.replies["4040/connect/"] = answer(text::replace_all(page, "Finish Time", "End"));

@@ -31,11 +31,16 @@ inline constexpr const char* expose = "kubectl-sparkops/expose";          // On 
 inline constexpr const char* set_aside = "kubectl-sparkops/spec-fields";  // On a resource: what its CRD cannot hold.
 inline constexpr const char* stamp = "kubectl-sparkops/revision";         // On a pod: what it was made from.
 inline constexpr const char* restart = "kubectl-sparkops/restart";        // On a pod: a restart was asked for.
-inline constexpr const char* login = "kubectl-sparkops/login";            // On a pod: it has the token login.
 inline constexpr const char* trial = "kubectl-sparkops/trial";            // On a trial's Job and pod.
 inline constexpr const char* endpoint = "kubectl-sparkops/endpoint";      // On the objects of a route.
 inline constexpr const char* sources = "kubectl-sparkops/sources";        // On those: where the route config came from.
 inline constexpr const char* controller = "kubectl-sparkops/controller";  // On those: the profile used.
+/// In the pod template of a token login. No route goes by it, but stored specs have it, and their pods would restart.
+inline constexpr const char* login = "kubectl-sparkops/login";
+/// On a pod, followed by a port: we have seen that this very pod has a login there.
+inline constexpr const char* login_on = "kubectl-sparkops/login-on-";
+/// On the Service of a route with an external login: "due" or "passed", and the route's fingerprint.
+inline constexpr const char* login_proof = "kubectl-sparkops/login-proof";
 /// On a token's Secret: the uid of the server that ran when it was last rotated.
 inline constexpr const char* rotated_under = "kubectl-sparkops/rotated-under";
 inline constexpr const char* stand_in = "kubectl-sparkops/stand-in";      // On its pods: "server" or "executor".

@@ -15,6 +15,7 @@ enum class Fault {
   OverQuota,    // It would be taken if the namespace had room.
   Unavailable,  // The API server, or something behind it, is busy or broken for now.
   Unreachable,  // No answer, a failed handshake or a failed login.
+  TooLarge,     // A reply is past its limit, so it tells nothing.
   Refused,      // We could go on, but it would do harm.
   Failed,       // We acted, and it did not work.
   Timeout,

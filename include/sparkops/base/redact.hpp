@@ -2,22 +2,36 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "sparkops/base/json.hpp"
-
-/// Masks credentials in what we print.
+/// Masks credentials in text, in time that is linear in its length. For what has a structure, see `mask`.
 namespace sparkops::redact {
 
 inline constexpr std::string_view mask = "***";
 
 /// Whether a setting, flag or variable of this name holds a credential.
 bool is_sensitive(std::string_view name);
+/// Such as "true" and "none", which no name makes a credential.
+bool is_switch(std::string_view value);
 
-/// Free text: masks URL passwords, bearer tokens, `name=value`, `"name":"value"` and `--name value`.
-std::string text(std::string_view text);
-/// The value of a named setting: all of it if the name is sensitive, and otherwise as free text.
-std::string value(std::string_view name, std::string_view value);
-/// A whole object or any part of one: settings, env, args, Secret data and embedded documents.
-Json document(Json value);
+/// While it lives, the settings and variables that a job's spark.redaction.regex names are sensitive on this thread.
+/// Only the pattern's literal words are matched, in their order. That masks no less, and no pattern makes it slow.
+class AlsoSensitive {
+ public:
+  explicit AlsoSensitive(std::string_view regex);
+  AlsoSensitive(const AlsoSensitive&) = delete;
+  AlsoSensitive& operator=(const AlsoSensitive&) = delete;
+  ~AlsoSensitive();
+
+ private:
+  std::size_t earlier_;
+};
+
+/// A message, ours or a server's. There "secret/demo-token: not found" names an object and a cause.
+std::string text(std::string_view message);
+/// A script, a settings file or a log. The result has the same lines, and masks each that may continue a credential.
+std::string content(std::string_view text);
+/// SQL, with a question mark for each literal, and no comments.
+std::string statement(std::string_view sql);
 
 }  // namespace sparkops::redact

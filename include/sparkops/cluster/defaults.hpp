@@ -12,12 +12,13 @@ inline const std::string defaults_version = "1";
 
 /// Every key that the ConfigMaps take: those of the routes, then the settings.
 std::vector<std::string> known_default_keys();
-/// Throws Fault::Input for a misspelt key or a bad value.
-void check_default(const std::string& key, const std::string& value);
+/// Throws Fault::Input for a misspelt key, a bad value, or one that the ConfigMap in `ns` may not have.
+void check_default(const std::string& key, const std::string& value, const std::string& ns);
 
-/// Lays one ConfigMap over `defaults`. What is wrong in it is added to `problems`, and makes them incomplete.
+/// Adds one ConfigMap. What is wrong in it is added to `problems`.
 void add_defaults(const api::Object& config_map, model::Defaults& defaults);
-/// The defaults that hold in a namespace. One that cannot be read makes them incomplete, and is no error.
+void note_unread(const Error& error, model::Defaults::Layer& layer);
+/// The defaults that hold in a namespace. One that cannot be read is no error.
 model::Defaults read_defaults(kube::Client& client, const std::string& ns);
 
 }  // namespace sparkops::cluster

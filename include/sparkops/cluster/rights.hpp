@@ -27,8 +27,9 @@ enum class Duty {
 };
 
 /// What a person is given a Role for.
-enum class Purpose { Read, Forward, Expose, Rollout };
-inline constexpr std::array all_purposes{Purpose::Read, Purpose::Forward, Purpose::Expose, Purpose::Rollout};
+enum class Purpose { Diff, Read, Forward, Expose, Rollout };
+inline constexpr std::array all_purposes{Purpose::Diff, Purpose::Read, Purpose::Forward, Purpose::Expose,
+                                         Purpose::Rollout};
 std::string_view name_of(Purpose purpose);
 std::vector<Duty> duties_of(Purpose purpose);
 

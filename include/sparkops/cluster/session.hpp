@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
 #include <string>
 
 #include "sparkops/base/console.hpp"
@@ -8,6 +10,12 @@
 
 namespace sparkops::cluster {
 
+/// The routes that one run is about to write, each with its resource. No list shows them to its other threads yet.
+struct PlannedRoutes {
+  std::mutex mutex;
+  std::vector<std::pair<api::Ref, api::Object>> routes;
+};
+
 /// What everything that talks to a cluster needs. Cheap to copy.
 struct Session {
   kube::Client& client;
@@ -15,10 +23,13 @@ struct Session {
   model::Kinds kinds;
   std::string ns;
   bool ns_is_explicit = false;  // Given with -n, so a file may not name another.
+  std::shared_ptr<PlannedRoutes> planned = std::make_shared<PlannedRoutes>();
 
   [[nodiscard]] Runtime& runtime() const { return client.runtime(); }
   /// The same session, through another Client of the same connection.
-  [[nodiscard]] Session through(kube::Client& other) const { return {other, console, kinds, ns, ns_is_explicit}; }
+  [[nodiscard]] Session through(kube::Client& other) const {
+    return {other, console, kinds, ns, ns_is_explicit, planned};
+  }
 };
 
 }  // namespace sparkops::cluster

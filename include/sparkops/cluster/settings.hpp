@@ -50,6 +50,7 @@ struct SettingKey {
   std::string value_name;
   std::string built_in;
   std::string help;
+  bool is_only_a_flag = false;  // Whoever writes a ConfigMap must not name a file of whoever runs the plugin.
 };
 
 std::vector<SettingKey> setting_keys();

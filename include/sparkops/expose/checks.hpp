@@ -8,5 +8,10 @@ namespace sparkops::expose {
 /// Checks the routes that the plan would write against what the plan cannot see: the other routes of the
 /// cluster, and the certificates. Throws Fault::Refused.
 void check_routes(const cluster::Session& session, const judge::Reconciliation& pass);
+/// bookkeeping::apply_step, but a route is deleted again where another got its address meanwhile. That throws
+/// Fault::Refused.
+void take_step(const cluster::Session& session, const api::Object& resource, const model::Step& step);
+/// For each route of ours whose address an older route has too: its resource's uid, and which route that is.
+std::multimap<std::string, model::Refusal> shared_addresses(kube::Client& client, const std::string& ns);
 
 }  // namespace sparkops::expose

@@ -122,6 +122,9 @@ Reconciliation reconcile(Subject&& subject, const PlanOptions& options = {}) = d
 /// Kind::load, with errors as `reconcile` gives them.
 std::unique_ptr<model::Workload> load_workload(const Subject& subject);
 
+/// See model::ClusterWide.
+model::Refusal refusal_to_make_pods(const api::Ref& resource);
+
 /// Adds to the spec what its route configs need, as `rollout` would store it.
 void add_login_edits(Subject& subject);
 

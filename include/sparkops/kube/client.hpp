@@ -179,6 +179,8 @@ class Client {
   std::unique_ptr<net::Stream> connect_to_port(const api::Ref& pod, int port, std::function<bool()> cancelled);
   /// Any request to a pod's port, over such a connection in Request::tunnel: one attempt, and any status is returned.
   Response call_pod(Request request, Effect effect);
+  /// A request to a route, from this machine: one attempt.
+  HttpResult call_route(const Dial& dial, Request request);
   /// Whether a tunnel has reached that port of some pod where the proxy did not. A firewall's rules are by port.
   [[nodiscard]] bool needs_tunnel(int port) const;
   void note_needs_tunnel(int port);

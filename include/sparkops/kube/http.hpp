@@ -37,6 +37,7 @@ enum class HttpFailure {
   Handshake,
   Timeout,
   Cancelled,
+  TooLarge,
   Broken
 };
 

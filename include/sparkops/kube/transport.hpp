@@ -8,6 +8,7 @@
 
 #include "sparkops/base/net.hpp"
 #include "sparkops/base/time.hpp"
+#include "sparkops/kube/limits.hpp"
 
 namespace sparkops::kube {
 
@@ -20,6 +21,7 @@ struct Request {
   std::string body;
   Duration timeout{};  // The connection's own takes its place if this is zero, or shorter.
   Duration at_most{};  // Unless it is zero, no timeout is longer.
+  std::size_t largest_reply = limits::api_reply;
   /// Takes a successful response's body as it arrives, in place of Response::body. False ends the request.
   std::function<bool(std::string_view)> on_data;
   /// Asked now and then. True ends the request.
@@ -42,11 +44,16 @@ struct Response {
   [[nodiscard]] std::optional<Time> date() const;
 };
 
+struct Dial;
+struct HttpResult;
+
 /// One attempt at one request to the API server, from any thread. Throws a passing Error when there is no answer.
 class Transport {
  public:
   virtual ~Transport() = default;
   virtual Response send(const Request& request) = 0;
+  /// To any other server, such as a route's. It carries no login of the cluster's.
+  virtual HttpResult send_elsewhere(const Dial& dial, const Request& request);
 };
 
 }  // namespace sparkops::kube

@@ -19,7 +19,7 @@ struct TlsEntry {
   friend bool operator==(const TlsEntry&, const TlsEntry&) = default;
 };
 
-/// To a route with no login, by --allow-unauthenticated.
+/// To a route with no login.
 enum class Consent { Unsaid, Given, Withdrawn };
 
 /// How one endpoint is to be exposed, wherever that was declared. An empty field was not given.
@@ -37,7 +37,9 @@ struct RouteConfig {
   std::vector<TlsEntry> tls;
   std::string issuer;
   std::string cluster_issuer;
+  std::optional<bool> tls_in_front;  // Something before the controller ends TLS, on port 443.
   bool token_login = false;
+  bool external_login = false;  // At the controller.
   Consent consent = Consent::Unsaid;
   std::string ingress_name;
   Json ingress_spec;  // A whole IngressSpec, whose missing paths and backends we fill in.
@@ -57,9 +59,14 @@ struct Login {
   bool generated = false;  // The Secret is made where it is missing.
   std::string sidecar;     // Sidecar: the container and its port.
   int port = 0;
-  /// What only a pod with this login has. Our Service asks for it, so a pod from a reverted spec gets no traffic.
+};
+
+/// A server pod, and the login that its own spec gives it.
+struct Server {
+  api::Ref pod;
+  std::string uid;
   StringMap labels;
-  std::string port_name;
+  Login login;
 };
 
 /// What the spec tells of one port of the serving pod.
@@ -68,7 +75,6 @@ struct Listener {
   std::optional<Refusal> unreachable;
   std::string tls_setting;        // What makes it speak TLS, if anything does.
   bool is_named_for_tls = false;  // Which alone proves nothing.
-  bool resembles_login = false;   // Format 1 took it for one, by its name, and a route may still rely on that.
 };
 
 /// Something that a workload serves, as its kind describes it.
@@ -86,8 +92,8 @@ struct Endpoint {
 
   Login next_login;                 // What a pod made from the spec has.
   std::optional<Login> live_login;  // What the running server has, if there is one.
+  std::vector<Server> servers;      // Each that runs, or is about to.
   Login offered_login;              // What Workload::with_token_login would turn on.
-  bool has_own_login = false;       // One that the user set up in the server, and that no route relies on.
   std::string no_token_because;     // Set where it cannot: "Ray 2.49 has no token login".
 
   std::string base_path;  // The sub-path that the spec tells the server of.
@@ -100,10 +106,13 @@ struct Endpoint {
   std::string operator_ingress;
   bool operator_ingress_suffices = false;  // It expresses all of `declared`.
   std::string operator_ingress_remedy;     // How the user gets rid of it.
+  std::vector<api::Ref> listed_routes;     // Whole routes in the spec, which we make where there is no operator.
   std::optional<Refusal> cannot_record;    // Nothing may be written to the resource, so it takes no route config.
   /// A Service that outlives the resource, to route to in place of one of our own.
   std::string lasting_service;
 
+  /// The last one that is added gives `live_login`.
+  void add_server(const api::Pod& pod, Login login);
   [[nodiscard]] int routed_port() const { return tls_port.value_or(port); }
   [[nodiscard]] const Listener& listener(int number) const;
 };

@@ -6,6 +6,7 @@
 
 #include <variant>
 #include "sparkops/api/object.hpp"
+#include "sparkops/mask/mask.hpp"
 #include "sparkops/model/snapshot.hpp"
 
 namespace sparkops::model {
@@ -18,6 +19,13 @@ struct Change {
   std::string evidence;  // Of a pod's field: how we know, or why we cannot.
   std::string effect;    // Of a spec's field: what its controller does about it.
 
+  bool has_values = false;        // Otherwise `before` and `after` are our own words.
+  std::vector<mask::Part> parts;  // If there are any, they are shown in place of the whole values.
+
+  /// Itself, or one for each of its parts.
+  [[nodiscard]] std::vector<Change> as_shown() const;
+  /// The same, for what leaves the cluster.
+  [[nodiscard]] std::vector<Change> in_public() const;
   friend bool operator==(const Change&, const Change&) = default;
 };
 
@@ -37,7 +45,8 @@ struct Update {
   std::string uid;
   Json live;
   Json desired;
-  Json removals;  // A merge patch that comes first, for the fields that someone added by hand.
+  Json removals;                 // A merge patch that comes first, for the fields that someone added by hand.
+  std::string resource_version;  // If set, nothing is written over a later one.
 };
 
 /// A merge patch, for one field of an object that is not ours.
@@ -80,6 +89,8 @@ struct Step {
   bool disrupts = false;
   std::string held_back;  // Why this run will not take the step, if it will not. It is still a difference.
   std::string set;        // For pods: the name of their set.
+  std::string endpoint;   // For a route: the one that it leads to.
+  bool closes = false;    // It deletes a route that lacks its login, consent or TLS, and so comes before all else.
   int wave = 0;           // Pods of one wave go together, and the next wave waits for their successors.
 
   [[nodiscard]] Action action() const;
@@ -137,7 +148,7 @@ struct Doubt {
   std::string settled_by;
   bool presumed = false;  // Nothing speaks against an edit, so it counts as drift until a witness does.
 
-  [[nodiscard]] std::string str() const;
+  [[nodiscard]] std::string str(bool is_public = false) const;
 };
 
 struct Plan {
@@ -147,12 +158,15 @@ struct Plan {
   /// `diff` prints these. `rollout` stops on either kind before it writes, and `expose` on the second.
   std::vector<Refusal> refusals;
   std::vector<Refusal> route_refusals;
+  std::vector<Refusal> withheld;  // Routes that are asked for and not made. They fail a run, and stop nothing else.
 
   Verdict verdict = Verdict::Same;  // On the pods that exist.
   std::vector<Doubt> doubts;
   bool strict = false;  // A doubt is not in sync.
 
-  [[nodiscard]] bool in_sync() const { return steps.empty() && route_refusals.empty() && (!strict || doubts.empty()); }
+  [[nodiscard]] bool in_sync() const {
+    return steps.empty() && route_refusals.empty() && withheld.empty() && (!strict || doubts.empty());
+  }
   /// The pods that would be replaced.
   [[nodiscard]] std::size_t restarts() const;
 };

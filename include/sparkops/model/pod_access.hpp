@@ -35,7 +35,9 @@ struct PodRequest {
   int port = 0;
   std::string path;
   StringMap headers;
-  std::string means_empty;  // An error whose text ends so stands for an empty answer.
+  /// An error whose text ends so stands for an empty answer, provided that the same server answers `control` otherwise.
+  std::string means_empty;
+  std::string control;
 };
 
 /// Any request to a pod. It goes through a tunnel, which takes the right to port-forward.

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,15 +21,21 @@ enum class Visibility {
   Unread,  // Forbidden, failed or never asked for. What we could not read is not absent.
 };
 
-/// The ConfigMaps named kubectl-sparkops: the cluster's, overridden key by key by the namespace's.
+/// The ConfigMaps named kubectl-sparkops.
 struct Defaults {
-  struct Value {
-    std::string text;
-    std::string source;  // The ConfigMap's namespace.
+  struct Layer {
+    StringMap values;
+    StringMap faults;           // By key: why its value cannot be used.
+    std::string unread;         // Why none of it is known.
+    bool is_forbidden = false;  // As it is to a user of one namespace, in a cluster that has no defaults.
   };
-  std::map<std::string, Value, std::less<>> values;
-  bool complete = true;  // False when either could not be read, or has a problem.
+  Layer cluster;
+  Layer local;  // The namespace's.
   std::vector<std::string> problems;
+
+  [[nodiscard]] bool are_read() const { return cluster.unread.empty() && local.unread.empty(); }
+  /// The cluster's values, overridden key by key by the namespace's.
+  [[nodiscard]] StringMap values() const;
 
   struct Gap {
     std::string cause;
@@ -67,6 +74,13 @@ struct StandIn {
   [[nodiscard]] const api::Pod* serving() const;
 };
 
+/// A run for the whole cluster has rights that a resource's author may lack, and lends only those that the cluster's
+/// defaults allow.
+struct ClusterWide {
+  bool may_make_pods = false;
+  std::set<std::string> granted;  // What this run's own flags ask of a route.
+};
+
 /// All that is known of one resource at one moment. Rendering and planning read nothing else.
 struct Snapshot {
   /// The resource as it is meant to be: the stored one, with -f, --image and the fields kept in our annotation
@@ -93,6 +107,7 @@ struct Snapshot {
   bool follows_references = false;  // A change behind a name is drift.
   std::shared_ptr<const RelatedObjects> related = std::make_shared<RelatedObjects>();
   OperatorMode mode = OperatorMode::Absent;
+  std::optional<ClusterWide> cluster_wide;
   Time now;
 
   /// Null where it is unread, or does not exist.
@@ -102,6 +117,7 @@ struct Snapshot {
   /// The resource's or the stand-in's. Null once it is gone.
   [[nodiscard]] const api::Pod* find_pod(std::string_view uid) const;
 
+  [[nodiscard]] bool may_make_pods() const { return !cluster_wide || cluster_wide->may_make_pods; }
   [[nodiscard]] const Json& spec() const { return json::member(resource.body, "spec"); }
   /// What an operator reads, now or once the pending spec is stored.
   [[nodiscard]] const Json& operators_spec() const;

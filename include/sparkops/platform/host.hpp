@@ -27,6 +27,9 @@ std::int64_t process_id();
 /// Where the system's certificate authorities may be. None where they are in a store, and not in a file.
 std::vector<std::filesystem::path> authority_bundles();
 
+/// Before any thread starts. Under a limit on address space, glibc's 72 MiB for each would soon use it up.
+void keep_threads_small();
+
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };

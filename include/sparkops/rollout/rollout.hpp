@@ -47,6 +47,7 @@ struct Result {
   judge::State state = judge::State::Pending;
   int stale_pods = 0;
   std::vector<route::Address> addresses;
+  std::vector<model::Refusal> withheld;  // The routes that were not made.
   Duration duration{};
   bool has_settled = false;  // It got new pods, and they were watched for Options::settle.
 };

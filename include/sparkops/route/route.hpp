@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sparkops/base/error.hpp"
 #include "sparkops/base/time.hpp"
 #include "sparkops/model/kind.hpp"
 
@@ -35,8 +36,11 @@ struct Address {
   std::string host;  // Empty for a route that answers on every host.
   int port = 80;
   bool tls = false;
-  std::string path;  // With no last slash.
-  model::Login login;
+  bool tls_is_a_guess = false;    // Its Gateway could not be read.
+  std::optional<int> plain_port;  // The controller's, where TLS ends in front of it.
+  std::string path;               // With no last slash.
+  model::Login login;             // The server's.
+  bool has_external_login = false;
 
   api::Ref route;
   api::Ref certificate;  // The Secret, where there is one that we know of.
@@ -50,11 +54,14 @@ struct Address {
   bool is_new = false;           // No live route of ours has this address.
   bool has_predecessor = false;  // A route of another kind still answers for the host.
   bool by_operator = false;
-  bool open_on_purpose = false;  // By --allow-unauthenticated, or by what format 1 took for a login.
-  std::string held_back;         // What it waits for.
+  bool has_consent = false;
+  bool is_sealed = false;  // It leads nowhere until its external login is proven.
+  std::string held_back;   // What it waits for.
 
   /// "sc://spark.example.com:443/;use_ssl=true"
   [[nodiscard]] std::string url() const;
+  /// "token", "sidecar", "external" or "none"
+  [[nodiscard]] std::string_view login_name() const;
 };
 
 /// A way for traffic to reach a pod that is not Ready yet, under a controller that would wait.
@@ -62,6 +69,26 @@ struct Shortcut {
   Json service;  // Ours, as it should otherwise be, with its uid.
   StringMap annotations;
   bool is_open = false;  // That is no difference: the next rollout closes it.
+};
+
+/// A route whose login is the controller's. Only a call can show that it is in force, so `expose` takes these steps.
+struct Gate {
+  enum class State {
+    Sealed,    // No traffic gets to a pod.
+    Unproven,  // It is in use, and no call has been made to it as it is asked for now.
+    Proven,
+  };
+  State state = State::Sealed;
+  bool must_seal_first = false;    // It is to change, and the change may drop the login.
+  std::vector<Address> addresses;  // To call.
+  std::vector<model::Step> seal;
+  std::optional<model::Step> open;  // Also records the proof.
+};
+
+/// Why a route that is asked for is not made.
+struct Withheld {
+  model::Refusal why;
+  bool on_purpose = false;  // Its consent was taken back.
 };
 
 struct Routes {
@@ -73,6 +100,10 @@ struct Routes {
   std::map<model::EndpointName, model::Refusal> flaws;
   std::map<model::EndpointName, model::Refusal> unread;  // Routes that we may not list, and so leave alone.
   std::vector<model::Refusal> login_lapses;              // The next pod lacks a login that a route relies on.
+  std::map<model::EndpointName, Withheld> withheld;
+  std::set<api::Ref> withheld_listed;  // Of Endpoint::listed_routes.
+  std::map<model::EndpointName, Gate> gates;
+  std::optional<Error> fault;  // Of a route config that is not valid. The steps that close a route hold in spite of it.
   std::vector<Address> addresses;
   std::vector<Shortcut> shortcuts;
   bool awaits_status = false;  // More steps may be due within seconds, once a controller has answered.
@@ -88,7 +119,6 @@ std::set<api::Ref> wanted_lookups(const model::Snapshot& snapshot);
 
 enum class Outlook { ServerStays, ServerGoes };
 
-/// Throws Fault::Input for a route config that is not valid.
 Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints,
             Outlook outlook = Outlook::ServerStays);
 
@@ -102,6 +132,16 @@ bool may_want_token_login(const model::Snapshot& snapshot);
 /// The fields of the stored spec that the live routes were made from.
 std::vector<std::string> source_fields(const model::Snapshot& snapshot);
 
+/// The keys of the cluster's defaults that say what a cluster-wide run may do for a resource's author.
+inline constexpr std::array allowance_keys{"allow.hosts", "allow.backends", "allow.annotations", "allow.classes",
+                                           "allow.podsIn"};
+/// Whether one of the patterns under such a key matches.
+bool is_allowed(const model::Snapshot& snapshot, const std::string& key, std::string_view wish);
+/// Lets a cluster-wide run write what its own flags ask for.
+void grant(const model::RouteConfig& flags, model::ClusterWide& run);
+
+/// Whether the step gives a route of ours a host or a path that it does not have yet.
+bool claims_an_address(const model::Step& step);
 /// The name of the endpoint that one of our objects belongs to.
 std::string endpoint_of(const Json& manifest);
 
@@ -116,6 +156,7 @@ struct Overlap {
   std::vector<model::Note> notes;
 };
 
+std::set<std::string> hosts_of(const api::Object& route);
 /// The types that can claim the same address as a route of this one. None for what is no route.
 std::vector<api::Type> rivals_of(const api::Type& type);
 /// Holds a route that we are about to write against the others in the cluster.

@@ -11,8 +11,6 @@ namespace sparkops::view {
 enum class Format { Text, Json, Yaml, Markdown };
 
 void print_data(const Console& console, Format format, const Json& data);
-/// An object with its credentials masked, in embedded YAML documents too.
-Json masked(Json object);
 
 struct Cell {
   Cell(std::string content, Colour paint = Colour::Plain) : text(std::move(content)), colour(paint) {}

@@ -16,6 +16,8 @@ struct Totals {
 };
 
 Json ref_data(const api::Ref& ref);
+Json refusals_data(const std::vector<model::Refusal>& refusals);
+void print_withheld(const Console& console, const std::vector<model::Refusal>& withheld);
 Json plan_data(const model::Plan& plan);
 Json changes_data(const std::vector<model::Change>& changes);
 Json doubts_data(const std::vector<model::Doubt>& doubts);

@@ -45,21 +45,23 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
     std::vector<model::Endpoint> endpoints;
     if (has_connect) {
       endpoints.push_back(spark::connect_endpoint(spec_.conf, spec_.name, spec_.spark_version));
-      endpoints.front().next_login =
-          login_of(spec_.conf, json::member(next, "spec"), json::string_map(next, "metadata.labels"));
+      endpoints.front().next_login = login_of(spec_.conf, json::member(next, "spec"));
     }
     model::Endpoint& ui = endpoints.emplace_back(spark::ui_endpoint(
         spec_.conf, spec_.purpose == Purpose::HistoryServer ? spark::Pages::History : spark::Pages::Driver, main));
     ui.next_login = spark::read_sidecars(json::member(next, "spec"), spec_.container_name(), endpoints);
     if (const api::Pod* driver = position_.driver; driver != nullptr && driver->active()) {
       const Json live = driver->spec.unpack();
-      if (has_connect) endpoints.front().live_login = login_of(settings_of(*driver), live, driver->meta.labels);
-      ui.live_login = spark::read_sidecars(live, spec_.container_name(), endpoints);
+      if (has_connect)
+        endpoints.front().add_server(*driver,
+                                     login_of(live_settings(snapshot_, *driver).value_or(spark::Conf()), live));
+      ui.add_server(*driver, spark::read_sidecars(live, spec_.container_name(), endpoints));
     }
     for (model::Endpoint& endpoint : endpoints) {
       endpoint.selector = driver_selector(spec_);
       endpoint.needs_ready = main.contains("readinessProbe");
     }
+    if (snapshot_.mode == model::OperatorMode::Absent) add_listed_routes(spec_, endpoints);
     return endpoints;
   }
 
@@ -155,10 +157,8 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
     return live_settings(snapshot_, driver).value_or(spec_.conf);
   }
 
-  [[nodiscard]] model::Login login_of(const spark::Conf& conf, const Json& pod_spec, const StringMap& labels) const {
-    model::Login login = spark::connect_login(conf, pod_spec, spec_.container_name(), spec_.name, spec_.spark_version);
-    if (labels.contains(api::keys::login)) login.labels = {*labels.find(api::keys::login)};
-    return login;
+  [[nodiscard]] model::Login login_of(const spark::Conf& conf, const Json& pod_spec) const {
+    return spark::connect_login(conf, pod_spec, spec_.container_name(), spec_.name, spec_.spark_version);
   }
 
   const model::Snapshot& snapshot_;

@@ -161,14 +161,17 @@ Json driver_service(const Spec& spec, const Launch& launch) {
   return service;
 }
 
+const Json& metadata_of(const ListedRoute& listed) {
+  return listed.metadata.contains("name") ? listed.metadata : listed.service_metadata;
+}
+
 void add_route(const Spec& spec, const Launch& launch, const ListedRoute& listed,
                std::vector<model::Manifest>& objects) {
   Json service = manifest_of(api::types::service, spec, launch, listed.service_metadata);
   service["spec"] = listed.service_spec;
   if (json::is_blank(json::at(service, "spec.selector"))) service["spec"]["selector"] = launch.labels;
 
-  Json route = manifest_of(listed.type, spec, launch,
-                           listed.metadata.contains("name") ? listed.metadata : listed.service_metadata);
+  Json route = manifest_of(listed.type, spec, launch, metadata_of(listed));
   route["spec"] = json::fields(listed.spec);
   if (json::list(route, "spec.rules").empty()) {
     const Json& name = json::at(service, "metadata.name");
@@ -186,6 +189,20 @@ void add_route(const Spec& spec, const Launch& launch, const ListedRoute& listed
 }
 
 }  // namespace
+
+void add_listed_routes(const Spec& spec, std::vector<model::Endpoint>& endpoints) {
+  for (const ListedRoute& listed : spec.routes) {
+    const Json::array_t& ports = json::list(listed.service_spec, "ports");
+    for (model::Endpoint& endpoint : endpoints) {
+      // A port that is not known to be another endpoint's may be this one's.
+      const bool leads_here = std::ranges::any_of(ports, [&](const Json& port) {
+        const auto target = json::integer(port, port.contains("targetPort") ? "targetPort" : "port");
+        return target == endpoint.port || std::ranges::count(endpoints, target, &model::Endpoint::port) == 0;
+      });
+      if (leads_here) endpoint.listed_routes.push_back({listed.type, spec.ns, json::text(metadata_of(listed), "name")});
+    }
+  }
+}
 
 StringMap driver_selector(const Spec& spec) {
   return {{name_label, spec.name}, {"spark-role", "driver"}};

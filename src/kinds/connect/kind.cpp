@@ -17,7 +17,7 @@
 namespace sparkops::connect {
 namespace {
 
-/// Declared in the same container as the token, so that whatever reverts the one reverts the other.
+/// As api::keys::login, for an operator that drops the template's labels.
 const std::string login_port = "sparkops-login";
 
 class ConnectWorkload final : public model::Workload, public model::Rolling, public model::Handover {
@@ -40,11 +40,14 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
     connect.next_login = login_of(json::member(next, "spec"), main, spec_.conf);
     ui.next_login = spark::read_sidecars(json::member(next, "spec"), json::text(main, "name"), endpoints);
     const api::Pod* stand_in = snapshot_.stand_in.serving();
-    if (const api::Pod* server = stand_in != nullptr ? stand_in : active_server(snapshot_)) {
+    std::vector servers{snapshot_.stand_in.server(), active_server(snapshot_)};
+    if (stand_in != nullptr) std::ranges::reverse(servers);
+    std::erase(servers, nullptr);
+    for (const api::Pod* server : servers) {
       const api::UnpackedPod live(*server);
       const Json& container = live.container(spec_.server.container);
-      connect.live_login = login_of(live.spec, container, live_settings(container, spec_.conf));
-      ui.live_login = spark::read_sidecars(live.spec, json::text(container, "name"), endpoints);
+      connect.add_server(*server, login_of(live.spec, container, live_settings(container, spec_.conf)));
+      ui.add_server(*server, spark::read_sidecars(live.spec, json::text(container, "name"), endpoints));
     }
     connect.declared = spec_.ingress;
     connect.declared_at = "spec.server.ingress";
@@ -131,10 +134,7 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
   [[nodiscard]] Json container_of(const api::Pod& server) const { return server.container(spec_.server.container); }
 
   [[nodiscard]] model::Login login_of(const Json& pod_spec, const Json& container, const spark::Conf& conf) const {
-    model::Login login =
-        spark::connect_login(conf, pod_spec, json::text(container, "name"), spec_.name, spec_.spark_version);
-    if (!json::named(json::member(container, "ports"), login_port).is_null()) login.port_name = login_port;
-    return login;
+    return spark::connect_login(conf, pod_spec, json::text(container, "name"), spec_.name, spec_.spark_version);
   }
 
   /// Only where the template has an image of its own, or spec.image would not do.

@@ -35,10 +35,7 @@ model::Login login_of(const Server& server, const Json& pod_spec, const StringMa
                       const std::string& resource) {
   // Nobody sets the token for a Spark that is too old to have it, unless that is known to be so.
   const std::string version = spark_version(server, labels);
-  model::Login login =
-      spark::connect_login(server.conf, pod_spec, server.name(), resource, version.empty() ? "4.0.0" : version);
-  if (labels.contains(api::keys::login)) login.labels = {*labels.find(api::keys::login)};
-  return login;
+  return spark::connect_login(server.conf, pod_spec, server.name(), resource, version.empty() ? "4.0.0" : version);
 }
 
 }  // namespace
@@ -176,14 +173,17 @@ std::vector<model::Endpoint> ServerWorkload::endpoints() const {
   ui.next_login = spark::read_sidecars(json::member(template_, "spec"), server_.name(), endpoints);
 
   for (const api::Pod& pod : snapshot_.pods) {
-    // Of two, the one with no login is the one that counts.
-    if (!pod.active() || !is_server_of(snapshot_.resource, pod) ||
-        (front.live_login && front.live_login->method == model::LoginMethod::None))
-      continue;
+    if (!pod.active() || !is_server_of(snapshot_.resource, pod)) continue;
     const Json spec = pod.spec.unpack();
     const Server live = read_server(spec, snapshot_);
-    if (is_connect) front.live_login = login_of(live, spec, pod.meta.labels, name);
-    ui.live_login = spark::read_sidecars(spec, live.name(), endpoints);
+    if (is_connect) front.add_server(pod, login_of(live, spec, pod.meta.labels, name));
+    ui.add_server(pod, spark::read_sidecars(spec, live.name(), endpoints));
+  }
+  // A route sends nothing to a pod without the login, so of two it is the one with a login that counts.
+  for (model::Endpoint& endpoint : endpoints) {
+    for (const model::Server& server : endpoint.servers) {
+      if (server.login.method != model::LoginMethod::None) endpoint.live_login = server.login;
+    }
   }
   if (!server_.conf.contains("spark.connect.grpc.binding.port")) front.port_is_a_guess = server_.hidden;
   if (!server_.conf.contains("spark.ui.port")) ui.port_is_a_guess = server_.hidden;

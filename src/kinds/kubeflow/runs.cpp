@@ -58,7 +58,7 @@ std::vector<model::Endpoint> RunsWorkload::endpoints() const {
   const auto driver =
       std::ranges::find_if(snapshot_.pods, [](const api::Pod& pod) { return is_driver(pod) && pod.active(); });
   if (driver != snapshot_.pods.end())
-    ui.live_login = spark::read_sidecars(driver->spec.unpack(), json::text(main, "name"), endpoints);
+    ui.add_server(*driver, spark::read_sidecars(driver->spec.unpack(), json::text(main, "name"), endpoints));
 
   // A schedule's address leads to whichever of its runs there is.
   const api::Object& exposer = snapshot_.exposer();

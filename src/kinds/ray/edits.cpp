@@ -151,12 +151,15 @@ model::Import import_spec(const Json& file_spec, const Json& stored_spec, const 
   };
   // KubeRay drops these when it writes the resource, whatever the CRD says.
   for (const char* key : {"ingressHost", "ingressPath", "ingressPathType", "ingressTLS", "ingressSpec"}) set_aside(key);
-  const bool needs_strip = !text::is_one_of(json::text(head, "ingressOptions.path"), {"", "/"}) &&
-                           !json::at(stored_spec, "headGroupSpec").contains("ingressOptions");
-  if (head.contains("ingressOptions") && (needs_strip || !keeps("spec.headGroupSpec.ingressOptions")))
-    set_aside("ingressOptions");
+  // KubeRay would open the dashboard with no login and no consent, so it is told of no route that it lacks now.
+  const Json& stored_head = json::member(stored_spec, "headGroupSpec");
+  const bool opens = json::boolean(head, "enableIngress").value_or(false) &&
+                     !json::boolean(stored_head, "enableIngress").value_or(false);
+  const bool needs_strip =
+      !text::is_one_of(json::text(head, "ingressOptions.path"), {"", "/"}) && !stored_head.contains("ingressOptions");
+  if (opens || needs_strip || !keeps("spec.headGroupSpec.ingressOptions")) set_aside("ingressOptions");
   // On its own, it would have KubeRay answer on every host.
-  if (!import.set_aside.empty()) set_aside("enableIngress");
+  if (opens || !import.set_aside.empty()) set_aside("enableIngress");
   return import;
 }
 

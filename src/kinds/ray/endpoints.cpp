@@ -13,9 +13,12 @@ namespace {
 
 const std::string class_annotation = "kubernetes.io/ingress.class";
 
-model::Login login_of(const Spec& spec, const Json& pod_spec, const Json& container, const StringMap& labels,
-                      const model::Endpoint& endpoint) {
-  const bool by_token = json::text(json::named(json::member(container, "env"), "RAY_AUTH_MODE"), "value") == "token";
+constexpr std::array first_with_token{2, 52, 0};
+
+model::Login login_of(const Spec& spec, const Json& pod_spec, const Json& container, const model::Endpoint& endpoint) {
+  // An older Ray takes the variable and ignores it.
+  const bool by_token = json::text(json::named(json::member(container, "env"), "RAY_AUTH_MODE"), "value") == "token" &&
+                        spec.version().value_or(first_with_token) >= first_with_token;
   // Serve is the user's own application, and the token does not cover it.
   if (!by_token || endpoint.name == model::EndpointName::Serve) {
     const bool is_proxied = endpoint.name != model::EndpointName::Client;
@@ -25,7 +28,6 @@ model::Login login_of(const Spec& spec, const Json& pod_spec, const Json& contai
   model::Login login = model::token_login_from(container, "RAY_AUTH_TOKEN");
   login.method = model::LoginMethod::Token;
   login.generated = login.secret == shortened(spec.name) && (spec.auth.secret_is_generated || !spec.auth.token);
-  if (labels.contains(api::keys::login)) login.labels = {*labels.find(api::keys::login)};
   return login;
 }
 
@@ -35,7 +37,7 @@ void offer_token(const Spec& spec, model::Endpoint& endpoint) {
     endpoint.no_token_because = "Ray's token does not cover Serve applications";
   } else if (!version) {
     endpoint.no_token_because = "the Ray version is unknown, and the token login needs 2.52; set spec.rayVersion";
-  } else if (*version < std::array{2, 52, 0}) {
+  } else if (*version < first_with_token) {
     endpoint.no_token_because =
         fmt::format("Ray {}.{} has no token login; it came with 2.52", (*version)[0], (*version)[1]);
   } else {
@@ -100,14 +102,12 @@ std::vector<model::Endpoint> endpoints_of(const Spec& spec, const model::Snapsho
   for (model::Endpoint& endpoint : endpoints) {
     endpoint.selector = head_selector(spec);
     endpoint.needs_ready = spec.head.container().contains("readinessProbe");
-    endpoint.next_login = login_of(spec, json::member(next, "spec"), ray_container(next),
-                                   json::string_map(next, "metadata.labels"), endpoint);
+    endpoint.next_login = login_of(spec, json::member(next, "spec"), ray_container(next), endpoint);
     model::add_sidecar_listeners(json::member(next, "spec"), json::text(ray_container(next), "name"), endpoint);
     if (head) {
       model::add_sidecar_listeners(head->spec, json::text(head->container(spec.head.container_name()), "name"),
                                    endpoint);
-      endpoint.live_login =
-          login_of(spec, head->spec, head->container(spec.head.container_name()), head->pod.meta.labels, endpoint);
+      endpoint.add_server(head->pod, login_of(spec, head->spec, head->container(spec.head.container_name()), endpoint));
     }
     offer_token(spec, endpoint);
     endpoint.ambient.class_name = snapshot.resource.meta.annotation(class_annotation);

@@ -16,6 +16,7 @@ model::PodRequest log_request(const Dashboard& dashboard, std::string_view way, 
                                     text::url_encode(node), key, text::url_encode(value)));
   // Ray 2.54 trips over an empty file. For a fault in reading one, it gives the reason.
   request.means_empty = "Server got itself in trouble";
+  request.control = "/api/v0/logs/file?filename=no-such-file&node_id=" + text::url_encode(node);
   return request;
 }
 

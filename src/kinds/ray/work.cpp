@@ -3,6 +3,7 @@
 #include "kinds/ray/actors.hpp"
 #include "kinds/ray/proof.hpp"
 #include "kinds/ray/serve.hpp"
+#include "sparkops/base/redact.hpp"
 #include "sparkops/model/inquiry.hpp"
 
 namespace sparkops::ray {
@@ -21,7 +22,7 @@ void list_jobs(Dashboard& dashboard, Work& work, Time now) {
                          .user = json::text(job, "metadata.user"),
                          .state = json::text(job, "status"),
                          .age = started ? inquiry::age_at(now, Time(Duration(*started))) : std::nullopt,
-                         .detail = json::text(job, "entrypoint")});
+                         .detail = redact::content(json::text(job, "entrypoint"))});
     work.items.push_back("Ray job " + work.uses.back().name);
   }
 }

@@ -73,7 +73,6 @@ model::Endpoint connect_endpoint(const Conf& conf, const std::string& resource, 
 model::Endpoint ui_endpoint(const Conf& conf, Pages pages, const Json& container) {
   model::Endpoint ui{.name = model::EndpointName::Ui,
                      .port = pages == Pages::History ? history_port(conf) : ui_port(conf),
-                     .has_own_login = !setting(conf, "spark.ui.filters").empty(),
                      .no_token_because = "the Spark UI has no token login",
                      .base_path = setting(conf, "spark.ui.proxyBase")};
   describe_tls(conf, pages == Pages::History ? "historyServer" : "ui", ui);

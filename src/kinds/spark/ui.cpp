@@ -4,6 +4,7 @@
 
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
 #include "sparkops/kinds/spark/page.hpp"
@@ -41,6 +42,17 @@ bool is_leftover(Row& request) {
          (statement.starts_with("write_stream_operation_start {") && !request["SQL Query ID"].empty());
 }
 
+/// From protobuf's text format.
+std::string unescaped(std::string_view quoted) {
+  std::string plain;
+  for (std::size_t at = 0; at < quoted.size(); ++at) {
+    const bool is_escape = quoted[at] == '\\' && at + 1 < quoted.size();
+    if (is_escape) ++at;
+    plain += is_escape && quoted[at] == 'n' ? '\n' : quoted[at];
+  }
+  return plain;
+}
+
 /// A Connect request is shown as its whole plan, of which people know the SQL.
 model::Use statement_in(Row& request) {
   const std::string sql = between(request["Statement"], "sql { query: \"", "\" ");
@@ -50,7 +62,7 @@ model::Use statement_in(Row& request) {
           .session = request["Session ID"],
           .state = request["State"],
           .age = parse_spoken_duration(request["Duration"]),
-          .detail = sql.empty() ? request["Statement"] : text::replace_all(sql, "\\'", "'")};
+          .detail = redact::statement(sql.empty() ? request["Statement"] : unescaped(sql))};
 }
 
 /// Returns how many are open. The heading's count has leftovers, and lacks those whose result is still being fetched.
@@ -105,7 +117,7 @@ model::Use job_in(const Json& job, Time now) {
           .session = between(tags, "_Session_", "_Operation_"),
           .state = "RUNNING",
           .age = inquiry::age_at(now, parse_time(submitted)),
-          .detail = progress + (is_described ? ": " + text::cut(description, '\n').first : "")};
+          .detail = progress + (is_described ? ": " + text::cut(redact::statement(description), '\n').first : "")};
 }
 
 bool is_whole_page(const model::PodReply& reply) {

@@ -3,6 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#include <pthread.h>
+#endif
 
 #include <array>
 
@@ -32,6 +36,19 @@ std::int64_t process_id() {
 std::vector<std::filesystem::path> authority_bundles() {
   return {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/cert.pem"};
+}
+
+void keep_threads_small() {
+#ifdef __GLIBC__
+  constexpr int arenas = 2;
+  constexpr std::size_t stack_size = std::size_t{2} << 20U;
+  mallopt(M_ARENA_MAX, arenas);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_size);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+#endif
 }
 
 File create_file_like(const std::filesystem::path& path, const std::filesystem::path& original) {

@@ -44,6 +44,8 @@ std::vector<std::filesystem::path> authority_bundles() {
   return {};
 }
 
+void keep_threads_small() {}
+
 File create_file_like(const std::filesystem::path& path, const std::filesystem::path& original) {
   SECURITY_ATTRIBUTES security{.nLength = sizeof security};
   GetNamedSecurityInfoW(original.c_str(), SE_FILE_OBJECT, DACL_SECURITY_INFORMATION, nullptr, nullptr, nullptr, nullptr,

@@ -8,6 +8,8 @@
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/match.hpp"
+#include "sparkops/expose/guarding.hpp"
+#include "sparkops/judge/overlay.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -113,17 +115,39 @@ class Driver {
   bool is_watching_ = true;
 };
 
+void prove_external_logins(const cluster::Session& session, judge::Subject subject,
+                           std::optional<model::OperatorMode> mode, Result& result) {
+  result.plan.withheld.clear();
+  subject = expose::keep_gates(session, std::move(subject), {.mode = mode, .patience = 2 * route::controller_lag},
+                               result.plan);
+  std::ranges::copy(result.plan.withheld, std::back_inserter(result.withheld));
+  result.addresses = judge::reconcile(subject).routes.addresses;
+}
+
 }  // namespace
 
 Result roll_out(const cluster::Session& session, judge::Subject subject, Options options,
                 const cluster::Settings& settings) {
   const Time start = options.started = session.runtime().now();
   const std::string run_id = crypto::sha256_hex(subject.ref().str() + format_micro_time(start));
-  Phase last =
-      Driver(session, std::move(subject), settings).drive(initial_state(std::move(options), settings, run_id, start));
+  const bool writes = !options.dry_run;
+  const std::optional<model::OperatorMode> mode = options.mode;
+  std::vector<model::Step> closings;
+  if (writes && subject.snapshot.stored)
+    closings = expose::close_unguarded(session, judge::as_stored(subject), subject);
+  if (!closings.empty()) cluster::observe_related_objects(session, subject);
+  Phase last = Driver(session, subject, settings).drive(initial_state(std::move(options), settings, run_id, start));
   if (const auto* refused = std::get_if<phase::Refused>(&last)) throw Error(refused->error);
   if (const auto* failed = std::get_if<phase::Failed>(&last)) throw Error(failed->error);
   Result result = std::move(std::get<phase::Done>(last).result);
+  result.plan.steps.insert(result.plan.steps.begin(), closings.begin(), closings.end());
+  if (!closings.empty() && result.outcome == Outcome::Unchanged) {
+    result.outcome = Outcome::RolledOut;
+    result.message = "up to date";
+  }
+  subject.file.reset();
+  if (writes && std::ranges::any_of(result.addresses, &route::Address::has_external_login))
+    prove_external_logins(session, cluster::observe_again(session, subject, mode), mode, result);
   result.duration = session.runtime().since(start);
   return result;
 }

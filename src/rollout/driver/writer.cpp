@@ -6,6 +6,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/expose/checks.hpp"
 #include "sparkops/expose/token.hpp"
 
 namespace sparkops::rollout {
@@ -63,7 +64,7 @@ void Writer::write(const act::WriteStatus& write) const {
 }
 
 void Writer::write(const act::TakeStep& take) const {
-  bookkeeping::apply_step(session_, observer_.resource(), take.step);
+  expose::take_step(session_, observer_.resource(), take.step);
 }
 
 void Writer::write(const act::Evict& evict) const {

@@ -125,6 +125,7 @@ std::optional<std::vector<model::Change>> History::changes_in(int number) const 
   const Revision& revision = numbered(number);
   if (&revision == revisions_.data()) return std::nullopt;
   const Revision& before = *std::prev(&revision);
+  const redact::AlsoSensitive jobs_own(mask::redaction_regex({before.spec, revision.spec}));
   return before.spec.is_null() || revision.spec.is_null()
              ? model::changes_between(before.images, revision.images, "images")
              : model::changes_between(before.spec, revision.spec, "spec");

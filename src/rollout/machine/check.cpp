@@ -9,7 +9,8 @@ namespace sparkops::rollout {
 namespace {
 
 bool needs_trials(const Turn& turn) {
-  return !turn.options().dry_run && turn.options().preflight != Preflight::None && is_worth_a_trial(turn.pass());
+  return !turn.options().dry_run && turn.options().preflight != Preflight::None && is_worth_a_trial(turn.pass()) &&
+         turn.pass().snapshot().may_make_pods();
 }
 
 std::vector<Check> checks_for(const Turn& turn) {

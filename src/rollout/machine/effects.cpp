@@ -172,6 +172,16 @@ bool tolerates(Turn& turn, const Effect& effect, const Error& error) {
                       "this rollout is not kept in the history, so it cannot be undone: " + error.cause());
         return true;
       },
+      // The pod that was to be labelled is gone, or another run has written the route.
+      [&](const act::TakeStep& take) {
+        const bool is_outdated = take.step.part == model::Part::Route && take.step.action() == model::Action::Update &&
+                                 (is_any(error, {Fault::NotFound, Fault::Conflict}) ||
+                                  (error.fault() == Fault::Rejected && take.step.target.type == api::types::pod));
+        if (!is_outdated) return false;
+        back_off(turn, error);
+        turn.look_at_related_objects();
+        return true;
+      },
       [&](const act::StoreSpec&) { return error.fault() == Fault::Conflict && looks_again_after_conflict(turn); },
       [&](const act::WriteStatus& write) { return tolerates_status(turn, write, error); },
       [&](const act::CreatePod&) { return tolerates_creation(turn, error); },

@@ -120,6 +120,7 @@ void finish(Turn& turn, Outcome outcome, std::string message) {
                        .state = judge::standing_of(pass).state,
                        .stale_pods = static_cast<int>(pass.plan.restarts()),
                        .addresses = pass.routes.addresses,
+                       .withheld = pass.plan.withheld,
                        .has_settled = std::holds_alternative<phase::Settle>(turn.state.phase)}});
 }
 

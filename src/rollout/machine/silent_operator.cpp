@@ -18,8 +18,10 @@ void act_for_operator(Turn& turn, const judge::JudgedSet& set, Duration patience
   if (turn.options().mode)
     throw Error(Fault::Failed, pass.plan.resource.str(), silence + ", and --operator=present keeps us from making it",
                 "Check the operator, or run again with --operator=absent.");
-  for (const auto& refusal :
-       {pass.desired.cannot_build, pass.assessment.cannot_replace_any, pass.assessment.cannot_replace_server}) {
+  const auto not_allowed =
+      pass.snapshot().may_make_pods() ? std::nullopt : std::optional(judge::refusal_to_make_pods(pass.plan.resource));
+  for (const auto& refusal : {not_allowed, pass.desired.cannot_build, pass.assessment.cannot_replace_any,
+                              pass.assessment.cannot_replace_server}) {
     if (refusal)
       throw Error(Fault::Failed, pass.plan.resource.str(), silence + ", and we stop: " + refusal->cause, refusal->hint);
   }

@@ -65,7 +65,8 @@ void verify(Turn& turn, const judge::JudgedSet& set, const judge::JudgedPod& suc
     turn.say_once(Tone::Warning,
                   fmt::format("{} was built with {} as {}, and not as the spec has it; that is taken to be "
                               "the operator's way",
-                              pod.ref().brief(), odd->change.field, odd->change.before.value_or("unset")));
+                              pod.ref().brief(), odd->change.as_shown().front().field,
+                              odd->change.as_shown().front().before.value_or("unset")));
   }
   stamp(turn, set, successor);
 }
