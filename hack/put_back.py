@@ -80,6 +80,27 @@ FAULTS = [
         "    mark_old_pods(turn);",
         "    if (journal.revision && journal.revision->is_saved) mark_old_pods(turn);",
     ),
+    Fault(
+        "A route with a token leads to any pod",
+        "a route whose login is taken out",
+        "src/route/backend.cpp",
+        "if (request.relies_on_login) selector",
+        "if (request.relies_on_login && false) selector",
+    ),
+    Fault(
+        "A route with an external login is changed while it is open",
+        "a route whose external login is dropped",
+        "src/route/gate.cpp",
+        "if (gate.must_seal_first) step.held_back",
+        "if (gate.must_seal_first && false) step.held_back",
+    ),
+    Fault(
+        "A route config is written over another run's",
+        "a route that is taken down",
+        "src/expose/writing.cpp",
+        'patch["resourceVersion"] = current.meta.resource_version;',
+        "",
+    ),
 ]
 
 
@@ -94,10 +115,11 @@ def is_caught(fault: Fault, copy: Path) -> bool:
     finally:
         path.write_text(source)
     sweep = ["build/tests/simulate", "--random=0", "--plot", fault.plot]
-    played = subprocess.run(sweep, cwd=copy, check=False, capture_output=True, text=True)
-    lines = played.stdout.splitlines()
-    print(f"{fault.name}\n  {lines[0]}\n  {lines[-2]}", flush=True)
-    return played.returncode == 1
+    with subprocess.Popen(sweep, cwd=copy, stdout=subprocess.PIPE, text=True) as played:
+        first_line = played.stdout.readline() if played.stdout else ""
+        played.kill()
+    print(f"{fault.name}\n  {first_line}", end="", flush=True)
+    return first_line[:1].isdigit()  # A breach starts with its seed.
 
 
 def main(copy: Path) -> int:

@@ -238,7 +238,9 @@ void see_through(const cluster::Session& session, const judge::Reconciliation& p
   const bool follows_through = pass.routes.awaits_status && !result.plan.steps.empty();
   if (follows_through) result.addresses = finish_moves(session, pass, options, timeout, result.plan);
   for (ProvenAddress& proven : result.addresses) {
-    if (!proven.address.held_back.empty()) ensure_token(session, pass.snapshot().resource, proven.address.login);
+    // A run for the whole cluster need have no right to Secrets, and leaves the token to the rollout.
+    if (!proven.address.held_back.empty() && !pass.snapshot().cluster_wide)
+      ensure_token(session, pass.snapshot().resource, proven.address.login);
     proven.address.routed = proven.address.held_back.empty();
   }
   const bool has_gate = std::ranges::any_of(result.addresses, [](const ProvenAddress& one) {
@@ -255,7 +257,8 @@ void see_through(const cluster::Session& session, const judge::Reconciliation& p
     return;
   }
 
-  judge::Subject subject = judge::as_stored(*pass.subject);
+  judge::Subject subject = *pass.subject;
+  subject.file.reset();
   if (options.wait) subject = with_server(session, std::move(subject), options, timeout);
   if (!options.wait && has_written) subject = cluster::observe_again(session, subject, options.mode);
   const Duration patience = options.wait ? capped(timeout, time_for_controller) : 2 * route::controller_lag;

@@ -48,6 +48,13 @@ std::optional<api::Object> read(const Caller& caller, const api::Ref& ref, Heade
   return api::parse_object(ref.type, response.body);
 }
 
+std::size_t count_values(const Json& value) {
+  std::size_t count = 1;
+  for (const Json& item : json::list(value)) count += count_values(item);
+  for (const auto& [key, field] : json::fields(value)) count += count_values(field);
+  return count;
+}
+
 Headers accepting(std::string_view kind) {
   return {{"Accept", fmt::format("application/json;as={};g=meta.k8s.io;v=v1", kind)}};
 }
@@ -130,10 +137,17 @@ void Client::list_metadata(const api::Type& type, const std::function<void(api::
 
 std::optional<std::vector<api::Object>> Client::list(const Query& query) {
   std::vector<api::Object> objects;
-  const ListReader reader{
-      .restart = [&] { objects.clear(); },
-      .add = [&](std::string_view item) { objects.push_back(api::parse_object(query.type, item)); }};
-  if (!list_pages(caller(), query, reader)) return std::nullopt;
+  std::size_t values = 0;
+  const auto add = [&](std::string_view item) {
+    values += count_values(objects.emplace_back(api::parse_object(query.type, item)).body);
+    if (values > limits::list_values)
+      throw list_too_long(query, fmt::format("it is past the limit of {} values", limits::list_values));
+  };
+  const auto restart = [&] {
+    objects.clear();
+    values = 0;
+  };
+  if (!list_pages(caller(), query, {restart, add})) return std::nullopt;
   return objects;
 }
 

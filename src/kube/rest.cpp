@@ -67,6 +67,11 @@ Error refusal_of(const Response& response, std::string_view verb, const api::Ref
   }
 }
 
+Error list_too_long(const Query& query, const std::string& cause) {
+  return {Fault::TooLarge, "", fmt::format("cannot list {}: {}", query.type.resource(), cause),
+          "Work on fewer namespaces at a time."};
+}
+
 Page page_in(const Response& response, const api::Ref& collection) {
   if (!succeeded(response)) throw refusal_of(response, "list", collection);
   Json metadata;
@@ -96,14 +101,10 @@ std::optional<std::string> list_pages(const Caller& caller, const Query& query, 
   std::set<std::string> tokens;
   std::size_t bytes = 0;
   std::size_t items = 0;
-  const auto too_long = [&](const std::string& cause) {
-    return Error(Fault::TooLarge, "", fmt::format("cannot list {}: {}", query.type.resource(), cause),
-                 "Work on fewer namespaces at a time.");
-  };
   const auto add = [&](std::string_view item) {
     if (++items > limits::list_items || (bytes += item.size()) > reader.largest)
-      throw too_long(fmt::format("it is past the limit of {} objects or {} MiB", limits::list_items,
-                                 reader.largest / limits::mebibyte));
+      throw list_too_long(query, fmt::format("it is past the limit of {} objects or {} MiB", limits::list_items,
+                                             reader.largest / limits::mebibyte));
     reader.add(item);
   };
   for (Response response = fetch("");;) {
@@ -118,7 +119,7 @@ std::optional<std::string> list_pages(const Caller& caller, const Query& query, 
     const Page page = page_in(response, collection);
     if (!page.next.empty() &&
         (!tokens.insert(crypto::sha256_hex(page.next)).second || tokens.size() > limits::list_pages))
-      throw too_long("its pages do not end");
+      throw list_too_long(query, "its pages do not end");
     std::future<Response> next;
     // Where no thread can be had, the page is fetched when it is needed.
     if (!page.next.empty()) next = std::async(std::launch::async | std::launch::deferred, fetch, page.next);

@@ -23,6 +23,8 @@ struct ListReader {
   std::size_t largest = limits::list;
 };
 
+Error list_too_long(const Query& query, const std::string& cause);
+
 struct Page {
   std::string_view items;  // Within the response.
   std::string next;        // Empty on the last.

@@ -67,6 +67,19 @@ std::optional<model::Refusal> foreign_backend(const Request& request) {
   return std::nullopt;
 }
 
+/// Its own rule would not hold for it there.
+std::optional<model::Refusal> other_endpoint_at_port(const Request& request) {
+  for (const model::Endpoint& other : request.siblings) {
+    if (other.name == request.endpoint.name || other.routed_port() != request.port() ||
+        traits_of(other.name).danger.empty())
+      continue;
+    return model::Refusal{fmt::format("the route to {} names port {}, which is {}'s", name_of(request.endpoint.name),
+                                      request.port(), name_of(other.name)),
+                          fmt::format("Expose {} by its own name.", name_of(other.name))};
+  }
+  return std::nullopt;
+}
+
 bool has_clusters_tls(const Request& request, const model::RouteConfig& clusters) {
   if (clusters.gateway.empty()) return !clusters.tls.empty() || clusters.tls_in_front == true;
   Request clusters_own = request;
@@ -79,6 +92,7 @@ bool has_clusters_tls(const Request& request, const model::RouteConfig& clusters
 Guard guard_of(const Request& request, const ResolvedConfig& resolved) {
   const model::Endpoint& endpoint = request.endpoint;
   const model::RouteConfig& route_config = request.route_config;
+  if (auto other = other_endpoint_at_port(request)) return {.lack = std::move(other)};
   const bool needs_login = route_config.consent == Consent::Withdrawn ||
                            (route_config.consent == Consent::Unsaid && !traits_of(endpoint.name).danger.empty());
   const model::Login next = met_through(request, endpoint.next_login);

@@ -257,7 +257,7 @@ Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>&
   }
   const std::vector<const api::Object*> ours = our_objects(snapshot);
   for (const model::Endpoint& endpoint : endpoints) {
-    Request request{.snapshot = snapshot, .endpoint = endpoint, .outlook = outlook};
+    Request request{.snapshot = snapshot, .endpoint = endpoint, .siblings = endpoints, .outlook = outlook};
     std::ranges::copy_if(ours, std::back_inserter(request.existing), [&](const api::Object* object) {
       return object->meta.label(api::keys::endpoint) == name_of(endpoint.name);
     });

@@ -8,6 +8,7 @@ namespace sparkops::route {
 struct Request {
   const model::Snapshot& snapshot;
   const model::Endpoint& endpoint;
+  const std::vector<model::Endpoint>& siblings;  // All that the resource has.
   model::RouteConfig route_config;
   std::vector<const api::Object*> existing;  // Our objects for this endpoint.
   Outlook outlook = Outlook::ServerStays;

@@ -29,9 +29,15 @@ def test_the_driver_comes_with_the_specs_own_routes(ns, shared):
     )
     assert step(ns)[0]["currentState"]["currentStateSummary"] == "DriverRequested"
     assert ns.names("services") == ["by-gateway", "by-ingress", "job-0-driver-svc"]
+    assert ns.names("ingresses,httproutes") == []
+    ns.kubectl("annotate", APP, "kubectl-sparkops/ui.auth=none")
+    step(ns)
     assert ns.names("ingresses,httproutes") == ["by-gateway", "by-ingress"]
     assert "finalizers" not in ns.get(APP)["metadata"]
     ns.assert_writes_nothing("rollout", "--wait=false")
+    ns.kubectl("annotate", APP, "kubectl-sparkops/ui.auth-")
+    step(ns)
+    assert ns.names("ingresses,httproutes") == []
 
 
 def test_a_driver_that_never_starts_is_tried_again_by_its_policy_and_then_expires(ns):

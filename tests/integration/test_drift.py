@@ -259,7 +259,18 @@ def test_a_new_head_account_must_have_the_autoscalers_rights(space):
 def test_a_login_is_found_behind_a_meshs_proxy(space):
     ns = space("raybusy")
     target = start_case(ns, "mesh-proxy-first-token-route")
-    ns.sparkops("expose", "dashboard", target, "--host", "fir.lab.test", "--auth", "token", "--class=traefik", NOW)
+    ns.sparkops(
+        "expose",
+        "dashboard",
+        target,
+        "--host",
+        "fir.lab.test",
+        "--auth",
+        "token",
+        "--tls-in-front",
+        "--class=traefik",
+        NOW,
+    )
     ns.sparkops("rollout", NOW)
     (head,) = ns.pods()
     assert head["spec"]["containers"][0]["name"] == "mesh-proxy"

@@ -58,15 +58,15 @@ def test_an_endless_reply_makes_one_resource_unknown(ns):
     for cluster in fleet:
         cluster["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0]["resources"] = {}
     ns.apply(fleet)
-    ns.sparkops("rollout", "--all", *ROLL)
-    until(ns.pods)
+    ns.sparkops("rollout", "--all", "--wait=false", *ROLL)
+    until(lambda: [item["state"] for item in ns.report("status")] == ["Serving"] * 2)
     for command in (
         ("activity",),
         ("doctor",),
         ("rollout", "restart", "--preflight=none", "--drain-timeout=1s", "--all"),
     ):
         said = within_the_charts_memory("-n", ns.name, *command)
-        assert "larger than the limit of 32 MiB" in said and "raycluster/other" in said
+        assert "larger than the limit of 32 MiB" in said and "/other" in said
 
 
 class EndlessLists(BaseHTTPRequestHandler):

@@ -94,6 +94,10 @@ TEST(Consent, IsAFlagAnAnnotationOrTheClustersDefault) {
   EXPECT_THAT(route_steps(annotated), IsEmpty());
 }
 
+TEST(Consent, ToOneEndpointOpensNoOther) {
+  EXPECT_THAT(withheld_in(exposed_ray("{serve: {hosts: [a.test], port: 8265}}")), HasSubstr("which is dashboard's"));
+}
+
 TEST(Consent, MakesNoRouteWithoutAHost) {
   EXPECT_THAT(withheld_in(exposed_ray("{dashboard: {allowUnauthenticated: true}}")), HasSubstr("has no host"));
 }

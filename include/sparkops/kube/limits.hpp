@@ -16,7 +16,8 @@ inline constexpr std::size_t replies_at_once = 96 * mebibyte;
 
 inline constexpr std::size_t list_pages = 1000;
 inline constexpr std::size_t list_items = 100'000;
-inline constexpr std::size_t list = 48 * mebibyte;           // Its objects take several times that.
+inline constexpr std::size_t list_values = 2'500'000;  // Each takes some 130 bytes once it is parsed.
+inline constexpr std::size_t list = 96 * mebibyte;
 inline constexpr std::size_t compact_list = 256 * mebibyte;  // Of pods and of metadata, of which less is kept.
 
 }  // namespace sparkops::kube::limits
