@@ -198,7 +198,7 @@ Reconciliation reconcile(const Subject& subject, const PlanOptions& options) {
 }
 
 model::Refusal refusal_to_make_pods(const api::Ref& resource) {
-  return {"no operator is seen to make its pods, and the cluster's defaults do not allow a run with -A to",
+  return {"no operator is seen to make its pods, and the cluster's defaults do not let a run with -A make them",
           fmt::format("Run `{}` with your own rights, or have an administrator add {} to allow.podsIn.",
                       resource.command("rollout"), resource.ns)};
 }

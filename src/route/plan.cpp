@@ -3,11 +3,11 @@
 #include "route/allowance.hpp"
 #include "route/backend.hpp"
 #include "route/gate.hpp"
+#include "route/listed.hpp"
 #include "route/ownership.hpp"
 #include "route/steps.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/base/version.hpp"
 
 namespace sparkops::route {
 namespace {
@@ -35,7 +35,7 @@ class EndpointPlanner {
       if (!routes_.fault) routes_.fault.emplace(error.fault(), "", place + ": " + error.cause(), error.hint());
       judge_what_stands();
     }
-    judge_listed_routes();
+    judge_listed_routes(request_, resolved_, doubt_, routes_, steps_.taken);
     for (model::Step& step : steps_.taken) {
       step.part = model::Part::Route;
       step.endpoint = name();
@@ -164,28 +164,6 @@ class EndpointPlanner {
     const bool is_in_doubt = doubt_.may_consent && resolved_.clusters.tls.empty();
     const auto lack = lack_of_tls(request_, resolved_, guard, addresses);
     return lack && !is_in_doubt && !addresses.front().tls_is_a_guess ? lack->cause : "";
-  }
-
-  /// They are made as the spec has them, so only consent can release them.
-  void judge_listed_routes() {
-    const bool has_consent = resolved_.route_config.consent == Consent::Given && resolved_.clusters.tls.empty();
-    const std::optional<model::ClusterWide>& cluster_wide = request_.snapshot.cluster_wide;
-    if (has_consent && !cluster_wide) return;
-    for (const api::Ref& listed : request_.endpoint.listed_routes) {
-      routes_.withheld_listed.insert(listed);
-      const api::Object* live = request_.snapshot.related->find(listed.type, listed.name);
-      if (live != nullptr && (has_consent || doubt_.may_consent || live->meta.writer(product_name) == nullptr))
-        continue;
-      const api::Ref resource = request_.snapshot.resource.ref();
-      const std::string cause = fmt::format("the spec's {} may lead to {}, with no login", listed.brief(), name());
-      withhold({cause, fmt::format("Take it out and run `{} --host HOST --auth METHOD`, or let anyone in with `kubectl "
-                                   "annotate {}/{} -n {} {}{}.auth=none` and a run without -A.",
-                                   request_.command("expose"), resource.type.resource(), resource.name, resource.ns,
-                                   api::keys::prefix, name())});
-      if (live == nullptr) continue;
-      steps_.taken.push_back(model::delete_step(*live, model::Part::Route, cause));
-      steps_.taken.back().closes = true;
-    }
   }
 
   void add_notes(const std::vector<model::Note>& notes, model::Severity severity = model::Severity::Warning) {

@@ -79,6 +79,9 @@ def test_the_documented_commands_work(ns, shared, cluster_defaults, tmp_path, pa
             with ns.running(*words) as command:
                 until(lambda command=command: re.search("forwarding to|waiting for", command.err()), 20)
             continue
+        if words[:2] == ["setup", "defaults"]:  # With -n, they would be the namespace's.
+            run("kubectl", "sparkops", *words)
+            continue
         done = ns.sparkops(*without_waiting(words, ns), cwd=tmp_path, code=None)
         if words[0] == "logs":
             assert "has no such pod with a log" in done.stderr, words

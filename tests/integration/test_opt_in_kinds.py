@@ -26,7 +26,8 @@ def kinds_in(items):
     return sorted(f"{item['kind']}/{item['name']}" for item in items)
 
 
-def test_no_script_starts_acting_on_them(ns):
+def test_no_script_starts_acting_on_them(ns, cluster_defaults):
+    cluster_defaults(f"allow.podsIn={ns.name}")
     objects = everything()
     ns.apply(objects)
     before = {item["metadata"]["uid"]: item["spec"] for item in ns.get(f"deployments,{KUBEFLOW},rayservices")["items"]}

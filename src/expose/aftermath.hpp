@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sparkops/expose/expose.hpp"
+
+namespace sparkops::expose {
+
+/// Those of the endpoints that the run is about, with no proof yet.
+std::vector<ProvenAddress> addresses_in(const judge::Reconciliation& pass, const Options& options);
+/// After the writes of `expose`: waits for what they began, and calls the addresses.
+void see_through(const cluster::Session& session, const judge::Reconciliation& pass, const Options& options,
+                 Duration timeout, Result& result);
+
+}  // namespace sparkops::expose
