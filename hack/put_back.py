@@ -19,7 +19,7 @@ class Fault:
 FAULTS = [
     Fault(
         "A server that does not answer has no work",
-        "ray with an operator, a busy server",
+        "ray with no operator, a closed network",
         "src/rollout/machine/work.cpp",
         "(answer->reply).state != Work::State::None) {",
         "(answer->reply).state == Work::State::Running) {",

@@ -137,6 +137,10 @@ Leaves leaves_of(std::string_view path, const Json& value) {
   return std::move(flattener.leaves);
 }
 
+bool holds_objects(const Json& value) {
+  return value.is_object() || std::ranges::any_of(json::list(value), &Json::is_object);
+}
+
 bool is_short(const Json& value) {
   constexpr std::size_t longest = 100;
   return !has_lines(value) && json::display(value).size() <= longest && !text::contains(json::display(value), "\\n");
@@ -151,7 +155,7 @@ void tell_apart(std::optional<std::string>& before, std::optional<std::string>& 
 }
 
 std::vector<Part> changed_parts(std::string_view path, const Json& before, const Json& after) {
-  const bool is_whole_item = before.is_object() || after.is_object();
+  const bool is_whole_item = holds_objects(before) || holds_objects(after);
   if (is_whole_item ? !text::contains(json::dump({before, after}), "\\n") : is_short(before) && is_short(after))
     return {};
   Leaves old_leaves = leaves_of(path, before);

@@ -96,7 +96,9 @@ def test_a_login_is_never_missing(ns):
 @pytest.mark.slow
 def test_a_client_that_starts_during_a_rotation_is_held_and_gets_the_new_token(ns):
     ns.apply(example("connect"))
-    ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--auth", "token", "--wait=false")
+    ns.sparkops(
+        "expose", "connect", "--host", f"{ns.name}.lab.test", "--auth", "token", "--tls-in-front", "--wait=false"
+    )
     ns.sparkops("rollout", "--operator=absent")
     old = base64.b64decode(ns.get("secret/demo-sparkops-token")["data"]["token"]).decode()
     client = ("forward", "--", LAB / "spark/bin/python", "-c", f"{CONNECT}; {QUERY}")

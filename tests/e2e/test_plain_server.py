@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from cluster import LAB, LAB_SPARK_CONF, example, pyspark, until
+from cluster import LAB, LAB_SPARK_CONF, example, pyspark, tls_secret, until
 
 LAKE = "deployment/lake"
 SLEEP = "select java_method('java.lang.Thread', 'sleep', 600000L)"
@@ -64,7 +64,8 @@ def test_the_token_login_comes_before_the_route(ns):
     rest, deployment = lake()
     ns.apply([*rest, deployment])
     ns.sparkops("rollout", "status", LAKE)
-    ns.sparkops("expose", "connect", LAKE, "--host", "lake.lab.test", "--auth", "token")
+    tls_secret(ns)
+    ns.sparkops("expose", "connect", LAKE, "--host", "lake.lab.test", "--auth=token", "--tls-secret=lab-tls")
     assert ns.names("ingresses") == []
     ns.sparkops("rollout", LAKE)
     proof = ns.report("status", LAKE, "--probe")[0]["addresses"][0]["proof"]

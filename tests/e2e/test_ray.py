@@ -85,7 +85,8 @@ def test_the_token_login_the_drain_and_a_rollback(ns, tmp_path, monkeypatch):
 
     start(ns)
     tls_secret(ns)
-    monkeypatch.setenv("CURL_CA_BUNDLE", str(LAB / "run/ca.crt"))
+    for variable in ("CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"):
+        monkeypatch.setenv(variable, str(LAB / "run/ca.crt"))
     said = ns.sparkops("expose", "dashboard", "--host", f"{ns.name}.lab.test", "--tls-secret=lab-tls", "--auth=token")
     url = said.stdout.strip()
     assert ns.names("ingresses") == []

@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from cluster import example, ray_job, slow, until
+from cluster import example, ray_job, slow, tls_secret, until
 from routes import behind_middleware
 
 KINDS = {
@@ -48,7 +48,9 @@ def test_a_server_from_a_reverted_spec_gets_no_traffic(space, name, operator, en
     target, _, server = KINDS[name]
     ns = space(operator)
     ns.apply(example(name))
-    ns.sparkops("expose", endpoint, "--host", f"{ns.name}.lab.test", "--auth", "token", "--wait=false")
+    tls_secret(ns)
+    login = ("--auth=token", "--tls-secret=lab-tls")
+    ns.sparkops("expose", endpoint, "--host", f"{ns.name}.lab.test", *login, "--wait=false")
     ns.sparkops("rollout", "--preflight=none", "--force")
     assert f"{endpoint} is verified: it asks for" in ns.sparkops("expose").stderr
 
