@@ -16,7 +16,8 @@ model::PodRequest log_request(const Dashboard& dashboard, std::string_view way, 
                                     text::url_encode(node), key, text::url_encode(value)));
   // Ray 2.54 trips over an empty file. For a fault in reading one, it gives the reason.
   request.means_empty = "Server got itself in trouble";
-  request.control = "/api/v0/logs/file?filename=no-such-file&node_id=" + text::url_encode(node);
+  // A file that is missing would not do as the control, since Ray takes one for empty now and then.
+  request.control = "/api/v0/logs/file?filename=raylet.out&lines=1&node_id=" + text::url_encode(node);
   return request;
 }
 
