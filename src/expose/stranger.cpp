@@ -32,8 +32,7 @@ Reception call_address(kube::Client& client, const route::Address& address) {
   const ControllerReport report = read_report(client, address);
   if (report.objection && report.objection->kind == Objection::Kind::Rejection)
     return {Met::Unclear, report.objection->detail};
-  const Reception by_name =
-      address.host.empty() ? Reception{.detail = "it has no host"} : call_once(client, address, "");
+  Reception by_name = address.host.empty() ? Reception{.detail = "it has no host"} : call_once(client, address, "");
   if (by_name.kind == Met::LetIn) return by_name;
   // A name may lead to anyone's login, and a stranger need not use it.
   Reception reception = report.address.empty() ? by_name : call_once(client, at_controller(address), report.address);

@@ -102,7 +102,8 @@ std::optional<std::string> list_pages(const Caller& caller, const Query& query, 
   std::size_t bytes = 0;
   std::size_t items = 0;
   const auto add = [&](std::string_view item) {
-    if (++items > limits::list_items || (bytes += item.size()) > reader.largest)
+    bytes += item.size();
+    if (++items > limits::list_items || bytes > reader.largest)
       throw list_too_long(query, fmt::format("it is past the limit of {} objects or {} MiB", limits::list_items,
                                              reader.largest / limits::mebibyte));
     reader.add(item);

@@ -53,7 +53,8 @@ std::size_t Transfer::on_body(const char* data, std::size_t /*one*/, std::size_t
   if (self->held_ == 0 && size > 0) ++holders;
   self->held_ += size;
   const std::size_t share = limits::replies_at_once / std::max<std::size_t>(holders, 1);
-  if ((bytes_held += size) > limits::replies_at_once && self->held_ > share) self->exceeded_ = share;
+  bytes_held += size;
+  if (bytes_held > limits::replies_at_once && self->held_ > share) self->exceeded_ = share;
   if (self->held_ > self->request_.largest_reply) self->exceeded_ = self->request_.largest_reply;
   if (self->exceeded_) return 0;
   self->response_.body.append(data, size);

@@ -68,7 +68,8 @@ void write_file(const fs::path& path, const Wanted& wanted, std::atomic<bool>& i
   fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write, ignored);
   std::atomic<std::uint64_t> size = 0;
   const auto take = [&](std::string_view piece) {
-    if ((size += piece.size()) <= largest_file && !(file << piece)) is_full = true;
+    size += piece.size();
+    if (size <= largest_file && !(file << piece)) is_full = true;
   };
   const auto must_stop = [&] { return is_full || size > largest_file; };
   try {

@@ -28,10 +28,10 @@ def test_an_address_lasts_across_runs_and_a_job_is_rerun_only_with_consent(space
 def test_a_schedules_default_address_leads_to_each_run(space, shared, request):
     ns = space("spark26")
     request.addfinalizer(lambda: ns.kubectl("delete", "configmap/kubectl-sparkops"))
-    ns.kubectl("annotate", "scheduledsparkapplications", "--all", "kubectl-sparkops/ui.auth=none")
     ns.sparkops("setup", "defaults", "--set", "ui.enabled=true", "--set", "ui.urlFormat=jobs.lab.test/{{$appName}}")
     account, binding, _, schedule = example("kubeflow")
     ns.apply([account, binding])
+    schedule["metadata"]["annotations"] = {"kubectl-sparkops/ui.auth": "none"}
     schedule["spec"]["schedule"] = "nonsense"
     failed = ns.sparkops("rollout", "scheduledsparkapp", "-f", "-", stdin=yaml.safe_dump(schedule), code=1)
     assert "the schedule is not valid" in failed.stderr
