@@ -49,6 +49,10 @@ class Gatekeeper {
       return step.endpoint == name_of(endpoint_) && step.held_back.empty();
     });
     if (!due.empty()) return due;
+    if (!gate.once_sealed.empty()) {
+      await_controller(session_, "close the route");
+      return gate.once_sealed;
+    }
 
     const Reception reception = receive(gate);
     if (reception.kind == Reception::Kind::LetIn && !gate.must_seal_first) breach_ = reception.detail;

@@ -20,8 +20,15 @@ bool may_drop_a_login(const model::Step& step) {
   const auto is_bookkeeping = [](const model::Change& change) {
     return text::contains(change.field, api::keys::prefix);
   };
-  return step.target.type != api::types::service && step.target.type != api::types::pod &&
+  return step.target.type != api::types::service && step.target.type != api::types::pod && !step.closes &&
          (step.action() != model::Action::Update || !std::ranges::all_of(step.changes, is_bookkeeping));
+}
+
+/// Makes the step a compare-and-swap, where it is an update of that object.
+void write_only_over(const api::Object* live, model::Step& step) {
+  auto* update = std::get_if<model::Update>(&step.operation);
+  if (update != nullptr && live != nullptr && step.target == live->ref())
+    update->resource_version = live->meta.resource_version;
 }
 
 }  // namespace
@@ -66,8 +73,7 @@ std::optional<model::Step> GatePlanner::step_to(const Json& service, const char*
   if (!step) return step;
   step->reasons = {reason};
   step->endpoint = name_of(request_.endpoint.name);
-  if (auto* update = std::get_if<model::Update>(&step->operation))
-    update->resource_version = live->meta.resource_version;
+  write_only_over(live, *step);
   return step;
 }
 
@@ -77,10 +83,14 @@ Gate GatePlanner::plan(std::vector<model::Step>& steps) const {
   for (model::Step& step : steps) {
     if (gate.must_seal_first) step.held_back = "until a run can call the route, and so prove its login anew";
     // A view from before the route was sealed must not open it again.
-    auto* update = std::get_if<model::Update>(&step.operation);
-    if (update != nullptr && !is_sealed() && step.target.name == request_.name() &&
-        step.target.type == api::types::service)
-      update->resource_version = request_.live_service()->meta.resource_version;
+    if (!is_sealed()) write_only_over(request_.live_service(), step);
+    // Another run may have sealed it a moment ago, or open it while we wait.
+    if (is_sealed() && request_.live_service() != nullptr && step.held_back.empty() && may_drop_a_login(step)) {
+      write_only_over(request_.live_route(), step);
+      step.endpoint = name_of(request_.endpoint.name);
+      gate.once_sealed.push_back(step);
+      step.held_back = "until the controller has closed the route";
+    }
   }
   if (auto seal = step_to(sealed_, "it leads nowhere until its login is proven")) gate.seal.push_back(std::move(*seal));
   const bool is_as_wanted = std::ranges::all_of(

@@ -30,6 +30,8 @@ std::vector<Seed> slice() {
   }
   for (std::size_t plot = 0; plot < plots().size(); ++plot) {
     if (plots()[plot].story >= Story::TokenLogin) seeds.push_back(sweep_seed(plot, no_request, {}));
+    if (plots()[plot].story == Story::OpenRoute) seeds.push_back(sweep_seed(plot, 14, Mishap::Hang));
+    if (plots()[plot].story == Story::ExternalLoginDropped) seeds.push_back(sweep_seed(plot, 20, Mishap::SecondRun));
   }
   return seeds;
 }

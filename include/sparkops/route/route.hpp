@@ -82,7 +82,8 @@ struct Gate {
   bool must_seal_first = false;    // It is to change, and the change may drop the login.
   std::vector<Address> addresses;  // To call.
   std::vector<model::Step> seal;
-  std::optional<model::Step> open;  // Also records the proof.
+  std::vector<model::Step> once_sealed;  // That change, for when the controller has had time to learn of the seal.
+  std::optional<model::Step> open;       // Also records the proof.
 };
 
 /// Why a route that is asked for is not made.

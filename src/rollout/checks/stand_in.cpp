@@ -25,7 +25,7 @@ std::string obstacle_to_stand_in(kube::Client& client, const judge::Reconciliati
   if (std::string why = pass.workload->handover()->why_only_one(); !why.empty()) return why;
   if (pass.desired.cannot_build) return "we " + pass.desired.cannot_build->cause;
   for (const auto& [endpoint, gate] : pass.routes.gates) {
-    if (gate.must_seal_first)
+    if (gate.must_seal_first || !gate.once_sealed.empty())
       return fmt::format("the route to {} has a change that waits for `expose`", name_of(endpoint));
   }
   if (!pass.routes.unread.empty()) return pass.routes.unread.begin()->second.cause;

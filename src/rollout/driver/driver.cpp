@@ -24,7 +24,7 @@ Duration longest_call_under(Duration timeout) {
 /// Observes, lets the machine decide, acts, and waits. It decides nothing.
 class Driver {
  public:
-  Driver(const cluster::Session& session, judge::Subject subject, const cluster::Settings& settings)
+  Driver(const cluster::Session& session, Narrator& narrator, judge::Subject subject, const cluster::Settings& settings)
       : lock_(session, {api::types::lease, subject.ref().ns, bookkeeping::bookkeeping_name(subject.ref())},
               settings.lease),
         client_(session.client.with({[this] { lock_.require_held(); }, longest_call_under(settings.timeout)})),
@@ -33,7 +33,7 @@ class Driver {
             session.client.with({[this] { lock_.require_held(); }, longest_call_under(settings.timeout), false})),
         session_(session.through(client_)),
         observer_(session_, std::move(subject)),
-        narrator_(session_) {
+        narrator_(narrator) {
     lock_.set_owner(observer_.resource());
   }
 
@@ -110,7 +110,7 @@ class Driver {
   kube::Client punctual_client_;
   cluster::Session session_;
   Observer observer_;
-  Narrator narrator_;
+  Narrator& narrator_;
   Observation seen_;
   bool is_watching_ = true;
 };
@@ -132,11 +132,13 @@ Result roll_out(const cluster::Session& session, judge::Subject subject, Options
   const std::string run_id = crypto::sha256_hex(subject.ref().str() + format_micro_time(start));
   const bool writes = !options.dry_run;
   const std::optional<model::OperatorMode> mode = options.mode;
+  Narrator narrator(session);
   std::vector<model::Step> closings;
   if (writes && subject.snapshot.stored)
     closings = expose::close_unguarded(session, judge::as_stored(subject), subject);
   if (!closings.empty()) cluster::observe_related_objects(session, subject);
-  Phase last = Driver(session, subject, settings).drive(initial_state(std::move(options), settings, run_id, start));
+  Phase last =
+      Driver(session, narrator, subject, settings).drive(initial_state(std::move(options), settings, run_id, start));
   if (const auto* refused = std::get_if<phase::Refused>(&last)) throw Error(refused->error);
   if (const auto* failed = std::get_if<phase::Failed>(&last)) throw Error(failed->error);
   Result result = std::move(std::get<phase::Done>(last).result);
