@@ -99,6 +99,7 @@ class Scanner {
       takes_password_flag_ = true;
     if (takes_password_flag_ && text::is_one_of(name, {"-p", "-a"})) return word_at(past(" ", span.end));
     if (takes_password_flag_ && name.starts_with("-p")) return word_at(span.begin + 2);
+    if (const Span password = positional_password(span)) return password;
 
     // "name: DB_PASSWORD, value: x", in YAML, JSON or XML.
     const bool is_named_value = name == "value" && std::exchange(awaits_value_, false);
@@ -107,6 +108,21 @@ class Scanner {
     const Span value = value_after(span);
     awaits_value_ = !value && source_ == Source::Content;
     return value;
+  }
+
+  /// What stands by position alone: in a .netrc, after `wandb login`, and in a pipe to --password-stdin.
+  [[nodiscard]] Span positional_password(Span span) const {
+    constexpr std::size_t longest_pipe = 400;
+    const std::string_view name = view(span);
+    const std::size_t next = past(" ", span.end);
+    if (next == span.end || source_ != Source::Content) return {};
+    if (name == "password" && takes_password_flag_ && !is_among(at(next), "=:")) return word_at(next);
+    if (name == "wandb" && from(next).starts_with("login ") && at(next + 6) != '-') return word_at(next + 6);
+    if (name != "echo") return {};
+    std::string_view line = from(next).substr(0, longest_pipe);
+    line = line.substr(0, line.find('\n'));
+    const std::size_t pipe = line.find('|');
+    return pipe != nowhere && text::contains(line.substr(pipe), "--password-stdin") ? Span{next, next + pipe} : Span{};
   }
 
   /// "$TOKEN", a path, a closing tag, or one of our own flags in our own hints.

@@ -72,9 +72,10 @@ bool is_about_a_credential(const Words& words) {
       words, [](const std::string& word) { return text::contains(word, "token") && !word.starts_with("tokeni"); });
   return (has_token && !counts_tokens) || (letters.ends_with("pass") && !letters.ends_with("bypass")) ||
          text::is_one_of(words.back(), {"auth", "sig", "sas", "pat", "psk", "pw", "dsn", "cookie", "creds", "salt"}) ||
-         text::contains_any(letters, {"secret", "password", "passwd", "pwd", "passphrase", "credential", "apikey",
-                                      "accesskey", "accountkey", "privatekey", "authorization", "jaas", "signature",
-                                      "azuresas", "userinfo", "connectionstring", "webhook", "licensekey"});
+         text::contains_any(letters,
+                            {"secret", "password", "passwd", "pwd", "passphrase", "credential", "apikey", "accesskey",
+                             "accountkey", "privatekey", "authorization", "jaas", "signature", "azuresas", "userinfo",
+                             "connectionstring", "webhook", "licensekey", "otlpheaders"});
 }
 
 }  // namespace

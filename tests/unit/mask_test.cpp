@@ -43,6 +43,10 @@ const std::vector<std::string> credential_layouts{"%%=@@",
                                                   "curl -u bob:@@ host.test",
                                                   "mysql -u bob -p@@",
                                                   "beeline -n bob -p @@",
+                                                  "machine host.test login bob password @@",
+                                                  "wandb login @@",
+                                                  "echo -n @@ | docker login --password-stdin",
+                                                  "OTEL_EXPORTER_OTLP_HEADERS=team=@@",
                                                   "-----BEGIN RSA PRIVATE KEY-----\n@@\n-----END RSA PRIVATE KEY-----"};
 
 const std::vector<std::string> credential_names{"password", "HF_TOKEN",    "fs.s3a.secret.key",
