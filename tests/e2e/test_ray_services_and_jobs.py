@@ -52,14 +52,20 @@ def test_a_jobs_output_and_result(space, mode):
     job["spec"]["submissionMode"] = mode
     if mode != "K8sJobMode":
         del job["spec"]["submitterPodTemplate"]
+    if mode == "SidecarMode":
+        job["spec"]["entrypoint"] = job["spec"]["entrypoint"].replace("print(", "import time; time.sleep(20); print(")
     ns.apply([job])
     ns.sparkops(
         "expose", "dashboard", "rayjob/train", "--host=train.lab.test", "--allow-unauthenticated", "--wait=false"
     )
+    until(lambda: "ray_version" in answer("http://train.lab.test/api/version"), 150)
     assert "the answer is 42" in ns.sparkops("logs", "rayjob/train", "-f").stdout
     assert ns.report("rollout", "status", "rayjob/train")[0]["state"] == "Succeeded"
     assert "the answer is 42" in ns.sparkops("logs", "rayjob/train").stdout
-    assert "ray_version" in answer("http://train.lab.test/api/version")
+    # A head whose submitter has exited is not Ready, and Traefik then drops it.
+    way = ("forward", "rayjob/train", "--", "curl", "-s", "localhost:8265/api/version")
+    after = ns.sparkops(*way).stdout if mode == "SidecarMode" else answer("http://train.lab.test/api/version")
+    assert "ray_version" in after
     ns.sparkops("diff", "--kinds=all")
 
 
