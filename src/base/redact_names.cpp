@@ -62,8 +62,7 @@ bool is_named_by_the_job(std::string_view name) {
   });
 }
 
-bool is_about_a_credential(const Words& words) {
-  const std::string letters = text::join(words, "");
+bool is_about_a_credential(const Words& words, const std::string& letters) {
   const bool counts_tokens = std::ranges::any_of(words, [](const std::string& word) {
     return text::is_one_of(
         word, {"max", "min", "num", "new", "total", "per", "input", "output", "prompt", "eos", "bos", "pad"});
@@ -98,13 +97,14 @@ bool is_sensitive(std::string_view name) {
   if (name.ends_with("redaction.regex")) return false;
   if (is_named_by_the_job(name)) return true;
   const Words words = words_of(name);
+  const std::string letters = text::join(words, "");
   // These say where a credential is kept, or how it is used.
-  if (text::contains_any(text::join(words, ""),
-                         {"secretname", "secretref", "secretkeyref", "pullsecrets", "tlssecret"}) ||
+  if (text::contains_any(letters, {"secretname", "secretref", "secretkeyref", "pullsecrets", "tlssecret"}) ||
       text::is_one_of(words.back(), {"enabled", "ttl", "timeout", "interval", "length", "limit", "count", "provider"}))
     return false;
   const std::string lower = text::lower(name);
-  return lower.ends_with(".key") || lower.ends_with("_key") || lower.ends_with("-key") || is_about_a_credential(words);
+  return lower.ends_with(".key") || lower.ends_with("_key") || lower.ends_with("-key") ||
+         is_about_a_credential(words, letters);
 }
 
 bool is_switch(std::string_view value) {

@@ -27,15 +27,6 @@ judge::Subject prepared(const cluster::Session& session, judge::Subject subject,
   return subject;
 }
 
-/// Returns the steps that it took, which `wanted` no longer needs.
-std::vector<model::Step> close_first(const cluster::Session& session, const judge::Subject& stored,
-                                     judge::Subject& wanted, const Options& options) {
-  if (options.dry_run) return {};
-  std::vector<model::Step> closings = close_unguarded(session, stored, wanted);
-  if (!closings.empty()) cluster::observe_related_objects(session, wanted);
-  return closings;
-}
-
 void throw_first_about(const Options& options, const api::Ref& resource,
                        const std::map<model::EndpointName, model::Refusal>& refusals) {
   for (const auto& [endpoint, refusal] : refusals) {
@@ -117,7 +108,7 @@ Result expose(const cluster::Session& session, judge::Subject subject, const Opt
   const judge::Subject stored = judge::as_stored(subject);
   const Intent intent = record_route_config(subject, options);
   if (options.flags) cluster::observe_lookups(session.client, subject);
-  const std::vector<model::Step> closings = close_first(session, stored, subject, options);
+  const auto closings = options.dry_run ? std::vector<model::Step>() : close_unguarded(session, stored, subject);
   const judge::Reconciliation pass = judge::reconcile(subject);
 
   Result result;
@@ -137,7 +128,7 @@ Result unexpose(const cluster::Session& session, judge::Subject subject, const O
   const judge::Subject stored = subject;
   const bool had_token = route::may_want_token_login(subject.snapshot);
   record_removal(subject, options);
-  const std::vector<model::Step> closings = close_first(session, stored, subject, options);
+  const auto closings = options.dry_run ? std::vector<model::Step>() : close_unguarded(session, stored, subject);
   const judge::Reconciliation pass = judge::reconcile(subject);
   Result result = take_down(session, pass, stored.snapshot.holder, options);
   result.plan.steps.insert(result.plan.steps.begin(), closings.begin(), closings.end());

@@ -115,7 +115,7 @@ class Gatekeeper {
 }  // namespace
 
 std::vector<model::Step> close_unguarded(const cluster::Session& session, const judge::Subject& stored,
-                                         const judge::Subject& wanted) {
+                                         judge::Subject& wanted) {
   std::vector<model::Step> steps = closings_of(wanted);
   try {
     const std::vector<model::Step> recorded = steps.empty() ? steps : closings_of(stored);
@@ -126,6 +126,7 @@ std::vector<model::Step> close_unguarded(const cluster::Session& session, const 
     return {};  // The wanted spec may be what mends the stored one.
   }
   for (const model::Step& step : steps) bookkeeping::apply_step(session, stored.snapshot.resource, step);
+  if (!steps.empty()) cluster::observe_related_objects(session, wanted);
   return steps;
 }
 

@@ -7,9 +7,10 @@
 namespace sparkops::expose {
 
 /// Deletes the routes that lack their login, consent or TLS, both as the resource is `stored` and as it is `wanted`.
-/// It comes first, so that nothing else that is wrong keeps one open. Returns the steps that it took.
+/// It comes first, so that nothing else that is wrong keeps one open. Returns the steps that it took, which
+/// `wanted` then no longer needs.
 std::vector<model::Step> close_unguarded(const cluster::Session& session, const judge::Subject& stored,
-                                         const judge::Subject& wanted);
+                                         judge::Subject& wanted);
 
 struct GateOptions {
   std::optional<model::EndpointName> endpoint;  // Empty for all.

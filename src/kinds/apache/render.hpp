@@ -9,9 +9,9 @@ inline const std::string executor_template_file = "pod-template";
 inline const std::string conf_volume = "spark-conf-volume-driver";
 inline const std::string template_volume = "pod-template-volume";
 
-/// The labels of the driver that every attempt has.
 /// Tells each endpoint which of the spec's own Ingresses and Gateway routes may lead to it.
 void add_listed_routes(const Spec& spec, std::vector<model::Endpoint>& endpoints);
+/// The labels of the driver that every attempt has.
 StringMap driver_selector(const Spec& spec);
 /// The template with the user's settings applied, and none of the wiring.
 Json bare_driver(const Spec& spec, const std::string& name);

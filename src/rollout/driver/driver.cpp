@@ -136,7 +136,6 @@ Result roll_out(const cluster::Session& session, judge::Subject subject, Options
   std::vector<model::Step> closings;
   if (writes && subject.snapshot.stored)
     closings = expose::close_unguarded(session, judge::as_stored(subject), subject);
-  if (!closings.empty()) cluster::observe_related_objects(session, subject);
   Phase last =
       Driver(session, narrator, subject, settings).drive(initial_state(std::move(options), settings, run_id, start));
   if (const auto* refused = std::get_if<phase::Refused>(&last)) throw Error(refused->error);
