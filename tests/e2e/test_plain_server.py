@@ -69,4 +69,6 @@ def test_the_token_login_comes_before_the_route(ns):
     assert ns.names("ingresses") == []
     ns.sparkops("rollout", LAKE)
     proof = ns.report("status", LAKE, "--probe")[0]["addresses"][0]["proof"]
-    assert proof["detail"].split(";")[0] == "it asks for the token"  # The rest is about the lab's certificate.
+    assert proof["detail"] == (
+        "it asks for the token; this machine does not trust its certificate's issuer, so give clients that CA"
+    )

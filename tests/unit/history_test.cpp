@@ -139,8 +139,10 @@ TEST_F(Revisions, SayWhoRanThemAndWhatTheyChanged) {
   const rollout::History stored(rollout::decode_history(rollout::encode_history(history.revisions())));
   EXPECT_EQ(stored.numbered(2).user, "ana");
   EXPECT_FALSE(stored.changes_in(1).has_value());
-  EXPECT_EQ(stored.changes_in(2), (std::vector{model::change("spec.image", "lab.test/spark:a", "lab.test/spark:b"),
-                                               model::change("spec.sparkConf[db.password]", nullptr, "***")}));
+  EXPECT_EQ(stored.changes_in(2),
+            (std::vector<model::Change>{
+                {.field = "spec.image", .before = "lab.test/spark:a", .after = "lab.test/spark:b", .has_values = true},
+                {.field = "spec.sparkConf[db.password]", .after = "***", .has_values = true}}));
 }
 
 }  // namespace sparkops::testing
