@@ -59,7 +59,7 @@ Json masked_argument(const std::string& word, int level) {
 
 void mask_list(Json& items, int level) {
   const bool has_short_flag = std::ranges::any_of(items, [](const Json& item) {
-    return text::is_one_of(json::text(item), {"mysql", "beeline", "login", "sshpass", "redis-cli"});
+    return text::is_one_of(json::text(item), {"mysql", "mysqldump", "beeline", "login", "sshpass", "redis-cli"});
   });
   std::string flag;
   for (Json& item : items) {
@@ -69,6 +69,8 @@ void mask_list(Json& items, int level) {
       item = masked(std::move(item), level);
     } else if (is_password && !word.starts_with("--") && !redact::is_switch(json::display(item))) {
       item = redact::mask;
+    } else if (has_short_flag && word.starts_with("-p") && word != "-p") {
+      item = "-p" + std::string(redact::mask);
     } else if (item.is_string()) {
       item = text::is_one_of(flag, {"-u", "--user"}) && !text::contains(word, "\n")
                  ? Json(redact::content("-u '" + word).substr(4))

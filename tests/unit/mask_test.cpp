@@ -81,6 +81,8 @@ TEST(Mask, KeepsWhatIsAroundACredential) {
   EXPECT_EQ(redact::text("ray start --redis-password hunter2 --port=1"), "ray start --redis-password *** --port=1");
   EXPECT_EQ(mask::document({{"name", "DB_PASSWORD"}, {"value", "hunter 2"}})["value"], "***");
   EXPECT_EQ(mask::document(Json::array({"DB_PASS=hunter 2"})), Json::array({"DB_PASS=***"}));
+  for (const char* command : {"mysql", "mysqldump", "sshpass"})
+    EXPECT_EQ(mask::document(Json::array({command, "-phunter2", "db"})), Json::array({command, "-p***", "db"}));
   const StringMap masked{{"HF_TOKEN=hunter2 python train.py", "HF_TOKEN=*** python train.py"},
                          {"url=jdbc:oracle:thin:app/hunter2@//db:1521/x", "url=jdbc:oracle:thin:app/***@//db:1521/x"},
                          {"git+https://hunter2@git.test/a@v1", "git+https://***@git.test/a@v1"},
