@@ -94,6 +94,7 @@ install_operators() {
 
 # Each serves the namespace of its name: spark25, spark26, ray15 or ray18. The last one's CRDs stay.
 # sparkbusy and raybusy have the newest operator with its defaults on, and the webhook.
+# sparkdry has Kubeflow's with no Spark, so that each submission fails at once and starts no JVM.
 start_operators() {
   local name
   for name in "$@"; do
@@ -102,6 +103,8 @@ start_operators() {
       "$lab" webhook
       "$lab" run kubectl label namespace "$name" lab.test/webhook=on
       LAB_DEFAULTS=1 "$lab" operator "${name%busy}" "$name"
+    elif [[ $name == sparkdry ]]; then
+      LAB_NO_SUBMIT=1 "$lab" operator spark "$name"
     else
       "$lab" operator "${name//[0-9]/}" "$name" "${releases[$name]}"
     fi

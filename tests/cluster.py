@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 LAB = Path(os.environ.get("LAB", ""))
 SHARED = Path(os.environ.get("SPARKOPS_SHARED", ROOT.parent / "shared"))
 KUBEFLOW = "sparkapplication.sparkoperator.k8s.io"
-OPT_IN = f"scheduledsparkapplications,{KUBEFLOW},rayservices,rayjobs,deployments,statefulsets"
+DELEGATED = f"scheduledsparkapplications,{KUBEFLOW},rayservices,rayjobs,deployments,statefulsets"
 KINDS = "sparkconnects,rayclusters,sparkapplications.spark.apache.org"
 
 
@@ -99,7 +99,7 @@ class Namespace:
     def clean_up(self):
         # First, because a pod that goes with its owner takes its whole grace period.
         self.kubectl("delete", "pods", "--all", "--grace-period=1", "--wait=false")
-        self.kubectl("delete", f"{OPT_IN},{KINDS},pdb,resourcequota", "--all")
+        self.kubectl("delete", f"{DELEGATED},{KINDS},pdb,resourcequota", "--all")
         self.kubectl("delete", "pods", "--all", "--grace-period=1")
         if self.is_new:
             run("kubectl", "delete", "namespace", self.name, "--wait=false")

@@ -39,6 +39,16 @@ exposer:
   verbs:
   - patch
 - apiGroups:
+  - apps
+  resources:
+  - deployments
+  - statefulsets
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - cloud.google.com
   resources:
   - backendconfigs
@@ -138,19 +148,13 @@ exposer:
   - ray.io
   resources:
   - rayclusters
+  - rayjobs
+  - rayservices
   verbs:
   - get
   - list
   - patch
   - watch
-- apiGroups:
-  - ray.io
-  resources:
-  - rayjobs
-  - rayservices
-  verbs:
-  - get
-  - patch
 - apiGroups:
   - rbac.authorization.k8s.io
   resources:
@@ -169,6 +173,8 @@ exposer:
 - apiGroups:
   - sparkoperator.k8s.io
   resources:
+  - scheduledsparkapplications
+  - sparkapplications
   - sparkconnects
   verbs:
   - get
@@ -211,9 +217,20 @@ forwarder:
   - list
   - watch
 - apiGroups:
+  - apps
+  resources:
+  - deployments
+  - statefulsets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - ray.io
   resources:
   - rayclusters
+  - rayjobs
+  - rayservices
   verbs:
   - get
   - list
@@ -229,6 +246,8 @@ forwarder:
 - apiGroups:
   - sparkoperator.k8s.io
   resources:
+  - scheduledsparkapplications
+  - sparkapplications
   - sparkconnects
   verbs:
   - get
@@ -264,6 +283,15 @@ inspector:
   - events
   verbs:
   - list
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  - statefulsets
+  verbs:
+  - get
+  - list
+  - watch
 - apiGroups:
   - cloud.google.com
   resources:
@@ -360,14 +388,9 @@ inspector:
 - apiGroups:
   - ray.io
   resources:
+  - rayclusters
   - rayjobs
   - rayservices
-  verbs:
-  - get
-- apiGroups:
-  - ray.io
-  resources:
-  - rayclusters
   verbs:
   - get
   - list
@@ -389,6 +412,8 @@ inspector:
 - apiGroups:
   - sparkoperator.k8s.io
   resources:
+  - scheduledsparkapplications
+  - sparkapplications
   - sparkconnects
   verbs:
   - get
@@ -402,350 +427,6 @@ inspector:
   verbs:
   - get
   - list
-kinds:
-  deployment:
-    exposer:
-    - apiGroups:
-      - apps
-      resources:
-      - deployments
-      verbs:
-      - get
-      - list
-      - patch
-      - watch
-    forwarder:
-    - apiGroups:
-      - apps
-      resources:
-      - deployments
-      verbs:
-      - get
-      - list
-      - watch
-    inspector:
-    - apiGroups:
-      - apps
-      resources:
-      - deployments
-      verbs:
-      - get
-      - list
-      - watch
-    operator:
-    - apiGroups:
-      - apps
-      resources:
-      - deployments
-      verbs:
-      - create
-      - get
-      - list
-      - patch
-      - watch
-    reader:
-    - apiGroups:
-      - apps
-      resources:
-      - deployments
-      verbs:
-      - get
-      - list
-      - watch
-  rayjob:
-    exposer:
-    - apiGroups:
-      - ray.io
-      resources:
-      - rayjobs
-      verbs:
-      - list
-      - watch
-    forwarder:
-    - apiGroups:
-      - ray.io
-      resources:
-      - rayjobs
-      verbs:
-      - get
-      - list
-      - watch
-    inspector:
-    - apiGroups:
-      - ray.io
-      resources:
-      - rayjobs
-      verbs:
-      - list
-      - watch
-    operator:
-    - apiGroups:
-      - ray.io
-      resources:
-      - rayjobs
-      verbs:
-      - create
-      - list
-      - watch
-    reader:
-    - apiGroups:
-      - ray.io
-      resources:
-      - rayjobs
-      verbs:
-      - list
-      - watch
-  rayservice:
-    exposer:
-    - apiGroups:
-      - ray.io
-      resources:
-      - rayservices
-      verbs:
-      - list
-      - watch
-    forwarder:
-    - apiGroups:
-      - ray.io
-      resources:
-      - rayservices
-      verbs:
-      - get
-      - list
-      - watch
-    inspector:
-    - apiGroups:
-      - ray.io
-      resources:
-      - rayservices
-      verbs:
-      - list
-      - watch
-    operator:
-    - apiGroups:
-      - ray.io
-      resources:
-      - rayservices
-      verbs:
-      - create
-      - list
-      - watch
-    reader:
-    - apiGroups:
-      - ray.io
-      resources:
-      - rayservices
-      verbs:
-      - list
-      - watch
-  scheduledsparkapplication:
-    exposer:
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - sparkapplications
-      verbs:
-      - get
-      - list
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - scheduledsparkapplications
-      verbs:
-      - get
-      - list
-      - patch
-      - watch
-    forwarder:
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - sparkapplications
-      verbs:
-      - get
-      - list
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - scheduledsparkapplications
-      verbs:
-      - get
-      - list
-      - watch
-    inspector:
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - sparkapplications
-      verbs:
-      - get
-      - list
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - scheduledsparkapplications
-      verbs:
-      - get
-      - list
-      - watch
-    operator:
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - scheduledsparkapplications
-      verbs:
-      - create
-      - get
-      - list
-      - patch
-      - watch
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - sparkapplications
-      verbs:
-      - get
-      - list
-    reader:
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - sparkapplications
-      verbs:
-      - get
-      - list
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - scheduledsparkapplications
-      verbs:
-      - get
-      - list
-      - watch
-  sparkapplication:
-    exposer:
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - sparkapplications
-      verbs:
-      - get
-      - list
-      - patch
-      - watch
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - scheduledsparkapplications
-      verbs:
-      - get
-      - patch
-    forwarder:
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - sparkapplications
-      verbs:
-      - get
-      - list
-      - watch
-    inspector:
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - scheduledsparkapplications
-      verbs:
-      - get
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - sparkapplications
-      verbs:
-      - get
-      - list
-      - watch
-    operator:
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - sparkapplications
-      verbs:
-      - create
-      - get
-      - list
-      - patch
-      - watch
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - scheduledsparkapplications
-      verbs:
-      - get
-      - patch
-    reader:
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - scheduledsparkapplications
-      verbs:
-      - get
-    - apiGroups:
-      - sparkoperator.k8s.io
-      resources:
-      - sparkapplications
-      verbs:
-      - get
-      - list
-      - watch
-  statefulset:
-    exposer:
-    - apiGroups:
-      - apps
-      resources:
-      - statefulsets
-      verbs:
-      - get
-      - list
-      - patch
-      - watch
-    forwarder:
-    - apiGroups:
-      - apps
-      resources:
-      - statefulsets
-      verbs:
-      - get
-      - list
-      - watch
-    inspector:
-    - apiGroups:
-      - apps
-      resources:
-      - statefulsets
-      verbs:
-      - get
-      - list
-      - watch
-    operator:
-    - apiGroups:
-      - apps
-      resources:
-      - statefulsets
-      verbs:
-      - create
-      - get
-      - list
-      - patch
-      - watch
-    reader:
-    - apiGroups:
-      - apps
-      resources:
-      - statefulsets
-      verbs:
-      - get
-      - list
-      - watch
 operator:
 - apiGroups:
   - ""
@@ -820,6 +501,17 @@ operator:
   - pods/status
   verbs:
   - patch
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  - statefulsets
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
 - apiGroups:
   - authorization.k8s.io
   resources:
@@ -959,20 +651,14 @@ operator:
   - ray.io
   resources:
   - rayclusters
+  - rayjobs
+  - rayservices
   verbs:
   - create
   - get
   - list
   - patch
   - watch
-- apiGroups:
-  - ray.io
-  resources:
-  - rayjobs
-  - rayservices
-  verbs:
-  - get
-  - patch
 - apiGroups:
   - ray.io
   resources:
@@ -1005,6 +691,8 @@ operator:
 - apiGroups:
   - sparkoperator.k8s.io
   resources:
+  - scheduledsparkapplications
+  - sparkapplications
   - sparkconnects
   verbs:
   - create
@@ -1042,6 +730,15 @@ reader:
   - ""
   resources:
   - pods
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  - statefulsets
   verbs:
   - get
   - list
@@ -1130,14 +827,9 @@ reader:
 - apiGroups:
   - ray.io
   resources:
+  - rayclusters
   - rayjobs
   - rayservices
-  verbs:
-  - get
-- apiGroups:
-  - ray.io
-  resources:
-  - rayclusters
   verbs:
   - get
   - list
@@ -1159,6 +851,8 @@ reader:
 - apiGroups:
   - sparkoperator.k8s.io
   resources:
+  - scheduledsparkapplications
+  - sparkapplications
   - sparkconnects
   verbs:
   - get

@@ -11,10 +11,6 @@
 #     parallel: 8
 defaults: {}
 
-# The opt-in kinds that the ClusterRoles also cover, such as [rayservice, deployment]; sparkapplication is Kubeflow's.
-# For the CronJob to act on them, set defaults.general.kinds too.
-kinds: []
-
 cronJob:
   enabled: false
   schedule: "*/2 * * * *"

@@ -23,6 +23,25 @@ bool holds(const Json& expression, const StringMap& labels) {
   return (operation == "Exists") == (label != labels.end());
 }
 
+bool is_label_value(std::string_view value) {
+  value = text::trim(value);
+  return value.empty() || (is_qualified_name(value) && !text::contains(value, "/"));
+}
+
+bool is_requirement(std::string_view words) {
+  words = text::trim(words);
+  if (words.starts_with('!')) return is_qualified_name(text::trim(words.substr(1)));
+  const std::string_view key = words.substr(0, words.find_first_of(" =!<>"));
+  const std::string_view rest = text::trim(words.substr(key.size()));
+  if (!is_qualified_name(key)) return false;
+  if (text::starts_with_any(rest, {"==", "!="})) return is_label_value(rest.substr(2));
+  if (rest.starts_with('=')) return is_label_value(rest.substr(1));
+  if (text::starts_with_any(rest, {"<", ">"})) return text::to_integer(text::trim(rest.substr(1))).has_value();
+  const auto [relation, values] = text::cut(rest, '(');
+  return rest.empty() || (text::is_one_of(text::trim(relation), {"in", "notin"}) && values.ends_with(')') &&
+                          std::ranges::all_of(text::split(values.substr(0, values.size() - 1), ','), is_label_value));
+}
+
 }  // namespace
 
 bool is_dns_label(std::string_view name) {
@@ -53,6 +72,18 @@ std::string fitted_name(std::string_view name, std::size_t longest) {
   if (fitted.empty() || std::isalpha(static_cast<unsigned char>(fitted[0])) == 0) fitted.insert(0, 1, 's');
   if (fitted == name && fitted.size() <= longest) return fitted;
   return fitted.substr(0, longest - hash_size - 1) + "-" + crypto::sha256_hex(name).substr(0, hash_size);
+}
+
+bool is_label_selector(std::string_view text) {
+  // A comma within parentheses is of a set, and any other ends a requirement.
+  std::vector<std::string> requirements;
+  for (const std::string& piece : text::split(text::trim(text), ',')) {
+    const bool is_in_set =
+        !requirements.empty() && text::contains(requirements.back(), "(") && !text::contains(requirements.back(), ")");
+    if (is_in_set) requirements.back() += "," + piece;
+    if (!is_in_set) requirements.push_back(piece);
+  }
+  return std::ranges::all_of(requirements, is_requirement);
 }
 
 std::string label_selector(const StringMap& labels) {

@@ -50,6 +50,12 @@ Object parse_object(const Type& type, std::string_view text) {
     if (key == "metadata" && value.starts_with('{')) {
       DecodedMetadata decoded = decode_metadata(value);
       object.meta = std::move(decoded.meta);
+      for (const Writer& writer : object.meta.writers) {
+        if (const std::size_t index = object.spec_owners.size();
+            writer.wrote_spec && index < decoded.spec_fields.size())
+          object.spec_owners.push_back(
+              {writer.manager, PackedJson(std::make_shared<const std::string>(decoded.spec_fields[index]))});
+      }
       object.body["metadata"] = std::move(decoded.body);
     } else {
       object.body[std::string(key)] = json::parse_or_null(value);

@@ -1,5 +1,7 @@
 #include "sparkops/api/type.hpp"
 
+#include <algorithm>
+
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 
@@ -31,6 +33,18 @@ std::string Ref::brief() const {
 
 std::string Ref::command(std::string_view words) const {
   return fmt::format("kubectl sparkops {} {} -n {}", words, brief(), ns);
+}
+
+std::vector<std::string> unambiguous_names(const std::vector<Ref>& refs) {
+  std::vector<std::string> names;
+  for (Ref ref : refs) {
+    const auto is_namesake = [&](const Ref& other) {
+      return other.type.kind == ref.type.kind && other.type.group != ref.type.group;
+    };
+    ref.type.is_namesake = ref.type.is_namesake || std::ranges::any_of(refs, is_namesake);
+    names.push_back(ref.brief());
+  }
+  return names;
 }
 
 }  // namespace sparkops::api

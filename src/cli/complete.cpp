@@ -75,21 +75,21 @@ void add_live(Values values, const Invocation& given, const std::string& typed, 
   }
   if (values == Values::Groups) {
     for (const judge::Subject& subject :
-         cluster::observe({*connection.client, Console(unseen, unseen), all_kinds(), connection.ns}, given.selection)) {
+         cluster::observe({*connection.client, Console(unseen, unseen), all_kinds(), connection.ns}, given.selection)
+             .subjects) {
       for (const model::PodTemplate& pods : judge::load_workload(subject)->render().pods)
         candidates.emplace_back(pods.set, subject.ref().brief());
     }
     return;
   }
-  const model::Kind* said =
-      given.selection.words.empty() ? nullptr : cluster::kind_named(all_kinds(), given.selection.words.back());
-  const model::Kind* prefixed =
-      text::contains(typed, "/") ? cluster::kind_named(all_kinds(), text::cut(typed, '/').first) : nullptr;
-  if (said != nullptr) return add_names(*said, {""});
-  if (prefixed != nullptr) return add_names(*prefixed, {text::cut(typed, '/').first + "/"});
-  for (const model::Kind* kind : all_kinds()) {
+  const bool has_type = text::contains(typed, "/");
+  const std::string last_word = given.selection.words.empty() ? "" : given.selection.words.back();
+  const std::string type = has_type ? text::cut(typed, '/').first : last_word;
+  const model::Kinds named = cluster::kinds_named(all_kinds(), type);
+  for (const model::Kind* kind : named) add_names(*kind, {has_type ? type + "/" : ""});
+  for (const model::Kind* kind : named.empty() ? all_kinds() : model::Kinds()) {
     std::vector prefixes{kind->info().type.word() + "/"};
-    if (!typed.empty() && !kind->info().is_opt_in) prefixes.emplace_back();
+    if (!typed.empty()) prefixes.emplace_back();
     add_names(*kind, prefixes);
   }
 }

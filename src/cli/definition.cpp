@@ -29,8 +29,8 @@ const std::string an_endpoint = "[connect|ui|dashboard|client|serve] ";
 /// A resource may well be called thrift, so the word is an endpoint only beside a type that can have it.
 bool takes_thrift(std::vector<std::string>& words) {
   const auto has_thrift = [](const std::string& word) {
-    const model::Kind* kind = cluster::kind_named(all_kinds(), text::cut(word, '/').first);
-    return kind != nullptr && std::ranges::count(kind->info().endpoints, model::EndpointName::Thrift) > 0;
+    const model::Kinds kinds = cluster::kinds_named(all_kinds(), text::cut(word, '/').first);
+    return !kinds.empty() && std::ranges::count(kinds.front()->info().endpoints, model::EndpointName::Thrift) > 0;
   };
   if (words.size() < 2 || words[0] != name_of(model::EndpointName::Thrift) || !has_thrift(words[1])) return false;
   words.erase(words.begin());
@@ -107,7 +107,11 @@ int roll(Context& context, Invocation& given) {
   }
   const std::vector<std::string>& words = given.selection.words;
   const bool is_by_name =
-      words.size() > 1 || (words.size() == 1 && cluster::kind_named(all_kinds(), words[0]) == nullptr);
+      words.size() > 1 || (words.size() == 1 && cluster::kinds_named(all_kinds(), words[0]).empty());
+  // kubectl has these subcommands. Alone, such a word may be a resource's name.
+  if (words.size() > 1 && text::is_one_of(words[0], {"pause", "resume"}))
+    throw Error(Fault::Usage, "", fmt::format("unknown command \"rollout {}\"", words[0]),
+                "A rollout lasts only while its command runs: stop it with Ctrl-C, and run it again to go on.");
   if (options.plan.may_rerun && !is_by_name)
     throw Error(Fault::Usage, "", "--rerun needs the job's name, as TYPE/NAME");
   if (options.plan.may_rerun && options.image.empty() && given.selection.files.empty() && !options.undo_to &&
@@ -360,7 +364,7 @@ std::vector<Command> setup_commands() {
              return commands::run_setup_crds(context, given.selection.words, given.dry_run);
            },
            Values::None,
-           cluster::type_words(cluster::standard_kinds(all_kinds()))},
+           cluster::type_words(commands::kinds_with_own_crd(all_kinds()))},
           {"setup defaults",
            "",
            "Show the defaults and their sources, or set them: the cluster's, or with -n a namespace's",

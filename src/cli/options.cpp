@@ -41,7 +41,6 @@ void add_annotation(Invocation& to, Text text) {
 
 Section section_of(std::string_view setting_flag) {
   if (text::is_one_of(setting_flag, {"--timeout", "--follow-references", "--strategy"})) return Section::Main;
-  if (setting_flag == "--kinds") return Section::Choosing;
   if (setting_flag == "--drain-timeout") return Section::Safety;
   const bool is_for_fleets =
       text::is_one_of(setting_flag, {"--namespaces", "--fleet-selector", "--parallel", "--max-failures",

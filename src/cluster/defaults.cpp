@@ -61,6 +61,7 @@ void add_defaults(const api::Object& config_map, model::Defaults& defaults) {
     layer.unread = complain("it is from a later release; upgrade the plugin", true);
     return;
   }
+  data.erase("general.kinds");  // Stored defaults may have it, and it means nothing now.
   for (const auto& [key, value] : data) {
     try {
       check_default(key, value, ns);

@@ -62,16 +62,18 @@ judge::Reconciliation examine(kube::Client& client, judge::Subject& subject, con
   return judge::reconcile(subject, options);
 }
 
-void read_references(kube::Client& client, std::span<judge::Subject> subjects) {
+void read_references(kube::Client& client, std::span<judge::Subject> subjects, References which) {
   constexpr std::size_t most_single_reads = 50;
   Looked looked;
   for (judge::Subject& subject : subjects) {
     subject.snapshot.references.clear();
+    if (which == References::WhereFollowed && !subject.snapshot.follows_references) continue;
     for (const api::Ref& ref : drift::start_time_references(subject.snapshot)) {
       subject.snapshot.references[ref];
       looked[ref];
     }
   }
+  if (looked.empty()) return;
   if (looked.size() > most_single_reads) {
     for (const api::Type& type : {api::types::secret, api::types::config_map}) list_everywhere(client, type, looked);
   }

@@ -6,6 +6,7 @@
 #include "cluster/choice.hpp"
 #include "cluster/lookups.hpp"
 #include "cluster/members.hpp"
+#include "cluster/rejections.hpp"
 #include "cluster/survey.hpp"
 #include "cluster/targets.hpp"
 #include "sparkops/base/version.hpp"
@@ -19,17 +20,6 @@
 namespace sparkops::cluster {
 namespace {
 
-using Words = std::vector<std::string>;
-
-model::Kinds joining_by(const Session& session, const model::Defaults& defaults) {
-  try {
-    return joining_kinds(session.kinds, settings_from(defaults, {}).kinds);
-  } catch (const Error& error) {
-    session.console.warning("the default " + error.cause());
-    return {};
-  }
-}
-
 /// Only a pod shows that the author could have had one made: whoever may patch a resource can forge its writers.
 bool may_make_pods(const model::Snapshot& snapshot) {
   const bool has_operators_pod = std::ranges::any_of(snapshot.pods, [](const api::Pod& pod) {
@@ -42,34 +32,31 @@ bool may_make_pods(const model::Snapshot& snapshot) {
 /// The targets in one namespace, or in all of them.
 class Observer {
  public:
-  Observer(const Session& session, const Selection& selection, std::string ns, std::vector<Target> targets)
+  Observer(const Session& session, const Selection& selection, const std::string& ns, std::vector<Target> targets)
       : session_(session),
         selection_(selection),
-        ns_(std::move(ns)),
         targets_(std::move(targets)),
+        survey_(session.client, ns, scopes_for(session, selection, targets_)),
+        rejections_(session.client, ns),
         lookups_(session.client) {}
 
-  std::vector<judge::Subject> observe() {
-    Choice choice(session_, selection_, targets_, joining_kinds(session_.kinds, selection_.joining.value_or(Words())));
-    survey_.emplace(session_.client, ns_, choice.scopes()).read_everything();
-    // The defaults come with the first round, so that only those who set this pay for a second.
-    if (!selection_.joining && choice.let_join(joining_by(session_, survey_->defaults())))
-      survey_.emplace(session_.client, ns_, choice.scopes()).read_everything();
-
-    std::vector<judge::Subject> subjects = choice.subjects_in(*survey_);
-    for (judge::Subject& subject : subjects) complete(subject);
-    read_members(session_.client, subjects);
-    for (judge::Subject& subject : subjects) {
+  Selected observe() {
+    survey_.read_everything();
+    Selected selected = choose(session_, targets_, survey_);
+    for (judge::Subject& subject : selected.subjects) complete(subject);
+    read_members(session_.client, selected.subjects);
+    for (judge::Subject& subject : selected.subjects) {
       if (selection_.all_namespaces) subject.snapshot.cluster_wide = {may_make_pods(subject.snapshot)};
     }
-    return subjects;
+    return selected;
   }
 
  private:
   void complete(judge::Subject& subject) {
     model::Snapshot& snapshot = subject.snapshot;
-    snapshot.related = survey_->related_objects(snapshot.resource.meta.ns);
+    snapshot.related = survey_.related_objects(snapshot.resource.meta.ns);
     snapshot.now = session_.client.server_time();
+    if (!operator_evidence(snapshot)) snapshot.rejection = rejections_.of(subject);
     snapshot.mode = selection_.mode.value_or(operator_evidence(snapshot).value_or(model::OperatorMode::Absent));
     if (const auto holder = subject.kind->holder_of(snapshot.resource))
       snapshot.holder = kube::if_allowed([&] { return session_.client.get(*holder); }).value;
@@ -86,33 +73,20 @@ class Observer {
 
   const Session& session_;
   const Selection& selection_;
-  std::string ns_;
   std::vector<Target> targets_;
-  std::optional<Survey> survey_;
+  Survey survey_;
+  Rejections rejections_;
   Lookups lookups_;
   std::map<const model::Kind*, judge::CrdSchema> schemas_;
 };
 
-std::vector<Target> targets_by_files(const Session& session, const Selection& selection) {
-  FileChoice choice;
-  if (!selection.words.empty()) choice.named = targets_in_words(session.kinds, selection.words, session.ns);
-  const auto is_opt_in = [](const Target& target) {
-    return target.namesake != nullptr || (target.kind != nullptr && target.kind->info().is_opt_in);
-  };
-  if (selection.is_fleet() || !std::ranges::all_of(choice.named, is_opt_in))
-    throw Error(Fault::Usage, "", "-f names the resources, so it takes no name, -l, --all or -A");
-
-  std::optional<model::Kinds> joining;
-  if (selection.joining) joining = joining_kinds(session.kinds, *selection.joining);
-  choice.joining = [&] {
-    if (!joining) joining = joining_by(session, read_defaults(session.client, session.ns));
-    return *joining;
-  };
-  return targets_in_files(session.console, session.kinds, selection.files, session.ns, session.ns_is_explicit, choice);
+FileTargets targets_by_files(const Session& session, const Selection& selection) {
+  if (selection.is_fleet()) throw Error(Fault::Usage, "", "-f names the resources, so it takes no -l, --all or -A");
+  return targets_in_files(session.console, session.kinds, selection.files, session.ns, session.ns_is_explicit,
+                          targets_in_words(session.kinds, selection.words, session.ns));
 }
 
-std::vector<Target> targets_of(const Session& session, const Selection& selection) {
-  if (!selection.files.empty()) return targets_by_files(session, selection);
+std::vector<Target> targets_by_words(const Session& session, const Selection& selection) {
   std::vector<Target> targets =
       targets_in_words(session.kinds, selection.words, selection.all_namespaces ? "" : session.ns);
   if (selection.is_fleet() && !targets.front().name.empty())
@@ -126,35 +100,43 @@ std::vector<Target> targets_of(const Session& session, const Selection& selectio
 
 }  // namespace
 
-std::vector<judge::Subject> observe(const Session& session, const Selection& selection) {
+Selected observe(const Session& session, const Selection& selection) {
+  auto [all_targets, left_out] = selection.files.empty() ? FileTargets{targets_by_words(session, selection)}
+                                                         : targets_by_files(session, selection);
   std::map<std::string, std::vector<Target>> by_namespace;
-  for (Target& target : targets_of(session, selection)) by_namespace[target.ns].push_back(std::move(target));
-  std::vector<judge::Subject> subjects;
-  for (auto& [ns, targets] : by_namespace)
-    std::ranges::move(Observer(session, selection, ns, std::move(targets)).observe(), std::back_inserter(subjects));
-  std::ranges::sort(subjects, {}, [](const judge::Subject& subject) {
+  for (Target& target : all_targets) by_namespace[target.ns].push_back(std::move(target));
+  Selected selected{.left_out = std::move(left_out)};
+  for (auto& [ns, targets] : by_namespace) {
+    Selected some = Observer(session, selection, ns, std::move(targets)).observe();
+    std::ranges::move(some.subjects, std::back_inserter(selected.subjects));
+    std::ranges::move(some.left_out, std::back_inserter(selected.left_out));
+  }
+  std::ranges::sort(selected.subjects, {}, [](const judge::Subject& subject) {
     const api::Object& resource = subject.snapshot.resource;
-    return std::tie(resource.meta.ns, subject.kind->info().is_opt_in, resource.type.kind, resource.meta.name);
+    return std::tie(resource.meta.ns, resource.type.kind, resource.meta.name, resource.type.group);
   });
-  return subjects;
+  return selected;
 }
 
 judge::Subject observe_again(const Session& session, const judge::Subject& subject,
                              std::optional<model::OperatorMode> mode) {
   const api::Ref ref = subject.ref();
-  judge::Subject fresh = std::move(
-      Observer(session, {.mode = mode, .joining = Words()}, ref.ns, {{subject.kind, ref.ns, ref.name, subject.file}})
-          .observe()
-          .front());
+  judge::Subject fresh =
+      std::move(Observer(session, {.mode = mode}, ref.ns, {{{subject.kind}, ref.ns, ref.name, subject.file}})
+                    .observe()
+                    .subjects.front());
+  if (subject.snapshot.stored && fresh.snapshot.resource.meta.uid != subject.snapshot.resource.meta.uid)
+    throw deleted_meanwhile(ref);
+  fresh.lacks_mark = subject.lacks_mark;
   fresh.named = subject.named;
   fresh.snapshot.cluster_wide = subject.snapshot.cluster_wide;
   fresh.snapshot.follows_references = subject.snapshot.follows_references;
-  if (fresh.snapshot.follows_references) read_references(session.client, {&fresh, 1});
+  read_references(session.client, {&fresh, 1}, References::WhereFollowed);
   return fresh;
 }
 
 void observe_related_objects(const Session& session, judge::Subject& subject) {
-  Survey survey(session.client, subject.ref().ns, {{subject.kind, subject.ref().name}});
+  Survey survey(session.client, subject.ref().ns, {{subject.kind, {subject.ref().name}}});
   survey.read_related_objects();
   subject.snapshot.related = survey.related_objects(subject.ref().ns);
   observe_lookups(session.client, subject);
@@ -164,14 +146,18 @@ void observe_lookups(kube::Client& client, judge::Subject& subject) {
   Lookups(client).fill(subject.snapshot);
 }
 
-std::vector<judge::Subject> observe_files(const Console& console, const model::Kinds& kinds,
-                                          const std::vector<std::string>& files, const std::string& ns,
-                                          bool ns_is_explicit) {
-  std::vector<judge::Subject> subjects;
-  for (const Target& target : targets_in_files(console, kinds, files, ns, ns_is_explicit)) {
-    judge::lay_file_over(subjects.emplace_back(file_subject(target)), judge::CrdSchema());
-  }
-  return subjects;
+Selected observe_files(const Console& console, const model::Kinds& kinds, const std::vector<std::string>& files,
+                       const std::string& ns, bool ns_is_explicit) {
+  FileTargets found = targets_in_files(console, kinds, files, ns, ns_is_explicit);
+  Selected selected{.left_out = std::move(found.left_out)};
+  for (const Target& target : found.targets)
+    judge::lay_file_over(selected.subjects.emplace_back(file_subject(target)), judge::CrdSchema());
+  return selected;
+}
+
+Error deleted_meanwhile(const api::Ref& resource) {
+  return {Fault::NotFound, resource.str(), "is not found: it was deleted during this run",
+          "It was not created again, and a new one of that name is left as it is."};
 }
 
 }  // namespace sparkops::cluster

@@ -27,7 +27,7 @@ std::optional<model::OperatorMode> operator_evidence(const model::Snapshot& snap
   const std::string finalizer = snapshot.resource.type.resource() + "/finalizer";
   const Json::array_t& finalizers = json::list(snapshot.resource.body, "metadata.finalizers");
   if (std::ranges::find(finalizers, Json(finalizer)) != finalizers.end()) return model::OperatorMode::Present;
-  if (!ours && !theirs) return std::nullopt;
+  if (!ours && !theirs) return snapshot.rejection.empty() ? std::nullopt : std::optional(model::OperatorMode::Present);
   // Times are in whole seconds. In a tie, waiting for an operator is the safer guess.
   return theirs >= ours ? model::OperatorMode::Present : model::OperatorMode::Absent;
 }

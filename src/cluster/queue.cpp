@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/judge/queue.hpp"
 #include "sparkops/kube/optional_read.hpp"
@@ -9,13 +10,15 @@
 
 namespace sparkops::cluster {
 
-std::string why_queued(kube::Client& client, const judge::Reconciliation& pass) {
+std::optional<std::string> why_queued(kube::Client& client, const judge::Reconciliation& pass) {
   const api::Metadata* waiting = judge::waiting_in_queue(pass);
-  if (waiting == nullptr) return {};
+  if (waiting == nullptr) return "";
   const auto workloads = kube::if_possible([&] {
     return client.list({api::types::queued_workload, waiting->ns, model::kueue::job_label + "=" + waiting->uid});
   });
   if (workloads.unread) return "why is unknown: " + text::cut(workloads.unread->cause(), ':').first;
+  if (!workloads.value && !client.get_path(fmt::format("/apis/{}", api::types::queued_workload.group)))
+    return std::nullopt;
   if (!workloads.value) return "why is unknown, since the cluster serves no Workloads of Kueue 0.15 or later";
   if (workloads.value->empty()) return "Kueue has made no Workload for it yet";
   const Json& workload =

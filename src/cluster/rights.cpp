@@ -140,10 +140,6 @@ std::vector<std::string> lacking(kube::Client& client, const std::vector<kube::A
   return missing;
 }
 
-std::string rbac_types(const model::Kinds& kinds) {
-  return standard_kinds(kinds) == kinds ? "" : text::join(type_words(kinds), " ") + " ";
-}
-
 Json rules_for(const std::vector<Right>& rights) {
   using Verbs = std::set<std::string>;
   std::map<std::pair<std::string_view, std::string>, Verbs> by_resource;
@@ -170,15 +166,7 @@ Json chart_rules(const model::Kinds& kinds) {
                                                        {"exposer", {Find, Watch, Compare, Route}},
                                                        {"operator", duties_of(Purpose::Rollout)}};
   Json chart;
-  for (const auto& [role, duties] : roles) {
-    const std::vector<Right> standard = rights_for(duties, standard_kinds(kinds));
-    chart[role] = rules_for(standard);
-    for (const model::Kind* kind : joining_kinds(kinds, {"all"})) {
-      std::vector<Right> more = rights_for(duties, {kind});
-      std::erase_if(more, [&](const Right& right) { return std::ranges::count(standard, right) > 0; });
-      chart["kinds"][text::lower(kind->info().type.kind)][role] = rules_for(more);
-    }
-  }
+  for (const auto& [role, duties] : roles) chart[role] = rules_for(rights_for(duties, kinds));
   return chart;
 }
 

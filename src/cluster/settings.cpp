@@ -42,6 +42,11 @@ class Value {
     return Strategy::Restart;
   }
 
+  [[nodiscard]] const std::string& selector() const {
+    if (!api::is_label_selector(text_)) refuse("must be a label selector, such as team=ml or tier in (a,b)");
+    return text_;
+  }
+
   [[nodiscard]] std::vector<std::string> list() const {
     std::vector<std::string> items;
     for (const std::string& item : text::split(text_, ',')) items.emplace_back(text::trim(item));
@@ -76,10 +81,7 @@ const std::vector<Row>& setting_rows() {
         "The namespaces that -A covers, separated by commas; all by default"},
        [](const Value& value, Settings& to) { to.namespaces = value.namespaces(); }},
       {{"general.labelSelector", "--fleet-selector", "SELECTOR", "", "The labels of the resources that -A covers"},
-       [](const Value& value, Settings& to) { to.labels = value.text(); }},
-      {{kinds_setting, "--kinds", "LIST", "",
-        "More types for -f, -l, --all, -A and a bare name to cover, such as rayservice,deployment; or all"},
-       [](const Value& value, Settings& to) { to.kinds = value.list(); }},
+       [](const Value& value, Settings& to) { to.labels = value.selector(); }},
       {{"drift.followReferences", "--follow-references", "BOOL", "false",
         "Count a rotated Secret, an edited ConfigMap and a moved tag as drift"},
        [](const Value& value, Settings& to) { to.follow_references = value.flag(); }},

@@ -11,15 +11,23 @@ namespace {
 std::string members_selector(const Survey::KindScope& scope) {
   constexpr std::size_t longest_label_value = 63;
   const std::string& label = scope.kind->info().name_label;
-  return scope.name.empty() || scope.name.size() > longest_label_value ? label : label + "=" + scope.name;
+  const std::string name = scope.only_name();
+  return name.empty() || name.size() > longest_label_value ? label : label + "=" + name;
+}
+
+/// A request is forbidden before its type is found missing, but anyone may ask whether a group is served.
+bool is_group_served(kube::Client& client, const api::Type& type) {
+  const auto group = kube::if_possible([&] { return client.get_path("/apis/" + type.api_version()); });
+  return group.value || group.unread;
 }
 
 }  // namespace
 
-Survey::Survey(kube::Client& client, std::string ns, std::vector<KindScope> scopes)
-    : client_(client), ns_(std::move(ns)), scopes_(std::move(scopes)), found_(scopes_.size()) {
+Survey::Survey(kube::Client& client, std::string ns, const std::vector<KindScope>& scopes)
+    : client_(client), ns_(std::move(ns)) {
   listings_.push_back({.query = {api::types::service, ns_}, .required = true});
-  for (const KindScope& scope : scopes_) {
+  for (const KindScope& scope : scopes) {
+    found_.push_back({scope});
     if (scope.kind->info().has_config_maps)
       listings_.push_back({.query = {api::types::config_map, ns_, members_selector(scope)}, .required = true});
     for (const api::Type& type : scope.kind->info().companions)
@@ -44,25 +52,31 @@ void Survey::read_listing(Listing& listing) {
   if (objects.value) listing.objects = std::move(*objects.value);
 }
 
-void Survey::read_resources(const KindScope& scope, Found& found) {
+void Survey::read_resources(Found& found) {
+  const KindScope& scope = found.scope;
   const api::Type& type = scope.kind->info().type;
-  const auto read = [&](const auto& request) {
-    return scope.is_optional ? kube::if_possible(request) : kube::if_allowed(request);
-  };
-  if (!scope.name.empty()) {
-    auto resource = read([&] { return client_.get({type, ns_, scope.name}); });
+  if (const std::string name = scope.only_name(); !name.empty()) {
+    auto resource = kube::if_allowed([&] { return client_.get({type, ns_, name}); });
     found.unread = resource.unread;
     if (resource.value) found.resources.push_back(std::move(*resource.value));
-    return;
+  } else {
+    // Most of a cluster's Deployments are none of ours, and are not kept in memory.
+    const auto is_wanted = [&](const api::Object& one) {
+      return scope.names.contains(one.meta.name) || scope.kind->recognises(one.body);
+    };
+    auto resources = kube::if_allowed([&] { return client_.list({type, ns_, scope.labels}, is_wanted); });
+    found.unread = resources.unread;
+    found.installed = resources.unread || resources.value;
+    if (resources.value) found.resources = std::move(*resources.value);
   }
-  auto resources = read([&] { return client_.list({type, ns_, scope.labels}); });
-  found.unread = resources.unread;
-  if (!resources.unread) found.installed = resources.value.has_value();
-  if (resources.value) found.resources = std::move(*resources.value);
+  if (found.unread && !is_group_served(client_, type)) {
+    found.unread.reset();
+    found.installed = false;
+  }
 }
 
-void Survey::read_pods(const KindScope& scope, Found& found) {
-  auto pods = kube::if_allowed([&] { return client_.list_pods(ns_, members_selector(scope)); });
+void Survey::read_pods(Found& found) {
+  auto pods = kube::if_allowed([&] { return client_.list_pods(ns_, members_selector(found.scope)); });
   note_missing_right(pods.unread);
   found.pods = std::move(pods.value);
 }
@@ -87,19 +101,19 @@ void Survey::read_related_objects() {
 
 void Survey::read_everything() {
   std::vector<std::function<void()>> tasks;
-  for (std::size_t index = 0; index < scopes_.size(); ++index) {
-    tasks.emplace_back([this, index] { read_resources(scopes_[index], found_[index]); });
-    if (scopes_[index].kind->info().name_label.empty()) continue;
-    tasks.emplace_back([this, index] {
+  for (Found& found : found_) {
+    tasks.emplace_back([this, &found] { read_resources(found); });
+    if (found.scope.kind->info().name_label.empty()) continue;
+    tasks.emplace_back([this, &found] {
       // To find a kind's pods, the API server goes through every pod in the cluster.
-      found_[index].pods_skipped = has_none_anywhere(scopes_[index]);
-      if (!found_[index].pods_skipped) read_pods(scopes_[index], found_[index]);
+      found.pods_skipped = has_none_anywhere(found.scope);
+      if (!found.pods_skipped) read_pods(found);
     });
   }
   run(std::move(tasks));
-  for (std::size_t index = 0; index < scopes_.size(); ++index) {
+  for (Found& found : found_) {
     // Its first resource was created a moment ago.
-    if (found_[index].pods_skipped && !found_[index].resources.empty()) read_pods(scopes_[index], found_[index]);
+    if (found.pods_skipped && !found.resources.empty()) read_pods(found);
   }
 }
 

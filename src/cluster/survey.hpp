@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "sparkops/cluster/observe.hpp"
 
@@ -12,12 +13,15 @@ class Survey {
  public:
   struct KindScope {
     const model::Kind* kind = nullptr;
-    std::string name;  // Where only one resource is wanted.
+    std::set<std::string> names;  // Of the resources that are wanted. An empty one stands for all.
     std::string labels;
-    bool is_optional = false;  // Nobody asked for it, so no failure to read it is an error.
+
+    /// Empty unless only one resource is wanted.
+    [[nodiscard]] std::string only_name() const { return names.size() == 1 ? *names.begin() : ""; }
   };
 
   struct Found {
+    KindScope scope;
     bool installed = true;
     std::optional<Error> unread;
     std::vector<api::Object> resources;
@@ -26,13 +30,12 @@ class Survey {
   };
 
   /// An empty `ns` is every namespace.
-  Survey(kube::Client& client, std::string ns, std::vector<KindScope> scopes);
+  Survey(kube::Client& client, std::string ns, const std::vector<KindScope>& scopes);
 
   void read_everything();
   void read_related_objects();
 
-  [[nodiscard]] Found& found(std::size_t scope) { return found_.at(scope); }
-  [[nodiscard]] const model::Defaults& defaults() const { return defaults_; }
+  [[nodiscard]] std::vector<Found>& found() { return found_; }
   /// Throws if something that every resource needs could not be read.
   std::shared_ptr<const model::RelatedObjects> related_objects(const std::string& ns);
 
@@ -46,15 +49,14 @@ class Survey {
   };
 
   void run(std::vector<std::function<void()>> tasks);
-  void read_resources(const KindScope& scope, Found& found);
-  void read_pods(const KindScope& scope, Found& found);
+  void read_resources(Found& found);
+  void read_pods(Found& found);
   [[nodiscard]] bool has_none_anywhere(const KindScope& scope) const;
   void read_listing(Listing& listing);
   void note_missing_right(const std::optional<Error>& denial);
 
   kube::Client& client_;
   std::string ns_;
-  std::vector<KindScope> scopes_;
   std::vector<Found> found_;
   std::vector<Listing> listings_;
   Listing namespace_defaults_;

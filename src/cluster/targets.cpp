@@ -11,13 +11,6 @@
 namespace sparkops::cluster {
 namespace {
 
-/// With no kind where the word names none.
-Target target_of_type(const model::Kinds& kinds, std::string_view word, const std::string& ns) {
-  Target target{.kind = kind_named(kinds, word), .ns = ns};
-  if (const model::Kind* other = opt_in_kind_named(kinds, word); other != target.kind) target.namesake = other;
-  return target;
-}
-
 Error unknown_type(const model::Kinds& kinds, const std::string& word) {
   return {
       Fault::Usage, "",
@@ -54,8 +47,9 @@ const model::Kind* kind_of_document(const model::Kinds& kinds, const manifest::D
   for (const model::Kind* kind : kinds) {
     if (name == kind->info().type.kind && group == kind->info().type.group) return kind;
   }
-  for (const model::Kind* kind : standard_kinds(kinds)) {
+  for (const model::Kind* kind : kinds) {
     const api::Type& type = kind->info().type;
+    if (kind->info().needs_mark) continue;  // Other projects have types of these names.
     if (name == type.kind || (group == type.group && text::nearest(name, {std::string(type.kind)}))) {
       throw Error(Fault::Input, document.locate("kind"),
                   fmt::format("there is no {} in {}; did you mean {} in {}?", name,
@@ -65,40 +59,29 @@ const model::Kind* kind_of_document(const model::Kinds& kinds, const manifest::D
   return nullptr;
 }
 
-bool is_chosen(const FileChoice& choice, const model::Kind& kind, const Json& object) {
-  if (choice.named.empty())
-    return !kind.info().is_opt_in || (kind.recognises(object) && std::ranges::count(choice.joining(), &kind) > 0);
-  return std::ranges::any_of(choice.named, [&](const Target& target) {
-    return target.names(&kind) &&
-           (target.name.empty() ? kind.recognises(object) : target.name == json::text(object, "metadata.name"));
-  });
-}
-
-void note_skipped(const Console& console, std::vector<std::string> skipped, const std::set<std::string>& opt_in) {
+void note_skipped(const Console& console, std::vector<std::string> skipped) {
   constexpr std::size_t most_named = 8;
   const std::size_t more = skipped.size() - std::min(skipped.size(), most_named);
   skipped.resize(skipped.size() - more);
   if (!skipped.empty())
     console.note(fmt::format("skipping {}{}, which `kubectl apply` is for", text::join(skipped),
                              more > 0 ? fmt::format(" and {} more", more) : ""));
-  if (!opt_in.empty())
-    console.note(fmt::format("to include them, name the type beside -f, or add --kinds={}",
-                             text::join({opt_in.begin(), opt_in.end()}, ",")));
 }
 
-void require_chosen(const model::Kinds& kinds, const FileChoice& choice, const std::vector<Target>& found,
-                    const std::string& files) {
-  for (const Target& wanted : choice.named) {
-    const auto is_it = [&](const Target& one) {
-      return wanted.names(one.kind) && (wanted.name.empty() || wanted.name == one.name);
-    };
-    if (std::ranges::none_of(found, is_it))
-      throw Error(Fault::Input, files,
-                  "has no " + wanted.kind->info().type.word() +
-                      (wanted.name.empty() ? " that this plugin handles" : "/" + wanted.name));
+void require_matches(const model::Kinds& kinds, const Target& wanted, const FileTargets& found,
+                     const std::string& files) {
+  std::vector<api::Ref> matches;
+  for (const Target& one : found.targets) {
+    // One name in several namespaces is no ambiguity, since the files say where each goes.
+    const api::Ref match{one.kinds.front()->info().type, "", one.name};
+    if (wanted.matches(*one.kinds.front(), one.file->value) && std::ranges::count(matches, match) == 0)
+      matches.push_back(match);
   }
-  if (found.empty())
-    throw Error(Fault::Input, files, "has no " + text::join(type_words(standard_kinds(kinds)), " or "));
+  refuse_ambiguity(wanted, matches);
+  if (!matches.empty() || (wanted.name.empty() && !found.left_out.empty())) return;
+  if (!wanted.name.empty()) throw Error(Fault::Input, files, "has no " + wanted.str());
+  throw Error(Fault::Input, files, "has no resource that this plugin handles",
+              "It looked for: " + text::join(type_words(wanted.kinds.empty() ? kinds : wanted.kinds)) + ".");
 }
 
 }  // namespace
@@ -109,51 +92,41 @@ std::vector<std::string> type_words(const model::Kinds& kinds) {
   return words;
 }
 
-model::Kinds standard_kinds(model::Kinds kinds) {
-  std::erase_if(kinds, [](const model::Kind* kind) { return kind->info().is_opt_in; });
-  return kinds;
-}
-
-const model::Kind* opt_in_kind_named(const model::Kinds& kinds, std::string_view word) {
-  const auto found = std::ranges::find_if(
-      kinds, [&](const model::Kind* kind) { return kind->info().is_opt_in && kind_named({kind}, word) != nullptr; });
-  return found == kinds.end() ? nullptr : *found;
-}
-
-model::Kinds joining_kinds(const model::Kinds& kinds, const std::vector<std::string>& words) {
-  model::Kinds opt_in = kinds;
-  std::erase_if(opt_in, [](const model::Kind* kind) { return !kind->info().is_opt_in; });
-  model::Kinds joining;
-  for (const std::string& word : words) {
-    if (word == "all") return opt_in;
-    if (const model::Kind* kind = kind_named(opt_in, word)) {
-      joining.push_back(kind);
-    } else if (kind_named(kinds, word) == nullptr) {
-      throw Error(Fault::Input, "",
-                  fmt::format("{} (--kinds) takes all, or some of {}, and has \"{}\"", kinds_setting,
-                              text::join(type_words(opt_in)), word));
-    }
-  }
-  return joining;
-}
-
-const model::Kind* kind_named(const model::Kinds& kinds, std::string_view word) {
+model::Kinds kinds_named(const model::Kinds& kinds, std::string_view word) {
   const auto [name, qualifier] = text::cut(text::lower(word), '.');
+  model::Kinds named;
   for (const model::Kind* kind : kinds) {
     const model::KindInfo& info = kind->info();
-    const bool named = name == text::lower(info.type.kind) || name == info.type.plural ||
-                       std::ranges::find(info.short_names, name) != info.short_names.end();
-    if (named &&
+    const bool has_name = name == text::lower(info.type.kind) || name == info.type.plural ||
+                          std::ranges::find(info.short_names, name) != info.short_names.end();
+    if (has_name &&
         text::is_one_of(qualifier, {"", info.type.group, fmt::format("{}.{}", info.type.version, info.type.group)}))
-      return kind;
+      named.push_back(kind);
   }
-  return nullptr;
+  return named;
+}
+
+bool Target::matches(const model::Kind& kind, const Json& object) const {
+  if (!covers(&kind) || (!name.empty() && name != json::text(object, "metadata.name"))) return false;
+  return (!kinds.empty() && !name.empty()) || kind.recognises(object);
+}
+
+std::string Target::str() const {
+  return kinds.empty() ? "\"" + name + "\"" : api::Ref{kinds.front()->info().type, "", name}.brief();
+}
+
+void refuse_ambiguity(const Target& target, const std::vector<api::Ref>& matches) {
+  if (target.name.empty() || matches.size() < 2) return;
+  throw Error(
+      Fault::Usage, "",
+      fmt::format("more than one kind has a \"{}\": {}", target.name, text::join(api::unambiguous_names(matches))),
+      "Name one of them as it is written here.");
 }
 
 std::vector<Target> targets_in_words(const model::Kinds& kinds, const std::vector<std::string>& words,
                                      const std::string& ns) {
-  const Target common = target_of_type(kinds, words.empty() || text::contains(words[0], "/") ? "" : words[0], ns);
-  const std::size_t first_name = common.kind != nullptr ? 1 : 0;
+  const Target common{kinds_named(kinds, words.empty() ? "" : words[0]), ns};
+  const std::size_t first_name = common.kinds.empty() ? 0 : 1;
   if (words.size() == first_name) return {common};
 
   std::vector<Target> targets;
@@ -162,9 +135,8 @@ std::vector<Target> targets_in_words(const model::Kinds& kinds, const std::vecto
     target.name = words[index];
     if (text::contains(target.name, "/")) {
       const auto [type, name] = text::cut(words[index], '/');
-      target = target_of_type(kinds, type, ns);
-      target.name = name;
-      if (target.kind == nullptr) throw unknown_type(kinds, type);
+      target = {kinds_named(kinds, type), ns, name};
+      if (target.kinds.empty()) throw unknown_type(kinds, type);
     }
     if (!api::is_dns_name(target.name))
       throw Error(Fault::Usage, "", fmt::format("\"{}\" is not the name of a resource", words[index]),
@@ -174,21 +146,26 @@ std::vector<Target> targets_in_words(const model::Kinds& kinds, const std::vecto
   return targets;
 }
 
-std::vector<Target> targets_in_files(const Console& console, const model::Kinds& kinds,
-                                     const std::vector<std::string>& files, const std::string& ns, bool ns_is_explicit,
-                                     const FileChoice& choice) {
-  std::vector<Target> targets;
-  std::set<std::string> opt_in;
+FileTargets targets_in_files(const Console& console, const model::Kinds& kinds, const std::vector<std::string>& files,
+                             const std::string& ns, bool ns_is_explicit, const std::vector<Target>& wanted) {
+  FileTargets found;
   std::vector<std::string> skipped;
   std::set<api::Ref> seen;
   for (const std::string& file : files) {
     for (manifest::Document& document : manifest::load(file)) {
       const model::Kind* kind = kind_of_document(kinds, document);
-      if (kind == nullptr || !is_chosen(choice, *kind, document.value)) {
-        skipped.push_back(text::lower(json::text(document.value, "kind")) + "/" +
-                          json::text(document.value, "metadata.name"));
-        if (kind != nullptr && choice.named.empty() && kind->recognises(document.value))
-          opt_in.insert(kind->info().type.word());
+      const std::string name = json::text(document.value, "metadata.name");
+      const auto is_match = [&](const Target& target) { return target.matches(*kind, document.value); };
+      if (kind == nullptr || std::ranges::none_of(wanted, is_match)) {
+        const bool is_ours = kind != nullptr && kind->recognises(document.value);
+        if (!is_ours) skipped.push_back(text::lower(json::text(document.value, "kind")) + "/" + name);
+        continue;
+      }
+      if (name.empty() && !json::text(document.value, "metadata.generateName").empty()) {
+        const std::string own_ns = json::text(document.value, "metadata.namespace");
+        found.left_out.push_back({kind->info().type, own_ns.empty() ? ns : own_ns,
+                                  fmt::format("the {} at {} has only a generateName, which `kubectl create` is for",
+                                              kind->info().type.kind, document.locate())});
         continue;
       }
       check_object(document);
@@ -201,12 +178,13 @@ std::vector<Target> targets_in_files(const Console& console, const model::Kinds&
       }
       if (!seen.insert(ref).second)
         throw Error(Fault::Input, document.locate(), ref.brief() + " is given twice", "Keep one of them.");
-      targets.push_back({kind, ref.ns, ref.name, std::make_shared<const manifest::Document>(std::move(document))});
+      found.targets.push_back(
+          {{kind}, ref.ns, ref.name, std::make_shared<const manifest::Document>(std::move(document))});
     }
   }
-  note_skipped(console, std::move(skipped), opt_in);
-  require_chosen(kinds, choice, targets, text::join(files));
-  return targets;
+  note_skipped(console, std::move(skipped));
+  for (const Target& target : wanted) require_matches(kinds, target, found, text::join(files));
+  return found;
 }
 
 }  // namespace sparkops::cluster

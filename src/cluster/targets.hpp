@@ -1,34 +1,41 @@
 #pragma once
 
+#include <algorithm>
+
 #include "sparkops/cluster/observe.hpp"
 
 namespace sparkops::cluster {
 
 /// One thing that was asked for.
 struct Target {
-  const model::Kind* kind = nullptr;  // Null for any.
+  model::Kinds kinds;  // Those that its type may mean. Empty for any.
   std::string ns;
   std::string name;  // Empty for all.
   std::shared_ptr<const manifest::Document> file;
-  const model::Kind* namesake = nullptr;  // The other kind that the word for its type may mean.
 
-  [[nodiscard]] bool names(const model::Kind* other) const { return kind == other || namesake == other; }
+  [[nodiscard]] bool names(const model::Kind* kind) const { return std::ranges::count(kinds, kind) > 0; }
+  [[nodiscard]] bool covers(const model::Kind* kind) const { return kinds.empty() || names(kind); }
+  /// An object that its kind does not recognise is meant only by its type and its name together.
+  [[nodiscard]] bool matches(const model::Kind& kind, const Json& object) const;
+  /// As the user might have typed it.
+  [[nodiscard]] std::string str() const;
 };
 
 /// Throws Fault::Usage.
 std::vector<Target> targets_in_words(const model::Kinds& kinds, const std::vector<std::string>& words,
                                      const std::string& ns);
 
-/// Which of the files' resources are meant.
-struct FileChoice {
-  std::vector<Target> named;  // Only these, if there are any.
-  /// Otherwise the standard kinds, and these. It is asked only where a file has such a resource.
-  std::function<model::Kinds()> joining = [] { return model::Kinds(); };
+struct FileTargets {
+  std::vector<Target> targets;
+  std::vector<LeftOut> left_out;
 };
 
-/// The others are skipped with a notice. Throws Fault::Input.
-std::vector<Target> targets_in_files(const Console& console, const model::Kinds& kinds,
-                                     const std::vector<std::string>& files, const std::string& ns, bool ns_is_explicit,
-                                     const FileChoice& choice = {});
+/// Those of the files' resources that `wanted` matches. The others are skipped with a notice. Throws Fault::Input.
+FileTargets targets_in_files(const Console& console, const model::Kinds& kinds, const std::vector<std::string>& files,
+                             const std::string& ns, bool ns_is_explicit,
+                             const std::vector<Target>& wanted = {Target()});
+
+/// Throws Fault::Usage where a name that was given fits several resources.
+void refuse_ambiguity(const Target& target, const std::vector<api::Ref>& matches);
 
 }  // namespace sparkops::cluster

@@ -38,8 +38,9 @@ void Tracker::follow_members() {
 judge::Subject Tracker::current() {
   std::vector<api::Object> resources = mirror_.objects(subject_.ref().type);
   if (resources.empty() || resources.front().meta.uid != subject_.snapshot.resource.meta.uid)
-    throw Error(Fault::NotFound, subject_.ref().str(), "it was deleted");
+    throw deleted_meanwhile(subject_.ref());
   model::Snapshot& snapshot = subject_.snapshot;
+  if (resources.front().meta.generation != snapshot.resource.meta.generation) snapshot.rejection.clear();
   judge::set_stored(snapshot, std::move(resources.front()));
   follow_members();
   snapshot.set_pods(mirror_.pods());

@@ -32,7 +32,7 @@ view::Activity activity_of(kube::Client& client, const judge::Subject& subject) 
 
 int run_activity(Context& context, const cluster::Selection& selection) {
   constexpr std::size_t asked_at_once = 16;
-  std::vector<judge::Subject> subjects = context.observe_all_kinds(selection);
+  std::vector<judge::Subject> subjects = context.observe(selection);
   kube::Client& client = *context.connection().client;
   std::vector<view::Activity> activities(subjects.size());
   const auto errors = for_each_subject(context, subjects, asked_at_once, [&](std::size_t index) {
@@ -49,12 +49,12 @@ int run_activity(Context& context, const cluster::Selection& selection) {
     if (index > 0) context.console().out() << '\n';
     view::print_activity(context.console(), activities[index]);
   }
-  context.print_data({{"items", std::move(items)}});
+  context.print_data(context.report(std::move(items)));
   if (subjects.empty()) context.console().note(nothing_here);
   if (context.prints_text() && selection.all_namespaces && !subjects.empty())
     view::print_activity_table(context.console(), activities);
-  const auto has_gap = [&](std::size_t index) { return errors[index] || !activities[index].work.unlisted.empty(); };
-  return any_asked(subjects, has_gap) ? 1 : 0;
+  const auto has_gap = [](const view::Activity& activity) { return !activity.work.unlisted.empty(); };
+  return any_failed(errors) || std::ranges::any_of(activities, has_gap) ? 1 : 0;
 }
 
 }  // namespace sparkops::commands

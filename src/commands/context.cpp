@@ -10,6 +10,7 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/cluster/defaults.hpp"
 #include "sparkops/cluster/evidence.hpp"
+#include "sparkops/view/left_out.hpp"
 #include "sparkops/view/plan.hpp"
 
 namespace sparkops::commands {
@@ -25,6 +26,14 @@ bool offers(const judge::Subject& subject, model::EndpointName name) {
   }
 }
 
+/// A RayService's cluster or a schedule's run, unless it has routes of its own to keep up.
+bool is_spoken_for(const judge::Subject& subject, const std::set<std::string>& uids) {
+  const model::Snapshot& snapshot = subject.snapshot;
+  const auto is_here = [&](const api::Owner& owner) { return uids.contains(owner.uid); };
+  return !subject.named && std::ranges::any_of(snapshot.resource.meta.owners, is_here) &&
+         (snapshot.holder || !route::has_routes(snapshot));
+}
+
 }  // namespace
 
 Context::Context(Console console, model::Kinds kinds, kube::ConnectionFlags flags, StringMap setting_flags,
@@ -34,16 +43,15 @@ Context::Context(Console console, model::Kinds kinds, kube::ConnectionFlags flag
       flags_(std::move(flags)),
       setting_flags_(std::move(setting_flags)),
       format_(format),
-      settings_(cluster::settings_from({}, setting_flags_)) {
-  cluster::joining_kinds(kinds_, settings_.kinds);
-}
+      settings_(cluster::settings_from({}, setting_flags_)) {}
 
 model::Kinds Context::kinds_named(const std::vector<std::string>& words) const {
-  model::Kinds named = words.empty() ? cluster::standard_kinds(kinds_) : model::Kinds();
+  model::Kinds named = words.empty() ? kinds_ : model::Kinds();
   for (const std::string& word : words) {
-    named.push_back(cluster::kind_named(kinds_, word));
-    if (named.back() == nullptr)
+    const model::Kinds meant = cluster::kinds_named(kinds_, word);
+    if (meant.empty())
       throw Error(Fault::Usage, "", fmt::format("\"{}\" is not a type that this plugin handles", word));
+    named.insert(named.end(), meant.begin(), meant.end());
   }
   return named;
 }
@@ -69,7 +77,15 @@ void Context::take_defaults(const model::Defaults& defaults) {
   connection().client->set_pacing(settings_.pacing);
 }
 
-std::vector<judge::Subject> Context::observe(cluster::Selection selection) {
+cluster::Settings Context::settings_for(const judge::Subject& subject) const {
+  return cluster::settings_from(subject.snapshot.related->defaults, setting_flags_);
+}
+
+void Context::warn_once(const std::string& warning) {
+  if (warned_.insert(warning).second) console_.warning(warning);
+}
+
+std::vector<judge::Subject> Context::observe_with_children(cluster::Selection selection) {
   if (selection.all_namespaces) {
     const model::Defaults defaults = cluster::read_defaults(*connection().client, "");
     // They may be what keeps a namespace out of this run.
@@ -80,31 +96,36 @@ std::vector<judge::Subject> Context::observe(cluster::Selection selection) {
     selection.fleet_namespaces = settings_.namespaces;
     selection.fleet_labels = settings_.labels;
   }
-  if (selection.all_namespaces || setting_flags_.contains(cluster::kinds_setting)) selection.joining = settings_.kinds;
-  std::vector<judge::Subject> subjects = cluster::observe(session(), selection);
-  if (!selection.all_namespaces && !subjects.empty()) take_defaults(subjects.front().snapshot.related->defaults);
-  for (judge::Subject& subject : subjects) subject.snapshot.follows_references = settings_.follow_references;
-  if (settings_.follow_references) cluster::read_references(*connection().client, subjects);
-  std::set<std::string> problems;
-  for (const judge::Subject& subject : subjects)
-    problems.insert(subject.snapshot.related->defaults.problems.begin(),
-                    subject.snapshot.related->defaults.problems.end());
-  for (const std::string& problem : problems) console_.warning(problem);
-  return subjects;
+  cluster::Selected selected = cluster::observe(session(), selection);
+  std::vector<judge::Subject>& subjects = selected.subjects;
+  left_out_ = std::move(selected.left_out);
+  for (const std::string& line : view::describe_left_out(left_out_)) warn_once(line);
+  if (!selection.all_namespaces && !subjects.empty()) {
+    const model::Defaults& first = subjects.front().snapshot.related->defaults;
+    take_defaults(subjects.front().ref().ns == subjects.back().ref().ns ? first : model::Defaults{first.cluster});
+  }
+  for (judge::Subject& subject : subjects) {
+    subject.snapshot.follows_references = settings_for(subject).follow_references;
+    for (const std::string& problem : subject.snapshot.related->defaults.problems) warn_once(problem);
+  }
+  cluster::read_references(*connection().client, subjects, cluster::References::WhereFollowed);
+  return std::move(subjects);
 }
 
-std::vector<judge::Subject> Context::observe_all_kinds(cluster::Selection selection) {
-  selection.unasked = cluster::Unasked::Shown;
-  return observe(std::move(selection));
-}
-
-std::vector<judge::Subject> Context::observe_offering(const cluster::Selection& selection,
-                                                      std::optional<model::EndpointName> endpoint) {
-  std::vector<judge::Subject> subjects = observe(selection);
+std::vector<judge::Subject> Context::observe(const cluster::Selection& selection,
+                                             std::optional<model::EndpointName> endpoint) {
+  std::vector<judge::Subject> subjects = observe_with_children(selection);
   std::erase_if(subjects, [&](const judge::Subject& subject) {
     return endpoint && (!subject.named || subject.file) && !offers(subject, *endpoint);
   });
+  std::set<std::string> uids;
+  for (const judge::Subject& subject : subjects) uids.insert(subject.snapshot.resource.meta.uid);
+  std::erase_if(subjects, [&](const judge::Subject& subject) { return is_spoken_for(subject, uids); });
   return subjects;
+}
+
+Json Context::report(Json items) const {
+  return {{"items", std::move(items)}, {"leftOut", view::left_out_data(left_out_)}};
 }
 
 void Context::require_known_fleet() const {
@@ -115,25 +136,24 @@ void Context::require_known_fleet() const {
 
 void Context::require_one(const cluster::Selection& selection, std::vector<judge::Subject>& subjects,
                           const std::string& wanted, bool takes_many) {
-  if (selection.is_fleet() || (!subjects.empty() && subjects.front().named)) return;
+  if (selection.is_fleet() ||
+      (subjects.empty() ? !selection.files.empty() && !left_out_.empty() : subjects.front().named))
+    return;
   if (subjects.empty())
     throw Error(Fault::NotFound, "", fmt::format("namespace {} has no {}", connection().ns, wanted),
                 "`kubectl sparkops status -A` lists what there is.");
   subjects.front().named = true;
   if (subjects.size() == 1) return;
-  std::vector<std::string> names;
-  names.reserve(subjects.size());
-  for (const judge::Subject& subject : subjects) names.push_back(subject.ref().brief());
+  std::vector<api::Ref> refs(subjects.size());
+  std::ranges::transform(subjects, refs.begin(), &judge::Subject::ref);
   throw Error(Fault::Usage, "",
-              fmt::format("namespace {} has more than one {}: {}", connection().ns, wanted, text::join(names)),
+              fmt::format("namespace {} has more than one {}: {}", connection().ns, wanted,
+                          text::join(api::unambiguous_names(refs))),
               takes_many ? "Name one of them, or add --all." : "Name one of them.");
 }
 
-judge::Subject Context::observe_one(cluster::Selection selection, std::optional<model::EndpointName> endpoint) {
-  selection.unasked = cluster::Unasked::Fallback;
-  std::vector<judge::Subject> subjects = observe_offering(selection, endpoint);
-  if (!std::ranges::all_of(subjects, &judge::Subject::is_unasked))
-    std::erase_if(subjects, std::mem_fn(&judge::Subject::is_unasked));
+judge::Subject Context::observe_one(const cluster::Selection& selection, std::optional<model::EndpointName> endpoint) {
+  std::vector<judge::Subject> subjects = observe(selection, endpoint);
   if (subjects.size() > 1) subjects.front().named = false;
   require_one({}, subjects, wanted_resource(endpoint), false);
   return std::move(subjects.front());

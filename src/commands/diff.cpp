@@ -6,20 +6,21 @@
 #include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/cluster/evidence.hpp"
 #include "sparkops/commands/commands.hpp"
+#include "sparkops/view/left_out.hpp"
 #include "sparkops/view/plan.hpp"
 
 namespace sparkops::commands {
 namespace {
 
 void print_markdown(const Console& console, const std::vector<model::Plan>& plans,
-                    const std::vector<std::optional<Error>>& errors) {
+                    const std::vector<std::optional<Error>>& errors, const std::vector<std::string>& left_out) {
   std::vector<model::Plan> made;
   std::vector<std::string> causes;
   for (std::size_t index = 0; index < plans.size(); ++index) {
     if (errors[index]) causes.emplace_back(errors[index]->what());
     if (!errors[index]) made.push_back(plans[index]);
   }
-  console.out() << view::markdown_of(made, causes);
+  console.out() << view::markdown_of(made, causes, left_out);
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ int run_diff(Context& context, const cluster::Selection& selection, const DiffOp
   });
 
   const std::string external(text::trim(system::variable("KUBECTL_EXTERNAL_DIFF")));
-  view::Totals totals;
+  view::Totals totals{.left_out = view::describe_left_out(context.left_out())};
   Json items = Json::array();
   for (std::size_t index = 0; index < plans.size(); ++index) {
     if (!errors[index]) totals.add(plans[index]);
@@ -57,12 +58,14 @@ int run_diff(Context& context, const cluster::Selection& selection, const DiffOp
       bookkeeping::print_notes(about, plans[index].notes);
     }
   }
-  if (context.format() == view::Format::Markdown) print_markdown(context.console(), plans, errors);
-  context.print_data({{"items", std::move(items)}, {"summary", view::totals_data(totals)}});
+  if (context.format() == view::Format::Markdown) print_markdown(context.console(), plans, errors, totals.left_out);
+  Json data = context.report(std::move(items));
+  data["summary"] = view::totals_data(totals);
+  context.print_data(data);
   if (context.prints_text() && external.empty()) view::print_totals(context.console(), totals);
   if (context.prints_text() && !external.empty()) view::run_external_diff(context.console(), external, plans);
   if (any_failed(errors)) return 2;
-  return totals.different > 0 ? 1 : 0;
+  return totals.different > 0 || (options.strict && !totals.left_out.empty()) ? 1 : 0;
 }
 
 }  // namespace sparkops::commands

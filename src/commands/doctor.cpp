@@ -19,6 +19,7 @@
 #include "sparkops/judge/evictability.hpp"
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/route/traits.hpp"
+#include "sparkops/view/left_out.hpp"
 
 namespace sparkops::commands {
 namespace {
@@ -51,7 +52,7 @@ class Doctor {
  private:
   kube::Client& client() { return *context_.connection().client; }
   void add(Level level, const std::string& message, std::string fix = {}) {
-    findings_.push_back({check_, std::min(level, gravest_), redact::text(message), std::move(fix)});
+    findings_.push_back({check_, level, redact::text(message), std::move(fix)});
   }
 
   bool run(const char* name, void (Doctor::*check)()) {
@@ -81,10 +82,6 @@ class Doctor {
     };
     for (const model::Kind* kind : context_.kinds()) {
       const model::KindInfo& info = kind->info();
-      const bool is_asked_for = !info.is_opt_in || std::ranges::any_of(selection_.words, [&](const std::string& word) {
-        return cluster::kind_named(context_.kinds(), text::cut(word, '/').first) == kind;
-      });
-      if (!is_asked_for) continue;
       if (serves(info.type)) {
         installed_.push_back(kind);
         add(Level::Ok, info.type.resource() + " is installed");
@@ -118,8 +115,8 @@ class Doctor {
       add(Level::Warning,
           fmt::format("for {}, you may not {}", name_of(purpose),
                       news.empty() ? "do what is named above" : text::join(news)),
-          fmt::format("Ask for what `kubectl sparkops setup rbac {}--for {} {}` prints.",
-                      cluster::rbac_types(installed_), name_of(purpose), ns.empty() ? "-A" : "-n " + ns));
+          fmt::format("Ask for what `kubectl sparkops setup rbac --for {} {}` prints.", name_of(purpose),
+                      ns.empty() ? "-A" : "-n " + ns));
     }
     if (!allowed.empty()) add(Level::Ok, "you have the rights for " + text::join(allowed));
   }
@@ -153,9 +150,12 @@ class Doctor {
 
   void check_resources() {
     constexpr std::size_t asked_at_once = 16;
-    std::vector<judge::Subject> subjects = context_.observe_all_kinds(selection_);
+    std::vector<judge::Subject> subjects = context_.observe(selection_);
     const std::string ns = selection_.all_namespaces ? "" : context_.connection().ns;
-    const Holders holders(client(), ns);
+    const Holders holders(client(), selection_, subjects);
+    for (const std::string& line : view::describe_left_out(context_.left_out()))
+      add(Level::Warning, line,
+          "If you have such resources, ask for the Role that `kubectl sparkops setup rbac` prints.");
     const Budgets budgets =
         kube::if_possible([&] { return client().list({api::types::budget, ns}).value_or(std::vector<api::Object>()); });
     const auto shared = subjects.empty() ? std::multimap<std::string, model::Refusal>()
@@ -164,7 +164,6 @@ class Doctor {
     for_each_index(subjects.size(), asked_at_once, [&](std::size_t index) {
       Doctor& colleague = colleagues[index];
       colleague.check_ = check_;
-      if (subjects[index].is_unasked) colleague.gravest_ = Level::Warning;
       try {
         const judge::Reconciliation pass = cluster::examine(client(), subjects[index]);
         colleague.check_evictions(pass, budgets);
@@ -235,6 +234,12 @@ class Doctor {
     std::set<api::Ref> asked;
     for (const route::Address& address : pass.routes.addresses) {
       if (!address.routed || !asked.insert(address.route).second) continue;
+      if (!address.dead_now.empty())
+        add(Level::Error,
+            fmt::format("{}: {} is broken: {}", pass.plan.resource.str(), name_of(address.endpoint), address.dead_now),
+            address.dead_as_planned.empty()
+                ? fmt::format("Run `{}`.", pass.plan.resource.command("expose"))
+                : fmt::format("Correct the backend or the port, or run `{}`.", pass.plan.resource.command("unexpose")));
       const expose::ControllerReport report = expose::read_report(client(), address);
       if (!report.objection) continue;
       const Kind kind = report.objection->kind;
@@ -311,7 +316,6 @@ class Doctor {
   Context& context_;
   const cluster::Selection& selection_;
   std::string check_;
-  Level gravest_ = Level::Error;
   model::Kinds installed_;
   std::vector<Finding> findings_;
 };

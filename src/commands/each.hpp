@@ -14,7 +14,7 @@ inline std::size_t processors() {
 }
 
 /// Works on each subject. One that is bad does not block the others: its error is printed, and returned at its
-/// index. The error of an only subject that was named is thrown.
+/// index. The error of an only subject that was named is thrown, unless it is to be an item of the data.
 template <typename Work>
 std::vector<std::optional<Error>> for_each_subject(const Context& context, std::vector<judge::Subject>& subjects,
                                                    std::size_t threads, const Work& work) {
@@ -23,22 +23,13 @@ std::vector<std::optional<Error>> for_each_subject(const Context& context, std::
     try {
       work(index);
     } catch (const Error& error) {
-      if ((subjects.size() == 1 && subjects[0].named) || error.fault() == Fault::Interrupted) throw;
+      const bool is_item = error.fault() != Fault::Usage && !context.prints_text();
+      if ((subjects.size() == 1 && subjects[0].named && !is_item) || error.fault() == Fault::Interrupted) throw;
       errors[index] = error;
-      subjects[index].is_unasked ? context.console().warning(error.what())
-                                 : context.console().error(error.what(), error.hint());
+      context.console().error(error.what(), error.hint());
     }
   });
   return errors;
-}
-
-/// Whether it holds for the index of a subject that was asked for.
-template <typename Predicate>
-bool any_asked(const std::vector<judge::Subject>& subjects, const Predicate& holds) {
-  for (std::size_t index = 0; index < subjects.size(); ++index) {
-    if (!subjects[index].is_unasked && holds(index)) return true;
-  }
-  return false;
 }
 
 inline bool any_failed(const std::vector<std::optional<Error>>& errors) {

@@ -13,7 +13,7 @@ namespace {
 
 std::vector<judge::Subject> exposable(Context& context, const cluster::Selection& selection,
                                       const expose::Options& options) {
-  std::vector<judge::Subject> subjects = context.observe_offering(selection, options.endpoint);
+  std::vector<judge::Subject> subjects = context.observe(selection, options.endpoint);
   context.require_one(selection, subjects, wanted_resource(options.endpoint));
   if (subjects.size() > 1 && options.flags && !options.flags->hosts.empty()) {
     throw Error(Fault::Usage, "", "one --host cannot serve several resources",
@@ -84,7 +84,7 @@ int run_on_each(Context& context, std::vector<judge::Subject>& subjects, const e
     if (errors[index]) items.push_back(error_data(subjects[index].ref(), *errors[index]));
     if (!errors[index] && !report_result(context, console_for(index), results[index], options, items)) well = false;
   }
-  context.print_data({{"items", std::move(items)}});
+  context.print_data(context.report(std::move(items)));
   if (options.dry_run) session.console.note("this was a dry run; nothing was changed");
   if (well && std::ranges::all_of(results, [](const expose::Result& result) { return result.plan.steps.empty(); }))
     session.console.success("nothing to do");
@@ -98,7 +98,7 @@ int run_expose(Context& context, const cluster::Selection& selection, const expo
   std::vector<expose::Result> results;
   const int code = run_on_each(context, subjects, options, results,
                                [&](const cluster::Session& session, const judge::Subject& subject) {
-                                 return expose::expose(session, subject, options, context.settings());
+                                 return expose::expose(session, subject, options, context.settings_for(subject));
                                });
   if (subjects.size() == 1 && code == 0 && !results[0].declared && results[0].plan.steps.empty()) {
     context.console().note("no address is declared for " + subjects[0].ref().brief() + ". To give it one, run:");

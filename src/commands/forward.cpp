@@ -56,8 +56,8 @@ void require_right(kube::Client& client, const judge::Reconciliation& pass) {
   const auto missing = kube::if_possible([&] { return cluster::lacking(client, client.rights_to_tunnel(ns, pod)); });
   if (missing.value.empty()) return;
   throw Error(Fault::Forbidden, pass.plan.resource.str(), "you may not " + text::join(missing.value),
-              fmt::format("Ask for the Role that `kubectl sparkops setup rbac {}--for forward -n {}` prints.",
-                          cluster::rbac_types({pass.subject->kind}), ns));
+              fmt::format("Ask for the Role that `kubectl sparkops setup rbac {} --for forward -n {}` prints.",
+                          pass.plan.resource.type.word(), ns));
 }
 
 /// Where we cannot read it, the user's own will do.
@@ -166,6 +166,7 @@ int run_forward(Context& context, const cluster::Selection& selection, ForwardOp
     addresses.push_back({.endpoint = endpoint.name,
                          .host = host_for(options.addresses.front()),
                          .port = entrances.back().listener.port(),
+                         .path = endpoint.name == model::EndpointName::Thrift ? endpoint.base_path : "",
                          .login = login,
                          .pod_port = endpoint.port});
   }

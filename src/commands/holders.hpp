@@ -4,20 +4,18 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/version.hpp"
 #include "sparkops/bookkeeping/lease.hpp"
+#include "sparkops/cluster/observe.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
 namespace sparkops::commands {
 
-/// Who is rolling out which resource, from one list. Nobody, where Leases may not be read.
+/// Who is rolling out which resource. Nobody, where Leases may not be read.
 class Holders {
  public:
-  Holders() = default;
-  Holders(kube::Client& client, const std::string& ns) {
-    const auto leases = kube::if_allowed([&] {
-      return client.list({api::types::lease, ns, fmt::format("{}={}", api::keys::managed_by, product_name)});
-    });
-    for (const api::Object& lease : leases.value.value_or(std::vector<api::Object>()))
-      holders_[lease.ref()] = bookkeeping::live_holder(lease, client.server_time());
+  Holders(kube::Client& client, const cluster::Selection& selection, const std::vector<judge::Subject>& subjects) {
+    std::set<std::string> namespaces;
+    for (const judge::Subject& subject : subjects) namespaces.insert(selection.all_namespaces ? "" : subject.ref().ns);
+    for (const std::string& ns : namespaces) read(client, ns);
   }
 
   [[nodiscard]] std::string of(const api::Ref& resource) const {
@@ -27,6 +25,14 @@ class Holders {
   }
 
  private:
+  void read(kube::Client& client, const std::string& ns) {
+    const auto leases = kube::if_allowed([&] {
+      return client.list({api::types::lease, ns, fmt::format("{}={}", api::keys::managed_by, product_name)});
+    });
+    for (const api::Object& lease : leases.value.value_or(std::vector<api::Object>()))
+      holders_[lease.ref()] = bookkeeping::live_holder(lease, client.server_time());
+  }
+
   std::map<api::Ref, std::string> holders_;
 };
 

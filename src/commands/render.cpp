@@ -4,6 +4,7 @@
 #include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/manifest/yaml.hpp"
+#include "sparkops/view/left_out.hpp"
 #include "sparkops/view/output.hpp"
 
 namespace sparkops::commands {
@@ -12,8 +13,10 @@ int run_render(Context& context, const std::vector<std::string>& files) {
   if (files.empty()) throw Error(Fault::Usage, "", "render needs a file", "Add -f FILE, -f FOLDER or -f -.");
   const std::string& ns = context.flags().ns;
   Json items = Json::array();
-  for (judge::Subject& subject :
-       cluster::observe_files(context.console(), context.kinds(), files, ns.empty() ? "default" : ns, !ns.empty())) {
+  cluster::Selected selected =
+      cluster::observe_files(context.console(), context.kinds(), files, ns.empty() ? "default" : ns, !ns.empty());
+  for (const std::string& line : view::describe_left_out(selected.left_out)) context.console().warning(line);
+  for (judge::Subject& subject : selected.subjects) {
     judge::add_login_edits(subject);
     const judge::Reconciliation pass = judge::reconcile(subject);
     const redact::AlsoSensitive jobs_own(mask::redaction_regex(subject.snapshot.spec()));
@@ -29,7 +32,9 @@ int run_render(Context& context, const std::vector<std::string>& files) {
     if (pass.desired.cannot_build)
       about.warning("these pods lack what the operator adds: " + pass.desired.cannot_build->cause);
     for (const model::Manifest& object : pass.desired.objects) items.push_back(mask::document(object.body));
-    for (const model::PodTemplate& pods : pass.desired.pods) items.push_back(mask::document(pods.pod));
+    for (const model::PodTemplate& pods : pass.desired.pods) {
+      if (!pods.pod.is_null()) items.push_back(mask::document(pods.pod));
+    }
     for (const model::Manifest& object : pass.routes.objects) items.push_back(mask::document(object.body));
   }
   if (context.format() == view::Format::Json) {

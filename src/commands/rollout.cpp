@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "commands/each.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/parallel.hpp"
@@ -26,6 +27,7 @@ Json result_data(const rollout::Result& result) {
                {"steps", view::plan_data(result.plan)["steps"]},
                {"heldBack", view::refusals_data(result.withheld)},
                {"addresses", Json::array()}});
+  if (result.outcome == Outcome::Failed) data["error"] = data["message"];
   for (const route::Address& address : result.addresses) data["addresses"].push_back(view::address_data({address}));
   return data;
 }
@@ -44,6 +46,21 @@ void print_outcomes(const Console& console, const std::vector<rollout::Result>& 
                     text::cut(result.message, '\n').first + (result.withheld.empty() ? "" : "; a route is held back")});
   }
   view::print_table(console, rows);
+}
+
+/// Every file is checked before any is acted on. Empty where all are good.
+std::vector<rollout::Result> refusals_of_files(const Context& context, std::vector<judge::Subject>& subjects) {
+  const auto errors = for_each_subject(context, subjects, 1, [&](std::size_t index) {
+    if (subjects[index].file) judge::reconcile(subjects[index]);
+  });
+  std::vector<rollout::Result> results;
+  for (std::size_t index = 0; any_failed(errors) && index < subjects.size(); ++index) {
+    results.push_back(
+        {.resource = subjects[index].ref(),
+         .outcome = errors[index] ? Outcome::Failed : Outcome::NotStarted,
+         .message = errors[index] ? errors[index]->cause() : "another resource in the files is not valid"});
+  }
+  return results;
 }
 
 /// Several resources at a time, within the run's limits.
@@ -133,7 +150,7 @@ class Fleet {
     try {
       confirm_turn();
       result = rollout::roll_out(own, is_outdated_ ? cluster::observe_again(own, subject, options_.mode) : subject,
-                                 options_, settings_);
+                                 options_, context_.settings_for(subject));
       context_.metrics().add_resource(result.resource, result.state, result.stale_pods);
       if (!options_.dry_run && (result.outcome != Outcome::Unchanged || (!is_many_ && result.withheld.empty())))
         own.console.success(is_many_ ? result.message : subject.ref().brief() + ": " + result.message);
@@ -183,14 +200,10 @@ int run_rollout(Context& context, const cluster::Selection& selection, rollout::
   std::vector<judge::Subject> subjects = context.observe(selection);
   context.require_known_fleet();
   context.require_one(selection, subjects, "resource");
-  // Every file is checked before any is acted on.
-  for (const judge::Subject& subject : subjects) {
-    if (subject.file) judge::reconcile(subject);
-  }
   const bool dry_run = options.dry_run;
-  const std::vector<rollout::Result> results =
-      Fleet(context, selection, std::move(subjects), std::move(options)).run(dry_run ? 0 : canaries);
-
+  std::vector<rollout::Result> results = refusals_of_files(context, subjects);
+  if (results.empty())
+    results = Fleet(context, selection, std::move(subjects), std::move(options)).run(dry_run ? 0 : canaries);
   Json items = Json::array();
   view::Totals totals;
   for (const rollout::Result& result : results) {
@@ -199,7 +212,7 @@ int run_rollout(Context& context, const cluster::Selection& selection, rollout::
     view::print_plan(context.console(), result.plan);
     totals.add(result.plan);
   }
-  context.print_data({{"items", std::move(items)}});
+  context.print_data(context.report(std::move(items)));
   if (totals.resources > 0) view::print_totals(context.console(), totals);
   if (dry_run) context.console().note("this was a dry run; nothing was changed, and no trial was run");
   if (context.prints_text() && !dry_run && (selection.is_fleet() || results.size() > 1))

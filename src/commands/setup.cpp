@@ -25,10 +25,6 @@ void await_crd(kube::Client& client, const api::Type& type, const std::string& f
 std::string set_up_crd(kube::Client& client, const model::Kind& kind, bool dry_run) {
   const model::KindInfo& info = kind.info();
   const api::Ref ref{api::types::crd, "", info.type.resource()};
-  if (kind.own_crd().is_null())
-    throw Error(
-        Fault::Usage, "",
-        fmt::format("a {} is of no use without {}, so it gets no CRD of ours", info.type.kind, info.operator_name));
   const auto installed = client.get(ref);
   Json operations = installed ? kind.extend_crd(installed->body) : Json();
   if (installed && operations.empty()) return "unchanged";
@@ -63,10 +59,7 @@ void let_everyone_read(kube::Client& client, const api::Ref& defaults, bool dry_
 }
 
 /// Each key has one owner, so that neither undoes the other.
-void leave_helm_its_keys(const Console& console, const api::Object& defaults, const Json& changes) {
-  if (defaults.meta.label(api::keys::managed_by) == "Helm" &&
-      !defaults.meta.annotations.contains(api::keys::chart_keys))
-    console.warning("an older chart manages these defaults, and its next upgrade may put its own values back");
+void leave_helm_its_keys(const api::Object& defaults, const Json& changes) {
   for (const std::string& key : text::split(defaults.meta.annotation(api::keys::chart_keys), ',')) {
     if (!changes.contains(key) || json::member(changes, key) == json::member(json::at(defaults.body, "data"), key))
       continue;
@@ -84,7 +77,7 @@ void swap_defaults(Context& context, const api::Ref& ref, Json changes, bool dry
   if (stored && !text::is_one_of(json::text(json::at(stored->body, "data"), cluster::defaults_version_key),
                                  {"", cluster::defaults_version}))
     throw Error(Fault::Input, ref.str(), "is from a later release", "Upgrade the plugin.");
-  if (stored) leave_helm_its_keys(context.console(), *stored, changes);
+  if (stored) leave_helm_its_keys(*stored, changes);
   if (ref.ns == cluster::cluster_defaults_namespace) let_everyone_read(client, ref, dry_run);
   changes[cluster::defaults_version_key] = cluster::defaults_version;
   Json map = api::new_manifest(ref);
@@ -102,7 +95,6 @@ void write_defaults(Context& context, const Json& changes, bool dry_run) {
   for (const auto& [key, value] : json::string_map(changes)) {
     try {
       cluster::check_default(key, value, ref.ns);
-      cluster::joining_kinds(context.kinds(), cluster::settings_from({}, {{key, value}}).kinds);
     } catch (const Error& error) {
       throw Error(Fault::Usage, "", error.cause());
     }
@@ -120,9 +112,22 @@ void write_defaults(Context& context, const Json& changes, bool dry_run) {
 
 }  // namespace
 
+model::Kinds kinds_with_own_crd(model::Kinds kinds) {
+  std::erase_if(kinds, [](const model::Kind* kind) { return kind->own_crd().is_null(); });
+  return kinds;
+}
+
 int run_setup_crds(Context& context, const std::vector<std::string>& words, bool dry_run) {
+  for (const std::string& word : words) {
+    const model::Kinds kinds = context.kinds_named({word});
+    const model::KindInfo& info = kinds.front()->info();
+    if (kinds_with_own_crd(kinds).empty())
+      throw Error(
+          Fault::Usage, "",
+          fmt::format("a {} is of no use without {}, so it gets no CRD of ours", info.type.kind, info.operator_name));
+  }
   Json items = Json::array();
-  for (const model::Kind* kind : context.kinds_named(words)) {
+  for (const model::Kind* kind : kinds_with_own_crd(context.kinds_named(words))) {
     const std::string outcome = set_up_crd(*context.connection().client, *kind, dry_run);
     items.push_back({{"name", kind->info().type.resource()}, {"outcome", outcome}});
     if (context.prints_text())

@@ -37,11 +37,10 @@ class StatusReport {
       : context_(context),
         session_(context.session()),
         is_fleet_(selection.all_namespaces),
-        subjects_(context.observe_all_kinds(selection)),
+        subjects_(context.observe_with_children(selection)),
         statuses_(subjects_.size()) {
-    if (!context.settings().follow_references) cluster::read_references(session_.client, subjects_);
-    const Holders holders =
-        subjects_.empty() ? Holders() : Holders(session_.client, is_fleet_ ? "" : subjects_.front().ref().ns);
+    cluster::read_references(session_.client, subjects_, cluster::References::All);
+    const Holders holders(session_.client, selection, subjects_);
     const std::size_t threads = is_fleet_ && !options.probe ? processors() : 8;
     errors_ = for_each_subject(context, subjects_, threads, [&](std::size_t index) {
       statuses_[index] = sum_up(subjects_[index], holders, options);
@@ -56,7 +55,7 @@ class StatusReport {
     for (std::size_t index = 0; index < subjects_.size(); ++index)
       items.push_back(errors_[index] ? error_data(subjects_[index].ref(), *errors_[index])
                                      : view::status_data(statuses_[index]));
-    return {{"items", std::move(items)}};
+    return context_.report(std::move(items));
   }
 
   void print() const {
@@ -72,9 +71,9 @@ class StatusReport {
   }
 
   [[nodiscard]] bool failed() const {
-    return any_asked(subjects_, [&](std::size_t index) {
-      return errors_[index] || std::ranges::any_of(statuses_[index].addresses, &expose::ProvenAddress::broken);
-    });
+    return any_failed(errors_) || std::ranges::any_of(statuses_, [](const view::Status& status) {
+             return std::ranges::any_of(status.addresses, &expose::ProvenAddress::broken);
+           });
   }
 
  private:
@@ -102,6 +101,7 @@ class StatusReport {
     if (!is_fleet_) status.diagnosis = cluster::diagnose(session_.client, pass, status.standing);
     for (expose::ProvenAddress& proven : status.addresses) {
       if (options.probe) proven = expose::prove(session_, pass, proven.address);
+      proven.break_at_service(proven.address.dead_now);
     }
     context_.metrics().add_resource(status.resource, status.standing.state, status.stale_pods);
     return status;
@@ -125,7 +125,7 @@ void watch_status(Context& context, const cluster::Selection& selection, const S
       const auto [mirror, is_new] = mirrors.try_emplace(subject.kind, *context.connection().client);
       const std::string ns = selection.all_namespaces ? "" : subject.ref().ns;
       const std::string& name_label = subject.kind->info().name_label;
-      if (!is_new || subject.is_unasked) continue;
+      if (!is_new) continue;
       mirror->second.follow({subject.ref().type, ns});
       if (!name_label.empty()) mirror->second.follow({api::types::pod, ns, name_label});
     }
@@ -135,7 +135,7 @@ void watch_status(Context& context, const cluster::Selection& selection, const S
       report.print();
       if (!context.console().out().flush()) return;
     }
-    // A port that opens, a Lease that is given up, and a kind that nobody asked for wake no watch.
+    // A port that opens, a Lease that is given up, and a pod with no label of its resource's name wake no watch.
     const Duration quiet = std::chrono::seconds(selection.all_namespaces ? 30 : 3);
     for (const Stopwatch waiting; waiting.elapsed() < quiet;) {
       system_runtime().sleep(Duration(300));

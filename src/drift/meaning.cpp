@@ -5,6 +5,7 @@
 #include "sparkops/base/quantity.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/model/image.hpp"
+#include "sparkops/model/spelling.hpp"
 
 namespace sparkops::drift {
 namespace {
@@ -24,17 +25,16 @@ const Json& api_defaults() {
 /// Values that mean the same as no value, and that the API server does not fill in.
 const Json& idle_values() {
   static const Json values = Json::parse(R"({
-    "hostIPC": false, "hostNetwork": false, "hostPID": false, "stdin": false, "stdinOnce": false, "tty": false,
-    "readOnly": false, "hostPort": 0, "initialDelaySeconds": 0, "operator": "Equal", "serviceAccountName": "default",
-    "priority": 0, "preemptionPolicy": "PreemptLowerPriority"})");
+    "operator": "Equal", "serviceAccountName": "default", "priority": 0, "preemptionPolicy": "PreemptLowerPriority"})");
   return values;
 }
 
 bool says_nothing(const std::string& parent, const std::string& field, const Json& value) {
   // An empty selector selects everything, and a missing one nothing.
   if (json::is_blank(value)) return value.is_null() || !text::is_one_of(field, {"labelSelector", "namespaceSelector"});
-  return (value.is_string() && json::text(value).empty()) || value == json::member(idle_values(), field) ||
-         value == json::member(api_defaults(), field) || value == json::member(api_defaults(), parent + "." + field);
+  return (value.is_string() && json::text(value).empty()) || model::is_omitted(parent, field, value) ||
+         value == json::member(idle_values(), field) || value == json::member(api_defaults(), field) ||
+         value == json::member(api_defaults(), parent + "." + field);
 }
 
 /// The field that names the items of a list. Empty for a list that is a value as a whole.
@@ -91,9 +91,7 @@ Json meaning_at(const std::string& field, const Json& value) {
   if (!value.is_object() || is_free_map) return value;
   Json meaning = Json::object();
   for (const auto& [key, child] : json::fields(value)) {
-    const bool is_amount =
-        text::is_one_of(field, {"limits", "requests", "overhead"}) || text::is_one_of(key, {"sizeLimit", "divisor"});
-    const std::optional<Quantity> amount = is_amount ? Quantity::from_json(child) : std::nullopt;
+    const std::optional<Quantity> amount = model::is_quantity(field, key) ? Quantity::from_json(child) : std::nullopt;
     Json said = amount ? Json(amount->str()) : meaning_at(key, child);
     if (!says_nothing(field, key, said)) meaning.emplace(key, std::move(said));
   }

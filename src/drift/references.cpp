@@ -26,7 +26,11 @@ void add_read(const api::Type& type, const std::string& ns, const Json& source, 
   if (!name.empty()) reads.push_back({{type, ns, name}, json::text(source, "key")});
 }
 
-std::vector<Read> reads_of(const Json& container, bool runs_once, const Json& volumes, const std::string& ns) {
+using Children = decltype(model::Snapshot::children);
+
+/// A ConfigMap among the resource's children holds the server's settings, which it reads once however they are mounted.
+std::vector<Read> reads_of(const Json& container, bool runs_once, const Json& volumes, const std::string& ns,
+                           const Children& children = {}) {
   std::vector<Read> reads;
   const auto add = [&](const Json& parent, const char* secret, const char* config_map) {
     add_read(api::types::secret, ns, json::at(parent, secret), reads);
@@ -38,8 +42,9 @@ std::vector<Read> reads_of(const Json& container, bool runs_once, const Json& vo
   for (const Json& mount : json::list(container, "volumeMounts")) {
     const std::string name = json::text(mount, "name");
     const bool is_copied = runs_once || mount.contains("subPath") || mount.contains("subPathExpr");
-    if (!is_copied || name.starts_with("kube-api-access-")) continue;
     const Json& volume = json::named(volumes, name);
+    const bool has_settings = children.contains({api::types::config_map, ns, json::text(volume, "configMap.name")});
+    if ((!is_copied && !has_settings) || name.starts_with("kube-api-access-")) continue;
     add(volume, "secret", "configMap");
     for (const Json& source : json::list(volume, "projected.sources")) add(source, "secret", "configMap");
   }
@@ -52,14 +57,14 @@ std::set<api::Ref> objects_of(const Json& container, const Json& volumes, const 
   return objects;
 }
 
-Starts starts_of(const api::Pod& pod) {
+Starts starts_of(const api::Pod& pod, const Children& children = {}) {
   const Json spec = pod.spec.unpack();
   Starts starts;
   std::set<api::Ref> read_by_main;
   for (const char* list : {"containers", "initContainers"}) {
     for (const Json& container : json::list(spec, list)) {
       const bool runs_once = list[0] == 'i' && !container.contains("restartPolicy");
-      std::vector<Read> reads = reads_of(container, runs_once, json::member(spec, "volumes"), pod.meta.ns);
+      std::vector<Read> reads = reads_of(container, runs_once, json::member(spec, "volumes"), pod.meta.ns, children);
       // An operator may hand an init container all that the main one has, which has read it later if it was restarted.
       if (runs_once) std::erase_if(reads, [&](const Read& read) { return read_by_main.contains(read.object); });
       if (!runs_once) read_by_main.merge(objects_of(container, json::member(spec, "volumes"), pod.meta.ns));
@@ -77,7 +82,7 @@ void for_each_start(const model::Snapshot& snapshot, const Visit& visit) {
     for (const api::ContainerStatus& status : pod.containers) {
       if (!pod.active() || status.started == Time()) continue;
       const auto [starts, is_new] = by_spec.try_emplace(pod.spec.text().data());
-      if (is_new) starts->second = starts_of(pod);
+      if (is_new) starts->second = starts_of(pod, snapshot.children);
       visit(pod, status, starts->second[status.name]);
     }
   }
@@ -144,10 +149,12 @@ std::vector<Outdated> find_outdated(const model::Snapshot& snapshot) {
     }
     for (const Read& read : start.reads) {
       const auto looked_up = snapshot.references.find(read.object);
-      if (looked_up == snapshot.references.end()) continue;
-      if (!looked_up->second) {
+      const api::Object* child = snapshot.child(read.object.type, read.object.name);
+      if (child == nullptr && looked_up == snapshot.references.end()) continue;
+      if (child == nullptr && !looked_up->second) {
         add({Outdated::Kind::Unread, read.object.brief()});
-      } else if (const Time written = last_written(*looked_up->second, read.key); written > status.started) {
+      } else if (const Time written = last_written(child != nullptr ? child->meta : *looked_up->second, read.key);
+                 written > status.started) {
         add({Outdated::Kind::Rewritten, read.object.brief(), "", format_time(written)});
       }
     }

@@ -118,6 +118,7 @@ Result expose(const cluster::Session& session, judge::Subject subject, const Opt
     result = planned(session, pass, intent, options);
     write_all(session, subject.snapshot, stored.snapshot.holder, result.plan, options.dry_run);
     if (!options.dry_run && !result.addresses.empty()) see_through(session, pass, options, settings.timeout, result);
+    for (ProvenAddress& proven : result.addresses) proven.break_at_service(proven.address.dead_as_planned);
   }
   result.plan.steps.insert(result.plan.steps.begin(), closings.begin(), closings.end());
   return result;

@@ -43,8 +43,11 @@ void store_in_memory(judge::Subject& subject, const model::Endpoint& endpoint,
                      const route::RouteConfigs& route_configs) {
   api::Object& exposer = subject.snapshot.exposer();
   if (route_configs == route::recorded_configs(exposer.meta)) return;
-  if (const auto& refusal = endpoint.cannot_record)
-    throw Error(Fault::Refused, subject.ref().str(), refusal->cause, refusal->hint);
+  std::optional<model::Refusal> refusal = endpoint.cannot_record;
+  // Whoever exposed it has named it.
+  if (!refusal && subject.lacks_mark && !exposer.meta.annotations.contains(api::keys::expose))
+    refusal = judge::refusal_to_write(subject.ref());
+  if (refusal) throw Error(Fault::Refused, subject.ref().str(), refusal->cause, refusal->hint);
   judge::set_annotation(exposer, api::keys::expose, route::encode_configs(route_configs));
 }
 

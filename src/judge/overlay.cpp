@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "judge/ownership.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/quantity.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
 #include "sparkops/model/builders.hpp"
+#include "sparkops/model/spelling.hpp"
 #include "sparkops/route/config.hpp"
 
 namespace sparkops::judge {
@@ -32,8 +34,7 @@ void put_back(const Json& fields, Json& spec) {
 bool came_from_a_file(const api::Metadata& meta, const std::string& key) {
   const bool is_authors = !model::is_tracking_key(key) || route::is_authors_annotation(key);
   return is_authors && std::ranges::any_of(meta.writers, [&](const api::Writer& writer) {
-           return text::is_one_of(writer.manager,
-                                  {product_name, "kubectl", "kubectl-client-side-apply", "kubectl-create"}) &&
+           return applies_files(writer.manager) &&
                   std::ranges::find(writer.annotations, key) != writer.annotations.end();
          });
 }
@@ -63,9 +64,15 @@ Json entries_patch(const StringMap& stored, const StringMap& wanted) {
   return patch;
 }
 
-/// An operator that writes the resource back respells its quantities, and drops some zeros.
-bool is_stored_already(const model::Snapshot& snapshot, const Json& spec) {
-  return snapshot.stored && model::edits_between(json::member(snapshot.stored->body, "spec"), spec, "spec").empty();
+/// Only what is an edit is written, so that no controller acts on another spelling.
+void set_pending(model::Snapshot& snapshot, const Json& spec) {
+  if (!snapshot.stored) {
+    snapshot.pending_spec = spec;
+    return;
+  }
+  const Json& stored = json::member(snapshot.stored->body, "spec");
+  snapshot.pending_spec = model::spelt_like(spec, stored);
+  if (snapshot.pending_spec == stored) snapshot.pending_spec = nullptr;
 }
 
 void set_spec(Subject& subject, const model::Import& import, const CrdSchema& schema) {
@@ -77,8 +84,8 @@ void set_spec(Subject& subject, const model::Import& import, const CrdSchema& sc
     json::erase(pending, path);
   }
   record_set_aside(snapshot.resource, fields);
-  if (!is_stored_already(snapshot, pending)) pending = schema.defaulted(std::move(pending));
-  snapshot.pending_spec = is_stored_already(snapshot, pending) ? Json() : std::move(pending);
+  set_pending(snapshot, pending);
+  if (!snapshot.pending_spec.is_null()) set_pending(snapshot, schema.defaulted(std::move(pending)));
   put_back(fields, snapshot.resource.body["spec"] = snapshot.operators_spec());
 }
 
@@ -110,6 +117,7 @@ void set_stored(model::Snapshot& snapshot, api::Object stored) {
 Subject as_stored(Subject subject) {
   set_stored(subject.snapshot, subject.snapshot.stored.value());
   subject.file.reset();
+  subject.left_to_others.clear();
   return subject;
 }
 
@@ -131,7 +139,7 @@ void edit_spec(Subject& subject, Json spec) {
     if (const Json& seen = json::at(operators, path); !seen.is_null()) put_back({{path, seen}}, pending);
   }
   snapshot.resource.body["spec"] = std::move(spec);
-  snapshot.pending_spec = is_stored_already(snapshot, pending) ? Json() : std::move(pending);
+  set_pending(snapshot, pending);
 }
 
 void lay_file_over(Subject& subject, const CrdSchema& schema) {
@@ -139,7 +147,13 @@ void lay_file_over(Subject& subject, const CrdSchema& schema) {
   api::Object& resource = subject.snapshot.resource;
   take_annotations(file.meta, resource);
   for (const auto& [key, value] : file.meta.labels) resource.meta.labels[key] = value;
-  import_spec(subject, json::member(file.body, "spec"), schema);
+  const Json& given = json::member(file.body, "spec");
+  import_spec(subject, given, schema);
+  const Json kept = subject.snapshot.stored ? with_others_fields(given, *subject.snapshot.stored) : given;
+  if (kept == given) return;
+  const Json alone = subject.snapshot.spec();
+  import_spec(subject, kept, schema);
+  subject.left_to_others = model::fields_of(model::edits_between(alone, subject.snapshot.spec(), "spec"));
 }
 
 void lay_file_routes_over(Subject& subject) {

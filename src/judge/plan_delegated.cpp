@@ -4,6 +4,7 @@
 #include <span>
 
 #include "sparkops/base/format.hpp"
+#include "sparkops/drift/references.hpp"
 
 namespace sparkops::judge {
 namespace {
@@ -29,6 +30,42 @@ void add_controllers_replacements(Reconciliation& pass) {
   }
 }
 
+/// No controller restarts a pod for a change behind a name. An edit of a server's own settings is always said.
+void add_outdated_pods(Reconciliation& pass) {
+  const model::Snapshot& snapshot = pass.snapshot();
+  if (pass.assessment.activity != model::Activity::Runs || pass.assessment.delegation->renews) return;
+  const std::string restart = fmt::format("`{}`", pass.plan.resource.command("rollout restart"));
+  for (const drift::Outdated& outdated : drift::find_outdated(snapshot)) {
+    const bool is_drift = snapshot.follows_references && outdated.kind != drift::Outdated::Kind::Unread;
+    const auto is_it = [&](const auto& child) { return child.first.brief() == outdated.subject; };
+    if (!snapshot.follows_references && std::ranges::none_of(snapshot.children, is_it)) continue;
+    const auto has_missed_it = [&](const api::Pod& pod) { return std::ranges::count(outdated.pods, &pod) > 0; };
+    for (const model::Doubt& doubt :
+         model::doubts_about(pass.assessment.sets, outdated.change(), restart, has_missed_it)) {
+      if (!is_drift) pass.plan.doubts.push_back(doubt);
+      for (const std::string& pod : is_drift ? doubt.pods : std::vector<std::string>()) {
+        pass.plan.verdict = model::Verdict::Differs;
+        pass.plan.steps.push_back({.target = {api::types::pod, pass.plan.resource.ns, pod},
+                                   .operation = model::Replacement(),
+                                   .part = model::Part::Pods,
+                                   .changes = {doubt.change},
+                                   .reasons = {outdated.subject + " has changed since it started"},
+                                   .held_back = "until " + restart,
+                                   .set = doubt.set});
+      }
+    }
+  }
+}
+
+void add_verdict(Reconciliation& pass) {
+  const model::Delegation& delegation = *pass.assessment.delegation;
+  model::Plan& plan = pass.plan;
+  std::ranges::copy(delegation.doubts, std::back_inserter(plan.doubts));
+  // The kind's own steps are the edits that its controller has not followed.
+  if (delegation.keeps_older_pods || !pass.assessment.steps.empty()) plan.verdict = model::Verdict::Differs;
+  if (plan.verdict == model::Verdict::Same && !plan.doubts.empty()) plan.verdict = model::Verdict::Unknown;
+}
+
 model::Refusal lack_of_consent(const Reconciliation& pass, const PlanOptions& options) {
   const api::Ref& resource = pass.plan.resource;
   if (options.restart)
@@ -51,6 +88,8 @@ void plan_delegated(Reconciliation& pass, const PlanOptions& options) {
     if (change.field.starts_with("spec.")) change.effect = delegation.effect_of(change.field);
   }
   add_controllers_replacements(pass);
+  add_outdated_pods(pass);
+  add_verdict(pass);
   pass.operator_replaces = plan.restarts() > 0;
   for (const std::string& warning : assessment.restart_warnings) {
     if (pass.operator_replaces) plan.notes.push_back(model::warning(warning));

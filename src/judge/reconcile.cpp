@@ -68,7 +68,11 @@ std::optional<model::Step> spec_step(const model::Snapshot& snapshot) {
   model::Step step = model::update_step(resource, shown(resource), model::Part::Spec,
                                         model::changes_between(shown(stored.resource), shown(resource)));
   std::get<model::Update>(step.operation).live = shown(stored.resource);
-  if (step.changes.empty()) step.reasons.emplace_back("its ingress fields move between the spec and our annotation");
+  const bool moves_fields =
+      snapshot.stored->meta.annotation(api::keys::set_aside) != resource.meta.annotation(api::keys::set_aside);
+  if (step.changes.empty())
+    step.reasons.emplace_back(moves_fields ? "its ingress fields move between the spec and our annotation"
+                                           : "an empty selector or volume source comes or goes");
   return step;
 }
 
@@ -78,6 +82,9 @@ void collect_notes(Reconciliation& pass) {
     all.insert(all.end(), more->begin(), more->end());
   for (const auto& [endpoint, unread] : pass.routes.unread) all.push_back(model::warning(unread.cause));
   if (pass.assessment.objection) all.push_back(model::warning(pass.assessment.objection->cause));
+  if (const std::string& fields = pass.subject->left_to_others; !fields.empty() && pass.subject->file)
+    all.push_back(model::info(fmt::format(
+        "-f leaves {}, which another field manager owns; a null in the file removes such a field", fields)));
   pass.plan.notes.clear();
   for (model::Note& note : all) {
     if (std::ranges::find(pass.plan.notes, note) == pass.plan.notes.end()) pass.plan.notes.push_back(std::move(note));
@@ -90,7 +97,10 @@ void fill_plan(Reconciliation& pass, const PlanOptions& options) {
     plan.refusals.push_back({"it is being deleted"});
     return;
   }
-  if (auto step = spec_step(pass.snapshot())) plan.steps.push_back(std::move(*step));
+  if (auto step = spec_step(pass.snapshot())) {
+    plan.steps.push_back(std::move(*step));
+    if (pass.subject->lacks_mark) plan.refusals.push_back(refusal_to_write(plan.resource));
+  }
   plan.steps.insert(plan.steps.end(), pass.assessment.steps.begin(), pass.assessment.steps.end());
   plan_pods(pass, options);
   plan.steps.insert(plan.steps.end(), pass.routes.steps.begin(), pass.routes.steps.end());
@@ -107,9 +117,7 @@ void fill_plan(Reconciliation& pass, const PlanOptions& options) {
 }
 
 void plan_routes(Reconciliation& pass) {
-  const bool server_goes = pass.servers().stale_count() > 0 && pass.assessment.activity == model::Activity::Runs;
-  pass.routes = route::plan(pass.snapshot(), pass.endpoints,
-                            server_goes ? route::Outlook::ServerGoes : route::Outlook::ServerStays);
+  pass.routes = route::plan(pass.snapshot(), pass.endpoints);
   if (pass.routes.fault) throw Error(*pass.routes.fault);
   const std::set<api::Ref>& withheld = pass.routes.withheld_listed;
   std::erase_if(pass.assessment.steps, [&](const model::Step& step) { return withheld.contains(step.target); });
@@ -150,6 +158,16 @@ void hold_pods_for_faults(Reconciliation& pass) {
   }
 }
 
+void report_rejection(Reconciliation& pass) {
+  const model::Snapshot& snapshot = pass.snapshot();
+  if (snapshot.rejection.empty() || !snapshot.pending_spec.is_null() || !snapshot.pods.empty()) return;
+  pass.assessment.objection = {
+      fmt::format("{} has turned the spec down: {}", pass.subject->kind->info().operator_name, snapshot.rejection),
+      text::contains(snapshot.rejection, "gate") ? "Turn that feature gate on in the operator, or drop the field."
+                                                 : "Correct the spec."};
+  pass.plan.refusals.push_back(*pass.assessment.objection);
+}
+
 void ask_for_dry_runs(Reconciliation& pass, const Reconciliation* stored) {
   if (pass.assessment.activity != model::Activity::Runs) return;
   if (stored != nullptr) pass.dry_runs = stored->dry_runs;
@@ -187,6 +205,7 @@ Reconciliation reconcile(const Subject& subject, const PlanOptions& options) {
     report_unknown_fields(subject, pass.desired, pass.plan.notes);
     pass.assessment = pass.workload->assess(pass.desired);
     hold_pods_for_faults(pass);
+    report_rejection(pass);
     pass.endpoints = pass.workload->endpoints();
     pass.sets = judge_pods(pass, stored, options);
     plan_routes(pass);
@@ -201,6 +220,12 @@ model::Refusal refusal_to_make_pods(const api::Ref& resource) {
   return {"no operator is seen to make its pods, and the cluster's defaults do not let a run with -A make them",
           fmt::format("Run `{}` with your own rights, or have an administrator add {} to allow.podsIn.",
                       resource.command("rollout"), resource.ns)};
+}
+
+model::Refusal refusal_to_write(const api::Ref& resource) {
+  return {fmt::format("a {} is written to only where it is named, or marked as ours", resource.type.kind),
+          fmt::format("Name it as {0}, or mark it: kubectl label {0} -n {1} {2}=true", resource.brief(), resource.ns,
+                      api::keys::managed)};
 }
 
 void add_login_edits(Subject& subject) {

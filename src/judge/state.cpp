@@ -29,12 +29,13 @@ Time last_start(const api::Pod& pod) {
 }
 
 MaybeStanding by_queue(const Reconciliation& pass, const Signs& signs) {
-  if (waiting_in_queue(pass) == nullptr) return std::nullopt;
+  if (waiting_in_queue(pass) == nullptr || !signs.why_queued) return std::nullopt;
   return Standing{State::Queued, fmt::format("it waits in Kueue's queue {}{}{}", queue_of(pass),
-                                             signs.why_queued.empty() ? "" : ": ", signs.why_queued)};
+                                             signs.why_queued->empty() ? "" : ": ", *signs.why_queued)};
 }
 
 MaybeStanding by_lifecycle(const Reconciliation& pass) {
+  if (!pass.assessment.why_leaving.empty()) return Standing{State::Leaving, pass.assessment.why_leaving};
   if (pass.assessment.activity == model::Activity::Suspended) return Standing{State::Suspended, "the spec suspends it"};
   const auto& lifecycle = pass.assessment.lifecycle;
   if (!lifecycle) return std::nullopt;
@@ -157,8 +158,8 @@ Standing standing_of(const Reconciliation& pass, const Signs& signs) {
 }
 
 std::string_view name_of(State state) {
-  constexpr std::array names{"Pending", "Starting",  "Serving", "Degraded",  "Stale",     "RollingOut",
-                             "Failed",  "Suspended", "Running", "Succeeded", "Scheduled", "Queued"};
+  constexpr std::array names{"Pending",   "Starting", "Serving",   "Degraded",  "Stale",  "RollingOut", "Failed",
+                             "Suspended", "Running",  "Succeeded", "Scheduled", "Queued", "Leaving"};
   return names.at(static_cast<std::size_t>(state));
 }
 

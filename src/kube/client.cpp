@@ -135,11 +135,14 @@ void Client::list_metadata(const api::Type& type, const std::function<void(api::
               .largest = limits::compact_list});
 }
 
-std::optional<std::vector<api::Object>> Client::list(const Query& query) {
+std::optional<std::vector<api::Object>> Client::list(const Query& query,
+                                                     const std::function<bool(const api::Object&)>& keeps) {
   std::vector<api::Object> objects;
   std::size_t values = 0;
   const auto add = [&](std::string_view item) {
-    values += count_values(objects.emplace_back(api::parse_object(query.type, item)).body);
+    api::Object object = api::parse_object(query.type, item);
+    if (keeps && !keeps(object)) return;
+    values += count_values(objects.emplace_back(std::move(object)).body);
     if (values > limits::list_values)
       throw list_too_long(query, fmt::format("it is past the limit of {} values", limits::list_values));
   };

@@ -23,6 +23,33 @@ void mark_old(std::vector<PodSet>& sets, const std::string& why, const std::func
   }
 }
 
+std::vector<Doubt> doubts_about(const std::vector<PodSet>& sets, const Change& change, const std::string& settled_by,
+                                const std::function<bool(const api::Pod&)>& concerns) {
+  std::vector<Doubt> doubts;
+  for (const PodSet& set : sets) {
+    Doubt doubt{.set = set.name, .change = change, .settled_by = settled_by};
+    for (const Member& member : set.members) {
+      if (member.must_go.empty() && !member.pod->meta.deleting && (!concerns || concerns(*member.pod)))
+        doubt.pods.push_back(member.pod->meta.name);
+    }
+    if (!doubt.pods.empty()) doubts.push_back(std::move(doubt));
+  }
+  return doubts;
+}
+
+Change whole_spec(std::string why_unknown) {
+  return {"spec", "as it was when the pod was made", "as it is now", std::move(why_unknown)};
+}
+
+bool is_unedited_since(const api::Metadata& resource, const api::Metadata& pod) {
+  const auto is_later_write = [&](const api::Writer& writer) {
+    return writer.wrote_spec && writer.time > resource.created;
+  };
+  const auto timed = std::max(std::ranges::count_if(resource.writers, &api::Writer::wrote_spec),
+                              1 + std::ranges::count_if(resource.writers, is_later_write));
+  return resource.generation <= 1 || (timed >= resource.generation && resource.spec_written() <= pod.created);
+}
+
 Json RestartMark::set_in(Json spec, Time time) const {
   json::place(spec, annotations)[restarted_at] = format_micro_time(time);
   return spec;

@@ -3,33 +3,12 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/model/builders.hpp"
+#include "sparkops/model/spelling.hpp"
 
 namespace sparkops::model {
-namespace {
-
-bool is_respelling(const Change& change) {
-  const auto amount = Quantity::parse(change.before.value_or(""));
-  return amount && amount == Quantity::parse(change.after.value_or("")) &&
-         text::contains_any(change.field, {".limits", ".requests", ".sizeLimit"});
-}
-
-/// Go leaves these out when they are zero. Most other fields of a pod are pointers, for which zero is a value.
-bool is_dropped_zero(const Change& change) {
-  const std::string name = change.field.substr(change.field.rfind('.') + 1);
-  const auto is_zero = [&](const std::optional<std::string>& value) {
-    return !value || *value == (name == "value" ? "" : "false") || (name != "value" && *value == "0");
-  };
-  return is_zero(change.before) && is_zero(change.after) &&
-         text::is_one_of(name, {"hostIPC", "hostNetwork", "hostPID", "hostPort", "initialDelaySeconds", "readOnly",
-                                "stdin", "stdinOnce", "tty", "value"});
-}
-
-}  // namespace
 
 std::vector<Change> edits_between(const Json& before, const Json& after, const std::string& path) {
-  std::vector<Change> changes = changes_between(before, after, path);
-  std::erase_if(changes, [](const Change& change) { return is_respelling(change) || is_dropped_zero(change); });
-  return changes;
+  return changes_between(before, spelt_like(after, before), path);
 }
 
 std::vector<Change> pending_edits(const Snapshot& snapshot) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "route/backend.hpp"
 #include "route/draft.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
@@ -11,7 +12,11 @@ std::string Address::url() const {
   if (endpoint == model::EndpointName::Connect)
     return fmt::format("sc://{}:{}{}", name, port, tls ? "/;use_ssl=true" : "");
   if (endpoint == model::EndpointName::Client) return fmt::format("ray://{}:{}", name, port);
-  if (endpoint == model::EndpointName::Thrift) return fmt::format("jdbc:hive2://{}:{}/", name, port);
+  if (endpoint == model::EndpointName::Thrift)
+    return fmt::format("jdbc:hive2://{}:{}/{}", name, port,
+                       path.empty() ? ""
+                                    : ";transportMode=http;httpPath=" +
+                                          text::replace_all(text::url_encode(path.substr(1)), "%2F", "/"));
   const std::string authority = port == (tls ? 443 : 80) ? name : fmt::format("{}:{}", name, port);
   return fmt::format("{}://{}{}{}", tls ? "https" : "http", authority, path,
                      path.empty() ? "" : "/" + traits_of(endpoint).landing.value_or(""));
@@ -69,6 +74,7 @@ void describe_operators_ingress(const Request& request, Routes& routes) {
           fmt::format("{} has no login, and is not ours to close. {}", subject, endpoint.operator_ingress_remedy)));
     }
     address.pod_port = endpoint.port;
+    address.dead_as_planned = address.dead_now = dead_backend_in(request, ingress->body);
     address.routed = address.by_operator = true;
     routes.addresses.push_back(std::move(address));
   }

@@ -1,5 +1,8 @@
 #include "route/backend.hpp"
 
+#include <algorithm>
+
+#include "route/claims.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 
@@ -35,12 +38,38 @@ std::optional<model::Refusal> flaw_of_backend(const Request& request) {
                           "Give it with --port."};
   }
   std::optional<model::Refusal> flaw = request.listener().unreachable;
+  if (!flaw && endpoint.lasting_service && !request.relies_on_login) flaw = endpoint.lasting_service->never_made;
   if (!flaw) return flaw;
   flaw->cause = fmt::format("no route can lead to {} on port {}: {}", name, request.port(), flaw->cause);
   const model::Login login = endpoint.live_login.value_or(endpoint.next_login);
   if (login.method == model::LoginMethod::Sidecar && login.port != request.port())
     flaw->hint = fmt::format("Add --port {}, to go through the login sidecar \"{}\".", login.port, login.sidecar);
   return flaw;
+}
+
+std::string dead_backend_in(const Request& request, const Json& route, const std::vector<model::Manifest>& coming) {
+  const model::RelatedObjects& related = *request.snapshot.related;
+  const auto& lasting = request.endpoint.lasting_service;
+  for (const Backend& backend : service_backends_of(json::member(route, "spec"))) {
+    const api::Ref ref{api::types::service, request.ns(), backend.service};
+    const auto is_it = [&](const model::Manifest& object) { return api::ref_of(object.type, object.body) == ref; };
+    if (std::ranges::any_of(coming, is_it)) continue;
+    const api::Object* live = related.find(ref.type, ref.name);
+    // An operator's Service may be on its way until there is a server.
+    const bool is_due = lasting ? lasting->is_due : !request.endpoint.servers.empty();
+    if (live == nullptr && is_due && related.visibility(ref.type) == model::Visibility::Listed)
+      return fmt::format("its route leads to {}, which does not exist", ref.brief());
+    // A sealed route leads to a dead port of ours on purpose.
+    if (live == nullptr || live == request.live_service() || json::text(live->body, "spec.type") == "ExternalName")
+      continue;
+    const auto has_it = [&](const Json& port) {
+      return json::member(port, backend.port.is_string() ? "name" : "port") == backend.port;
+    };
+    if (std::ranges::none_of(json::list(live->body, "spec.ports"), has_it))
+      return fmt::format("its route leads to port {} of {}, which has no such port", json::display(backend.port),
+                         ref.brief());
+  }
+  return {};
 }
 
 std::vector<model::Note> doubts_about_backend(const Request& request, const Draft& draft) {
@@ -71,7 +100,8 @@ Json our_service(const Request& request, const Draft& draft) {
   StringMap selector = endpoint.detour;
   selector.insert(endpoint.selector.begin(), endpoint.selector.end());
   // The operator's says which of two clusters is the one in use.
-  if (const api::Object* lasting = request.snapshot.related->find(api::types::service, endpoint.lasting_service))
+  const std::string lasting_name = endpoint.lasting_service ? endpoint.lasting_service->name : "";
+  if (const api::Object* lasting = request.snapshot.related->find(api::types::service, lasting_name))
     selector = json::string_map(lasting->body, "spec.selector");
   if (request.relies_on_login) selector[login_label(request.port())] = "true";
 

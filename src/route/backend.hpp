@@ -11,4 +11,7 @@ std::optional<model::Refusal> flaw_of_backend(const Request& request);
 std::vector<model::Note> doubts_about_backend(const Request& request, const Draft& draft);
 Json our_service(const Request& request, const Draft& draft);
 
+/// Why a route's traffic goes nowhere, by the live Services and those that are `coming`. Empty where it gets there.
+std::string dead_backend_in(const Request& request, const Json& route, const std::vector<model::Manifest>& coming = {});
+
 }  // namespace sparkops::route

@@ -83,6 +83,23 @@ std::set<std::string> backends_of(const Json& route_spec) {
   return names;
 }
 
+std::vector<Backend> service_backends_of(const Json& route_spec) {
+  std::vector<Backend> backends;
+  const auto add = [&](const Json& service) {
+    const Json& port = json::member(service, "port");
+    // AWS's controller takes that name for an action of its own.
+    if (port.is_object() && json::text(port, "name") != "use-annotation")
+      backends.push_back({json::text(service, "name"), json::member(port, port.contains("name") ? "name" : "number")});
+  };
+  add(json::at(route_spec, "defaultBackend.service"));
+  for (const Json& rule : json::list(route_spec, "rules")) {
+    for (const Json& path : json::list(rule, "http.paths")) add(json::at(path, "backend.service"));
+    for (const Json& backend : json::list(rule, "backendRefs"))
+      backends.push_back({json::text(backend, "name"), json::member(backend, "port")});
+  }
+  return backends;
+}
+
 bool leads_to(const api::Object& route, const std::string& service) {
   return backends_of(json::member(route.body, "spec")).contains(service);
 }

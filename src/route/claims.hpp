@@ -27,4 +27,11 @@ std::string class_of_ingress(const Json& ingress);
 /// From a parentRef of a route in `ns`.
 api::Ref parent_named_by(const Json& parent, const std::string& ns);
 
+struct Backend {
+  std::string service;
+  Json port;  // A number or a name.
+};
+/// Those of an Ingress or a Gateway route that are Services.
+std::vector<Backend> service_backends_of(const Json& route_spec);
+
 }  // namespace sparkops::route

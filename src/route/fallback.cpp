@@ -13,18 +13,11 @@ bool ranks_last(const model::RouteConfig& route_config) {
                               [](const auto& entry) { return entry.first.ends_with("/router.priority"); });
 }
 
-/// An earlier release's route is not called stale for lacking one. It gets one before its server next goes.
-bool is_time_for(const Request& request, const std::string& service) {
-  const api::Object* live = request.existing_of(api::types::ingress);
-  return live == nullptr || request.outlook == Outlook::ServerGoes ||
-         request.snapshot.related->find(api::types::service, service) != nullptr || leads_to(*live, service);
-}
-
 }  // namespace
 
 std::optional<Json> add_fallback(const Request& request, const StringMap& annotations, Json& ingress) {
   const std::string name = request.name() + "-wait";
-  if (annotations.empty() || !ranks_last(request.route_config) || !is_time_for(request, name)) return std::nullopt;
+  if (annotations.empty() || !ranks_last(request.route_config)) return std::nullopt;
   const Json backend = {{"service", {{"name", name}, {"port", {{"number", request.port()}}}}}};
   for (Json& rule : ingress["spec"]["rules"])
     rule["http"]["paths"].push_back({{"pathType", "ImplementationSpecific"}, {"backend", backend}});

@@ -116,9 +116,7 @@ Draft draft_gateway_route(const Request& request) {
   if (profile.configure != nullptr) profile.configure(need, config);
   if (needs_tls && !need.tls)
     config.cannot = "carries gRPC only over TLS; name an HTTPS listener, as --gateway NAMESPACE/NAME/LISTENER";
-  const bool is_standard =
-      profile.policies.empty() && config.service.empty() && draft.route().body == gateway_route(request, {}).body;
-  draft.profile = is_standard ? gateway_record : gateway_record + "/" + profile.name;
+  draft.profile = gateway_record + "/" + profile.name;
   apply_config(need, std::move(config), profile.name, draft);
   if (!is_plain_path(route_config.path))
     draft.flaw = {"a Gateway route takes no pattern as its path", "Give a plain path."};

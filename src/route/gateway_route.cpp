@@ -23,7 +23,7 @@ Json rule_to_service(const Request& request) {
   return {{"backendRefs", Json::array({{{"group", ""},
                                         {"kind", "Service"},
                                         {"name", request.service()},
-                                        {"port", request.port()},
+                                        {"port", request.service_port()},
                                         {"weight", 1}}})}};
 }
 

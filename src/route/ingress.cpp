@@ -77,7 +77,7 @@ void fill_in_backend(const Request& request, Json& backend) {
   if (backend.contains("resource")) return;
   Json& service = backend["service"];
   if (json::text(service, "name").empty()) service = {{"name", request.service()}};
-  if (json::is_blank(json::at(service, "port"))) service["port"] = {{"number", request.port()}};
+  if (json::is_blank(json::at(service, "port"))) service["port"] = {{"number", request.service_port()}};
 }
 
 Json ingress_spec(const Request& request, const ControllerConfig& config) {

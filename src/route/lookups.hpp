@@ -24,7 +24,7 @@ struct GatewayController {
 /// By its class, or else by the status of a route that it has, or else by the class's name.
 GatewayController controller_of(const model::Snapshot& snapshot, const api::Ref& gateway);
 
-/// What our objects record of a Gateway's profile. One that has changed nothing goes unnamed, as in format 1.
+/// Our objects record a Gateway's profile as "gateway/NAME". A stored record may lack the name.
 inline const std::string gateway_record = "gateway";
 const GatewayProfile* recorded_gateway_profile(const api::Object& ours);
 

@@ -110,6 +110,13 @@ class EndpointPlanner {
     if (!routed) return false;
     if (guard.lapse) routes_.login_lapses.push_back(*guard.lapse);
     describe(draft.addresses, guard, *routed);
+    for (Address& address : draft.addresses) {
+      const auto is_it = [&](const model::Manifest& object) {
+        return api::ref_of(object.type, object.body) == address.route;
+      };
+      if (const auto route = std::ranges::find_if(draft.objects, is_it); route != draft.objects.end())
+        address.dead_as_planned = dead_backend_in(request_, route->body, draft.objects);
+    }
     if (gate && guard.waits_for.empty()) add_gate(gate->plan(steps_.taken), draft.addresses, guard);
     routes_.addresses.insert(routes_.addresses.end(), draft.addresses.begin(), draft.addresses.end());
     // What is only worth knowing is said while the route changes, and not by every command.
@@ -211,6 +218,8 @@ class EndpointPlanner {
       address.has_predecessor = succession_.has_value();
       address.has_consent = request_.route_config.consent == Consent::Given;
       if (!routed) address.held_back = guard.waits_for;
+      if (const api::Object* live = request_.live_route())
+        address.dead_as_planned = address.dead_now = dead_backend_in(request_, live->body);
     }
   }
 
@@ -225,7 +234,7 @@ class EndpointPlanner {
 
 }  // namespace
 
-Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints, Outlook outlook) {
+Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints) {
   Routes routes;
   std::optional<RouteConfigs> recorded;
   try {
@@ -235,7 +244,7 @@ Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>&
   }
   const std::vector<const api::Object*> ours = our_objects(snapshot);
   for (const model::Endpoint& endpoint : endpoints) {
-    Request request{.snapshot = snapshot, .endpoint = endpoint, .siblings = endpoints, .outlook = outlook};
+    Request request{.snapshot = snapshot, .endpoint = endpoint, .siblings = endpoints};
     std::ranges::copy_if(ours, std::back_inserter(request.existing), [&](const api::Object* object) {
       return object->meta.label(api::keys::endpoint) == name_of(endpoint.name);
     });

@@ -78,4 +78,8 @@ std::vector<const api::Object*> our_objects(const model::Snapshot& snapshot) {
   return objects;
 }
 
+bool has_routes(const model::Snapshot& snapshot) {
+  return snapshot.exposer().meta.annotations.contains(api::keys::expose) || !our_objects(snapshot).empty();
+}
+
 }  // namespace sparkops::route

@@ -11,17 +11,18 @@ struct Request {
   const std::vector<model::Endpoint>& siblings;  // All that the resource has.
   model::RouteConfig route_config;
   std::vector<const api::Object*> existing;  // Our objects for this endpoint.
-  Outlook outlook = Outlook::ServerStays;
-  bool relies_on_login = false;  // The server's. Only a Service of ours can keep to the pods that have it.
-  bool is_sealed = false;        // Until its external login is proven, all of the route leads to a dead port.
+  bool relies_on_login = false;              // The server's. Only a Service of ours can keep to the pods that have it.
+  bool is_sealed = false;  // Until its external login is proven, all of the route leads to a dead port.
 
   /// For our objects. Plain names such as "lake-ui" are often taken.
   [[nodiscard]] std::string name() const;
   [[nodiscard]] const std::string& ns() const { return snapshot.resource.meta.ns; }
-  [[nodiscard]] bool leads_to_our_service() const {
-    return endpoint.lasting_service.empty() || relies_on_login || is_sealed;
+  [[nodiscard]] bool leads_to_our_service() const { return !endpoint.lasting_service || relies_on_login || is_sealed; }
+  [[nodiscard]] std::string service() const { return leads_to_our_service() ? name() : endpoint.lasting_service->name; }
+  /// That Service's port, where `port` is the pod's.
+  [[nodiscard]] int service_port() const {
+    return leads_to_our_service() || port() != endpoint.port ? port() : endpoint.lasting_service->port;
   }
-  [[nodiscard]] std::string service() const { return leads_to_our_service() ? name() : endpoint.lasting_service; }
   /// As the Service has it now, from whomever. Empty when missing.
   [[nodiscard]] std::string service_annotation(const std::string& key) const;
   [[nodiscard]] int port() const;

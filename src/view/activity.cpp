@@ -14,7 +14,11 @@ namespace {
 using model::Work;
 
 Cell state_of(const Work& work) {
-  if (work.state == Work::State::Running) return {"Busy", Colour::Yellow};
+  // An application is in use whether or not a rollout has to wait for it.
+  const bool hosts = work.state == Work::State::None && std::ranges::any_of(work.uses, [](const model::Use& use) {
+                       return use.type == model::UseType::Application;
+                     });
+  if (work.state == Work::State::Running || hosts) return {"Busy", Colour::Yellow};
   return work.state == Work::State::None ? Cell("Idle", Colour::Green) : Cell("Unknown", Colour::Red);
 }
 

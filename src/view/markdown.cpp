@@ -80,14 +80,16 @@ std::string folded_fields_of(const model::Plan& plan) {
 
 }  // namespace
 
-std::string markdown_of(const std::vector<model::Plan>& plans, const std::vector<std::string>& errors) {
+std::string markdown_of(const std::vector<model::Plan>& plans, const std::vector<std::string>& errors,
+                        const std::vector<std::string>& left_out) {
   struct Section {
     std::string outline;
     std::string fields;
   };
-  Totals totals;
+  Totals totals{.left_out = left_out};
   std::vector<Section> sections;
   for (const std::string& error : errors) sections.push_back({"\n**Error:** " + code(error) + "\n"});
+  for (const std::string& line : left_out) sections.push_back({"\n**Not compared:** " + code(line) + "\n"});
   for (const model::Plan& plan : plans) {
     totals.add(plan);
     if (!plan.in_sync() || !plan.doubts.empty()) sections.push_back({outline_of(plan), folded_fields_of(plan)});

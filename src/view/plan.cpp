@@ -198,7 +198,8 @@ void print_plan(const Console& console, const model::Plan& plan, Evidence eviden
 
 std::string summary_of(const Totals& totals) {
   if (totals.different == 0) {
-    return text::count(totals.resources, "resource") + " in sync; nothing to do." +
+    return text::count(totals.resources, "resource") +
+           (totals.left_out.empty() ? " in sync; nothing to do." : " in sync, and not everything was compared.") +
            (totals.unknown > 0
                 ? fmt::format(" In {}, something could not be told; --strict counts that.", totals.unknown)
                 : "");
@@ -211,6 +212,7 @@ std::string summary_of(const Totals& totals) {
 }
 
 void print_totals(const Console& console, const Totals& totals) {
+  for (const std::string& line : totals.left_out) console.out() << "Not compared: " << text::printable(line) << ".\n";
   console.out() << summary_of(totals) << '\n';
 }
 

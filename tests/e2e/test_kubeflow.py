@@ -43,7 +43,7 @@ def test_a_schedules_default_address_leads_to_each_run(space, shared, request):
         return drivers and http_status("http://jobs.lab.test/nightly/jobs/") == 200 and drivers[0]["metadata"]["name"]
 
     first = until(run_that_answers, 150)
-    ns.sparkops("diff", "--kinds=all")
+    ns.sparkops("diff")
     assert ns.names("ingresses") == ["nightly-sparkops-ui"]
     assert {item.get("parent", item)["name"] for item in ns.report("status")} == {"nightly"}
     until(lambda: run_that_answers() not in (first, [], False), 150)

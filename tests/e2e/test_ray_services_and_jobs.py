@@ -27,7 +27,7 @@ def test_a_route_and_a_tunnel_outlive_the_switch(space):
             ns.sparkops("rollout", SHOP, "--image", "lab.test/ray:b")
             until(lambda: [answer(url) for url in urls] == ["b", "b"], 10)
         assert routed == tunnelled == {200}
-    ns.sparkops("diff", "--kinds=all")
+    ns.sparkops("diff")
     ns.assert_writes_nothing("rollout", SHOP)
 
     # KubeRay's first status after a new config still says RUNNING.
@@ -66,7 +66,7 @@ def test_a_jobs_output_and_result(space, mode):
     way = ("forward", "rayjob/train", "--", "curl", "-s", "localhost:8265/api/version")
     after = ns.sparkops(*way).stdout if mode == "SidecarMode" else answer("http://train.lab.test/api/version")
     assert "ray_version" in after
-    ns.sparkops("diff", "--kinds=all")
+    ns.sparkops("diff")
 
 
 @pytest.mark.slow

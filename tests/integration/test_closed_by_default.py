@@ -219,9 +219,7 @@ def test_no_output_has_a_credential_from_multi_line_text(ns, shared):
     ns.kubectl("apply", "-f", "-", stdin=planted)
     for edited in (planted.replace("one", "two"), planted.replace("DUMMY-", "DUMMY-new-")):
         for flags in ((), ("-o", "json"), ("-o", "markdown")):
-            shown = ns.sparkops("diff", "--kinds=all", "-f", "-", *flags, stdin=edited, code=1)
+            shown = ns.sparkops("diff", "-f", "-", *flags, stdin=edited, code=1)
             assert "DUMMY" not in shown.stdout + shown.stderr
-    shown = ns.sparkops(
-        "diff", "--kinds=all", "-f", "-", stdin=planted.replace("MODE: one", "MODE: two"), code=1
-    ).stdout
+    shown = ns.sparkops("diff", "-f", "-", stdin=planted.replace("MODE: one", "MODE: two"), code=1).stdout
     assert "spec.serveConfigV2.applications[chat].runtime_env.env_vars.MODE: one → two" in shown

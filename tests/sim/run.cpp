@@ -44,7 +44,7 @@ void Run::main() {
   const cluster::Session session{client, Console(terminal, terminal), {&world_.kind}, "default"};
   try {
     judge::Subject subject =
-        cluster::observe(session, {.words = {world_.resource()->name}, .mode = command.options.mode}).at(0);
+        cluster::observe(session, {.words = {world_.resource()->name}, .mode = command.options.mode}).subjects.at(0);
     has_looked_ = true;
     if (command.route) {
       const expose::Result exposed = command.unexposes

@@ -30,6 +30,7 @@ inline api::Pod& add_running_pod(judge::Subject& subject, const std::string& nam
 inline void add_child(judge::Subject& subject, const api::Type& type, const std::string& name, Json body) {
   const api::Ref ref{type, subject.ref().ns, name};
   body.update(api::new_manifest(ref));
+  body["metadata"]["generation"] = 1;
   subject.snapshot.children[ref] = api::decode_object(type, body);
 }
 

@@ -126,13 +126,13 @@ TEST(CloudIngress, GivesGkeAHealthCheckAndNegsButKeepsAUsersBackendConfig) {
   EXPECT_THAT(route_steps(subject), ElementsAre("delete backendconfig/demo-sparkops-ui"));
 }
 
-TEST(CloudIngress, OnGkeDoesWithoutABackendConfigForWhoMayNotListThem) {
+TEST(CloudIngress, OnGkeMakesNoRouteWithoutItsBackendConfig) {
   judge::Subject subject = exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], className: gce}}");
   auto related = std::make_shared<model::RelatedObjects>(*subject.snapshot.related);
   related->set_visibility(api::types::backend_config, model::Visibility::Unread);
   subject.snapshot.related = related;
-  EXPECT_THAT(route_steps(subject), ElementsAre("create service/demo-sparkops-ui", "create ingress/demo-sparkops-ui"));
-  EXPECT_THAT(routes_of(subject), AllOf(HasSubstr("after 30 s"), Not(HasSubstr("backend-config"))));
+  EXPECT_THAT(route_steps(subject), IsEmpty());
+  EXPECT_THAT(routes_of(subject), HasSubstr("you cannot list backendconfigs"));
 }
 
 TEST(CloudIngress, KnowsTheManagedClasses) {

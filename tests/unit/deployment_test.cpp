@@ -108,6 +108,52 @@ TEST(PlainServer, MovesItsExecutorsImageAndTriesAServerThatStartsOneOfItsOwn) {
                                HasSubstr("--conf spark.kubernetes.driver.pod.name=$(SPARKOPS_POD_NAME)")));
 }
 
+TEST(PlainServer, IsNotMovedWithoutItsExecutors) {
+  const auto moving = [](const std::string& words, const std::string& image) {
+    const judge::Subject server =
+        with_edit(plain_server(),
+                  "{template: {spec: {containers: [{name: server, image: 'spark:4.0.1', args: ['" + words + "']}]}}}");
+    return error_of([&] { std::ignore = judge::load_workload(server)->rolling()->with_image(image, ""); });
+  };
+  const std::string start = "start-connect-server.sh --master k8s://api --conf spark.kubernetes.container.image=";
+  EXPECT_EQ(moving(start + "spark:4.0.1", "spark:4.1.2"), "");
+  EXPECT_EQ(moving(start + "own:4.1.2", "spark:4.1.2"), "");
+  EXPECT_THAT(moving(start + "own:4.0.1", "spark:4.1.2"), HasSubstr("the executors stay on own:4.0.1"));
+  EXPECT_THAT(moving(start + "$IMAGE", "spark:4.1.2"), HasSubstr("cannot be read"));
+  EXPECT_THAT(moving("start-connect-server.sh --master spark://master", "spark:4.1.2"), HasSubstr("their own master"));
+  EXPECT_THAT(moving("./wrapper.sh", "spark:4.1.2"), HasSubstr("cannot be read"));
+  EXPECT_EQ(moving("./wrapper.sh", "spark:4.0.1-mended"), "");
+  EXPECT_EQ(moving("./wrapper.sh --master local[2]", "spark:4.1.2"), "");
+}
+
+TEST(PlainServer, ShowsAnEditOfItsMountedSettings) {
+  judge::Subject server = plain_server();
+  server.snapshot.pods.at(0).containers = {{.name = "server", .started = now() - std::chrono::hours(1)}};
+  EXPECT_EQ(judge::reconcile(server).plan.verdict, model::Verdict::Same);
+  server.snapshot.children.begin()->second->meta.writers = {{.time = now(), .data = {"spark.properties"}}};
+  EXPECT_EQ(judge::reconcile(server).plan.doubts.at(0).change.field, "configmap/lake");
+  server.snapshot.follows_references = true;
+  EXPECT_FALSE(judge::reconcile(server).plan.in_sync());
+  EXPECT_EQ(judge::reconcile(server).plan.restarts(), 0U);
+}
+
+TEST(PlainServer, KnowsThriftOverHttpFromEitherFile) {
+  const std::vector<Json> objects = load_objects("tests/kinds/thrift-http-mode-url.yaml");
+  judge::Subject server = subject_of(deployment::deployment_kind(), objects, model::OperatorMode::Present);
+  EXPECT_NE(judge::reconcile(server).endpoints.front().port_is_a_guess, "");
+  std::string site;
+  for (const auto& [key, value] : StringMap{{"transport.mode", "http"}, {"thrift.http.path", "sql"}})
+    site += "<property><name>hive.server2." + key + "</name><value>" + value + "</value></property>";
+  for (const Json& map : {objects.front(), Json{{"data", {{"hive-site.xml", site}}}}}) {
+    add_child(server, api::types::config_map, "sql-conf", map);
+    const model::Endpoint thrift = judge::reconcile(server).endpoints.front();
+    EXPECT_EQ(
+        (route::Address{.endpoint = thrift.name, .host = "localhost", .port = thrift.port, .path = thrift.base_path}
+             .url()),
+        "jdbc:hive2://localhost:10001/;transportMode=http;httpPath=sql");
+  }
+}
+
 TEST(PlainServer, OverlapsOnlyWhereKubernetesKeepsTheOldPod) {
   for (const auto& [numbers, overlaps] : std::map<std::string, bool>{{"maxSurge: 25%, maxUnavailable: 25%", true},
                                                                      {"maxSurge: 1, maxUnavailable: 0", true},

@@ -158,9 +158,9 @@ TEST(GatewayProfiles, OfAnUnknownControllerFollowTheFeaturesOfItsClass) {
   EXPECT_THAT(routes_of(on_gateway(cluster, "ui", "path: /p")), HasSubstr("cannot strip"));
 }
 
-TEST(FormatOneRoutes, OnTraefikAreInSyncAndOnAnAlbAreMadeHarmless) {
+TEST(GatewayProfiles, AreRecordedAndARouteThatMovesToAnAlbIsMadeHarmless) {
   judge::Subject routed = under(traefik_gateways, "ui", "path: /p");
-  EXPECT_EQ(wanted(routed, http_route)["metadata"]["annotations"]["kubectl-sparkops/controller"], "gateway");
+  EXPECT_EQ(wanted(routed, http_route)["metadata"]["annotations"]["kubectl-sparkops/controller"], "gateway/traefik");
   store_routes(routed);
   EXPECT_THAT(route_steps(routed), IsEmpty());
 

@@ -68,6 +68,18 @@ TEST(KubeflowApplication, NamesAnEditThatTheOperatorMissed) {
   EXPECT_EQ(pass.plan.restarts(), 0U);
 }
 
+TEST(KubeflowApplication, IsUnknownWhereItsDriverMayBeOfAnotherSpec) {
+  const judge::Subject unedited = kubeflow_job("RUNNING");
+  EXPECT_EQ(judge::reconcile(unedited).plan.verdict, model::Verdict::Same);
+  for (const char* patch : {"{image: 'other.test/jobs:a'}", "{driver: {memory: 7g}}"}) {
+    judge::Subject job = kubeflow_job("RUNNING");
+    patch_spec(job, yaml(patch));
+    const judge::Reconciliation pass = judge::reconcile(job);
+    EXPECT_EQ(pass.plan.verdict, model::Verdict::Unknown) << patch;
+    EXPECT_THAT(pass.plan.doubts.at(0).pods, ElementsAre("report-driver"));
+  }
+}
+
 TEST(KubeflowApplication, EndsOnlyInAFinalState) {
   for (const auto& [state, standing] : StringMap{{"SUBMITTED", "Starting"},
                                                  {"RUNNING", "Running"},

@@ -47,8 +47,32 @@ TEST(RayJob, IsNeverEditedOrRestarted) {
   const judge::Subject job = ray_job("jobDeploymentStatus: Running, jobStatus: RUNNING");
   EXPECT_EQ(judge::load_workload(job)->rolling(), nullptr);
   EXPECT_NE(refusals_of(job, {.restart = true, .may_rerun = true}), "");
-  for (const char* patch : {"{suspend: true}", "{rayClusterSpec: {rayVersion: 2.55.0}}"})
+  for (const char* patch :
+       {"{suspend: true, shutdownAfterJobFinishes: true}", "{rayClusterSpec: {rayVersion: 2.55.0}}"})
     EXPECT_NE(refusals_of(with_edit(job, patch)), "");
+}
+
+TEST(RayJob, ThatKubeRayWouldFailIsNotStored) {
+  const judge::Subject job = ray_job("jobDeploymentStatus: Running");
+  for (const auto& [patch, field] : StringMap{{"{suspend: true}", "spec.suspend"},
+                                              {"{activeDeadlineSeconds: 0}", "spec.activeDeadlineSeconds"},
+                                              {"{runtimeEnvYAML: 'pip: [a'}", "spec.runtimeEnvYAML"}}) {
+    const judge::Subject edited = with_edit(job, patch);
+    EXPECT_THAT(error_of([&] { judge::reconcile(edited); }), HasSubstr(field));
+  }
+}
+
+TEST(RayJob, IsNotTheSameAsItsPodsAfterAnEdit) {
+  judge::Subject job = ray_job("jobDeploymentStatus: Running");
+  EXPECT_EQ(judge::reconcile(job).plan.verdict, model::Verdict::Unknown) << "its cluster cannot be read";
+  add_child(job, ray::type, "train-x", {{"spec", job.snapshot.spec()["rayClusterSpec"]}});
+  job.snapshot.resource.meta.generation = 1;
+  EXPECT_EQ(judge::reconcile(job).plan.verdict, model::Verdict::Same);
+  patch_spec(job, yaml("{rayClusterSpec: {rayVersion: 2.55.0}}"));
+  EXPECT_EQ(judge::reconcile(job).plan.verdict, model::Verdict::Unknown) << "the write has no time";
+  job.snapshot.resource.meta.writers = {{.time = now(), .wrote_spec = true}};
+  EXPECT_EQ(judge::reconcile(job).plan.verdict, model::Verdict::Differs);
+  EXPECT_TRUE(judge::reconcile(job).plan.in_sync());
 }
 
 TEST(RayJob, KeepsItsRouteFromAClusterThatInheritsTheAnnotation) {

@@ -1,6 +1,7 @@
 #include "sparkops/kinds/rayservice.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/judge/stamp.hpp"
+#include "sparkops/kinds/ray.hpp"
 #include "sparkops/kinds/ray/nested.hpp"
 #include "support/delegated.hpp"
 
@@ -112,7 +113,26 @@ TEST(RayService, GoesByThePodsImagesThoughItsClusterHasTheSpec) {
   judge::Subject service = ray_service();
   service.snapshot.pods.front().spec =
       PackedJson::pack(yaml("{containers: [{name: ray-head, image: 'lab.test/ray:old'}]}"));
-  EXPECT_THAT(state_of(service), HasMatch("Stale: .*has not applied the image of head"));
+  service.snapshot.children.begin()->second->meta.generation = 2;
+  EXPECT_THAT(state_of(service), HasMatch("Stale: .*has not applied .*ray-head..image"));
+  service.snapshot.children.clear();
+  EXPECT_EQ(judge::reconcile(service).plan.verdict, model::Verdict::Unknown);
+}
+
+TEST(RayService, ThatHasNeverServedDiffersAsSoonAsItIsEdited) {
+  judge::Subject service = ray_service("pendingServiceStatus: {rayClusterName: old}");
+  service.snapshot.pods.clear();
+  EXPECT_TRUE(judge::reconcile(service).plan.in_sync());
+  patch_spec(service, judge::load_workload(service)->rolling()->with_image("new:1", "").spec);
+  EXPECT_FALSE(judge::reconcile(service).plan.in_sync());
+}
+
+TEST(RayService, HasItsOldClusterMarkedAsLeaving) {
+  judge::Subject cluster = running_example(ray::kind(), "ray");
+  cluster.snapshot.holder = ray_service().snapshot.resource;
+  EXPECT_THAT(state_of(cluster), HasSubstr("Leaving: rayservice/shop has switched to old"));
+  cluster.snapshot.holder->body["status"]["pendingServiceStatus"]["rayClusterName"] = cluster.ref().name;
+  EXPECT_THAT(state_of(cluster), Not(HasSubstr("Leaving")));
 }
 
 TEST(RayService, IsReplacedForATolerationUnlessKubeRayIsKnownToBeRecent) {

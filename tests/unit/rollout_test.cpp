@@ -138,6 +138,9 @@ TEST_F(Rollout, BehindAFirewallATunnelShowsTheWorkAndWithNoneItIsUnknown) {
       conditions().lacking_rights = {"get pods/portforward"};
       EXPECT_THAT(refuses("b"), HasSubstr("cannot be asked for its running work"));
       EXPECT_LT(elapsed(), 30s);
+      command.options.dry_run = true;
+      EXPECT_THAT(refuses("b"), HasSubstr("cannot be asked for its running work"));
+      command.options.dry_run = false;
     }
   }
 }

@@ -150,7 +150,7 @@ TEST(Fallback, OnlyAGrpcRouteThatTraefikWouldDropHasOne) {
               Not(HasSubstr(service)));
 }
 
-TEST(Fallback, AnEarlierReleasesRouteIsInSyncUntilItsServerGoes) {
+TEST(Fallback, IsAddedToARouteThatLacksIt) {
   judge::Subject subject =
       exposed_spark("{connect: {hosts: [a.test], allowUnauthenticated: true, controller: traefik}}");
   for (model::Manifest object : std::vector(judge::reconcile(subject).routes.objects)) {
@@ -158,8 +158,7 @@ TEST(Fallback, AnEarlierReleasesRouteIsInSyncUntilItsServerGoes) {
     if (object.type == api::types::ingress) object.body["spec"]["rules"][0]["http"]["paths"].erase(1);
     add_related(subject, object.type, object.body.dump());
   }
-  EXPECT_THAT(judge::reconcile(subject).routes.steps, IsEmpty());
-  EXPECT_EQ(judge::reconcile(subject, {.restart = true}).routes.steps.size(), 2U);
+  EXPECT_EQ(judge::reconcile(subject).routes.steps.size(), 2U);
 }
 
 }  // namespace sparkops::testing

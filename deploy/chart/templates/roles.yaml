@@ -1,9 +1,4 @@
-{{- $table := .Files.Get "rules.yaml" | fromYaml }}
-{{- range $role, $rules := omit $table "kinds" }}
-{{- range $.Values.kinds }}
-{{- if not (hasKey $table.kinds .) }}{{ fail (printf "kinds takes %s, and has %s" (keys $table.kinds | sortAlpha | join ", ") .) }}{{ end }}
-{{- $rules = concat $rules (index $table.kinds . $role) }}
-{{- end }}
+{{- range $role, $rules := .Files.Get "rules.yaml" | fromYaml }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

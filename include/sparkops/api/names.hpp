@@ -20,6 +20,8 @@ std::string fitted_name(std::string_view name, std::size_t longest = 63);
 /// A label selector object: matchLabels and matchExpressions. Null selects nothing, and {} everything.
 bool selects(const Json& selector, const StringMap& labels);
 
+/// As kubectl's -l takes it.
+bool is_label_selector(std::string_view text);
 /// "a=1,b=2"
 std::string label_selector(const StringMap& labels);
 
@@ -35,6 +37,8 @@ inline constexpr const char* trial = "kubectl-sparkops/trial";            // On 
 inline constexpr const char* endpoint = "kubectl-sparkops/endpoint";      // On the objects of a route.
 inline constexpr const char* sources = "kubectl-sparkops/sources";        // On those: where the route config came from.
 inline constexpr const char* controller = "kubectl-sparkops/controller";  // On those: the profile used.
+/// On a Deployment or a StatefulSet, by its owner: "true" lets a run write to it without naming it.
+inline constexpr const char* managed = "kubectl-sparkops/managed";
 /// In the pod template of a token login. No route goes by it, but stored specs have it, and their pods would restart.
 inline constexpr const char* login = "kubectl-sparkops/login";
 /// On a pod, followed by a port: we have seen that this very pod has a login there.

@@ -52,10 +52,17 @@ struct Metadata {
   [[nodiscard]] bool matches(const StringMap& selector) const;
 };
 
+/// The fields of a spec that one manager has set, in the form of fieldsV1.
+struct SpecOwner {
+  std::string manager;
+  PackedJson fields;
+};
+
 struct Object {
   Type type;
   Metadata meta;
   Json body;  // The whole object, less managedFields.
+  std::vector<SpecOwner> spec_owners;
 
   [[nodiscard]] Ref ref() const { return {type, meta.ns, meta.name}; }
 };

@@ -3,6 +3,7 @@
 #include <compare>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sparkops::api {
 
@@ -40,6 +41,9 @@ struct Ref {
   [[nodiscard]] std::string command(std::string_view words) const;
   friend auto operator<=>(const Ref&, const Ref&) = default;
 };
+
+/// Ref::brief of each, with the group wherever another of them has a kind of the same name.
+std::vector<std::string> unambiguous_names(const std::vector<Ref>& refs);
 
 namespace types {
 inline constexpr Type pod{"", "v1", "Pod", "pods"};

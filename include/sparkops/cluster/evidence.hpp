@@ -13,7 +13,8 @@ api::Pod admit(kube::Client& client, Json pod);
 /// `reconcile`, after a dry run of each pod whose differences may be admission's. The answers stay in the subject.
 judge::Reconciliation examine(kube::Client& client, judge::Subject& subject, const judge::PlanOptions& options = {});
 
+enum class References { All, WhereFollowed };
 /// Fills in Snapshot::references, with no Secret's value.
-void read_references(kube::Client& client, std::span<judge::Subject> subjects);
+void read_references(kube::Client& client, std::span<judge::Subject> subjects, References which);
 
 }  // namespace sparkops::cluster

@@ -50,12 +50,9 @@ std::vector<Right> rights_for(const std::vector<Duty>& duties, const model::Kind
 /// Those that the user lacks, as "create pods/eviction".
 std::vector<std::string> lacking(kube::Client& client, const std::vector<kube::Access>& rights);
 
-/// What `setup rbac` must be given to cover these kinds, with a space after it. Nothing for the standard ones.
-std::string rbac_types(const model::Kinds& kinds);
-
 /// RBAC's rules.
 Json rules_for(const std::vector<Right>& rights);
-/// The rules of each of the chart's ClusterRoles, by its name. Under "kinds", what each opt-in kind adds to them.
+/// The rules of each of the chart's ClusterRoles, by its name.
 Json chart_rules(const model::Kinds& kinds);
 
 }  // namespace sparkops::cluster

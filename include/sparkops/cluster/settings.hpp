@@ -22,8 +22,6 @@ enum class Strategy { Restart, Handover, PreferHandover };
 struct Settings {
   std::vector<std::string> namespaces;  // What -A covers. Empty is all.
   std::string labels;
-  std::vector<std::string> kinds;  // The opt-in kinds that join without being named.
-
   int parallel = 4;
   Duration timeout = std::chrono::minutes(10);  // For each wait. Zero is none.
   Duration drain_timeout = std::chrono::minutes(5);
@@ -41,8 +39,6 @@ struct Settings {
   bool fleet_lock = true;  // One `rollout -A` at a time.
   std::string fleet_lock_ns = "kube-public";
 };
-
-inline constexpr const char* kinds_setting = "general.kinds";
 
 struct SettingKey {
   std::string key;  // In the ConfigMap.

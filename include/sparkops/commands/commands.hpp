@@ -53,7 +53,9 @@ int run_rollout_history(Context& context, const cluster::Selection& selection, i
 
 int run_doctor(Context& context, const cluster::Selection& selection);
 
-/// No kinds is all of them.
+/// Those that can run with no operator.
+model::Kinds kinds_with_own_crd(model::Kinds kinds);
+/// No kinds is all of those.
 int run_setup_crds(Context& context, const std::vector<std::string>& kinds, bool dry_run);
 /// `changes` has a null for each key to remove. With none, it shows the defaults.
 int run_setup_defaults(Context& context, const Json& changes, bool dry_run);

@@ -20,7 +20,7 @@ class Context {
 
   [[nodiscard]] const Console& console() const { return console_; }
   [[nodiscard]] const model::Kinds& kinds() const { return kinds_; }
-  /// No words is the standard ones.
+  /// No words is all of them.
   [[nodiscard]] model::Kinds kinds_named(const std::vector<std::string>& words) const;
   [[nodiscard]] const kube::ConnectionFlags& flags() const { return flags_; }
   [[nodiscard]] bool prints_text() const { return format_ == view::Format::Text; }
@@ -31,17 +31,24 @@ class Context {
 
   const kube::Connection& connection();
   cluster::Session session();
-  /// The flags alone until `observe` has read the defaults.
+  /// For the run as a whole. They are the flags alone until `observe` has read the defaults, and have a namespace's
+  /// only where the run keeps to that one.
   [[nodiscard]] const cluster::Settings& settings() const { return settings_; }
+  /// For the work on one resource: by its own namespace's defaults.
+  [[nodiscard]] cluster::Settings settings_for(const judge::Subject& subject) const;
+
   /// cluster::observe, with -A narrowed by the settings.
-  std::vector<judge::Subject> observe(cluster::Selection selection);
-  /// For a command that only shows: with the opt-in kinds too.
-  std::vector<judge::Subject> observe_all_kinds(cluster::Selection selection);
-  /// Of those that were not named, only the ones with that endpoint.
-  std::vector<judge::Subject> observe_offering(const cluster::Selection& selection,
-                                               std::optional<model::EndpointName> endpoint);
-  /// For a command that can be about no more. An opt-in kind is taken where no other has a candidate.
-  judge::Subject observe_one(cluster::Selection selection, std::optional<model::EndpointName> endpoint = {});
+  std::vector<judge::Subject> observe_with_children(cluster::Selection selection);
+  /// The same, less the resources that were not named and lack the endpoint, or have a parent here that speaks for
+  /// them.
+  std::vector<judge::Subject> observe(const cluster::Selection& selection,
+                                      std::optional<model::EndpointName> endpoint = {});
+  /// For a command that can be about no more.
+  judge::Subject observe_one(const cluster::Selection& selection, std::optional<model::EndpointName> endpoint = {});
+  /// What the last look could not cover.
+  [[nodiscard]] const std::vector<cluster::LeftOut>& left_out() const { return left_out_; }
+  /// A command's data: an item for each resource, and what was left out.
+  [[nodiscard]] Json report(Json items) const;
   /// For a command that writes: throws where the defaults may narrow -A, and could not be read.
   void require_known_fleet() const;
   /// For a command that needs a name where there is a choice. Lists the candidates otherwise.
@@ -52,6 +59,7 @@ class Context {
 
  private:
   void take_defaults(const model::Defaults& defaults);
+  void warn_once(const std::string& warning);
 
   Console console_;
   model::Kinds kinds_;
@@ -62,6 +70,8 @@ class Context {
   std::optional<kube::Connection> connection_;
   std::optional<Heartbeat> heartbeat_;
   std::optional<std::string> fleet_doubt_;
+  std::vector<cluster::LeftOut> left_out_;
+  std::set<std::string> warned_;
   view::Metrics metrics_;
 };
 

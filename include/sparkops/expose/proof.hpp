@@ -27,6 +27,10 @@ struct ProvenAddress {
   std::optional<Proof> proof;  // Empty when none was asked for.
 
   [[nodiscard]] bool broken() const { return proof && proof->verdict == Verdict::Broken; }
+  /// A dead backend needs no call to show. Does nothing for an empty `cause`.
+  void break_at_service(const std::string& cause) {
+    if (!cause.empty()) proof = {Verdict::Broken, Hop::Service, cause};
+  }
 };
 
 std::string_view name_of(Verdict verdict);

@@ -122,6 +122,8 @@ Reconciliation reconcile(Subject&& subject, const PlanOptions& options = {}) = d
 /// Kind::load, with errors as `reconcile` gives them.
 std::unique_ptr<model::Workload> load_workload(const Subject& subject);
 
+/// See Subject::lacks_mark.
+model::Refusal refusal_to_write(const api::Ref& resource);
 /// See model::ClusterWide.
 model::Refusal refusal_to_make_pods(const api::Ref& resource);
 

@@ -19,12 +19,14 @@ enum class State {
   Running,
   Succeeded,
   Scheduled,
-  Queued
+  Queued,
+  Leaving
 };
 
 inline constexpr std::array all_states{State::Pending, State::Starting,   State::Serving,   State::Degraded,
                                        State::Stale,   State::RollingOut, State::Failed,    State::Suspended,
-                                       State::Running, State::Succeeded,  State::Scheduled, State::Queued};
+                                       State::Running, State::Succeeded,  State::Scheduled, State::Queued,
+                                       State::Leaving};
 
 struct Standing {
   State state = State::Pending;
@@ -35,7 +37,7 @@ struct Standing {
 
   [[nodiscard]] bool is_well() const {
     return state == State::Serving || state == State::Running || state == State::Succeeded ||
-           state == State::Suspended || state == State::Scheduled;
+           state == State::Suspended || state == State::Scheduled || state == State::Leaving;
   }
 };
 
@@ -46,7 +48,8 @@ struct Signs {
   bool is_server_out_of_reach = false;  // It was asked, in vain.
   /// Those that a rollout has lost, and that were not seen to run again.
   std::vector<std::string> lost_applications;
-  std::string why_queued;
+  /// Empty where the cluster has no Kueue, so that its label means nothing.
+  std::optional<std::string> why_queued = "";
 };
 
 /// Pure. The first rule that holds gives the state.

@@ -11,8 +11,9 @@ struct Subject {
   const model::Kind* kind = nullptr;
   model::Snapshot snapshot;
   std::shared_ptr<const manifest::Document> file;  // What -f laid over it.
-  bool named = false;                              // By a name or a file, and not as one of many.
-  bool is_unasked = false;                         // Of an opt-in kind that is only shown. It changes no exit code.
+  std::string left_to_others;  // The stored fields that the file lacks, and that stay because others own them.
+  bool named = false;          // By a name or a file, and not as one of many.
+  bool lacks_mark = false;     // See KindInfo::needs_mark. Nothing is written to the resource itself.
 
   [[nodiscard]] api::Ref ref() const { return snapshot.resource.ref(); }
 };

@@ -137,7 +137,8 @@ class Client {
   /// Empty when the object, or its type, does not exist.
   std::optional<api::Object> get(const api::Ref& ref);
   /// Empty when the type does not exist.
-  std::optional<std::vector<api::Object>> list(const Query& query);
+  std::optional<std::vector<api::Object>> list(const Query& query,
+                                               const std::function<bool(const api::Object&)>& keeps = {});
   /// These two leave the rest of an object, such as a Secret's values, with the server. The list is of every namespace.
   std::optional<api::Metadata> get_metadata(const api::Ref& ref);
   void list_metadata(const api::Type& type, const std::function<void(api::Metadata)>& visit);

@@ -53,7 +53,7 @@ std::string format_version(std::array<int, 3> version);
 std::vector<PodSet> sets_of(const Desired& desired, const std::vector<api::Pod>& pods,
                             const std::function<std::string(const api::Pod&)>& set_of);
 
-/// What an operator that reads both through its Go types sees of an edit: no respelt quantity, and no zero for nothing.
+/// What an operator that reads both through its Go types sees of an edit. See spelling.hpp.
 std::vector<Change> edits_between(const Json& before, const Json& after, const std::string& path);
 /// The same for the spec that is pending. None for a new resource.
 std::vector<Change> pending_edits(const Snapshot& snapshot);

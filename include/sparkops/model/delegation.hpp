@@ -39,12 +39,24 @@ struct Delegation {
   std::function<std::optional<Setback>(const std::string& reason, const std::string& message)> read_warning;
   /// Tells one run from the next, where the status does not say which spec it is about.
   std::string run;
-  std::string outlook;  // Of a schedule: "the next run is at ...".
+  /// Of the pods that it will not replace. They are of the stored spec only where neither of these says otherwise.
+  std::vector<Doubt> doubts;
+  bool keeps_older_pods = false;  // As a job does that ignores an edit. That is no drift.
+  std::string outlook;            // Of a schedule: "the next run is at ...".
 };
 
 /// Has the controller replace those of the sets' pods for which `is_old` holds. Clients stay with one that is Ready
 /// until it goes.
 void mark_old(std::vector<PodSet>& sets, const std::string& why, const std::function<bool(const api::Pod&)>& is_old);
+
+/// For each set, a doubt about those of its pods that stay and for which `concerns` holds.
+std::vector<Doubt> doubts_about(const std::vector<PodSet>& sets, const Change& change, const std::string& settled_by,
+                                const std::function<bool(const api::Pod&)>& concerns = {});
+/// For a doubt that no one field shows.
+Change whole_spec(std::string why_unknown);
+/// Whether every write of the spec has a time, and none is after the pod was made. One that only removes a field has
+/// none.
+bool is_unedited_since(const api::Metadata& resource, const api::Metadata& pod);
 
 /// Where a spec has the time of its last restart: among some pods' annotations, as kubectl does it.
 struct RestartMark {

@@ -77,6 +77,14 @@ struct Listener {
   bool is_named_for_tls = false;  // Which alone proves nothing.
 };
 
+/// An operator's Service that outlives the pods of one cluster.
+struct LastingService {
+  std::string name;
+  int port = 0;         // Its own, which leads to the endpoint's.
+  bool is_due = false;  // The operator has had its reason to make it.
+  std::optional<Refusal> never_made;
+};
+
 /// Something that a workload serves, as its kind describes it.
 struct Endpoint {
   EndpointName name = EndpointName::Connect;
@@ -108,8 +116,7 @@ struct Endpoint {
   std::string operator_ingress_remedy;     // How the user gets rid of it.
   std::vector<api::Ref> listed_routes;     // Whole routes in the spec, which we make where there is no operator.
   std::optional<Refusal> cannot_record;    // Nothing may be written to the resource, so it takes no route config.
-  /// A Service that outlives the resource, to route to in place of one of our own.
-  std::string lasting_service;
+  std::optional<LastingService> lasting_service;  // To route to in place of one of our own.
 
   /// The last one that is added gives `live_login`.
   void add_server(const api::Pod& pod, Login login);

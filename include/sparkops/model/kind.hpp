@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sparkops/api/names.hpp"
 #include "sparkops/model/workload.hpp"
 
 namespace sparkops::model {
@@ -13,8 +14,8 @@ namespace sparkops::model {
 struct KindInfo {
   api::Type type;
   std::vector<std::string> short_names;
-  /// It is acted on only where its type is named or a setting adds it, because scripts were written without it.
-  bool is_opt_in = false;
+  /// Anyone's workload may be of this type, so one is written to only where it is named, in a file, or marked as ours.
+  bool needs_mark = false;
   std::string operator_name;     // "KubeRay"
   std::string rejection_reason;  // Begins that of the Event by which the operator turns a spec down, if any.
   std::string name_label;        // On its pods and ConfigMaps, if any is; the value is the resource's name.
@@ -82,5 +83,9 @@ class Kind {
 };
 
 using Kinds = std::vector<const Kind*>;
+
+inline bool is_marked_as_ours(const Json& object) {
+  return json::member(json::at(object, "metadata.labels"), api::keys::managed) == "true";
+}
 
 }  // namespace sparkops::model

@@ -106,6 +106,8 @@ struct Snapshot {
   std::map<api::Ref, std::optional<api::Metadata>> references;
   bool follows_references = false;  // A change behind a name is drift.
   std::shared_ptr<const RelatedObjects> related = std::make_shared<RelatedObjects>();
+  /// Why the operator has turned the stored spec down. It is looked for only where nothing else shows an operator.
+  std::string rejection;
   OperatorMode mode = OperatorMode::Absent;
   std::optional<ClusterWide> cluster_wide;
   Time now;

@@ -138,6 +138,7 @@ struct Assessment {
   bool operator_replaces = false;                // The operator replaces every pod when the spec changes,
   std::vector<std::string> operator_overlooks;   // unless only these fields did.
   Duration operator_delay{};                     // How much longer than usual it takes to recreate a pod.
+  std::string why_leaving;                       // Its parent has replaced it, and will delete it.
   std::optional<Lifecycle> lifecycle;
   std::optional<Delegation> delegation;
   std::vector<Detail> details;

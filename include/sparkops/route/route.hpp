@@ -57,6 +57,9 @@ struct Address {
   bool has_consent = false;
   bool is_sealed = false;  // It leads nowhere until its external login is proven.
   std::string held_back;   // What it waits for.
+  /// Why its backend is dead, if it is: as the route stands, and once the plan's steps are taken.
+  std::string dead_now;
+  std::string dead_as_planned;
 
   /// "sc://spark.example.com:443/;use_ssl=true"
   [[nodiscard]] std::string url() const;
@@ -118,11 +121,10 @@ const std::vector<api::Type>& observed_types();
 /// What `plan` wants in Snapshot::lookups and lacks. Each answer may lead to more, as a Gateway does to its class.
 std::set<api::Ref> wanted_lookups(const model::Snapshot& snapshot);
 
-enum class Outlook { ServerStays, ServerGoes };
+Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints);
 
-Routes plan(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints,
-            Outlook outlook = Outlook::ServerStays);
-
+/// Whether the resource has a route of ours, or has been given a route config.
+bool has_routes(const model::Snapshot& snapshot);
 /// Whether an Ingress or a Gateway route, ours or not, has that Service as a backend.
 bool leads_to(const api::Object& route, const std::string& service);
 

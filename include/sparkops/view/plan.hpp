@@ -10,7 +10,8 @@ struct Totals {
   std::size_t different = 0;
   std::map<model::Action, std::size_t> steps;
   std::size_t restarts = 0;
-  std::size_t unknown = 0;  // Resources with a doubt.
+  std::size_t unknown = 0;            // Resources with a doubt.
+  std::vector<std::string> left_out;  // In sentences.
 
   void add(const model::Plan& plan);
 };
@@ -40,7 +41,8 @@ void print_plan(const Console& console, const model::Plan& plan, Evidence eviden
 void print_totals(const Console& console, const Totals& totals);
 
 /// A comment for a pull request, within GitHub's limit on its length. `errors` are of resources that have no plan.
-std::string markdown_of(const std::vector<model::Plan>& plans, const std::vector<std::string>& errors);
+std::string markdown_of(const std::vector<model::Plan>& plans, const std::vector<std::string>& errors,
+                        const std::vector<std::string>& left_out = {});
 
 /// Runs the program in KUBECTL_EXTERNAL_DIFF on a folder of live objects and one of wanted ones, as kubectl does.
 void run_external_diff(const Console& console, const std::string& command, const std::vector<model::Plan>& plans);

@@ -69,6 +69,11 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
 
   [[nodiscard]] model::SpecEdit with_image(const std::string& image, const std::string& group) const override {
     spark::refuse_group(group);
+    const std::string old_image = spec_.image("driver");
+    if (const auto apart = spark::executors_of_own_master(spec_.conf);
+        apart && image != old_image && !spark::are_of_one_release(image, old_image))
+      throw Error(Fault::Refused, snapshot_.resource.ref().str(),
+                  "--image would move the driver alone: " + apart->cause, apart->hint);
     return with_images({{"driver", image}, {"executors", image}});
   }
 

@@ -81,6 +81,9 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
     if (spec.contains("image")) spec["image"] = server;
     set_template_image(spec, "server", spark::driver_container, server);
     set_template_image(spec, "executor", spark::executor_container, executor);
+    // It wins over the template, where no webhook has denied it.
+    if (const char* key = "spark.kubernetes.executor.container.image"; spec_.conf.contains(key))
+      spec["sparkConf"][key] = executor;
     model::SpecEdit edit{std::move(spec)};
     spark::move_version("sparkVersion", spec_.server.image, server, edit);
     return edit;

@@ -108,6 +108,7 @@ Controller controller_of(const model::Snapshot& snapshot) {
   for (const api::Pod& pod : snapshot.pods) {
     if (is_server_of(*snapshot.stored, pod) && !pod.finished()) servers.push_back(&pod);
   }
+  controller.has_seen_spec = is_observed(*snapshot.stored);
   controller.awaited = awaited_replicas(*snapshot.stored);
   (is_deployment ? describe_deployment : describe_stateful_set)(snapshot, servers, controller);
   if (!controller.holds_back.empty() && !controller.old_pods.empty())

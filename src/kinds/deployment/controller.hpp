@@ -14,6 +14,7 @@ struct Controller {
   bool overlaps = false;           // A new pod starts before the old one stops.
   std::string holds_back;          // Why it would leave the pods as they are, if it would.
   std::set<std::string> old_pods;  // By uid: those of an earlier template than the stored one.
+  bool has_seen_spec = true;       // Until it has, its status says nothing of the pods.
   std::string awaited;
   std::optional<model::Setback> setback;
 };

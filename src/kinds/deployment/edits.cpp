@@ -9,6 +9,7 @@
 #include "sparkops/kinds/spark/releases.hpp"
 #include "sparkops/kinds/spark/server.hpp"
 #include "sparkops/model/builders.hpp"
+#include "sparkops/model/spelling.hpp"
 
 namespace sparkops::deployment {
 namespace {
@@ -62,13 +63,6 @@ model::SpecEdit with_image(const Server& server, Json spec, const std::string& i
       replace_image(pod[list][index], old_image, image);
   }
   model::SpecEdit edit;
-  const spark::Conf moved = read_command(json::named(json::member(pod, "containers"), server.name())).conf;
-  for (const char* key : {"spark.kubernetes.container.image", "spark.kubernetes.executor.container.image"}) {
-    const std::string stays = spark::setting(moved, key, spark::setting(server.conf, key, image));
-    if (stays != image && image != old_image)
-      edit.notes.push_back(
-          model::warning(fmt::format("the executors stay on {}; change {} where it is set", stays, key)));
-  }
   if (image != old_image && server.hidden.empty() && spark::lacks_pod_ip_setting(server.conf, image)) {
     Json& container = model::main_container(spec["template"], server.name());
     if (Json edited = with_settings(container, server.command, {{spark::pod_ip_setting, "false"}}); !edited.is_null()) {
@@ -78,6 +72,34 @@ model::SpecEdit with_image(const Server& server, Json spec, const std::string& i
   }
   edit.spec = std::move(spec);
   return edit;
+}
+
+std::optional<ExecutorsLeftBehind> executors_left_behind(const Server& moved, const std::string& old_image,
+                                                         bool has_live_executors) {
+  const std::string image = json::text(moved.container, "image");
+  const auto is_of_another_release = [&](const std::string& other) { return !spark::are_of_one_release(image, other); };
+  const std::string master = spark::setting(moved.conf, "spark.master");
+  // A command line wins over any file.
+  const bool is_local = master.starts_with("local") && !has_live_executors &&
+                        (moved.hidden.empty() || moved.command.conf.contains("spark.master"));
+  if (is_local) return std::nullopt;
+  if (const auto apart = spark::executors_of_own_master(moved.conf))
+    return {{apart->cause, apart->hint, is_of_another_release(old_image)}};
+  for (const std::string key : {"spark.kubernetes.executor.container.image", "spark.kubernetes.container.image"}) {
+    const std::string theirs = spark::setting(moved.conf, key);
+    if (theirs == image) return std::nullopt;
+    if (text::contains(theirs, "$")) break;
+    if (!theirs.empty())
+      return {{fmt::format("the executors stay on {}, by {}", theirs, key),
+               "Change that setting first, where it is set, and run this again. Or roll the server out with -f.",
+               is_of_another_release(theirs)}};
+  }
+  return {{"the executors' image cannot be read, since " +
+               (moved.hidden.empty() ? "no setting spells it out" : moved.hidden),
+           "Change both images in their source, and roll that out with -f. Or give the server's command --conf "
+           "spark.kubernetes.container.image=" +
+               old_image + ", which --image then moves, or --master local[*] if it has no executors.",
+           is_of_another_release(old_image)}};
 }
 
 model::SpecEdit with_token_login(const Server& server, Json spec, const std::string& resource) {
@@ -108,7 +130,8 @@ Json completed_from(Json file_spec, const Json& stored_spec) {
       file_spec["volumeClaimTemplates"] = json::member(stored_spec, "volumeClaimTemplates");
   }
   if (json::member(file_spec, "template").is_object() && stored_spec.contains("template"))
-    file_spec["template"] = with_defaults_of(file_spec["template"], json::member(stored_spec, "template"));
+    file_spec["template"] =
+        with_defaults_of(model::without_omitted(file_spec["template"]), json::member(stored_spec, "template"));
   return restart_mark.kept_in(std::move(file_spec), stored_spec);
 }
 

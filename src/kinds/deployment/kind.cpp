@@ -13,7 +13,7 @@ class ServerKind final : public model::Kind {
   ServerKind(const api::Type& type, const std::string& short_name)
       : info_{.type = type,
               .short_names = {short_name},
-              .is_opt_in = true,
+              .needs_mark = true,
               .operator_name = "Kubernetes",
               .own_label_prefixes = {"spark-role", "spark-app-", "spark-exec-"},
               .children = {api::types::config_map},
@@ -22,15 +22,15 @@ class ServerKind final : public model::Kind {
   [[nodiscard]] const model::KindInfo& info() const override { return info_; }
 
   [[nodiscard]] bool recognises(const Json& object) const override {
-    return recognised_container(json::at(object, "spec.template.spec")) != nullptr;
+    return model::is_marked_as_ours(object) || recognised_container(json::at(object, "spec.template.spec")) != nullptr;
   }
 
   [[nodiscard]] model::Members members_of(const api::Object& resource) const override {
     model::Members members{.pod_selectors = {selector_of(resource), {{"spark-role", "executor"}}}};
     if (members.pod_selectors.front().empty()) return {};
-    if (const std::string name = properties_config_map(json::at(resource.body, "spec.template.spec"));
-        api::is_dns_name(name))
-      members.children.push_back({api::types::config_map, resource.meta.ns, name});
+    for (const std::string& name : settings_config_maps(json::at(resource.body, "spec.template.spec"))) {
+      if (api::is_dns_name(name)) members.children.push_back({api::types::config_map, resource.meta.ns, name});
+    }
     return members;
   }
 

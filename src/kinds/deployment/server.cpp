@@ -45,10 +45,12 @@ void take_source(const Json& config_map, const std::string& path_in_volume, Moun
   file.key = items.empty() ? path_in_volume : json::text(*item, "key");
 }
 
-MountedFile properties_of(const Json& pod_spec, const Json& container, const Command& command) {
-  const std::string folder =
-      variable(container, "SPARK_CONF_DIR", variable(container, "SPARK_HOME", "/opt/spark") + "/conf");
-  MountedFile file{command.properties_file.empty() ? folder + "/spark-defaults.conf" : command.properties_file};
+std::string conf_folder(const Json& container) {
+  return variable(container, "SPARK_CONF_DIR", variable(container, "SPARK_HOME", "/opt/spark") + "/conf");
+}
+
+MountedFile file_at(const std::string& path, const Json& pod_spec, const Json& container) {
+  MountedFile file{path};
   for (const Json& mount : json::list(container, "volumeMounts")) {
     std::string place = json::text(mount, "mountPath");
     if (!place.ends_with('/')) place += '/';
@@ -63,6 +65,37 @@ MountedFile properties_of(const Json& pod_spec, const Json& container, const Com
   return file;
 }
 
+MountedFile properties_of(const Json& pod_spec, const Json& container, const Command& command) {
+  return file_at(
+      command.properties_file.empty() ? conf_folder(container) + "/spark-defaults.conf" : command.properties_file,
+      pod_spec, container);
+}
+
+MountedFile hive_site_of(const Json& pod_spec, const Json& container) {
+  return file_at(conf_folder(container) + "/hive-site.xml", pod_spec, container);
+}
+
+/// Empty where the ConfigMap cannot be read.
+std::optional<std::string> content_of(const MountedFile& file, const model::Snapshot& snapshot) {
+  const api::Object* map = snapshot.child(api::types::config_map, file.config_map);
+  if (map == nullptr) return std::nullopt;
+  return json::text(json::member(json::member(map->body, "data"), file.key));
+}
+
+/// Hive's settings reach it in three ways. All are given the name that the first has.
+void add_hive_settings(const Json& pod_spec, const model::Snapshot& snapshot, Server& server) {
+  for (const auto& [key, value] : spark::Conf(server.conf)) {
+    if (key.starts_with("spark.hadoop.hive.server2."))
+      server.conf.emplace(text::replace_all(key, ".hadoop.", "."), value);
+  }
+  const MountedFile file = hive_site_of(pod_spec, server.container);
+  const std::optional<std::string> content = content_of(file, snapshot);
+  if (!content && file.is_mounted) server.hidden_from_hive = file.path + " is in no ConfigMap that can be read";
+  for (const auto& [key, value] : spark::parse_site_file(content.value_or(""))) {
+    if (key.starts_with("hive.server2.")) server.conf.emplace("spark." + key, value);
+  }
+}
+
 void add_named_ports(const Json& container, spark::Conf& conf) {
   for (const Json& port : json::list(container, "ports")) {
     const std::string name = json::text(port, "name");
@@ -71,8 +104,10 @@ void add_named_ports(const Json& container, spark::Conf& conf) {
       conf.emplace("spark.ui.port", number);
     } else if (text::contains_any(name, {"connect", "grpc"})) {
       conf.emplace("spark.connect.grpc.binding.port", number);
-    } else if (text::contains(name, "thrift") && !text::contains(name, "http")) {
-      conf.emplace("spark.hive.server2.thrift.port", number);
+    } else if (text::contains(name, "thrift")) {
+      conf.emplace(
+          text::contains(name, "http") ? "spark.hive.server2.thrift.http.port" : "spark.hive.server2.thrift.port",
+          number);
     }
   }
 }
@@ -86,10 +121,11 @@ const Json* recognised_container(const Json& pod_spec) {
   return nullptr;
 }
 
-std::string properties_config_map(const Json& pod_spec) {
+std::set<std::string> settings_config_maps(const Json& pod_spec) {
   if (json::list(pod_spec, "containers").empty()) return {};
   const Json& container = server_container(pod_spec);
-  return properties_of(pod_spec, container, read_command(container)).config_map;
+  return {properties_of(pod_spec, container, read_command(container)).config_map,
+          hive_site_of(pod_spec, container).config_map};
 }
 
 Server read_server(const Json& pod_spec, const model::Snapshot& snapshot) {
@@ -98,13 +134,14 @@ Server read_server(const Json& pod_spec, const model::Snapshot& snapshot) {
   server.conf = server.command.conf;
 
   const MountedFile file = properties_of(pod_spec, server.container, server.command);
-  if (const api::Object* map = snapshot.child(api::types::config_map, file.config_map)) {
-    server.conf.merge(spark::parse_properties(json::text(json::member(json::member(map->body, "data"), file.key))));
+  if (const std::optional<std::string> content = content_of(file, snapshot)) {
+    server.conf.merge(spark::parse_properties(*content));
   } else if (file.is_mounted || !server.command.properties_file.empty()) {
     server.hidden = file.path + " is in no ConfigMap that can be read";
   }
   if (const std::string port = variable(server.container, "HIVE_SERVER2_THRIFT_PORT"); !port.empty())
     server.conf["spark.hive.server2.thrift.port"] = port;
+  add_hive_settings(pod_spec, snapshot, server);
   add_named_ports(server.container, server.conf);
   server.conf.emplace("spark.master", "local");
 

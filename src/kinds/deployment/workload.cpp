@@ -54,6 +54,11 @@ ServerWorkload::ServerWorkload(const model::Snapshot& snapshot)
         return model::is_within(edit.field, "spec.template");
       })) {}
 
+bool ServerWorkload::has_live_executors() const {
+  return std::ranges::any_of(snapshot_.pods,
+                             [&](const api::Pod& one) { return !is_server_of(snapshot_.resource, one); });
+}
+
 /// Those that the server owns, and only as many as its settings are seen to ask for.
 model::PodTemplate ServerWorkload::executors() const {
   spark::Conf conf = server_.conf;
@@ -79,9 +84,7 @@ model::Desired ServerWorkload::render() const {
                                    .container = server_.name(),
                                    .replicas = replicas_,
                                    .inputs = {{"template", revision}}}}};
-  const bool has_executors =
-      std::ranges::any_of(snapshot_.pods, [&](const api::Pod& one) { return !is_server_of(snapshot_.resource, one); });
-  if (has_executors || spark::setting(server_.conf, "spark.master").starts_with("k8s:"))
+  if (has_live_executors() || spark::setting(server_.conf, "spark.master").starts_with("k8s:"))
     desired.pods.push_back(executors());
 
   if (server_.command.front == Front::None)
@@ -109,6 +112,26 @@ std::optional<Refusal> ServerWorkload::obstacle(const Controller& controller) co
                    "Set spec.replicas to 1."};
   if (!has_new_template_ || controller.holds_back.empty()) return std::nullopt;
   return Refusal{"Kubernetes would leave the old pod as it is, because " + controller.holds_back, "Change that first."};
+}
+
+std::vector<model::Doubt> ServerWorkload::doubts_about_servers(const Controller& controller,
+                                                               const std::vector<model::PodSet>& sets) const {
+  const auto is_server = [&](const api::Pod& pod) { return pod.active() && is_server_of(snapshot_.resource, pod); };
+  if (!controller.has_seen_spec)
+    return model::doubts_about(sets, model::whole_spec("Kubernetes has not taken up the spec yet"), "a later look",
+                               is_server);
+  const std::string wanted = json::text(server_.container, "image");
+  std::vector<model::Doubt> doubts;
+  for (const api::Pod& pod : snapshot_.pods) {
+    const std::string image = is_server(pod) ? json::text(pod.container(server_.name()), "image") : wanted;
+    if (model::match_image(wanted, image) <= model::ImageMatch::Mirrored) continue;
+    model::Change change = model::change("containers[" + server_.name() + "].image", image, wanted);
+    change.evidence = "the pod is of the present template, so its image was changed by hand or by a webhook";
+    std::ranges::move(model::doubts_about(sets, change, "`kubectl sparkops rollout restart`",
+                                          [&](const api::Pod& one) { return &one == &pod; }),
+                      std::back_inserter(doubts));
+  }
+  return doubts;
 }
 
 model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
@@ -148,7 +171,8 @@ model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
                                  return model::is_within(field, "spec.template") ? "Kubernetes replaces the pod" : "";
                                },
                            .awaited = std::move(controller.awaited),
-                           .setback = std::move(controller.setback)};
+                           .setback = std::move(controller.setback),
+                           .doubts = doubts_about_servers(controller, assessment.sets)};
   for (const model::Endpoint& endpoint : endpoints())
     assessment.details.push_back({fmt::format("{}Port", name_of(endpoint.name)), std::to_string(endpoint.port)});
   return assessment;
@@ -185,7 +209,9 @@ std::vector<model::Endpoint> ServerWorkload::endpoints() const {
       if (server.login.method != model::LoginMethod::None) endpoint.live_login = server.login;
     }
   }
-  if (!server_.conf.contains("spark.connect.grpc.binding.port")) front.port_is_a_guess = server_.hidden;
+  if (!is_connect) front.base_path = spark::thrift_http_path(server_.conf);
+  if (!is_connect || !server_.conf.contains("spark.connect.grpc.binding.port"))
+    front.port_is_a_guess = server_.hidden.empty() && !is_connect ? server_.hidden_from_hive : server_.hidden;
   if (!server_.conf.contains("spark.ui.port")) ui.port_is_a_guess = server_.hidden;
   for (model::Endpoint& endpoint : endpoints) {
     endpoint.selector = selector_of(snapshot_.resource);
@@ -209,11 +235,22 @@ model::Work ServerWorkload::running_work(model::PodAccess& access, const api::Po
 
 model::SpecEdit ServerWorkload::with_image(const std::string& image, const std::string& group) const {
   spark::refuse_group(group);
-  return deployment::with_image(server_, snapshot_.spec(), image);
+  model::SpecEdit edit = deployment::with_image(server_, snapshot_.spec(), image);
+  const std::string old_image = json::text(server_.container, "image");
+  const Server moved = read_server(json::at(edit.spec, "template.spec"), snapshot_);
+  const auto problem =
+      image == old_image ? std::nullopt : executors_left_behind(moved, old_image, has_live_executors());
+  if (problem && problem->may_be_another_release)
+    throw Error(Fault::Refused, snapshot_.resource.ref().str(),
+                "--image would move the server alone: " + problem->cause, problem->hint);
+  if (problem)
+    edit.notes.push_back(model::warning(problem->cause + ". By the tags, the release of Spark stays the same"));
+  return edit;
 }
 
 model::SpecEdit ServerWorkload::with_images(const StringMap& image_by_set) const {
-  return with_image(spark::setting(image_by_set, "server", json::text(server_.container, "image")), "");
+  return deployment::with_image(server_, snapshot_.spec(),
+                                spark::setting(image_by_set, "server", json::text(server_.container, "image")));
 }
 
 model::SpecEdit ServerWorkload::with_token_login() const {

@@ -33,6 +33,9 @@ class ServerWorkload final : public model::Workload, public model::Rolling {
   [[nodiscard]] std::optional<model::Refusal> foreign_owner() const;
   [[nodiscard]] std::optional<model::Refusal> obstacle(const Controller& controller) const;
   [[nodiscard]] std::optional<model::Refusal> refuse_release(std::optional<spark::Release> release) const;
+  [[nodiscard]] std::vector<model::Doubt> doubts_about_servers(const Controller& controller,
+                                                               const std::vector<model::PodSet>& sets) const;
+  [[nodiscard]] bool has_live_executors() const;
   [[nodiscard]] model::PodTemplate executors() const;
   [[nodiscard]] std::string why_no_trial_server() const;
 

@@ -68,14 +68,13 @@ class ApplicationWorkload final : public RunsWorkload {
           status_.has_ended() ? fmt::format("storing this spec submits the job again, although it is {}", status_.state)
                               : "storing this spec kills the run, and submits the job again"));
     }
-    if (snapshot().pending_spec.is_null() && driver != nullptr)
-      add_missed_edits(desired.pods.front(), *driver, assessment);
-
     model::Delegation& delegation = assessment.delegation.emplace(model::Delegation{
         .renews = reruns_ || !snapshot().stored,
         .reruns = reruns_,
         .effect_of = [this](const std::string& field) { return effect_of(field); },
         .run = status_.is_between_runs() || spec().suspended || reruns_ != surely_reruns_ ? "" : status_.submission});
+    if (snapshot().pending_spec.is_null() && driver != nullptr && !status_.is_between_runs())
+      compare_driver(desired.pods.front(), *driver, assessment);
     const model::Progress progress = assessment.lifecycle->progress;
     if (is_suspended ? status_.state != "SUSPENDED"
                      : progress == model::Progress::Pending || progress == model::Progress::Failed)
@@ -126,14 +125,25 @@ class ApplicationWorkload final : public RunsWorkload {
   }
 
   /// The operator compares the two sides of a watch event, so it never acts on an edit that was made while it was down.
-  void add_missed_edits(const model::PodTemplate& wanted, const api::Pod& driver, model::Assessment& assessment) const {
+  /// The driver's pod shows only some edits.
+  void compare_driver(const model::PodTemplate& wanted, const api::Pod& driver, model::Assessment& assessment) const {
     constexpr std::chrono::seconds time_to_react(20);
     const api::Metadata& resource = snapshot().resource.meta;
-    if (resource.generation <= 1 || status_.is_between_runs() || resource.spec_written() < driver.meta.created ||
-        snapshot().now - resource.spec_written() < time_to_react)
+    const Json container = driver.container(wanted.container);
+    std::vector<model::Change> changes = shown_by_driver(snapshot().spec(), wanted, container);
+    const bool is_missed = resource.generation > 1 && resource.spec_written() >= driver.meta.created &&
+                           snapshot().now - resource.spec_written() >= time_to_react;
+    if (changes.empty() || !is_missed) {
+      const std::string image = json::text(container, "image");
+      model::Change change =
+          model::whole_spec("the spec may have been edited since, and the operator can miss an edit");
+      const bool has_other_image = model::match_image(wanted.image(), image) > model::ImageMatch::Mirrored;
+      if (has_other_image) change = model::change("spec.image", image, wanted.image());
+      if (has_other_image) change.evidence = "the operator may have missed an edit, or a webhook changed the image";
+      if (has_other_image || !model::is_unedited_since(resource, driver.meta))
+        assessment.delegation->doubts = model::doubts_about(assessment.sets, change, "a new job", is_driver);
       return;
-    std::vector<model::Change> changes = shown_by_driver(snapshot().spec(), wanted, driver.container(wanted.container));
-    if (changes.empty()) return;
+    }
     model::Step& step = assessment.steps.emplace_back(model::patch_step(
         driver.ref(), driver.meta.uid, {}, {},
         fmt::format("the operator has missed the edit of {}, and will not act on it", model::fields_of(changes))));
@@ -173,7 +183,6 @@ class ApplicationKind final : public model::Kind {
  private:
   model::KindInfo info_{.type = application_type,
                         .short_names = {"sparkapp"},
-                        .is_opt_in = true,
                         .operator_name = operator_name,
                         .name_label = application_label,
                         .own_label_prefixes = own_label_prefixes,

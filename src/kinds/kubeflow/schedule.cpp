@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kinds/kubeflow/cron.hpp"
 #include "kinds/kubeflow/runs.hpp"
 #include "kinds/kubeflow/status.hpp"
 #include "sparkops/api/names.hpp"
@@ -12,6 +13,17 @@ namespace {
 
 std::string last_run_of(const api::Object& schedule) {
   return json::text(schedule.body, "status.lastRunName");
+}
+
+/// The operator's list of zones may be newer than ours, so this is no fault of the spec.
+std::optional<model::Refusal> unknown_time_zone(const Json& spec) {
+  for (const std::string& zone : {json::text(spec, "timeZone"), time_zone_in(json::text(spec, "schedule"))}) {
+    if (!zone.empty() && !is_time_zone(zone))
+      return model::Refusal{
+          fmt::format("\"{}\" is no time zone, so the operator would start no more runs", zone),
+          "Name one such as Europe/Berlin or UTC. For a zone that is very new, add --preflight=none."};
+  }
+  return std::nullopt;
 }
 
 class ScheduleWorkload final : public RunsWorkload {
@@ -32,7 +44,8 @@ class ScheduleWorkload final : public RunsWorkload {
         snapshot().spec(), "spec",
         "schedule timeZone template suspend concurrencyPolicy successfulRunHistoryLimit failedRunHistoryLimit",
         desired.fields);
-    if (top.text("schedule").empty()) top.reject("schedule", "is required");
+    if (const std::string fault = fault_in_schedule(top.text("schedule")); !fault.empty())
+      top.reject("schedule", fault, "The operator would start no more runs.");
     if (runs > 1)
       desired.notes.push_back(
           model::info("several runs are under way: `forward` goes to the newest, and a route to any of them"));
@@ -44,6 +57,7 @@ class ScheduleWorkload final : public RunsWorkload {
     model::Assessment assessment{
         .sets = pod_sets(desired),
         .activity = is_suspended_ ? model::Activity::Suspended : model::Activity::Scheduled,
+        .objection = unknown_time_zone(snapshot().spec()),
         .delegation = model::Delegation{
             .renews = !snapshot().stored || std::ranges::any_of(model::pending_edits(snapshot()), is_of_template),
             .cannot_restart =
@@ -54,6 +68,13 @@ class ScheduleWorkload final : public RunsWorkload {
         assessment.details.push_back({field, value});
     }
     if (!is_suspended_) describe_outlook(*assessment.delegation);
+    assessment.delegation->doubts = model::doubts_about(
+        assessment.sets, model::whole_spec("the template may have been edited since its run began"), "the next run",
+        [&](const api::Pod& pod) {
+          const bool is_compared = last_run_ != nullptr && pod.meta.label(application_label) == last_run_->meta.name;
+          return is_driver(pod) && pod.active() && !is_compared &&
+                 !model::is_unedited_since(snapshot().resource.meta, pod.meta);
+        });
     if (last_run_ == nullptr) return assessment;
 
     const Status run = decode_status(*last_run_);
@@ -64,6 +85,7 @@ class ScheduleWorkload final : public RunsWorkload {
     const auto edits =
         model::edits_between(without_defaults(json::member(last_run_->body, "spec")),
                              without_defaults(json::member(snapshot().spec(), "template")), "spec.template");
+    assessment.delegation->keeps_older_pods = !edits.empty() && std::ranges::any_of(snapshot().pods, &api::Pod::active);
     if (!edits.empty() && snapshot().pending_spec.is_null())
       assessment.notes.push_back(
           model::info(fmt::format("the run {} began before the edit of {}, which reaches only later runs",
@@ -131,7 +153,6 @@ class ScheduleKind final : public model::Kind {
  private:
   model::KindInfo info_{.type = schedule_type,
                         .short_names = {"scheduledsparkapp"},
-                        .is_opt_in = true,
                         .operator_name = operator_name,
                         .name_label = schedule_label,
                         .own_label_prefixes = own_label_prefixes,

@@ -9,6 +9,7 @@
 #include "kinds/ray/unfollowed.hpp"
 #include "kinds/ray/validation.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/queue.hpp"
 
@@ -91,6 +92,17 @@ void find_obstacles(const Spec& spec, const model::Snapshot& snapshot, model::As
   }
 }
 
+std::string why_leaving(const model::Snapshot& snapshot) {
+  if (!snapshot.holder) return {};
+  const Json& status = json::member(snapshot.holder->body, "status");
+  const std::string active = json::text(status, "activeServiceStatus.rayClusterName");
+  if (active.empty() ||
+      text::is_one_of(snapshot.resource.meta.name, {active, json::text(status, "pendingServiceStatus.rayClusterName")}))
+    return {};
+  return fmt::format("{} has switched to {}, and KubeRay deletes this cluster soon", snapshot.holder->ref().brief(),
+                     active);
+}
+
 std::string restart_warning(const Spec& spec) {
   const FaultTolerance& storage = spec.fault_tolerance;
   if (!storage.enabled)
@@ -154,6 +166,7 @@ model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, cons
                                .activity = spec.suspended ? model::Activity::Suspended : model::Activity::Runs,
                                .restart_warnings = {restart_warning(spec)}};
   find_obstacles(spec, snapshot, assessment);
+  assessment.why_leaving = why_leaving(snapshot);
   if (snapshot.mode == model::OperatorMode::Present) {
     assessment.objection = find_broken_rule(spec, snapshot);
     find_unfollowed_edits(spec, snapshot, desired, assessment);

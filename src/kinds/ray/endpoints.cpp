@@ -46,17 +46,56 @@ void offer_token(const Spec& spec, model::Endpoint& endpoint) {
   }
 }
 
-std::string lasting_service(const model::Snapshot& snapshot, model::EndpointName endpoint) {
+/// The port of a Service that leads to the pod's. Where that is named, the two have one name.
+int port_leading_to(const model::Endpoint& endpoint, const Json::array_t& ports) {
+  auto found = std::ranges::find_if(ports, [&](const Json& port) {
+    const Json& target = json::member(port, "targetPort");
+    return (target.is_null() || target == 0 ? json::member(port, "port") : target) == endpoint.port;
+  });
+  if (found == ports.end())
+    found = std::ranges::find(ports, name_of(endpoint.name),
+                              [](const Json& port) { return json::text(port, "targetPort"); });
+  return found == ports.end() ? endpoint.port : static_cast<int>(json::integer(*found, "port").value_or(endpoint.port));
+}
+
+/// KubeRay keeps the one that it has made until its next cluster, whatever the spec names by now.
+std::string serve_service_name(const model::Snapshot& snapshot, const api::Owner& maker, const Json& declared) {
+  std::string name = json::text(declared, "metadata.name");
+  if (name.empty()) name = maker.name + "-serve-svc";
+  if (snapshot.related->find(api::types::service, name) != nullptr) return name;
+  for (const auto& [other, service] : snapshot.related->all(api::types::service)) {
+    if (service.meta.owned_by(maker.uid) && service.meta.label("ray.io/serve") == maker.name + "-serve") return other;
+  }
+  return name;
+}
+
+std::optional<model::LastingService> lasting_service(const model::Snapshot& snapshot, const model::Endpoint& endpoint) {
   const api::Owner* maker = maker_of(snapshot.resource);
-  if (maker == nullptr) return {};
-  const std::string head_service = maker->name + "-head-svc";
-  if (maker->kind == service_type.kind)
-    return endpoint == model::EndpointName::Serve ? maker->name + "-serve-svc" : head_service;
+  if (maker == nullptr) return std::nullopt;
+  const bool is_of_service = maker->kind == service_type.kind;
+  const bool is_serve = is_of_service && endpoint.name == model::EndpointName::Serve;
+  const Json none;
+  const Json& holder = snapshot.holder ? snapshot.holder->body : none;
+  const Json& declared = json::at(holder, "spec.serveService");
+  model::LastingService lasting{
+      .name = is_serve ? serve_service_name(snapshot, *maker, declared) : maker->name + "-head-svc",
+      .is_due = !json::text(holder, "status.activeServiceStatus.rayClusterName").empty()};
+  const api::Object* live = snapshot.related->find(api::types::service, lasting.name);
   // Before 1.5, KubeRay makes none for a RayJob.
   const api::Pod* head = active_head(snapshot);
-  const bool lacks_it =
-      head != nullptr && head->ready && snapshot.related->find(api::types::service, head_service) == nullptr;
-  return snapshot.holder && !lacks_it ? head_service : "";
+  const bool job_lacks_it = !snapshot.holder || (head != nullptr && head->ready && live == nullptr);
+  if ((!is_of_service && job_lacks_it) || !api::is_dns_label(lasting.name) || lasting.name.front() < 'a')
+    return std::nullopt;
+  lasting.port = live != nullptr || is_serve
+                     ? port_leading_to(endpoint, json::list(live != nullptr ? live->body : declared, "spec.ports"))
+                     : endpoint.port;
+  if (is_serve && live == nullptr &&
+      json::text(holder, "spec.upgradeStrategy.type") == "NewClusterWithIncrementalUpgrade")
+    lasting.never_made = {
+        "under NewClusterWithIncrementalUpgrade, KubeRay makes a Service for each cluster, and none that lasts",
+        fmt::format("Use the address of KubeRay's gateway/{}-gateway, which follows the shift of traffic.",
+                    maker->name)};
+  return lasting;
 }
 
 /// These differ on each cluster of a RayService, whose route must outlast the switch.
@@ -111,7 +150,7 @@ std::vector<model::Endpoint> endpoints_of(const Spec& spec, const model::Snapsho
     }
     offer_token(spec, endpoint);
     endpoint.ambient.class_name = snapshot.resource.meta.annotation(class_annotation);
-    endpoint.lasting_service = lasting_service(snapshot, endpoint.name);
+    endpoint.lasting_service = lasting_service(snapshot, endpoint);
   }
 
   model::Endpoint& dashboard = endpoints.front();

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "kinds/ray/drift.hpp"
 #include "kinds/ray/load.hpp"
+#include "kinds/ray/render.hpp"
 #include "kinds/ray/serve.hpp"
 #include "kinds/ray/spec.hpp"
 #include "kinds/ray/validation.hpp"
 #include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/drift/witnesses.hpp"
 
 namespace sparkops::ray {
 namespace {
@@ -31,6 +35,17 @@ model::Snapshot nested_snapshot(const model::Snapshot& outer, Json spec, const s
   std::ranges::copy_if(outer.pods, std::back_inserter(nested.pods),
                        [&](const api::Pod& pod) { return !cluster.empty() && cluster_of(pod) == cluster; });
   return nested;
+}
+
+void add_finding(const drift::Finding& finding, const std::string& set, const api::Pod& pod,
+                 std::vector<model::Change>& changes, std::vector<model::Doubt>& doubts) {
+  if (finding.verdict == model::Verdict::Differs && std::ranges::count(changes, finding.change) == 0)
+    changes.push_back(finding.change);
+  if (finding.verdict != model::Verdict::Unknown) return;
+  auto doubt = std::ranges::find_if(
+      doubts, [&](const model::Doubt& other) { return other.set == set && other.change == finding.change; });
+  if (doubt == doubts.end()) doubt = doubts.insert(doubt, {set, {}, finding.change, "KubeRay's next cluster"});
+  doubt->pods.push_back(pod.meta.name);
 }
 
 }  // namespace
@@ -110,11 +125,52 @@ void NestedWorkload::take_scale_of(const std::string& cluster, model::Desired& d
   }
 }
 
+NestedWorkload::PodDrift NestedWorkload::drift_within(const std::string& cluster,
+                                                      const std::vector<model::PodSet>& sets) const {
+  const auto is_of_it = [&](const api::Pod& pod) {
+    return !cluster.empty() && cluster_of(pod) == cluster && pod.active();
+  };
+  const api::Object* live = snapshot_.child(type, cluster);
+  if (live == nullptr)
+    return {.doubts = model::doubts_about(sets, model::whole_spec("its RayCluster cannot be read"),
+                                          "the right to get rayclusters", is_of_it)};
+  model::Snapshot own{.resource = *live, .stored = *live, .mode = model::OperatorMode::Present, .now = snapshot_.now};
+  std::ranges::copy_if(snapshot_.pods, std::back_inserter(own.pods), is_of_it);
+  const Spec spec = decode_spec(*live);
+  const model::Desired desired = ray::render(spec, *live);
+  const std::vector<model::PodSet> compared = compare_groups(spec, own, desired);
+  drift::Witnesses witnesses(own);
+  witnesses.allow_for_scaling();
+  for (const model::PodSet& set : compared) {
+    for (const model::Member& member : set.members) witnesses.hear(set, member, drift::Witnesses::Stamped::No);
+  }
+  PodDrift found;
+  for (const model::PodSet& set : compared) {
+    for (const model::Member& member : set.members) {
+      for (const model::Difference& difference : member.differences)
+        add_finding(witnesses.weigh(set, member.pod->meta, difference), set.name, *member.pod, found.changes,
+                    found.doubts);
+    }
+  }
+  return found;
+}
+
 model::Applications NestedWorkload::applications_on(model::PodAccess& access, const api::Pod& head) const {
   return serve_applications({access, decode_spec(nested_.resource), head});
 }
 
 std::optional<model::Refusal> NestedWorkload::objection() const {
+  constexpr std::size_t longest_name = 47;
+  const api::Object& resource = snapshot_.resource;
+  const std::string& name = resource.meta.name;
+  // One that KubeRay has made pods for is under a release with no such rule.
+  if (snapshot_.pods.empty() && (name.size() > longest_name || !api::is_dns_label(name) || name.front() < 'a'))
+    return model::Refusal{fmt::format("KubeRay does not accept a {} of this name", resource.type.kind),
+                          "Give it at most 47 lower-case letters, digits and dashes, with a letter first."};
+  for (const char* field : {"authOptions.enableK8sTokenAuth", "idleTerminationOptions"}) {
+    if (const Json& value = json::at(nested_.spec(), field); !value.is_null() && value != false && nested_.holder)
+      return model::Refusal{fmt::format("KubeRay does not accept {} in a {}", field, resource.type.kind), "Remove it."};
+  }
   return find_broken_rule(decode_spec(nested_.resource), nested_);
 }
 

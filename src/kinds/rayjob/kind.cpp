@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "kinds/rayjob/status.hpp"
+#include "kinds/rayjob/validation.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
@@ -38,6 +39,7 @@ class JobWorkload final : public ray::NestedWorkload {
 
   [[nodiscard]] model::Desired render() const override {
     model::Desired desired = NestedWorkload::render();
+    check_rules(snapshot().spec(), desired.fields);
     take_scale_of(status_.cluster, desired);
     if (mode_ == "K8sJobMode") desired.pods.push_back({.set = submitters, .role = model::Role::Worker});
     for (model::PodTemplate& pods : desired.pods)
@@ -52,8 +54,8 @@ class JobWorkload final : public ray::NestedWorkload {
                                  if (ray::cluster_of(pod).empty()) return submitters;
                                  return ray::cluster_of(pod) == status_.cluster ? set_of(desired, pod) : "";
                                }),
-        .notes = ignored_edits(),
         .activity = is_suspended_ ? model::Activity::Suspended : model::Activity::Batch,
+        .objection = borrows_cluster(snapshot().spec()) ? std::nullopt : objection(),
         .lifecycle = lifecycle_of(status_),
         .details = {{"jobDeploymentStatus", status_.deployment},
                     {"jobStatus", status_.job},
@@ -67,6 +69,7 @@ class JobWorkload final : public ray::NestedWorkload {
 
     model::Delegation& delegation = assessment.delegation.emplace(model::Delegation{
         .cannot_restart = runs_once, .effect_of = [this](const std::string& field) { return effect_of(field); }});
+    if (snapshot().pending_spec.is_null()) compare_pods(assessment);
     const model::Progress progress = assessment.lifecycle->progress;
     const bool waits_for_user = is_suspended_ || status_.deployment == "Waiting";
     if (progress == model::Progress::Failed) delegation.setback = {.cause = assessment.lifecycle->message};
@@ -106,21 +109,40 @@ class JobWorkload final : public ray::NestedWorkload {
     return "KubeRay reads it when it next needs it, and does not restart the job";
   }
 
-  [[nodiscard]] std::vector<model::Note> ignored_edits() const {
-    const api::Object* live = snapshot().child(ray::type, status_.cluster);
-    if (live == nullptr || borrows_cluster(snapshot().spec()) || !snapshot().pending_spec.is_null() ||
-        snapshot().resource.meta.spec_written() <= live->meta.created)
-      return {};
-    // KubeRay adds to the cluster's spec, and an autoscaler scales it.
-    const bool autoscales = json::boolean(live->body, "spec.enableInTreeAutoscaling").value_or(false);
+  /// But for what KubeRay adds to the cluster's spec, and an autoscaler's scale.
+  [[nodiscard]] std::vector<model::Change> edits_since(const api::Object& cluster) const {
+    const bool autoscales = json::boolean(cluster.body, "spec.enableInTreeAutoscaling").value_or(false);
     std::vector<model::Change> edits = model::edits_between(
-        json::member(live->body, "spec"), json::member(snapshot().spec(), "rayClusterSpec"), own_cluster_path);
+        json::member(cluster.body, "spec"), json::member(snapshot().spec(), "rayClusterSpec"), own_cluster_path);
     std::erase_if(edits, [&](const model::Change& edit) {
       return !edit.after || edit.field.ends_with(".restartPolicy") || (autoscales && edit.field.ends_with(".replicas"));
     });
-    if (edits.empty()) return {};
-    return {model::info(
-        fmt::format("KubeRay ignores the edit of {}: the job keeps the cluster that it has", model::fields_of(edits)))};
+    return edits;
+  }
+
+  void compare_pods(model::Assessment& assessment) const {
+    const api::Metadata& job = snapshot().resource.meta;
+    model::Delegation& delegation = *assessment.delegation;
+    const bool borrows = borrows_cluster(snapshot().spec());
+    const api::Object* live = borrows ? nullptr : snapshot().child(ray::type, status_.cluster);
+    auto [changes, doubts] = drift_within(borrows ? "" : status_.cluster, assessment.sets);
+    if (live != nullptr && job.spec_written() > live->meta.created)
+      std::ranges::move(edits_since(*live), std::back_inserter(changes));
+    delegation.keeps_older_pods = !changes.empty();
+    delegation.doubts = std::move(doubts);
+    if (!changes.empty()) {
+      assessment.notes.push_back(model::info(fmt::format(
+          "KubeRay ignores the edit of {}: the job keeps the cluster that it has", model::fields_of(changes))));
+    } else if (delegation.doubts.empty()) {
+      delegation.doubts = model::doubts_about(
+          assessment.sets,
+          model::whole_spec("the spec may have been edited since, and KubeRay restarts no job for that"), "a new job",
+          [&](const api::Pod& pod) {
+            const bool is_of_cluster = !ray::cluster_of(pod).empty();
+            return !(borrows && is_of_cluster) &&
+                   !model::is_unedited_since(job, is_of_cluster && live != nullptr ? live->meta : pod.meta);
+          });
+    }
   }
 
   Status status_;
@@ -164,7 +186,6 @@ class JobKind final : public model::Kind {
 
  private:
   model::KindInfo info_{.type = ray::job_type,
-                        .is_opt_in = true,
                         .operator_name = "KubeRay",
                         .is_queued_whole = true,
                         .children = {ray::type},

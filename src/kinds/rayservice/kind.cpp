@@ -3,12 +3,11 @@
 #include "kinds/rayservice/progress.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "sparkops/kinds/ray/nested.hpp"
 #include "sparkops/kinds/rayservice.hpp"
 #include "sparkops/model/builders.hpp"
-#include "sparkops/model/image.hpp"
-#include "sparkops/model/queue.hpp"
 
 namespace sparkops::rayservice {
 namespace {
@@ -38,8 +37,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
                        serving_cluster(status)),
         spec_(decode_spec(snapshot.spec())),
         status_(std::move(status)) {
-    is_queued_ = model::kueue::manages(snapshot.resource.meta) &&
-                 json::boolean(cluster_spec(snapshot.spec()), "suspend").value_or(false);
+    is_cluster_suspended_ = json::boolean(cluster_spec(snapshot.spec()), "suspend").value_or(false);
     if (!snapshot.stored || snapshot.pending_spec.is_null()) return;
     const Json& stored = json::member(snapshot.stored->body, "spec");
     edit_ = {cluster_spec(stored), cluster_spec(snapshot.spec()), snapshot.child(ray::type, serving_cluster(status_))};
@@ -57,17 +55,15 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     desired.pods.front().inputs["serveConfigV2"] = json::member(snapshot().spec(), "serveConfigV2");
     if (!replaces_cluster_)
       take_scale_of(status_.pending.name.empty() ? status_.active.name : status_.pending.name, desired);
-    for (model::PodTemplate& pods : desired.pods) pods.replicas = spec_.suspended ? 0 : pods.replicas;
-    if (spec_.strategy == "NewClusterWithIncrementalUpgrade")
-      desired.notes.push_back(
-          model::info("KubeRay shifts its traffic by its own HTTPRoute, which a route to serve does not follow"));
+    for (model::PodTemplate& pods : desired.pods)
+      pods.replicas = spec_.suspended || is_cluster_suspended_ ? 0 : pods.replicas;
     return desired;
   }
 
   [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override {
     model::Assessment assessment{
         .sets = pod_sets(desired),
-        .activity = spec_.suspended || is_queued_ ? model::Activity::Suspended : model::Activity::Runs,
+        .activity = spec_.suspended || is_cluster_suspended_ ? model::Activity::Suspended : model::Activity::Runs,
         .cannot_replace_any = obstacle(),
         .restart_warnings =
             {"both clusters need room until the switch. The old one is deleted soon after it, with any job or "
@@ -77,7 +73,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     if (edit_.effect == Effect::InPlace && !replaces_cluster_) mark_surplus_workers(assessment);
     Progress progress = progress_of(spec_, status_, snapshot());
     if (progress.awaited.empty()) progress.awaited = awaited_workers(desired, assessment.sets);
-    if (!snapshot().pending_spec.is_null() || is_queued_) progress = {};
+    if (!snapshot().pending_spec.is_null() || is_cluster_suspended_) progress = {};
     assessment.delegation = {
         .renews = replaces_cluster_ || edit_.effect == Effect::InPlace || !snapshot().stored,
         .overlaps = !spec_.suspended && !is_requeued_,
@@ -85,7 +81,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
         .awaited = progress.awaited,
         .setback = progress.setback,
         .read_warning = read_warning};
-    add_ignored_edits(desired, assessment);
+    add_ignored_edits(assessment);
     add_details("active", status_.active, assessment.details);
     add_details("pending", status_.pending, assessment.details);
     return assessment;
@@ -189,24 +185,6 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     assessment.restart_warnings = {"KubeRay deletes the surplus workers, whatever they run"};
   }
 
-  /// A new release of KubeRay copies the spec into the running cluster, and restarts nothing.
-  static std::vector<model::Change> images_behind(const model::Desired& desired,
-                                                  const std::vector<model::PodSet>& sets) {
-    std::vector<model::Change> changes;
-    for (std::size_t index = 0; index < desired.pods.size(); ++index) {
-      const model::PodTemplate& wanted = desired.pods[index];
-      for (const model::Member& member : sets[index].members) {
-        const std::string image = json::text(member.pod->container(wanted.container), "image");
-        if (!member.pod->active() || image.empty() ||
-            model::match_image(wanted.image(), image) <= model::ImageMatch::Mirrored)
-          continue;
-        changes.push_back(model::change("the image of " + wanted.set, image, wanted.image()));
-        break;
-      }
-    }
-    return changes;
-  }
-
   [[nodiscard]] std::string awaited_workers(const model::Desired& desired,
                                             const std::vector<model::PodSet>& sets) const {
     if (snapshot().child(ray::type, status_.active.name) == nullptr) return {};  // Its scale is unknown.
@@ -236,7 +214,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
                Effect::Switch;
   }
 
-  void add_ignored_edits(const model::Desired& desired, model::Assessment& assessment) const {
+  void add_ignored_edits(model::Assessment& assessment) const {
     const std::string remedy = fmt::format("`{}` makes one", snapshot().resource.ref().command("rollout restart"));
     if (!snapshot().pending_spec.is_null()) {
       if (edit_.effect == Effect::Nothing && !replaces_cluster_ && !edit_.ignored.empty())
@@ -244,32 +222,50 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
                                                               model::fields_of(edit_.ignored), remedy)));
       return;
     }
-    const api::Object* live = snapshot().child(ray::type, status_.active.name);
-    if (!status_.active.name.empty() &&
-        !snapshot().children.contains({ray::type, snapshot().resource.meta.ns, status_.active.name}))
-      assessment.notes.push_back(
-          model::warning("its RayCluster cannot be read, so it is unknown whether KubeRay has ignored an edit"));
-    if (live == nullptr || !status_.pending.name.empty()) return;
+    const std::string& newest = status_.pending.name.empty() ? status_.active.name : status_.pending.name;
+    // A new release of KubeRay copies the spec into the running cluster, and so does an update in place.
+    auto [changes, doubts] = drift_within(newest, assessment.sets);
+    assessment.delegation->doubts = std::move(doubts);
+    const api::Object* live = snapshot().child(ray::type, newest);
+    if (live == nullptr) return;
     const auto& setback = assessment.delegation->setback;
     const bool is_unfollowed = setback && setback->kind == model::Setback::Kind::Ignored;
-    std::vector<model::Change> changes =
-        is_unfollowed || !status_.is_current ? lacked_by(live, snapshot()) : std::vector<model::Change>();
-    if (changes.empty()) changes = ignored_by(*live, cluster_spec(snapshot().spec()));
-    if (changes.empty() && status_.is_current) changes = images_behind(desired, assessment.sets);
-    if (changes.empty()) return;
+    std::string until = "KubeRay next makes a cluster; " + remedy;
+    if (auto lacked = lacked_by(live, snapshot()); !lacked.empty() && (is_unfollowed || !status_.is_current)) {
+      changes = std::move(lacked);
+      until = is_unfollowed ? "spec.upgradeStrategy.type is NewCluster" : "KubeRay takes up the spec";
+    } else if (auto ignored = ignored_by(*live, cluster_spec(snapshot().spec())); !ignored.empty()) {
+      changes = std::move(ignored);
+    }
+    if (changes.empty()) return add_doubts_about_removals(*live, assessment);
     model::Step& step = assessment.steps.emplace_back(
         model::patch_step(live->ref(), live->meta.uid, {}, {}, "KubeRay has not applied " + model::fields_of(changes)));
     step.changes = std::move(changes);
-    step.held_back = is_unfollowed ? "until spec.upgradeStrategy.type is NewCluster"
-                                   : "until KubeRay next makes a cluster; " + remedy;
+    step.held_back = "until " + until;
+  }
+
+  /// What only the cluster has may be a webhook's or a queue's. It is, where KubeRay is sure to have compared that
+  /// field.
+  void add_doubts_about_removals(const api::Object& live, model::Assessment& assessment) const {
+    if (model::is_unedited_since(snapshot().resource.meta, live.meta)) return;
+    ClusterEdit edit(json::member(live.body, "spec"), cluster_spec(snapshot().spec()), &live);
+    std::erase_if(edit.ignored,
+                  [](const model::Change& change) { return !text::contains(change.field, ".template."); });
+    if (!status_.is_current || !spec_.may_switch() || spec_.strategy.empty())
+      std::ranges::move(edit.noticed, std::back_inserter(edit.ignored));
+    for (model::Change& change : edit.ignored) {
+      change.evidence = "either the spec was edited after its RayCluster was made, or a webhook has changed that";
+      std::ranges::move(model::doubts_about(assessment.sets, change, "KubeRay's next cluster"),
+                        std::back_inserter(assessment.delegation->doubts));
+    }
   }
 
   Spec spec_;
   Status status_;
   ClusterEdit edit_;  // From the stored spec to the pending one.
   bool replaces_cluster_ = false;
-  bool is_requeued_ = false;  // By Kueue, for the pending spec.
-  bool is_queued_ = false;
+  bool is_requeued_ = false;           // By Kueue, for the pending spec.
+  bool is_cluster_suspended_ = false;  // As a queue holds it.
 };
 
 class ServiceKind final : public model::Kind {
@@ -308,7 +304,6 @@ class ServiceKind final : public model::Kind {
 
  private:
   model::KindInfo info_{.type = ray::service_type,
-                        .is_opt_in = true,
                         .operator_name = "KubeRay",
                         .own_label_prefixes = ray::kind().info().own_label_prefixes,
                         .is_queued_whole = true,

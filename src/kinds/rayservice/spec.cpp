@@ -20,6 +20,25 @@ std::set<std::string> application_names(const model::Fields& top) {
   return names;
 }
 
+void check_rules(const model::Fields& top, const std::string& strategy) {
+  if (!json::text(top.raw("rayClusterConfig"), "headGroupSpec.headService.metadata.name").empty())
+    top.object("rayClusterConfig", "")
+        .reject("headGroupSpec", "names its headService, which KubeRay does not accept in a RayService",
+                "Remove that name.");
+  if (json::integer(top.raw("rayClusterDeletionDelaySeconds")).value_or(0) < 0)
+    top.reject("rayClusterDeletionDelaySeconds", "must not be negative");
+  if (strategy != "NewClusterWithIncrementalUpgrade") return;
+  const model::Fields upgrade = top.object("upgradeStrategy", "");
+  const model::Fields options = upgrade.object("clusterUpgradeOptions", "");
+  if (json::boolean(top.raw("rayClusterConfig"), "enableInTreeAutoscaling") != true)
+    upgrade.reject("type", "needs the autoscaler", "Set spec.rayClusterConfig.enableInTreeAutoscaling.");
+  if (!options.present()) return upgrade.reject("clusterUpgradeOptions", "is required for " + strategy);
+  const std::int64_t surge = options.integer("maxSurgePercent").value_or(100);
+  if (surge > 100) options.reject("maxSurgePercent", "must be at most 100");
+  if (options.integer("stepSizePercent") > surge) options.reject("stepSizePercent", "must be at most maxSurgePercent");
+  if (options.integer("intervalSeconds") == 0) options.reject("intervalSeconds", "must be above 0");
+}
+
 ClusterStatus decode_cluster(const Json& status) {
   ClusterStatus cluster{json::text(status, "rayClusterName")};
   for (const auto& [name, application] : json::fields(status, "applicationStatuses")) {
@@ -44,6 +63,7 @@ Spec decode_spec(const Json& given) {
   spec.applications = application_names(top);
   spec.strategy = top.object("upgradeStrategy", "type clusterUpgradeOptions")
                       .choice("type", {"NewCluster", "NewClusterWithIncrementalUpgrade", "None"});
+  check_rules(top, spec.strategy);
   spec.suspended = top.flag("suspend").value_or(false);
   if (top.text("managedBy") != "ray.io/kuberay-operator") spec.managed_by = top.text("managedBy");
   return spec;

@@ -44,8 +44,14 @@ std::optional<std::int64_t> mebibytes(std::string_view size) {
 int connect_port(const Conf& conf) {
   return number(conf, "spark.connect.grpc.binding.port", default_connect_port);
 }
+std::string thrift_http_path(const Conf& conf) {
+  if (text::lower(setting(conf, "spark.hive.server2.transport.mode")) != "http") return {};
+  const std::string path = setting(conf, "spark.hive.server2.thrift.http.path", "cliservice");
+  return path.starts_with('/') ? path : "/" + path;
+}
+
 int thrift_port(const Conf& conf) {
-  const bool over_http = text::lower(setting(conf, "spark.hive.server2.transport.mode")) == "http";
+  const bool over_http = !thrift_http_path(conf).empty();
   return over_http ? number(conf, "spark.hive.server2.thrift.http.port", 10'001)
                    : number(conf, "spark.hive.server2.thrift.port", 10'000);
 }

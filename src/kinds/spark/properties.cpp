@@ -73,4 +73,21 @@ std::string write_properties(const Conf& conf) {
   return text;
 }
 
+Conf parse_site_file(std::string_view text) {
+  Conf conf;
+  StringMap property;
+  for (std::size_t at = text.find('<'); at != std::string_view::npos;) {
+    const bool is_comment = text.substr(at).starts_with("<!--");
+    const std::size_t end = text.find(is_comment ? "-->" : ">", at);
+    if (end == std::string_view::npos) break;
+    const std::string tag(text.substr(at + 1, end - at - 1));
+    at = text.find('<', end);
+    if (tag == "name" || tag == "value") property[tag] = text::trim(text.substr(end + 1, at - end - 1));
+    if (tag != "/property") continue;
+    conf[property["name"]] = property["value"];
+    property.clear();
+  }
+  return conf;
+}
+
 }  // namespace sparkops::spark

@@ -25,6 +25,17 @@ std::optional<Release> release_in_tag(const std::string& image) {
   return release >= Release{3, 0, 0} && release < Release{10, 0, 0} ? release : std::nullopt;
 }
 
+bool are_of_one_release(const std::string& image, const std::string& other) {
+  return release_in_tag(image) && release_in_tag(image) == release_in_tag(other);
+}
+
+std::optional<model::Refusal> executors_of_own_master(const Conf& conf) {
+  const std::string master = setting(conf, "spark.master");
+  if (!text::starts_with_any(master, {"spark:", "yarn"})) return std::nullopt;
+  return model::Refusal{"its executors run the Spark of their own master, " + master,
+                        "Upgrade that too, and roll the server out with -f."};
+}
+
 void move_version(const std::string& path, const std::string& old_image, const std::string& image,
                   model::SpecEdit& edit) {
   const std::string stated = json::text(edit.spec, path);

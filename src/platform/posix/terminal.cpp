@@ -1,5 +1,6 @@
 #include "sparkops/platform/terminal.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -20,6 +21,11 @@ extern "C" void on_signal(int signal, siginfo_t* info, void* /*context*/) {
 
 void prepare_streams() {
   std::signal(SIGPIPE, SIG_IGN);
+  // A socket would take the number of a closed stream, and get its output. Writes to this descriptor fail instead.
+  int spare = -1;
+  do spare = open("/dev/null", O_RDONLY);
+  while (spare >= 0 && spare <= STDERR_FILENO);
+  if (spare >= 0) close(spare);
 }
 
 bool is_terminal(std::FILE* stream) {

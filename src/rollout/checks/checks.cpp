@@ -4,6 +4,7 @@
 
 #include "rollout/store.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/cluster/pod_proxy.hpp"
 #include "sparkops/expose/checks.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
@@ -20,6 +21,20 @@ Finding check_routes(const Inspection& inspection) {
   return {};
 }
 
+/// For a dry run, which waits for no work. It still shows whether the real one could tell of any.
+Finding check_drain(const Inspection& inspection) {
+  const judge::Reconciliation& pass = inspection.pass;
+  const api::Pod* server = pass.serving_pod();
+  if (server == nullptr) return {};
+  const model::Work work =
+      cluster::work_on(inspection.session.client, pass, *server, {.actors = inspection.options.end_actors});
+  if (work.state == model::Work::State::Unknown)
+    return Finding::failed(pass.plan.resource, "it cannot be asked for its running work: " + work.why,
+                           "A rollout would stop at that. --force restarts it anyway.");
+  if (work.items.empty()) return {};
+  return {.notes = {"it has running work, which a rollout may have to wait for: " + text::join(work.items)}};
+}
+
 struct CheckEntry {
   Finding (*run)(const Inspection&);
   std::string_view subject;
@@ -27,7 +42,7 @@ struct CheckEntry {
 };
 
 const CheckEntry& entry_of(Check check) {
-  static constexpr std::array<CheckEntry, 10> entries{{
+  static constexpr std::array<CheckEntry, 11> entries{{
       {check_rights, "your rights", ""},
       {check_spec, "the new spec", ""},
       {check_routes, "the routes", ""},
@@ -38,6 +53,7 @@ const CheckEntry& entry_of(Check check) {
       {check_budgets, "the disruption budgets", "--disable-eviction"},
       {check_service_account, "the new service account", "--preflight=none"},
       {check_handover, "room for a stand-in", "--strategy=restart"},
+      {check_drain, "the running work", "--force"},
   }};
   return entries.at(static_cast<std::size_t>(check));
 }

@@ -16,7 +16,8 @@ enum class Check {
   Admission,
   Budgets,
   ServiceAccount,
-  Handover
+  Handover,
+  Drain
 };
 
 struct Finding {

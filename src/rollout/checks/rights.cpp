@@ -4,6 +4,7 @@
 #include "rollout/departures.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/bookkeeping/lease.hpp"
 #include "sparkops/cluster/rights.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
@@ -87,6 +88,11 @@ Finding check_rights(const Inspection& inspection) {
   for (const auto& [verb, type, subresource] : needed_rights(inspection.options, inspection.pass))
     rights.push_back(
         {verb, type, resource.ns, subresource, type == resource.type && verb != "create" ? resource.name : ""});
+  // The real run finds this out by taking its Lease.
+  if (inspection.options.dry_run) {
+    rights.push_back({"create", api::types::lease, resource.ns});
+    rights.push_back({"get", api::types::lease, resource.ns, "", bookkeeping::bookkeeping_name(resource)});
+  }
   if (inspection.options.restore_serve && inspection.pass.workload->application_host() != nullptr)
     std::ranges::copy(inspection.session.client.rights_to_tunnel(resource.ns), std::back_inserter(rights));
   const std::vector<std::string> missing = cluster::lacking(inspection.session.client, rights);
@@ -95,8 +101,8 @@ Finding check_rights(const Inspection& inspection) {
       std::ranges::all_of(missing, [](const std::string& right) { return right.ends_with("jobs.batch"); });
   return Finding::failed(
       resource, "this rollout needs the right to " + text::join(missing),
-      fmt::format("Ask for the Role that `kubectl sparkops setup rbac {}--for rollout -n {}` prints{}.",
-                  cluster::rbac_types({inspection.pass.subject->kind}), resource.ns,
+      fmt::format("Ask for the Role that `kubectl sparkops setup rbac {} --for rollout -n {}` prints{}.",
+                  resource.type.word(), resource.ns,
                   only_for_trials ? ", or skip the trial with --preflight=none" : ""));
 }
 

@@ -139,7 +139,7 @@ std::string Inquirer::reply_to(const ask::PartialPolicy& question) const {
 }
 
 std::string Inquirer::reply_to(const ask::WhyQueued& /*question*/) const {
-  return cluster::why_queued(session_.client, pass_);
+  return cluster::why_queued(session_.client, pass_).value_or("the cluster has no Kueue");
 }
 
 bool Inquirer::reply_to(const ask::NeverPreempts& question) const {

@@ -100,6 +100,7 @@ void Observer::watch(const Lens& lens) {
 
 void Observer::note_stored(const api::Object& resource) {
   judge::set_stored(subject_.snapshot, resource);
+  subject_.snapshot.rejection.clear();
 }
 
 std::vector<api::Pod> Observer::trial_pods(Lens::Trials which) {

@@ -9,7 +9,7 @@ namespace sparkops::rollout {
 namespace {
 
 bool needs_trials(const Turn& turn) {
-  return !turn.options().dry_run && turn.options().preflight != Preflight::None && is_worth_a_trial(turn.pass()) &&
+  return turn.options().preflight != Preflight::None && is_worth_a_trial(turn.pass()) &&
          turn.pass().snapshot().may_make_pods();
 }
 
@@ -29,6 +29,7 @@ std::vector<Check> checks_for(const Turn& turn) {
   add_if(has_preflight, Check::Admission);
   add_if(!turn.options().disable_eviction, Check::Budgets);
   add_if(needs_trials(turn), Check::ServiceAccount);
+  add_if(turn.options().dry_run && !turn.options().force && !departures(turn.pass()).empty(), Check::Drain);
   return checks;
 }
 

@@ -43,6 +43,10 @@ bool runs_jobs(const judge::Reconciliation& pass) {
 std::optional<std::string> reason_to_skip(const Turn& turn) {
   if (turn.pass().subject->named) return std::nullopt;
   if (turn.resource().meta.deleting) return "it is being deleted";
+  if (turn.pass().subject->lacks_mark && stores_resource(turn.pass().plan)) {
+    const model::Refusal why = judge::refusal_to_write(turn.resource().ref());
+    return why.cause + ". " + why.hint;
+  }
   if (turn.options().plan.restart && runs_jobs(turn.pass())) return "it runs once, and is never restarted";
   return std::nullopt;
 }
@@ -76,8 +80,9 @@ void say_plan_notes(Turn& turn) {
 
 void finish_or_watch(Turn& turn) {
   approve(turn);
-  // How somebody's job fares is no outcome of a run that has changed nothing.
-  const bool waits = turn.options().wait && !(turn.pass().is_delegated() && runs_jobs(turn.pass()));
+  // How somebody else's job or Deployment fares is no outcome of a run that has changed nothing.
+  const bool waits = turn.options().wait && !turn.pass().subject->lacks_mark &&
+                     !(turn.pass().is_delegated() && runs_jobs(turn.pass()));
   const std::optional<std::string> awaited = waits ? awaited_pods(turn) : std::nullopt;
   if (turn.is_busy()) return;
   if (!awaited) return finish(turn, Outcome::Unchanged, "nothing to do");

@@ -23,16 +23,6 @@ void add_backend_config(const Need& need, ControllerConfig& config) {
                     need.service));
     return;
   }
-  // A Role of the first release has no right to them. With no cluster at all, nothing is listed.
-  const model::RelatedObjects& related = *need.request.snapshot.related;
-  const auto is_listed = [&](const api::Type& type) { return related.visibility(type) == model::Visibility::Listed; };
-  if (is_listed(api::types::service) && !is_listed(api::types::backend_config) &&
-      need.request.service_annotation(google + "backend-config").empty()) {
-    config.warnings.emplace_back(
-        "ends requests after 30 s, and checks health at /, unless it gets a BackendConfig; those cannot be listed "
-        "here");
-    return;
-  }
   Json backend = api::new_manifest({api::types::backend_config, need.ns, need.name});
   backend["spec"]["timeoutSec"] = an_hour;
   if (need.health_path.empty()) {
@@ -88,7 +78,7 @@ void configure_gke_gateway(const Need& need, ControllerConfig& config) {
     config.notes.push_back(fmt::format("does not promise to {}; the proof will tell",
                                        need.traits.grpc ? "carry gRPC to a pod without TLS" : "strip a sub-path"));
   }
-  if (need.traits.grpc && !need.request.endpoint.lasting_service.empty())
+  if (need.traits.grpc && need.request.endpoint.lasting_service)
     config.cannot = "carries gRPC only to a Service that says h2c, and the operator's does not";
 }
 

@@ -15,9 +15,10 @@ void add_redirect(const Need& need, const std::string& host, ControllerConfig& c
       {nginx + "use-regex", "true"},
       {nginx + "temporal-redirect",
        fmt::format("{}://{}{}/{}", need.tls ? "https" : "http", host, need.prefix, landing)}};
-  const Json path = {{"path", path_pattern(need.prefix) + (landing.empty() ? "$" : "/?$")},
-                     {"pathType", "ImplementationSpecific"},
-                     {"backend", {{"service", {{"name", need.service}, {"port", {{"number", need.port}}}}}}}};
+  const Json path = {
+      {"path", path_pattern(need.prefix) + (landing.empty() ? "$" : "/?$")},
+      {"pathType", "ImplementationSpecific"},
+      {"backend", {{"service", {{"name", need.service}, {"port", {{"number", need.request.service_port()}}}}}}}};
   ingress["spec"]["rules"] = Json::array({{{"host", host}, {"http", {{"paths", Json::array({path})}}}}});
   config.extras.push_back({api::types::ingress, std::move(ingress)});
 }

@@ -47,9 +47,15 @@ class NestedWorkload : public model::Workload {
   [[nodiscard]] static std::string set_of(const model::Desired& desired, const api::Pod& pod);
   /// The scale is the live cluster's: an autoscaler, or nothing at all, changes it there.
   void take_scale_of(const std::string& cluster, model::Desired& desired) const;
+  struct PodDrift {
+    std::vector<model::Change> changes;  // Each once.
+    std::vector<model::Doubt> doubts;
+  };
+  /// How the pods of that cluster differ from the cluster's own spec, which KubeRay can change under them.
+  [[nodiscard]] PodDrift drift_within(const std::string& cluster, const std::vector<model::PodSet>& sets) const;
   /// Serve's. Throws Error.
   [[nodiscard]] model::Applications applications_on(model::PodAccess& access, const api::Pod& head) const;
-  /// A rule of KubeRay's that the nested spec breaks.
+  /// A rule of KubeRay's that the nested spec, or the resource's name, breaks.
   [[nodiscard]] std::optional<model::Refusal> objection() const;
 
   [[nodiscard]] const model::Snapshot& snapshot() const { return snapshot_; }

@@ -31,6 +31,8 @@ std::optional<std::int64_t> mebibytes(std::string_view size);
 
 int connect_port(const Conf& conf);
 int thrift_port(const Conf& conf);
+/// "/cliservice". Empty unless Thrift is carried over HTTP.
+std::string thrift_http_path(const Conf& conf);
 int ui_port(const Conf& conf);
 int history_port(const Conf& conf);
 /// The key of a TLS setting for one server, "ui" or "historyServer", which falls back to the general one.

@@ -17,6 +17,12 @@ inline const std::string pod_ip_setting = "spark.kubernetes.executor.useDriverPo
 /// Empty where the tag does not look like a release of Spark.
 std::optional<Release> release_in_tag(const std::string& image);
 
+/// Whether the tags show that the two images have one release.
+bool are_of_one_release(const std::string& image, const std::string& other);
+
+/// Why no edit of the resource moves its executors, where they run under a standalone master or YARN.
+std::optional<model::Refusal> executors_of_own_master(const Conf& conf);
+
 /// Has the field at that path of the spec follow a new image whose tag is a release. It says which logins there are.
 void move_version(const std::string& path, const std::string& old_image, const std::string& image,
                   model::SpecEdit& edit);

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "sparkops/judge/subject.hpp"
+#include "sparkops/kube/client.hpp"
+
+namespace sparkops::cluster {
+
+/// The Events by which operators have turned specs down. For a new resource, such an Event is all that shows of its
+/// operator. Each kind's are listed once, on first need.
+class Rejections {
+ public:
+  /// An empty `ns` is every namespace.
+  Rejections(kube::Client& client, std::string ns) : client_(client), ns_(std::move(ns)) {}
+
+  /// What the operator has said of the stored spec. Empty for nothing, or where Events cannot be listed.
+  std::string of(const judge::Subject& subject);
+
+ private:
+  kube::Client& client_;
+  std::string ns_;
+  std::map<const model::Kind*, std::vector<api::Object>> warnings_;
+};
+
+}  // namespace sparkops::cluster

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+/// Schedules as the operator reads them.
+namespace sparkops::kubeflow {
+
+/// Why it cannot parse that schedule, to follow the field's name. Empty where it can.
+std::string fault_in_schedule(std::string_view schedule);
+
+/// The zone that a schedule names after TZ= or CRON_TZ=, if it does.
+std::string time_zone_in(std::string_view schedule);
+
+bool is_time_zone(std::string_view name);
+
+}  // namespace sparkops::kubeflow
