@@ -46,7 +46,6 @@ exposer:
   verbs:
   - get
   - list
-  - patch
   - watch
 - apiGroups:
   - cloud.google.com

@@ -11,13 +11,20 @@
 namespace sparkops::cli {
 namespace {
 
+/// The first word after the global flags, which is a flag itself where that one is unknown.
+std::vector<std::string>::const_iterator first_word(const std::vector<std::string>& words) {
+  auto word = words.begin();
+  for (; word != words.end(); ++word) {
+    const Option* option = option_named(all_commands().front(), text::cut(*word, '=').first);
+    if (option == nullptr) break;
+    if (!option->value.empty() && !text::contains(*word, "=") && word + 1 != words.end()) ++word;
+  }
+  return word;
+}
+
 /// For a command's name without its parent's, or kubectl's name for it. The hint is the whole line, corrected.
 void lead_to_right_command(std::vector<std::string> words) {
-  auto word = words.begin();
-  for (; word != words.end() && word->starts_with('-'); ++word) {
-    const Option* option = option_named(all_commands().front(), *word);
-    if (option != nullptr && !option->value.empty() && word + 1 != words.end()) ++word;
-  }
+  const auto word = first_word(words);
   if (word == words.end()) return;
   const std::string typed = *word;
   const StringMap aliases{{"port-forward", "forward"}, {"rollback", "undo"}};
@@ -43,7 +50,8 @@ void refuse_stray_words(const Command& command, const std::vector<std::string>& 
 int execute(const Command& command, const std::vector<std::string>& words, const Console& console,
             std::optional<commands::Context>& context) {
   if (command.path.empty()) lead_to_right_command(words);
-  if (!command.run && !words.empty() && !words[0].starts_with('-')) refuse_stray_words(command, words);
+  if (const auto word = first_word(words); !command.run && word != words.end() && !word->starts_with('-'))
+    refuse_stray_words(command, {*word});
   Invocation given;
   parse(command, words, given);
   if (!given.help) refuse_stray_words(command, given.selection.words);

@@ -285,7 +285,7 @@ std::vector<Command> rolling_commands() {
        targets,
        "Watch until a resource is current and serves, or its job has ended. Writes nothing",
        {"rollout status raycluster/demo --timeout 5m"},
-       joined({following, options::selection()}),
+       joined({following, options::selection(), options::settings({})}),
        [](Context& context, Invocation& given) {
          given.follow.mode = given.selection.mode;
          return commands::run_rollout_status(context, given.selection, given.follow);
@@ -296,7 +296,8 @@ std::vector<Command> rolling_commands() {
        "List the revisions, with who ran each, why, and how it went",
        {"rollout history sparkconnect/demo", "rollout history sparkconnect/demo --revision 2"},
        joined({{revision("Show this revision's spec and what it changed, with credentials masked")},
-               options::selection()}),
+               options::selection(),
+               options::settings({})}),
        [](Context& context, Invocation& given) {
          return commands::run_rollout_history(context, given.selection, given.follow.revision);
        },

@@ -166,7 +166,14 @@ Json chart_rules(const model::Kinds& kinds) {
                                                        {"exposer", {Find, Watch, Compare, Route}},
                                                        {"operator", duties_of(Purpose::Rollout)}};
   Json chart;
-  for (const auto& [role, duties] : roles) chart[role] = rules_for(rights_for(duties, kinds));
+  for (const auto& [role, duties] : roles) {
+    std::vector<Right> rights = rights_for(duties, kinds);
+    // Whoever may patch every Deployment owns the cluster, and `expose -A` writes to none.
+    for (const model::Kind* kind : kinds) {
+      if (role == "exposer" && kind->info().needs_mark) std::erase(rights, Right{kind->info().type, "", "patch"});
+    }
+    chart[role] = rules_for(rights);
+  }
   return chart;
 }
 

@@ -65,7 +65,9 @@ int run_diff(Context& context, const cluster::Selection& selection, const DiffOp
   if (context.prints_text() && external.empty()) view::print_totals(context.console(), totals);
   if (context.prints_text() && !external.empty()) view::run_external_diff(context.console(), external, plans);
   if (any_failed(errors)) return 2;
-  return totals.different > 0 || (options.strict && !totals.left_out.empty()) ? 1 : 0;
+  const bool is_by_name = selection.files.empty() && !subjects.empty() && subjects.front().named;
+  const bool has_gap = !totals.left_out.empty() && !is_by_name;
+  return totals.different > 0 || (options.strict && has_gap) ? 1 : 0;
 }
 
 }  // namespace sparkops::commands

@@ -56,8 +56,7 @@ void require_right(kube::Client& client, const judge::Reconciliation& pass) {
   const auto missing = kube::if_possible([&] { return cluster::lacking(client, client.rights_to_tunnel(ns, pod)); });
   if (missing.value.empty()) return;
   throw Error(Fault::Forbidden, pass.plan.resource.str(), "you may not " + text::join(missing.value),
-              fmt::format("Ask for the Role that `kubectl sparkops setup rbac {} --for forward -n {}` prints.",
-                          pass.plan.resource.type.word(), ns));
+              fmt::format("Ask for the Role that `kubectl sparkops setup rbac --for forward -n {}` prints.", ns));
 }
 
 /// Where we cannot read it, the user's own will do.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "route/claims.hpp"
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 
@@ -103,6 +104,9 @@ Json our_service(const Request& request, const Draft& draft) {
   const std::string lasting_name = endpoint.lasting_service ? endpoint.lasting_service->name : "";
   if (const api::Object* lasting = request.snapshot.related->find(api::types::service, lasting_name))
     selector = json::string_map(lasting->body, "spec.selector");
+  // No pod can have such a name as a label, so the resource has none, and the Service must still be valid.
+  constexpr std::size_t longest_label_value = 63;
+  for (auto& [key, value] : selector) value = value.size() > longest_label_value ? api::fitted_name(value) : value;
   if (request.relies_on_login) selector[login_label(request.port())] = "true";
 
   Json service = api::new_manifest({api::types::service, request.ns(), request.name()});

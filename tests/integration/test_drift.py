@@ -103,7 +103,7 @@ def test_one_worker_shows_that_a_default_is_no_edit(space):
     assert "to see what KubeRay makes" in ns.sparkops("rollout", NOW).stderr
     assert len(before - ns.uids()) == 1 and ns.uids(HEAD) == head
     assert all("kubectl-sparkops/revision" in pod["metadata"]["annotations"] for pod in ns.pods())
-    ns.sparkops("diff", "--strict", as_reader(ns))
+    ns.sparkops("diff", "raycluster", "--strict", as_reader(ns))
     ns.assert_writes_nothing("rollout", NOW)
 
 

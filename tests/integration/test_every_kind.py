@@ -220,3 +220,5 @@ def test_a_file_is_in_sync_with_what_the_api_server_made_of_it(ns):
 def test_the_chart_grants_every_kind():
     roles = run("helm", "template", ROOT / "deploy/chart", "--set", "kinds={deployment}").stdout
     assert all(plural in roles for plural in ("deployments", "rayjobs", "scheduledsparkapplications"))
+    (exposer,) = (role for role in yaml.safe_load_all(roles) if role and role["metadata"]["name"].endswith("-exposer"))
+    assert [rule["verbs"] for rule in exposer["rules"] if rule["apiGroups"] == ["apps"]] == [["get", "list", "watch"]]

@@ -212,6 +212,7 @@ def test_a_dry_run_checks_the_new_service_account(ns):
     *rest, connect = unscheduled(example("connect"))
     ns.apply([*rest, connect])
     ns.sparkops("rollout", *NO_TRIAL)
+    set_status(ns, "pod/demo-server", {"phase": "Running"})
     ns.kubectl("create", "serviceaccount", "weak")
     connect["spec"]["server"]["template"]["spec"]["serviceAccountName"] = "weak"
     for flags in (["--dry-run"], []):

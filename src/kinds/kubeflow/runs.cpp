@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "sparkops/api/names.hpp"
 #include "sparkops/kinds/spark/pods.hpp"
 #include "sparkops/kinds/spark/server.hpp"
 #include "sparkops/kinds/spark/trial.hpp"
@@ -63,10 +62,7 @@ std::vector<model::Endpoint> RunsWorkload::endpoints() const {
 
   // A schedule's address leads to whichever of its runs there is.
   const api::Object& exposer = snapshot_.exposer();
-  constexpr std::size_t longest_label_value = 63;
-  const std::string& name = exposer.meta.name;
-  ui.selector = {{exposer.type == schedule_type ? schedule_label : application_label,
-                  name.size() > longest_label_value ? api::fitted_name(name) : name},
+  ui.selector = {{exposer.type == schedule_type ? schedule_label : application_label, exposer.meta.name},
                  {"spark-role", "driver"}};
   return endpoints;
 }

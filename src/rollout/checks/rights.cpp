@@ -101,8 +101,7 @@ Finding check_rights(const Inspection& inspection) {
       std::ranges::all_of(missing, [](const std::string& right) { return right.ends_with("jobs.batch"); });
   return Finding::failed(
       resource, "this rollout needs the right to " + text::join(missing),
-      fmt::format("Ask for the Role that `kubectl sparkops setup rbac {} --for rollout -n {}` prints{}.",
-                  resource.type.word(), resource.ns,
+      fmt::format("Ask for the Role that `kubectl sparkops setup rbac --for rollout -n {}` prints{}.", resource.ns,
                   only_for_trials ? ", or skip the trial with --preflight=none" : ""));
 }
 

@@ -10,6 +10,7 @@
 #include "sparkops/base/match.hpp"
 #include "sparkops/expose/guarding.hpp"
 #include "sparkops/judge/overlay.hpp"
+#include "sparkops/kube/optional_read.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -115,6 +116,16 @@ class Driver {
   bool is_watching_ = true;
 };
 
+/// A resource takes its Lease and its pods with it, and their loss may be the first that a run sees of that.
+Error root_cause(kube::Client& client, const judge::Subject& subject, const Error& error) {
+  if (!subject.snapshot.stored || error.fault() == Fault::Interrupted || client.runtime().stop_requested())
+    return error;
+  const auto live =
+      kube::if_possible([&] { return client.with({.longest_call = std::chrono::seconds(5)}).get(subject.ref()); });
+  const bool is_there = live.value && live.value->meta.uid == subject.snapshot.stored->meta.uid;
+  return live.unread || is_there ? error : cluster::deleted_meanwhile(subject.ref());
+}
+
 void prove_external_logins(const cluster::Session& session, judge::Subject subject,
                            std::optional<model::OperatorMode> mode, Result& result) {
   result.plan.withheld.clear();
@@ -138,8 +149,9 @@ Result roll_out(const cluster::Session& session, judge::Subject subject, Options
     closings = expose::close_unguarded(session, judge::as_stored(subject), subject);
   Phase last =
       Driver(session, narrator, subject, settings).drive(initial_state(std::move(options), settings, run_id, start));
-  if (const auto* refused = std::get_if<phase::Refused>(&last)) throw Error(refused->error);
-  if (const auto* failed = std::get_if<phase::Failed>(&last)) throw Error(failed->error);
+  if (const auto* refused = std::get_if<phase::Refused>(&last))
+    throw root_cause(session.client, subject, refused->error);
+  if (const auto* failed = std::get_if<phase::Failed>(&last)) throw root_cause(session.client, subject, failed->error);
   Result result = std::move(std::get<phase::Done>(last).result);
   result.plan.steps.insert(result.plan.steps.begin(), closings.begin(), closings.end());
   if (!closings.empty() && result.outcome == Outcome::Unchanged) {
