@@ -34,7 +34,7 @@ def test_a_schedules_default_address_leads_to_each_run(space, shared, request):
     schedule["metadata"]["annotations"] = {"kubectl-sparkops/ui.auth": "none"}
     schedule["spec"]["schedule"] = "nonsense"
     failed = ns.sparkops("rollout", "scheduledsparkapp", "-f", "-", stdin=yaml.safe_dump(schedule), code=1)
-    assert "the schedule is not valid" in failed.stderr
+    assert "spec.schedule: has 1 field" in failed.stderr
     schedule["spec"]["schedule"] = "@every 15s"
     ns.sparkops("rollout", "scheduledsparkapp", "-f", "-", stdin=yaml.safe_dump(schedule))
 

@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+import yaml
 from cluster import LAB, LAB_SPARK_CONF, example, pyspark, tls_secret, until
 
 LAKE = "deployment/lake"
@@ -39,13 +40,15 @@ def test_a_new_image_is_tried_and_a_query_awaited_before_the_patch(ns):
 
 
 @pytest.mark.slow
-def test_thrift_in_a_stateful_set_is_reached_by_a_tunnel_alone(ns):
+@pytest.mark.parametrize("settings", ["thrift.port=10010", "transport.mode=http thrift.http.path=sql"])
+def test_thrift_in_a_stateful_set_is_reached_by_a_tunnel_alone(ns, settings):
     rest, server = lake()
     server["kind"] = "StatefulSet"
     del server["spec"]["strategy"]
     server["spec"]["template"]["spec"]["containers"][0]["args"] = [
         "exec /opt/spark/bin/spark-submit --class org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"
-        " --properties-file /conf/spark.properties spark-internal --hiveconf hive.server2.thrift.port=10010"
+        " --properties-file /conf/spark.properties spark-internal"
+        + "".join(f" --hiveconf hive.server2.{setting}" for setting in settings.split())
     ]
     ns.apply([*rest, server])
     ns.sparkops("rollout", "status", "sts/lake")
@@ -57,6 +60,29 @@ def test_thrift_in_a_stateful_set_is_reached_by_a_tunnel_alone(ns):
     env = {"JAVA_HOME": str(LAB / "spark/lib/jvm"), "SPARK_HOME": str(beeline.parent.parent)}
     script = f'{beeline} -u "$SPARKOPS_THRIFT_URL" -e "{query}"'
     assert "image b" in ns.sparkops("forward", "thrift", "sts/lake", "--", "sh", "-c", script, env=env).stdout
+
+
+@pytest.mark.slow
+def test_a_server_that_is_deleted_during_the_drain_is_not_made_again(ns, tmp_path):
+    rest, deployment = lake()
+    ns.apply([*rest, deployment])
+    ns.sparkops("rollout", "status", LAKE)
+    (tmp_path / "new.yaml").write_text(yaml.safe_dump(deployment).replace("lab.test/spark:a", "lab.test/spark:b"))
+    url = f"sc://{ns.pods('app=lake')[0]['status']['podIP']}:15002"
+    script = (
+        f"from pyspark.sql import SparkSession as S; S.builder.remote({url!r}).getOrCreate().sql({SLEEP!r}).collect()"
+    )
+    with subprocess.Popen([LAB / "spark/bin/python", "-c", script]) as query:
+        try:
+            until(lambda: ns.report("activity", code=None)[0]["state"] == "Busy")
+            with ns.start("rollout", "-f", tmp_path / "new.yaml", "--preflight=none") as rolling:
+                while "running work" not in rolling.stderr.readline():
+                    assert rolling.poll() is None
+                ns.kubectl("delete", LAKE)
+                assert "is not found" in rolling.stderr.read()
+        finally:
+            query.kill()
+    assert (rolling.returncode, ns.names("deployments")) == (1, [])
 
 
 @pytest.mark.slow

@@ -19,7 +19,9 @@ def queues(cpu, **preemption):
     quotas = [{"name": "cpu", "nominalQuota": cpu}, {"name": "memory", "nominalQuota": "20Gi"}]
     group = {"coveredResources": ["cpu", "memory"], "flavors": [{"name": "team", "resources": quotas}]}
     return [
-        of("ResourceFlavor", {}),
+        of(
+            "ResourceFlavor", {"nodeLabels": {"kubernetes.io/os": "linux"}, "tolerations": [{"key": "a", "value": "b"}]}
+        ),
         of("ClusterQueue", {"namespaceSelector": {}, "resourceGroups": [group], "preemption": preemption}),
         of("LocalQueue", {"clusterQueue": "team"}),
     ]
@@ -43,6 +45,7 @@ def test_an_edit_of_one_group_waits_for_all_the_work_that_kueue_would_end(queued
     assert ns.report("status")[0]["state"] == "Queued"
     ns.apply(queues("2", withinClusterQueue="Never"))
     ns.sparkops("rollout", "status")
+    assert "another field manager" in ns.sparkops("diff", "-f", "-", stdin=yaml.safe_dump(cluster)).stderr
 
     ray_containers(cluster["spec"])[1]["image"] = "lab.test/ray:b"
     said = ns.sparkops("diff", "-f", "-", stdin=yaml.safe_dump(cluster), code=1)
@@ -56,7 +59,7 @@ def test_an_edit_of_one_group_waits_for_all_the_work_that_kueue_would_end(queued
     assert rollout.wait(300) == 0, log.read_text()
     assert log.read_text().count(" ran a job") == 2, log.read_text()
     assert ns.images() == ["lab.test/ray:2.54.0", "lab.test/ray:b"]
-    ns.assert_writes_nothing("rollout")
+    ns.assert_writes_nothing("rollout", "-f", "-", stdin=yaml.safe_dump(cluster))
     ns.sparkops("rollout", "undo", "--preflight=none")
     assert set(ns.images()) == {"lab.test/ray:2.54.0"}
 
