@@ -88,7 +88,7 @@ def sweep(batch: list[tuple[str, Json]], applier: Applier, counts: Counter[str])
         for service in (named["spec"].get("headGroupSpec", {}).get("headService"), named["spec"].get("serveService")):
             if service and "name" in service.get("metadata", {}):
                 service["metadata"]["name"] += f"-{applier.run}-{number}"
-        for account in re.findall(r"'serviceAccountName': '(.+?)'", str(named)):
+        for account in re.findall(r"'serviceAccount(?:Name)?': '(.+?)'", str(named)):
             applier.add_account(named["metadata"]["namespace"], account)
         if applier.create(respelt(named, spell)):
             applied[named["metadata"]["name"]] = title, named

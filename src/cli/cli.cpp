@@ -23,17 +23,16 @@ std::vector<std::string>::const_iterator first_word(const std::vector<std::strin
 }
 
 /// For a command's name without its parent's, or kubectl's name for it. The hint is the whole line, corrected.
-void lead_to_right_command(std::vector<std::string> words) {
+void lead_to_right_command(const std::vector<std::string>& words) {
   const auto word = first_word(words);
   if (word == words.end()) return;
-  const std::string typed = *word;
+  const std::string& typed = *word;
   const StringMap aliases{{"port-forward", "forward"}, {"rollback", "undo"}};
   const auto meant =
       std::ranges::find(all_commands(), aliases.contains(typed) ? aliases.at(typed) : typed, &Command::name);
   if (typed.empty() || meant == all_commands().end()) return;
-  words.erase(word);
   std::string line = "kubectl sparkops " + meant->path;
-  for (const std::string& other : words) line += " " + text::shell_quote(other);
+  for (const std::string& other : words) line += &other == &typed ? "" : " " + text::shell_quote(other);
   throw Error(Fault::Usage, "", fmt::format("unknown command \"{}\"; did you mean {}?", typed, meant->path),
               "Run: " + line);
 }

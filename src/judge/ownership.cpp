@@ -44,15 +44,17 @@ void keep_what_kueue_adds(Json& group, const Json& stored_groups) {
   const auto stored = std::ranges::find(json::list(stored_groups), json::text(group, "groupName"),
                                         [](const Json& other) { return json::text(other, "groupName"); });
   if (stored == json::list(stored_groups).end() || !json::at(group, "template.spec").is_object()) return;
-  for (const char* map : {"template.spec.nodeSelector", "template.metadata.labels", "template.metadata.annotations"}) {
-    const bool is_selector = std::string_view(map).ends_with("Selector");
-    const bool is_removed = json::at(group, "template.spec").contains("nodeSelector") && json::at(group, map).is_null();
-    if ((is_selector && is_removed) || !(json::at(group, map).is_object() || json::at(group, map).is_null())) continue;
+  const auto keep_entries = [&](const char* map, std::string_view prefix) {
     for (const auto& [key, value] : json::fields(*stored, map)) {
-      if ((is_selector || key.starts_with(model::kueue::prefix)) && !json::at(group, map).contains(key))
-        json::place(group, map)[key] = value;
+      if (key.starts_with(prefix) && (json::at(group, map).is_object() || json::at(group, map).is_null()))
+        json::place(group, map).emplace(key, value);
     }
-  }
+  };
+  const Json& pod = json::at(group, "template.spec");
+  if (!pod.contains("nodeSelector") || !json::member(pod, "nodeSelector").is_null())
+    keep_entries("template.spec.nodeSelector", "");
+  for (const char* map : {"template.metadata.labels", "template.metadata.annotations"})
+    keep_entries(map, model::kueue::prefix);
   for (const char* list : {"template.spec.tolerations", "template.spec.schedulingGates"}) {
     if (json::at(*stored, list).is_array()) keep_added_items(json::place(group, list), json::at(*stored, list));
   }
@@ -64,7 +66,7 @@ class Keeper {
 
   /// `wanted` is null where the file lacks the field.
   void keep(const std::string& field, Json& wanted, const Json& stored, const Owners& owners) const {
-    if (owners.others.is_null() || !(wanted.is_null() || wanted.type() == stored.type())) return;
+    if (owners.others.is_null() || (!wanted.is_null() && wanted.type() != stored.type())) return;
     if (field == "workerGroupSpecs" && owners.others_have_all()) {
       for (std::size_t index = 0; is_queued_ && index < wanted.size(); ++index)
         keep_what_kueue_adds(wanted[index], stored);

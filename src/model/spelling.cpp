@@ -25,30 +25,16 @@ bool is_string_pointer(std::string_view field) {
 }
 
 /// Most flags and numbers are pointers, and these are not.
-bool is_plain_flag_or_number(std::string_view field) {
-  return text::is_one_of(field, {"enabled",
-                                 "excludeHeadPodFromServeSvc",
-                                 "failureThreshold",
-                                 "hostIPC",
-                                 "hostNetwork",
-                                 "hostPID",
-                                 "hostPort",
-                                 "initialDelaySeconds",
-                                 "minReadySeconds",
-                                 "nodePort",
-                                 "paused",
-                                 "periodSeconds",
-                                 "publishNotReadyAddresses",
-                                 "readOnly",
-                                 "shutdownAfterJobFinishes",
-                                 "stdin",
-                                 "stdinOnce",
-                                 "successThreshold",
-                                 "suspend",
-                                 "timeoutSeconds",
-                                 "ttlSeconds",
-                                 "ttlSecondsAfterFinished",
-                                 "tty"});
+bool is_plain_flag(std::string_view field) {
+  return text::is_one_of(field, {"enabled", "excludeHeadPodFromServeSvc", "hostIPC", "hostNetwork", "hostPID", "paused",
+                                 "publishNotReadyAddresses", "readOnly", "shutdownAfterJobFinishes", "stdin",
+                                 "stdinOnce", "suspend", "tty"});
+}
+
+bool is_plain_number(std::string_view field) {
+  return text::is_one_of(
+      field, {"failureThreshold", "hostPort", "initialDelaySeconds", "minReadySeconds", "nodePort", "periodSeconds",
+              "successThreshold", "timeoutSeconds", "ttlSeconds", "ttlSecondsAfterFinished"});
 }
 
 /// An empty list or object is the same as none, but an empty selector selects everything. An emptyDir is what a volume
@@ -122,7 +108,7 @@ bool is_quantity(std::string_view parent, std::string_view key) {
 bool is_omitted(std::string_view parent, std::string_view key, const Json& value) {
   if (text::is_one_of(parent, {"driver", "executor"})) return value.is_null();  // Kubeflow's are all pointers.
   if (value.is_string()) return json::text(value).empty() && !is_map_of_strings(parent) && !is_string_pointer(key);
-  return value.is_null() || ((value == false || value == 0) && is_plain_flag_or_number(key));
+  return value.is_null() || (value == false && is_plain_flag(key)) || (value == 0 && is_plain_number(key));
 }
 
 Json without_omitted(Json value, std::string_view field) {

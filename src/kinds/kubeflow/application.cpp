@@ -124,6 +124,18 @@ class ApplicationWorkload final : public RunsWorkload {
         fmt::format("Roll out {} for the later runs.", api::Ref{schedule_type, "", schedule}.brief())};
   }
 
+  void add_doubts(const std::string& wanted_image, const api::Pod& driver, const std::string& image,
+                  model::Assessment& assessment) const {
+    model::Change change = model::whole_spec("the spec may have been edited since, and the operator can miss an edit");
+    if (model::match_image(wanted_image, image) > model::ImageMatch::Mirrored) {
+      change = model::change("spec.image", image, wanted_image);
+      change.evidence = "the operator may have missed an edit, or a webhook changed the image";
+    } else if (model::is_unedited_since(snapshot().resource.meta, driver.meta)) {
+      return;
+    }
+    assessment.delegation->doubts = model::doubts_about(assessment.sets, change, "a new job", is_driver);
+  }
+
   /// The operator compares the two sides of a watch event, so it never acts on an edit that was made while it was down.
   /// The driver's pod shows only some edits.
   void compare_driver(const model::PodTemplate& wanted, const api::Pod& driver, model::Assessment& assessment) const {
@@ -133,17 +145,8 @@ class ApplicationWorkload final : public RunsWorkload {
     std::vector<model::Change> changes = shown_by_driver(snapshot().spec(), wanted, container);
     const bool is_missed = resource.generation > 1 && resource.spec_written() >= driver.meta.created &&
                            snapshot().now - resource.spec_written() >= time_to_react;
-    if (changes.empty() || !is_missed) {
-      const std::string image = json::text(container, "image");
-      model::Change change =
-          model::whole_spec("the spec may have been edited since, and the operator can miss an edit");
-      const bool has_other_image = model::match_image(wanted.image(), image) > model::ImageMatch::Mirrored;
-      if (has_other_image) change = model::change("spec.image", image, wanted.image());
-      if (has_other_image) change.evidence = "the operator may have missed an edit, or a webhook changed the image";
-      if (has_other_image || !model::is_unedited_since(resource, driver.meta))
-        assessment.delegation->doubts = model::doubts_about(assessment.sets, change, "a new job", is_driver);
-      return;
-    }
+    if (changes.empty() || !is_missed)
+      return add_doubts(wanted.image(), driver, json::text(container, "image"), assessment);
     model::Step& step = assessment.steps.emplace_back(model::patch_step(
         driver.ref(), driver.meta.uid, {}, {},
         fmt::format("the operator has missed the edit of {}, and will not act on it", model::fields_of(changes))));

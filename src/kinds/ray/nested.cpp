@@ -163,8 +163,9 @@ std::optional<model::Refusal> NestedWorkload::objection() const {
   constexpr std::size_t longest_name = 47;
   const api::Object& resource = snapshot_.resource;
   const std::string& name = resource.meta.name;
-  // One that KubeRay has made pods for is under a release with no such rule.
-  if (snapshot_.pods.empty() && (name.size() > longest_name || !api::is_dns_label(name) || name.front() < 'a'))
+  // One that KubeRay has made a cluster for is under a release with no such rule.
+  if (nested_.resource.meta.name == name &&
+      (name.size() > longest_name || !api::is_dns_label(name) || name.front() < 'a'))
     return model::Refusal{fmt::format("KubeRay does not accept a {} of this name", resource.type.kind),
                           "Give it at most 47 lower-case letters, digits and dashes, with a letter first."};
   for (const char* field : {"authOptions.enableK8sTokenAuth", "idleTerminationOptions"}) {

@@ -8,6 +8,7 @@
 #include "sparkops/kinds/ray/nested.hpp"
 #include "sparkops/kinds/rayservice.hpp"
 #include "sparkops/model/builders.hpp"
+#include "sparkops/model/queue.hpp"
 
 namespace sparkops::rayservice {
 namespace {
@@ -37,10 +38,15 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
                        serving_cluster(status)),
         spec_(decode_spec(snapshot.spec())),
         status_(std::move(status)) {
-    is_cluster_suspended_ = json::boolean(cluster_spec(snapshot.spec()), "suspend").value_or(false);
+    // KubeRay copies that field only into a new cluster, and leaves it to Kueue from then on.
+    const api::Object* live = snapshot.child(ray::type, serving_cluster(status_));
+    const bool is_asked_to = json::boolean(cluster_spec(snapshot.spec()), "suspend").value_or(false);
+    is_cluster_suspended_ = live == nullptr || (is_asked_to && model::kueue::manages(snapshot.resource.meta))
+                                ? is_asked_to
+                                : json::boolean(live->body, "spec.suspend").value_or(false);
     if (!snapshot.stored || snapshot.pending_spec.is_null()) return;
     const Json& stored = json::member(snapshot.stored->body, "spec");
-    edit_ = {cluster_spec(stored), cluster_spec(snapshot.spec()), snapshot.child(ray::type, serving_cluster(status_))};
+    edit_ = {cluster_spec(stored), cluster_spec(snapshot.spec()), live};
     is_requeued_ = ray::is_requeued_for(snapshot.resource, cluster_spec(stored), cluster_spec(snapshot.spec()));
     const bool starts_to_switch =
         json::text(stored, "upgradeStrategy.type") != spec_.strategy && is_behind(status_.active);
