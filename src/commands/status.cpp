@@ -39,7 +39,9 @@ class StatusReport {
         is_fleet_(selection.all_namespaces),
         subjects_(context.observe_with_children(selection)),
         statuses_(subjects_.size()) {
-    cluster::read_references(session_.client, subjects_, cluster::References::All);
+    // Those that are followed have been read already.
+    if (!std::ranges::all_of(subjects_, [](const judge::Subject& one) { return one.snapshot.follows_references; }))
+      cluster::read_references(session_.client, subjects_, cluster::References::All);
     const Holders holders(session_.client, selection, subjects_);
     const std::size_t threads = is_fleet_ && !options.probe ? processors() : 8;
     errors_ = for_each_subject(context, subjects_, threads, [&](std::size_t index) {
