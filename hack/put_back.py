@@ -63,8 +63,8 @@ FAULTS = [
         "One 500 on the create after an eviction ends the run",
         "connect with no operator, a new image",
         "src/rollout/machine/effects.cpp",
-        "if (error.is_passing()) {",
-        "if (error.is_passing() && !std::holds_alternative<act::CreatePod>(effect.action)) {",
+        "if (error.is_transient()) {",
+        "if (error.is_transient() && !std::holds_alternative<act::CreatePod>(effect.action)) {",
     ),
     Fault(
         "A run leaves before the operator's own head arrives",

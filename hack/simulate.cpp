@@ -54,9 +54,9 @@ bool play_all(const std::string& name, const std::vector<Seed>& seeds) {
 std::vector<Seed> sweep(const std::string& words, std::size_t stride) {
   std::vector<Seed> seeds;
   std::size_t count = 0;
-  for (std::size_t plot = 0; plot < plots().size(); ++plot) {
-    if (text::contains(plots()[plot].str(), words))
-      std::ranges::copy_if(sweep_of(plot), std::back_inserter(seeds), [&](Seed) { return count++ % stride == 0; });
+  for (std::size_t scenario = 0; scenario < scenarios().size(); ++scenario) {
+    if (text::contains(scenarios()[scenario].str(), words))
+      std::ranges::copy_if(sweep_of(scenario), std::back_inserter(seeds), [&](Seed) { return count++ % stride == 0; });
   }
   return seeds;
 }

@@ -74,11 +74,11 @@ void add_live(Values values, const Invocation& given, const std::string& typed, 
     return;
   }
   if (values == Values::Groups) {
-    for (const judge::Subject& subject :
+    for (const judge::Resource& resource :
          cluster::observe({*connection.client, Console(unseen, unseen), all_kinds(), connection.ns}, given.selection)
-             .subjects) {
-      for (const model::PodTemplate& pods : judge::load_workload(subject)->render().pods)
-        candidates.emplace_back(pods.set, subject.ref().brief());
+             .resources) {
+      for (const model::PodTemplate& pods : judge::load_workload(resource)->render().pods)
+        candidates.emplace_back(pods.set, resource.ref().brief());
     }
     return;
   }

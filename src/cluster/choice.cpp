@@ -39,20 +39,20 @@ Error not_found(const Session& session, const Target& target) {
       hint};
 }
 
-void add_stored(const std::vector<Target>& targets, Survey::Found& found, std::vector<judge::Subject>& subjects) {
+void add_stored(const std::vector<Target>& targets, Survey::Found& found, std::vector<judge::Resource>& resources) {
   const model::Kind& kind = *found.scope.kind;
   std::map<std::pair<std::string, std::string>, std::vector<api::Pod>> pods;
   for (api::Pod& pod : std::exchange(found.pods, {}))
     pods[{pod.meta.ns, pod.meta.label(kind.info().name_label)}].push_back(std::move(pod));
-  for (api::Object& resource : found.resources) {
+  for (api::Object& object : found.resources) {
     const auto target =
-        std::ranges::find_if(targets, [&](const Target& other) { return other.matches(kind, resource.body); });
+        std::ranges::find_if(targets, [&](const Target& other) { return other.matches(kind, object.body); });
     if (target == targets.end()) continue;
-    judge::Subject& subject = subjects.emplace_back(judge::Subject{.kind = &kind, .file = target->file});
-    subject.named = !target->name.empty();
-    subject.lacks_mark = kind.info().needs_mark && !subject.named && !model::is_marked_as_ours(resource.body);
-    subject.snapshot.set_pods(std::move(pods[{resource.meta.ns, resource.meta.name}]));
-    judge::set_stored(subject.snapshot, std::move(resource));
+    judge::Resource& resource = resources.emplace_back(judge::Resource{.kind = &kind, .file = target->file});
+    resource.named = !target->name.empty();
+    resource.lacks_mark = kind.info().needs_mark && !resource.named && !model::is_marked_as_ours(object.body);
+    resource.snapshot.set_pods(std::move(pods[{object.meta.ns, object.meta.name}]));
+    judge::set_stored(resource.snapshot, std::move(object));
   }
 }
 
@@ -71,10 +71,10 @@ void require_an_answer(const Target& target, const std::vector<Survey::Found>& a
 }
 
 void settle(const Session& session, const Target& target, const std::vector<Survey::Found>& all,
-            std::vector<judge::Subject>& subjects) {
+            std::vector<judge::Resource>& resources) {
   std::vector<api::Ref> matches;
-  for (const judge::Subject& subject : subjects) {
-    if (target.name == subject.ref().name && target.covers(subject.kind)) matches.push_back(subject.ref());
+  for (const judge::Resource& resource : resources) {
+    if (target.name == resource.ref().name && target.covers(resource.kind)) matches.push_back(resource.ref());
   }
   refuse_ambiguity(target, matches);
   require_an_answer(target, all, !matches.empty());
@@ -83,17 +83,17 @@ void settle(const Session& session, const Target& target, const std::vector<Surv
   const model::Kind& kind = *target.kinds.front();
   if (!session.client.list({.type = kind.info().type, .ns = target.ns, .fields = "metadata.name=" + target.name}))
     throw not_installed(kind);
-  subjects.push_back(file_subject(target));
+  resources.push_back(file_resource(target));
 }
 
 }  // namespace
 
-judge::Subject file_subject(const Target& target) {
-  judge::Subject subject{.kind = target.kinds.front(), .file = target.file, .named = true};
-  const api::Type& type = subject.kind->info().type;
-  subject.snapshot.resource = api::decode_object(type, api::new_manifest({type, target.ns, target.name}));
-  subject.snapshot.now = now();
-  return subject;
+judge::Resource file_resource(const Target& target) {
+  judge::Resource resource{.kind = target.kinds.front(), .file = target.file, .named = true};
+  const api::Type& type = resource.kind->info().type;
+  resource.snapshot.wanted = api::decode_object(type, api::new_manifest({type, target.ns, target.name}));
+  resource.snapshot.now = now();
+  return resource;
 }
 
 std::vector<Survey::KindScope> scopes_for(const Session& session, const Selection& selection,
@@ -114,12 +114,12 @@ std::vector<Survey::KindScope> scopes_for(const Session& session, const Selectio
 Selected choose(const Session& session, const std::vector<Target>& targets, Survey& survey) {
   Selected selected;
   for (Survey::Found& found : survey.found()) {
-    add_stored(targets, found, selected.subjects);
+    add_stored(targets, found, selected.resources);
     if (found.unread)
       selected.left_out.push_back(
           {found.scope.kind->info().type, targets.front().ns, text::cut(found.unread->cause(), ':').first, true});
   }
-  for (const Target& target : targets) settle(session, target, survey.found(), selected.subjects);
+  for (const Target& target : targets) settle(session, target, survey.found(), selected.resources);
   return selected;
 }
 

@@ -14,6 +14,6 @@ std::vector<Survey::KindScope> scopes_for(const Session& session, const Selectio
 Selected choose(const Session& session, const std::vector<Target>& targets, Survey& survey);
 
 /// A resource that is only in a file.
-judge::Subject file_subject(const Target& target);
+judge::Resource file_resource(const Target& target);
 
 }  // namespace sparkops::cluster

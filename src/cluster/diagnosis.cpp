@@ -22,8 +22,8 @@ struct Patient {
   const api::ContainerStatus* container = nullptr;  // Whose log may tell more. Null where none has run.
 };
 
-Patient patient_of(const judge::Reconciliation& pass, const judge::Standing& standing) {
-  for (const judge::JudgedSet& set : pass.sets) {
+Patient patient_of(const judge::Reconciliation& reconciliation, const judge::Standing& standing) {
+  for (const judge::JudgedSet& set : reconciliation.sets) {
     for (const judge::JudgedPod& judged : set.pods) {
       const api::Pod& pod = *judged.pod;
       if (pod.meta.name != standing.pod) continue;
@@ -61,9 +61,9 @@ std::optional<judge::Event> telling_event(const std::vector<judge::Event>& event
   return std::nullopt;
 }
 
-Diagnosis advise_on_losses(const judge::Reconciliation& pass, const judge::Standing& standing) {
-  const api::Ref& resource = pass.plan.resource;
-  const judge::Losses losses = judge::Losses::on(pass.snapshot().resource);
+Diagnosis advise_on_losses(const judge::Reconciliation& reconciliation, const judge::Standing& standing) {
+  const api::Ref& resource = reconciliation.plan.resource;
+  const judge::Losses losses = judge::Losses::on(reconciliation.snapshot().wanted);
   const std::string dismissal = fmt::format("kubectl annotate {} {} -n {} {}-", resource.type.resource(), resource.name,
                                             resource.ns, api::keys::lost_applications);
   if (std::ranges::none_of(standing.lost_applications,
@@ -74,47 +74,49 @@ Diagnosis advise_on_losses(const judge::Reconciliation& pass, const judge::Stand
 
 }  // namespace
 
-Diagnosis advise(const judge::Reconciliation& pass, const judge::Standing& standing) {
-  const api::Ref& resource = pass.plan.resource;
+Diagnosis advise(const judge::Reconciliation& reconciliation, const judge::Standing& standing) {
+  const api::Ref& resource = reconciliation.plan.resource;
   if (standing.is_well()) return {};
   if (standing.state == judge::State::RollingOut) return {.next = resource.command("rollout status")};
   if (standing.state == judge::State::Queued) return {.next = "kubectl get workloads.kueue.x-k8s.io -n " + resource.ns};
   if (standing.state == judge::State::Stale)
-    return {.next = resource.command(pass.snapshot().stand_in.server() != nullptr ? "rollout" : "diff")};
-  if (!standing.lost_applications.empty()) return advise_on_losses(pass, standing);
-  if (const auto& objection = pass.assessment.objection)
+    return {.next = resource.command(reconciliation.snapshot().stand_in.server() != nullptr ? "rollout" : "diff")};
+  if (!standing.lost_applications.empty()) return advise_on_losses(reconciliation, standing);
+  if (const auto& objection = reconciliation.assessment.objection)
     return {objection->cause + ". " + objection->hint, resource.command("diff")};
 
-  const Patient patient = patient_of(pass, standing);
+  const Patient patient = patient_of(reconciliation, standing);
   const std::string description =
       fmt::format("kubectl describe {} {} -n {}", resource.type.resource(), resource.name, resource.ns);
-  const bool makes_pods = std::ranges::any_of(pass.plan.steps, [](const model::Step& step) {
+  const bool makes_pods = std::ranges::any_of(reconciliation.plan.steps, [](const model::Step& step) {
     return step.part == model::Part::Pods && step.action() == model::Action::Create;
   });
-  if (const auto& delegation = pass.assessment.delegation; delegation && delegation->setback && !patient.trouble) {
-    const bool has_log = patient.container != nullptr || pass.workload->output();
+  if (const auto& delegation = reconciliation.assessment.delegation;
+      delegation && delegation->setback && !patient.trouble) {
+    const bool has_log = patient.container != nullptr || reconciliation.workload->output();
     return {delegation->setback->hint, has_log ? resource.command("logs") : description};
   }
   if (patient.judged == nullptr) {
-    if (makes_pods && pass.snapshot().mode == model::OperatorMode::Absent) return {.next = resource.command("rollout")};
-    return {
-        .hint = fmt::format("{} has not made the pods; its log may say why.", pass.subject->kind->info().operator_name),
-        .next = description};
+    if (makes_pods && reconciliation.snapshot().mode == model::OperatorMode::Absent)
+      return {.next = resource.command("rollout")};
+    return {.hint = fmt::format("{} has not made the pods; its log may say why.",
+                                reconciliation.resource->kind->info().operator_name),
+            .next = description};
   }
-  if (patient.judged->stale() && pass.plan.restarts() > 0)
+  if (patient.judged->stale() && reconciliation.plan.restarts() > 0)
     return {"The spec has changed since that pod was made, which may mend it.", resource.command("rollout")};
   return {patient.trouble ? patient.trouble->hint : "",
           patient.container != nullptr ? logs_command(resource, patient)
                                        : fmt::format("kubectl describe pod {} -n {}", standing.pod, resource.ns)};
 }
 
-Diagnosis diagnose(kube::Client& client, const judge::Reconciliation& pass, const judge::Standing& standing) {
-  Diagnosis diagnosis = advise(pass, standing);
+Diagnosis diagnose(kube::Client& client, const judge::Reconciliation& reconciliation, const judge::Standing& standing) {
+  Diagnosis diagnosis = advise(reconciliation, standing);
   if (standing.is_well() || standing.state == judge::State::RollingOut || standing.state == judge::State::Stale ||
       standing.state == judge::State::Queued || !standing.lost_applications.empty())
     return diagnosis;
-  const Patient patient = patient_of(pass, standing);
-  const api::Object& resource = pass.snapshot().resource;
+  const Patient patient = patient_of(reconciliation, standing);
+  const api::Object& resource = reconciliation.snapshot().wanted;
   const api::Pod* pod = patient.judged != nullptr ? patient.judged->pod : nullptr;
   const auto events = kube::if_possible([&] {
     return pod != nullptr ? list_events(client, pod->ref(), pod->meta.uid)

@@ -54,22 +54,22 @@ api::Pod admit(kube::Client& client, Json pod) {
   return client.dry_run_pod(pod);
 }
 
-judge::Reconciliation examine(kube::Client& client, judge::Subject& subject, const judge::PlanOptions& options) {
-  judge::Reconciliation pass = judge::reconcile(subject, options);
-  if (pass.dry_runs.empty()) return pass;
-  for (const judge::DryRun& question : pass.dry_runs)
-    subject.snapshot.dry_runs[question.key] = try_dry_run(client, question);
-  return judge::reconcile(subject, options);
+judge::Reconciliation examine(kube::Client& client, judge::Resource& resource, const judge::PlanOptions& options) {
+  judge::Reconciliation reconciliation = judge::reconcile(resource, options);
+  if (reconciliation.dry_runs.empty()) return reconciliation;
+  for (const judge::DryRun& question : reconciliation.dry_runs)
+    resource.snapshot.dry_runs[question.key] = try_dry_run(client, question);
+  return judge::reconcile(resource, options);
 }
 
-void read_references(kube::Client& client, std::span<judge::Subject> subjects, References which) {
+void read_references(kube::Client& client, std::span<judge::Resource> resources, References which) {
   constexpr std::size_t most_single_reads = 50;
   Looked looked;
-  for (judge::Subject& subject : subjects) {
-    subject.snapshot.references.clear();
-    if (which == References::WhereFollowed && !subject.snapshot.follows_references) continue;
-    for (const api::Ref& ref : drift::start_time_references(subject.snapshot)) {
-      subject.snapshot.references[ref];
+  for (judge::Resource& resource : resources) {
+    resource.snapshot.references.clear();
+    if (which == References::WhereFollowed && !resource.snapshot.follows_references) continue;
+    for (const api::Ref& ref : drift::start_time_references(resource.snapshot)) {
+      resource.snapshot.references[ref];
       looked[ref];
     }
   }
@@ -78,8 +78,8 @@ void read_references(kube::Client& client, std::span<judge::Subject> subjects, R
     for (const api::Type& type : {api::types::secret, api::types::config_map}) list_everywhere(client, type, looked);
   }
   get_each(client, looked);
-  for (judge::Subject& subject : subjects) {
-    for (auto& [ref, object] : subject.snapshot.references) object = looked.at(ref);
+  for (judge::Resource& resource : resources) {
+    for (auto& [ref, object] : resource.snapshot.references) object = looked.at(ref);
   }
 }
 

@@ -13,11 +13,11 @@ namespace sparkops::cluster {
 namespace {
 
 /// By the stored spec and by the one that is wanted: the old pods are still of the first.
-model::Members members_of(const judge::Subject& subject) {
-  const model::Snapshot& snapshot = subject.snapshot;
-  model::Members members = subject.kind->members_of(snapshot.stored ? *snapshot.stored : snapshot.resource);
+model::Members members_of(const judge::Resource& resource) {
+  const model::Snapshot& snapshot = resource.snapshot;
+  model::Members members = resource.kind->members_of(snapshot.stored ? *snapshot.stored : snapshot.wanted);
   if (snapshot.stored && !snapshot.pending_spec.is_null())
-    std::ranges::move(subject.kind->members_of(snapshot.resource).children, std::back_inserter(members.children));
+    std::ranges::move(resource.kind->members_of(snapshot.wanted).children, std::back_inserter(members.children));
   return members;
 }
 
@@ -35,12 +35,12 @@ std::vector<std::string> merged(const std::set<StringMap>& selectors) {
   return queries;
 }
 
-void read_member_pods(kube::Client& client, std::span<judge::Subject> subjects) {
+void read_member_pods(kube::Client& client, std::span<judge::Resource> resources) {
   std::vector<std::vector<StringMap>> selectors;
   std::map<std::string, std::set<StringMap>> wanted;  // By namespace.
-  for (const judge::Subject& subject : subjects) {
-    for (const StringMap& selector : selectors.emplace_back(members_of(subject).pod_selectors))
-      wanted[subject.ref().ns].insert(selector);
+  for (const judge::Resource& resource : resources) {
+    for (const StringMap& selector : selectors.emplace_back(members_of(resource).pod_selectors))
+      wanted[resource.ref().ns].insert(selector);
   }
   std::mutex mutex;
   std::map<std::string, std::map<std::string, api::Pod>> found;  // By namespace and name.
@@ -57,14 +57,14 @@ void read_member_pods(kube::Client& client, std::span<judge::Subject> subjects) 
   if (reads.empty()) return;
   client.runtime().run_together(reads);
 
-  for (std::size_t index = 0; index < subjects.size(); ++index) {
+  for (std::size_t index = 0; index < resources.size(); ++index) {
     if (selectors[index].empty()) continue;
-    model::Snapshot& snapshot = subjects[index].snapshot;
-    for (const auto& entry : found[snapshot.resource.meta.ns]) {
+    model::Snapshot& snapshot = resources[index].snapshot;
+    for (const auto& entry : found[snapshot.wanted.meta.ns]) {
       const auto picks = [&](const StringMap& selector) { return entry.second.meta.matches(selector); };
       if (std::ranges::any_of(selectors[index], picks)) snapshot.pods.push_back(entry.second);
     }
-    subjects[index].kind->drop_strangers(snapshot.resource, snapshot.pods);
+    resources[index].kind->drop_strangers(snapshot.wanted, snapshot.pods);
   }
 }
 
@@ -93,10 +93,10 @@ Children read_named(kube::Client& client, const api::Ref& collection, const std:
 
 }  // namespace
 
-void read_children(kube::Client& client, std::span<judge::Subject> subjects) {
+void read_children(kube::Client& client, std::span<judge::Resource> resources) {
   std::map<api::Ref, std::set<std::string>> wanted;
-  for (const judge::Subject& subject : subjects) {
-    for (const api::Ref& child : members_of(subject).children) wanted[{child.type, child.ns, ""}].insert(child.name);
+  for (const judge::Resource& resource : resources) {
+    for (const api::Ref& child : members_of(resource).children) wanted[{child.type, child.ns, ""}].insert(child.name);
   }
   if (wanted.empty()) return;
   std::mutex mutex;
@@ -110,17 +110,17 @@ void read_children(kube::Client& client, std::span<judge::Subject> subjects) {
     });
   }
   client.runtime().run_together(reads);
-  for (judge::Subject& subject : subjects) {
-    subject.snapshot.children.clear();
-    for (const api::Ref& child : members_of(subject).children) {
-      if (const auto read = found.find(child); read != found.end()) subject.snapshot.children.insert(*read);
+  for (judge::Resource& resource : resources) {
+    resource.snapshot.children.clear();
+    for (const api::Ref& child : members_of(resource).children) {
+      if (const auto read = found.find(child); read != found.end()) resource.snapshot.children.insert(*read);
     }
   }
 }
 
-void read_members(kube::Client& client, std::span<judge::Subject> subjects) {
-  read_children(client, subjects);
-  read_member_pods(client, subjects);
+void read_members(kube::Client& client, std::span<judge::Resource> resources) {
+  read_children(client, resources);
+  read_member_pods(client, resources);
 }
 
 }  // namespace sparkops::cluster

@@ -26,7 +26,7 @@ bool may_make_pods(const model::Snapshot& snapshot) {
     return pod.creator() != nullptr && pod.creator()->manager != product_name;
   });
   return (snapshot.mode == model::OperatorMode::Present && has_operators_pod) ||
-         route::is_allowed(snapshot, "allow.podsIn", snapshot.resource.meta.ns);
+         route::is_allowed(snapshot, "allow.podsIn", snapshot.wanted.meta.ns);
 }
 
 /// The targets in one namespace, or in all of them.
@@ -43,31 +43,31 @@ class Observer {
   Selected observe() {
     survey_.read_everything();
     Selected selected = choose(session_, targets_, survey_);
-    for (judge::Subject& subject : selected.subjects) complete(subject);
-    read_members(session_.client, selected.subjects);
-    for (judge::Subject& subject : selected.subjects) {
-      if (selection_.all_namespaces) subject.snapshot.cluster_wide = {may_make_pods(subject.snapshot)};
+    for (judge::Resource& resource : selected.resources) complete(resource);
+    read_members(session_.client, selected.resources);
+    for (judge::Resource& resource : selected.resources) {
+      if (selection_.all_namespaces) resource.snapshot.cluster_wide = {may_make_pods(resource.snapshot)};
     }
     return selected;
   }
 
  private:
-  void complete(judge::Subject& subject) {
-    model::Snapshot& snapshot = subject.snapshot;
-    snapshot.related = survey_.related_objects(snapshot.resource.meta.ns);
+  void complete(judge::Resource& resource) {
+    model::Snapshot& snapshot = resource.snapshot;
+    snapshot.related = survey_.related_objects(snapshot.wanted.meta.ns);
     snapshot.now = session_.client.server_time();
-    if (!operator_evidence(snapshot)) snapshot.rejection = rejections_.of(subject);
+    if (!operator_evidence(snapshot)) snapshot.rejection = rejections_.of(resource);
     snapshot.mode = selection_.mode.value_or(operator_evidence(snapshot).value_or(model::OperatorMode::Absent));
-    if (const auto holder = subject.kind->holder_of(snapshot.resource))
+    if (const auto holder = resource.kind->holder_of(snapshot.wanted))
       snapshot.holder = kube::if_allowed([&] { return session_.client.get(*holder); }).value;
 
     const judge::CrdSchema& schema =
-        schemas_.try_emplace(subject.kind, published_schema(session_.client, subject.ref().type)).first->second;
+        schemas_.try_emplace(resource.kind, published_schema(session_.client, resource.ref().type)).first->second;
     for (const std::string& field : route::source_fields(snapshot)) {
-      if (json::at(snapshot.resource.body, field).is_null() && !subject.file && !schema.keeps(field))
+      if (json::at(snapshot.wanted.body, field).is_null() && !resource.file && !schema.keeps(field))
         snapshot.unread_fields.push_back(field);
     }
-    if (subject.file) judge::lay_file_over(subject, schema);
+    if (resource.file) judge::lay_file_over(resource, schema);
     lookups_.fill(snapshot);
   }
 
@@ -108,42 +108,42 @@ Selected observe(const Session& session, const Selection& selection) {
   Selected selected{.left_out = std::move(left_out)};
   for (auto& [ns, targets] : by_namespace) {
     Selected some = Observer(session, selection, ns, std::move(targets)).observe();
-    std::ranges::move(some.subjects, std::back_inserter(selected.subjects));
+    std::ranges::move(some.resources, std::back_inserter(selected.resources));
     std::ranges::move(some.left_out, std::back_inserter(selected.left_out));
   }
-  std::ranges::sort(selected.subjects, {}, [](const judge::Subject& subject) {
-    const api::Object& resource = subject.snapshot.resource;
-    return std::tie(resource.meta.ns, resource.type.kind, resource.meta.name, resource.type.group);
+  std::ranges::sort(selected.resources, {}, [](const judge::Resource& resource) {
+    const api::Object& object = resource.snapshot.wanted;
+    return std::tie(object.meta.ns, object.type.kind, object.meta.name, object.type.group);
   });
   return selected;
 }
 
-judge::Subject observe_again(const Session& session, const judge::Subject& subject,
-                             std::optional<model::OperatorMode> mode) {
-  const api::Ref ref = subject.ref();
-  judge::Subject fresh =
-      std::move(Observer(session, {.mode = mode}, ref.ns, {{{subject.kind}, ref.ns, ref.name, subject.file}})
+judge::Resource observe_again(const Session& session, const judge::Resource& resource,
+                              std::optional<model::OperatorMode> mode) {
+  const api::Ref ref = resource.ref();
+  judge::Resource fresh =
+      std::move(Observer(session, {.mode = mode}, ref.ns, {{{resource.kind}, ref.ns, ref.name, resource.file}})
                     .observe()
-                    .subjects.front());
-  if (subject.snapshot.stored && fresh.snapshot.resource.meta.uid != subject.snapshot.resource.meta.uid)
+                    .resources.front());
+  if (resource.snapshot.stored && fresh.snapshot.wanted.meta.uid != resource.snapshot.wanted.meta.uid)
     throw deleted_meanwhile(ref);
-  fresh.lacks_mark = subject.lacks_mark;
-  fresh.named = subject.named;
-  fresh.snapshot.cluster_wide = subject.snapshot.cluster_wide;
-  fresh.snapshot.follows_references = subject.snapshot.follows_references;
+  fresh.lacks_mark = resource.lacks_mark;
+  fresh.named = resource.named;
+  fresh.snapshot.cluster_wide = resource.snapshot.cluster_wide;
+  fresh.snapshot.follows_references = resource.snapshot.follows_references;
   read_references(session.client, {&fresh, 1}, References::WhereFollowed);
   return fresh;
 }
 
-void observe_related_objects(const Session& session, judge::Subject& subject) {
-  Survey survey(session.client, subject.ref().ns, {{subject.kind, {subject.ref().name}}});
+void observe_related_objects(const Session& session, judge::Resource& resource) {
+  Survey survey(session.client, resource.ref().ns, {{resource.kind, {resource.ref().name}}});
   survey.read_related_objects();
-  subject.snapshot.related = survey.related_objects(subject.ref().ns);
-  observe_lookups(session.client, subject);
+  resource.snapshot.related = survey.related_objects(resource.ref().ns);
+  observe_lookups(session.client, resource);
 }
 
-void observe_lookups(kube::Client& client, judge::Subject& subject) {
-  Lookups(client).fill(subject.snapshot);
+void observe_lookups(kube::Client& client, judge::Resource& resource) {
+  Lookups(client).fill(resource.snapshot);
 }
 
 Selected observe_files(const Console& console, const model::Kinds& kinds, const std::vector<std::string>& files,
@@ -151,7 +151,7 @@ Selected observe_files(const Console& console, const model::Kinds& kinds, const 
   FileTargets found = targets_in_files(console, kinds, files, ns, ns_is_explicit);
   Selected selected{.left_out = std::move(found.left_out)};
   for (const Target& target : found.targets)
-    judge::lay_file_over(selected.subjects.emplace_back(file_subject(target)), judge::CrdSchema());
+    judge::lay_file_over(selected.resources.emplace_back(file_resource(target)), judge::CrdSchema());
   return selected;
 }
 

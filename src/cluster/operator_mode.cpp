@@ -2,7 +2,7 @@
 
 #include "sparkops/base/version.hpp"
 #include "sparkops/cluster/observe.hpp"
-#include "sparkops/cluster/tracker.hpp"
+#include "sparkops/cluster/resource_watcher.hpp"
 
 namespace sparkops::cluster {
 
@@ -15,33 +15,35 @@ std::optional<model::OperatorMode> operator_evidence(const model::Snapshot& snap
     std::optional<Time>& latest = writer.manager == product_name ? ours : theirs;
     latest = std::max(latest.value_or(time), time);
   };
-  for (const api::Writer& writer : snapshot.resource.meta.writers) {
+  for (const api::Writer& writer : snapshot.wanted.meta.writers) {
     if (writer.wrote_status) weigh(writer, writer.time);
   }
   for (const api::Pod& pod : snapshot.pods) {
     const auto creator = std::ranges::find_if(pod.meta.writers, &api::Writer::wrote_spec);
-    if (creator != pod.meta.writers.end() && pod.meta.owned_by(snapshot.resource.meta.uid))
+    if (creator != pod.meta.writers.end() && pod.meta.owned_by(snapshot.wanted.meta.uid))
       weigh(*creator, pod.meta.created);
   }
   // Apache's operator adopts an application by this alone, where it finds nothing to change in the status.
-  const std::string finalizer = snapshot.resource.type.resource() + "/finalizer";
-  const Json::array_t& finalizers = json::list(snapshot.resource.body, "metadata.finalizers");
+  const std::string finalizer = snapshot.wanted.type.resource() + "/finalizer";
+  const Json::array_t& finalizers = json::list(snapshot.wanted.body, "metadata.finalizers");
   if (std::ranges::find(finalizers, Json(finalizer)) != finalizers.end()) return model::OperatorMode::Present;
   if (!ours && !theirs) return snapshot.rejection.empty() ? std::nullopt : std::optional(model::OperatorMode::Present);
   // Times are in whole seconds. In a tie, waiting for an operator is the safer guess.
   return theirs >= ours ? model::OperatorMode::Present : model::OperatorMode::Absent;
 }
 
-judge::Subject await_operator(const Session& session, judge::Subject subject, std::optional<model::OperatorMode> mode) {
+judge::Resource await_operator(const Session& session, judge::Resource resource,
+                               std::optional<model::OperatorMode> mode) {
   constexpr std::chrono::seconds time_to_notice(4);
-  const auto age = session.client.server_time() - subject.snapshot.resource.meta.created;
-  if (mode || !subject.snapshot.stored || age >= time_to_notice || operator_evidence(subject.snapshot)) return subject;
+  const auto age = session.client.server_time() - resource.snapshot.wanted.meta.created;
+  if (mode || !resource.snapshot.stored || age >= time_to_notice || operator_evidence(resource.snapshot))
+    return resource;
   const auto patience = std::chrono::duration_cast<Duration>(time_to_notice - std::max(age, decltype(age)()));
-  Tracker tracker(session, subject, mode);
+  ResourceWatcher watcher(session, resource, mode);
   for (const Time start = session.runtime().now();
-       session.runtime().since(start) < patience && !operator_evidence(tracker.current().snapshot);)
-    tracker.wait(patience - session.runtime().since(start));
-  return observe_again(session, subject, mode);
+       session.runtime().since(start) < patience && !operator_evidence(watcher.current().snapshot);)
+    watcher.wait(patience - session.runtime().since(start));
+  return observe_again(session, resource, mode);
 }
 
 }  // namespace sparkops::cluster

@@ -61,18 +61,18 @@ std::string PodProxy::account_token(const api::Pod& pod) {
   return client_.account_token({api::types::service_account, pod.meta.ns, account}, pod.meta);
 }
 
-bool is_up(const judge::Reconciliation& pass, const api::Pod& server) {
-  const std::string name = json::text(server.container(pass.desired.pods.front().container), "name");
+bool is_up(const judge::Reconciliation& reconciliation, const api::Pod& server) {
+  const std::string name = json::text(server.container(reconciliation.desired.pods.front().container), "name");
   const auto container = std::ranges::find(server.containers, name, &api::ContainerStatus::name);
   return container == server.containers.end() ? server.phase != api::PodPhase::Pending
                                               : container->phase == api::ContainerPhase::Running;
 }
 
-model::Work work_on(kube::Client& client, const judge::Reconciliation& pass, const api::Pod& server,
+model::Work work_on(kube::Client& client, const judge::Reconciliation& reconciliation, const api::Pod& server,
                     const model::Waiver& waiver) {
-  if (!is_up(pass, server)) return {model::Work::State::None, {}, "its container is not running"};
+  if (!is_up(reconciliation, server)) return {model::Work::State::None, {}, "its container is not running"};
   PodProxy access(client);
-  return pass.workload->running_work(access, server, waiver);
+  return reconciliation.workload->running_work(access, server, waiver);
 }
 
 }  // namespace sparkops::cluster

@@ -10,8 +10,8 @@
 
 namespace sparkops::cluster {
 
-std::optional<std::string> why_queued(kube::Client& client, const judge::Reconciliation& pass) {
-  const api::Metadata* waiting = judge::waiting_in_queue(pass);
+std::optional<std::string> why_queued(kube::Client& client, const judge::Reconciliation& reconciliation) {
+  const api::Metadata* waiting = judge::waiting_in_queue(reconciliation);
   if (waiting == nullptr) return "";
   const auto workloads = kube::if_possible([&] {
     return client.list({api::types::queued_workload, waiting->ns, model::kueue::job_label + "=" + waiting->uid});

@@ -5,10 +5,10 @@
 
 namespace sparkops::cluster {
 
-std::string Rejections::of(const judge::Subject& subject) {
-  const model::KindInfo& info = subject.kind->info();
-  if (info.rejection_reason.empty() || !subject.snapshot.stored) return {};
-  const auto [warnings, is_new] = warnings_.try_emplace(subject.kind);
+std::string Rejections::of(const judge::Resource& resource) {
+  const model::KindInfo& info = resource.kind->info();
+  if (info.rejection_reason.empty() || !resource.snapshot.stored) return {};
+  const auto [warnings, is_new] = warnings_.try_emplace(resource.kind);
   if (is_new) {
     const kube::Query query{.type = api::types::event,
                             .ns = ns_,
@@ -16,12 +16,11 @@ std::string Rejections::of(const judge::Subject& subject) {
     warnings->second =
         kube::if_possible([&] { return client_.list(query).value_or(std::vector<api::Object>()); }).value;
   }
-  const api::Metadata& resource = subject.snapshot.stored->meta;
+  const api::Metadata& stored = resource.snapshot.stored->meta;
   for (const api::Object& event : warnings->second) {
-    if (json::text(event.body, "involvedObject.uid") == resource.uid &&
+    if (json::text(event.body, "involvedObject.uid") == stored.uid &&
         json::text(event.body, "reason").starts_with(info.rejection_reason) &&
-        (resource.generation == 1 ||
-         json::text(event.body, "involvedObject.resourceVersion") == resource.resource_version))
+        (stored.generation == 1 || json::text(event.body, "involvedObject.resourceVersion") == stored.resource_version))
       return json::text(event.body, "message");
   }
   return {};

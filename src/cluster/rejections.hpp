@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sparkops/judge/subject.hpp"
+#include "sparkops/judge/resource.hpp"
 #include "sparkops/kube/client.hpp"
 
 namespace sparkops::cluster {
@@ -13,7 +13,7 @@ class Rejections {
   Rejections(kube::Client& client, std::string ns) : client_(client), ns_(std::move(ns)) {}
 
   /// What the operator has said of the stored spec. Empty for nothing, or where Events cannot be listed.
-  std::string of(const judge::Subject& subject);
+  std::string of(const judge::Resource& resource);
 
  private:
   kube::Client& client_;

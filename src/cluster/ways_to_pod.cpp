@@ -78,7 +78,7 @@ class Approach {
       kube::Client client = patience == patience_with_proxy ? client_.with({.longest_call = timeout}) : client_;
       response = client.proxy(pod, get_.port.number, path, get_.headers, timeout);
     } catch (const Error& error) {
-      if (!error.is_passing()) throw;
+      if (!error.is_transient()) throw;
       is_silent_ = now() - start >= std::min(timeout, patience_with_proxy) * 9 / 10;
       const std::string silence = fmt::format(
           "port {} gives the API server no answer, as where a firewall or a NetworkPolicy drops it", get_.port.number);

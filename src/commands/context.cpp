@@ -16,21 +16,21 @@
 namespace sparkops::commands {
 namespace {
 
-bool offers(const judge::Subject& subject, model::EndpointName name) {
+bool offers(const judge::Resource& resource, model::EndpointName name) {
   try {
-    const std::vector<model::Endpoint> endpoints = judge::load_workload(subject)->endpoints();
+    const std::vector<model::Endpoint> endpoints = judge::load_workload(resource)->endpoints();
     return std::ranges::find(endpoints, name, &model::Endpoint::name) != endpoints.end();
   } catch (const Error&) {
     // The command itself says what is wrong with it.
-    return std::ranges::count(subject.kind->info().endpoints, name) > 0;
+    return std::ranges::count(resource.kind->info().endpoints, name) > 0;
   }
 }
 
 /// A RayService's cluster or a schedule's run, unless it has routes of its own to keep up.
-bool is_spoken_for(const judge::Subject& subject, const std::set<std::string>& uids) {
-  const model::Snapshot& snapshot = subject.snapshot;
+bool is_spoken_for(const judge::Resource& resource, const std::set<std::string>& uids) {
+  const model::Snapshot& snapshot = resource.snapshot;
   const auto is_here = [&](const api::Owner& owner) { return uids.contains(owner.uid); };
-  return !subject.named && std::ranges::any_of(snapshot.resource.meta.owners, is_here) &&
+  return !resource.named && std::ranges::any_of(snapshot.wanted.meta.owners, is_here) &&
          (snapshot.holder || !route::has_routes(snapshot));
 }
 
@@ -77,15 +77,15 @@ void Context::take_defaults(const model::Defaults& defaults) {
   connection().client->set_pacing(settings_.pacing);
 }
 
-cluster::Settings Context::settings_for(const judge::Subject& subject) const {
-  return cluster::settings_from(subject.snapshot.related->defaults, setting_flags_);
+cluster::Settings Context::settings_for(const judge::Resource& resource) const {
+  return cluster::settings_from(resource.snapshot.related->defaults, setting_flags_);
 }
 
 void Context::warn_once(const std::string& warning) {
   if (warned_.insert(warning).second) console_.warning(warning);
 }
 
-std::vector<judge::Subject> Context::observe_with_children(cluster::Selection selection) {
+std::vector<judge::Resource> Context::observe_with_children(cluster::Selection selection) {
   if (selection.all_namespaces) {
     const model::Defaults defaults = cluster::read_defaults(*connection().client, "");
     // They may be what keeps a namespace out of this run.
@@ -97,31 +97,31 @@ std::vector<judge::Subject> Context::observe_with_children(cluster::Selection se
     selection.fleet_labels = settings_.labels;
   }
   cluster::Selected selected = cluster::observe(session(), selection);
-  std::vector<judge::Subject>& subjects = selected.subjects;
+  std::vector<judge::Resource>& resources = selected.resources;
   left_out_ = std::move(selected.left_out);
   for (const std::string& line : view::describe_left_out(left_out_)) warn_once(line);
-  if (!selection.all_namespaces && !subjects.empty()) {
-    const model::Defaults& first = subjects.front().snapshot.related->defaults;
-    take_defaults(subjects.front().ref().ns == subjects.back().ref().ns ? first : model::Defaults{first.cluster});
+  if (!selection.all_namespaces && !resources.empty()) {
+    const model::Defaults& first = resources.front().snapshot.related->defaults;
+    take_defaults(resources.front().ref().ns == resources.back().ref().ns ? first : model::Defaults{first.cluster});
   }
-  for (judge::Subject& subject : subjects) {
-    subject.snapshot.follows_references = settings_for(subject).follow_references;
-    for (const std::string& problem : subject.snapshot.related->defaults.problems) warn_once(problem);
+  for (judge::Resource& resource : resources) {
+    resource.snapshot.follows_references = settings_for(resource).follow_references;
+    for (const std::string& problem : resource.snapshot.related->defaults.problems) warn_once(problem);
   }
-  cluster::read_references(*connection().client, subjects, cluster::References::WhereFollowed);
-  return std::move(subjects);
+  cluster::read_references(*connection().client, resources, cluster::References::WhereFollowed);
+  return std::move(resources);
 }
 
-std::vector<judge::Subject> Context::observe(const cluster::Selection& selection,
-                                             std::optional<model::EndpointName> endpoint) {
-  std::vector<judge::Subject> subjects = observe_with_children(selection);
-  std::erase_if(subjects, [&](const judge::Subject& subject) {
-    return endpoint && (!subject.named || subject.file) && !offers(subject, *endpoint);
+std::vector<judge::Resource> Context::observe(const cluster::Selection& selection,
+                                              std::optional<model::EndpointName> endpoint) {
+  std::vector<judge::Resource> resources = observe_with_children(selection);
+  std::erase_if(resources, [&](const judge::Resource& resource) {
+    return endpoint && (!resource.named || resource.file) && !offers(resource, *endpoint);
   });
   std::set<std::string> uids;
-  for (const judge::Subject& subject : subjects) uids.insert(subject.snapshot.resource.meta.uid);
-  std::erase_if(subjects, [&](const judge::Subject& subject) { return is_spoken_for(subject, uids); });
-  return subjects;
+  for (const judge::Resource& resource : resources) uids.insert(resource.snapshot.wanted.meta.uid);
+  std::erase_if(resources, [&](const judge::Resource& resource) { return is_spoken_for(resource, uids); });
+  return resources;
 }
 
 Json Context::report(Json items) const {
@@ -134,29 +134,29 @@ void Context::require_known_fleet() const {
               "Nothing was changed. Try again, or roll one namespace at a time with --all.");
 }
 
-void Context::require_one(const cluster::Selection& selection, std::vector<judge::Subject>& subjects,
+void Context::require_one(const cluster::Selection& selection, std::vector<judge::Resource>& resources,
                           const std::string& wanted, bool takes_many) {
   if (selection.is_fleet() ||
-      (subjects.empty() ? !selection.files.empty() && !left_out_.empty() : subjects.front().named))
+      (resources.empty() ? !selection.files.empty() && !left_out_.empty() : resources.front().named))
     return;
-  if (subjects.empty())
+  if (resources.empty())
     throw Error(Fault::NotFound, "", fmt::format("namespace {} has no {}", connection().ns, wanted),
                 "`kubectl sparkops status -A` lists what there is.");
-  subjects.front().named = true;
-  if (subjects.size() == 1) return;
-  std::vector<api::Ref> refs(subjects.size());
-  std::ranges::transform(subjects, refs.begin(), &judge::Subject::ref);
+  resources.front().named = true;
+  if (resources.size() == 1) return;
+  std::vector<api::Ref> refs(resources.size());
+  std::ranges::transform(resources, refs.begin(), &judge::Resource::ref);
   throw Error(Fault::Usage, "",
               fmt::format("namespace {} has more than one {}: {}", connection().ns, wanted,
                           text::join(api::unambiguous_names(refs))),
               takes_many ? "Name one of them, or add --all." : "Name one of them.");
 }
 
-judge::Subject Context::observe_one(const cluster::Selection& selection, std::optional<model::EndpointName> endpoint) {
-  std::vector<judge::Subject> subjects = observe(selection, endpoint);
-  if (subjects.size() > 1) subjects.front().named = false;
-  require_one({}, subjects, wanted_resource(endpoint), false);
-  return std::move(subjects.front());
+judge::Resource Context::observe_one(const cluster::Selection& selection, std::optional<model::EndpointName> endpoint) {
+  std::vector<judge::Resource> resources = observe(selection, endpoint);
+  if (resources.size() > 1) resources.front().named = false;
+  require_one({}, resources, wanted_resource(endpoint), false);
+  return std::move(resources.front());
 }
 
 void Context::write_metrics(int exit_code) {

@@ -26,14 +26,14 @@ void print_markdown(const Console& console, const std::vector<model::Plan>& plan
 }  // namespace
 
 int run_diff(Context& context, const cluster::Selection& selection, const DiffOptions& options) {
-  std::vector<judge::Subject> subjects = context.observe(selection);
+  std::vector<judge::Resource> resources = context.observe(selection);
   kube::Client& client = *context.connection().client;
-  std::vector<model::Plan> plans(subjects.size());
-  const auto errors = for_each_subject(context, subjects, processors(), [&](std::size_t index) {
-    judge::add_login_edits(subjects[index]);
-    judge::Reconciliation pass = cluster::examine(client, subjects[index]);
-    context.metrics().add_resource(pass);
-    plans[index] = std::move(pass.plan);
+  std::vector<model::Plan> plans(resources.size());
+  const auto errors = for_each_resource(context, resources, processors(), [&](std::size_t index) {
+    judge::add_login_edits(resources[index]);
+    judge::Reconciliation reconciliation = cluster::examine(client, resources[index]);
+    context.metrics().add_resource(reconciliation);
+    plans[index] = std::move(reconciliation.plan);
     plans[index].strict = options.strict;
   });
 
@@ -43,9 +43,9 @@ int run_diff(Context& context, const cluster::Selection& selection, const DiffOp
   for (std::size_t index = 0; index < plans.size(); ++index) {
     if (!errors[index]) totals.add(plans[index]);
     if (!context.prints_text()) {
-      items.push_back(errors[index] ? error_data(subjects[index].ref(), *errors[index])
+      items.push_back(errors[index] ? error_data(resources[index].ref(), *errors[index])
                                     : view::plan_data(plans[index]));
-      items.back()["operator"] = name_of(subjects[index].snapshot.mode);
+      items.back()["operator"] = name_of(resources[index].snapshot.mode);
       if (!errors[index])
         items.back().update(
             {{"verdict", name_of(plans[index].verdict)}, {"unknown", view::doubts_data(plans[index].doubts)}});
@@ -53,7 +53,7 @@ int run_diff(Context& context, const cluster::Selection& selection, const DiffOp
       view::print_plan(context.console(), plans[index],
                        options.explain ? view::Evidence::Shown : view::Evidence::Hidden);
     } else {
-      const Console about = context.console().prefixed(subjects[index].ref().brief() + ": ");
+      const Console about = context.console().prefixed(resources[index].ref().brief() + ": ");
       bookkeeping::print_doubts(about, plans[index]);
       bookkeeping::print_notes(about, plans[index].notes);
     }
@@ -65,7 +65,7 @@ int run_diff(Context& context, const cluster::Selection& selection, const DiffOp
   if (context.prints_text() && external.empty()) view::print_totals(context.console(), totals);
   if (context.prints_text() && !external.empty()) view::run_external_diff(context.console(), external, plans);
   if (any_failed(errors)) return 2;
-  const bool is_by_name = selection.files.empty() && !subjects.empty() && subjects.front().named;
+  const bool is_by_name = selection.files.empty() && !resources.empty() && resources.front().named;
   const bool has_gap = !totals.left_out.empty() && !is_by_name;
   return totals.different > 0 || (options.strict && has_gap) ? 1 : 0;
 }

@@ -125,12 +125,12 @@ class Doctor {
     const std::vector<api::Object> classes =
         client().list({api::types::ingress_class}).value_or(std::vector<api::Object>());
     for (const api::Object& found : classes) {
-      const std::string subject =
+      const std::string resource =
           fmt::format("the class {} ({})", found.meta.name, json::text(found.body, "spec.controller"));
       if (route::has_profile(found))
-        add(Level::Ok, subject + " has a profile" + (route::is_default_class(found) ? ", and is the default" : ""));
+        add(Level::Ok, resource + " has a profile" + (route::is_default_class(found) ? ", and is the default" : ""));
       if (!route::has_profile(found))
-        add(Level::Warning, subject + " has no profile", "Pass --controller, or --annotation for what gRPC needs.");
+        add(Level::Warning, resource + " has no profile", "Pass --controller, or --annotation for what gRPC needs.");
     }
     if (std::ranges::none_of(classes, route::is_default_class))
       add(Level::Warning, "there is no default IngressClass",
@@ -150,30 +150,31 @@ class Doctor {
 
   void check_resources() {
     constexpr std::size_t asked_at_once = 16;
-    std::vector<judge::Subject> subjects = context_.observe(selection_);
+    std::vector<judge::Resource> resources = context_.observe(selection_);
     const std::string ns = selection_.all_namespaces ? "" : context_.connection().ns;
-    const Holders holders(client(), selection_, subjects);
+    const Holders holders(client(), selection_, resources);
     for (const std::string& line : view::describe_left_out(context_.left_out()))
       add(Level::Warning, line,
           "If you have such resources, ask for the Role that `kubectl sparkops setup rbac` prints.");
     const Budgets budgets =
         kube::if_possible([&] { return client().list({api::types::budget, ns}).value_or(std::vector<api::Object>()); });
-    const auto shared = subjects.empty() ? std::multimap<std::string, model::Refusal>()
-                                         : expose::shared_addresses(client(), context_.connection().ns);
-    std::vector<Doctor> colleagues(subjects.size(), Doctor(context_, selection_));
-    for_each_index(subjects.size(), asked_at_once, [&](std::size_t index) {
+    const auto shared = resources.empty() ? std::multimap<std::string, model::Refusal>()
+                                          : expose::shared_addresses(client(), context_.connection().ns);
+    std::vector<Doctor> colleagues(resources.size(), Doctor(context_, selection_));
+    for_each_index(resources.size(), asked_at_once, [&](std::size_t index) {
       Doctor& colleague = colleagues[index];
       colleague.check_ = check_;
       try {
-        const judge::Reconciliation pass = cluster::examine(client(), subjects[index]);
-        colleague.check_evictions(pass, budgets);
-        colleague.check_standing(pass, {holders.of(pass.plan.resource)});
-        colleague.check_drain(pass);
-        colleague.check_resource(pass);
-        colleague.check_openings(pass);
-        colleague.check_controllers(pass);
-        if (const auto clash = shared.find(pass.snapshot().exposer().meta.uid); clash != shared.end())
-          colleague.add(Level::Error, pass.plan.resource.str() + ": " + clash->second.cause, clash->second.hint);
+        const judge::Reconciliation reconciliation = cluster::examine(client(), resources[index]);
+        colleague.check_evictions(reconciliation, budgets);
+        colleague.check_standing(reconciliation, {holders.of(reconciliation.plan.resource)});
+        colleague.check_drain(reconciliation);
+        colleague.check_resource(reconciliation);
+        colleague.check_openings(reconciliation);
+        colleague.check_controllers(reconciliation);
+        if (const auto clash = shared.find(reconciliation.snapshot().exposer().meta.uid); clash != shared.end())
+          colleague.add(Level::Error, reconciliation.plan.resource.str() + ": " + clash->second.cause,
+                        clash->second.hint);
       } catch (const Error& error) {
         if (error.fault() == Fault::Interrupted) throw;
         colleague.add(Level::Error, error.what(),
@@ -183,21 +184,22 @@ class Doctor {
     for (const Doctor& colleague : colleagues) std::ranges::copy(colleague.findings_, std::back_inserter(findings_));
   }
 
-  void check_standing(const judge::Reconciliation& pass, judge::Signs signs) {
+  void check_standing(const judge::Reconciliation& reconciliation, judge::Signs signs) {
     using judge::State;
-    const api::Ref& ref = pass.plan.resource;
-    cluster::ask_server(client(), pass, signs);
-    signs.why_queued = cluster::why_queued(client(), pass);
-    cluster::ask_about_losses(client(), pass, signs);
-    const judge::Standing standing = judge::standing_of(pass, signs);
+    const api::Ref& ref = reconciliation.plan.resource;
+    cluster::ask_server(client(), reconciliation, signs);
+    signs.why_queued = cluster::why_queued(client(), reconciliation);
+    cluster::ask_about_losses(client(), reconciliation, signs);
+    const judge::Standing standing = judge::standing_of(reconciliation, signs);
     const std::string summary =
         fmt::format("{} is {} ({}), with {}", ref.str(), name_of(standing.state), standing.reason,
-                    pass.snapshot().mode == model::OperatorMode::Present ? pass.subject->kind->info().operator_name
-                                                                         : "no operator");
+                    reconciliation.snapshot().mode == model::OperatorMode::Present
+                        ? reconciliation.resource->kind->info().operator_name
+                        : "no operator");
     if (!standing.is_well()) {
       const bool is_broken =
           standing.state == State::Failed || standing.state == State::Degraded || standing.is_overdue;
-      const cluster::Diagnosis advice = cluster::advise(pass, standing);
+      const cluster::Diagnosis advice = cluster::advise(reconciliation, standing);
       add(is_broken ? Level::Error : Level::Warning, summary,
           fmt::format("{}{}Run `{}`.", advice.hint, advice.hint.empty() ? "" : " ", advice.next));
     } else if (signs.is_server_out_of_reach) {
@@ -205,53 +207,54 @@ class Doctor {
           "That takes get on pods/proxy and a network that lets the API server reach pods, or the right to "
           "port-forward.");
     } else {
-      add(pass.plan.in_sync() ? Level::Ok : Level::Warning, summary,
-          pass.plan.in_sync() ? "" : "Run `" + ref.command("diff") + "`.");
+      add(reconciliation.plan.in_sync() ? Level::Ok : Level::Warning, summary,
+          reconciliation.plan.in_sync() ? "" : "Run `" + ref.command("diff") + "`.");
     }
   }
 
-  void check_drain(const judge::Reconciliation& pass) {
-    const api::Pod* server = pass.server();
-    if (server == nullptr || !server->ready || pass.assessment.activity != model::Activity::Runs) return;
-    const model::Work work = cluster::work_on(client(), pass, *server);
+  void check_drain(const judge::Reconciliation& reconciliation) {
+    const api::Pod* server = reconciliation.server();
+    if (server == nullptr || !server->ready || reconciliation.assessment.activity != model::Activity::Runs) return;
+    const model::Work work = cluster::work_on(client(), reconciliation, *server);
     if (work.state == model::Work::State::Unknown)
-      add(Level::Warning, fmt::format("{} cannot be drained by you: {}", pass.plan.resource.str(), work.why),
+      add(Level::Warning, fmt::format("{} cannot be drained by you: {}", reconciliation.plan.resource.str(), work.why),
           "Mend that. Until then a rollout stops at the drain, and --force ends any work.");
   }
 
-  void check_evictions(const judge::Reconciliation& pass, const Budgets& budgets) {
-    for (const model::Refusal& risk : judge::unwarned_evictions(pass, budgets.value)) {
+  void check_evictions(const judge::Reconciliation& reconciliation, const Budgets& budgets) {
+    for (const model::Refusal& risk : judge::unwarned_evictions(reconciliation, budgets.value)) {
       add(Level::Warning,
-          fmt::format("{}: {}{}", pass.plan.resource.str(), risk.cause,
+          fmt::format("{}: {}{}", reconciliation.plan.resource.str(), risk.cause,
                       budgets.unread ? ", unless a disruption budget holds it; they cannot be listed" : ""),
           risk.hint);
     }
   }
 
   /// An Event on a route that has an address may be about a change that has since been made.
-  void check_controllers(const judge::Reconciliation& pass) {
+  void check_controllers(const judge::Reconciliation& reconciliation) {
     using Kind = expose::Objection::Kind;
     std::set<api::Ref> asked;
-    for (const route::Address& address : pass.routes.addresses) {
+    for (const route::Address& address : reconciliation.routes.addresses) {
       if (!address.routed || !asked.insert(address.route).second) continue;
       if (!address.dead_now.empty())
         add(Level::Error,
-            fmt::format("{}: {} is broken: {}", pass.plan.resource.str(), name_of(address.endpoint), address.dead_now),
-            address.dead_as_planned.empty()
-                ? fmt::format("Run `{}`.", pass.plan.resource.command("expose"))
-                : fmt::format("Correct the backend or the port, or run `{}`.", pass.plan.resource.command("unexpose")));
+            fmt::format("{}: {} is broken: {}", reconciliation.plan.resource.str(), name_of(address.endpoint),
+                        address.dead_now),
+            address.dead_as_planned.empty() ? fmt::format("Run `{}`.", reconciliation.plan.resource.command("expose"))
+                                            : fmt::format("Correct the backend or the port, or run `{}`.",
+                                                          reconciliation.plan.resource.command("unexpose")));
       const expose::ControllerReport report = expose::read_report(client(), address);
       if (!report.objection) continue;
       const Kind kind = report.objection->kind;
       add(kind == Kind::Rejection || (kind >= Kind::Retry && report.address.empty()) ? Level::Error : Level::Warning,
-          pass.plan.resource.str() + ": " + report.objection->detail,
-          fmt::format("Mend that, then run `{} --probe`.", pass.plan.resource.command("status")));
+          reconciliation.plan.resource.str() + ": " + report.objection->detail,
+          fmt::format("Mend that, then run `{} --probe`.", reconciliation.plan.resource.command("status")));
     }
   }
 
-  static std::string remedy_for_open(const judge::Reconciliation& pass, model::EndpointName name) {
-    const api::Ref& ref = pass.plan.resource;
-    const model::Endpoint& endpoint = *std::ranges::find(pass.endpoints, name, &model::Endpoint::name);
+  static std::string remedy_for_open(const judge::Reconciliation& reconciliation, model::EndpointName name) {
+    const api::Ref& ref = reconciliation.plan.resource;
+    const model::Endpoint& endpoint = *std::ranges::find(reconciliation.endpoints, name, &model::Endpoint::name);
     if (!endpoint.operator_ingress.empty()) return endpoint.operator_ingress_remedy;
     if (!endpoint.no_token_because.empty())
       return fmt::format("{}. Put a login in front of it with `--auth external`, or run `{}` and use `forward`.",
@@ -260,36 +263,38 @@ class Doctor {
                        ref.command("rollout"));
   }
 
-  void check_openings(const judge::Reconciliation& pass) {
-    const api::Ref& ref = pass.plan.resource;
-    for (const model::Step& step : pass.routes.steps) {
+  void check_openings(const judge::Reconciliation& reconciliation) {
+    const api::Ref& ref = reconciliation.plan.resource;
+    for (const model::Step& step : reconciliation.routes.steps) {
       if (!step.closes || route::rivals_of(step.target.type).empty()) continue;
       add(Level::Error,
           fmt::format("{}: the next run that writes deletes {}, because {}", ref.str(), step.target.brief(),
                       step.reasons.front()),
           fmt::format("Run `{}` to close it now.", ref.command("expose")));
     }
-    for (const route::Address& address : pass.routes.addresses) {
+    for (const route::Address& address : reconciliation.routes.addresses) {
       const std::string& danger = route::traits_of(address.endpoint).danger;
       if (!address.routed || danger.empty() || address.login_name() != "none") continue;
       add(address.has_consent ? Level::Warning : Level::Error,
           fmt::format("{} is open: whoever reaches {} can {}", ref.str(), address.url(), danger),
-          remedy_for_open(pass, address.endpoint));
+          remedy_for_open(reconciliation, address.endpoint));
     }
   }
 
-  void check_resource(const judge::Reconciliation& pass) {
-    const api::Ref& ref = pass.plan.resource;
-    for (const model::Note& note : pass.plan.notes) {
-      const bool is_objection = pass.assessment.objection && note.text == pass.assessment.objection->cause;
+  void check_resource(const judge::Reconciliation& reconciliation) {
+    const api::Ref& ref = reconciliation.plan.resource;
+    for (const model::Note& note : reconciliation.plan.notes) {
+      const bool is_objection =
+          reconciliation.assessment.objection && note.text == reconciliation.assessment.objection->cause;
       if (note.severity == model::Severity::Warning && !is_objection)
         add(Level::Warning, ref.str() + ": " + note.text, "See `" + ref.command("diff") + "`.");
     }
-    for (const model::Refusal& edit : pass.assessment.unfollowed_edits)
+    for (const model::Refusal& edit : reconciliation.assessment.unfollowed_edits)
       add(Level::Warning, ref.str() + ": " + edit.cause, edit.hint);
-    if (const auto& objection = pass.assessment.objection)
+    if (const auto& objection = reconciliation.assessment.objection)
       add(Level::Error, ref.str() + ": " + objection->cause, objection->hint);
-    for (const auto* refusals : {&pass.routes.login_lapses, &pass.routes.refusals, &pass.plan.withheld}) {
+    for (const auto* refusals :
+         {&reconciliation.routes.login_lapses, &reconciliation.routes.refusals, &reconciliation.plan.withheld}) {
       for (const model::Refusal& refusal : *refusals) {
         add(Level::Error, ref.str() + ": " + refusal.cause,
             refusal.hint.empty()
@@ -297,19 +302,20 @@ class Doctor {
                 : refusal.hint);
       }
     }
-    for (const auto& [name, service] : pass.snapshot().related->all(api::types::service)) {
+    for (const auto& [name, service] : reconciliation.snapshot().related->all(api::types::service)) {
       const StringMap selector = json::string_map(service.body, "spec.selector");
-      const auto owner = selector.find(pass.subject->kind->info().name_label);
-      if (pass.server() == nullptr || owner == selector.end() || owner->second != ref.name) continue;
+      const auto owner = selector.find(reconciliation.resource->kind->info().name_label);
+      if (reconciliation.server() == nullptr || owner == selector.end() || owner->second != ref.name) continue;
       // A route's is empty on purpose while no pod has its login.
       if (service.meta.labels.contains(api::keys::endpoint)) continue;
-      if (pass.serving_pod()->meta.matches(selector) ||
-          std::ranges::any_of(pass.snapshot().pods,
+      if (reconciliation.serving_pod()->meta.matches(selector) ||
+          std::ranges::any_of(reconciliation.snapshot().pods,
                               [&](const api::Pod& pod) { return pod.active() && pod.meta.matches(selector); }))
         continue;
       add(Level::Error, service.ref().str() + " selects no pod, so it has no endpoints",
-          service.meta.owned_by(pass.snapshot().resource.meta.uid) ? "Run `" + ref.command("rollout") + "`."
-                                                                   : "Take the stale labels out of its selector.");
+          service.meta.owned_by(reconciliation.snapshot().wanted.meta.uid)
+              ? "Run `" + ref.command("rollout") + "`."
+              : "Take the stale labels out of its selector.");
     }
   }
 

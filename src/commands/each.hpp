@@ -13,18 +13,18 @@ inline std::size_t processors() {
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
-/// Works on each subject. One that is bad does not block the others: its error is printed, and returned at its
-/// index. The error of an only subject that was named is thrown, unless it is to be an item of the data.
+/// Works on each resource. One that is bad does not block the others: its error is printed, and returned at its
+/// index. The error of an only resource that was named is thrown, unless it is to be an item of the data.
 template <typename Work>
-std::vector<std::optional<Error>> for_each_subject(const Context& context, std::vector<judge::Subject>& subjects,
-                                                   std::size_t threads, const Work& work) {
-  std::vector<std::optional<Error>> errors(subjects.size());
-  for_each_index(subjects.size(), threads, [&](std::size_t index) {
+std::vector<std::optional<Error>> for_each_resource(const Context& context, std::vector<judge::Resource>& resources,
+                                                    std::size_t threads, const Work& work) {
+  std::vector<std::optional<Error>> errors(resources.size());
+  for_each_index(resources.size(), threads, [&](std::size_t index) {
     try {
       work(index);
     } catch (const Error& error) {
       const bool is_item = error.fault() != Fault::Usage && !context.prints_text();
-      if ((subjects.size() == 1 && subjects[0].named && !is_item) || error.fault() == Fault::Interrupted) throw;
+      if ((resources.size() == 1 && resources[0].named && !is_item) || error.fault() == Fault::Interrupted) throw;
       errors[index] = error;
       context.console().error(error.what(), error.hint());
     }

@@ -11,19 +11,19 @@
 namespace sparkops::commands {
 namespace {
 
-std::vector<judge::Subject> exposable(Context& context, const cluster::Selection& selection,
-                                      const expose::Options& options) {
-  std::vector<judge::Subject> subjects = context.observe(selection, options.endpoint);
-  context.require_one(selection, subjects, wanted_resource(options.endpoint));
-  if (subjects.size() > 1 && options.flags && !options.flags->hosts.empty()) {
+std::vector<judge::Resource> exposable(Context& context, const cluster::Selection& selection,
+                                       const expose::Options& options) {
+  std::vector<judge::Resource> resources = context.observe(selection, options.endpoint);
+  context.require_one(selection, resources, wanted_resource(options.endpoint));
+  if (resources.size() > 1 && options.flags && !options.flags->hosts.empty()) {
     throw Error(Fault::Usage, "", "one --host cannot serve several resources",
                 "Set ENDPOINT.urlFormat with `kubectl sparkops setup defaults`, or expose them one at a time.");
   }
-  return subjects;
+  return resources;
 }
 
-std::string command_to_run(const judge::Subject& subject, std::optional<model::EndpointName> asked) {
-  const std::vector<model::Endpoint> endpoints = judge::load_workload(subject)->endpoints();
+std::string command_to_run(const judge::Resource& resource, std::optional<model::EndpointName> asked) {
+  const std::vector<model::Endpoint> endpoints = judge::load_workload(resource)->endpoints();
   const model::Endpoint& endpoint = *std::ranges::find_if(endpoints, [&](const model::Endpoint& one) {
     return asked ? one.name == *asked : !route::traits_of(one.name).plain_tcp;
   });
@@ -32,7 +32,7 @@ std::string command_to_run(const judge::Subject& subject, std::optional<model::E
     login = endpoint.no_token_because.empty() ? " --auth token --tls-secret SECRET" : " --auth external";
   if (endpoint.next_login.method == model::LoginMethod::Sidecar)
     login = fmt::format(" --port {}", endpoint.next_login.port);
-  return subject.ref().command(fmt::format("expose {}", name_of(endpoint.name))) + " --host HOST" + login;
+  return resource.ref().command(fmt::format("expose {}", name_of(endpoint.name))) + " --host HOST" + login;
 }
 
 /// False when an address is broken, or something was refused.
@@ -53,35 +53,35 @@ bool report_result(const Context& context, const Console& console, const expose:
 }
 
 /// Such routes were made before the plugin looked twice, or by a run that was killed in between.
-void name_shared_addresses(Context& context, const std::vector<judge::Subject>& subjects,
+void name_shared_addresses(Context& context, const std::vector<judge::Resource>& resources,
                            std::vector<expose::Result>& results) {
   if (std::ranges::all_of(results, [](const expose::Result& result) { return result.addresses.empty(); })) return;
   const auto shared = expose::shared_addresses(*context.connection().client, context.connection().ns);
-  for (std::size_t index = 0; index < subjects.size(); ++index) {
-    const auto clash = shared.find(subjects[index].snapshot.exposer().meta.uid);
+  for (std::size_t index = 0; index < resources.size(); ++index) {
+    const auto clash = shared.find(resources[index].snapshot.exposer().meta.uid);
     if (clash != shared.end()) results[index].plan.refusals.push_back(clash->second);
   }
 }
 
 template <typename Act>
-int run_on_each(Context& context, std::vector<judge::Subject>& subjects, const expose::Options& options,
+int run_on_each(Context& context, std::vector<judge::Resource>& resources, const expose::Options& options,
                 std::vector<expose::Result>& results, const Act& act) {
   const cluster::Session session = context.session();
   const auto console_for = [&](std::size_t index) {
-    return subjects.size() > 1 ? session.console.prefixed(prefix_for(subjects[index].ref())) : session.console;
+    return resources.size() > 1 ? session.console.prefixed(prefix_for(resources[index].ref())) : session.console;
   };
-  results.resize(subjects.size());
-  const auto errors = for_each_subject(context, subjects, static_cast<std::size_t>(context.settings().parallel),
-                                       [&](std::size_t index) {
-                                         cluster::Session own = session;
-                                         own.console = console_for(index);
-                                         results[index] = act(own, subjects[index]);
-                                       });
-  if (subjects.size() > 1) name_shared_addresses(context, subjects, results);
+  results.resize(resources.size());
+  const auto errors = for_each_resource(context, resources, static_cast<std::size_t>(context.settings().parallel),
+                                        [&](std::size_t index) {
+                                          cluster::Session own = session;
+                                          own.console = console_for(index);
+                                          results[index] = act(own, resources[index]);
+                                        });
+  if (resources.size() > 1) name_shared_addresses(context, resources, results);
   bool well = !any_failed(errors);
   Json items = Json::array();
-  for (std::size_t index = 0; index < subjects.size(); ++index) {
-    if (errors[index]) items.push_back(error_data(subjects[index].ref(), *errors[index]));
+  for (std::size_t index = 0; index < resources.size(); ++index) {
+    if (errors[index]) items.push_back(error_data(resources[index].ref(), *errors[index]));
     if (!errors[index] && !report_result(context, console_for(index), results[index], options, items)) well = false;
   }
   context.print_data(context.report(std::move(items)));
@@ -94,25 +94,25 @@ int run_on_each(Context& context, std::vector<judge::Subject>& subjects, const e
 }  // namespace
 
 int run_expose(Context& context, const cluster::Selection& selection, const expose::Options& options) {
-  std::vector<judge::Subject> subjects = exposable(context, selection, options);
+  std::vector<judge::Resource> resources = exposable(context, selection, options);
   std::vector<expose::Result> results;
-  const int code = run_on_each(context, subjects, options, results,
-                               [&](const cluster::Session& session, const judge::Subject& subject) {
-                                 return expose::expose(session, subject, options, context.settings_for(subject));
+  const int code = run_on_each(context, resources, options, results,
+                               [&](const cluster::Session& session, const judge::Resource& resource) {
+                                 return expose::expose(session, resource, options, context.settings_for(resource));
                                });
-  if (subjects.size() == 1 && code == 0 && !results[0].declared && results[0].plan.steps.empty()) {
-    context.console().note("no address is declared for " + subjects[0].ref().brief() + ". To give it one, run:");
-    context.console().example(command_to_run(subjects[0], options.endpoint));
+  if (resources.size() == 1 && code == 0 && !results[0].declared && results[0].plan.steps.empty()) {
+    context.console().note("no address is declared for " + resources[0].ref().brief() + ". To give it one, run:");
+    context.console().example(command_to_run(resources[0], options.endpoint));
   }
   return code;
 }
 
 int run_unexpose(Context& context, const cluster::Selection& selection, const expose::Options& options) {
-  std::vector<judge::Subject> subjects = exposable(context, selection, options);
+  std::vector<judge::Resource> resources = exposable(context, selection, options);
   std::vector<expose::Result> results;
-  return run_on_each(context, subjects, options, results,
-                     [&](const cluster::Session& session, const judge::Subject& subject) {
-                       return expose::unexpose(session, subject, options);
+  return run_on_each(context, resources, options, results,
+                     [&](const cluster::Session& session, const judge::Resource& resource) {
+                       return expose::unexpose(session, resource, options);
                      });
 }
 

@@ -28,13 +28,14 @@ std::string host_for(const std::string& address) {
   return text::contains(address, ":") ? "[" + address + "]" : address;
 }
 
-std::vector<model::Endpoint> chosen_endpoints(const judge::Reconciliation& pass, std::optional<EndpointName> name) {
-  std::vector<model::Endpoint> endpoints = pass.endpoints;
+std::vector<model::Endpoint> chosen_endpoints(const judge::Reconciliation& reconciliation,
+                                              std::optional<EndpointName> name) {
+  std::vector<model::Endpoint> endpoints = reconciliation.endpoints;
   std::erase_if(endpoints, [&](const model::Endpoint& endpoint) { return name && endpoint.name != name; });
   if (!endpoints.empty()) return endpoints;
   std::vector<std::string> names;
-  for (const model::Endpoint& endpoint : pass.endpoints) names.emplace_back(name_of(endpoint.name));
-  throw Error(Fault::Usage, pass.plan.resource.str(), fmt::format("has no {} endpoint", name_of(*name)),
+  for (const model::Endpoint& endpoint : reconciliation.endpoints) names.emplace_back(name_of(endpoint.name));
+  throw Error(Fault::Usage, reconciliation.plan.resource.str(), fmt::format("has no {} endpoint", name_of(*name)),
               fmt::format("It has {}.", text::join(names)));
 }
 
@@ -50,12 +51,12 @@ net::Listener listen(const Console& console, const ForwardOptions& options, std:
   }
 }
 
-void require_right(kube::Client& client, const judge::Reconciliation& pass) {
-  const std::string& ns = pass.plan.resource.ns;
-  const std::string pod = pass.server() != nullptr ? pass.server()->meta.name : "";
+void require_right(kube::Client& client, const judge::Reconciliation& reconciliation) {
+  const std::string& ns = reconciliation.plan.resource.ns;
+  const std::string pod = reconciliation.server() != nullptr ? reconciliation.server()->meta.name : "";
   const auto missing = kube::if_possible([&] { return cluster::lacking(client, client.rights_to_tunnel(ns, pod)); });
   if (missing.value.empty()) return;
-  throw Error(Fault::Forbidden, pass.plan.resource.str(), "you may not " + text::join(missing.value),
+  throw Error(Fault::Forbidden, reconciliation.plan.resource.str(), "you may not " + text::join(missing.value),
               fmt::format("Ask for the Role that `kubectl sparkops setup rbac --for forward -n {}` prints.", ns));
 }
 
@@ -118,7 +119,7 @@ void announce(const Context& context, const api::Ref& resource, const std::vecto
 }
 
 /// It is the program's to decide what a lost server means.
-int serve_program(const Console& console, tunnel::Forwarder& forwarder, const cluster::Lookout& lookout,
+int serve_program(const Console& console, tunnel::Forwarder& forwarder, const cluster::BackgroundWatcher& watcher,
                   const system::Program& program) {
   std::optional<system::Child> child;
   try {
@@ -130,7 +131,7 @@ int serve_program(const Console& console, tunnel::Forwarder& forwarder, const cl
   }
   for (bool is_open = true; !child->exit_code(); forwarder.serve()) {
     try {
-      if (is_open) lookout.check();
+      if (is_open) watcher.check();
     } catch (const Error& error) {
       console.error(error.what(), error.hint());
       forwarder.close();
@@ -145,14 +146,14 @@ int serve_program(const Console& console, tunnel::Forwarder& forwarder, const cl
 int run_forward(Context& context, const cluster::Selection& selection, ForwardOptions options) {
   if (options.addresses.empty()) options.addresses = {"localhost"};
   const cluster::Session session = context.session();
-  const cluster::Lookout lookout(session, context.observe_one(selection, options.endpoint));
-  const auto first = lookout.latest();
-  const api::Ref resource = first->subject.ref();
-  require_right(session.client, first->pass);
+  const cluster::BackgroundWatcher watcher(session, context.observe_one(selection, options.endpoint));
+  const auto first = watcher.latest();
+  const api::Ref resource = first->resource.ref();
+  require_right(session.client, first->reconciliation);
 
   std::vector<tunnel::Entrance> entrances;
   std::vector<route::Address> addresses;
-  for (const model::Endpoint& endpoint : chosen_endpoints(first->pass, options.endpoint)) {
+  for (const model::Endpoint& endpoint : chosen_endpoints(first->reconciliation, options.endpoint)) {
     const bool is_asked = entrances.empty() || options.local_port == 0;
     entrances.push_back(
         {endpoint.name, listen(session.console, options, is_asked ? options.local_port : std::nullopt, endpoint.port)});
@@ -169,13 +170,13 @@ int run_forward(Context& context, const cluster::Selection& selection, ForwardOp
                          .login = login,
                          .pod_port = endpoint.port});
   }
-  tunnel::Forwarder forwarder(session, lookout, std::move(entrances));
+  tunnel::Forwarder forwarder(session, watcher, std::move(entrances));
   if (!options.program.empty())
-    return serve_program(session.console, forwarder, lookout,
+    return serve_program(session.console, forwarder, watcher,
                          {options.program, variables_for(session, resource.ns, addresses), true});
 
   announce(context, resource, addresses);
-  for (; !session.runtime().stop_requested(); forwarder.serve()) lookout.check();
+  for (; !session.runtime().stop_requested(); forwarder.serve()) watcher.check();
   return 0;
 }
 

@@ -43,10 +43,10 @@ void print_changes(const Console& console, const std::optional<std::vector<model
     view::print_change(console, change);
 }
 
-int report(const Context& context, const std::vector<judge::Subject>& subjects,
+int report(const Context& context, const std::vector<judge::Resource>& resources,
            const std::vector<std::optional<Error>>& errors, Json items) {
   for (std::size_t index = 0; index < errors.size(); ++index) {
-    if (errors[index]) items[index] = error_data(subjects[index].ref(), *errors[index]);
+    if (errors[index]) items[index] = error_data(resources[index].ref(), *errors[index]);
   }
   context.print_data(context.report(std::move(items)));
   return any_failed(errors) ? 1 : 0;
@@ -55,22 +55,22 @@ int report(const Context& context, const std::vector<judge::Subject>& subjects,
 }  // namespace
 
 int run_rollout_history(Context& context, const cluster::Selection& selection, int revision) {
-  std::vector<judge::Subject> subjects = context.observe(selection);
-  context.require_one(selection, subjects, "resource");
+  std::vector<judge::Resource> resources = context.observe(selection);
+  context.require_one(selection, resources, "resource");
   const cluster::Session session = context.session();
   Json items = Json::array();
-  const auto errors = for_each_subject(context, subjects, 1, [&](std::size_t index) {
-    const judge::Subject& subject = subjects[index];
-    const rollout::History history = rollout::read_history(session.client, subject.snapshot.resource);
+  const auto errors = for_each_resource(context, resources, 1, [&](std::size_t index) {
+    const judge::Resource& resource = resources[index];
+    const rollout::History history = rollout::read_history(session.client, resource.snapshot.wanted);
     history.require_readable();
-    Json& listed = (items[index] = view::ref_data(subject.ref()))["revisions"] = Json::array();
+    Json& listed = (items[index] = view::ref_data(resource.ref()))["revisions"] = Json::array();
     for (const rollout::Revision& entry : revision > 0 ? std::vector{history.numbered(revision)} : history.revisions())
       listed.push_back(revision_data(entry, revision > 0));
     const auto changes = revision > 0 ? history.changes_in(revision) : std::nullopt;
     if (revision > 0 && !context.prints_text())
       listed.front()["changes"] = changes ? view::changes_data(*changes) : Json();
     if (!context.prints_text()) return;
-    session.console.out() << subject.ref().brief() << " in " << subject.ref().ns << '\n';
+    session.console.out() << resource.ref().brief() << " in " << resource.ref().ns << '\n';
     if (revision > 0) {
       session.console.out() << manifest::to_yaml(listed.front());
       print_changes(session.console, changes);
@@ -78,23 +78,23 @@ int run_rollout_history(Context& context, const cluster::Selection& selection, i
       print_revisions(session.console, history.revisions());
     }
   });
-  return report(context, subjects, errors, std::move(items));
+  return report(context, resources, errors, std::move(items));
 }
 
 int run_rollout_status(Context& context, const cluster::Selection& selection, const rollout::FollowOptions& options) {
-  std::vector<judge::Subject> subjects = context.observe(selection);
-  context.require_one(selection, subjects, "resource");
+  std::vector<judge::Resource> resources = context.observe(selection);
+  context.require_one(selection, resources, "resource");
   Json items = Json::array();
-  const auto errors = for_each_subject(context, subjects, 1, [&](std::size_t index) {
-    const judge::Standing standing = rollout::follow(context.session(), subjects[index], options);
-    (items[index] = view::ref_data(subjects[index].ref()))
+  const auto errors = for_each_resource(context, resources, 1, [&](std::size_t index) {
+    const judge::Standing standing = rollout::follow(context.session(), resources[index], options);
+    (items[index] = view::ref_data(resources[index].ref()))
         .update({{"state", name_of(standing.state)}, {"reason", redact::text(standing.reason)}});
     if (context.prints_text())
       view::print_table(
           context.console(),
-          {{fmt::format("{} is {}: {}", subjects[index].ref().brief(), name_of(standing.state), standing.reason)}});
+          {{fmt::format("{} is {}: {}", resources[index].ref().brief(), name_of(standing.state), standing.reason)}});
   });
-  return report(context, subjects, errors, std::move(items));
+  return report(context, resources, errors, std::move(items));
 }
 
 }  // namespace sparkops::commands

@@ -12,9 +12,10 @@ namespace sparkops::commands {
 /// Who is rolling out which resource. Nobody, where Leases may not be read.
 class Holders {
  public:
-  Holders(kube::Client& client, const cluster::Selection& selection, const std::vector<judge::Subject>& subjects) {
+  Holders(kube::Client& client, const cluster::Selection& selection, const std::vector<judge::Resource>& resources) {
     std::set<std::string> namespaces;
-    for (const judge::Subject& subject : subjects) namespaces.insert(selection.all_namespaces ? "" : subject.ref().ns);
+    for (const judge::Resource& resource : resources)
+      namespaces.insert(selection.all_namespaces ? "" : resource.ref().ns);
     for (const std::string& ns : namespaces) read(client, ns);
   }
 

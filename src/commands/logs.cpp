@@ -35,11 +35,11 @@ void print_line(const Context& context, const LogsOptions& options, const logs::
       << data.dump(-1, ' ', true, Json::error_handler_t::replace) << '\n';
 }
 
-int save_logs(Context& context, const judge::Subject& subject, LogsOptions options) {
+int save_logs(Context& context, const judge::Resource& resource, LogsOptions options) {
   options.reading.all_pods = !options.reading.role;
-  const logs::Saved saved = logs::save(context.session(), subject, options.reading, options.folder);
+  const logs::Saved saved = logs::save(context.session(), resource, options.reading, options.folder);
   for (const std::string& why : saved.missing) context.console().warning(why);
-  Json item = view::ref_data(subject.ref());
+  Json item = view::ref_data(resource.ref());
   item.update({{"files", Json::array()}, {"missing", saved.missing}});
   for (const std::filesystem::path& file : saved.files) item["files"].push_back(file.string());
   context.print_data({{"items", Json::array({item})}});
@@ -50,8 +50,8 @@ int save_logs(Context& context, const judge::Subject& subject, LogsOptions optio
 }  // namespace
 
 int run_logs(Context& context, const cluster::Selection& selection, LogsOptions options) {
-  judge::Subject subject = context.observe_one(selection);
-  if (!options.folder.empty()) return save_logs(context, subject, options);
+  judge::Resource resource = context.observe_one(selection);
+  if (!options.folder.empty()) return save_logs(context, resource, options);
   const cluster::Session session = context.session();
   logs::Options& reading = options.reading;
   if (options.since) reading.since = session.client.server_time() - *options.since;
@@ -67,17 +67,17 @@ int run_logs(Context& context, const cluster::Selection& selection, LogsOptions 
   };
   bool is_whole = true;
   try {
-    logs::choose_output(session, subject, reading);
+    logs::choose_output(session, resource, reading);
     if (!reading.job.empty()) {
       if (reading.since || reading.previous || options.timestamps || options.prefix)
-        throw Error(Fault::Usage, subject.ref().str(),
+        throw Error(Fault::Usage, resource.ref().str(),
                     "its output comes from the server, with no times, pods or earlier runs",
                     "Leave out --since, --timestamps, --prefix and --previous, or choose pods with --role.");
-      logs::read_job(session, subject, reading, reader);
+      logs::read_job(session, resource, reading, reader);
     } else if (reading.follow) {
-      logs::follow_pods(session, subject, reading, reader);
+      logs::follow_pods(session, resource, reading, reader);
     } else {
-      is_whole = logs::read_pods(session, subject, reading, reader);
+      is_whole = logs::read_pods(session, resource, reading, reader);
     }
   } catch (const Error& error) {
     if (error.fault() != Fault::Interrupted || !reading.follow) throw;

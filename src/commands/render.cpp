@@ -16,26 +16,26 @@ int run_render(Context& context, const std::vector<std::string>& files) {
   cluster::Selected selected =
       cluster::observe_files(context.console(), context.kinds(), files, ns.empty() ? "default" : ns, !ns.empty());
   for (const std::string& line : view::describe_left_out(selected.left_out)) context.console().warning(line);
-  for (judge::Subject& subject : selected.subjects) {
-    judge::add_login_edits(subject);
-    const judge::Reconciliation pass = judge::reconcile(subject);
-    const redact::AlsoSensitive jobs_own(mask::redaction_regex(subject.snapshot.spec()));
-    const Console about = context.console().prefixed(subject.ref().brief() + ": ");
-    bookkeeping::print_notes(about, pass.desired.notes);
-    bookkeeping::print_notes(about, pass.routes.notes);
-    for (const model::Refusal& withheld : pass.plan.withheld)
+  for (judge::Resource& resource : selected.resources) {
+    judge::add_login_edits(resource);
+    const judge::Reconciliation reconciliation = judge::reconcile(resource);
+    const redact::AlsoSensitive jobs_own(mask::redaction_regex(resource.snapshot.spec()));
+    const Console about = context.console().prefixed(resource.ref().brief() + ": ");
+    bookkeeping::print_notes(about, reconciliation.desired.notes);
+    bookkeeping::print_notes(about, reconciliation.routes.notes);
+    for (const model::Refusal& withheld : reconciliation.plan.withheld)
       about.warning("a route is left out, since without the cluster's defaults " + withheld.cause);
     // A pod built without a field that we do not know would pass for the real thing.
-    if (!pass.desired.fields.unknown.empty())
-      bookkeeping::throw_first(subject.ref(), {pass.desired.cannot_build.value()});
-    bookkeeping::throw_first(subject.ref(), pass.routes.refusals);
-    if (pass.desired.cannot_build)
-      about.warning("these pods lack what the operator adds: " + pass.desired.cannot_build->cause);
-    for (const model::Manifest& object : pass.desired.objects) items.push_back(mask::document(object.body));
-    for (const model::PodTemplate& pods : pass.desired.pods) {
+    if (!reconciliation.desired.fields.unknown.empty())
+      bookkeeping::throw_first(resource.ref(), {reconciliation.desired.cannot_build.value()});
+    bookkeeping::throw_first(resource.ref(), reconciliation.routes.refusals);
+    if (reconciliation.desired.cannot_build)
+      about.warning("these pods lack what the operator adds: " + reconciliation.desired.cannot_build->cause);
+    for (const model::Manifest& object : reconciliation.desired.objects) items.push_back(mask::document(object.body));
+    for (const model::PodTemplate& pods : reconciliation.desired.pods) {
       if (!pods.pod.is_null()) items.push_back(mask::document(pods.pod));
     }
-    for (const model::Manifest& object : pass.routes.objects) items.push_back(mask::document(object.body));
+    for (const model::Manifest& object : reconciliation.routes.objects) items.push_back(mask::document(object.body));
   }
   if (context.format() == view::Format::Json) {
     context.print_data({{"apiVersion", "v1"}, {"kind", "List"}, {"items", std::move(items)}});

@@ -49,14 +49,14 @@ void print_outcomes(const Console& console, const std::vector<rollout::Result>& 
 }
 
 /// Every file is checked before any is acted on. Empty where all are good.
-std::vector<rollout::Result> refusals_of_files(const Context& context, std::vector<judge::Subject>& subjects) {
-  const auto errors = for_each_subject(context, subjects, 1, [&](std::size_t index) {
-    if (subjects[index].file) judge::reconcile(subjects[index]);
+std::vector<rollout::Result> refusals_of_files(const Context& context, std::vector<judge::Resource>& resources) {
+  const auto errors = for_each_resource(context, resources, 1, [&](std::size_t index) {
+    if (resources[index].file) judge::reconcile(resources[index]);
   });
   std::vector<rollout::Result> results;
-  for (std::size_t index = 0; any_failed(errors) && index < subjects.size(); ++index) {
+  for (std::size_t index = 0; any_failed(errors) && index < resources.size(); ++index) {
     results.push_back(
-        {.resource = subjects[index].ref(),
+        {.resource = resources[index].ref(),
          .outcome = errors[index] ? Outcome::Failed : Outcome::NotStarted,
          .message = errors[index] ? errors[index]->cause() : "another resource in the files is not valid"});
   }
@@ -66,15 +66,15 @@ std::vector<rollout::Result> refusals_of_files(const Context& context, std::vect
 /// Several resources at a time, within the run's limits.
 class Fleet {
  public:
-  Fleet(Context& context, const cluster::Selection& selection, std::vector<judge::Subject> subjects,
+  Fleet(Context& context, const cluster::Selection& selection, std::vector<judge::Resource> resources,
         rollout::Options options)
       : context_(context),
         session_(context.session()),
         settings_(context.settings()),
-        subjects_(std::move(subjects)),
+        resources_(std::move(resources)),
         options_(std::move(options)),
-        is_many_(selection.is_fleet() || subjects_.size() > 1),
-        results_(subjects_.size()) {
+        is_many_(selection.is_fleet() || resources_.size() > 1),
+        results_(resources_.size()) {
     options_.may_restart = [this] { return settings_.max_restarts == 0 || ++restarts_ <= settings_.max_restarts; };
     if (selection.all_namespaces && settings_.fleet_lock && !options_.dry_run) take_turn();
   }
@@ -82,8 +82,8 @@ class Fleet {
   std::vector<rollout::Result> run(int canaries) {
     std::size_t next = 0;
     // Which get new pods shows only in their turn, so no more are begun than canaries are still wanted.
-    for (auto wanted = static_cast<std::size_t>(canaries); wanted > 0 && next < subjects_.size() && failures_ == 0;) {
-      const std::size_t count = std::min(wanted, subjects_.size() - next);
+    for (auto wanted = static_cast<std::size_t>(canaries); wanted > 0 && next < resources_.size() && failures_ == 0;) {
+      const std::size_t count = std::min(wanted, resources_.size() - next);
       roll_some(next, count);
       for (const std::size_t end = next + count; next < end; ++next) wanted -= results_[next].has_settled ? 1U : 0U;
     }
@@ -92,7 +92,7 @@ class Fleet {
       is_outdated_ = true;
       options_.settle = {};
     }
-    roll_some(next, subjects_.size() - next);
+    roll_some(next, resources_.size() - next);
     session_.console.footer("");
     return std::move(results_);
   }
@@ -101,11 +101,11 @@ class Fleet {
   void roll_some(std::size_t first, std::size_t count) {
     for_each_index(count, static_cast<std::size_t>(settings_.parallel), [&](std::size_t offset) {
       const std::size_t index = first + offset;
-      results_[index] = roll(subjects_[index]);
+      results_[index] = roll(resources_[index]);
       context_.metrics().add_rollout(results_[index].resource, name_of(results_[index].outcome),
                                      results_[index].duration);
       if (is_many_)
-        session_.console.footer(fmt::format("{} of {} done, {} failed", ++done_, subjects_.size(), failures_.load()));
+        session_.console.footer(fmt::format("{} of {} done, {} failed", ++done_, resources_.size(), failures_.load()));
     });
   }
 
@@ -113,16 +113,16 @@ class Fleet {
   void take_turn() {
     lock_.emplace(session_, api::Ref{api::types::lease, settings_.fleet_lock_ns, "kubectl-sparkops-fleet"},
                   settings_.lease);
-    const auto has_work = [&](judge::Subject subject) {
+    const auto has_work = [&](judge::Resource resource) {
       try {
-        judge::add_login_edits(subject);
-        return !cluster::examine(session_.client, subject, options_.plan).plan.steps.empty();
+        judge::add_login_edits(resource);
+        return !cluster::examine(session_.client, resource, options_.plan).plan.steps.empty();
       } catch (const Error&) {
         return false;  // It is reported in its turn.
       }
     };
     try {
-      is_outdated_ = !options_.image.empty() || options_.undo_to || std::ranges::any_of(subjects_, has_work)
+      is_outdated_ = !options_.image.empty() || options_.undo_to || std::ranges::any_of(resources_, has_work)
                          ? lock_->acquire(settings_.timeout)
                          : lock_->await_free(settings_.timeout);
     } catch (const Error& error) {
@@ -138,51 +138,52 @@ class Fleet {
     lock_->require_held();
   }
 
-  rollout::Result roll(const judge::Subject& subject) {
-    rollout::Result result{.resource = subject.ref(), .message = "the run stopped before it"};
+  rollout::Result roll(const judge::Resource& resource) {
+    rollout::Result result{.resource = resource.ref(), .message = "the run stopped before it"};
     if (has_lost_canary_) result.message = "a canary failed";
     if (has_lost_canary_ || interrupt::requested() ||
         (settings_.max_failures > 0 && failures_ >= settings_.max_failures))
       return result;
     cluster::Session own = session_;
-    if (is_many_) own.console = session_.console.prefixed(prefix_for(subject.ref()));
+    if (is_many_) own.console = session_.console.prefixed(prefix_for(resource.ref()));
     const Stopwatch stopwatch;
     try {
       confirm_turn();
-      result = rollout::roll_out(own, is_outdated_ ? cluster::observe_again(own, subject, options_.mode) : subject,
-                                 options_, context_.settings_for(subject));
+      result = rollout::roll_out(own, is_outdated_ ? cluster::observe_again(own, resource, options_.mode) : resource,
+                                 options_, context_.settings_for(resource));
       context_.metrics().add_resource(result.resource, result.state, result.stale_pods);
       if (!options_.dry_run && (result.outcome != Outcome::Unchanged || (!is_many_ && result.withheld.empty())))
-        own.console.success(is_many_ ? result.message : subject.ref().brief() + ": " + result.message);
+        own.console.success(is_many_ ? result.message : resource.ref().brief() + ": " + result.message);
       if (!options_.dry_run) view::print_withheld(own.console, result.withheld);
     } catch (const Error& error) {
       if (error.fault() == Fault::Usage && !is_many_) throw;
       ++failures_;
-      result = {.resource = subject.ref(),
+      result = {.resource = resource.ref(),
                 .outcome = Outcome::Failed,
                 .message = error.cause(),
                 .duration = stopwatch.elapsed()};
-      own.console.error(is_many_ && error.object() == subject.ref().str() ? error.cause() : error.what(), error.hint());
-      if (!settings_.metrics_file.empty()) measure_after_failure(subject);
+      own.console.error(is_many_ && error.object() == resource.ref().str() ? error.cause() : error.what(),
+                        error.hint());
+      if (!settings_.metrics_file.empty()) measure_after_failure(resource);
     }
     return result;
   }
 
   /// A rollout that was refused leaves a resource that may well serve, with its stale pods.
-  void measure_after_failure(judge::Subject subject) {
-    subject.file.reset();
+  void measure_after_failure(judge::Resource resource) {
+    resource.file.reset();
     try {
-      const judge::Subject fresh = cluster::observe_again(session_, subject, options_.mode);
+      const judge::Resource fresh = cluster::observe_again(session_, resource, options_.mode);
       context_.metrics().add_resource(judge::reconcile(fresh));
     } catch (const Error&) {
-      context_.metrics().add_resource(subject.ref(), judge::State::Failed, 0);
+      context_.metrics().add_resource(resource.ref(), judge::State::Failed, 0);
     }
   }
 
   Context& context_;
   cluster::Session session_;
   const cluster::Settings& settings_;
-  std::vector<judge::Subject> subjects_;
+  std::vector<judge::Resource> resources_;
   rollout::Options options_;
   bool is_many_;
   std::vector<rollout::Result> results_;
@@ -197,13 +198,13 @@ class Fleet {
 }  // namespace
 
 int run_rollout(Context& context, const cluster::Selection& selection, rollout::Options options, int canaries) {
-  std::vector<judge::Subject> subjects = context.observe(selection);
+  std::vector<judge::Resource> resources = context.observe(selection);
   context.require_known_fleet();
-  context.require_one(selection, subjects, "resource");
+  context.require_one(selection, resources, "resource");
   const bool dry_run = options.dry_run;
-  std::vector<rollout::Result> results = refusals_of_files(context, subjects);
+  std::vector<rollout::Result> results = refusals_of_files(context, resources);
   if (results.empty())
-    results = Fleet(context, selection, std::move(subjects), std::move(options)).run(dry_run ? 0 : canaries);
+    results = Fleet(context, selection, std::move(resources), std::move(options)).run(dry_run ? 0 : canaries);
   Json items = Json::array();
   view::Totals totals;
   for (const rollout::Result& result : results) {

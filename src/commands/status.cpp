@@ -5,7 +5,7 @@
 #include "commands/holders.hpp"
 #include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/cluster/evidence.hpp"
-#include "sparkops/cluster/mirror.hpp"
+#include "sparkops/cluster/informer.hpp"
 #include "sparkops/cluster/queue.hpp"
 #include "sparkops/cluster/signs.hpp"
 #include "sparkops/commands/commands.hpp"
@@ -37,32 +37,32 @@ class StatusReport {
       : context_(context),
         session_(context.session()),
         is_fleet_(selection.all_namespaces),
-        subjects_(context.observe_with_children(selection)),
-        statuses_(subjects_.size()) {
+        resources_(context.observe_with_children(selection)),
+        statuses_(resources_.size()) {
     // Those that are followed have been read already.
-    if (!std::ranges::all_of(subjects_, [](const judge::Subject& one) { return one.snapshot.follows_references; }))
-      cluster::read_references(session_.client, subjects_, cluster::References::All);
-    const Holders holders(session_.client, selection, subjects_);
+    if (!std::ranges::all_of(resources_, [](const judge::Resource& one) { return one.snapshot.follows_references; }))
+      cluster::read_references(session_.client, resources_, cluster::References::All);
+    const Holders holders(session_.client, selection, resources_);
     const std::size_t threads = is_fleet_ && !options.probe ? processors() : 8;
-    errors_ = for_each_subject(context, subjects_, threads, [&](std::size_t index) {
-      statuses_[index] = sum_up(subjects_[index], holders, options);
+    errors_ = for_each_resource(context, resources_, threads, [&](std::size_t index) {
+      statuses_[index] = sum_up(resources_[index], holders, options);
     });
     find_parents();
   }
 
-  [[nodiscard]] const std::vector<judge::Subject>& subjects() const { return subjects_; }
+  [[nodiscard]] const std::vector<judge::Resource>& resources() const { return resources_; }
 
   [[nodiscard]] Json data() const {
     Json items = Json::array();
-    for (std::size_t index = 0; index < subjects_.size(); ++index)
-      items.push_back(errors_[index] ? error_data(subjects_[index].ref(), *errors_[index])
+    for (std::size_t index = 0; index < resources_.size(); ++index)
+      items.push_back(errors_[index] ? error_data(resources_[index].ref(), *errors_[index])
                                      : view::status_data(statuses_[index]));
     return context_.report(std::move(items));
   }
 
   void print() const {
     if (!context_.prints_text()) return context_.print_data(data());
-    if (subjects_.empty()) return session_.console.note(nothing_here);
+    if (resources_.empty()) return session_.console.note(nothing_here);
     const std::vector<view::Status> statuses = by_family(statuses_);
     if (is_fleet_) return view::print_status_table(session_.console, statuses);
     for (const view::Status& status : statuses) {
@@ -81,28 +81,28 @@ class StatusReport {
  private:
   void find_parents() {
     std::map<std::string_view, std::size_t> by_uid;
-    for (std::size_t index = 0; index < subjects_.size(); ++index) {
-      if (!errors_[index]) by_uid[subjects_[index].snapshot.resource.meta.uid] = index;
+    for (std::size_t index = 0; index < resources_.size(); ++index) {
+      if (!errors_[index]) by_uid[resources_[index].snapshot.wanted.meta.uid] = index;
     }
-    for (std::size_t index = 0; index < subjects_.size(); ++index) {
-      for (const api::Owner& owner : subjects_[index].snapshot.resource.meta.owners) {
-        if (by_uid.contains(owner.uid)) statuses_[index].parent = subjects_[by_uid.at(owner.uid)].ref();
+    for (std::size_t index = 0; index < resources_.size(); ++index) {
+      for (const api::Owner& owner : resources_[index].snapshot.wanted.meta.owners) {
+        if (by_uid.contains(owner.uid)) statuses_[index].parent = resources_[by_uid.at(owner.uid)].ref();
       }
     }
   }
 
-  view::Status sum_up(judge::Subject& subject, const Holders& holders, const StatusOptions& options) {
-    judge::add_login_edits(subject);
-    const judge::Reconciliation pass = cluster::examine(session_.client, subject);
-    judge::Signs signs{holders.of(subject.ref())};
-    if (!is_fleet_ || options.probe) cluster::ask_server(session_.client, pass, signs);
-    signs.why_queued = cluster::why_queued(session_.client, pass);
-    cluster::ask_about_losses(session_.client, pass, signs);
-    view::Status status =
-        view::status_of(pass, signs, is_fleet_ && context_.prints_text() ? view::Detail::Counts : view::Detail::Pods);
-    if (!is_fleet_) status.diagnosis = cluster::diagnose(session_.client, pass, status.standing);
+  view::Status sum_up(judge::Resource& resource, const Holders& holders, const StatusOptions& options) {
+    judge::add_login_edits(resource);
+    const judge::Reconciliation reconciliation = cluster::examine(session_.client, resource);
+    judge::Signs signs{holders.of(resource.ref())};
+    if (!is_fleet_ || options.probe) cluster::ask_server(session_.client, reconciliation, signs);
+    signs.why_queued = cluster::why_queued(session_.client, reconciliation);
+    cluster::ask_about_losses(session_.client, reconciliation, signs);
+    view::Status status = view::status_of(
+        reconciliation, signs, is_fleet_ && context_.prints_text() ? view::Detail::Counts : view::Detail::Pods);
+    if (!is_fleet_) status.diagnosis = cluster::diagnose(session_.client, reconciliation, status.standing);
     for (expose::ProvenAddress& proven : status.addresses) {
-      if (options.probe) proven = expose::prove(session_, pass, proven.address);
+      if (options.probe) proven = expose::prove(session_, reconciliation, proven.address);
       proven.break_at_service(proven.address.dead_now);
     }
     context_.metrics().add_resource(status.resource, status.standing.state, status.stale_pods);
@@ -112,24 +112,24 @@ class StatusReport {
   Context& context_;
   cluster::Session session_;
   bool is_fleet_;
-  std::vector<judge::Subject> subjects_;
+  std::vector<judge::Resource> resources_;
   std::vector<view::Status> statuses_;
   std::vector<std::optional<Error>> errors_;
 };
 
 /// Prints again whenever something has changed, until Ctrl-C.
 void watch_status(Context& context, const cluster::Selection& selection, const StatusOptions& options) {
-  std::map<const model::Kind*, cluster::Mirror> mirrors;
+  std::map<const model::Kind*, cluster::Informer> mirrors;
   Json shown;
   for (;;) {
     StatusReport report(context, selection, options);
-    for (const judge::Subject& subject : report.subjects()) {
-      const auto [mirror, is_new] = mirrors.try_emplace(subject.kind, *context.connection().client);
-      const std::string ns = selection.all_namespaces ? "" : subject.ref().ns;
-      const std::string& name_label = subject.kind->info().name_label;
+    for (const judge::Resource& resource : report.resources()) {
+      const auto [informer, is_new] = mirrors.try_emplace(resource.kind, *context.connection().client);
+      const std::string ns = selection.all_namespaces ? "" : resource.ref().ns;
+      const std::string& name_label = resource.kind->info().name_label;
       if (!is_new) continue;
-      mirror->second.follow({subject.ref().type, ns});
-      if (!name_label.empty()) mirror->second.follow({api::types::pod, ns, name_label});
+      informer->second.follow({resource.ref().type, ns});
+      if (!name_label.empty()) informer->second.follow({api::types::pod, ns, name_label});
     }
     if (Json data = report.data(); std::exchange(shown, data) != data) {
       const bool redraws = context.prints_text() && context.console().terminal().live_out;

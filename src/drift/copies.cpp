@@ -83,7 +83,7 @@ void hold_for_user(const api::Object& live, std::vector<model::Change> changes, 
 
 void check_service(const model::Snapshot& snapshot, const api::Object& live, const Json& wanted,
                    const std::string& operator_name, int vital_port, model::Assessment& assessment) {
-  if (snapshot.resource.meta.generation == 1 && snapshot.pending_spec.is_null()) return;
+  if (snapshot.wanted.meta.generation == 1 && snapshot.pending_spec.is_null()) return;
   Json asked = wanted;
   // The first is mended, and the others follow from the type and the operator's own configuration.
   for (const char* field : {"spec.selector", "spec.clusterIP", "spec.publishNotReadyAddresses"})

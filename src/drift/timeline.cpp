@@ -17,11 +17,11 @@ constexpr std::chrono::minutes time_to_scale(5);
 
 Timeline::Timeline(const model::Snapshot& snapshot)
     : is_pending_(!snapshot.stored || !snapshot.pending_spec.is_null()),
-      generation_(snapshot.resource.meta.generation),
-      created_(snapshot.resource.meta.created),
+      generation_(snapshot.wanted.meta.generation),
+      created_(snapshot.wanted.meta.created),
       writes_{created_} {
-  const bool is_reported = json::integer(snapshot.resource.body, "status.observedGeneration") == generation_;
-  for (const api::Writer& writer : snapshot.resource.meta.writers) {
+  const bool is_reported = json::integer(snapshot.wanted.body, "status.observedGeneration") == generation_;
+  for (const api::Writer& writer : snapshot.wanted.meta.writers) {
     if (writer.wrote_spec) writes_.insert(writer.time);
     if (writer.wrote_status && writer.manager != product_name && is_reported && !is_pending_)
       reported_ = std::max(reported_.value_or(writer.time), writer.time);

@@ -9,7 +9,7 @@
 #include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/cluster/events.hpp"
 #include "sparkops/cluster/pod_proxy.hpp"
-#include "sparkops/cluster/tracker.hpp"
+#include "sparkops/cluster/resource_watcher.hpp"
 #include "sparkops/expose/checks.hpp"
 #include "sparkops/expose/guarding.hpp"
 #include "sparkops/expose/token.hpp"
@@ -28,14 +28,14 @@ bool outdates_a_route(const model::Step& step) {
 }
 
 /// Another run may have closed a route between our look and our writes.
-void close_if_overtaken(const cluster::Session& session, const judge::Subject& subject, const Options& options) {
-  const api::Object& exposer = subject.snapshot.exposer();
+void close_if_overtaken(const cluster::Session& session, const judge::Resource& resource, const Options& options) {
+  const api::Object& exposer = resource.snapshot.exposer();
   const std::optional<api::Metadata> now = session.client.get_metadata(exposer.ref());
   if (!now || now->annotations == exposer.meta.annotations) return;
-  const judge::Subject fresh = cluster::observe_again(session, judge::as_stored(subject), options.mode);
+  const judge::Resource fresh = cluster::observe_again(session, judge::as_stored(resource), options.mode);
   for (const model::Step& step : judge::reconcile(fresh).routes.steps) {
     if (step.action() == model::Action::Delete && step.held_back.empty() && is_about(step, options))
-      bookkeeping::apply_step(session, fresh.snapshot.resource, step);
+      bookkeeping::apply_step(session, fresh.snapshot.wanted, step);
   }
 }
 
@@ -54,23 +54,23 @@ void name_held_back(const Console& console, const model::Plan& whole, const mode
 }
 
 /// Returns once the server answers, or once it is clear that none will.
-void await_server(const cluster::Session& session, const judge::Subject& subject, const Options& options,
+void await_server(const cluster::Session& session, const judge::Resource& resource, const Options& options,
                   Duration timeout) {
   constexpr Duration time_to_appear = std::chrono::seconds(15);
   cluster::PodProxy access(session.client);
-  cluster::Tracker tracker(session, subject, options.mode);
+  cluster::ResourceWatcher watcher(session, resource, options.mode);
   const Stopwatch waiting;
-  for (std::string announced;; tracker.wait(Duration(250))) {
-    const judge::Subject current = tracker.current();
-    const judge::Reconciliation pass = judge::reconcile(current);
-    const api::Pod* server = pass.serving_pod();
-    const bool expected =
-        current.snapshot.mode == model::OperatorMode::Present && pass.assessment.activity == model::Activity::Runs;
+  for (std::string announced;; watcher.wait(Duration(250))) {
+    const judge::Resource current = watcher.current();
+    const judge::Reconciliation reconciliation = judge::reconcile(current);
+    const api::Pod* server = reconciliation.serving_pod();
+    const bool expected = current.snapshot.mode == model::OperatorMode::Present &&
+                          reconciliation.assessment.activity == model::Activity::Runs;
     if (server == nullptr && (!expected || waiting.exceeded(time_to_appear))) return;
     if (server != nullptr) {
-      const bool needs_ready = std::ranges::any_of(pass.endpoints, &model::Endpoint::needs_ready);
+      const bool needs_ready = std::ranges::any_of(reconciliation.endpoints, &model::Endpoint::needs_ready);
       if (server->phase == api::PodPhase::Running && (server->ready || !needs_ready) &&
-          pass.workload->serves(access, *server))
+          reconciliation.workload->serves(access, *server))
         return;
       if (const auto trouble = judge::trouble_of(*server); trouble && trouble->outlasts_hope(waiting.elapsed())) {
         throw Error(
@@ -79,42 +79,43 @@ void await_server(const cluster::Session& session, const judge::Subject& subject
             trouble->hint);
       }
     }
-    const std::string why = judge::standing_of(pass, {.server_answers = false}).reason;
+    const std::string why = judge::standing_of(reconciliation, {.server_answers = false}).reason;
     if (std::exchange(announced, why) != why) session.console.waiting("waiting for the server to answer: " + why);
     if (waiting.exceeded(timeout))
-      throw Error(Fault::Timeout, subject.ref().str(),
+      throw Error(Fault::Timeout, resource.ref().str(),
                   "the route is in place, and the server did not answer within " + format_duration(timeout),
-                  fmt::format("`{}` says why.", subject.ref().command("status")));
+                  fmt::format("`{}` says why.", resource.ref().command("status")));
   }
 }
 
 /// No server will have its login before a rollout, so there is nothing to wait for.
-bool awaits_rollout(const judge::Reconciliation& pass, const route::Address& address) {
-  const model::Endpoint& endpoint = *std::ranges::find(pass.endpoints, address.endpoint, &model::Endpoint::name);
+bool awaits_rollout(const judge::Reconciliation& reconciliation, const route::Address& address) {
+  const model::Endpoint& endpoint =
+      *std::ranges::find(reconciliation.endpoints, address.endpoint, &model::Endpoint::name);
   return !address.held_back.empty() && (endpoint.live_login || endpoint.next_login.method == model::LoginMethod::None);
 }
 
-/// Waits for the server, and takes the steps that were waiting for it. Returns the subject as it is then.
-judge::Subject with_server(const cluster::Session& session, judge::Subject subject, const Options& options,
-                           Duration timeout) {
-  await_server(session, subject, options, timeout);
-  subject = cluster::observe_again(session, subject, options.mode);
-  const std::vector<model::Step> steps = judge::reconcile(subject).routes.steps;
+/// Waits for the server, and takes the steps that were waiting for it. Returns the resource as it is then.
+judge::Resource with_server(const cluster::Session& session, judge::Resource resource, const Options& options,
+                            Duration timeout) {
+  await_server(session, resource, options, timeout);
+  resource = cluster::observe_again(session, resource, options.mode);
+  const std::vector<model::Step> steps = judge::reconcile(resource).routes.steps;
   for (const model::Step& step : steps) {
     const bool was_awaited = step.action() == model::Action::Create || step.target.type == api::types::pod;
     if (step.held_back.empty() && is_about(step, options) && was_awaited)
-      take_step(session, subject.snapshot.resource, step);
+      take_step(session, resource.snapshot.wanted, step);
   }
-  return steps.empty() ? subject : cluster::observe_again(session, subject, options.mode);
+  return steps.empty() ? resource : cluster::observe_again(session, resource, options.mode);
 }
 
-std::vector<ProvenAddress> proven_addresses(const cluster::Session& session, const judge::Subject& subject,
+std::vector<ProvenAddress> proven_addresses(const cluster::Session& session, const judge::Resource& resource,
                                             const Options& options, Duration timeout) {
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  std::vector<ProvenAddress> addresses = addresses_in(pass, options);
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  std::vector<ProvenAddress> addresses = addresses_in(reconciliation, options);
   for (ProvenAddress& proven : addresses) {
     if (proven.address.routed) session.console.waiting("calling " + proven.address.url());
-    proven = prove(session, pass, proven.address, timeout);
+    proven = prove(session, reconciliation, proven.address, timeout);
   }
   return addresses;
 }
@@ -123,59 +124,59 @@ std::vector<ProvenAddress> proven_addresses(const cluster::Session& session, con
 std::vector<ProvenAddress> finish_moves(const cluster::Session& session, const judge::Reconciliation& first,
                                         const Options& options, Duration timeout, model::Plan& plan) {
   const Duration patience = options.wait ? capped(timeout, time_for_controller) : Duration::zero();
-  const judge::Subject subject = follow_through(session, judge::as_stored(*first.subject), options, patience, plan);
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  std::vector<model::Note> news = pass.routes.notes;
+  const judge::Resource resource = follow_through(session, judge::as_stored(*first.resource), options, patience, plan);
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  std::vector<model::Note> news = reconciliation.routes.notes;
   std::erase_if(news, [&](const model::Note& note) { return std::ranges::count(first.routes.notes, note) > 0; });
   bookkeeping::print_notes(session.console, news);
-  return addresses_in(pass, options);
+  return addresses_in(reconciliation, options);
 }
 
 }  // namespace
 
-std::vector<ProvenAddress> addresses_in(const judge::Reconciliation& pass, const Options& options) {
+std::vector<ProvenAddress> addresses_in(const judge::Reconciliation& reconciliation, const Options& options) {
   std::vector<ProvenAddress> addresses;
-  for (const route::Address& address : pass.routes.addresses) {
+  for (const route::Address& address : reconciliation.routes.addresses) {
     if (concerns(options, address.endpoint)) addresses.push_back({address});
   }
   return addresses;
 }
 
-void see_through(const cluster::Session& session, const judge::Reconciliation& pass, const Options& options,
+void see_through(const cluster::Session& session, const judge::Reconciliation& reconciliation, const Options& options,
                  Duration timeout, Result& result) {
   const bool has_written = std::ranges::count(result.plan.steps, "", &model::Step::held_back) > 0;
-  if (has_written) close_if_overtaken(session, *pass.subject, options);
-  const bool follows_through = pass.routes.awaits_status && !result.plan.steps.empty();
-  if (follows_through) result.addresses = finish_moves(session, pass, options, timeout, result.plan);
+  if (has_written) close_if_overtaken(session, *reconciliation.resource, options);
+  const bool follows_through = reconciliation.routes.awaits_status && !result.plan.steps.empty();
+  if (follows_through) result.addresses = finish_moves(session, reconciliation, options, timeout, result.plan);
   for (ProvenAddress& proven : result.addresses) {
     // A run for the whole cluster need have no right to Secrets, and leaves the token to the rollout.
-    if (!proven.address.held_back.empty() && !pass.snapshot().cluster_wide)
-      ensure_token(session, pass.snapshot().resource, proven.address.login);
+    if (!proven.address.held_back.empty() && !reconciliation.snapshot().cluster_wide)
+      ensure_token(session, reconciliation.snapshot().wanted, proven.address.login);
     proven.address.routed = proven.address.held_back.empty();
   }
   const bool has_gate = std::ranges::any_of(result.addresses, [](const ProvenAddress& one) {
     return one.address.has_external_login && !one.address.by_operator;
   });
-  name_held_back(session.console, pass.plan, has_gate ? model::Plan() : result.plan);
+  name_held_back(session.console, reconciliation.plan, has_gate ? model::Plan() : result.plan);
   if (!options.wait && !has_gate) return;
   // Until then a call could be answered through the old route, which may have had no login.
   if (!follows_through && std::ranges::any_of(result.plan.steps, outdates_a_route))
     await_controller(session, "drop the old route");
   if (std::ranges::all_of(result.addresses,
-                          [&](const ProvenAddress& one) { return awaits_rollout(pass, one.address); })) {
-    for (ProvenAddress& proven : result.addresses) proven = prove(session, pass, proven.address);
+                          [&](const ProvenAddress& one) { return awaits_rollout(reconciliation, one.address); })) {
+    for (ProvenAddress& proven : result.addresses) proven = prove(session, reconciliation, proven.address);
     return;
   }
 
-  judge::Subject subject = *pass.subject;
-  subject.file.reset();
-  if (options.wait) subject = with_server(session, std::move(subject), options, timeout);
-  if (!options.wait && has_written) subject = cluster::observe_again(session, subject, options.mode);
+  judge::Resource resource = *reconciliation.resource;
+  resource.file.reset();
+  if (options.wait) resource = with_server(session, std::move(resource), options, timeout);
+  if (!options.wait && has_written) resource = cluster::observe_again(session, resource, options.mode);
   const Duration patience = options.wait ? capped(timeout, time_for_controller) : 2 * route::controller_lag;
   if (has_gate)
-    subject = keep_gates(session, std::move(subject), {options.endpoint, options.mode, patience}, result.plan);
-  result.addresses = options.wait ? proven_addresses(session, subject, options, timeout)
-                                  : addresses_in(judge::reconcile(subject), options);
+    resource = keep_gates(session, std::move(resource), {options.endpoint, options.mode, patience}, result.plan);
+  result.addresses = options.wait ? proven_addresses(session, resource, options, timeout)
+                                  : addresses_in(judge::reconcile(resource), options);
 }
 
 }  // namespace sparkops::expose

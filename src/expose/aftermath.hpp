@@ -5,9 +5,9 @@
 namespace sparkops::expose {
 
 /// Those of the endpoints that the run is about, with no proof yet.
-std::vector<ProvenAddress> addresses_in(const judge::Reconciliation& pass, const Options& options);
+std::vector<ProvenAddress> addresses_in(const judge::Reconciliation& reconciliation, const Options& options);
 /// After the writes of `expose`: waits for what they began, and calls the addresses.
-void see_through(const cluster::Session& session, const judge::Reconciliation& pass, const Options& options,
+void see_through(const cluster::Session& session, const judge::Reconciliation& reconciliation, const Options& options,
                  Duration timeout, Result& result);
 
 }  // namespace sparkops::expose

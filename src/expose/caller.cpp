@@ -13,8 +13,8 @@ constexpr std::chrono::seconds patience(20);
 
 }  // namespace
 
-Caller::Caller(kube::Client& client, const judge::Reconciliation& pass, route::Address address)
-    : client_(client), pass_(pass), address_(std::move(address)) {
+Caller::Caller(kube::Client& client, const judge::Reconciliation& reconciliation, route::Address address)
+    : client_(client), reconciliation_(reconciliation), address_(std::move(address)) {
   if (address_.host.starts_with("*.")) address_.host.replace(0, 1, "probe");
 }
 
@@ -65,8 +65,8 @@ Call Caller::judge(const Answer& answer, const kube::Dial& dial, const kube::Res
     return {.proof = {Verdict::Broken, Hop::Pod, "it answers without the login that it should have"}, .is_final = true};
   if (answer.kind == Answer::Kind::Server) {
     if (!is_another_server(dial)) return {{Verdict::Verified, Hop::None, answer.detail}};
-    return {
-        {Verdict::Broken, Hop::Controller, "another server answers, and not " + pass_.serving_pod()->ref().brief()}};
+    return {{Verdict::Broken, Hop::Controller,
+             "another server answers, and not " + reconciliation_.serving_pod()->ref().brief()}};
   }
   if (answer.kind == Answer::Kind::Gate) {
     const std::string path = request_for(address_).path;
@@ -87,7 +87,7 @@ Call Caller::judge(const Answer& answer, const kube::Dial& dial, const kube::Res
 bool Caller::is_another_server(const kube::Dial& dial) {
   const std::string path = identity_path(address_.endpoint);
   // A Service that outlives the resource may rightly lead to its sibling, and one of several servers to another.
-  if (path.empty() || pass_.snapshot().holder || pass_.servers().active_count() > 1) return false;
+  if (path.empty() || reconciliation_.snapshot().holder || reconciliation_.servers().active_count() > 1) return false;
   const std::string answering =
       identity_in(client_.call_route(dial, {.path = address_.path + path, .timeout = patience}).response.body);
   if (answering.empty()) return false;
@@ -96,11 +96,12 @@ bool Caller::is_another_server(const kube::Dial& dial) {
 }
 
 model::PodReply Caller::ask_pod(const std::string& path) {
-  return cluster::PodProxy(client_).check(*pass_.serving_pod(), {address_.pod_port, address_.pod_speaks_tls}, path);
+  return cluster::PodProxy(client_).check(*reconciliation_.serving_pod(), {address_.pod_port, address_.pod_speaks_tls},
+                                          path);
 }
 
 bool Caller::pod_listens() {
-  const model::PodReply reply = cluster::PodProxy(client_).knock(*pass_.serving_pod(), address_.pod_port);
+  const model::PodReply reply = cluster::PodProxy(client_).knock(*reconciliation_.serving_pod(), address_.pod_port);
   // With no tunnel, a refusal may be a firewall's. A wrong port is the likelier cause here.
   return reply.outcome != model::PodReply::Outcome::Closed && !reply.was_refused;
 }

@@ -16,7 +16,7 @@ struct Call {
 /// Calls one address as its clients would, and holds the answer against the pod's own.
 class Caller {
  public:
-  Caller(kube::Client& client, const judge::Reconciliation& pass, route::Address address);
+  Caller(kube::Client& client, const judge::Reconciliation& reconciliation, route::Address address);
 
   /// By the host's name, or else at `controller`. A redirect to HTTPS changes the address for good.
   Call call(const std::string& controller, const StoredCertificate& certificate);
@@ -30,7 +30,7 @@ class Caller {
   model::PodReply ask_pod(const std::string& path);
 
   kube::Client& client_;
-  const judge::Reconciliation& pass_;
+  const judge::Reconciliation& reconciliation_;
   route::Address address_;
 };
 

@@ -38,28 +38,29 @@ bool is_older(const api::Object& one, const api::Object& other) {
   return std::pair(one.meta.created, one.ref()) < std::pair(other.meta.created, other.ref());
 }
 
-void check_overlap(const cluster::Session& session, const judge::Reconciliation& pass, const model::Manifest& route) {
-  const auto address = std::ranges::find_if(pass.routes.addresses, [&](const route::Address& one) {
+void check_overlap(const cluster::Session& session, const judge::Reconciliation& reconciliation,
+                   const model::Manifest& route) {
+  const auto address = std::ranges::find_if(reconciliation.routes.addresses, [&](const route::Address& one) {
     return !one.by_operator && name_of(one.endpoint) == route::endpoint_of(route.body);
   });
-  if (address == pass.routes.addresses.end()) return;
+  if (address == reconciliation.routes.addresses.end()) return;
   const api::Object planned = api::decode_object(route.type, route.body);
   std::vector<api::Object> rivals = rivals_of(session.client, planned);
   const auto add_if_rival = [&](const api::Object& other) {
     if (std::ranges::count(route::rivals_of(route.type), other.type) > 0) rivals.push_back(other);
   };
   // The resource's other routes count as they will be.
-  for (const model::Manifest& sibling : pass.routes.objects) {
+  for (const model::Manifest& sibling : reconciliation.routes.objects) {
     if (route::endpoint_of(sibling.body) != route::endpoint_of(route.body))
       add_if_rival(api::decode_object(sibling.type, sibling.body));
   }
-  const api::Ref exposer = pass.snapshot().exposer().ref();
+  const api::Ref exposer = reconciliation.snapshot().exposer().ref();
   const std::scoped_lock lock(session.planned->mutex);
   for (const auto& [resource, other] : session.planned->routes) {
     if (resource != exposer) add_if_rival(other);
   }
   const route::Overlap overlap = route::find_overlap(route, rivals, address->balancer.host_rule);
-  if (address->is_new) bookkeeping::throw_first(pass.plan.resource, overlap.refusals);
+  if (address->is_new) bookkeeping::throw_first(reconciliation.plan.resource, overlap.refusals);
   session.planned->routes.emplace_back(exposer, planned);
   // Bringing a route up to date takes nothing from anyone.
   for (const model::Refusal& clash : overlap.refusals) session.console.warning(clash.cause);
@@ -105,15 +106,15 @@ void check_certificate(const cluster::Session& session, const route::Address& ad
 
 }  // namespace
 
-void check_routes(const cluster::Session& session, const judge::Reconciliation& pass) {
-  for (const model::Step& step : pass.routes.steps) {
+void check_routes(const cluster::Session& session, const judge::Reconciliation& reconciliation) {
+  for (const model::Step& step : reconciliation.routes.steps) {
     if (step.action() == model::Action::Delete || route::rivals_of(step.target.type).empty()) continue;
-    check_overlap(session, pass, {step.target.type, step.desired()});
+    check_overlap(session, reconciliation, {step.target.type, step.desired()});
     if (step.target.type != api::types::ingress) continue;
     const Json& annotations = json::at(step.desired(), "metadata.annotations");
     if (annotations.contains("cert-manager.io/issuer") || annotations.contains("cert-manager.io/cluster-issuer"))
       continue;
-    for (const route::Address& address : pass.routes.addresses) {
+    for (const route::Address& address : reconciliation.routes.addresses) {
       if (address.route == step.target) check_certificate(session, address);
     }
   }

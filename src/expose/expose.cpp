@@ -18,13 +18,13 @@ namespace {
 
 using model::Part;
 
-judge::Subject prepared(const cluster::Session& session, judge::Subject subject, const Options& options) {
-  if (!subject.snapshot.stored)
-    throw Error(Fault::NotFound, subject.ref().str(), "does not exist yet",
+judge::Resource prepared(const cluster::Session& session, judge::Resource resource, const Options& options) {
+  if (!resource.snapshot.stored)
+    throw Error(Fault::NotFound, resource.ref().str(), "does not exist yet",
                 "Create it first: give the same -f to `kubectl sparkops rollout`.");
-  subject = cluster::await_operator(session, std::move(subject), options.mode);
-  if (subject.file) judge::lay_file_routes_over(subject);
-  return subject;
+  resource = cluster::await_operator(session, std::move(resource), options.mode);
+  if (resource.file) judge::lay_file_routes_over(resource);
+  return resource;
 }
 
 void throw_first_about(const Options& options, const api::Ref& resource,
@@ -35,19 +35,19 @@ void throw_first_about(const Options& options, const api::Ref& resource,
 }
 
 /// Takes only the deletions, so that nothing else that is wrong can keep an endpoint open.
-Result take_down(const cluster::Session& session, const judge::Reconciliation& pass,
+Result take_down(const cluster::Session& session, const judge::Reconciliation& reconciliation,
                  const std::optional<api::Object>& stored_holder, const Options& options) {
-  throw_first_about(options, pass.plan.resource, pass.routes.unread);
-  Result result{.plan = {.resource = pass.plan.resource}, .declared = true};
-  std::ranges::copy_if(pass.routes.steps, std::back_inserter(result.plan.steps), [&](const model::Step& step) {
-    return step.action() == model::Action::Delete && is_about(step, options);
-  });
-  write_all(session, pass.snapshot(), stored_holder, result.plan, options.dry_run);
-  for (const model::Endpoint& endpoint : pass.endpoints) {
+  throw_first_about(options, reconciliation.plan.resource, reconciliation.routes.unread);
+  Result result{.plan = {.resource = reconciliation.plan.resource}, .declared = true};
+  std::ranges::copy_if(
+      reconciliation.routes.steps, std::back_inserter(result.plan.steps),
+      [&](const model::Step& step) { return step.action() == model::Action::Delete && is_about(step, options); });
+  write_all(session, reconciliation.snapshot(), stored_holder, result.plan, options.dry_run);
+  for (const model::Endpoint& endpoint : reconciliation.endpoints) {
     if (concerns(options, endpoint.name) && !endpoint.operator_ingress.empty()) {
       result.plan.refusals.push_back(
           {fmt::format("{} is still exposed by ingress/{}, which is {}'s", name_of(endpoint.name),
-                       endpoint.operator_ingress, pass.subject->kind->info().operator_name),
+                       endpoint.operator_ingress, reconciliation.resource->kind->info().operator_name),
            endpoint.operator_ingress_remedy});
     }
   }
@@ -55,9 +55,9 @@ Result take_down(const cluster::Session& session, const judge::Reconciliation& p
 }
 
 /// The other flags asked for an address, and get none.
-Result close(const cluster::Session& session, const judge::Reconciliation& pass,
+Result close(const cluster::Session& session, const judge::Reconciliation& reconciliation,
              const std::optional<api::Object>& stored_holder, const Options& options, const model::Refusal& why) {
-  Result result = take_down(session, pass, stored_holder, options);
+  Result result = take_down(session, reconciliation, stored_holder, options);
   if (!only_withdraws(options)) {
     result.plan.refusals.push_back({"it is closed: " + why.cause, why.hint});
   } else if (result.plan.refusals.empty() && !options.dry_run) {
@@ -68,31 +68,34 @@ Result close(const cluster::Session& session, const judge::Reconciliation& pass,
 }
 
 /// What is withheld from the endpoints that the run is about. With flags, the address is all that was asked for.
-void take_withheld(const judge::Reconciliation& pass, const Options& options, model::Plan& plan) {
-  for (const auto& [endpoint, withheld] : pass.routes.withheld) {
+void take_withheld(const judge::Reconciliation& reconciliation, const Options& options, model::Plan& plan) {
+  for (const auto& [endpoint, withheld] : reconciliation.routes.withheld) {
     if (!concerns(options, endpoint)) continue;
-    if (options.flags && pass.routes.withheld_listed.empty()) bookkeeping::throw_first(plan.resource, {withheld.why});
+    if (options.flags && reconciliation.routes.withheld_listed.empty())
+      bookkeeping::throw_first(plan.resource, {withheld.why});
     if (!withheld.on_purpose) plan.withheld.push_back(withheld.why);
   }
 }
 
-Result planned(const cluster::Session& session, const judge::Reconciliation& pass, const Intent& intent,
+Result planned(const cluster::Session& session, const judge::Reconciliation& reconciliation, const Intent& intent,
                const Options& options) {
-  const api::Ref& resource = pass.plan.resource;
-  if (pass.snapshot().resource.meta.deleting) bookkeeping::throw_first(resource, pass.plan.refusals);
-  Result result{
-      .plan = {.resource = resource}, .addresses = addresses_in(pass, options), .declared = is_declared(pass, options)};
-  take_withheld(pass, options, result.plan);
-  bookkeeping::throw_first(resource, pass.routes.refusals);
-  if (options.flags) throw_first_about(options, resource, pass.routes.unread);
-  if (intent.changes_route) throw_first_about(options, resource, pass.routes.flaws);
-  bookkeeping::print_notes(session.console, pass.routes.notes);
-  for (const auto& [endpoint, unread] : pass.routes.unread) session.console.warning(unread.cause);
-  check_routes(session, pass);
+  const api::Ref& resource = reconciliation.plan.resource;
+  if (reconciliation.snapshot().wanted.meta.deleting) bookkeeping::throw_first(resource, reconciliation.plan.refusals);
+  Result result{.plan = {.resource = resource},
+                .addresses = addresses_in(reconciliation, options),
+                .declared = is_declared(reconciliation, options)};
+  take_withheld(reconciliation, options, result.plan);
+  bookkeeping::throw_first(resource, reconciliation.routes.refusals);
+  if (options.flags) throw_first_about(options, resource, reconciliation.routes.unread);
+  if (intent.changes_route) throw_first_about(options, resource, reconciliation.routes.flaws);
+  bookkeeping::print_notes(session.console, reconciliation.routes.notes);
+  for (const auto& [endpoint, unread] : reconciliation.routes.unread) session.console.warning(unread.cause);
+  check_routes(session, reconciliation);
 
   // A resource with no route config is untouched.
-  const bool mends = !result.addresses.empty() && !pass.assessment.clash && pass.snapshot().may_make_pods();
-  std::ranges::copy_if(pass.plan.steps, std::back_inserter(result.plan.steps), [&](const model::Step& step) {
+  const bool mends =
+      !result.addresses.empty() && !reconciliation.assessment.clash && reconciliation.snapshot().may_make_pods();
+  std::ranges::copy_if(reconciliation.plan.steps, std::back_inserter(result.plan.steps), [&](const model::Step& step) {
     return step.part == Part::Route ? is_about(step, options)
                                     : step.part == Part::Support && step.held_back.empty() && mends;
   });
@@ -102,46 +105,48 @@ Result planned(const cluster::Session& session, const judge::Reconciliation& pas
 
 }  // namespace
 
-Result expose(const cluster::Session& session, judge::Subject subject, const Options& options,
+Result expose(const cluster::Session& session, judge::Resource resource, const Options& options,
               const cluster::Settings& settings) {
-  subject = prepared(session, std::move(subject), options);
-  const judge::Subject stored = judge::as_stored(subject);
-  const Intent intent = record_route_config(subject, options);
-  if (options.flags) cluster::observe_lookups(session.client, subject);
-  const auto closings = options.dry_run ? std::vector<model::Step>() : close_unguarded(session, stored, subject);
-  const judge::Reconciliation pass = judge::reconcile(subject);
+  resource = prepared(session, std::move(resource), options);
+  const judge::Resource stored = judge::as_stored(resource);
+  const Intent intent = record_route_config(resource, options);
+  if (options.flags) cluster::observe_lookups(session.client, resource);
+  const auto closings = options.dry_run ? std::vector<model::Step>() : close_unguarded(session, stored, resource);
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
 
   Result result;
-  if (intent.withdraws && pass.routes.withheld.contains(options.endpoint.value())) {
-    result = close(session, pass, stored.snapshot.holder, options, pass.routes.withheld.at(*options.endpoint).why);
+  if (intent.withdraws && reconciliation.routes.withheld.contains(options.endpoint.value())) {
+    result = close(session, reconciliation, stored.snapshot.holder, options,
+                   reconciliation.routes.withheld.at(*options.endpoint).why);
   } else {
-    result = planned(session, pass, intent, options);
-    write_all(session, subject.snapshot, stored.snapshot.holder, result.plan, options.dry_run);
-    if (!options.dry_run && !result.addresses.empty()) see_through(session, pass, options, settings.timeout, result);
+    result = planned(session, reconciliation, intent, options);
+    write_all(session, resource.snapshot, stored.snapshot.holder, result.plan, options.dry_run);
+    if (!options.dry_run && !result.addresses.empty())
+      see_through(session, reconciliation, options, settings.timeout, result);
     for (ProvenAddress& proven : result.addresses) proven.break_at_service(proven.address.dead_as_planned);
   }
   result.plan.steps.insert(result.plan.steps.begin(), closings.begin(), closings.end());
   return result;
 }
 
-Result unexpose(const cluster::Session& session, judge::Subject subject, const Options& options) {
-  subject = judge::as_stored(prepared(session, std::move(subject), options));
-  const judge::Subject stored = subject;
-  const bool had_token = route::may_want_token_login(subject.snapshot);
-  record_removal(subject, options);
-  const auto closings = options.dry_run ? std::vector<model::Step>() : close_unguarded(session, stored, subject);
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  Result result = take_down(session, pass, stored.snapshot.holder, options);
+Result unexpose(const cluster::Session& session, judge::Resource resource, const Options& options) {
+  resource = judge::as_stored(prepared(session, std::move(resource), options));
+  const judge::Resource stored = resource;
+  const bool had_token = route::may_want_token_login(resource.snapshot);
+  record_removal(resource, options);
+  const auto closings = options.dry_run ? std::vector<model::Step>() : close_unguarded(session, stored, resource);
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  Result result = take_down(session, reconciliation, stored.snapshot.holder, options);
   result.plan.steps.insert(result.plan.steps.begin(), closings.begin(), closings.end());
 
-  const model::Endpoint& first = pass.endpoints.front();
+  const model::Endpoint& first = reconciliation.endpoints.front();
   const bool token_in_use = first.next_login.method == model::LoginMethod::Token ||
                             (first.live_login && first.live_login->method == model::LoginMethod::Token);
   if (had_token && token_in_use)
     session.console.note("the server keeps its login, and so its Secret, since removing them would take a restart");
   if (had_token && !token_in_use && !options.dry_run && first.offered_login.generated &&
-      !route::wants_token_login(subject.snapshot, pass.endpoints)) {
-    remove_token(session, subject.snapshot.resource, first.offered_login);
+      !route::wants_token_login(resource.snapshot, reconciliation.endpoints)) {
+    remove_token(session, resource.snapshot.wanted, first.offered_login);
   }
   return result;
 }

@@ -14,27 +14,27 @@ namespace {
 
 using State = route::Gate::State;
 
-std::vector<model::Step> closings_of(const judge::Subject& subject) {
-  std::vector<model::Step> steps = route::plan(subject.snapshot, judge::load_workload(subject)->endpoints()).steps;
+std::vector<model::Step> closings_of(const judge::Resource& resource) {
+  std::vector<model::Step> steps = route::plan(resource.snapshot, judge::load_workload(resource)->endpoints()).steps;
   std::erase_if(steps, [](const model::Step& step) { return !step.closes; });
   return steps;
 }
 
 class Gatekeeper {
  public:
-  Gatekeeper(const cluster::Session& session, judge::Subject& subject, const GateOptions& options,
+  Gatekeeper(const cluster::Session& session, judge::Resource& resource, const GateOptions& options,
              model::EndpointName endpoint, model::Plan& plan)
-      : session_(session), subject_(subject), options_(options), endpoint_(endpoint), plan_(plan) {}
+      : session_(session), resource_(resource), options_(options), endpoint_(endpoint), plan_(plan) {}
 
   void keep() {
     // To seal it, change it, open it, and seal it again, with some to spare for another run's writes.
     constexpr int most_rounds = 8;
     for (int round = 0; round < most_rounds; ++round) {
-      const std::vector<model::Step> steps = next_steps(judge::reconcile(subject_).routes);
+      const std::vector<model::Step> steps = next_steps(judge::reconcile(resource_).routes);
       if (steps.empty()) return;
       take(steps);
       await_controller(session_, "follow");
-      subject_ = cluster::observe_again(session_, subject_, options_.mode);
+      resource_ = cluster::observe_again(session_, resource_, options_.mode);
     }
     withhold("something keeps changing its route", "Run the command again.");
   }
@@ -76,7 +76,8 @@ class Gatekeeper {
   }
 
   void explain(const route::Gate& gate, const Reception& reception) {
-    const std::string again = fmt::format("`{}`", subject_.ref().command(fmt::format("expose {}", name_of(endpoint_))));
+    const std::string again =
+        fmt::format("`{}`", resource_.ref().command(fmt::format("expose {}", name_of(endpoint_))));
     const std::string hint = reception.kind == Reception::Kind::Unreachable
                                  ? "Run " + again + " where the route can be called, as the chart's CronJob does."
                                  : "Give the route its login, then run " + again + ".";
@@ -95,7 +96,7 @@ class Gatekeeper {
   void take(const std::vector<model::Step>& steps) {
     try {
       for (const model::Step& step : steps) {
-        take_step(session_, subject_.snapshot.resource, step);
+        take_step(session_, resource_.snapshot.wanted, step);
         record_step(step, plan_);
         if (step.closes && &step == &steps.back()) withhold("strangers got in: " + breach_, "");
       }
@@ -105,7 +106,7 @@ class Gatekeeper {
   }
 
   const cluster::Session& session_;
-  judge::Subject& subject_;
+  judge::Resource& resource_;
   const GateOptions& options_;
   model::EndpointName endpoint_;
   model::Plan& plan_;
@@ -114,8 +115,8 @@ class Gatekeeper {
 
 }  // namespace
 
-std::vector<model::Step> close_unguarded(const cluster::Session& session, const judge::Subject& stored,
-                                         judge::Subject& wanted) {
+std::vector<model::Step> close_unguarded(const cluster::Session& session, const judge::Resource& stored,
+                                         judge::Resource& wanted) {
   std::vector<model::Step> steps = closings_of(wanted);
   try {
     const std::vector<model::Step> recorded = steps.empty() ? steps : closings_of(stored);
@@ -125,19 +126,19 @@ std::vector<model::Step> close_unguarded(const cluster::Session& session, const 
   } catch (const Error&) {
     return {};  // The wanted spec may be what mends the stored one.
   }
-  for (const model::Step& step : steps) bookkeeping::apply_step(session, stored.snapshot.resource, step);
+  for (const model::Step& step : steps) bookkeeping::apply_step(session, stored.snapshot.wanted, step);
   if (!steps.empty()) cluster::observe_related_objects(session, wanted);
   return steps;
 }
 
-judge::Subject keep_gates(const cluster::Session& session, judge::Subject subject, const GateOptions& options,
-                          model::Plan& plan) {
-  const route::Routes routes = judge::reconcile(subject).routes;
+judge::Resource keep_gates(const cluster::Session& session, judge::Resource resource, const GateOptions& options,
+                           model::Plan& plan) {
+  const route::Routes routes = judge::reconcile(resource).routes;
   for (const auto& [endpoint, gate] : routes.gates) {
     if (!options.endpoint || *options.endpoint == endpoint)
-      Gatekeeper(session, subject, options, endpoint, plan).keep();
+      Gatekeeper(session, resource, options, endpoint, plan).keep();
   }
-  return subject;
+  return resource;
 }
 
 }  // namespace sparkops::expose

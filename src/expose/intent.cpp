@@ -31,23 +31,23 @@ model::RouteConfig as_meant(const Options& options, const model::Endpoint& endpo
   return flags;
 }
 
-const model::Endpoint& endpoint_named(const judge::Subject& subject, const std::vector<model::Endpoint>& endpoints,
+const model::Endpoint& endpoint_named(const judge::Resource& resource, const std::vector<model::Endpoint>& endpoints,
                                       model::EndpointName name) {
   const auto found = std::ranges::find(endpoints, name, &model::Endpoint::name);
   if (found == endpoints.end())
-    throw Error(Fault::Refused, subject.ref().str(), fmt::format("has no {} endpoint", name_of(name)));
+    throw Error(Fault::Refused, resource.ref().str(), fmt::format("has no {} endpoint", name_of(name)));
   return *found;
 }
 
-void store_in_memory(judge::Subject& subject, const model::Endpoint& endpoint,
+void store_in_memory(judge::Resource& resource, const model::Endpoint& endpoint,
                      const route::RouteConfigs& route_configs) {
-  api::Object& exposer = subject.snapshot.exposer();
+  api::Object& exposer = resource.snapshot.exposer();
   if (route_configs == route::recorded_configs(exposer.meta)) return;
   std::optional<model::Refusal> refusal = endpoint.cannot_record;
   // Whoever exposed it has named it.
-  if (!refusal && subject.lacks_mark && !exposer.meta.annotations.contains(api::keys::expose))
-    refusal = judge::refusal_to_write(subject.ref());
-  if (refusal) throw Error(Fault::Refused, subject.ref().str(), refusal->cause, refusal->hint);
+  if (!refusal && resource.lacks_mark && !exposer.meta.annotations.contains(api::keys::expose))
+    refusal = judge::refusal_to_write(resource.ref());
+  if (refusal) throw Error(Fault::Refused, resource.ref().str(), refusal->cause, refusal->hint);
   judge::set_annotation(exposer, api::keys::expose, route::encode_configs(route_configs));
 }
 
@@ -57,61 +57,61 @@ bool only_withdraws(const Options& options) {
   return options.flags == model::RouteConfig{.consent = Consent::Withdrawn} && options.removed_annotations.empty();
 }
 
-Intent record_route_config(judge::Subject& subject, const Options& options) {
+Intent record_route_config(judge::Resource& resource, const Options& options) {
   if (!options.endpoint) return {};
-  const std::vector<model::Endpoint> endpoints = judge::load_workload(subject)->endpoints();
-  const model::Endpoint& endpoint = endpoint_named(subject, endpoints, *options.endpoint);
+  const std::vector<model::Endpoint> endpoints = judge::load_workload(resource)->endpoints();
+  const model::Endpoint& endpoint = endpoint_named(resource, endpoints, *options.endpoint);
   if (route::traits_of(endpoint.name).plain_tcp)
     throw Error(
-        Fault::Refused, subject.ref().str(),
+        Fault::Refused, resource.ref().str(),
         fmt::format("{} is plain TCP, which no Ingress or HTTPRoute carries", name_of(endpoint.name)),
-        fmt::format("`{}` needs no route.", subject.ref().command(fmt::format("forward {}", name_of(endpoint.name)))));
-  route::RouteConfigs route_configs = route::recorded_configs(subject.snapshot.exposer().meta);
+        fmt::format("`{}` needs no route.", resource.ref().command(fmt::format("forward {}", name_of(endpoint.name)))));
+  route::RouteConfigs route_configs = route::recorded_configs(resource.snapshot.exposer().meta);
   // Naming the endpoint of one resource takes back its opt-out.
   if (const auto own = route_configs.find(endpoint.name);
-      own != route_configs.end() && !own->second.enabled && subject.named)
+      own != route_configs.end() && !own->second.enabled && resource.named)
     route_configs.erase(own);
   Intent intent;
   if (options.flags) {
-    const route::ResolvedConfig before = route::resolve_config(subject.snapshot, endpoint, route_configs);
+    const route::ResolvedConfig before = route::resolve_config(resource.snapshot, endpoint, route_configs);
     model::RouteConfig& own = route_configs[endpoint.name];
     own = route::layered(own, as_meant(options, endpoint, own.consent));
     for (const std::string& key : options.removed_annotations) own.annotations.erase(key);
-    const route::ResolvedConfig after = route::resolve_config(subject.snapshot, endpoint, route_configs);
+    const route::ResolvedConfig after = route::resolve_config(resource.snapshot, endpoint, route_configs);
     route::validate(after.route_config, endpoint.name);
-    check_against_cluster(subject.ref(), *options.flags, after, endpoint.name);
+    check_against_cluster(resource.ref(), *options.flags, after, endpoint.name);
     intent = {.changes_route = !before.recorded || before.route_config != after.route_config,
               .withdraws = options.flags->consent == Consent::Withdrawn && before.route_config.enabled};
     if (after.route_config.hosts.empty() && !intent.withdraws)
       throw Error(Fault::Usage, "", fmt::format("{} needs a host", name_of(endpoint.name)), "Add --host NAME.");
-    if (auto& run = subject.snapshot.cluster_wide) route::grant(*options.flags, *run);
+    if (auto& run = resource.snapshot.cluster_wide) route::grant(*options.flags, *run);
   }
-  store_in_memory(subject, endpoint, route_configs);
+  store_in_memory(resource, endpoint, route_configs);
   return intent;
 }
 
-void record_removal(judge::Subject& subject, const Options& options) {
-  const std::vector<model::Endpoint> endpoints = judge::load_workload(subject)->endpoints();
-  if (options.endpoint) endpoint_named(subject, endpoints, *options.endpoint);
-  route::RouteConfigs route_configs = route::recorded_configs(subject.snapshot.exposer().meta);
-  const model::Defaults& defaults = subject.snapshot.related->defaults;
+void record_removal(judge::Resource& resource, const Options& options) {
+  const std::vector<model::Endpoint> endpoints = judge::load_workload(resource)->endpoints();
+  if (options.endpoint) endpoint_named(resource, endpoints, *options.endpoint);
+  route::RouteConfigs route_configs = route::recorded_configs(resource.snapshot.exposer().meta);
+  const model::Defaults& defaults = resource.snapshot.related->defaults;
   for (const model::Endpoint& endpoint : endpoints) {
     if (!concerns(options, endpoint.name) || route::traits_of(endpoint.name).plain_tcp) continue;
-    const bool is_asked_for = route::resolve_config(subject.snapshot, endpoint, {}).route_config.enabled;
+    const bool is_asked_for = route::resolve_config(resource.snapshot, endpoint, {}).route_config.enabled;
     const bool was_opted_out = route_configs.contains(endpoint.name) && !route_configs.at(endpoint.name).enabled;
     const bool is_unread =
-        !defaults.are_read() || !defaults.problems.empty() || !subject.snapshot.unread_fields.empty();
+        !defaults.are_read() || !defaults.problems.empty() || !resource.snapshot.unread_fields.empty();
     route_configs.erase(endpoint.name);
     if (is_asked_for || was_opted_out || is_unread) route_configs[endpoint.name].enabled = false;
   }
-  store_in_memory(subject, endpoints.front(), route_configs);
+  store_in_memory(resource, endpoints.front(), route_configs);
 }
 
-bool is_declared(const judge::Reconciliation& pass, const Options& options) {
-  const route::RouteConfigs route_configs = route::recorded_configs(pass.snapshot().exposer().meta);
-  return std::ranges::any_of(pass.endpoints, [&](const model::Endpoint& endpoint) {
+bool is_declared(const judge::Reconciliation& reconciliation, const Options& options) {
+  const route::RouteConfigs route_configs = route::recorded_configs(reconciliation.snapshot().exposer().meta);
+  return std::ranges::any_of(reconciliation.endpoints, [&](const model::Endpoint& endpoint) {
     return concerns(options, endpoint.name) &&
-           route::resolve_config(pass.snapshot(), endpoint, route_configs).is_spoken_of();
+           route::resolve_config(reconciliation.snapshot(), endpoint, route_configs).is_spoken_of();
   });
 }
 

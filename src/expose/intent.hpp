@@ -11,11 +11,11 @@ struct Intent {
 };
 
 /// Throws Fault::Refused for flags that the endpoint or the cluster does not take.
-Intent record_route_config(judge::Subject& subject, const Options& options);
+Intent record_route_config(judge::Resource& resource, const Options& options);
 /// Whether --allow-unauthenticated=false is the only flag.
 bool only_withdraws(const Options& options);
-void record_removal(judge::Subject& subject, const Options& options);
-bool is_declared(const judge::Reconciliation& pass, const Options& options);
+void record_removal(judge::Resource& resource, const Options& options);
+bool is_declared(const judge::Reconciliation& reconciliation, const Options& options);
 
 inline bool concerns(const Options& options, model::EndpointName endpoint) {
   return !options.endpoint || *options.endpoint == endpoint;

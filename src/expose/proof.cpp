@@ -13,8 +13,8 @@ namespace {
 
 class Prover {
  public:
-  Prover(const cluster::Session& session, const judge::Reconciliation& pass, const route::Address& address)
-      : session_(session), pass_(pass), caller_(session.client, pass, address) {}
+  Prover(const cluster::Session& session, const judge::Reconciliation& reconciliation, const route::Address& address)
+      : session_(session), reconciliation_(reconciliation), caller_(session.client, reconciliation, address) {}
 
   [[nodiscard]] const route::Address& address() const { return caller_.address(); }
 
@@ -56,7 +56,7 @@ class Prover {
 
   /// A cloud's balancer gives wrong answers for minutes after its route, or the pod behind it, has changed.
   [[nodiscard]] bool is_starting() const {
-    const api::Pod* server = pass_.serving_pod();
+    const api::Pod* server = reconciliation_.serving_pod();
     const Time changed = std::max(report_.written, server != nullptr ? server->meta.created : Time());
     return address().balancer.is_cloud && session_.client.server_time() < changed + route::cloud_lag;
   }
@@ -79,15 +79,16 @@ class Prover {
     Call call = call_route();
     const bool speaks_for_itself = call.proof.verdict == Verdict::Verified || call.proof.hop == Hop::Pod;
     if (!speaks_for_itself && kind != Kind::Progress)
-      return {.proof = {Verdict::Broken, Hop::Controller, detail}, .is_final = pass_.serving_pod() == nullptr};
+      return {.proof = {Verdict::Broken, Hop::Controller, detail},
+              .is_final = reconciliation_.serving_pod() == nullptr};
     call.proof.detail += "; also, " + detail;
     return call;
   }
 
   Call call_route() {
-    if (pass_.serving_pod() == nullptr) {
+    if (reconciliation_.serving_pod() == nullptr) {
       return {.proof = {.detail = fmt::format("there is no server pod; `{}` says why",
-                                              pass_.plan.resource.command("status"))},
+                                              reconciliation_.plan.resource.command("status"))},
               .is_final = true};
     }
     const StoredCertificate certificate = read_certificate(session_.client, address().certificate);
@@ -139,7 +140,7 @@ class Prover {
     if (!caller_.pod_listens())
       return {Verdict::Broken, Hop::Pod,
               fmt::format("nothing listens on port {} of {} ({})", address().pod_port,
-                          pass_.serving_pod()->ref().brief(), proof.detail)};
+                          reconciliation_.serving_pod()->ref().brief(), proof.detail)};
     if (!has_endpoints())
       return {Verdict::Broken, Hop::Service,
               fmt::format("service/{} has no endpoints ({})", address().service, proof.detail)};
@@ -165,7 +166,7 @@ class Prover {
   }
 
   const cluster::Session& session_;
-  const judge::Reconciliation& pass_;
+  const judge::Reconciliation& reconciliation_;
   Caller caller_;
   ControllerReport report_;
   std::string announced_;
@@ -181,8 +182,8 @@ Proof proof_of(const Reception& reception) {
 
 }  // namespace
 
-ProvenAddress prove(const cluster::Session& session, const judge::Reconciliation& pass, route::Address address,
-                    std::optional<Duration> timeout) {
+ProvenAddress prove(const cluster::Session& session, const judge::Reconciliation& reconciliation,
+                    route::Address address, std::optional<Duration> timeout) {
   if (address.is_sealed && address.held_back.empty())
     return {std::move(address), Proof{.detail = "the route is closed until its login is proven"}};
   if (!address.routed) {
@@ -191,7 +192,7 @@ ProvenAddress prove(const cluster::Session& session, const judge::Reconciliation
     return {std::move(address), Proof{.detail = why}};
   }
   if (address.has_external_login) return {address, proof_of(call_as_stranger(session.client, {address}))};
-  Prover prover(session, pass, address);
+  Prover prover(session, reconciliation, address);
   Proof proof = timeout ? prover.prove_within(*timeout) : prover.prove_once();
   if (prover.address().tls != address.tls) proof.detail += "; its plain address redirects to this one";
   address.tls = prover.address().tls;

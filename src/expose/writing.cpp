@@ -90,41 +90,41 @@ void write_all(const cluster::Session& session, const model::Snapshot& snapshot,
                const std::optional<api::Object>& stored_holder, const model::Plan& plan, bool only_check) {
   for (const bool dry_run : {true, false}) {
     if (only_check && !dry_run) return;
-    annotate(session, *snapshot.stored, snapshot.resource, dry_run);
+    annotate(session, *snapshot.stored, snapshot.wanted, dry_run);
     if (stored_holder) annotate(session, *stored_holder, *snapshot.holder, dry_run);
     const model::Step* last = nullptr;
     for (const model::Step& step : plan.steps) {
       if (!step.held_back.empty()) continue;
       if (!dry_run && last != nullptr && route::hands_over(*last, step))
         await_controller(session, "take up the new route");
-      dry_run ? bookkeeping::apply_step(session, snapshot.resource, step, true)
-              : take_step(session, snapshot.resource, step);
+      dry_run ? bookkeeping::apply_step(session, snapshot.wanted, step, true)
+              : take_step(session, snapshot.wanted, step);
       if (step.part == model::Part::Route) last = &step;
     }
   }
 }
 
-judge::Subject follow_through(const cluster::Session& session, judge::Subject subject, const Options& options,
-                              Duration patience, model::Plan& plan) {
+judge::Resource follow_through(const cluster::Session& session, judge::Resource resource, const Options& options,
+                               Duration patience, model::Plan& plan) {
   // A policy, a change of kind, and the old route's traces. More would be a webhook that undoes our steps.
   constexpr int most_rounds = 3;
   const Stopwatch waiting;
   bool has_written = false;
   for (int rounds = 0; rounds < most_rounds;) {
     await_controller(session, has_written ? "follow" : "take up the new route");
-    subject = cluster::observe_again(session, subject, options.mode);
-    const judge::Reconciliation pass = judge::reconcile(subject);
+    resource = cluster::observe_again(session, resource, options.mode);
+    const judge::Reconciliation reconciliation = judge::reconcile(resource);
     has_written = false;
-    for (const model::Step& step : pass.routes.steps) {
+    for (const model::Step& step : reconciliation.routes.steps) {
       if (!is_about(step, options)) continue;
       record_step(step, plan);
-      if (step.held_back.empty()) take_step(session, subject.snapshot.resource, step);
+      if (step.held_back.empty()) take_step(session, resource.snapshot.wanted, step);
       has_written = has_written || step.held_back.empty();
     }
     if (has_written) ++rounds;
-    if (!has_written && (!pass.routes.awaits_status || waiting.elapsed() >= patience)) break;
+    if (!has_written && (!reconciliation.routes.awaits_status || waiting.elapsed() >= patience)) break;
   }
-  return subject;
+  return resource;
 }
 
 }  // namespace sparkops::expose

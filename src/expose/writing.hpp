@@ -19,8 +19,8 @@ void hold_back_forbidden_support(kube::Client& client, model::Plan& plan);
 void write_all(const cluster::Session& session, const model::Snapshot& snapshot,
                const std::optional<api::Object>& stored_holder, const model::Plan& plan, bool only_check);
 /// Takes the steps that a controller's answer makes due, such as deleting the route that a new one replaces, and
-/// records them in `plan`. Returns the subject as it is then.
-judge::Subject follow_through(const cluster::Session& session, judge::Subject subject, const Options& options,
-                              Duration patience, model::Plan& plan);
+/// records them in `plan`. Returns the resource as it is then.
+judge::Resource follow_through(const cluster::Session& session, judge::Resource resource, const Options& options,
+                               Duration patience, model::Plan& plan);
 
 }  // namespace sparkops::expose

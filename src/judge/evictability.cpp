@@ -14,29 +14,31 @@ bool holds(const api::Object& budget, const api::Pod& pod) {
          json::integer(budget.body, "status.disruptionsAllowed").value_or(0) == 0;
 }
 
-std::string budget_command(const Reconciliation& pass) {
-  const api::Ref& resource = pass.plan.resource;
+std::string budget_command(const Reconciliation& reconciliation) {
+  const api::Ref& resource = reconciliation.plan.resource;
   // maxUnavailable needs an owner that can be scaled, which no server has.
   return fmt::format("kubectl create pdb {}-{} -n {} --min-available=1 --selector={}", resource.name,
-                     pass.servers().name, resource.ns,
-                     text::shell_quote(api::label_selector(pass.endpoints.front().selector)));
+                     reconciliation.servers().name, resource.ns,
+                     text::shell_quote(api::label_selector(reconciliation.endpoints.front().selector)));
 }
 
 }  // namespace
 
-std::vector<model::Refusal> unwarned_evictions(const Reconciliation& pass, const std::vector<api::Object>& budgets) {
-  const api::Pod* server = pass.server();
-  if (server == nullptr || !server->ready || pass.assessment.activity != model::Activity::Runs || pass.is_delegated() ||
+std::vector<model::Refusal> unwarned_evictions(const Reconciliation& reconciliation,
+                                               const std::vector<api::Object>& budgets) {
+  const api::Pod* server = reconciliation.server();
+  if (server == nullptr || !server->ready || reconciliation.assessment.activity != model::Activity::Runs ||
+      reconciliation.is_delegated() ||
       std::ranges::any_of(budgets, [&](const api::Object& budget) { return holds(budget, *server); }))
     return {};
   const std::string pod = server->ref().brief();
-  const bool stays_away = pass.snapshot().mode == model::OperatorMode::Absent;
+  const bool stays_away = reconciliation.snapshot().mode == model::OperatorMode::Absent;
   std::vector<model::Refusal> risks{
       {fmt::format("a node upgrade would evict {} with no warning{}", pod,
                    stays_away ? ", and no operator would bring it back" : ""),
        fmt::format("A budget holds that, and any autoscaler, until you move it with `rollout restart "
                    "--disable-eviction`, which every rollout then needs: {}",
-                   budget_command(pass))}};
+                   budget_command(reconciliation))}};
   std::vector<std::string> lacking;
   for (const auto& [key, value] : StringMap{{"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"},
                                             {"karpenter.sh/do-not-disrupt", "true"}}) {
@@ -47,7 +49,7 @@ std::vector<model::Refusal> unwarned_evictions(const Reconciliation& pass, const
     risks.push_back(
         {fmt::format("a cluster autoscaler may evict {} to free its node", pod),
          fmt::format("Annotate the {}'s pod template with {} for the Cluster Autoscaler, or {} for Karpenter.",
-                     pass.servers().name, lacking[0], lacking[1])});
+                     reconciliation.servers().name, lacking[0], lacking[1])});
   return risks;
 }
 

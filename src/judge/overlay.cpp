@@ -47,8 +47,8 @@ void take_annotations(const api::Metadata& file, api::Object& resource) {
 }
 
 /// As `kubectl get` printed it, perhaps, with fields in our annotation.
-api::Object file_object(const Subject& subject) {
-  api::Object object = api::decode_object(subject.kind->info().type, subject.file->value);
+api::Object file_object(const Resource& resource) {
+  api::Object object = api::decode_object(resource.kind->info().type, resource.file->value);
   put_back(set_aside_fields(object.meta), object.body["spec"]);
   return object;
 }
@@ -75,18 +75,18 @@ void set_pending(model::Snapshot& snapshot, const Json& spec) {
   if (snapshot.pending_spec == stored) snapshot.pending_spec = nullptr;
 }
 
-void set_spec(Subject& subject, const model::Import& import, const CrdSchema& schema) {
-  model::Snapshot& snapshot = subject.snapshot;
+void set_spec(Resource& resource, const model::Import& import, const CrdSchema& schema) {
+  model::Snapshot& snapshot = resource.snapshot;
   Json fields = Json::object();
   Json pending = import.spec;
   for (const std::string& path : import.set_aside) {
     if (const Json& value = json::at(import.spec, path); !value.is_null()) fields[path] = value;
     json::erase(pending, path);
   }
-  record_set_aside(snapshot.resource, fields);
+  record_set_aside(snapshot.wanted, fields);
   set_pending(snapshot, pending);
   if (!snapshot.pending_spec.is_null()) set_pending(snapshot, schema.defaulted(std::move(pending)));
-  put_back(fields, snapshot.resource.body["spec"] = snapshot.operators_spec());
+  put_back(fields, snapshot.wanted.body["spec"] = snapshot.operators_spec());
 }
 
 }  // namespace
@@ -108,29 +108,29 @@ Json metadata_patch(const api::Metadata& stored, const api::Metadata& wanted) {
 }
 
 void set_stored(model::Snapshot& snapshot, api::Object stored) {
-  snapshot.resource = stored;
-  put_back(set_aside_fields(stored.meta), snapshot.resource.body["spec"]);
+  snapshot.wanted = stored;
+  put_back(set_aside_fields(stored.meta), snapshot.wanted.body["spec"]);
   snapshot.stored = std::move(stored);
   snapshot.pending_spec = nullptr;
 }
 
-Subject as_stored(Subject subject) {
-  set_stored(subject.snapshot, subject.snapshot.stored.value());
-  subject.file.reset();
-  subject.left_to_others.clear();
-  return subject;
+Resource as_stored(Resource resource) {
+  set_stored(resource.snapshot, resource.snapshot.stored.value());
+  resource.file.reset();
+  resource.left_to_others.clear();
+  return resource;
 }
 
-void import_spec(Subject& subject, const Json& spec, const CrdSchema& schema) {
-  const Json stored = subject.snapshot.stored ? json::member(subject.snapshot.stored->body, "spec") : Json();
-  set_spec(subject,
-           subject.kind->import_spec(spec, stored, [&](const std::string& path) { return schema.keeps(path); }),
+void import_spec(Resource& resource, const Json& spec, const CrdSchema& schema) {
+  const Json stored = resource.snapshot.stored ? json::member(resource.snapshot.stored->body, "spec") : Json();
+  set_spec(resource,
+           resource.kind->import_spec(spec, stored, [&](const std::string& path) { return schema.keeps(path); }),
            schema);
 }
 
-void edit_spec(Subject& subject, Json spec) {
-  model::Snapshot& snapshot = subject.snapshot;
-  const Json aside = set_aside_fields(snapshot.resource.meta);
+void edit_spec(Resource& resource, Json spec) {
+  model::Snapshot& snapshot = resource.snapshot;
+  const Json aside = set_aside_fields(snapshot.wanted.meta);
   const Json operators = snapshot.operators_spec();
   Json pending = spec;
   // What the operator sees at those paths stays as it is.
@@ -138,39 +138,39 @@ void edit_spec(Subject& subject, Json spec) {
     json::erase(pending, path);
     if (const Json& seen = json::at(operators, path); !seen.is_null()) put_back({{path, seen}}, pending);
   }
-  snapshot.resource.body["spec"] = std::move(spec);
+  snapshot.wanted.body["spec"] = std::move(spec);
   set_pending(snapshot, pending);
 }
 
-void lay_file_over(Subject& subject, const CrdSchema& schema) {
-  const api::Object file = file_object(subject);
-  api::Object& resource = subject.snapshot.resource;
-  take_annotations(file.meta, resource);
-  for (const auto& [key, value] : file.meta.labels) resource.meta.labels[key] = value;
+void lay_file_over(Resource& resource, const CrdSchema& schema) {
+  const api::Object file = file_object(resource);
+  api::Object& wanted = resource.snapshot.wanted;
+  take_annotations(file.meta, wanted);
+  for (const auto& [key, value] : file.meta.labels) wanted.meta.labels[key] = value;
   const Json& given = json::member(file.body, "spec");
-  import_spec(subject, given, schema);
-  const Json kept = subject.snapshot.stored ? with_others_fields(given, *subject.snapshot.stored) : given;
+  import_spec(resource, given, schema);
+  const Json kept = resource.snapshot.stored ? with_others_fields(given, *resource.snapshot.stored) : given;
   if (kept == given) return;
-  const Json alone = subject.snapshot.spec();
-  import_spec(subject, kept, schema);
-  subject.left_to_others = model::fields_of(model::edits_between(alone, subject.snapshot.spec(), "spec"));
+  const Json alone = resource.snapshot.spec();
+  import_spec(resource, kept, schema);
+  resource.left_to_others = model::fields_of(model::edits_between(alone, resource.snapshot.spec(), "spec"));
 }
 
-void lay_file_routes_over(Subject& subject) {
-  const api::Object file = file_object(subject);
-  model::Snapshot& snapshot = subject.snapshot;
+void lay_file_routes_over(Resource& resource) {
+  const api::Object file = file_object(resource);
+  model::Snapshot& snapshot = resource.snapshot;
   const Json stored_spec = json::member(snapshot.stored.value().body, "spec");
   Json fields = Json::object();
   bool differs = false;
-  for (const std::string& path : subject.kind->info().ingress_fields) {
+  for (const std::string& path : resource.kind->info().ingress_fields) {
     const Json& value = json::at(file.body, "spec." + path);
     if (!value.is_null()) fields[path] = value;
     differs = differs || (!value.is_null() && value != json::at(stored_spec, path));
   }
   set_stored(snapshot, *snapshot.stored);
-  take_annotations(file.meta, snapshot.resource);
-  record_set_aside(snapshot.resource, differs ? fields : Json::object());
-  put_back(fields, snapshot.resource.body["spec"] = stored_spec);
+  take_annotations(file.meta, snapshot.wanted);
+  record_set_aside(snapshot.wanted, differs ? fields : Json::object());
+  put_back(fields, snapshot.wanted.body["spec"] = stored_spec);
 }
 
 }  // namespace sparkops::judge

@@ -10,64 +10,65 @@ namespace sparkops::judge {
 namespace {
 
 /// Where the spec is stored already, the controller is at it, and nothing is left to try or to drain.
-void add_controllers_replacements(Reconciliation& pass) {
-  const model::Delegation& delegation = *pass.assessment.delegation;
-  const std::string replaced = pass.subject->kind->info().operator_name + " has replaced it";
-  for (const JudgedSet& set : pass.sets) {
+void add_controllers_replacements(Reconciliation& reconciliation) {
+  const model::Delegation& delegation = *reconciliation.assessment.delegation;
+  const std::string replaced = reconciliation.resource->kind->info().operator_name + " has replaced it";
+  for (const JudgedSet& set : reconciliation.sets) {
     for (const JudgedPod& judged : set.pods) {
       const api::Pod& pod = *judged.pod;
       if (!judged.stale() || pod.meta.deleting || (pod.finished() && set.role != model::Role::Server)) continue;
-      pass.plan.verdict = model::Verdict::Differs;
-      pass.plan.steps.push_back({.target = pod.ref(),
-                                 .operation = model::Replacement{pod.meta.uid, replaced, delegation.overlaps},
-                                 .part = model::Part::Pods,
-                                 .reasons = judged.reasons,
-                                 .disrupts = pod.active(),
-                                 .held_back = delegation.renews ? "" : "until " + replaced,
-                                 .set = set.name,
-                                 .wave = 1});
+      reconciliation.plan.verdict = model::Verdict::Differs;
+      reconciliation.plan.steps.push_back({.target = pod.ref(),
+                                           .operation = model::Replacement{pod.meta.uid, replaced, delegation.overlaps},
+                                           .part = model::Part::Pods,
+                                           .reasons = judged.reasons,
+                                           .disrupts = pod.active(),
+                                           .held_back = delegation.renews ? "" : "until " + replaced,
+                                           .set = set.name,
+                                           .wave = 1});
     }
   }
 }
 
 /// No controller restarts a pod for a change behind a name. An edit of a server's own settings is always said.
-void add_outdated_pods(Reconciliation& pass) {
-  const model::Snapshot& snapshot = pass.snapshot();
-  if (pass.assessment.activity != model::Activity::Runs || pass.assessment.delegation->renews) return;
-  const std::string restart = fmt::format("`{}`", pass.plan.resource.command("rollout restart"));
+void add_outdated_pods(Reconciliation& reconciliation) {
+  const model::Snapshot& snapshot = reconciliation.snapshot();
+  if (reconciliation.assessment.activity != model::Activity::Runs || reconciliation.assessment.delegation->renews)
+    return;
+  const std::string restart = fmt::format("`{}`", reconciliation.plan.resource.command("rollout restart"));
   for (const drift::Outdated& outdated : drift::find_outdated(snapshot)) {
     const bool is_drift = snapshot.follows_references && outdated.kind != drift::Outdated::Kind::Unread;
-    const auto is_it = [&](const auto& child) { return child.first.brief() == outdated.subject; };
+    const auto is_it = [&](const auto& child) { return child.first.brief() == outdated.resource; };
     if (!snapshot.follows_references && std::ranges::none_of(snapshot.children, is_it)) continue;
     const auto has_missed_it = [&](const api::Pod& pod) { return std::ranges::count(outdated.pods, &pod) > 0; };
     for (const model::Doubt& doubt :
-         model::doubts_about(pass.assessment.sets, outdated.change(), restart, has_missed_it)) {
-      if (!is_drift) pass.plan.doubts.push_back(doubt);
+         model::doubts_about(reconciliation.assessment.sets, outdated.change(), restart, has_missed_it)) {
+      if (!is_drift) reconciliation.plan.doubts.push_back(doubt);
       for (const std::string& pod : is_drift ? doubt.pods : std::vector<std::string>()) {
-        pass.plan.verdict = model::Verdict::Differs;
-        pass.plan.steps.push_back({.target = {api::types::pod, pass.plan.resource.ns, pod},
-                                   .operation = model::Replacement(),
-                                   .part = model::Part::Pods,
-                                   .changes = {doubt.change},
-                                   .reasons = {outdated.subject + " has changed since it started"},
-                                   .held_back = "until " + restart,
-                                   .set = doubt.set});
+        reconciliation.plan.verdict = model::Verdict::Differs;
+        reconciliation.plan.steps.push_back({.target = {api::types::pod, reconciliation.plan.resource.ns, pod},
+                                             .operation = model::Replacement(),
+                                             .part = model::Part::Pods,
+                                             .changes = {doubt.change},
+                                             .reasons = {outdated.resource + " has changed since it started"},
+                                             .held_back = "until " + restart,
+                                             .set = doubt.set});
       }
     }
   }
 }
 
-void add_verdict(Reconciliation& pass) {
-  const model::Delegation& delegation = *pass.assessment.delegation;
-  model::Plan& plan = pass.plan;
+void add_verdict(Reconciliation& reconciliation) {
+  const model::Delegation& delegation = *reconciliation.assessment.delegation;
+  model::Plan& plan = reconciliation.plan;
   std::ranges::copy(delegation.doubts, std::back_inserter(plan.doubts));
   // The kind's own steps are the edits that its controller has not followed.
-  if (delegation.keeps_older_pods || !pass.assessment.steps.empty()) plan.verdict = model::Verdict::Differs;
+  if (delegation.keeps_older_pods || !reconciliation.assessment.steps.empty()) plan.verdict = model::Verdict::Differs;
   if (plan.verdict == model::Verdict::Same && !plan.doubts.empty()) plan.verdict = model::Verdict::Unknown;
 }
 
-model::Refusal lack_of_consent(const Reconciliation& pass, const PlanOptions& options) {
-  const api::Ref& resource = pass.plan.resource;
+model::Refusal lack_of_consent(const Reconciliation& reconciliation, const PlanOptions& options) {
+  const api::Ref& resource = reconciliation.plan.resource;
   if (options.restart)
     return {"a job is run again only where it is named", fmt::format("Run `{}`.", resource.command("rollout restart"))};
   return {"storing this spec ends the job's run, and submits it again",
@@ -77,31 +78,31 @@ model::Refusal lack_of_consent(const Reconciliation& pass, const PlanOptions& op
 
 }  // namespace
 
-void plan_delegated(Reconciliation& pass, const PlanOptions& options) {
-  const model::Assessment& assessment = pass.assessment;
+void plan_delegated(Reconciliation& reconciliation, const PlanOptions& options) {
+  const model::Assessment& assessment = reconciliation.assessment;
   const model::Delegation& delegation = *assessment.delegation;
-  model::Plan& plan = pass.plan;
+  model::Plan& plan = reconciliation.plan;
 
   const auto spec = std::ranges::find(plan.steps, model::Part::Spec, &model::Step::part);
   const bool stores = spec != plan.steps.end();
   for (model::Change& change : stores ? std::span(spec->changes) : std::span<model::Change>()) {
     if (change.field.starts_with("spec.")) change.effect = delegation.effect_of(change.field);
   }
-  add_controllers_replacements(pass);
-  add_outdated_pods(pass);
-  add_verdict(pass);
-  pass.operator_replaces = plan.restarts() > 0;
+  add_controllers_replacements(reconciliation);
+  add_outdated_pods(reconciliation);
+  add_verdict(reconciliation);
+  reconciliation.operator_replaces = plan.restarts() > 0;
   for (const std::string& warning : assessment.restart_warnings) {
-    if (pass.operator_replaces) plan.notes.push_back(model::warning(warning));
+    if (reconciliation.operator_replaces) plan.notes.push_back(model::warning(warning));
   }
 
   if (options.restart && delegation.cannot_restart) plan.refusals.push_back(*delegation.cannot_restart);
   if (options.restart && !options.group.empty())
     plan.refusals.push_back({"its pods are only replaced together", "Leave out --group."});
   if (stores && assessment.cannot_replace_any) plan.refusals.push_back(*assessment.cannot_replace_any);
-  if (delegation.reruns && !options.may_rerun) plan.refusals.push_back(lack_of_consent(pass, options));
-  if (!pass.snapshot().pending_spec.is_null())
-    std::ranges::copy(pass.routes.login_lapses, std::back_inserter(plan.refusals));
+  if (delegation.reruns && !options.may_rerun) plan.refusals.push_back(lack_of_consent(reconciliation, options));
+  if (!reconciliation.snapshot().pending_spec.is_null())
+    std::ranges::copy(reconciliation.routes.login_lapses, std::back_inserter(plan.refusals));
 }
 
 }  // namespace sparkops::judge

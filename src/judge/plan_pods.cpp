@@ -34,13 +34,14 @@ Precedence precedence_of(const std::vector<const JudgedPod*>& replica) {
 
 class PodPlanner {
  public:
-  PodPlanner(Reconciliation& pass, const PlanOptions& options) : pass_(pass), options_(options), plan_(pass.plan) {}
+  PodPlanner(Reconciliation& reconciliation, const PlanOptions& options)
+      : reconciliation_(reconciliation), options_(options), plan_(reconciliation.plan) {}
 
   void plan() {
-    for (const JudgedSet& set : pass_.sets) add_deletions(set);
-    if (pass_.assessment.activity == model::Activity::Runs) {
+    for (const JudgedSet& set : reconciliation_.sets) add_deletions(set);
+    if (reconciliation_.assessment.activity == model::Activity::Runs) {
       add_replacements();
-      for (const JudgedSet& set : pass_.sets) add_verdicts(set);
+      for (const JudgedSet& set : reconciliation_.sets) add_verdicts(set);
     } else {
       explain_why_left_alone();
     }
@@ -73,25 +74,25 @@ class PodPlanner {
   }
 
   void add_replacements() {
-    const JudgedSet& servers = pass_.servers();
-    pass_.operator_replaces =
-        pass_.assessment.operator_replaces && std::ranges::any_of(pass_.sets, [](const JudgedSet& set) {
-          return std::ranges::any_of(set.pods, [](const JudgedPod& judged) {
-            return is_replaceable(judged) && judged.stale() && judged.seen_by_operator;
-          });
-        });
+    const JudgedSet& servers = reconciliation_.servers();
+    reconciliation_.operator_replaces = reconciliation_.assessment.operator_replaces &&
+                                        std::ranges::any_of(reconciliation_.sets, [](const JudgedSet& set) {
+                                          return std::ranges::any_of(set.pods, [](const JudgedPod& judged) {
+                                            return is_replaceable(judged) && judged.stale() && judged.seen_by_operator;
+                                          });
+                                        });
     const bool server_in_scope = options_.group.empty() || options_.group == servers.name;
-    if (pass_.operator_replaces || (has_stale(servers) && server_in_scope)) return replace_everything();
-    for (const JudgedSet& set : pass_.sets) {
+    if (reconciliation_.operator_replaces || (has_stale(servers) && server_in_scope)) return replace_everything();
+    for (const JudgedSet& set : reconciliation_.sets) {
       if (has_stale(set) && set.role != Role::Executor) replace_in_batches(set);
     }
   }
 
   void replace_everything() {
-    const std::string because = pass_.operator_replaces
-                                    ? pass_.subject->kind->info().operator_name + " replaces every pod"
-                                    : "the " + pass_.servers().name + " is replaced";
-    for (const JudgedSet& set : pass_.sets) {
+    const std::string because = reconciliation_.operator_replaces
+                                    ? reconciliation_.resource->kind->info().operator_name + " replaces every pod"
+                                    : "the " + reconciliation_.servers().name + " is replaced";
+    for (const JudgedSet& set : reconciliation_.sets) {
       for (const JudgedPod& judged : set.pods) {
         if (set.wanted == nullptr || !is_replaceable(judged) || (judged.pod->finished() && set.role != Role::Server))
           continue;
@@ -101,7 +102,8 @@ class PodPlanner {
         if (set.role != Role::Server || step.reasons.empty()) step.reasons.push_back(because);
       }
     }
-    for (const std::string& warning : pass_.assessment.restart_warnings) plan_.notes.push_back(model::warning(warning));
+    for (const std::string& warning : reconciliation_.assessment.restart_warnings)
+      plan_.notes.push_back(model::warning(warning));
   }
 
   void replace_in_batches(const JudgedSet& set) {
@@ -116,8 +118,9 @@ class PodPlanner {
     }
     const bool in_scope = options_.group.empty() || options_.group == set.name;
     const int surge = in_scope ? surge_of(set) : 0;
-    const int batch = pass_.lacks_server() ? std::numeric_limits<int>::max()
-                                           : std::max(1, surge + options_.max_unavailable.of(set.wanted->replicas));
+    const int batch = reconciliation_.lacks_server()
+                          ? std::numeric_limits<int>::max()
+                          : std::max(1, surge + options_.max_unavailable.of(set.wanted->replicas));
     int position = 0;
     std::optional<Precedence> last;
     for (const auto& [precedence, pods] : replicas) {
@@ -138,7 +141,7 @@ class PodPlanner {
   }
 
   int surge_of(const JudgedSet& set) {
-    if (options_.max_surge.value == 0 || pass_.lacks_server()) return 0;
+    if (options_.max_surge.value == 0 || reconciliation_.lacks_server()) return 0;
     if (set.live->cannot_surge.empty()) return options_.max_surge.of(set.wanted->replicas);
     const std::string cause = fmt::format("group {} cannot surge, because {}", set.name, set.live->cannot_surge);
     if (options_.max_unavailable.value == 0) {
@@ -178,12 +181,13 @@ class PodPlanner {
   }
 
   void explain_why_left_alone() {
-    if (pass_.assessment.activity == model::Activity::Suspended) {
+    if (reconciliation_.assessment.activity == model::Activity::Suspended) {
       plan_.notes.push_back(model::info("it is suspended, so no pod is replaced"));
     } else if (options_.restart) {
       plan_.refusals.push_back(
           {"it runs once, and is never restarted", "To run it again, delete it and create it anew."});
-    } else if (has_stale(pass_.servers()) || (!pass_.snapshot().pending_spec.is_null() && pass_.snapshot().stored)) {
+    } else if (has_stale(reconciliation_.servers()) ||
+               (!reconciliation_.snapshot().pending_spec.is_null() && reconciliation_.snapshot().stored)) {
       plan_.notes.push_back(
           model::info("the spec was edited after it started. It runs once, so the edit is not drift, and only a "
                       "restart by its own policy would use it"));
@@ -192,7 +196,7 @@ class PodPlanner {
 
   /// It shows as a difference. Only a rollout's HandBack removes it.
   void add_stand_in() {
-    if (const api::Pod* stand_in = pass_.snapshot().stand_in.server()) {
+    if (const api::Pod* stand_in = reconciliation_.snapshot().stand_in.server()) {
       plan_.steps.push_back({.target = stand_in->ref(),
                              .operation = model::Deletion{stand_in->meta.uid},
                              .reasons = {"a handover is not finished"},
@@ -204,9 +208,9 @@ class PodPlanner {
   void add_creations() {
     constexpr std::int64_t most_listed = 1000;
     std::int64_t missing = 0;
-    for (const JudgedSet& set : pass_.sets) missing += std::min(set.live->missing.count, most_listed + 1);
-    for (const JudgedSet& set : pass_.sets) {
-      if (pass_.snapshot().mode == model::OperatorMode::Present && set.role != Role::Server) continue;
+    for (const JudgedSet& set : reconciliation_.sets) missing += std::min(set.live->missing.count, most_listed + 1);
+    for (const JudgedSet& set : reconciliation_.sets) {
+      if (reconciliation_.snapshot().mode == model::OperatorMode::Present && set.role != Role::Server) continue;
       for (Json& pod : set.live->missing.build(missing > most_listed ? 1 : most_listed)) {
         const std::string prefix = json::text(pod, "metadata.generateName");
         model::Step& step = plan_.steps.emplace_back(
@@ -220,30 +224,31 @@ class PodPlanner {
   }
 
   void add_refusals() {
-    const model::Assessment& assessment = pass_.assessment;
+    const model::Assessment& assessment = reconciliation_.assessment;
     const auto any_step = [&](auto predicate) {
       return std::ranges::any_of(
           plan_.steps, [&](const model::Step& step) { return step.part == model::Part::Pods && predicate(step); });
     };
     const bool replaces = any_step([](const model::Step& step) { return step.replaces(); });
-    const bool replaces_server =
-        any_step([&](const model::Step& step) { return step.replaces() && step.set == pass_.servers().name; });
-    const bool absent = pass_.snapshot().mode == model::OperatorMode::Absent;
+    const bool replaces_server = any_step(
+        [&](const model::Step& step) { return step.replaces() && step.set == reconciliation_.servers().name; });
+    const bool absent = reconciliation_.snapshot().mode == model::OperatorMode::Absent;
     const bool builds =
         absent && (replaces || any_step([](const model::Step& step) { return step.action() == Action::Create; }));
-    const bool stores = !pass_.snapshot().pending_spec.is_null();
+    const bool stores = !reconciliation_.snapshot().pending_spec.is_null();
     const auto refuse_if = [&](bool applies, const std::optional<model::Refusal>& refusal) {
       if (applies && refusal) plan_.refusals.push_back(*refusal);
     };
     refuse_if(replaces || builds || stores, assessment.cannot_replace_any);
     refuse_if(replaces_server, assessment.cannot_replace_server);
     for (const model::Refusal& edit : assessment.unfollowed_edits) refuse_if(replaces, edit);
-    refuse_if(builds, pass_.desired.cannot_build);
+    refuse_if(builds, reconciliation_.desired.cannot_build);
     refuse_if(true, assessment.clash);
-    for (const model::Refusal& lapse : pass_.routes.login_lapses) refuse_if(replaces_server || builds || stores, lapse);
+    for (const model::Refusal& lapse : reconciliation_.routes.login_lapses)
+      refuse_if(replaces_server || builds || stores, lapse);
   }
 
-  Reconciliation& pass_;
+  Reconciliation& reconciliation_;
   const PlanOptions& options_;
   model::Plan& plan_;
   int wave_ = 0;
@@ -265,19 +270,19 @@ int Allowance::of(int replicas) const {
   return std::max(std::min(value, 1), percent ? static_cast<int>(std::int64_t{replicas} * value / 100) : value);
 }
 
-void plan_pods(Reconciliation& pass, const PlanOptions& options) {
-  if (const JudgedSet* set = pass.set_named(options.group);
+void plan_pods(Reconciliation& reconciliation, const PlanOptions& options) {
+  if (const JudgedSet* set = reconciliation.set_named(options.group);
       !options.group.empty() && (set == nullptr || set->role == Role::Executor)) {
     std::vector<std::string> names;
-    for (const JudgedSet& other : pass.sets) {
+    for (const JudgedSet& other : reconciliation.sets) {
       if (other.role == Role::Worker) names.push_back(other.name);
     }
-    throw Error(Fault::Usage, pass.plan.resource.str(),
+    throw Error(Fault::Usage, reconciliation.plan.resource.str(),
                 fmt::format("has no group \"{}\"{}", options.group, text::suggestion(options.group, names)),
                 names.empty() ? "It has no worker groups." : "Its groups are " + text::join(names) + ".");
   }
-  if (pass.is_delegated()) return plan_delegated(pass, options);
-  PodPlanner(pass, options).plan();
+  if (reconciliation.is_delegated()) return plan_delegated(reconciliation, options);
+  PodPlanner(reconciliation, options).plan();
 }
 
 }  // namespace sparkops::judge

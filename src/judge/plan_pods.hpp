@@ -5,6 +5,6 @@
 namespace sparkops::judge {
 
 /// Adds the steps for the judged pods to the plan, in waves, with whatever forbids them.
-void plan_pods(Reconciliation& pass, const PlanOptions& options);
+void plan_pods(Reconciliation& reconciliation, const PlanOptions& options);
 
 }  // namespace sparkops::judge

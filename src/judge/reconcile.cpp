@@ -15,37 +15,37 @@ namespace {
 
 /// Runs a kind's code, and names the resource and the line in what it throws.
 template <typename Work>
-auto naming_errors(const Subject& subject, const Work& work) {
+auto naming_errors(const Resource& resource, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
     if (!error.object().empty()) throw;
     const std::string path = error.cause().substr(0, error.cause().find(": "));
     throw Error(error.fault(),
-                subject.file ? subject.file->locate(path) + ": " + subject.ref().brief() : subject.ref().str(),
+                resource.file ? resource.file->locate(path) + ": " + resource.ref().brief() : resource.ref().str(),
                 error.cause(), error.hint());
   } catch (const Json::exception& error) {
-    throw Error(Fault::Input, subject.ref().str(),
+    throw Error(Fault::Input, resource.ref().str(),
                 fmt::format("a field of the spec has the wrong type ({})", error.what()),
                 "Check it with `kubectl apply --dry-run=server`.");
   } catch (const std::exception& error) {
     // Whatever one resource does to us, the others are still worked on.
-    throw Error(Fault::Failed, subject.ref().str(), fmt::format("it could not be handled ({})", error.what()));
+    throw Error(Fault::Failed, resource.ref().str(), fmt::format("it could not be handled ({})", error.what()));
   }
 }
 
-void report_unknown_fields(const Subject& subject, const model::Desired& desired, std::vector<model::Note>& notes) {
+void report_unknown_fields(const Resource& resource, const model::Desired& desired, std::vector<model::Note>& notes) {
   for (const model::UnknownField& field : desired.fields.unknown) {
     const std::string meant = field.nearest ? "; did you mean " + *field.nearest + "?" : "";
-    if (subject.file && field.nearest) throw Error(Fault::Input, "", field.path + ": is not a field" + meant);
+    if (resource.file && field.nearest) throw Error(Fault::Input, "", field.path + ": is not a field" + meant);
     notes.push_back(
         model::warning(fmt::format("{}{} is a field that this release does not know{}",
-                                   subject.file ? subject.file->locate(field.path) + ": " : "", field.path, meant)));
+                                   resource.file ? resource.file->locate(field.path) + ": " : "", field.path, meant)));
   }
 }
 
 std::optional<model::Step> spec_step(const model::Snapshot& snapshot) {
-  const api::Object& resource = snapshot.resource;
+  const api::Object& resource = snapshot.wanted;
   Json wanted = api::new_manifest(resource.ref());
   if (!snapshot.stored) {
     wanted["metadata"].update(
@@ -66,8 +66,8 @@ std::optional<model::Step> spec_step(const model::Snapshot& snapshot) {
     return json::without_blanks(std::move(manifest));
   };
   model::Step step = model::update_step(resource, shown(resource), model::Part::Spec,
-                                        model::changes_between(shown(stored.resource), shown(resource)));
-  std::get<model::Update>(step.operation).live = shown(stored.resource);
+                                        model::changes_between(shown(stored.wanted), shown(resource)));
+  std::get<model::Update>(step.operation).live = shown(stored.wanted);
   const bool moves_fields =
       snapshot.stored->meta.annotation(api::keys::set_aside) != resource.meta.annotation(api::keys::set_aside);
   if (step.changes.empty())
@@ -76,143 +76,151 @@ std::optional<model::Step> spec_step(const model::Snapshot& snapshot) {
   return step;
 }
 
-void collect_notes(Reconciliation& pass) {
-  std::vector<model::Note> all = pass.desired.notes;
-  for (const std::vector<model::Note>* more : {&pass.assessment.notes, &pass.routes.notes, &pass.plan.notes})
+void collect_notes(Reconciliation& reconciliation) {
+  std::vector<model::Note> all = reconciliation.desired.notes;
+  for (const std::vector<model::Note>* more :
+       {&reconciliation.assessment.notes, &reconciliation.routes.notes, &reconciliation.plan.notes})
     all.insert(all.end(), more->begin(), more->end());
-  for (const auto& [endpoint, unread] : pass.routes.unread) all.push_back(model::warning(unread.cause));
-  if (pass.assessment.objection) all.push_back(model::warning(pass.assessment.objection->cause));
-  if (const std::string& fields = pass.subject->left_to_others; !fields.empty() && pass.subject->file)
+  for (const auto& [endpoint, unread] : reconciliation.routes.unread) all.push_back(model::warning(unread.cause));
+  if (reconciliation.assessment.objection) all.push_back(model::warning(reconciliation.assessment.objection->cause));
+  if (const std::string& fields = reconciliation.resource->left_to_others;
+      !fields.empty() && reconciliation.resource->file)
     all.push_back(model::info(fmt::format(
         "-f leaves {}, which another field manager owns; a null in the file removes such a field", fields)));
-  pass.plan.notes.clear();
+  reconciliation.plan.notes.clear();
   for (model::Note& note : all) {
-    if (std::ranges::find(pass.plan.notes, note) == pass.plan.notes.end()) pass.plan.notes.push_back(std::move(note));
+    if (std::ranges::find(reconciliation.plan.notes, note) == reconciliation.plan.notes.end())
+      reconciliation.plan.notes.push_back(std::move(note));
   }
 }
 
-void fill_plan(Reconciliation& pass, const PlanOptions& options) {
-  model::Plan& plan = pass.plan;
-  if (pass.snapshot().resource.meta.deleting) {
+void fill_plan(Reconciliation& reconciliation, const PlanOptions& options) {
+  model::Plan& plan = reconciliation.plan;
+  if (reconciliation.snapshot().wanted.meta.deleting) {
     plan.refusals.push_back({"it is being deleted"});
     return;
   }
-  if (auto step = spec_step(pass.snapshot())) {
+  if (auto step = spec_step(reconciliation.snapshot())) {
     plan.steps.push_back(std::move(*step));
-    if (pass.subject->lacks_mark) plan.refusals.push_back(refusal_to_write(plan.resource));
+    if (reconciliation.resource->lacks_mark) plan.refusals.push_back(refusal_to_write(plan.resource));
   }
-  plan.steps.insert(plan.steps.end(), pass.assessment.steps.begin(), pass.assessment.steps.end());
-  plan_pods(pass, options);
-  plan.steps.insert(plan.steps.end(), pass.routes.steps.begin(), pass.routes.steps.end());
-  plan.route_refusals = pass.routes.refusals;
-  for (const auto& [endpoint, withheld] : pass.routes.withheld) {
+  plan.steps.insert(plan.steps.end(), reconciliation.assessment.steps.begin(), reconciliation.assessment.steps.end());
+  plan_pods(reconciliation, options);
+  plan.steps.insert(plan.steps.end(), reconciliation.routes.steps.begin(), reconciliation.routes.steps.end());
+  plan.route_refusals = reconciliation.routes.refusals;
+  for (const auto& [endpoint, withheld] : reconciliation.routes.withheld) {
     if (!withheld.on_purpose) plan.withheld.push_back(withheld.why);
   }
-  const bool acts_as_operator = pass.snapshot().mode == model::OperatorMode::Absent && !pass.is_delegated() &&
+  const bool acts_as_operator = reconciliation.snapshot().mode == model::OperatorMode::Absent &&
+                                !reconciliation.is_delegated() &&
                                 std::ranges::any_of(plan.steps, [](const model::Step& step) {
                                   return step.part != model::Part::Route && step.held_back.empty();
                                 });
-  if (acts_as_operator && !pass.snapshot().may_make_pods())
+  if (acts_as_operator && !reconciliation.snapshot().may_make_pods())
     plan.refusals.insert(plan.refusals.begin(), refusal_to_make_pods(plan.resource));
 }
 
-void plan_routes(Reconciliation& pass) {
-  pass.routes = route::plan(pass.snapshot(), pass.endpoints);
-  if (pass.routes.fault) throw Error(*pass.routes.fault);
-  const std::set<api::Ref>& withheld = pass.routes.withheld_listed;
-  std::erase_if(pass.assessment.steps, [&](const model::Step& step) { return withheld.contains(step.target); });
-  std::erase_if(pass.desired.objects, [&](const model::Manifest& object) {
+void plan_routes(Reconciliation& reconciliation) {
+  reconciliation.routes = route::plan(reconciliation.snapshot(), reconciliation.endpoints);
+  if (reconciliation.routes.fault) throw Error(*reconciliation.routes.fault);
+  const std::set<api::Ref>& withheld = reconciliation.routes.withheld_listed;
+  std::erase_if(reconciliation.assessment.steps,
+                [&](const model::Step& step) { return withheld.contains(step.target); });
+  std::erase_if(reconciliation.desired.objects, [&](const model::Manifest& object) {
     return withheld.contains(api::ref_of(object.type, object.body));
   });
 }
 
-std::optional<Reconciliation> reconcile_if_valid(const Subject& subject) {
+std::optional<Reconciliation> reconcile_if_valid(const Resource& resource) {
   try {
-    return reconcile(subject);
+    return reconcile(resource);
   } catch (const Error&) {
     return std::nullopt;  // The pending spec may be what mends it.
   }
 }
 
 /// What runs is never bad input. Only a spec that we are about to store, or to build pods from, is refused.
-void report_faults(Reconciliation& pass, const Reconciliation* stored) {
-  const model::Snapshot& snapshot = pass.snapshot();
-  const bool has_file = pass.subject->file != nullptr;
+void report_faults(Reconciliation& reconciliation, const Reconciliation* stored) {
+  const model::Snapshot& snapshot = reconciliation.snapshot();
+  const bool has_file = reconciliation.resource->file != nullptr;
   const bool stores = !snapshot.stored || !snapshot.pending_spec.is_null() ||
-                      (has_file && !metadata_patch(snapshot.stored->meta, snapshot.resource.meta).is_null());
-  for (const model::SpecFault& fault : pass.desired.fields.faults) {
+                      (has_file && !metadata_patch(snapshot.stored->meta, snapshot.wanted.meta).is_null());
+  for (const model::SpecFault& fault : reconciliation.desired.fields.faults) {
     // --image does not make it worse, and the API server has the last word on what it stores.
     const bool is_inherited =
         !has_file && fault.runs_anyway && stored != nullptr &&
         std::ranges::count(stored->desired.fields.faults, fault.cause, &model::SpecFault::cause) > 0;
     if (stores && !is_inherited) throw Error(Fault::Input, "", fault.cause, fault.hint);
-    pass.plan.notes.push_back(model::warning(fault.hint.empty() ? fault.cause : fault.cause + ". " + fault.hint));
-    pass.desired.cannot_build = {"cannot build the pods, because of " + fault.cause, fault.hint};
+    reconciliation.plan.notes.push_back(
+        model::warning(fault.hint.empty() ? fault.cause : fault.cause + ". " + fault.hint));
+    reconciliation.desired.cannot_build = {"cannot build the pods, because of " + fault.cause, fault.hint};
   }
 }
 
-void hold_pods_for_faults(Reconciliation& pass) {
-  for (const model::SpecFault& fault : pass.desired.fields.faults) {
+void hold_pods_for_faults(Reconciliation& reconciliation) {
+  for (const model::SpecFault& fault : reconciliation.desired.fields.faults) {
     if (!fault.runs_anyway)
-      pass.assessment.cannot_replace_any = {"a deleted pod would not come back, because of " + fault.cause, fault.hint};
+      reconciliation.assessment.cannot_replace_any = {"a deleted pod would not come back, because of " + fault.cause,
+                                                      fault.hint};
   }
 }
 
-void report_rejection(Reconciliation& pass) {
-  const model::Snapshot& snapshot = pass.snapshot();
+void report_rejection(Reconciliation& reconciliation) {
+  const model::Snapshot& snapshot = reconciliation.snapshot();
   if (snapshot.rejection.empty() || !snapshot.pending_spec.is_null() || !snapshot.pods.empty()) return;
-  pass.assessment.objection = {
-      fmt::format("{} has turned the spec down: {}", pass.subject->kind->info().operator_name, snapshot.rejection),
+  reconciliation.assessment.objection = {
+      fmt::format("{} has turned the spec down: {}", reconciliation.resource->kind->info().operator_name,
+                  snapshot.rejection),
       text::contains(snapshot.rejection, "gate") ? "Turn that feature gate on in the operator, or drop the field."
                                                  : "Correct the spec."};
-  pass.plan.refusals.push_back(*pass.assessment.objection);
+  reconciliation.plan.refusals.push_back(*reconciliation.assessment.objection);
 }
 
-void ask_for_dry_runs(Reconciliation& pass, const Reconciliation* stored) {
-  if (pass.assessment.activity != model::Activity::Runs) return;
-  if (stored != nullptr) pass.dry_runs = stored->dry_runs;
-  for (const JudgedSet& set : pass.sets) {
+void ask_for_dry_runs(Reconciliation& reconciliation, const Reconciliation* stored) {
+  if (reconciliation.assessment.activity != model::Activity::Runs) return;
+  if (stored != nullptr) reconciliation.dry_runs = stored->dry_runs;
+  for (const JudgedSet& set : reconciliation.sets) {
     if (set.dry_run_like == nullptr) continue;
     const api::Writer* creator = set.dry_run_like->creator();
-    if (std::string key = drift::dry_run_key(*set.wanted); !pass.snapshot().dry_runs.contains(key))
-      pass.dry_runs.push_back(
+    if (std::string key = drift::dry_run_key(*set.wanted); !reconciliation.snapshot().dry_runs.contains(key))
+      reconciliation.dry_runs.push_back(
           {std::move(key), set.live->expected(*set.dry_run_like), creator != nullptr ? creator->manager : ""});
   }
 }
 
 }  // namespace
 
-std::unique_ptr<model::Workload> load_workload(const Subject& subject) {
-  return naming_errors(subject, [&] { return subject.kind->load(subject.snapshot); });
+std::unique_ptr<model::Workload> load_workload(const Resource& resource) {
+  return naming_errors(resource, [&] { return resource.kind->load(resource.snapshot); });
 }
 
-Reconciliation reconcile(const Subject& subject, const PlanOptions& options) {
-  return naming_errors(subject, [&] {
-    const model::Snapshot& snapshot = subject.snapshot;
+Reconciliation reconcile(const Resource& resource, const PlanOptions& options) {
+  return naming_errors(resource, [&] {
+    const model::Snapshot& snapshot = resource.snapshot;
     const redact::AlsoSensitive jobs_own(mask::redaction_regex(snapshot.spec()));
     const redact::AlsoSensitive stored_jobs_own(
         snapshot.stored && !snapshot.pending_spec.is_null() ? mask::redaction_regex(snapshot.stored->body) : "");
-    Reconciliation pass{
-        .subject = &subject, .workload = subject.kind->load(snapshot), .plan = {.resource = subject.ref()}};
+    Reconciliation reconciliation{
+        .resource = &resource, .workload = resource.kind->load(snapshot), .plan = {.resource = resource.ref()}};
     // With a spec pending, the stored one tells how the pods stand now.
-    const std::optional<Subject> before =
-        snapshot.stored && !snapshot.pending_spec.is_null() ? std::optional(as_stored(subject)) : std::nullopt;
+    const std::optional<Resource> before =
+        snapshot.stored && !snapshot.pending_spec.is_null() ? std::optional(as_stored(resource)) : std::nullopt;
     const std::optional<Reconciliation> pass_before = before ? reconcile_if_valid(*before) : std::nullopt;
     const Reconciliation* stored = pass_before ? &*pass_before : nullptr;
 
-    pass.desired = pass.workload->render();
-    report_faults(pass, stored);
-    report_unknown_fields(subject, pass.desired, pass.plan.notes);
-    pass.assessment = pass.workload->assess(pass.desired);
-    hold_pods_for_faults(pass);
-    report_rejection(pass);
-    pass.endpoints = pass.workload->endpoints();
-    pass.sets = judge_pods(pass, stored, options);
-    plan_routes(pass);
-    ask_for_dry_runs(pass, stored);
-    fill_plan(pass, options);
-    collect_notes(pass);
-    return pass;
+    reconciliation.desired = reconciliation.workload->render();
+    report_faults(reconciliation, stored);
+    report_unknown_fields(resource, reconciliation.desired, reconciliation.plan.notes);
+    reconciliation.assessment = reconciliation.workload->assess(reconciliation.desired);
+    hold_pods_for_faults(reconciliation);
+    report_rejection(reconciliation);
+    reconciliation.endpoints = reconciliation.workload->endpoints();
+    reconciliation.sets = judge_pods(reconciliation, stored, options);
+    plan_routes(reconciliation);
+    ask_for_dry_runs(reconciliation, stored);
+    fill_plan(reconciliation, options);
+    collect_notes(reconciliation);
+    return reconciliation;
   });
 }
 
@@ -228,12 +236,12 @@ model::Refusal refusal_to_write(const api::Ref& resource) {
                       api::keys::managed)};
 }
 
-void add_login_edits(Subject& subject) {
-  if (!route::may_want_token_login(subject.snapshot)) return;
-  naming_errors(subject, [&] {
-    const auto workload = subject.kind->load(subject.snapshot);
-    if (route::wants_token_login(subject.snapshot, workload->endpoints()))
-      edit_spec(subject, workload->rolling()->with_token_login().spec);
+void add_login_edits(Resource& resource) {
+  if (!route::may_want_token_login(resource.snapshot)) return;
+  naming_errors(resource, [&] {
+    const auto workload = resource.kind->load(resource.snapshot);
+    if (route::wants_token_login(resource.snapshot, workload->endpoints()))
+      edit_spec(resource, workload->rolling()->with_token_login().spec);
   });
 }
 

@@ -14,8 +14,8 @@ using MaybeStanding = std::optional<Standing>;
 
 constexpr std::chrono::minutes time_to_start(3);
 
-std::string last_server(const Reconciliation& pass) {
-  const std::vector<JudgedPod>& servers = pass.servers().pods;
+std::string last_server(const Reconciliation& reconciliation) {
+  const std::vector<JudgedPod>& servers = reconciliation.servers().pods;
   const auto last =
       std::ranges::max_element(servers, {}, [](const JudgedPod& judged) { return judged.pod->meta.created; });
   return last == servers.end() ? "" : last->pod->meta.name;
@@ -28,67 +28,70 @@ Time last_start(const api::Pod& pod) {
   return latest;
 }
 
-MaybeStanding by_queue(const Reconciliation& pass, const Signs& signs) {
-  if (waiting_in_queue(pass) == nullptr || !signs.why_queued) return std::nullopt;
-  return Standing{State::Queued, fmt::format("it waits in Kueue's queue {}{}{}", queue_of(pass),
+MaybeStanding by_queue(const Reconciliation& reconciliation, const Signs& signs) {
+  if (waiting_in_queue(reconciliation) == nullptr || !signs.why_queued) return std::nullopt;
+  return Standing{State::Queued, fmt::format("it waits in Kueue's queue {}{}{}", queue_of(reconciliation),
                                              signs.why_queued->empty() ? "" : ": ", *signs.why_queued)};
 }
 
-MaybeStanding by_lifecycle(const Reconciliation& pass) {
-  if (!pass.assessment.why_leaving.empty()) return Standing{State::Leaving, pass.assessment.why_leaving};
-  if (pass.assessment.activity == model::Activity::Suspended) return Standing{State::Suspended, "the spec suspends it"};
-  const auto& lifecycle = pass.assessment.lifecycle;
+MaybeStanding by_lifecycle(const Reconciliation& reconciliation) {
+  if (!reconciliation.assessment.why_leaving.empty())
+    return Standing{State::Leaving, reconciliation.assessment.why_leaving};
+  if (reconciliation.assessment.activity == model::Activity::Suspended)
+    return Standing{State::Suspended, "the spec suspends it"};
+  const auto& lifecycle = reconciliation.assessment.lifecycle;
   if (!lifecycle) return std::nullopt;
   if (lifecycle->progress == model::Progress::Succeeded) return Standing{State::Succeeded, lifecycle->message};
-  if (lifecycle->progress == model::Progress::Failed && !pass.is_delegated())
-    return Standing{State::Failed, lifecycle->message, last_server(pass)};
-  if (pass.assessment.activity == model::Activity::Batch && lifecycle->progress == model::Progress::Running)
+  if (lifecycle->progress == model::Progress::Failed && !reconciliation.is_delegated())
+    return Standing{State::Failed, lifecycle->message, last_server(reconciliation)};
+  if (reconciliation.assessment.activity == model::Activity::Batch && lifecycle->progress == model::Progress::Running)
     return Standing{State::Running, "the job runs"};
   return std::nullopt;
 }
 
-MaybeStanding by_setback(const Reconciliation& pass) {
+MaybeStanding by_setback(const Reconciliation& reconciliation) {
   using Kind = model::Setback::Kind;
-  const auto& delegation = pass.assessment.delegation;
+  const auto& delegation = reconciliation.assessment.delegation;
   if (!delegation) return std::nullopt;
   if (const auto& setback = delegation->setback) {
-    const bool is_up = pass.server() != nullptr && pass.server()->ready;
+    const bool is_up = reconciliation.server() != nullptr && reconciliation.server()->ready;
     if (setback->kind == Kind::Ignored) return Standing{State::Stale, setback->cause};
-    const bool is_down = setback->kind == Kind::Final && (!is_up || pass.assessment.lifecycle);
-    return Standing{is_down ? State::Failed : State::Degraded, setback->cause, is_up ? "" : last_server(pass)};
+    const bool is_down = setback->kind == Kind::Final && (!is_up || reconciliation.assessment.lifecycle);
+    return Standing{is_down ? State::Failed : State::Degraded, setback->cause,
+                    is_up ? "" : last_server(reconciliation)};
   }
-  if (pass.assessment.activity != model::Activity::Scheduled) return std::nullopt;
+  if (reconciliation.assessment.activity != model::Activity::Scheduled) return std::nullopt;
   return delegation->outlook.empty() ? Standing{State::Pending, "waiting for " + delegation->awaited}
                                      : Standing{State::Scheduled, delegation->outlook};
 }
 
 /// The server is up, and the controller may be at work behind it.
-MaybeStanding by_controller(const Reconciliation& pass) {
-  const auto& delegation = pass.assessment.delegation;
+MaybeStanding by_controller(const Reconciliation& reconciliation) {
+  const auto& delegation = reconciliation.assessment.delegation;
   if (!delegation) return std::nullopt;
-  for (const JudgedSet& set : pass.sets) {
+  for (const JudgedSet& set : reconciliation.sets) {
     for (const JudgedPod& judged : set.pods) {
       const api::Pod& pod = *judged.pod;
       if (const auto trouble = trouble_of(pod); trouble && pod.active() && !pod.ready && !judged.stale())
         return Standing{State::Degraded, pod.meta.name + ": " + trouble->cause, pod.meta.name};
     }
   }
-  if (const auto& lifecycle = pass.assessment.lifecycle)
-    return Standing{State::Starting, "the job is " + lifecycle->state, pass.server()->meta.name};
+  if (const auto& lifecycle = reconciliation.assessment.lifecycle)
+    return Standing{State::Starting, "the job is " + lifecycle->state, reconciliation.server()->meta.name};
   if (delegation->awaited.empty()) return std::nullopt;
-  return Standing{pass.servers().stale_count() > 0 ? State::RollingOut : State::Starting,
-                  "waiting for " + delegation->awaited, pass.server()->meta.name};
+  return Standing{reconciliation.servers().stale_count() > 0 ? State::RollingOut : State::Starting,
+                  "waiting for " + delegation->awaited, reconciliation.server()->meta.name};
 }
 
-MaybeStanding by_server(const Reconciliation& pass, const Signs& signs) {
-  const JudgedSet& servers = pass.servers();
-  const api::Pod* server = pass.server();
-  const Time now = pass.snapshot().now;
+MaybeStanding by_server(const Reconciliation& reconciliation, const Signs& signs) {
+  const JudgedSet& servers = reconciliation.servers();
+  const api::Pod* server = reconciliation.server();
+  const Time now = reconciliation.snapshot().now;
   if (server == nullptr) {
     if (servers.finished_count() > 0)
-      return Standing{State::Failed, "the " + servers.name + " has ended", last_server(pass)};
-    const bool absent = pass.snapshot().mode == model::OperatorMode::Absent;
-    const api::Metadata& resource = pass.snapshot().resource.meta;
+      return Standing{State::Failed, "the " + servers.name + " has ended", last_server(reconciliation)};
+    const bool absent = reconciliation.snapshot().mode == model::OperatorMode::Absent;
+    const api::Metadata& resource = reconciliation.snapshot().wanted.meta;
     return Standing{State::Pending,
                     "there is no " + servers.name + " pod" + (absent ? ", and no operator to make one" : " yet"), "",
                     servers.pods.empty() && now - std::max(resource.created, resource.spec_written()) > time_to_start};
@@ -106,10 +109,10 @@ MaybeStanding by_server(const Reconciliation& pass, const Signs& signs) {
   return Standing{State::Starting, name + " is Ready, and does not answer on its port yet", name};
 }
 
-MaybeStanding by_members(const Reconciliation& pass) {
-  const bool young = pass.snapshot().now - pass.server()->meta.created < time_to_start;
-  for (const JudgedSet& set : pass.sets) {
-    if (set.ready_count() >= set.wanted_count() || !pass.needs_all_ready(set)) continue;
+MaybeStanding by_members(const Reconciliation& reconciliation) {
+  const bool young = reconciliation.snapshot().now - reconciliation.server()->meta.created < time_to_start;
+  for (const JudgedSet& set : reconciliation.sets) {
+    if (set.ready_count() >= set.wanted_count() || !reconciliation.needs_all_ready(set)) continue;
     for (const JudgedPod& judged : set.pods) {
       if (const auto trouble = trouble_of(*judged.pod); trouble && judged.pod->active())
         return Standing{State::Degraded, judged.pod->meta.name + ": " + trouble->cause, judged.pod->meta.name};
@@ -117,7 +120,7 @@ MaybeStanding by_members(const Reconciliation& pass) {
     const auto unready =
         std::ranges::find_if(set.pods, [](const JudgedPod& judged) { return judged.counts() && !judged.pod->ready; });
     // Where a pod is missing altogether, a driver's log says why it made none.
-    const std::string maker = set.role == model::Role::Executor ? pass.server()->meta.name : "";
+    const std::string maker = set.role == model::Role::Executor ? reconciliation.server()->meta.name : "";
     return Standing{young ? State::Starting : State::Degraded,
                     fmt::format("{}: {} of {} ready", set.name, set.ready_count(), set.wanted_count()),
                     unready == set.pods.end() ? maker : unready->pod->meta.name};
@@ -132,27 +135,28 @@ MaybeStanding by_losses(const Signs& signs) {
                   .lost_applications = signs.lost_applications};
 }
 
-MaybeStanding by_plan(const Reconciliation& pass) {
-  if (pass.plan.steps.empty() && pass.plan.route_refusals.empty()) return std::nullopt;
-  if (pass.plan.steps.empty()) return Standing{State::Stale, pass.plan.route_refusals.front().cause};
-  const model::Step& step = pass.plan.steps.front();
+MaybeStanding by_plan(const Reconciliation& reconciliation) {
+  if (reconciliation.plan.steps.empty() && reconciliation.plan.route_refusals.empty()) return std::nullopt;
+  if (reconciliation.plan.steps.empty())
+    return Standing{State::Stale, reconciliation.plan.route_refusals.front().cause};
+  const model::Step& step = reconciliation.plan.steps.front();
   return Standing{State::Stale, step.target.brief() + ": " +
                                     (step.reasons.empty() ? "it differs from what is wanted" : step.reasons.front())};
 }
 
 }  // namespace
 
-Standing standing_of(const Reconciliation& pass, const Signs& signs) {
-  MaybeStanding found = by_queue(pass, signs);
-  if (!found) found = by_lifecycle(pass);
+Standing standing_of(const Reconciliation& reconciliation, const Signs& signs) {
+  MaybeStanding found = by_queue(reconciliation, signs);
+  if (!found) found = by_lifecycle(reconciliation);
   if (!signs.lease_holder.empty()) found = {State::RollingOut, "by " + signs.lease_holder};
-  if (!found) found = by_setback(pass);
-  if (!found) found = by_server(pass, signs);
-  if (!found) found = by_controller(pass);
-  if (!found) found = by_members(pass);
+  if (!found) found = by_setback(reconciliation);
+  if (!found) found = by_server(reconciliation, signs);
+  if (!found) found = by_controller(reconciliation);
+  if (!found) found = by_members(reconciliation);
   if (!found) found = by_losses(signs);
-  if (!found) found = by_plan(pass);
-  if (const api::Pod* stand_in = pass.snapshot().stand_in.serving(); stand_in != nullptr && found)
+  if (!found) found = by_plan(reconciliation);
+  if (const api::Pod* stand_in = reconciliation.snapshot().stand_in.serving(); stand_in != nullptr && found)
     found->reason += "; " + stand_in->ref().brief() + " serves meanwhile";
   return found.value_or(Standing{State::Serving, "every pod is ready and current"});
 }

@@ -46,8 +46,8 @@ void take_controllers_word(JudgedSet& set) {
 
 class Judge {
  public:
-  Judge(const Reconciliation& pass, const Reconciliation* stored, const PlanOptions& options)
-      : pass_(pass), options_(options), witnesses_(pass.snapshot()) {
+  Judge(const Reconciliation& reconciliation, const Reconciliation* stored, const PlanOptions& options)
+      : reconciliation_(reconciliation), options_(options), witnesses_(reconciliation.snapshot()) {
     for (const JudgedSet& set : stored != nullptr ? std::span(stored->sets) : std::span<const JudgedSet>()) {
       if (set.wanted == nullptr) continue;
       stored_templates_[set.name] = set.wanted;
@@ -57,9 +57,9 @@ class Judge {
 
   std::vector<JudgedSet> judge() {
     std::vector<JudgedSet> sets;
-    for (const model::PodSet& set : pass_.assessment.sets) sets.push_back(hear(set));
+    for (const model::PodSet& set : reconciliation_.assessment.sets) sets.push_back(hear(set));
     for (JudgedSet& set : sets) {
-      if (pass_.is_delegated()) {
+      if (reconciliation_.is_delegated()) {
         take_controllers_word(set);
       } else if (set.role == Role::Executor) {
         judge_executors(set, sets.front());
@@ -68,16 +68,16 @@ class Judge {
         for (JudgedPod& judged : set.pods) judge_pod(set, wanted, judged);
       }
     }
-    if (pass_.snapshot().follows_references && !pass_.is_delegated()) follow_references(sets);
+    if (reconciliation_.snapshot().follows_references && !reconciliation_.is_delegated()) follow_references(sets);
     return sets;
   }
 
  private:
   JudgedSet hear(const model::PodSet& live) {
     JudgedSet set{.name = live.name, .live = &live};
-    const auto wanted = std::ranges::find(pass_.desired.pods, live.name, &model::PodTemplate::set);
+    const auto wanted = std::ranges::find(reconciliation_.desired.pods, live.name, &model::PodTemplate::set);
     for (const model::Member& member : live.members) set.pods.push_back({.member = &member, .pod = member.pod});
-    if (wanted == pass_.desired.pods.end()) return set;
+    if (wanted == reconciliation_.desired.pods.end()) return set;
     set.wanted = &*wanted;
     set.role = wanted->role;
     if (set.role == Role::Worker) witnesses_.allow_for_scaling();
@@ -92,7 +92,7 @@ class Judge {
         stamped = judged.stamp->inputs_changed_in(present).empty() ? Stamped::WithPresentSpec : Stamped::WithOlderSpec;
       witnesses_.hear(live, *judged.member, stamped);
     }
-    const auto& dry_runs = pass_.snapshot().dry_runs;
+    const auto& dry_runs = reconciliation_.snapshot().dry_runs;
     if (const auto answer = dry_runs.empty() ? dry_runs.end() : dry_runs.find(drift::dry_run_key(*wanted));
         answer != dry_runs.end() && answer->second)
       witnesses_.hear_dry_run(live, *answer->second);
@@ -159,7 +159,7 @@ class Judge {
   }
 
   [[nodiscard]] bool is_overlooked(const std::string& field) const {
-    return std::ranges::count(pass_.assessment.operator_overlooks, field) > 0;
+    return std::ranges::count(reconciliation_.assessment.operator_overlooks, field) > 0;
   }
 
   void judge_pod(JudgedSet& set, const Stamp& wanted, JudgedPod& judged) const {
@@ -224,7 +224,7 @@ class Judge {
     for (JudgedSet& set : sets) {
       for (JudgedPod& judged : set.pods) by_pod[judged.pod] = {&set, &judged};
     }
-    for (const drift::Outdated& outdated : drift::find_outdated(pass_.snapshot())) {
+    for (const drift::Outdated& outdated : drift::find_outdated(reconciliation_.snapshot())) {
       const bool is_unread = outdated.kind == drift::Outdated::Kind::Unread;
       const Finding finding{.verdict = is_unread ? Verdict::Unknown : Verdict::Differs,
                             .change = outdated.change(),
@@ -238,14 +238,14 @@ class Judge {
           add_reasons_for_findings(*judged);
           continue;
         }
-        add_reason(*judged, outdated.subject + " has changed since it started");
+        add_reason(*judged, outdated.resource + " has changed since it started");
         for (JudgedPod& server : set->role == Role::Executor ? std::span(sets.front().pods) : std::span<JudgedPod>())
-          add_reason(server, outdated.subject + " has changed since its executors started");
+          add_reason(server, outdated.resource + " has changed since its executors started");
       }
     }
   }
 
-  const Reconciliation& pass_;
+  const Reconciliation& reconciliation_;
   const PlanOptions& options_;
   drift::Witnesses witnesses_;
   std::map<std::string, const JudgedPod*> under_stored_spec_;          // By uid.
@@ -259,9 +259,9 @@ int count_pods(const JudgedSet& set, Predicate predicate) {
 
 }  // namespace
 
-std::vector<JudgedSet> judge_pods(const Reconciliation& pass, const Reconciliation* stored,
+std::vector<JudgedSet> judge_pods(const Reconciliation& reconciliation, const Reconciliation* stored,
                                   const PlanOptions& options) {
-  return Judge(pass, stored, options).judge();
+  return Judge(reconciliation, stored, options).judge();
 }
 
 std::vector<model::Change> JudgedPod::changes() const {

@@ -118,7 +118,7 @@ Response Requester::send(Request request, const Conduct& conduct) {
       response = send_once(request, conduct);
     } catch (const Error& error) {
       // A write may have arrived. A server that never answered is a wrong address, and the user should hear at once.
-      const bool may_mend = has_answered_ ? error.is_passing() : error.fault() == Fault::Unavailable && attempt < 3;
+      const bool may_mend = has_answered_ ? error.is_transient() : error.fault() == Fault::Unavailable && attempt < 3;
       if (reads && may_mend && pauses(backoff(attempt))) continue;
       throw;
     }

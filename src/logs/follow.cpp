@@ -4,7 +4,7 @@
 #include "logs/lines.hpp"
 #include "logs/sources.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/cluster/lookout.hpp"
+#include "sparkops/cluster/background_watcher.hpp"
 #include "sparkops/judge/state.hpp"
 
 namespace sparkops::logs {
@@ -13,7 +13,7 @@ namespace {
 /// What the followers of one command share.
 struct Party {
   const cluster::Session& session;
-  const cluster::Lookout& lookout;
+  const cluster::BackgroundWatcher& watcher;
   const Reader& reader;
   std::atomic<bool> stopping = false;
   std::mutex mutex;
@@ -52,8 +52,8 @@ class Follower {
 
   /// False when there is no more to come.
   bool take_turn() {
-    const auto sighting = party_.lookout.latest();
-    const api::Pod* pod = sighting->pod(source_.uid);
+    const auto reconciled = party_.watcher.latest();
+    const api::Pod* pod = reconciled->pod(source_.uid);
     if (pod == nullptr) {
       if (has_run_ && !is_whole_) mark_gap(source_.pod.brief() + " went while we could not read it");
       return false;
@@ -72,7 +72,7 @@ class Follower {
     if (!is_whole_ || runs_on) read(false);
     // A job's container may end in a pod that lives on.
     const bool is_done =
-        pod->finished() || (status->phase == api::ContainerPhase::Terminated && is_over(sighting->pass));
+        pod->finished() || (status->phase == api::ContainerPhase::Terminated && is_over(reconciled->reconciliation));
     return !is_whole_ || !is_done;
   }
 
@@ -93,7 +93,7 @@ class Follower {
 
   /// A lost node ends no stream. A living one has a moment to deliver the last lines.
   bool is_long_gone() {
-    if (party_.lookout.latest()->pod(source_.uid) != nullptr) last_seen_ = {};
+    if (party_.watcher.latest()->pod(source_.uid) != nullptr) last_seen_ = {};
     return last_seen_.exceeded(std::chrono::seconds(3));
   }
 
@@ -152,24 +152,24 @@ class Follower {
 /// Keeps a follower on each chosen pod.
 class Following {
  public:
-  Following(const cluster::Session& session, const cluster::Lookout& lookout, const Options& options,
+  Following(const cluster::Session& session, const cluster::BackgroundWatcher& watcher, const Options& options,
             const Reader& reader)
-      : party_{session, lookout, reader}, options_(options) {}
+      : party_{session, watcher, reader}, options_(options) {}
   Following(const Following&) = delete;
   Following& operator=(const Following&) = delete;
   ~Following() { party_.stopping = true; }
 
   void run() {
-    for (std::shared_ptr<const cluster::Sighting> seen; !party_.stopping;
+    for (std::shared_ptr<const cluster::Reconciled> seen; !party_.stopping;
          party_.session.runtime().sleep(Duration(100))) {
       followers_.remove_if([](const Follower& follower) { return follower.has_ended(); });
-      party_.lookout.check();
-      const auto latest = party_.lookout.latest();
-      if (latest != seen) take_up(latest->pass, seen == nullptr);
+      party_.watcher.check();
+      const auto latest = party_.watcher.latest();
+      if (latest != seen) take_up(latest->reconciliation, seen == nullptr);
       seen = latest;
-      if (followers_.empty() && is_over(latest->pass)) return;
+      if (followers_.empty() && is_over(latest->reconciliation)) return;
       if (std::exchange(is_waiting_, followers_.empty()) != followers_.empty() && is_waiting_)
-        party_.session.console.waiting("waiting for a pod: " + judge::standing_of(latest->pass).reason);
+        party_.session.console.waiting("waiting for a pod: " + judge::standing_of(latest->reconciliation).reason);
     }
     const std::scoped_lock lock(party_.mutex);
     if (party_.failure) throw Error(*party_.failure);
@@ -177,11 +177,11 @@ class Following {
 
  private:
   /// --tail and --since are about the past, so a later pod is shown from its start.
-  void take_up(const judge::Reconciliation& pass, bool is_first_look) {
-    for (Source& source : sources_in(pass, options_)) {
+  void take_up(const judge::Reconciliation& reconciliation, bool is_first_look) {
+    for (Source& source : sources_in(reconciliation, options_)) {
       if (!source.has_log || !known_.insert(source.uid).second) continue;
       if (std::ssize(followers_) >= options_.most_followed)
-        throw Error(Fault::Refused, pass.plan.resource.str(),
+        throw Error(Fault::Refused, reconciliation.plan.resource.str(),
                     fmt::format("has more than {} such pods", options_.most_followed),
                     "Choose fewer with --group, or raise --max-log-requests.");
       if (!is_first_look) party_.session.console.action("following " + source.pod.brief());
@@ -199,11 +199,11 @@ class Following {
 
 }  // namespace
 
-void follow_pods(const cluster::Session& session, const judge::Subject& subject, const Options& options,
+void follow_pods(const cluster::Session& session, const judge::Resource& resource, const Options& options,
                  const Reader& reader) {
-  const cluster::Lookout lookout(session, subject);
-  check_choice(lookout.latest()->pass, options);
-  Following(session, lookout, options, reader).run();
+  const cluster::BackgroundWatcher watcher(session, resource);
+  check_choice(watcher.latest()->reconciliation, options);
+  Following(session, watcher, options, reader).run();
 }
 
 }  // namespace sparkops::logs

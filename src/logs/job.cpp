@@ -12,14 +12,14 @@ namespace {
 /// A job's log is one file that only grows, so a count of bytes is a place in it.
 class JobReader {
  public:
-  JobReader(const cluster::Session& session, const judge::Reconciliation& pass, const Options& options,
+  JobReader(const cluster::Session& session, const judge::Reconciliation& reconciliation, const Options& options,
             const Reader& reader)
       : session_(session),
-        pass_(pass),
+        reconciliation_(reconciliation),
         options_(options),
         reader_(reader),
         access_(session.client),
-        source_{pass.server()->ref(), pass.server()->meta.uid, pass.servers().name},
+        source_{reconciliation.server()->ref(), reconciliation.server()->meta.uid, reconciliation.servers().name},
         holds_back_(options.tail.has_value()) {}
 
   void run() {
@@ -43,9 +43,10 @@ class JobReader {
 
  private:
   model::JobLog look() {
-    const api::Ref& resource = pass_.plan.resource;
+    const api::Ref& resource = reconciliation_.plan.resource;
     try {
-      if (auto log = pass_.workload->job_log(access_, *pass_.server(), options_.job)) return std::move(*log);
+      if (auto log = reconciliation_.workload->job_log(access_, *reconciliation_.server(), options_.job))
+        return std::move(*log);
     } catch (const Error& error) {
       if (error.fault() != Fault::NotFound) throw;
       throw Error(error.fault(), resource.str(), error.cause(),
@@ -73,7 +74,8 @@ class JobReader {
       lines_.feed(piece.substr(skipped));
     };
     try {
-      access_.download(*pass_.server(), request, {take, [&] { return !is_read_ || cancelled(); }, longest_download});
+      access_.download(*reconciliation_.server(), request,
+                       {take, [&] { return !is_read_ || cancelled(); }, longest_download});
     } catch (const Error&) {
       if (is_read_) throw;
     }
@@ -100,7 +102,7 @@ class JobReader {
   }
 
   const cluster::Session& session_;
-  const judge::Reconciliation& pass_;
+  const judge::Reconciliation& reconciliation_;
   const Options& options_;
   const Reader& reader_;
   cluster::PodProxy access_;
@@ -114,13 +116,13 @@ class JobReader {
 
 }  // namespace
 
-void read_job(const cluster::Session& session, const judge::Subject& subject, const Options& options,
+void read_job(const cluster::Session& session, const judge::Resource& resource, const Options& options,
               const Reader& reader) {
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  if (pass.server() == nullptr)
-    throw Error(Fault::NotFound, subject.ref().str(),
-                fmt::format("has no {} pod, and a job's log goes with it", pass.servers().name));
-  JobReader(session, pass, options, reader).run();
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  if (reconciliation.server() == nullptr)
+    throw Error(Fault::NotFound, resource.ref().str(),
+                fmt::format("has no {} pod, and a job's log goes with it", reconciliation.servers().name));
+  JobReader(session, reconciliation, options, reader).run();
 }
 
 }  // namespace sparkops::logs

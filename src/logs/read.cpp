@@ -6,12 +6,12 @@
 
 namespace sparkops::logs {
 
-bool read_pods(const cluster::Session& session, const judge::Subject& subject, const Options& options,
+bool read_pods(const cluster::Session& session, const judge::Resource& resource, const Options& options,
                const Reader& reader) {
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  check_choice(pass, options);
-  const std::vector<Source> sources = sources_in(pass, options);
-  if (std::ranges::none_of(sources, &Source::has_log)) throw no_pods(pass);
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  check_choice(reconciliation, options);
+  const std::vector<Source> sources = sources_in(reconciliation, options);
+  if (std::ranges::none_of(sources, &Source::has_log)) throw no_pods(reconciliation);
   std::atomic<bool> is_read = true;
   bool is_whole = true;
   for (const Source& source : sources) {

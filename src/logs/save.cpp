@@ -37,11 +37,12 @@ void add_containers(kube::Client& client, const api::Pod& pod, const Options& op
   }
 }
 
-void add_server_files(cluster::PodProxy& access, const judge::Reconciliation& pass, const std::vector<api::Pod>& pods,
-                      std::vector<Wanted>& wanted, Saved& saved) {
-  const api::Pod* server = pass.server();
+void add_server_files(cluster::PodProxy& access, const judge::Reconciliation& reconciliation,
+                      const std::vector<api::Pod>& pods, std::vector<Wanted>& wanted, Saved& saved) {
+  const api::Pod* server = reconciliation.server();
   try {
-    const model::LogFiles found = pass.workload->log_files(access, server != nullptr ? *server : api::Pod(), pods);
+    const model::LogFiles found =
+        reconciliation.workload->log_files(access, server != nullptr ? *server : api::Pod(), pods);
     saved.missing = found.unlisted;
     for (const model::LogFile& file : found.files) {
       if (!stays_inside(file.path)) {
@@ -83,17 +84,17 @@ void write_file(const fs::path& path, const Wanted& wanted, std::atomic<bool>& i
 
 }  // namespace
 
-Saved save(const cluster::Session& session, const judge::Subject& subject, const Options& options,
+Saved save(const cluster::Session& session, const judge::Resource& resource, const Options& options,
            const fs::path& folder) {
   constexpr std::size_t fetched_at_once = 4;  // Ray's dashboard turns away more than a few.
   std::error_code error;
   if (fs::exists(folder, error) && !(fs::is_directory(folder, error) && fs::is_empty(folder, error)))
     throw Error(Fault::Input, folder.string(), "exists, and is not an empty folder",
                 "Name a new one: nothing is overwritten.");
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  check_choice(pass, options);
-  const std::vector<Source> sources = sources_in(pass, options);
-  if (sources.empty()) throw no_pods(pass);
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  check_choice(reconciliation, options);
+  const std::vector<Source> sources = sources_in(reconciliation, options);
+  if (sources.empty()) throw no_pods(reconciliation);
   if (fs::create_directories(folder, error); error)
     throw Error(Fault::Input, folder.string(), "cannot create it: " + error.message());
   // Logs may hold credentials.
@@ -101,14 +102,14 @@ Saved save(const cluster::Session& session, const judge::Subject& subject, const
     throw Error(Fault::Input, folder.string(), "cannot make it private: " + error.message());
 
   std::vector<api::Pod> pods;
-  std::ranges::copy_if(subject.snapshot.pods, std::back_inserter(pods), [&](const api::Pod& pod) {
+  std::ranges::copy_if(resource.snapshot.pods, std::back_inserter(pods), [&](const api::Pod& pod) {
     return std::ranges::count(sources, pod.meta.uid, &Source::uid) > 0;
   });
   Saved saved;
   std::vector<Wanted> wanted;
   for (const api::Pod& pod : pods) add_containers(session.client, pod, options, wanted);
   cluster::PodProxy access(session.client);
-  if (options.container.empty()) add_server_files(access, pass, pods, wanted, saved);
+  if (options.container.empty()) add_server_files(access, reconciliation, pods, wanted, saved);
 
   session.console.waiting(fmt::format("fetching {} files", wanted.size()));
   std::vector<std::string> faults(wanted.size());

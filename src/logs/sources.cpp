@@ -21,27 +21,28 @@ bool has_log(const api::Pod& pod, const std::string& container) {
 
 }  // namespace
 
-void check_choice(const judge::Reconciliation& pass, const Options& options) {
+void check_choice(const judge::Reconciliation& reconciliation, const Options& options) {
   std::vector<std::string> groups;
-  for (const judge::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : reconciliation.sets) {
     if (is_chosen(set, options)) return;
     groups.push_back(set.name);
   }
   throw Error(
-      Fault::Usage, pass.plan.resource.str(),
+      Fault::Usage, reconciliation.plan.resource.str(),
       options.group.empty() ? "has no pods of that role" : fmt::format("has no such group \"{}\"", options.group),
       fmt::format("--group takes one of these: {}.", text::join(groups)));
 }
 
-std::vector<Source> sources_in(const judge::Reconciliation& pass, const Options& options) {
+std::vector<Source> sources_in(const judge::Reconciliation& reconciliation, const Options& options) {
   std::vector<Source> sources;
-  for (const judge::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : reconciliation.sets) {
     if (!is_chosen(set, options)) continue;
     std::vector<const api::Pod*> pods;
     for (const judge::JudgedPod& judged : set.pods) pods.push_back(judged.pod);
     std::ranges::sort(pods, {}, [](const api::Pod* pod) { return std::tie(pod->meta.created, pod->meta.name); });
     // An application keeps the drivers of its earlier attempts.
-    if (!options.picks_many() && !pods.empty()) pods = {pass.server() != nullptr ? pass.server() : pods.back()};
+    if (!options.picks_many() && !pods.empty())
+      pods = {reconciliation.server() != nullptr ? reconciliation.server() : pods.back()};
     for (const api::Pod* pod : pods) {
       const std::string main = json::text(pod->container(set.wanted != nullptr ? set.wanted->container : ""), "name");
       const std::string& container = options.container.empty() ? main : options.container;
@@ -51,17 +52,17 @@ std::vector<Source> sources_in(const judge::Reconciliation& pass, const Options&
   return sources;
 }
 
-bool is_over(const judge::Reconciliation& pass) {
-  const auto& lifecycle = pass.assessment.lifecycle;
-  if (!lifecycle || pass.assessment.activity != model::Activity::Batch) return false;
+bool is_over(const judge::Reconciliation& reconciliation) {
+  const auto& lifecycle = reconciliation.assessment.lifecycle;
+  if (!lifecycle || reconciliation.assessment.activity != model::Activity::Batch) return false;
   const bool has_stopped =
       lifecycle->progress == model::Progress::Succeeded || lifecycle->progress == model::Progress::Failed;
-  return lifecycle->ended || (has_stopped && !pass.may_restart());
+  return lifecycle->ended || (has_stopped && !reconciliation.may_restart());
 }
 
-Error no_pods(const judge::Reconciliation& pass) {
-  return {Fault::NotFound, pass.plan.resource.str(), "has no such pod with a log",
-          fmt::format("`{}` says why, and --follow waits for one.", pass.plan.resource.command("status"))};
+Error no_pods(const judge::Reconciliation& reconciliation) {
+  return {Fault::NotFound, reconciliation.plan.resource.str(), "has no such pod with a log",
+          fmt::format("`{}` says why, and --follow waits for one.", reconciliation.plan.resource.command("status"))};
 }
 
 }  // namespace sparkops::logs

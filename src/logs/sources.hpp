@@ -7,12 +7,12 @@ namespace sparkops::logs {
 inline constexpr Duration longest_download = std::chrono::hours(1);
 
 /// Throws Fault::Usage where the options name pods that the resource cannot have.
-void check_choice(const judge::Reconciliation& pass, const Options& options);
+void check_choice(const judge::Reconciliation& reconciliation, const Options& options);
 /// The server's first, and older pods before newer.
-std::vector<Source> sources_in(const judge::Reconciliation& pass, const Options& options);
+std::vector<Source> sources_in(const judge::Reconciliation& reconciliation, const Options& options);
 /// Whether its job has ended, so that no new pod will come.
-bool is_over(const judge::Reconciliation& pass);
+bool is_over(const judge::Reconciliation& reconciliation);
 /// Says why there are none.
-Error no_pods(const judge::Reconciliation& pass);
+Error no_pods(const judge::Reconciliation& reconciliation);
 
 }  // namespace sparkops::logs

@@ -56,7 +56,7 @@ void ensure_object(const Snapshot& snapshot, const Manifest& wanted, const std::
                    Assessment& assessment) {
   if (snapshot.related->visibility(wanted.type) != Visibility::Listed) return;
   const api::Object* live = snapshot.related->find(wanted.type, json::text(wanted.body, "metadata.name"));
-  if (live != nullptr && live->meta.label(name_label) != snapshot.resource.meta.name) {
+  if (live != nullptr && live->meta.label(name_label) != snapshot.wanted.meta.name) {
     assessment.clash = {live->ref().brief() + " exists, and does not belong to this resource", "Rename or delete it."};
     return;
   }

@@ -35,7 +35,7 @@ void Snapshot::set_pods(std::vector<api::Pod> labelled) {
 }
 
 const api::Object* Snapshot::child(const api::Type& type, const std::string& name) const {
-  const auto found = children.find({type, resource.meta.ns, name});
+  const auto found = children.find({type, wanted.meta.ns, name});
   return found != children.end() && found->second ? &*found->second : nullptr;
 }
 

@@ -7,23 +7,23 @@ namespace sparkops::rollout {
 
 namespace {
 
-bool renews(const judge::Reconciliation& pass) {
-  return pass.is_delegated() && pass.assessment.delegation->renews;
+bool renews(const judge::Reconciliation& reconciliation) {
+  return reconciliation.is_delegated() && reconciliation.assessment.delegation->renews;
 }
 
 }  // namespace
 
-std::vector<Departure> departures(const judge::Reconciliation& pass) {
+std::vector<Departure> departures(const judge::Reconciliation& reconciliation) {
   std::vector<Departure> found;
-  for (const model::Step& step : pass.plan.steps) {
+  for (const model::Step& step : reconciliation.plan.steps) {
     if (step.part != model::Part::Pods || step.action() == model::Action::Create || !step.held_back.empty()) continue;
-    const judge::JudgedSet* set = pass.set_named(step.set);
+    const judge::JudgedSet* set = reconciliation.set_named(step.set);
     const std::string uid = step.uid();
     const api::Pod* pod = std::ranges::find_if(set->pods, [&](const judge::JudgedPod& judged) {
                             return judged.pod->meta.uid == uid;
                           })->pod;
-    const bool is_debris =
-        !pod->active() || set->role == model::Role::Executor || pass.assessment.activity == model::Activity::Batch;
+    const bool is_debris = !pod->active() || set->role == model::Role::Executor ||
+                           reconciliation.assessment.activity == model::Activity::Batch;
     if (step.replaces() || set->wanted == nullptr || !is_debris) found.push_back({&step, set, pod});
   }
   return found;
@@ -33,28 +33,29 @@ int wave_of(const Departure& departure) {
   return departure.set->wanted == nullptr ? std::numeric_limits<int>::max() : departure.step->wave;
 }
 
-const api::Pod* replaced_server(const judge::Reconciliation& pass) {
-  const api::Pod* server = pass.server();
-  const bool is_replaced = server != nullptr && std::ranges::any_of(pass.plan.steps, [&](const model::Step& step) {
-                             return step.replaces() && step.uid() == server->meta.uid;
-                           });
+const api::Pod* replaced_server(const judge::Reconciliation& reconciliation) {
+  const api::Pod* server = reconciliation.server();
+  const bool is_replaced =
+      server != nullptr && std::ranges::any_of(reconciliation.plan.steps, [&](const model::Step& step) {
+        return step.replaces() && step.uid() == server->meta.uid;
+      });
   return is_replaced && server->phase == api::PodPhase::Running ? server : nullptr;
 }
 
-std::set<std::string> changing_sets(const judge::Reconciliation& pass) {
+std::set<std::string> changing_sets(const judge::Reconciliation& reconciliation) {
   std::set<std::string> names;
-  for (const model::Step& step : pass.plan.steps) {
+  for (const model::Step& step : reconciliation.plan.steps) {
     if (step.replaces() || (step.part == model::Part::Pods && step.action() == model::Action::Create))
       names.insert(step.set);
   }
-  if (!names.contains(pass.servers().name) && !renews(pass)) return names;
-  for (const model::PodTemplate& pods : pass.desired.pods) names.insert(pods.set);
+  if (!names.contains(reconciliation.servers().name) && !renews(reconciliation)) return names;
+  for (const model::PodTemplate& pods : reconciliation.desired.pods) names.insert(pods.set);
   return names;
 }
 
-bool is_worth_a_trial(const judge::Reconciliation& pass) {
-  if (renews(pass) && pass.snapshot().stored) return true;
-  return std::ranges::any_of(departures(pass), [](const Departure& departure) {
+bool is_worth_a_trial(const judge::Reconciliation& reconciliation) {
+  if (renews(reconciliation) && reconciliation.snapshot().stored) return true;
+  return std::ranges::any_of(departures(reconciliation), [](const Departure& departure) {
     return departure.step->replaces() && departure.pod->phase == api::PodPhase::Running;
   });
 }

@@ -13,16 +13,16 @@ struct Departure {
   const judge::JudgedSet* set;
   const api::Pod* pod;
 };
-std::vector<Departure> departures(const judge::Reconciliation& pass);
+std::vector<Departure> departures(const judge::Reconciliation& reconciliation);
 /// Those of a removed group go last.
 int wave_of(const Departure& departure);
 /// The running server that it replaces, if it does.
-const api::Pod* replaced_server(const judge::Reconciliation& pass);
+const api::Pod* replaced_server(const judge::Reconciliation& reconciliation);
 
 /// The sets that get new pods: those replaced or created, and with a new server all of them.
-std::set<std::string> changing_sets(const judge::Reconciliation& pass);
+std::set<std::string> changing_sets(const judge::Reconciliation& reconciliation);
 /// Whether it replaces a pod that runs, or hands a controller a spec for new ones.
-bool is_worth_a_trial(const judge::Reconciliation& pass);
+bool is_worth_a_trial(const judge::Reconciliation& reconciliation);
 bool stores_resource(const model::Plan& plan);
 bool has_steps_to_take(const model::Plan& plan);
 

@@ -25,14 +25,14 @@ bool has_mesh_proxy(const api::Pod& pod) {
 
 }  // namespace
 
-Json stand_in_manifest(const judge::Reconciliation& pass) {
-  const model::Snapshot& snapshot = pass.snapshot();
+Json stand_in_manifest(const judge::Reconciliation& reconciliation) {
+  const model::Snapshot& snapshot = reconciliation.snapshot();
   const auto& services = snapshot.related->all(api::types::service);
-  StringMap needed = pass.endpoints.front().selector;
+  StringMap needed = reconciliation.endpoints.front().selector;
   for (const auto& [name, service] : services) {
-    if (service.meta.owned_by(snapshot.resource.meta.uid)) needed.merge(selector_of(service));
+    if (service.meta.owned_by(snapshot.wanted.meta.uid)) needed.merge(selector_of(service));
   }
-  Json pod = pass.workload->handover()->stand_in();
+  Json pod = reconciliation.workload->handover()->stand_in();
   for (const auto& [name, service] : services) {
     if (!selects(service, json::string_map(pod, "metadata.labels"))) continue;
     for (const auto& [key, value] : selector_of(service)) {
@@ -42,23 +42,25 @@ Json stand_in_manifest(const judge::Reconciliation& pass) {
   return pod;
 }
 
-std::vector<std::string> unswitched_services(const judge::Reconciliation& pass) {
+std::vector<std::string> unswitched_services(const judge::Reconciliation& reconciliation) {
   std::vector<std::string> names;
-  for (const auto& [name, service] : pass.snapshot().related->all(api::types::service)) {
-    if (!service.meta.owned_by(pass.snapshot().resource.meta.uid) && selects(service, pass.server()->meta.labels))
+  for (const auto& [name, service] : reconciliation.snapshot().related->all(api::types::service)) {
+    if (!service.meta.owned_by(reconciliation.snapshot().wanted.meta.uid) &&
+        selects(service, reconciliation.server()->meta.labels))
       names.push_back(service.ref().brief());
   }
   return names;
 }
 
-bool is_behind_route(const judge::Reconciliation& pass) {
-  if (pass.server() != nullptr && has_mesh_proxy(*pass.server())) return true;
-  const model::RelatedObjects& related = *pass.snapshot().related;
+bool is_behind_route(const judge::Reconciliation& reconciliation) {
+  if (reconciliation.server() != nullptr && has_mesh_proxy(*reconciliation.server())) return true;
+  const model::RelatedObjects& related = *reconciliation.snapshot().related;
   const auto leads_to_server = [&](const auto& route) {
     return std::ranges::any_of(related.all(api::types::service), [&](const auto& entry) {
       const api::Metadata& service = entry.second.meta;
-      return service.owned_by(pass.snapshot().resource.meta.uid) && route::leads_to(route.second, service.name) &&
-             text::is_one_of(service.label(api::keys::endpoint), {"", name_of(pass.endpoints.front().name)});
+      return service.owned_by(reconciliation.snapshot().wanted.meta.uid) &&
+             route::leads_to(route.second, service.name) &&
+             text::is_one_of(service.label(api::keys::endpoint), {"", name_of(reconciliation.endpoints.front().name)});
     });
   };
   return std::ranges::any_of(std::array{api::types::ingress, api::types::grpc_route, api::types::http_route},
@@ -70,7 +72,7 @@ bool is_behind_route(const judge::Reconciliation& pass) {
 
 bool is_selected(const api::Pod& pod, const model::Snapshot& snapshot) {
   return std::ranges::any_of(snapshot.related->all(api::types::service), [&](const auto& entry) {
-    return entry.second.meta.owned_by(snapshot.resource.meta.uid) && selects(entry.second, pod.meta.labels);
+    return entry.second.meta.owned_by(snapshot.wanted.meta.uid) && selects(entry.second, pod.meta.labels);
   });
 }
 

@@ -6,13 +6,13 @@
 namespace sparkops::rollout {
 
 /// The kind's stand-in, less the labels by which a Service of someone else's would send it a share of the calls.
-Json stand_in_manifest(const judge::Reconciliation& pass);
+Json stand_in_manifest(const judge::Reconciliation& reconciliation);
 
 /// The Services that lead to the server, and that are not ours to switch.
-std::vector<std::string> unswitched_services(const judge::Reconciliation& pass);
+std::vector<std::string> unswitched_services(const judge::Reconciliation& reconciliation);
 
 /// Whether something may send each call anew to whatever a Service selects, so that a switch cuts running queries off.
-bool is_behind_route(const judge::Reconciliation& pass);
+bool is_behind_route(const judge::Reconciliation& reconciliation);
 
 bool is_selected(const api::Pod& pod, const model::Snapshot& snapshot);
 

@@ -14,26 +14,26 @@ namespace sparkops::rollout {
 namespace {
 
 template <typename Edit>
-model::SpecEdit edited(const judge::Subject& subject, const Edit& edit) {
-  const auto workload = judge::load_workload(subject);
+model::SpecEdit edited(const judge::Resource& resource, const Edit& edit) {
+  const auto workload = judge::load_workload(resource);
   if (workload->rolling() == nullptr)
-    throw Error(Fault::Refused, subject.ref().str(), "it runs once, and has no rollouts",
+    throw Error(Fault::Refused, resource.ref().str(), "it runs once, and has no rollouts",
                 "To run it again, delete it and create it anew.");
   return edit(*workload->rolling());
 }
 
 /// Empty where the pods are marked instead, or the plan refuses.
-std::optional<model::SpecEdit> restart_by_spec(const judge::Subject& subject, Time time) {
-  const auto workload = judge::load_workload(subject);
+std::optional<model::SpecEdit> restart_by_spec(const judge::Resource& resource, Time time) {
+  const auto workload = judge::load_workload(resource);
   return workload->rolling() != nullptr ? workload->rolling()->with_restart(time) : std::nullopt;
 }
 
 }  // namespace
 
-Intent intend(const cluster::Session& session, judge::Subject subject, const Options& options,
+Intent intend(const cluster::Session& session, judge::Resource resource, const Options& options,
               std::optional<Revision> undo) {
-  Intent intent{.subject = std::move(subject)};
-  judge::Subject& wanted = intent.subject;
+  Intent intent{.resource = std::move(resource)};
+  judge::Resource& wanted = intent.resource;
   const auto apply_edit = [&](model::SpecEdit edit) {
     judge::edit_spec(wanted, std::move(edit.spec));
     std::ranges::move(edit.notes, std::back_inserter(intent.notes));
@@ -80,27 +80,27 @@ Intent intend(const cluster::Session& session, judge::Subject subject, const Opt
 
 std::string cause_of(const Intent& intent, const model::Plan& plan) {
   if (!intent.cause.empty()) return intent.cause;
-  if (const std::string& given = intent.subject.snapshot.resource.meta.annotation("kubernetes.io/change-cause");
+  if (const std::string& given = intent.resource.snapshot.wanted.meta.annotation("kubernetes.io/change-cause");
       !given.empty())
     return given;
   const auto replaced = std::ranges::find_if(plan.steps, &model::Step::replaces);
-  return (intent.subject.file ? "rollout -f" : "rollout") +
+  return (intent.resource.file ? "rollout -f" : "rollout") +
          (replaced == plan.steps.end() ? "" : ": " + text::join(replaced->reasons));
 }
 
-Revision undo_target(const History& history, const judge::Subject& subject, int number) {
+Revision undo_target(const History& history, const judge::Resource& resource, int number) {
   history.require_readable();
   if (number > 0) return history.numbered(number);
   model::Desired current;
   try {
-    current = judge::load_workload(subject)->render();
+    current = judge::load_workload(resource)->render();
   } catch (const Error&) {
     current.pods.clear();  // A spec that is not valid differs from every revision.
   }
   const Revision* previous = history.previous(current);
   if (previous == nullptr)
-    throw Error(Fault::Refused, subject.ref().str(), "has no earlier revision that differs from its spec",
-                fmt::format("`{}` lists what there is.", subject.ref().command("rollout history")));
+    throw Error(Fault::Refused, resource.ref().str(), "has no earlier revision that differs from its spec",
+                fmt::format("`{}` lists what there is.", resource.ref().command("rollout history")));
   return *previous;
 }
 

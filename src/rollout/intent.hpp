@@ -6,20 +6,20 @@
 
 namespace sparkops::rollout {
 
-/// What the flags ask of the spec, laid over the subject in memory.
+/// What the flags ask of the spec, laid over the resource in memory.
 struct Intent {
-  judge::Subject subject;
+  judge::Resource resource;
   std::vector<model::Note> notes;
   std::string cause;             // Empty where the stored spec is rolled out as it is.
   std::optional<Revision> undo;  // The revision that it goes back to.
 };
 
-Intent intend(const cluster::Session& session, judge::Subject subject, const Options& options,
+Intent intend(const cluster::Session& session, judge::Resource resource, const Options& options,
               std::optional<Revision> undo);
 /// For the history.
 std::string cause_of(const Intent& intent, const model::Plan& plan);
 
 /// The revision that `rollout undo` means. Throws where there is none.
-Revision undo_target(const History& history, const judge::Subject& subject, int number);
+Revision undo_target(const History& history, const judge::Resource& resource, int number);
 
 }  // namespace sparkops::rollout

@@ -22,22 +22,22 @@ Json merge_patch_between(const Json& from, const Json& to) {
 
 }  // namespace
 
-api::Object store_resource(kube::Client& client, const judge::Subject& subject, bool dry_run) {
-  const model::Snapshot& snapshot = subject.snapshot;
+api::Object store_resource(kube::Client& client, const judge::Resource& resource, bool dry_run) {
+  const model::Snapshot& snapshot = resource.snapshot;
   const kube::WriteOptions options{.dry_run = dry_run, .strict = true};
   if (!snapshot.stored) {
-    Json manifest = api::new_manifest(subject.ref());
-    manifest["metadata"].merge_patch(Json(json::fields(judge::metadata_patch({}, snapshot.resource.meta))));
+    Json manifest = api::new_manifest(resource.ref());
+    manifest["metadata"].merge_patch(Json(json::fields(judge::metadata_patch({}, snapshot.wanted.meta))));
     manifest["spec"] = snapshot.pending_spec;
-    return client.create(subject.ref().type, manifest, options);
+    return client.create(resource.ref().type, manifest, options);
   }
-  Json patch = {{"metadata", judge::metadata_patch(snapshot.stored->meta, snapshot.resource.meta)}};
+  Json patch = {{"metadata", judge::metadata_patch(snapshot.stored->meta, snapshot.wanted.meta)}};
   patch["metadata"]["uid"] = snapshot.stored->meta.uid;
   // A list is written whole, so an autoscaler's count in it must still be the one that we read.
   if (!dry_run) patch["metadata"]["resourceVersion"] = snapshot.stored->meta.resource_version;
   if (!snapshot.pending_spec.is_null())
     patch["spec"] = merge_patch_between(json::member(snapshot.stored->body, "spec"), snapshot.pending_spec);
-  return client.patch(subject.ref(), kube::PatchFormat::Merge, patch, options);
+  return client.patch(resource.ref(), kube::PatchFormat::Merge, patch, options);
 }
 
 std::string reverting_tool(const api::Metadata& meta) {

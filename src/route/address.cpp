@@ -56,13 +56,13 @@ void describe_operators_ingress(const Request& request, Routes& routes) {
   const api::Object* ingress = request.snapshot.related->find(api::types::ingress, endpoint.operator_ingress);
   if (ingress == nullptr) return;
   for (Address address : addresses_of_ingress(ingress->body, "")) {
-    const std::string subject = "the operator's " + ingress->ref().brief();
+    const std::string resource = "the operator's " + ingress->ref().brief();
     if (address.host.empty())
-      routes.notes.push_back(model::warning(subject + " has no host, so it answers on every host"));
+      routes.notes.push_back(model::warning(resource + " has no host, so it answers on every host"));
     if (!address.path.empty() &&
         !text::contains_any(json::dump(ingress->meta.annotations), {"rewrite", "middlewares", "strip"})) {
       routes.notes.push_back(
-          model::warning(fmt::format("{} does not strip {}, so it answers 404", subject, address.path)));
+          model::warning(fmt::format("{} does not strip {}, so it answers 404", resource, address.path)));
     }
     address.endpoint = endpoint.name;
     address.login = endpoint.live_login.value_or(endpoint.next_login);
@@ -71,7 +71,7 @@ void describe_operators_ingress(const Request& request, Routes& routes) {
     address.has_external_login = request.route_config.external_login;
     if (address.login_name() == "none" && !address.has_consent) {
       routes.notes.push_back(model::warning(
-          fmt::format("{} has no login, and is not ours to close. {}", subject, endpoint.operator_ingress_remedy)));
+          fmt::format("{} has no login, and is not ours to close. {}", resource, endpoint.operator_ingress_remedy)));
     }
     address.pod_port = endpoint.port;
     address.dead_as_planned = address.dead_now = dead_backend_in(request, ingress->body);

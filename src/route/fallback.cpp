@@ -21,7 +21,7 @@ std::optional<Json> add_fallback(const Request& request, const StringMap& annota
   const Json backend = {{"service", {{"name", name}, {"port", {{"number", request.port()}}}}}};
   for (Json& rule : ingress["spec"]["rules"])
     rule["http"]["paths"].push_back({{"pathType", "ImplementationSpecific"}, {"backend", backend}});
-  Json service = api::new_manifest({api::types::service, request.snapshot.resource.meta.ns, name});
+  Json service = api::new_manifest({api::types::service, request.snapshot.wanted.meta.ns, name});
   service["metadata"]["annotations"] = annotations;
   service["spec"]["ports"] = Json::array({{{"port", request.port()}, {"targetPort", request.port()}}});
   return service;

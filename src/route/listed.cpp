@@ -10,7 +10,7 @@ void judge_listed_routes(const Request& request, const ResolvedConfig& resolved,
                          std::vector<model::Step>& steps) {
   const bool has_consent = resolved.route_config.consent == model::Consent::Given && resolved.clusters.tls.empty();
   if (has_consent && !request.snapshot.cluster_wide) return;
-  const api::Ref resource = request.snapshot.resource.ref();
+  const api::Ref resource = request.snapshot.wanted.ref();
   const std::string_view name = name_of(request.endpoint.name);
   for (const api::Ref& listed : request.endpoint.listed_routes) {
     routes.withheld_listed.insert(listed);

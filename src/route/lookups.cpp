@@ -61,7 +61,7 @@ const model::RelatedObjects* lookup_of(const model::Snapshot& snapshot, const ap
 
 const model::RelatedObjects& listing_of(const model::Snapshot& snapshot, const api::Type& type) {
   const model::RelatedObjects* listing =
-      snapshot.lookups.empty() ? nullptr : lookup_of(snapshot, {type, snapshot.resource.meta.ns, ""});
+      snapshot.lookups.empty() ? nullptr : lookup_of(snapshot, {type, snapshot.wanted.meta.ns, ""});
   return listing != nullptr ? *listing : *snapshot.related;
 }
 
@@ -107,7 +107,7 @@ const std::vector<api::Type>& observed_types() {
 }
 
 std::set<api::Ref> wanted_lookups(const model::Snapshot& snapshot) {
-  const std::string& ns = snapshot.resource.meta.ns;
+  const std::string& ns = snapshot.wanted.meta.ns;
   std::set<api::Ref> wanted;
   for (const auto& [name, ingress_class] : snapshot.related->all(api::types::ingress_class)) {
     if (const auto parameters = parameters_of(ingress_class)) wanted.insert(*parameters);

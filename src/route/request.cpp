@@ -62,7 +62,7 @@ std::optional<int> Request::routed_port() const {
 }
 
 std::string Request::command(std::string_view verb) const {
-  return snapshot.resource.ref().command(fmt::format("{} {}", verb, name_of(endpoint.name)));
+  return snapshot.wanted.ref().command(fmt::format("{} {}", verb, name_of(endpoint.name)));
 }
 
 std::vector<const api::Object*> our_objects(const model::Snapshot& snapshot) {

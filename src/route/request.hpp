@@ -16,7 +16,7 @@ struct Request {
 
   /// For our objects. Plain names such as "lake-ui" are often taken.
   [[nodiscard]] std::string name() const;
-  [[nodiscard]] const std::string& ns() const { return snapshot.resource.meta.ns; }
+  [[nodiscard]] const std::string& ns() const { return snapshot.wanted.meta.ns; }
   [[nodiscard]] bool leads_to_our_service() const { return !endpoint.lasting_service || relies_on_login || is_sealed; }
   [[nodiscard]] std::string service() const { return leads_to_our_service() ? name() : endpoint.lasting_service->name; }
   /// That Service's port, where `port` is the pod's.

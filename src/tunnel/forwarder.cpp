@@ -22,11 +22,12 @@ struct Destination {
   std::string lacking;  // Why there is none, if there is none.
 };
 
-Destination destination_in(const judge::Reconciliation& pass, model::EndpointName name) {
-  const auto endpoint = std::ranges::find(pass.endpoints, name, &model::Endpoint::name);
-  const api::Pod* server = pass.serving_pod();
-  if (endpoint == pass.endpoints.end()) return {.lacking = fmt::format("there is no {} endpoint", name_of(name))};
-  if (server == nullptr) return {.lacking = fmt::format("there is no {} pod", pass.servers().name)};
+Destination destination_in(const judge::Reconciliation& reconciliation, model::EndpointName name) {
+  const auto endpoint = std::ranges::find(reconciliation.endpoints, name, &model::Endpoint::name);
+  const api::Pod* server = reconciliation.serving_pod();
+  if (endpoint == reconciliation.endpoints.end())
+    return {.lacking = fmt::format("there is no {} endpoint", name_of(name))};
+  if (server == nullptr) return {.lacking = fmt::format("there is no {} pod", reconciliation.servers().name)};
   if (server->phase != api::PodPhase::Running)
     return {.lacking = fmt::format("{} is {}", server->ref().brief(), judge::pod_condition(*server))};
   return {server->ref(), server->meta.uid, endpoint->port, server->ready};
@@ -42,7 +43,7 @@ std::unique_ptr<net::Stream> dial(kube::Client& client, Destination& to, const s
   try {
     return to.lacking.empty() ? client.connect_to_port(to.pod, to.port, [&] { return stopping.load(); }) : nullptr;
   } catch (const Error& error) {
-    if (!error.is_passing() && error.fault() != Fault::NotFound) throw;
+    if (!error.is_transient() && error.fault() != Fault::NotFound) throw;
     to.lacking = error.what();
     return nullptr;
   }
@@ -50,8 +51,9 @@ std::unique_ptr<net::Stream> dial(kube::Client& client, Destination& to, const s
 
 }  // namespace
 
-Forwarder::Forwarder(cluster::Session session, const cluster::Lookout& lookout, std::vector<Entrance> entrances)
-    : session_(std::move(session)), lookout_(lookout), entrances_(std::move(entrances)) {}
+Forwarder::Forwarder(cluster::Session session, const cluster::BackgroundWatcher& watcher,
+                     std::vector<Entrance> entrances)
+    : session_(std::move(session)), watcher_(watcher), entrances_(std::move(entrances)) {}
 
 Forwarder::~Forwarder() {
   stopping_ = true;
@@ -91,11 +93,11 @@ void Forwarder::connect(model::EndpointName endpoint, net::Stream& client) {
   Relay relay(traits.grpc || traits.plain_tcp || traits.danger.empty() ? client : screen, stopping_);
   try {
     for (;;) {
-      Destination to = destination_in(lookout_.latest()->pass, endpoint);
+      Destination to = destination_in(watcher_.latest()->reconciliation, endpoint);
       if (!to.is_ready) relay.expect_refusal();
       if (const auto pod = dial(session_.client, to, stopping_)) {
         const Relay::Escort escort{.on_reached = [&] { note_hold(&relay, ""); },
-                                   .is_gone = [&] { return is_past_serving(lookout_.latest()->pod(to.uid)); }};
+                                   .is_gone = [&] { return is_past_serving(watcher_.latest()->pod(to.uid)); }};
         if (relay.carry(*pod, escort) == Relay::Outcome::Over) break;
         to.lacking = fmt::format("nothing listens on port {} of {}", to.port, to.pod.brief());
       }

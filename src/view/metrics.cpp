@@ -9,8 +9,9 @@ void Metrics::add_resource(const api::Ref& resource, judge::State state, int sta
   resources_[resource] = {state, stale_pods};
 }
 
-void Metrics::add_resource(const judge::Reconciliation& pass) {
-  add_resource(pass.plan.resource, judge::standing_of(pass).state, static_cast<int>(pass.plan.restarts()));
+void Metrics::add_resource(const judge::Reconciliation& reconciliation) {
+  add_resource(reconciliation.plan.resource, judge::standing_of(reconciliation).state,
+               static_cast<int>(reconciliation.plan.restarts()));
 }
 
 void Metrics::add_rollout(const api::Ref& resource, std::string_view outcome, Duration duration) {

@@ -51,7 +51,7 @@ std::vector<Status::Outdated> outdated_in(const model::Snapshot& snapshot) {
   constexpr std::array causes{"rewritten", "digest", "unread"};
   std::vector<Status::Outdated> all;
   for (const drift::Outdated& outdated : drift::find_outdated(snapshot)) {
-    all.push_back({outdated.subject, causes.at(static_cast<std::size_t>(outdated.kind)), outdated.str()});
+    all.push_back({outdated.resource, causes.at(static_cast<std::size_t>(outdated.kind)), outdated.str()});
     for (const api::Pod* pod : outdated.pods) all.back().pods.push_back(pod->meta.name);
   }
   return all;
@@ -102,30 +102,31 @@ std::string describe(const expose::Proof& proof) {
 
 }  // namespace
 
-Status status_of(const judge::Reconciliation& pass, const judge::Signs& signs, Detail detail) {
-  Status status{.resource = pass.plan.resource,
-                .standing = judge::standing_of(pass, signs),
-                .mode = pass.snapshot().mode,
-                .in_sync = pass.plan.in_sync(),
-                .stale_pods = static_cast<int>(pass.plan.restarts()),
-                .verdict = pass.plan.verdict,
-                .doubts = pass.plan.doubts,
-                .outdated = outdated_in(pass.snapshot()),
-                .lifecycle = pass.assessment.lifecycle,
-                .details = pass.assessment.details,
-                .notes = pass.plan.notes,
-                .now = pass.snapshot().now};
-  status.diagnosis = cluster::advise(pass, status.standing);
+Status status_of(const judge::Reconciliation& reconciliation, const judge::Signs& signs, Detail detail) {
+  Status status{.resource = reconciliation.plan.resource,
+                .standing = judge::standing_of(reconciliation, signs),
+                .mode = reconciliation.snapshot().mode,
+                .in_sync = reconciliation.plan.in_sync(),
+                .stale_pods = static_cast<int>(reconciliation.plan.restarts()),
+                .verdict = reconciliation.plan.verdict,
+                .doubts = reconciliation.plan.doubts,
+                .outdated = outdated_in(reconciliation.snapshot()),
+                .lifecycle = reconciliation.assessment.lifecycle,
+                .details = reconciliation.assessment.details,
+                .notes = reconciliation.plan.notes,
+                .now = reconciliation.snapshot().now};
+  status.diagnosis = cluster::advise(reconciliation, status.standing);
   if (signs.is_server_out_of_reach)
     status.notes.push_back(model::info("its port could not be asked, so this goes by Ready alone"));
-  for (const judge::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : reconciliation.sets) {
     status.groups.push_back({set.name, set.wanted_count(), set.ready_count(), set.current_count(), set.finished_count(),
                              detail == Detail::Pods ? pods_of(set) : std::vector<Status::Pod>()});
   }
-  if (!pass.snapshot().stand_in.pods.empty()) status.groups.push_back(group_of(pass.snapshot().stand_in, pass.sets));
-  for (const model::Refusal& withheld : pass.plan.withheld)
+  if (!reconciliation.snapshot().stand_in.pods.empty())
+    status.groups.push_back(group_of(reconciliation.snapshot().stand_in, reconciliation.sets));
+  for (const model::Refusal& withheld : reconciliation.plan.withheld)
     status.notes.push_back(model::warning("a route is held back: " + withheld.cause + "\n" + withheld.hint));
-  for (const route::Address& address : pass.routes.addresses) status.addresses.push_back({address});
+  for (const route::Address& address : reconciliation.routes.addresses) status.addresses.push_back({address});
   return status;
 }
 
@@ -259,12 +260,12 @@ void print_status_table(const Console& console, const std::vector<Status>& statu
 
 void print_address(const Console& console, const expose::ProvenAddress& proven) {
   const route::Address& address = proven.address;
-  const std::string subject = fmt::format("{} is ", name_of(address.endpoint));
-  if (proven.broken()) return console.failure(subject + describe(*proven.proof));
+  const std::string resource = fmt::format("{} is ", name_of(address.endpoint));
+  if (proven.broken()) return console.failure(resource + describe(*proven.proof));
   if (proven.proof && proven.proof->verdict == expose::Verdict::Verified)
-    console.success(subject + describe(*proven.proof));
+    console.success(resource + describe(*proven.proof));
   if (proven.proof && proven.proof->verdict == expose::Verdict::NotVerified)
-    console.warning(subject + describe(*proven.proof));
+    console.warning(resource + describe(*proven.proof));
   console.out() << text::printable(address.url()) << '\n' << std::flush;
   if (!address.host.empty() && !address.host.starts_with('*')) print_snippet(console, address, address.route.ns);
 }

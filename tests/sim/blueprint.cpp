@@ -25,7 +25,7 @@ const model::Desired& blueprint_of(const model::Kind& kind, const Version& resou
                           json::dump(json::at(resource.body, "status.currentAttemptSummary.attemptInfo.id"));
   const std::scoped_lock lock(mutex);
   if (const auto found = rendered.find(key); found != rendered.end()) return found->second;
-  const model::Snapshot snapshot{.resource = api::parse_object(kind.info().type, resource.text),
+  const model::Snapshot snapshot{.wanted = api::parse_object(kind.info().type, resource.text),
                                  .related = std::make_shared<model::RelatedObjects>(),
                                  .mode = model::OperatorMode::Present};
   model::Desired& blueprint = rendered[key] = kind.load(snapshot)->render();

@@ -38,15 +38,15 @@ class Episode {
  public:
   Episode(Seed seed, std::ostream* trace)
       : random_(seed),
-        plot_(plots().at(seed < first_random_seed ? seed / 10'000 : random_() % plots().size())),
-        cluster_(plot_.setup, trace),
+        scenario_(scenarios().at(seed < first_random_seed ? seed / 10'000 : random_() % scenarios().size())),
+        cluster_(scenario_.setup, trace),
         first_pods_(cluster_.first_pods_left()) {
     if (seed < first_random_seed) {
       mishaps_[static_cast<int>(seed / 10 % 1000)] = static_cast<Mishap>(seed % 10);
     } else {
       draw_a_bad_day();
     }
-    if (RouteStory::tells(plot_.story)) route_story_.emplace(plot_.story, cluster_, command_);
+    if (RouteStory::tells(scenario_.story)) route_story_.emplace(scenario_.story, cluster_, command_);
     if (!route_story_) set_the_scene();
   }
 
@@ -64,7 +64,7 @@ class Episode {
     check_patience(first);
     if (must_refuse()) expect(cluster_.first_pods_left() == first_pods_, "a pod that served was removed");
     // The operator's held request must have landed, or the next run could not know of it.
-    cluster_.world.timeline.sleep(plot_.story == Story::HeldOperator ? 40s : 6s);
+    cluster_.world.timeline.sleep(scenario_.story == Story::HeldOperator ? 40s : 6s);
     if (first.result) expect(cluster_.world.servers().size() <= 1, "a run that succeeded left two servers");
     const bool has_restarted = cluster_.first_pods_left() < first_pods_;
     check_outcome(cluster_.run(cluster_.second_command.value()));
@@ -84,13 +84,15 @@ class Episode {
     return {title(), breaches_};
   }
 
-  [[nodiscard]] bool must_refuse() const { return plot_.story == Story::EndlessWork || plot_.story == Story::BadImage; }
+  [[nodiscard]] bool must_refuse() const {
+    return scenario_.story == Story::EndlessWork || scenario_.story == Story::BadImage;
+  }
   void expect(bool holds, const std::string& breach) {
     if (!holds) breaches_.push_back(breach);
   }
 
   [[nodiscard]] std::string title() const {
-    std::string title = plot_.str();
+    std::string title = scenario_.str();
     for (const auto& [request, mishap] : mishaps_) {
       if (request != no_request)
         title += fmt::format(", {} at #{}", mishap_names.at(static_cast<std::size_t>(mishap)), request);
@@ -117,8 +119,8 @@ class Episode {
   void set_the_scene() {
     Conditions& conditions = cluster_.world.conditions;
     rollout::Options& options = command_.options;
-    options.image = plot_.setup.image("b");
-    switch (plot_.story) {
+    options.image = scenario_.setup.image("b");
+    switch (scenario_.story) {
       case Story::NewImage:
         break;
       case Story::Workers:
@@ -132,7 +134,7 @@ class Episode {
         command_.settings.drain_timeout = 3s;
         break;
       case Story::BadImage:
-        options.image = plot_.setup.image("crashes");
+        options.image = scenario_.setup.image("crashes");
         break;
       case Story::RollBack:
         options.rollback_on_failure = true;  // The second run must go back too, though it stores nothing.
@@ -177,7 +179,7 @@ class Episode {
         options.restore_serve = conditions.has_application = true;
         break;
       case Story::ClosedNetwork:
-        conditions.firewall = plot_.setup.has_operator ? Firewall::Drops : Firewall::Rejects;
+        conditions.firewall = scenario_.setup.has_operator ? Firewall::Drops : Firewall::Rejects;
         conditions.work_lasts = 12s;
         break;
       case Story::Settle:
@@ -187,7 +189,7 @@ class Episode {
         throw std::logic_error("RouteStory sets that scene");
     }
     cluster_.second_command = command_;
-    options.plan.restart = plot_.story == Story::Restart;
+    options.plan.restart = scenario_.story == Story::Restart;
   }
 
   /// One fault that passes by itself does not end a run.
@@ -205,38 +207,38 @@ class Episode {
     const std::string ending = run.error ? run.error->cause() : "it succeeded";
     bool is_right = run.result.has_value();
     if (must_refuse()) is_right = run.error && run.error->fault() == Fault::Refused;
-    if (plot_.story == Story::RollBack) is_right = ending.starts_with("the rollout failed, and revision");
+    if (scenario_.story == Story::RollBack) is_right = ending.starts_with("the rollout failed, and revision");
     expect(is_right, fmt::format("run {} did not finish as it should: {}", run.number, ending));
   }
 
   void check_cluster(bool has_restarted) {
-    const bool keeps_image = command_.options.image.empty() || must_refuse() || plot_.story == Story::RollBack;
+    const bool keeps_image = command_.options.image.empty() || must_refuse() || scenario_.story == Story::RollBack;
     std::vector<std::string> tags(static_cast<std::size_t>(first_pods_), keeps_image ? "a" : "b");
     if (!command_.options.plan.group.empty()) tags.front() = "a";
-    if (plot_.story == Story::FewerWorkers) tags.pop_back();
+    if (scenario_.story == Story::FewerWorkers) tags.pop_back();
     const World& world = cluster_.world;
     expect(cluster_.tags() == tags && world.servers().size() == 1 && is_ready(*world.servers().front()),
            "the pods are not those that were asked for");
     if (must_refuse()) expect(cluster_.first_pods_left() == first_pods_, "a pod that served was removed");
-    if (plot_.story == Story::Restore && world.servers().size() == 1) {
+    if (scenario_.story == Story::Restore && world.servers().size() == 1) {
       expect(has_application(world, *world.servers().front()), "the Serve application is lost");
       expect(!json::at(world.resource()->body, "metadata.annotations").contains(api::keys::lost_applications),
              "a loss is still recorded");
     }
-    if (plot_.story == Story::Restart && has_restarted)
+    if (scenario_.story == Story::Restart && has_restarted)
       expect(cluster_.first_pods_left() == 0, "a restart was left half done");
   }
 
   void check_history() {
     const std::vector<Json> revisions = cluster_.revisions();
-    if (cluster_.first_pods_left() == first_pods_ || plot_.story == Story::FewerWorkers) return;
+    if (cluster_.first_pods_left() == first_pods_ || scenario_.story == Story::FewerWorkers) return;
     const bool tells = !revisions.empty() && revisions.back()["outcome"] == "Succeeded" &&
                        parse_time(json::text(revisions.back(), "time")) >= cluster_.world.began;
     expect(tells, "the history does not end with what was rolled out");
   }
 
   std::mt19937_64 random_;
-  Plot plot_;
+  Scenario scenario_;
   Cluster cluster_;
   int first_pods_;
   Command command_;
@@ -245,8 +247,8 @@ class Episode {
   std::vector<std::string> breaches_;
 };
 
-std::vector<Plot> all_plots() {
-  std::vector<Plot> all;
+std::vector<Scenario> all_scenarios() {
+  std::vector<Scenario> all;
   for (const Workload workload : {Workload::Ray, Workload::Connect, Workload::Apache}) {
     for (const bool has_operator : {true, false}) {
       std::vector stories{Story::NewImage, Story::BusyServer, Story::EndlessWork,
@@ -274,27 +276,27 @@ std::vector<Plot> all_plots() {
 
 }  // namespace
 
-std::string Plot::str() const {
+std::string Scenario::str() const {
   return fmt::format("{}, {}", setup.str(), story_names.at(static_cast<std::size_t>(story)));
 }
 
-const std::vector<Plot>& plots() {
-  static const std::vector<Plot> all = all_plots();
+const std::vector<Scenario>& scenarios() {
+  static const std::vector<Scenario> all = all_scenarios();
   return all;
 }
 
-Seed sweep_seed(std::size_t plot, int request, Mishap mishap) {
-  return plot * 10'000 + static_cast<Seed>(request) * 10 + static_cast<Seed>(mishap);
+Seed sweep_seed(std::size_t scenario, int request, Mishap mishap) {
+  return scenario * 10'000 + static_cast<Seed>(request) * 10 + static_cast<Seed>(mishap);
 }
 
-std::vector<Seed> sweep_of(std::size_t plot) {
-  std::vector<Seed> seeds{sweep_seed(plot, no_request, {})};
+std::vector<Seed> sweep_of(std::size_t scenario) {
+  std::vector<Seed> seeds{sweep_seed(scenario, no_request, {})};
   Episode undisturbed(seeds.front(), nullptr);
   int request = 0;
   for (const bool is_read : undisturbed.run_with_mishaps().is_read) {
     for (std::size_t index = 0; index < mishap_names.size(); ++index) {
       const auto mishap = static_cast<Mishap>(index);
-      if (is_read || mishap != Mishap::StaleRead) seeds.push_back(sweep_seed(plot, request, mishap));
+      if (is_read || mishap != Mishap::StaleRead) seeds.push_back(sweep_seed(scenario, request, mishap));
     }
     ++request;
   }

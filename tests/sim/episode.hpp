@@ -30,7 +30,7 @@ enum class Story {
   ExternalLoginDropped,  // By a change to its route.
 };
 
-struct Plot {
+struct Scenario {
   Setup setup;
   Story story;
 
@@ -39,15 +39,15 @@ struct Plot {
 };
 
 /// Every story, for each kind and operator mode that it can happen to.
-const std::vector<Plot>& plots();
+const std::vector<Scenario>& scenarios();
 
-/// One seed is one episode. Those of the sweep read PPRRRM: the plot, the request and the mishap.
+/// One seed is one episode. Those of the sweep read PPRRRM: the scenario, the request and the mishap.
 using Seed = std::uint64_t;
 inline constexpr Seed first_random_seed = 1'000'000;
 inline constexpr int no_request = 999;
-Seed sweep_seed(std::size_t plot, int request, Mishap mishap);
-/// Each mishap at each request of the plot's undisturbed run.
-std::vector<Seed> sweep_of(std::size_t plot);
+Seed sweep_seed(std::size_t scenario, int request, Mishap mishap);
+/// Each mishap at each request of the scenario's undisturbed run.
+std::vector<Seed> sweep_of(std::size_t scenario);
 
 struct Report {
   std::string title;

@@ -43,16 +43,16 @@ void Run::main() {
   kube::Client client(std::make_unique<Connection>(*this), {}, *this);
   const cluster::Session session{client, Console(terminal, terminal), {&world_.kind}, "default"};
   try {
-    judge::Subject subject =
-        cluster::observe(session, {.words = {world_.resource()->name}, .mode = command.options.mode}).subjects.at(0);
+    judge::Resource resource =
+        cluster::observe(session, {.words = {world_.resource()->name}, .mode = command.options.mode}).resources.at(0);
     has_looked_ = true;
     if (command.route) {
       const expose::Result exposed = command.unexposes
-                                         ? expose::unexpose(session, subject, *command.route)
-                                         : expose::expose(session, subject, *command.route, command.settings);
+                                         ? expose::unexpose(session, resource, *command.route)
+                                         : expose::expose(session, resource, *command.route, command.settings);
       result = {.withheld = exposed.plan.withheld};
     } else {
-      result = rollout::roll_out(session, std::move(subject), command.options, command.settings);
+      result = rollout::roll_out(session, std::move(resource), command.options, command.settings);
     }
   } catch (const Error& caught) {
     error = caught;

@@ -8,38 +8,39 @@
 namespace sparkops::testing {
 
 /// The resource of that kind in examples/FILE.yaml, with that status, as YAML.
-inline judge::Subject with_status(const model::Kind& kind, const std::string& file, const std::string& status) {
-  judge::Subject subject = subject_of(kind, load_objects("examples/" + file + ".yaml"), model::OperatorMode::Present);
-  subject.snapshot.resource.body["status"] = yaml(status);
-  subject.snapshot.resource.meta.generation = 1;
-  subject.snapshot.stored = subject.snapshot.resource;
-  return subject;
+inline judge::Resource with_status(const model::Kind& kind, const std::string& file, const std::string& status) {
+  judge::Resource resource =
+      resource_of(kind, load_objects("examples/" + file + ".yaml"), model::OperatorMode::Present);
+  resource.snapshot.wanted.body["status"] = yaml(status);
+  resource.snapshot.wanted.meta.generation = 1;
+  resource.snapshot.stored = resource.snapshot.wanted;
+  return resource;
 }
 
 /// It runs, and is Ready.
-inline api::Pod& add_running_pod(judge::Subject& subject, const std::string& name, const StringMap& labels,
+inline api::Pod& add_running_pod(judge::Resource& resource, const std::string& name, const StringMap& labels,
                                  const Json& spec = Json::object()) {
-  return subject.snapshot.pods.emplace_back(
-      api::Pod{.meta = {.name = name, .ns = subject.ref().ns, .uid = name, .labels = labels},
+  return resource.snapshot.pods.emplace_back(
+      api::Pod{.meta = {.name = name, .ns = resource.ref().ns, .uid = name, .labels = labels},
                .spec = PackedJson::pack(spec),
                .phase = api::PodPhase::Running,
                .ready = true,
                .ip = "10.0.0.1"});
 }
 
-inline void add_child(judge::Subject& subject, const api::Type& type, const std::string& name, Json body) {
-  const api::Ref ref{type, subject.ref().ns, name};
+inline void add_child(judge::Resource& resource, const api::Type& type, const std::string& name, Json body) {
+  const api::Ref ref{type, resource.ref().ns, name};
   body.update(api::new_manifest(ref));
   body["metadata"]["generation"] = 1;
-  subject.snapshot.children[ref] = api::decode_object(type, body);
+  resource.snapshot.children[ref] = api::decode_object(type, body);
 }
 
 /// With a merge patch, given as YAML, laid over the spec as `-f` would.
-inline judge::Subject with_edit(judge::Subject subject, const std::string& patch) {
-  Json spec = subject.snapshot.spec();
+inline judge::Resource with_edit(judge::Resource resource, const std::string& patch) {
+  Json spec = resource.snapshot.spec();
   spec.merge_patch(yaml(patch));
-  judge::import_spec(subject, spec, judge::CrdSchema());
-  return subject;
+  judge::import_spec(resource, spec, judge::CrdSchema());
+  return resource;
 }
 
 /// What the controller does about each edited field, a line for each.
@@ -51,15 +52,15 @@ inline std::string effects_in(const model::Plan& plan) {
   return lines;
 }
 
-inline std::string state_of(const judge::Subject& subject) {
-  const judge::Standing standing = judge::standing_of(judge::reconcile(subject));
+inline std::string state_of(const judge::Resource& resource) {
+  const judge::Standing standing = judge::standing_of(judge::reconcile(resource));
   return std::string(name_of(standing.state)) + ": " + standing.reason;
 }
 
-inline std::string refusals_of(const judge::Subject& subject, const judge::PlanOptions& options = {}) {
-  const judge::Reconciliation pass = judge::reconcile(subject, options);
+inline std::string refusals_of(const judge::Resource& resource, const judge::PlanOptions& options = {}) {
+  const judge::Reconciliation reconciliation = judge::reconcile(resource, options);
   std::string causes;
-  for (const model::Refusal& refusal : pass.plan.refusals) causes += refusal.cause;
+  for (const model::Refusal& refusal : reconciliation.plan.refusals) causes += refusal.cause;
   return causes;
 }
 

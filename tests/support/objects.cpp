@@ -48,15 +48,15 @@ bool running_in_ci() {
   return std::getenv("CI") != nullptr;
 }
 
-judge::Subject subject_of(const model::Kind& kind, const std::vector<Json>& objects, model::OperatorMode mode,
-                          std::string_view name) {
+judge::Resource resource_of(const model::Kind& kind, const std::vector<Json>& objects, model::OperatorMode mode,
+                            std::string_view name) {
   const auto resource = std::ranges::find_if(objects, [&](const Json& object) {
     return is_a(object, kind.info().type) && (name.empty() || json::text(object, "metadata.name") == name);
   });
   if (resource == objects.end()) throw std::invalid_argument("no such resource among the objects");
 
-  model::Snapshot snapshot{.resource = api::decode_object(kind.info().type, as_stored(*resource)), .mode = mode};
-  snapshot.stored = snapshot.resource;
+  model::Snapshot snapshot{.wanted = api::decode_object(kind.info().type, as_stored(*resource)), .mode = mode};
+  snapshot.stored = snapshot.wanted;
   snapshot.now = now();
 
   auto related = std::make_shared<model::RelatedObjects>();
@@ -73,50 +73,50 @@ judge::Subject subject_of(const model::Kind& kind, const std::vector<Json>& obje
   for (const Json& object : objects) {
     if (!is_a(object, api::types::pod)) continue;
     api::Pod pod = api::decode_pod(as_stored(object));
-    if (pod.meta.label(kind.info().name_label) == snapshot.resource.meta.name) snapshot.pods.push_back(std::move(pod));
+    if (pod.meta.label(kind.info().name_label) == snapshot.wanted.meta.name) snapshot.pods.push_back(std::move(pod));
   }
   return {&kind, std::move(snapshot)};
 }
 
-void patch_spec(judge::Subject& subject, const Json& patch) {
-  api::Object& resource = subject.snapshot.resource;
-  resource.body["spec"].merge_patch(patch);
-  resource.body["metadata"]["generation"] = ++resource.meta.generation;
-  subject.snapshot.stored = resource;
+void patch_spec(judge::Resource& resource, const Json& patch) {
+  api::Object& wanted = resource.snapshot.wanted;
+  wanted.body["spec"].merge_patch(patch);
+  wanted.body["metadata"]["generation"] = ++wanted.meta.generation;
+  resource.snapshot.stored = wanted;
 }
 
-std::size_t restarts_after(judge::Subject subject, std::string_view patch) {
-  patch_spec(subject, yaml(patch));
-  return judge::reconcile(subject).plan.restarts();
+std::size_t restarts_after(judge::Resource resource, std::string_view patch) {
+  patch_spec(resource, yaml(patch));
+  return judge::reconcile(resource).plan.restarts();
 }
 
-judge::Subject started(judge::Subject subject) {
-  judge::Subject empty = subject;
+judge::Resource started(judge::Resource resource) {
+  judge::Resource empty = resource;
   empty.snapshot.pods.clear();
-  const judge::Reconciliation pass = judge::reconcile(empty);
-  subject.snapshot.pods.clear();
-  for (const judge::JudgedSet& set : pass.sets) {
+  const judge::Reconciliation reconciliation = judge::reconcile(empty);
+  resource.snapshot.pods.clear();
+  for (const judge::JudgedSet& set : reconciliation.sets) {
     const bool by_server = set.role == model::Role::Executor;
     for (Json pod : by_server ? std::vector(static_cast<std::size_t>(set.wanted_count()), set.wanted->pod)
                               : set.live->missing.build(1000)) {
       pod["metadata"].emplace("name", json::text(pod, "metadata.generateName") + crypto::random_hex(5));
-      if (by_server) api::set_owner(pod, api::types::pod, subject.snapshot.pods.front().meta);
+      if (by_server) api::set_owner(pod, api::types::pod, resource.snapshot.pods.front().meta);
       pod["status"] = yaml("{phase: Running, conditions: [{type: Ready, status: 'True'}]}");
-      api::Pod& made = subject.snapshot.pods.emplace_back(api::decode_pod(as_stored(std::move(pod))));
+      api::Pod& made = resource.snapshot.pods.emplace_back(api::decode_pod(as_stored(std::move(pod))));
       made.meta.writers = {{.manager = "kubectl-sparkops", .wrote_spec = true}};
     }
   }
-  return subject;
+  return resource;
 }
 
-judge::Subject running_example(const model::Kind& kind, const std::string& name) {
-  return started(subject_of(kind, load_objects("examples/" + name + ".yaml"), model::OperatorMode::Present));
+judge::Resource running_example(const model::Kind& kind, const std::string& name) {
+  return started(resource_of(kind, load_objects("examples/" + name + ".yaml"), model::OperatorMode::Present));
 }
 
-void add_related(judge::Subject& subject, const api::Type& type, std::string_view object) {
-  auto related = std::make_shared<model::RelatedObjects>(*subject.snapshot.related);
+void add_related(judge::Resource& resource, const api::Type& type, std::string_view object) {
+  auto related = std::make_shared<model::RelatedObjects>(*resource.snapshot.related);
   related->add(api::decode_object(type, as_stored(yaml(object))));
-  subject.snapshot.related = related;
+  resource.snapshot.related = related;
 }
 
 void change_pod(api::Pod& pod, const std::function<void(Json&)>& change) {
@@ -125,16 +125,16 @@ void change_pod(api::Pod& pod, const std::function<void(Json&)>& change) {
   pod.spec = PackedJson::pack(body["spec"]);
 }
 
-void route_config(judge::Subject& subject, const std::string& endpoints) {
+void route_config(judge::Resource& resource, const std::string& endpoints) {
   const std::string text = Json{{"version", 1}, {"endpoints", yaml(endpoints)}}.dump();
-  subject.snapshot.resource.meta.annotations[api::keys::expose] =
-      subject.snapshot.stored->meta.annotations[api::keys::expose] = text;
+  resource.snapshot.wanted.meta.annotations[api::keys::expose] =
+      resource.snapshot.stored->meta.annotations[api::keys::expose] = text;
 }
 
-void set_defaults(judge::Subject& subject, const StringMap& values) {
-  auto related = std::make_shared<model::RelatedObjects>(*subject.snapshot.related);
+void set_defaults(judge::Resource& resource, const StringMap& values) {
+  auto related = std::make_shared<model::RelatedObjects>(*resource.snapshot.related);
   for (const auto& [key, value] : values) related->defaults.cluster.values[key] = value;
-  subject.snapshot.related = related;
+  resource.snapshot.related = related;
 }
 
 }  // namespace sparkops::testing

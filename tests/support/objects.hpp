@@ -23,24 +23,24 @@ std::filesystem::path shared_path(std::string_view relative);
 bool running_in_ci();
 
 /// What `observe` would make of a cluster that holds `objects`, for the resource called `name` (or the first).
-judge::Subject subject_of(const model::Kind& kind, const std::vector<Json>& objects, model::OperatorMode mode,
-                          std::string_view name = {});
-/// Stores a JSON merge patch to the subject's spec, as `kubectl patch` would.
-void patch_spec(judge::Subject& subject, const Json& patch);
+judge::Resource resource_of(const model::Kind& kind, const std::vector<Json>& objects, model::OperatorMode mode,
+                            std::string_view name = {});
+/// Stores a JSON merge patch to the resource's spec, as `kubectl patch` would.
+void patch_spec(judge::Resource& resource, const Json& patch);
 
 /// The pods that a rollout would replace after that patch, given as YAML.
-std::size_t restarts_after(judge::Subject subject, std::string_view patch);
+std::size_t restarts_after(judge::Resource resource, std::string_view patch);
 
-/// The subject with the pods that we would make for its spec, running and Ready, and with no stamp.
-judge::Subject started(judge::Subject subject);
+/// The resource with the pods that we would make for its spec, running and Ready, and with no stamp.
+judge::Resource started(judge::Resource resource);
 /// The resource in examples/NAME.yaml, started under an operator.
-judge::Subject running_example(const model::Kind& kind, const std::string& name);
+judge::Resource running_example(const model::Kind& kind, const std::string& name);
 /// Adds an object, given as YAML, to what the namespace holds.
-void add_related(judge::Subject& subject, const api::Type& type, std::string_view object);
+void add_related(judge::Resource& resource, const api::Type& type, std::string_view object);
 void change_pod(api::Pod& pod, const std::function<void(Json&)>& change);
 /// Records route configs, given as the YAML of our annotation's "endpoints".
-void route_config(judge::Subject& subject, const std::string& endpoints);
-void set_defaults(judge::Subject& subject, const StringMap& values);
+void route_config(judge::Resource& resource, const std::string& endpoints);
+void set_defaults(judge::Resource& resource, const StringMap& values);
 
 }  // namespace sparkops::testing
 

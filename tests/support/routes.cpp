@@ -7,25 +7,25 @@
 
 namespace sparkops::testing {
 
-judge::Subject exposed_spark(const std::string& route_configs) {
-  judge::Subject subject = running_example(connect::kind(), "connect");
-  route_config(subject, route_configs);
-  return subject;
+judge::Resource exposed_spark(const std::string& route_configs) {
+  judge::Resource resource = running_example(connect::kind(), "connect");
+  route_config(resource, route_configs);
+  return resource;
 }
 
-judge::Subject exposed_ray(const std::string& route_configs) {
-  judge::Subject subject = running_example(ray::kind(), "ray");
-  route_config(subject, route_configs);
-  return subject;
+judge::Resource exposed_ray(const std::string& route_configs) {
+  judge::Resource resource = running_example(ray::kind(), "ray");
+  route_config(resource, route_configs);
+  return resource;
 }
 
-judge::Subject route_case(const std::string& name, const std::string& route_configs) {
+judge::Resource route_case(const std::string& name, const std::string& route_configs) {
   const std::vector<Json> objects = load_objects("tests/routes/" + name + ".yaml");
   const bool is_ray = json::text(objects.back(), "kind") == "RayCluster";
-  judge::Subject subject =
-      started(subject_of(is_ray ? ray::kind() : connect::kind(), objects, model::OperatorMode::Absent));
-  route_config(subject, route_configs);
-  return subject;
+  judge::Resource resource =
+      started(resource_of(is_ray ? ray::kind() : connect::kind(), objects, model::OperatorMode::Absent));
+  route_config(resource, route_configs);
+  return resource;
 }
 
 Infrastructure Infrastructure::with_gateway(const std::string& controller) {
@@ -43,8 +43,8 @@ Infrastructure& Infrastructure::add(const api::Type& type, std::string_view obje
   return *this;
 }
 
-judge::Subject Infrastructure::seen_by(judge::Subject subject) const {
-  model::Snapshot& snapshot = subject.snapshot;
+judge::Resource Infrastructure::seen_by(judge::Resource resource) const {
+  model::Snapshot& snapshot = resource.snapshot;
   snapshot.lookups.clear();
   for (auto wanted = route::wanted_lookups(snapshot); !wanted.empty(); wanted = route::wanted_lookups(snapshot)) {
     for (const api::Ref& asked : wanted) {
@@ -58,30 +58,30 @@ judge::Subject Infrastructure::seen_by(judge::Subject subject) const {
       }
     }
   }
-  return subject;
+  return resource;
 }
 
-void store_routes(judge::Subject& subject) {
-  for (const model::Manifest& object : std::vector(judge::reconcile(subject).routes.objects))
-    add_related(subject, object.type, object.body.dump());
+void store_routes(judge::Resource& resource) {
+  for (const model::Manifest& object : std::vector(judge::reconcile(resource).routes.objects))
+    add_related(resource, object.type, object.body.dump());
 }
 
-std::string routes_of(const judge::Subject& subject) {
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  std::string text = remarks_of(pass.plan);
-  for (const model::Manifest& object : pass.routes.objects) text += object.body.dump();
+std::string routes_of(const judge::Resource& resource) {
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  std::string text = remarks_of(reconciliation.plan);
+  for (const model::Manifest& object : reconciliation.routes.objects) text += object.body.dump();
   return text;
 }
 
-Json wanted(const judge::Subject& subject, const api::Type& type) {
-  const std::vector<model::Manifest> objects = judge::reconcile(subject).routes.objects;
+Json wanted(const judge::Resource& resource, const api::Type& type) {
+  const std::vector<model::Manifest> objects = judge::reconcile(resource).routes.objects;
   const auto found = std::ranges::find(objects, type, &model::Manifest::type);
   return found == objects.end() ? Json() : found->body;
 }
 
-std::vector<std::string> route_steps(const judge::Subject& subject) {
+std::vector<std::string> route_steps(const judge::Resource& resource) {
   std::vector<std::string> steps;
-  const route::Routes routes = judge::reconcile(subject).routes;
+  const route::Routes routes = judge::reconcile(resource).routes;
   for (const model::Step& step : routes.steps) {
     steps.push_back(std::string(name_of(step.action())) + " " + step.target.brief() +
                     (step.held_back.empty() ? "" : " " + step.held_back));
@@ -89,8 +89,8 @@ std::vector<std::string> route_steps(const judge::Subject& subject) {
   return steps;
 }
 
-std::string url_of(const judge::Subject& subject) {
-  return judge::reconcile(subject).routes.addresses.at(0).url();
+std::string url_of(const judge::Resource& resource) {
+  return judge::reconcile(resource).routes.addresses.at(0).url();
 }
 
 }  // namespace sparkops::testing

@@ -48,9 +48,9 @@ class ApacheDrift : public ::testing::Test {
   }
 
   [[nodiscard]] std::vector<std::string> drift_after(std::string_view patch) const {
-    judge::Subject subject = subject_of(apache::kind(), objects_, model::OperatorMode::Present);
-    patch_spec(subject, yaml(patch));
-    const model::Plan plan = judge::reconcile(subject).plan;
+    judge::Resource resource = resource_of(apache::kind(), objects_, model::OperatorMode::Present);
+    patch_spec(resource, yaml(patch));
+    const model::Plan plan = judge::reconcile(resource).plan;
     std::vector<std::string> fields;
     for (const model::Doubt& doubt : plan.doubts) fields.push_back("unknown " + doubt.change.field);
     for (const model::Change& change : plan.steps.empty() ? std::vector<model::Change>() : plan.steps[0].changes)

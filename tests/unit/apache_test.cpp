@@ -116,44 +116,44 @@ TEST(ApacheProperties, ReadBackWhatIsWritten) {
 
 TEST(ApacheBesideItsOperator, RollsOnlyWhatComesBack) {
   REQUIRE_SHARED_FILES();
-  judge::Subject subject = subject_of(apache::kind(), load_objects(shared_path("captured/apache-1.0.0-connect.yaml")),
-                                      model::OperatorMode::Present);
-  EXPECT_EQ(cluster::operator_evidence(subject.snapshot), model::OperatorMode::Present);
-  EXPECT_TRUE(judge::reconcile(subject).plan.in_sync());
-  EXPECT_EQ(restarts_after(subject, "{sparkConf: {spark.executor.memory: null}}"), 2);
-  EXPECT_EQ(restarts_after(subject, "{mainClass: a.Job}"), 0);
+  judge::Resource resource = resource_of(
+      apache::kind(), load_objects(shared_path("captured/apache-1.0.0-connect.yaml")), model::OperatorMode::Present);
+  EXPECT_EQ(cluster::operator_evidence(resource.snapshot), model::OperatorMode::Present);
+  EXPECT_TRUE(judge::reconcile(resource).plan.in_sync());
+  EXPECT_EQ(restarts_after(resource, "{sparkConf: {spark.executor.memory: null}}"), 2);
+  EXPECT_EQ(restarts_after(resource, "{mainClass: a.Job}"), 0);
 
-  patch_spec(subject, yaml("{sparkConf: {spark.kubernetes.container.image: lab.test/spark:c}}"));
-  EXPECT_THAT(judge::reconcile(subject).plan.refusals, IsEmpty());
-  EXPECT_TRUE(judge::reconcile(subject).assessment.status.is_null());
+  patch_spec(resource, yaml("{sparkConf: {spark.kubernetes.container.image: lab.test/spark:c}}"));
+  EXPECT_THAT(judge::reconcile(resource).plan.refusals, IsEmpty());
+  EXPECT_TRUE(judge::reconcile(resource).assessment.status.is_null());
   for (const char* policy : {"{maxRestartAttempts: 1}", "{maxRestartAttempts: 9, restartPolicy: OnFailure}"}) {
-    patch_spec(subject, {{"applicationTolerations", {{"restartConfig", yaml(policy)}}}});
-    EXPECT_THAT(remarks_of(judge::reconcile(subject).plan), HasSubstr("Allow a restart first: kubectl patch"));
+    patch_spec(resource, {{"applicationTolerations", {{"restartConfig", yaml(policy)}}}});
+    EXPECT_THAT(remarks_of(judge::reconcile(resource).plan), HasSubstr("Allow a restart first: kubectl patch"));
   }
-  subject.snapshot.mode = model::OperatorMode::Absent;
-  EXPECT_THAT(remarks_of(judge::reconcile(subject).plan), HasSubstr("never created beside it"));
+  resource.snapshot.mode = model::OperatorMode::Absent;
+  EXPECT_THAT(remarks_of(judge::reconcile(resource).plan), HasSubstr("never created beside it"));
 }
 
 TEST(ApacheJob, IsNotInterruptedByAnEditThatMakesItAServer) {
-  const judge::Subject job =
-      started(subject_of(apache::kind(), load_objects("examples/apache.yaml"), model::OperatorMode::Absent, "job"));
+  const judge::Resource job =
+      started(resource_of(apache::kind(), load_objects("examples/apache.yaml"), model::OperatorMode::Absent, "job"));
   ASSERT_THAT(job.snapshot.pods, Not(IsEmpty()));
   EXPECT_EQ(restarts_after(job, "{mainClass: org.apache.spark.sql.connect.service.SparkConnectServer}"), 0);
 }
 
 TEST(ApacheWithNoOperator, RefusesASettingThatItDoesNotImplement) {
-  judge::Subject subject =
-      subject_of(apache::kind(), load_objects("examples/apache.yaml"), model::OperatorMode::Absent);
-  patch_spec(subject, yaml("{sparkConf: {spark.kubernetes.driver.pod.featureSteps: a.Step}}"));
-  EXPECT_THAT(remarks_of(judge::reconcile(subject).plan),
+  judge::Resource resource =
+      resource_of(apache::kind(), load_objects("examples/apache.yaml"), model::OperatorMode::Absent);
+  patch_spec(resource, yaml("{sparkConf: {spark.kubernetes.driver.pod.featureSteps: a.Step}}"));
+  EXPECT_THAT(remarks_of(judge::reconcile(resource).plan),
               HasSubstr("does not implement spark.kubernetes.driver.pod.featureSteps"));
 }
 
 TEST(ApacheBesideItsOperator, ObjectsToWhatItWouldReject) {
   const auto objection = [](const std::string& patch, model::OperatorMode mode = model::OperatorMode::Present) {
-    judge::Subject subject = subject_of(apache::kind(), load_objects("examples/apache.yaml"), mode);
-    patch_spec(subject, yaml(patch));
-    return judge::reconcile(subject).assessment.objection.value_or(model::Refusal{}).cause;
+    judge::Resource resource = resource_of(apache::kind(), load_objects("examples/apache.yaml"), mode);
+    patch_spec(resource, yaml(patch));
+    return judge::reconcile(resource).assessment.objection.value_or(model::Refusal{}).cause;
   };
   const StringMap rejected{
       {"{sparkConf: {spark.driver.host: a}}", "spark.driver.host"},
@@ -178,12 +178,12 @@ TEST(ApacheBesideItsOperator, ObjectsToWhatItWouldReject) {
 TEST(ApacheFailure, IsToldByTheLineThatNamesItsCause) {
   const auto told = [](const std::string& state, const std::string& message, const std::string& driver = "{}",
                        const std::string& next = "ResourceReleased") {
-    judge::Subject subject =
-        subject_of(apache::kind(), load_objects("examples/apache.yaml"), model::OperatorMode::Present);
-    subject.snapshot.resource.body["status"]["stateTransitionHistory"] = {
+    judge::Resource resource =
+        resource_of(apache::kind(), load_objects("examples/apache.yaml"), model::OperatorMode::Present);
+    resource.snapshot.wanted.body["status"]["stateTransitionHistory"] = {
         {"0", {{"currentStateSummary", state}, {"message", message}, {"lastObservedDriverStatus", yaml(driver)}}},
         {"1", {{"currentStateSummary", next}}}};
-    return judge::reconcile(subject).assessment.lifecycle.value().message;
+    return judge::reconcile(resource).assessment.lifecycle.value().message;
   };
   const std::string trace =
       "No driver. StackTrace: java.lang.IllegalArgumentException: bad: a.b\n\tat a.B.c(B.java:1)\n";

@@ -13,19 +13,19 @@ model::Login login_beside_ray(const std::string& container) {
                                    8265);
 }
 
-judge::Subject ray_started_by(const std::string& script, const std::string& endpoint) {
-  judge::Subject subject = route_case("expose-client-with-ray-tls", open_on(endpoint));
+judge::Resource ray_started_by(const std::string& script, const std::string& endpoint) {
+  judge::Resource resource = route_case("expose-client-with-ray-tls", open_on(endpoint));
   Json patch = yaml(R"({headGroupSpec: {template: {spec: {containers: [
       {name: head, image: ray, command: [sh, -c], env: [{name: KNOWN, value: "8300"}]}]}}}})");
   patch["headGroupSpec"]["template"]["spec"]["containers"][0]["args"] = {script};
-  patch_spec(subject, patch);
-  return subject;
+  patch_spec(resource, patch);
+  return resource;
 }
 
 std::string spark_routes_with(const std::string& endpoint, const std::string& conf) {
-  judge::Subject subject = exposed_spark(open_on(endpoint));
-  patch_spec(subject, yaml("{sparkConf: {" + conf + "}}"));
-  return routes_of(subject);
+  judge::Resource resource = exposed_spark(open_on(endpoint));
+  patch_spec(resource, yaml("{sparkConf: {" + conf + "}}"));
+  return routes_of(resource);
 }
 
 auto is_refused_for(const std::string& setting) {
@@ -59,10 +59,11 @@ TEST(Backends, OnAPortOfTheUsersOwnCommandAreFoundOrRefused) {
 }
 
 TEST(Backends, ThatTheDefaultsCannotReachStopNoRollout) {
-  judge::Subject subject = route_case("expose-dashboard-on-loopback", "{}");
-  set_defaults(subject, {{"dashboard.enabled", "true"}, {"dashboard.auth", "none"}, {"dashboard.urlFormat", "a.test"}});
-  EXPECT_THAT(routes_of(subject), ::testing::AllOf(HasSubstr("dashboard-host"), Not(HasSubstr("refused"))));
-  EXPECT_THAT(route_steps(subject), IsEmpty());
+  judge::Resource resource = route_case("expose-dashboard-on-loopback", "{}");
+  set_defaults(resource,
+               {{"dashboard.enabled", "true"}, {"dashboard.auth", "none"}, {"dashboard.urlFormat", "a.test"}});
+  EXPECT_THAT(routes_of(resource), ::testing::AllOf(HasSubstr("dashboard-host"), Not(HasSubstr("refused"))));
+  EXPECT_THAT(route_steps(resource), IsEmpty());
 }
 
 TEST(Backends, ThatSpeakTlsAreSpokenToSoOrRefused) {
@@ -94,11 +95,11 @@ TEST(Backends, ThatSpeakTlsAreSpokenToSoOrRefused) {
 }
 
 TEST(Backends, KeepTheTransportThatTheirUserNamed) {
-  judge::Subject subject = route_case("expose-ui-with-spark-tls", open_on("ui"));
-  Json service = wanted(subject, api::types::service);
+  judge::Resource resource = route_case("expose-ui-with-spark-tls", open_on("ui"));
+  Json service = wanted(resource, api::types::service);
   service["metadata"]["annotations"]["traefik.ingress.kubernetes.io/service.serverstransport"] = "strict@file";
-  add_related(subject, api::types::service, service.dump());
-  EXPECT_THAT(route_steps(subject), ElementsAre("create ingress/beech-sparkops-ui"));
+  add_related(resource, api::types::service, service.dump());
+  EXPECT_THAT(route_steps(resource), ElementsAre("create ingress/beech-sparkops-ui"));
 }
 
 TEST(Sidecars, AreLoginsOnlyOnEvidence) {
@@ -148,7 +149,7 @@ TEST(Sidecars, ThatOnlyResembleALoginKeepNoRouteOpen) {
   const std::string on_shipper = "{dashboard: {hosts: [a.test], port: 2020, controller: traefik}}";
   EXPECT_THAT(route_steps(route_case("log-processor-taken-for-login", on_shipper)), IsEmpty());
 
-  judge::Subject routed =
+  judge::Resource routed =
       route_case("log-processor-taken-for-login", open_on("dashboard", "port: 2020, controller: traefik"));
   store_routes(routed);
   route_config(routed, on_shipper);
@@ -157,15 +158,15 @@ TEST(Sidecars, ThatOnlyResembleALoginKeepNoRouteOpen) {
 }
 
 TEST(Consent, TakenBackClosesTheRouteEvenWithNoServerToLookAt) {
-  judge::Subject subject = exposed_ray(open_on("dashboard"));
-  store_routes(subject);
-  route_config(subject, "{dashboard: {hosts: [b.test], allowUnauthenticated: false}}");
-  subject.snapshot.pods.clear();
-  EXPECT_THAT(route_steps(subject),
+  judge::Resource resource = exposed_ray(open_on("dashboard"));
+  store_routes(resource);
+  route_config(resource, "{dashboard: {hosts: [b.test], allowUnauthenticated: false}}");
+  resource.snapshot.pods.clear();
+  EXPECT_THAT(route_steps(resource),
               ElementsAre("delete ingress/demo-sparkops-dashboard", "delete service/demo-sparkops-dashboard"));
-  EXPECT_THAT(judge::reconcile(subject).routes.login_lapses, IsEmpty());
-  route_config(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: false, auth: token}}");
-  EXPECT_THAT(route_steps(subject), ::testing::Contains("delete ingress/demo-sparkops-dashboard"));
+  EXPECT_THAT(judge::reconcile(resource).routes.login_lapses, IsEmpty());
+  route_config(resource, "{dashboard: {hosts: [a.test], allowUnauthenticated: false, auth: token}}");
+  EXPECT_THAT(route_steps(resource), ::testing::Contains("delete ingress/demo-sparkops-dashboard"));
 }
 
 }  // namespace sparkops::testing

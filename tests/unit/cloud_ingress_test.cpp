@@ -7,32 +7,32 @@ using ::testing::AllOf;
 
 const std::string on_alb = "alb.ingress.kubernetes.io/";
 
-judge::Subject dashboard_under(const std::string& controller, const std::string& annotations = "") {
+judge::Resource dashboard_under(const std::string& controller, const std::string& annotations = "") {
   return exposed_ray("{dashboard: {hosts: [a.test], allowUnauthenticated: true, path: " +
                      std::string(controller == "gke" ? "/" : "/p") + ", controller: " + controller +
                      ", annotations: {" + annotations + "}}}");
 }
 
 /// The class "main", with IngressClassParams of that type.
-judge::Subject with_class_params(const api::Type& type, const std::string& spec, bool is_forbidden = false) {
-  judge::Subject subject = exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], className: main}}");
+judge::Resource with_class_params(const api::Type& type, const std::string& spec, bool is_forbidden = false) {
+  judge::Resource resource = exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], className: main}}");
   const bool is_eks = type == api::types::eks_class_params;
   add_related(
-      subject, api::types::ingress_class,
+      resource, api::types::ingress_class,
       "{metadata: {name: main}, spec: {controller: " + std::string(is_eks ? "eks.amazonaws.com" : "ingress.k8s.aws") +
           "/alb, parameters: {kind: IngressClassParams, name: p, apiGroup: " + std::string(type.group) + "}}}");
   Infrastructure cluster;
   if (is_forbidden) cluster.forbidden = {type};
-  return cluster.add(type, "{metadata: {name: p}, spec: " + spec + "}").seen_by(subject);
+  return cluster.add(type, "{metadata: {name: p}, spec: " + spec + "}").seen_by(resource);
 }
 
 /// Against another Ingress on a.test, with another path.
-std::vector<model::Refusal> clashes_on_host(const judge::Subject& subject, const std::string& annotations) {
+std::vector<model::Refusal> clashes_on_host(const judge::Resource& resource, const std::string& annotations) {
   const Json other = yaml("{metadata: {namespace: n, name: other, annotations: {" + annotations +
                           "}}, spec: {rules: [{host: a.test, http: {paths: [{path: /shop}]}}]}}");
-  return route::find_overlap({api::types::ingress, wanted(subject, api::types::ingress)},
+  return route::find_overlap({api::types::ingress, wanted(resource, api::types::ingress)},
                              {api::decode_object(api::types::ingress, other)},
-                             judge::reconcile(subject).routes.addresses.at(0).balancer.host_rule)
+                             judge::reconcile(resource).routes.addresses.at(0).balancer.host_rule)
       .refusals;
 }
 
@@ -58,7 +58,7 @@ TEST(CloudIngress, IsHttpsWhereItsCertificateComesFromElsewhere) {
   EXPECT_EQ(url_of(dashboard_under("traefik", "traefik.ingress.kubernetes.io/router.tls: 'false'")),
             "http://a.test/p/");
 
-  const judge::Subject by_secret =
+  const judge::Resource by_secret =
       exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], controller: alb, tls: [{secretName: s}]}}");
   EXPECT_EQ(judge::reconcile(by_secret).routes.addresses.at(0).certificate.name, "");
 }
@@ -78,9 +78,9 @@ TEST(CloudIngress, SetsNoAttributeOfAnAlbThatMayBeShared) {
   EXPECT_THAT(routes_of(dashboard_under("alb")), AllOf(sets_idle_timeout, HasSubstr("an internal balancer")));
   EXPECT_THAT(routes_of(dashboard_under("eks-auto", on_alb + "group.name: g")),
               AllOf(sets_idle_timeout, HasSubstr("ignores the annotation group.name")));
-  for (const judge::Subject& shared : {dashboard_under("alb", on_alb + "group.name: g"),
-                                       with_class_params(api::types::eks_class_params, "{group: {name: g}}"),
-                                       with_class_params(api::types::alb_class_params, "{}", true)})
+  for (const judge::Resource& shared : {dashboard_under("alb", on_alb + "group.name: g"),
+                                        with_class_params(api::types::eks_class_params, "{group: {name: g}}"),
+                                        with_class_params(api::types::alb_class_params, "{}", true)})
     EXPECT_THAT(routes_of(shared), AllOf(Not(sets_idle_timeout), HasSubstr("quiet for 60 s")));
   EXPECT_THAT(routes_of(with_class_params(api::types::alb_class_params, "{scheme: internet-facing}")),
               Not(HasSubstr("internal")));
@@ -98,41 +98,41 @@ TEST(CloudIngress, SharesAHostOnlyWhereItsControllerCan) {
 }
 
 TEST(CloudIngress, JoinsAnF5MasterAsAMinionWithNoTlsOfItsOwn) {
-  judge::Subject subject = exposed_spark(
+  judge::Resource resource = exposed_spark(
       "{ui: {allowUnauthenticated: true, hosts: [a.test], controller: f5-nginx, tls: [{secretName: s}]}}");
-  add_related(subject, api::types::ingress, R"(
+  add_related(resource, api::types::ingress, R"(
     metadata: {name: front, annotations: {nginx.org/mergeable-ingress-type: master}}
     spec: {rules: [{host: a.test}], tls: [{secretName: theirs}]})");
-  const Json ingress = wanted(subject, api::types::ingress);
+  const Json ingress = wanted(resource, api::types::ingress);
   EXPECT_EQ(ingress["metadata"]["annotations"]["nginx.org/mergeable-ingress-type"], "minion");
   EXPECT_FALSE(ingress["spec"].contains("tls"));
-  EXPECT_EQ(url_of(subject), "https://a.test");
+  EXPECT_EQ(url_of(resource), "https://a.test");
 }
 
 TEST(CloudIngress, GivesGkeAHealthCheckAndNegsButKeepsAUsersBackendConfig) {
-  judge::Subject subject =
+  judge::Resource resource =
       exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], className: gce-regional-external}}");
-  EXPECT_EQ(wanted(subject, api::types::backend_config)["spec"],
+  EXPECT_EQ(wanted(resource, api::types::backend_config)["spec"],
             yaml("{timeoutSec: 3600, healthCheck: {type: HTTP, requestPath: /api/v1/version}}"));
-  Json service = wanted(subject, api::types::service);
+  Json service = wanted(resource, api::types::service);
   EXPECT_EQ(service["metadata"]["annotations"]["cloud.google.com/neg"], R"({"ingress":true})");
-  store_routes(subject);
+  store_routes(resource);
   service["metadata"]["annotations"]["cloud.google.com/neg-status"] = "{}";
-  add_related(subject, api::types::service, service.dump());
-  EXPECT_THAT(route_steps(subject), IsEmpty());
+  add_related(resource, api::types::service, service.dump());
+  EXPECT_THAT(route_steps(resource), IsEmpty());
 
   service["metadata"]["annotations"]["cloud.google.com/backend-config"] = R"({"default":"with-iap"})";
-  add_related(subject, api::types::service, service.dump());
-  EXPECT_THAT(route_steps(subject), ElementsAre("delete backendconfig/demo-sparkops-ui"));
+  add_related(resource, api::types::service, service.dump());
+  EXPECT_THAT(route_steps(resource), ElementsAre("delete backendconfig/demo-sparkops-ui"));
 }
 
 TEST(CloudIngress, OnGkeMakesNoRouteWithoutItsBackendConfig) {
-  judge::Subject subject = exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], className: gce}}");
-  auto related = std::make_shared<model::RelatedObjects>(*subject.snapshot.related);
+  judge::Resource resource = exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], className: gce}}");
+  auto related = std::make_shared<model::RelatedObjects>(*resource.snapshot.related);
   related->set_visibility(api::types::backend_config, model::Visibility::Unread);
-  subject.snapshot.related = related;
-  EXPECT_THAT(route_steps(subject), IsEmpty());
-  EXPECT_THAT(routes_of(subject), HasSubstr("you cannot list backendconfigs"));
+  resource.snapshot.related = related;
+  EXPECT_THAT(route_steps(resource), IsEmpty());
+  EXPECT_THAT(routes_of(resource), HasSubstr("you cannot list backendconfigs"));
 }
 
 TEST(CloudIngress, KnowsTheManagedClasses) {

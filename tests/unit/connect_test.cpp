@@ -9,14 +9,14 @@
 namespace sparkops::testing {
 namespace {
 
-judge::Subject connect_case(const std::string& file, model::OperatorMode mode = model::OperatorMode::Absent,
-                            std::string_view name = {}) {
-  return subject_of(connect::kind(), load_objects("tests/cases/" + file + ".yaml"), mode, name);
+judge::Resource connect_case(const std::string& file, model::OperatorMode mode = model::OperatorMode::Absent,
+                             std::string_view name = {}) {
+  return resource_of(connect::kind(), load_objects("tests/cases/" + file + ".yaml"), mode, name);
 }
 
-judge::Subject captured_from(const std::string& release) {
-  return subject_of(connect::kind(), load_objects(shared_path("captured/kubeflow-" + release + "-connect.json")),
-                    model::OperatorMode::Present);
+judge::Resource captured_from(const std::string& release) {
+  return resource_of(connect::kind(), load_objects(shared_path("captured/kubeflow-" + release + "-connect.json")),
+                     model::OperatorMode::Present);
 }
 
 }  // namespace
@@ -24,7 +24,7 @@ judge::Subject captured_from(const std::string& release) {
 TEST(ConnectDrift, SeesNoneInWhatOperatorsMadeAndEveryEdit) {
   REQUIRE_SHARED_FILES();
   for (const char* release : {"2.4.0", "2.5.2", "2.6.1"}) {
-    const judge::Subject fresh = captured_from(release);
+    const judge::Resource fresh = captured_from(release);
     EXPECT_EQ(restarts_after(fresh, "{}"), 0) << release;
     EXPECT_EQ(restarts_after(fresh, "{sparkVersion: 4.1.3}"), 0) << release;
     for (const char* edit :
@@ -39,12 +39,12 @@ TEST(ConnectDrift, SeesNoneInWhatOperatorsMadeAndEveryEdit) {
 
 TEST(ConnectPreflight, ObjectsToASettingThatAnOlderOperatorsShellWouldBreak) {
   REQUIRE_SHARED_FILES();
-  const std::map<std::string, judge::Subject> captured{{"2.5.2", captured_from("2.5.2")},
-                                                       {"2.6.1", captured_from("2.6.1")}};
+  const std::map<std::string, judge::Resource> captured{{"2.5.2", captured_from("2.5.2")},
+                                                        {"2.6.1", captured_from("2.6.1")}};
   const auto objects_to = [&](const char* release, const char* value) {
-    judge::Subject subject = captured.at(release);
-    patch_spec(subject, {{"sparkConf", {{"spark.a", value}}}});
-    return judge::reconcile(subject).assessment.objection.has_value();
+    judge::Resource resource = captured.at(release);
+    patch_spec(resource, {{"sparkConf", {{"spark.a", value}}}});
+    return judge::reconcile(resource).assessment.objection.has_value();
   };
   for (const char* value : {"-Da -Db", "a|b", "(?i)a", "it's", "a\nb", "a&b=c", "a\\", "$(a b)"}) {
     EXPECT_TRUE(objects_to("2.5.2", value)) << value;
@@ -55,26 +55,26 @@ TEST(ConnectPreflight, ObjectsToASettingThatAnOlderOperatorsShellWouldBreak) {
 }
 
 TEST(ConnectCases, EmptyContainers) {
-  const judge::Subject subject = connect_case("sc-01-sdk-empty-containers");
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  const Json& containers = pass.desired.pods[0].pod["spec"]["containers"];
+  const judge::Resource resource = connect_case("sc-01-sdk-empty-containers");
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  const Json& containers = reconciliation.desired.pods[0].pod["spec"]["containers"];
   ASSERT_EQ(containers.size(), 1);
   EXPECT_EQ(containers[0]["name"], "spark-kubernetes-driver");
   EXPECT_EQ(containers[0]["resources"], yaml("{requests: {cpu: '2'}}"));
   EXPECT_THAT(containers.dump(), Not(HasSubstr("podTemplateFile")));
-  EXPECT_EQ(pass.desired.objects[0].body["data"]["executor-pod-template.yaml"], "null\n");
-  EXPECT_EQ(remarks_of(pass.plan), "spec.sparkVersion is 4.0.1, and the image is tagged 4.1.1\n");
+  EXPECT_EQ(reconciliation.desired.objects[0].body["data"]["executor-pod-template.yaml"], "null\n");
+  EXPECT_EQ(remarks_of(reconciliation.plan), "spec.sparkVersion is 4.0.1, and the image is tagged 4.1.1\n");
 }
 
 TEST(ConnectCases, OwnServicesAndVersionSelector) {
   std::vector<Json> objects = load_objects("tests/cases/sc-02-own-services-version-selector.yaml");
   objects.push_back(objects[1]);
   objects.back()["metadata"] = yaml("{name: lake, labels: {sparkoperator.k8s.io/connect-name: lake}}");
-  judge::Subject subject = started(subject_of(connect::kind(), objects, model::OperatorMode::Present));
-  EXPECT_EQ(subject.snapshot.pods[0].spec.unpack()["serviceAccountName"], "spark-server");
-  EXPECT_EQ(subject.snapshot.pods[0].spec.unpack()["securityContext"], yaml("{runAsNonRoot: true, runAsUser: 185}"));
-  patch_spec(subject, yaml("{sparkVersion: 4.1.2}"));
-  const model::Plan plan = judge::reconcile(subject).plan;
+  judge::Resource resource = started(resource_of(connect::kind(), objects, model::OperatorMode::Present));
+  EXPECT_EQ(resource.snapshot.pods[0].spec.unpack()["serviceAccountName"], "spark-server");
+  EXPECT_EQ(resource.snapshot.pods[0].spec.unpack()["securityContext"], yaml("{runAsNonRoot: true, runAsUser: 185}"));
+  patch_spec(resource, yaml("{sparkVersion: 4.1.2}"));
+  const model::Plan plan = judge::reconcile(resource).plan;
   ASSERT_EQ(plan.steps.size(), 1);
   EXPECT_EQ(plan.steps[0].target.brief(), "service/lake");
   EXPECT_THAT(remarks_of(plan), HasSubstr("service/lake-ui selects nothing"));
@@ -82,34 +82,34 @@ TEST(ConnectCases, OwnServicesAndVersionSelector) {
 }
 
 TEST(ConnectCases, ShadowedImageAndKeptExecutors) {
-  judge::Subject subject = started(connect_case("sc-03-shadowed-image-kept-executors", model::OperatorMode::Present));
-  subject.snapshot.pods.back().phase = api::PodPhase::Succeeded;
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  EXPECT_TRUE(pass.plan.in_sync());
-  EXPECT_THAT(remarks_of(pass.plan), HasSubstr("shadows spec.image"));
-  EXPECT_EQ(pass.sets[1].finished_count(), 1);
-  EXPECT_THAT(pass.workload->rolling()->with_image("new:1", "").spec.dump(), Not(HasSubstr("-r7")));
+  judge::Resource resource = started(connect_case("sc-03-shadowed-image-kept-executors", model::OperatorMode::Present));
+  resource.snapshot.pods.back().phase = api::PodPhase::Succeeded;
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  EXPECT_TRUE(reconciliation.plan.in_sync());
+  EXPECT_THAT(remarks_of(reconciliation.plan), HasSubstr("shadows spec.image"));
+  EXPECT_EQ(reconciliation.sets[1].finished_count(), 1);
+  EXPECT_THAT(reconciliation.workload->rolling()->with_image("new:1", "").spec.dump(), Not(HasSubstr("-r7")));
 }
 
 TEST(ConnectCases, ShellCharactersAndSecrets) {
-  judge::Subject subject = started(connect_case("sc-06-shell-characters-and-secrets", model::OperatorMode::Present));
+  judge::Resource resource = started(connect_case("sc-06-shell-characters-and-secrets", model::OperatorMode::Present));
   const std::vector<std::string> arguments =
-      json::strings(subject.snapshot.pods[0].spec.unpack()["containers"][0], "args");
+      json::strings(resource.snapshot.pods[0].spec.unpack()["containers"][0], "args");
   for (const char* kept :
        {"spark.example.lines=first\nsecond --conf third=3", "spark.sql.catalog.main.token=$(CATALOG_TOKEN)",
         "spark.hadoop.fs.s3a.endpoint=https://objects.example.com"}) {
     EXPECT_THAT(arguments, ::testing::Contains(kept));
   }
-  patch_spec(subject,
+  patch_spec(resource,
              yaml("{hadoopConf: {fs.s3a.secret.key: dummy-new}, sparkConf: {spark.sql.catalog.main.uri: null}}"));
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  EXPECT_EQ(pass.plan.steps.at(0).changes.size(), 2);
-  EXPECT_THAT(view::plan_data(pass.plan).dump() + mask::document(pass.desired.pods[0].pod).dump(),
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  EXPECT_EQ(reconciliation.plan.steps.at(0).changes.size(), 2);
+  EXPECT_THAT(view::plan_data(reconciliation.plan).dump() + mask::document(reconciliation.desired.pods[0].pod).dump(),
               Not(HasSubstr("dummy-")));
 }
 
 TEST(ConnectCases, AheadOfTheOperator) {
-  judge::Subject newer = connect_case("sc-07-ahead-of-the-operator", model::OperatorMode::Absent, "newer");
+  judge::Resource newer = connect_case("sc-07-ahead-of-the-operator", model::OperatorMode::Absent, "newer");
   EXPECT_THAT(
       remarks_of(judge::reconcile(newer).plan),
       HasSubstr("refused: cannot build the pods, because this release does not know spec.server.serviceAccount"));
@@ -119,7 +119,7 @@ TEST(ConnectCases, AheadOfTheOperator) {
   newer.snapshot.mode = model::OperatorMode::Present;
   EXPECT_THAT(judge::reconcile(newer).plan.refusals, IsEmpty());
 
-  judge::Subject moved = connect_case("sc-07-ahead-of-the-operator", model::OperatorMode::Absent, "moved");
+  judge::Resource moved = connect_case("sc-07-ahead-of-the-operator", model::OperatorMode::Absent, "moved");
   EXPECT_EQ(judge::reconcile(moved).endpoints[0].port, 15'010);
   EXPECT_EQ(judge::reconcile(moved).desired.pods[0].pod["spec"]["containers"][0]["startupProbe"]["tcpSocket"]["port"],
             15'010);
@@ -136,11 +136,11 @@ TEST(ConnectSpec, ChecksWhatTheWebhookChecks) {
                  {"{image: null}", "spec.image: is required"},
                  {"{dynamicAllocation: {enabled: true, minExecutors: 3, maxExecutors: 2}}",
                   "maxExecutors: must not be less"}}) {
-    judge::Subject subject = connect_case("sc-01-sdk-empty-containers");
-    Json spec = subject.snapshot.spec();
+    judge::Resource resource = connect_case("sc-01-sdk-empty-containers");
+    Json spec = resource.snapshot.spec();
     spec.merge_patch(yaml(edit));
-    judge::edit_spec(subject, spec);
-    EXPECT_THAT(error_of([&] { judge::reconcile(subject); }), HasSubstr(cause));
+    judge::edit_spec(resource, spec);
+    EXPECT_THAT(error_of([&] { judge::reconcile(resource); }), HasSubstr(cause));
   }
 }
 
@@ -162,12 +162,12 @@ TEST(ConnectArguments, ReadsSettingsBackQuotedOrNot) {
 }
 
 TEST(ConnectTrial, IsItsCreatorsPodWithOneExecutorAndNoShareInTheLiveOnes) {
-  judge::Subject subject = running_example(connect::kind(), "connect");
-  patch_spec(subject, yaml(R"({executor: {instances: 9, template: {spec: {priorityClassName: high}}}, sparkConf:
+  judge::Resource resource = running_example(connect::kind(), "connect");
+  patch_spec(resource, yaml(R"({executor: {instances: 9, template: {spec: {priorityClassName: high}}}, sparkConf:
       {spark.eventLog.enabled: 'true', spark.app.id: live, spark.sql.catalogImplementation: hive, spark.task.cpus: '1'}})"));
   for (const model::OperatorMode mode : {model::OperatorMode::Absent, model::OperatorMode::Present}) {
-    subject.snapshot.mode = mode;
-    const auto workload = judge::load_workload(subject);
+    resource.snapshot.mode = mode;
+    const auto workload = judge::load_workload(resource);
     const std::string trial = workload->rolling()->trials(workload->render(), {"server"}).server.dump();
     for (const char* kept : {"k8s://", "spark.executor.instances=1\"", "spark.task.cpus=1", "readinessProbe",
                              "spark.eventLog.enabled=false"})
@@ -180,11 +180,11 @@ TEST(ConnectTrial, IsItsCreatorsPodWithOneExecutorAndNoShareInTheLiveOnes) {
 
 TEST(ConnectRelease, SparkFourThreeGetsItsSettingOrIsRefusedUnderAnOperator) {
   const std::string setting = "spark.kubernetes.executor.useDriverPodIP";
-  judge::Subject subject = running_example(connect::kind(), "connect");
+  judge::Resource resource = running_example(connect::kind(), "connect");
   const auto with_image = [&](const std::string& image) {
-    return judge::load_workload(subject)->rolling()->with_image(image, "").spec;
+    return judge::load_workload(resource)->rolling()->with_image(image, "").spec;
   };
-  subject.snapshot.mode = model::OperatorMode::Present;
+  resource.snapshot.mode = model::OperatorMode::Present;
   for (const auto& [tag, is_added] :
        std::map<std::string, bool>{{"4.3.0", true}, {"next", true}, {"1.0", true}, {"4.1.3", false}})
     EXPECT_EQ(with_image("spark:" + tag)["sparkConf"].contains(setting), is_added) << tag;
@@ -193,36 +193,36 @@ TEST(ConnectRelease, SparkFourThreeGetsItsSettingOrIsRefusedUnderAnOperator) {
 
   const std::vector<model::ImageReport> banner{
       {"server", "next", "/_/\\_\\   version 4.3.0\nUsing Scala version 2.13.1"}};
-  EXPECT_THAT(judge::load_workload(subject)->rolling()->judge_images(banner).value().hint, HasSubstr(setting));
-  patch_spec(subject, {{"image", "spark:4.3.0"}});
-  EXPECT_TRUE(judge::reconcile(subject).assessment.objection);
-  subject.snapshot.mode = model::OperatorMode::Absent;
-  EXPECT_FALSE(judge::reconcile(subject).assessment.objection);
-  patch_spec(subject, {{"image", "spark:4.1.2"}, {"sparkConf", {{setting, "true"}}}});
-  EXPECT_TRUE(judge::reconcile(subject).assessment.objection);
+  EXPECT_THAT(judge::load_workload(resource)->rolling()->judge_images(banner).value().hint, HasSubstr(setting));
+  patch_spec(resource, {{"image", "spark:4.3.0"}});
+  EXPECT_TRUE(judge::reconcile(resource).assessment.objection);
+  resource.snapshot.mode = model::OperatorMode::Absent;
+  EXPECT_FALSE(judge::reconcile(resource).assessment.objection);
+  patch_spec(resource, {{"image", "spark:4.1.2"}, {"sparkConf", {{setting, "true"}}}});
+  EXPECT_TRUE(judge::reconcile(resource).assessment.objection);
 }
 
 TEST(ConnectRelease, AServerOfOursWithoutThatSettingIsNotRestarted) {
-  judge::Subject subject =
-      started(subject_of(connect::kind(), load_objects("examples/connect.yaml"), model::OperatorMode::Absent));
-  change_pod(subject.snapshot.pods.front(), [](Json& pod) {
+  judge::Resource resource =
+      started(resource_of(connect::kind(), load_objects("examples/connect.yaml"), model::OperatorMode::Absent));
+  change_pod(resource.snapshot.pods.front(), [](Json& pod) {
     Json& words = pod["spec"]["containers"][0]["args"];
     const auto setting = std::find(words.begin(), words.end(), "spark.kubernetes.executor.useDriverPodIP=false");
     ASSERT_NE(setting, words.end());
     words.erase(setting - 1, setting + 1);
   });
-  EXPECT_EQ(judge::reconcile(subject).plan.restarts(), 0U);
+  EXPECT_EQ(judge::reconcile(resource).plan.restarts(), 0U);
 }
 
 TEST(ConnectServer, StaysWhenItsMasterIsAmongItsArguments) {
-  judge::Subject subject =
-      started(subject_of(connect::kind(), load_objects("examples/connect.yaml"), model::OperatorMode::Absent));
-  change_pod(subject.snapshot.pods.front(), [](Json& pod) {
+  judge::Resource resource =
+      started(resource_of(connect::kind(), load_objects("examples/connect.yaml"), model::OperatorMode::Absent));
+  change_pod(resource.snapshot.pods.front(), [](Json& pod) {
     Json& container = pod["spec"]["containers"][0];
     container["command"][2] = "the script of an earlier release";
     container["args"].insert(container["args"].begin(), {"--master", "k8s://https://$(KUBERNETES_SERVICE_HOST):443"});
   });
-  EXPECT_THAT(judge::reconcile(subject).assessment.sets.at(0).members.at(0).differences, IsEmpty());
+  EXPECT_THAT(judge::reconcile(resource).assessment.sets.at(0).members.at(0).differences, IsEmpty());
 }
 
 }  // namespace sparkops::testing

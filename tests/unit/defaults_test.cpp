@@ -17,9 +17,9 @@ model::Defaults defaults_from(const std::string& cluster, const std::string& own
   return defaults;
 }
 
-std::vector<std::string> urls_of(const judge::Subject& subject) {
+std::vector<std::string> urls_of(const judge::Resource& resource) {
   std::vector<std::string> urls;
-  for (const route::Address& address : judge::reconcile(subject).routes.addresses) urls.push_back(address.url());
+  for (const route::Address& address : judge::reconcile(resource).routes.addresses) urls.push_back(address.url());
   return urls;
 }
 
@@ -54,33 +54,33 @@ TEST(Defaults, AMistakeIsNamedAndNotUsed) {
 }
 
 TEST(Defaults, GiveWayToTheSpecAndTheSpecToTheAnnotation) {
-  judge::Subject subject = running_example(ray::kind(), "ray");
-  set_defaults(subject, {{"dashboard.enabled", "true"},
-                         {"dashboard.auth", "none"},
-                         {"dashboard.urlFormat", "ray.test/{{$appNamespace}}/{{ $appName }}"},
-                         {"dashboard.tls", "{{$appName}}-tls"}});
-  EXPECT_THAT(urls_of(subject), ElementsAre("https://ray.test/default/demo/"));
-  patch_spec(subject, yaml("{headGroupSpec: {enableIngress: true, ingressHost: spec.test}}"));
-  EXPECT_THAT(urls_of(subject), ElementsAre("https://spec.test"));
-  route_config(subject, "{dashboard: {hosts: [flag.test], allowUnauthenticated: true}}");
-  EXPECT_THAT(urls_of(subject), ElementsAre("https://flag.test"));
-  route_config(subject, "{dashboard: {enabled: false}}");
-  EXPECT_THAT(urls_of(subject), IsEmpty());
+  judge::Resource resource = running_example(ray::kind(), "ray");
+  set_defaults(resource, {{"dashboard.enabled", "true"},
+                          {"dashboard.auth", "none"},
+                          {"dashboard.urlFormat", "ray.test/{{$appNamespace}}/{{ $appName }}"},
+                          {"dashboard.tls", "{{$appName}}-tls"}});
+  EXPECT_THAT(urls_of(resource), ElementsAre("https://ray.test/default/demo/"));
+  patch_spec(resource, yaml("{headGroupSpec: {enableIngress: true, ingressHost: spec.test}}"));
+  EXPECT_THAT(urls_of(resource), ElementsAre("https://spec.test"));
+  route_config(resource, "{dashboard: {hosts: [flag.test], allowUnauthenticated: true}}");
+  EXPECT_THAT(urls_of(resource), ElementsAre("https://flag.test"));
+  route_config(resource, "{dashboard: {enabled: false}}");
+  EXPECT_THAT(urls_of(resource), IsEmpty());
 }
 
 TEST(Defaults, ThatCannotBeReadRemoveNoRoute) {
-  const judge::Subject plain = running_example(ray::kind(), "ray");
-  judge::Subject wanted = plain;
+  const judge::Resource plain = running_example(ray::kind(), "ray");
+  judge::Resource wanted = plain;
   set_defaults(wanted, {{"serve.enabled", "true"}, {"serve.urlFormat", "a.test"}});
-  judge::Subject subject = plain;
+  judge::Resource resource = plain;
   for (const model::Manifest& object : judge::reconcile(wanted).routes.objects)
-    add_related(subject, object.type, object.body.dump());
-  EXPECT_EQ(judge::reconcile(subject).routes.steps.size(), 2);
+    add_related(resource, object.type, object.body.dump());
+  EXPECT_EQ(judge::reconcile(resource).routes.steps.size(), 2);
 
-  auto related = std::make_shared<model::RelatedObjects>(*subject.snapshot.related);
+  auto related = std::make_shared<model::RelatedObjects>(*resource.snapshot.related);
   related->defaults.cluster.unread = "it timed out";
-  subject.snapshot.related = related;
-  EXPECT_THAT(judge::reconcile(subject).routes.steps, IsEmpty());
+  resource.snapshot.related = related;
+  EXPECT_THAT(judge::reconcile(resource).routes.steps, IsEmpty());
 }
 
 TEST(Settings, TheBuiltInValuesInTheHelpAreTheRealOnes) {

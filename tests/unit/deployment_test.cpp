@@ -10,13 +10,13 @@ namespace {
 
 const std::string rolled_out = "{observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1}";
 
-void add_server_pod(judge::Subject& server, const std::string& hash, const Json& pod_spec) {
+void add_server_pod(judge::Resource& server, const std::string& hash, const Json& pod_spec) {
   add_running_pod(server, "lake-" + hash, {{"app", "lake"}, {"pod-template-hash", hash}}, pod_spec).meta.owners = {
       {"apps/v1", "ReplicaSet", "lake-" + hash, hash}};
 }
 
-judge::Subject plain_server(const std::string& status = rolled_out) {
-  judge::Subject server = with_status(deployment::deployment_kind(), "deployment", status);
+judge::Resource plain_server(const std::string& status = rolled_out) {
+  judge::Resource server = with_status(deployment::deployment_kind(), "deployment", status);
   add_child(server, api::types::config_map, "lake", load_objects("examples/deployment.yaml").at(2));
   add_server_pod(server, "one", json::at(server.snapshot.spec(), "template.spec"));
   return server;
@@ -78,16 +78,16 @@ TEST(PlainServer, ReadsItsCommandHoweverItIsWritten) {
 }
 
 TEST(PlainServer, TakesItsPortsFromItsMountedFileOrSaysThatItGuesses) {
-  judge::Subject server = plain_server();
+  judge::Resource server = plain_server();
   EXPECT_EQ(judge::reconcile(server).endpoints.at(1).port, 4050);
   server.snapshot.children.clear();
-  const judge::Reconciliation pass = judge::reconcile(server);
-  EXPECT_THAT(pass.endpoints.at(1).port_is_a_guess, HasSubstr("/conf/spark.properties"));
-  EXPECT_TRUE(pass.workload->rolling()->trials(pass.desired, {"server"}).server.is_null());
+  const judge::Reconciliation reconciliation = judge::reconcile(server);
+  EXPECT_THAT(reconciliation.endpoints.at(1).port_is_a_guess, HasSubstr("/conf/spark.properties"));
+  EXPECT_TRUE(reconciliation.workload->rolling()->trials(reconciliation.desired, {"server"}).server.is_null());
 }
 
 TEST(PlainServer, IsNotTakenForIdleBecauseItsPortsRefuse) {
-  judge::Subject server = plain_server();
+  judge::Resource server = plain_server();
   ClosedPorts access;
   api::Pod& pod = server.snapshot.pods.at(0);
   EXPECT_EQ(judge::load_workload(server)->running_work(access, pod, {}).state, model::Work::State::Unknown);
@@ -98,19 +98,19 @@ TEST(PlainServer, IsNotTakenForIdleBecauseItsPortsRefuse) {
 }
 
 TEST(PlainServer, MovesItsExecutorsImageAndTriesAServerThatStartsOneOfItsOwn) {
-  judge::Subject server = plain_server();
+  judge::Resource server = plain_server();
   judge::edit_spec(server, judge::load_workload(server)->rolling()->with_image("new:1", "").spec);
   EXPECT_THAT(server.snapshot.spec().dump(), Not(HasSubstr("lab.test/spark:a")));
-  const judge::Reconciliation pass = judge::reconcile(server);
-  EXPECT_EQ(pass.plan.restarts(), 1U);
-  EXPECT_THAT(pass.workload->rolling()->trials(pass.desired, {"server"}).server.dump(),
+  const judge::Reconciliation reconciliation = judge::reconcile(server);
+  EXPECT_EQ(reconciliation.plan.restarts(), 1U);
+  EXPECT_THAT(reconciliation.workload->rolling()->trials(reconciliation.desired, {"server"}).server.dump(),
               ::testing::AllOf(HasSubstr("k8s://"), HasSubstr("--conf spark.executor.instances=1 "),
                                HasSubstr("--conf spark.kubernetes.driver.pod.name=$(SPARKOPS_POD_NAME)")));
 }
 
 TEST(PlainServer, IsNotMovedWithoutItsExecutors) {
   const auto moving = [](const std::string& words, const std::string& image) {
-    const judge::Subject server =
+    const judge::Resource server =
         with_edit(plain_server(),
                   "{template: {spec: {containers: [{name: server, image: 'spark:4.0.1', args: ['" + words + "']}]}}}");
     return error_of([&] { std::ignore = judge::load_workload(server)->rolling()->with_image(image, ""); });
@@ -127,7 +127,7 @@ TEST(PlainServer, IsNotMovedWithoutItsExecutors) {
 }
 
 TEST(PlainServer, ShowsAnEditOfItsMountedSettings) {
-  judge::Subject server = plain_server();
+  judge::Resource server = plain_server();
   server.snapshot.pods.at(0).containers = {{.name = "server", .started = now() - std::chrono::hours(1)}};
   EXPECT_EQ(judge::reconcile(server).plan.verdict, model::Verdict::Same);
   server.snapshot.children.begin()->second->meta.writers = {{.time = now(), .data = {"spark.properties"}}};
@@ -139,7 +139,7 @@ TEST(PlainServer, ShowsAnEditOfItsMountedSettings) {
 
 TEST(PlainServer, KnowsThriftOverHttpFromEitherFile) {
   const std::vector<Json> objects = load_objects("tests/kinds/thrift-http-mode-url.yaml");
-  judge::Subject server = subject_of(deployment::deployment_kind(), objects, model::OperatorMode::Present);
+  judge::Resource server = resource_of(deployment::deployment_kind(), objects, model::OperatorMode::Present);
   EXPECT_NE(judge::reconcile(server).endpoints.front().port_is_a_guess, "");
   std::string site;
   for (const auto& [key, value] : StringMap{{"transport.mode", "http"}, {"thrift.http.path", "sql"}})
@@ -160,7 +160,7 @@ TEST(PlainServer, OverlapsOnlyWhereKubernetesKeepsTheOldPod) {
                                                                      {"maxSurge: 0%, maxUnavailable: 1", false},
                                                                      {"maxSurge: 1, maxUnavailable: 1", false},
                                                                      {"maxSurge: 1, maxUnavailable: 100%", false}}) {
-    const judge::Subject server =
+    const judge::Resource server =
         with_edit(plain_server(), "{strategy: {type: RollingUpdate, rollingUpdate: {" + numbers + "}}}");
     EXPECT_EQ(judge::reconcile(server).assessment.delegation->overlaps, overlaps) << numbers;
   }
@@ -170,23 +170,23 @@ TEST(PlainServer, RefusesWhatMustNeverBeWritten) {
   const std::string new_template = "template: {metadata: {annotations: {a: b}}}";
   EXPECT_THAT(refusals_of(with_edit(plain_server(), "{replicas: 2}")), HasSubstr("past one replica"));
   EXPECT_THAT(refusals_of(with_edit(plain_server(), "{paused: true, " + new_template + "}")), HasSubstr("spec.paused"));
-  judge::Subject owned = plain_server();
-  owned.snapshot.resource.meta.owners = {{"spark.stackable.tech/v1alpha1", "SparkConnectServer", "lake", "uid"}};
+  judge::Resource owned = plain_server();
+  owned.snapshot.wanted.meta.owners = {{"spark.stackable.tech/v1alpha1", "SparkConnectServer", "lake", "uid"}};
   EXPECT_THAT(refusals_of(with_edit(owned, "{" + new_template + "}")),
               HasSubstr("SparkConnectServer \"lake\" owns it"));
-  const judge::Subject stopped = with_edit(plain_server(), "{replicas: 0}");
+  const judge::Resource stopped = with_edit(plain_server(), "{replicas: 0}");
   EXPECT_EQ(judge::reconcile(stopped).plan.restarts(), 1U) << "it is drained first";
 }
 
 TEST(PlainServer, KeepsClientsOnTheOldPodWhileTheNewOneIsNotReady) {
-  judge::Subject server =
+  judge::Resource server =
       plain_server("{observedGeneration: 2, replicas: 2, updatedReplicas: 1, availableReplicas: 1}");
   patch_spec(server, judge::load_workload(server)->rolling()->with_image("new:1", "").spec);
   add_server_pod(server, "two", json::at(server.snapshot.spec(), "template.spec"));
   server.snapshot.pods.back().ready = false;
-  const judge::Reconciliation pass = judge::reconcile(server);
-  EXPECT_EQ(pass.server()->meta.name, "lake-one");
-  EXPECT_EQ(pass.servers().stale_count(), 1);
+  const judge::Reconciliation reconciliation = judge::reconcile(server);
+  EXPECT_EQ(reconciliation.server()->meta.name, "lake-one");
+  EXPECT_EQ(reconciliation.servers().stale_count(), 1);
   EXPECT_TRUE(state_of(server).starts_with("RollingOut")) << state_of(server);
 }
 

@@ -21,31 +21,31 @@ class LabelOfUnknownOrigin : public ::testing::Test {
  protected:
   void SetUp() override {
     REQUIRE_SHARED_FILES();
-    subject = subject_of(ray::kind(), load_objects(shared_path("captured/kuberay-1.8.0-cluster.json")),
-                         model::OperatorMode::Present);
-    for (api::Pod& pod : subject.snapshot.pods) {
+    resource = resource_of(ray::kind(), load_objects(shared_path("captured/kuberay-1.8.0-cluster.json")),
+                           model::OperatorMode::Present);
+    for (api::Pod& pod : resource.snapshot.pods) {
       pod.meta.labels["site"] = "north";
       pod.meta.writers.front().labels.emplace_back("site");
     }
   }
 
-  [[nodiscard]] Time at(int second) const { return subject.snapshot.resource.meta.created + seconds(second); }
+  [[nodiscard]] Time at(int second) const { return resource.snapshot.wanted.meta.created + seconds(second); }
 
   /// A write that only removes a field has no time.
   void write_spec(std::optional<int> second) {
     if (second)
-      subject.snapshot.resource.meta.writers.push_back({.manager = "someone", .time = at(*second), .wrote_spec = true});
-    patch_spec(subject, Json::object());
+      resource.snapshot.wanted.meta.writers.push_back({.manager = "someone", .time = at(*second), .wrote_spec = true});
+    patch_spec(resource, Json::object());
   }
 
   void report_status(int second) {
-    api::Object& resource = subject.snapshot.resource;
-    resource.body["status"]["observedGeneration"] = resource.meta.generation;
-    resource.meta.writers.push_back({.manager = "kuberay", .time = at(second), .wrote_status = true});
+    api::Object& wanted = resource.snapshot.wanted;
+    wanted.body["status"]["observedGeneration"] = wanted.meta.generation;
+    wanted.meta.writers.push_back({.manager = "kuberay", .time = at(second), .wrote_status = true});
   }
 
   api::Pod& add_worker(int second) {
-    std::vector<api::Pod>& pods = subject.snapshot.pods;
+    std::vector<api::Pod>& pods = resource.snapshot.pods;
     api::Pod pod =
         *std::ranges::find(pods, "worker", [](const api::Pod& other) { return other.meta.label("ray.io/node-type"); });
     pod.meta.name = pod.meta.uid = "new";
@@ -55,11 +55,11 @@ class LabelOfUnknownOrigin : public ::testing::Test {
 
   /// The verdict, and whether any pod would be replaced.
   [[nodiscard]] std::pair<Verdict, bool> outcome() const {
-    const model::Plan plan = judge::reconcile(subject).plan;
+    const model::Plan plan = judge::reconcile(resource).plan;
     return {plan.verdict, plan.restarts() > 0};
   }
 
-  judge::Subject subject;
+  judge::Resource resource;
 };
 
 constexpr std::pair same{Verdict::Same, false};
@@ -101,7 +101,7 @@ TEST_F(LabelOfUnknownOrigin, IsUnknownAfterScalingDown) {
   write_spec(100);
   report_status(100);
   EXPECT_EQ(outcome(), unknown_in_sync);
-  model::Plan plan = judge::reconcile(subject).plan;
+  model::Plan plan = judge::reconcile(resource).plan;
   EXPECT_TRUE(plan.in_sync());
   plan.strict = true;
   EXPECT_FALSE(plan.in_sync());
@@ -109,24 +109,24 @@ TEST_F(LabelOfUnknownOrigin, IsUnknownAfterScalingDown) {
 
 TEST_F(LabelOfUnknownOrigin, IsSettledByAStampedWorker) {
   write_spec(std::nullopt);
-  const std::string stamp = judge::Stamp::of(judge::reconcile(subject).desired.pods[1]).encode();
+  const std::string stamp = judge::Stamp::of(judge::reconcile(resource).desired.pods[1]).encode();
   api::Pod& witness = add_worker(100);
   witness.meta.annotations[api::keys::stamp] = stamp;
   EXPECT_EQ(outcome(), same);
   witness.meta.labels.erase("site");
   EXPECT_EQ(outcome(), differs);
-  EXPECT_THAT(judge::reconcile(subject).plan.steps.at(0).changes.at(0).evidence, HasSubstr("pod/new lacks it"));
+  EXPECT_THAT(judge::reconcile(resource).plan.steps.at(0).changes.at(0).evidence, HasSubstr("pod/new lacks it"));
 }
 
 TEST(Stamps, FromBeforeTheEffectiveSettingsRestartNothingForAnOverriddenOne) {
-  judge::Subject subject = running_example(connect::kind(), "connect");
-  patch_spec(subject, yaml("{sparkConf: {spark.kubernetes.executor.podNamePrefix: one}}"));
-  judge::Stamp released = judge::Stamp::of(judge::reconcile(subject).desired.pods[0]);
+  judge::Resource resource = running_example(connect::kind(), "connect");
+  patch_spec(resource, yaml("{sparkConf: {spark.kubernetes.executor.podNamePrefix: one}}"));
+  judge::Stamp released = judge::Stamp::of(judge::reconcile(resource).desired.pods[0]);
   ASSERT_EQ(released.inputs.erase("effective settings"), 1);
-  subject.snapshot.pods[0].meta.annotations[api::keys::stamp] = released.encode();
-  EXPECT_EQ(restarts_after(subject, "{}"), 0);
-  EXPECT_EQ(restarts_after(subject, "{sparkConf: {spark.kubernetes.executor.podNamePrefix: two}}"), 0);
-  EXPECT_EQ(restarts_after(subject, "{sparkConf: {spark.a: b}}"), 2);
+  resource.snapshot.pods[0].meta.annotations[api::keys::stamp] = released.encode();
+  EXPECT_EQ(restarts_after(resource, "{}"), 0);
+  EXPECT_EQ(restarts_after(resource, "{sparkConf: {spark.kubernetes.executor.podNamePrefix: two}}"), 0);
+  EXPECT_EQ(restarts_after(resource, "{sparkConf: {spark.a: b}}"), 2);
 }
 
 TEST(Meaning, IgnoresSpellingAndDefaults) {
@@ -153,8 +153,8 @@ TEST(CrdDefaults, AreAppliedAsTheApiServerDoes) {
 }
 
 TEST(References, AreThoseThatAreReadOnlyAtTheStart) {
-  judge::Subject subject = running_example(ray::kind(), "ray");
-  api::Pod& head = subject.snapshot.pods[0];
+  judge::Resource resource = running_example(ray::kind(), "ray");
+  api::Pod& head = resource.snapshot.pods[0];
   head.spec = PackedJson::pack(yaml(R"({
       containers: [{name: ray-head, env: [{name: A, valueFrom: {secretKeyRef: {name: db, key: user}}}],
                     volumeMounts: [{name: live}, {name: copied, subPath: a}]}],
@@ -162,17 +162,17 @@ TEST(References, AreThoseThatAreReadOnlyAtTheStart) {
   head.containers = {{.name = "ray-head", .started = Time(seconds(100))}};
   const api::Ref secret{api::types::secret, "default", "db"};
   const api::Ref map{api::types::config_map, "default", "copied"};
-  EXPECT_EQ(drift::start_time_references(subject.snapshot), (std::set{secret, map}));
+  EXPECT_EQ(drift::start_time_references(resource.snapshot), (std::set{secret, map}));
 
   const auto outdated_after = [&](const char* key, int second) {
-    subject.snapshot.references[secret] = api::Metadata{.writers = {{.time = Time(seconds(second)), .data = {key}}}};
-    return drift::find_outdated(subject.snapshot).size();
+    resource.snapshot.references[secret] = api::Metadata{.writers = {{.time = Time(seconds(second)), .data = {key}}}};
+    return drift::find_outdated(resource.snapshot).size();
   };
   EXPECT_EQ(outdated_after("user", 99), 0);
   EXPECT_EQ(outdated_after("other", 101), 0);
   EXPECT_EQ(outdated_after("user", 101), 1);
-  subject.snapshot.references[map].reset();
-  EXPECT_EQ(drift::find_outdated(subject.snapshot).at(0).kind, drift::Outdated::Kind::Unread);
+  resource.snapshot.references[map].reset();
+  EXPECT_EQ(drift::find_outdated(resource.snapshot).at(0).kind, drift::Outdated::Kind::Unread);
 }
 
 TEST(References, DigestsAreComparedOnlyInOneForm) {
@@ -200,23 +200,24 @@ TEST(RayCommand, FlagsAreReadBackHoweverTheyAreWritten) {
 }
 
 TEST(RayScale, AMillionMissingPodsAreCountedAndNotBuilt) {
-  judge::Subject subject = subject_of(ray::kind(), load_objects("examples/ray.yaml"), model::OperatorMode::Absent);
-  Json group = json::at(subject.snapshot.spec(), "workerGroupSpecs").front();
+  judge::Resource resource = resource_of(ray::kind(), load_objects("examples/ray.yaml"), model::OperatorMode::Absent);
+  Json group = json::at(resource.snapshot.spec(), "workerGroupSpecs").front();
   group.update(yaml("{replicas: 500000, maxReplicas: 500000, numOfHosts: 2}"));
-  patch_spec(subject, {{"workerGroupSpecs", Json::array({group})}});
-  const model::Plan plan = judge::reconcile(subject).plan;
+  patch_spec(resource, {{"workerGroupSpecs", Json::array({group})}});
+  const model::Plan plan = judge::reconcile(resource).plan;
   EXPECT_LT(plan.steps.size(), 5);
   EXPECT_EQ(plan.steps.back().count(), 1'000'000);
   EXPECT_THAT(remarks_of(plan), HasSubstr("refused: cannot build the pods"));
 }
 
 TEST(StoredFaults, WarnAndKeepPodsThatWouldNotComeBack) {
-  judge::Subject subject = running_example(ray::kind(), "ray");
-  Json group = json::at(subject.snapshot.spec(), "workerGroupSpecs").front();
+  judge::Resource resource = running_example(ray::kind(), "ray");
+  Json group = json::at(resource.snapshot.spec(), "workerGroupSpecs").front();
   group["minReplicas"] = 9;
-  patch_spec(subject, {{"workerGroupSpecs", Json::array({group})}});
-  EXPECT_EQ(remarks_of(judge::reconcile(subject).plan), "spec.workerGroupSpecs[0].minReplicas: is above maxReplicas\n");
-  EXPECT_THAT(remarks_of(judge::reconcile(subject, {.restart = true}).plan),
+  patch_spec(resource, {{"workerGroupSpecs", Json::array({group})}});
+  EXPECT_EQ(remarks_of(judge::reconcile(resource).plan),
+            "spec.workerGroupSpecs[0].minReplicas: is above maxReplicas\n");
+  EXPECT_THAT(remarks_of(judge::reconcile(resource, {.restart = true}).plan),
               HasSubstr("refused: a deleted pod would not come back"));
 }
 

@@ -17,9 +17,9 @@ TEST(StoredFormats, StampsStayTheSameSoThatAnUpgradeRestartsNothing) {
   const Json stored = load_value("tests/golden/stored-v1.yaml");
   for (const auto& [name, kind] : std::map<std::string, const model::Kind*>{
            {"connect", &connect::kind()}, {"ray", &ray::kind()}, {"apache", &apache::kind()}}) {
-    const judge::Subject subject =
-        subject_of(*kind, load_objects("examples/" + name + ".yaml"), model::OperatorMode::Absent);
-    EXPECT_EQ(Json::parse(judge::Stamp::of(judge::reconcile(subject).desired.pods[0]).encode()),
+    const judge::Resource resource =
+        resource_of(*kind, load_objects("examples/" + name + ".yaml"), model::OperatorMode::Absent);
+    EXPECT_EQ(Json::parse(judge::Stamp::of(judge::reconcile(resource).desired.pods[0]).encode()),
               json::at(stored, "stamps." + name));
   }
 }

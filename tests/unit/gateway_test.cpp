@@ -15,8 +15,8 @@ const std::string lattice_gateways = "application-networking.k8s.aws/gateway-api
 const std::string envoy_gateways = "gateway.envoyproxy.io/gatewayclass-controller";
 const std::string traefik_gateways = "traefik.io/gateway-controller";
 
-judge::Subject on_gateway(const Infrastructure& cluster, const std::string& endpoint, const std::string& more = "",
-                          const std::string& listener = "") {
+judge::Resource on_gateway(const Infrastructure& cluster, const std::string& endpoint, const std::string& more = "",
+                           const std::string& listener = "") {
   const std::string route_configs = "{" + endpoint +
                                     ": {hosts: [a.test], allowUnauthenticated: true, gateway: infra/public" + listener +
                                     ", " + more + "}}";
@@ -24,8 +24,8 @@ judge::Subject on_gateway(const Infrastructure& cluster, const std::string& endp
                                                                    : exposed_ray(route_configs));
 }
 
-judge::Subject under(const std::string& controller, const std::string& endpoint, const std::string& more = "",
-                     const std::string& listener = "") {
+judge::Resource under(const std::string& controller, const std::string& endpoint, const std::string& more = "",
+                      const std::string& listener = "") {
   return on_gateway(Infrastructure::with_gateway(controller), endpoint, more, listener);
 }
 
@@ -35,11 +35,11 @@ Json route_status(const std::string& controller, const std::string& status, cons
 }
 
 /// Stores the route configed route of that type, with a status.
-void answer_route(judge::Subject& subject, const api::Type& type, const Json& status) {
-  Json route = wanted(subject, type);
+void answer_route(judge::Resource& resource, const api::Type& type, const Json& status) {
+  Json route = wanted(resource, type);
   route["status"] = status;
-  route["metadata"]["creationTimestamp"] = format_time(subject.snapshot.now);
-  add_related(subject, type, route.dump());
+  route["metadata"]["creationTimestamp"] = format_time(resource.snapshot.now);
+  add_related(resource, type, route.dump());
 }
 
 }  // namespace
@@ -76,9 +76,9 @@ TEST(GatewayProfiles, CarryGrpcWithNoLimitOfFifteenSeconds) {
 
 TEST(GatewayProfiles, GiveGkePoliciesAndNoTimeouts) {
   for (const char* endpoint : {"connect", "ui", "dashboard", "client", "serve"}) {
-    const judge::Subject subject = under(gke_gateways, endpoint);
-    EXPECT_THAT(wanted(subject, http_route).dump(), AllOf(HasSubstr("backendRefs"), Not(HasSubstr("timeouts"))));
-    EXPECT_EQ(wanted(subject, gcp_backend_policy)["spec"]["default"]["timeoutSec"], 3600);
+    const judge::Resource resource = under(gke_gateways, endpoint);
+    EXPECT_THAT(wanted(resource, http_route).dump(), AllOf(HasSubstr("backendRefs"), Not(HasSubstr("timeouts"))));
+    EXPECT_EQ(wanted(resource, gcp_backend_policy)["spec"]["default"]["timeoutSec"], 3600);
   }
   EXPECT_EQ(wanted(under(gke_gateways, "connect"), health_check_policy)["spec"]["default"]["config"]["type"], "TCP");
   EXPECT_THAT(wanted(under(gke_gateways, "ui"), health_check_policy).dump(), HasSubstr("/api/v1/version"));
@@ -98,7 +98,7 @@ TEST(GatewayProfiles, WriteNothingThatStopsASharedAlb) {
               ElementsAre("create targetgroupconfiguration/demo-sparkops-ui", "create service/demo-sparkops-ui",
                           "create httproute/demo-sparkops-ui"));
   EXPECT_THAT(routes_of(under(alb_gateways, "ui", "path: /p")), HasSubstr("refused: the controller alb cannot tell"));
-  judge::Subject with_base = under(alb_gateways, "ui", "path: /p");
+  judge::Resource with_base = under(alb_gateways, "ui", "path: /p");
   patch_spec(with_base, yaml("{sparkConf: {spark.ui.proxyBase: /p}}"));
   EXPECT_THAT(wanted(with_base, http_route).dump(), AllOf(HasSubstr("URLRewrite"), Not(HasSubstr("Header"))));
 
@@ -116,11 +116,12 @@ TEST(GatewayProfiles, WriteNothingThatStopsASharedAlb) {
 }
 
 TEST(GatewayProfiles, RefuseWhatTheyCannotCarryAndNameForward) {
-  for (const judge::Subject& subject :
+  for (const judge::Resource& resource :
        {under(alb_gateways, "connect", "", "/http"), under(lattice_gateways, "connect"),
         under(lattice_gateways, "dashboard", "path: /p"), under(envoy_gateways, "client")}) {
-    EXPECT_THAT(routes_of(subject), AllOf(HasSubstr("refused: the controller"), HasSubstr("kubectl sparkops forward")));
-    EXPECT_THAT(route_steps(subject), IsEmpty());
+    EXPECT_THAT(routes_of(resource),
+                AllOf(HasSubstr("refused: the controller"), HasSubstr("kubectl sparkops forward")));
+    EXPECT_THAT(route_steps(resource), IsEmpty());
   }
   EXPECT_EQ(url_of(under(lattice_gateways, "connect", "", "/https")), "sc://a.test:443/;use_ssl=true");
 
@@ -138,14 +139,14 @@ TEST(GatewayProfiles, AreNotGuessedWhereAWrongOneCouldStopOthers) {
   EXPECT_THAT(routes_of(on_gateway(cluster, "ui")), HasSubstr("refused: cannot tell which controller"));
   EXPECT_FALSE(wanted(on_gateway(cluster, "ui", "controller: alb"), target_group).is_null());
 
-  judge::Subject beside_another = on_gateway(cluster, "ui");
+  judge::Resource beside_another = on_gateway(cluster, "ui");
   add_related(
       beside_another, http_route,
       Json{{"metadata", {{"name", "shop"}}}, {"status", route_status(alb_gateways, "True", "Accepted")}}.dump());
   EXPECT_FALSE(wanted(cluster.seen_by(beside_another), target_group).is_null());
 
   cluster.missing = {target_group, target_group_beta};
-  const judge::Subject far_from_aws = on_gateway(cluster, "ui");
+  const judge::Resource far_from_aws = on_gateway(cluster, "ui");
   EXPECT_TRUE(judge::reconcile(far_from_aws).routes.awaits_status);
 }
 
@@ -159,7 +160,7 @@ TEST(GatewayProfiles, OfAnUnknownControllerFollowTheFeaturesOfItsClass) {
 }
 
 TEST(GatewayProfiles, AreRecordedAndARouteThatMovesToAnAlbIsMadeHarmless) {
-  judge::Subject routed = under(traefik_gateways, "ui", "path: /p");
+  judge::Resource routed = under(traefik_gateways, "ui", "path: /p");
   EXPECT_EQ(wanted(routed, http_route)["metadata"]["annotations"]["kubectl-sparkops/controller"], "gateway/traefik");
   store_routes(routed);
   EXPECT_THAT(route_steps(routed), IsEmpty());
@@ -171,7 +172,7 @@ TEST(GatewayProfiles, AreRecordedAndARouteThatMovesToAnAlbIsMadeHarmless) {
 }
 
 TEST(FormatOneRoutes, OfAnotherKindGoOnlyOnceTheNewOneIsAccepted) {
-  judge::Subject routed = under(traefik_gateways, "connect");
+  judge::Resource routed = under(traefik_gateways, "connect");
   store_routes(routed);
   routed = Infrastructure::with_gateway(envoy_gateways).seen_by(routed);
   const std::string deletion = "delete grpcroute/demo-sparkops-connect";
@@ -188,7 +189,7 @@ TEST(FormatOneRoutes, OfAnotherKindGoOnlyOnceTheNewOneIsAccepted) {
 }
 
 TEST(MovedRoutes, OutliveTheStartOfACloudsBalancerUnlessTheirHostIsGivenUp) {
-  judge::Subject routed = exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], controller: traefik}}");
+  judge::Resource routed = exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], controller: traefik}}");
   store_routes(routed);
   const auto moved_to = [&](const std::string& host) {
     route_config(routed, "{ui: {allowUnauthenticated: true, hosts: [" + host + "], gateway: infra/public}}");
@@ -196,7 +197,7 @@ TEST(MovedRoutes, OutliveTheStartOfACloudsBalancerUnlessTheirHostIsGivenUp) {
   };
   const std::string deletion = "delete ingress/demo-sparkops-ui";
   EXPECT_THAT(route_steps(moved_to("b.test")), Contains(deletion));
-  judge::Subject moved = moved_to("a.test");
+  judge::Resource moved = moved_to("a.test");
   answer_route(moved, http_route, route_status(gke_gateways, "True", "Accepted"));
   EXPECT_THAT(route_steps(moved), Contains(AllOf(HasSubstr(deletion), HasSubstr("DNS can follow"))));
   moved.snapshot.now += route::cloud_lag;

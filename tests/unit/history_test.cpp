@@ -16,12 +16,12 @@ class Revisions : public ::testing::Test {
   /// The first answer is to the read of the Secret.
   rollout::History open(std::deque<kube::Response> answers) {
     client_.emplace(std::make_unique<ScriptedServer>(std::move(answers), requests), nullptr);
-    return rollout::read_history(*client_, subject.snapshot.resource);
+    return rollout::read_history(*client_, resource.snapshot.wanted);
   }
 
   void begin(rollout::History& history, const std::string& image) {
-    patch_spec(subject, {{"image", image}});
-    history.begin(judge::reconcile(subject), "to " + image);
+    patch_spec(resource, {{"image", image}});
+    history.begin(judge::reconcile(resource), "to " + image);
   }
 
   void roll(rollout::History& history, const std::string& image, Ending ending) {
@@ -31,13 +31,13 @@ class Revisions : public ::testing::Test {
 
   /// Zero where there is none.
   int undo_target(const rollout::History& history) const {
-    const rollout::Revision* previous = history.previous(judge::reconcile(subject).desired);
+    const rollout::Revision* previous = history.previous(judge::reconcile(resource).desired);
     return previous == nullptr ? 0 : previous->number;
   }
 
   void save(rollout::History& history) {
     history.trim(10);
-    rollout::write_history(client_.value(), subject.snapshot.resource, history);
+    rollout::write_history(client_.value(), resource.snapshot.wanted, history);
   }
 
   [[nodiscard]] std::vector<rollout::Revision> saved() const {
@@ -45,7 +45,7 @@ class Revisions : public ::testing::Test {
     return rollout::decode_history(Json::parse(crypto::base64_decode(encoded).value()));
   }
 
-  judge::Subject subject = running_example(connect::kind(), "connect");
+  judge::Resource resource = running_example(connect::kind(), "connect");
   std::vector<kube::Request> requests;
 
  private:
@@ -76,8 +76,8 @@ TEST_F(Revisions, AnUnfinishedOneIsTakenUpOrEnded) {
 
 TEST_F(Revisions, OfASpecThatWasEditedAwayOnlyTheImagesAreKnown) {
   rollout::History history = open({{404}});
-  patch_spec(subject, {{"image", "a:2"}});
-  history.note_running(judge::reconcile(subject));
+  patch_spec(resource, {{"image", "a:2"}});
+  history.note_running(judge::reconcile(resource));
   EXPECT_EQ(history.numbered(1).images, (StringMap{{"server", "lab.test/spark:a"}, {"executors", "lab.test/spark:a"}}));
   EXPECT_TRUE(history.numbered(1).spec.is_null());
 }
@@ -89,7 +89,7 @@ TEST_F(Revisions, TheOldestGoWhenThereAreTooManyOrTheyOutgrowASecret) {
   EXPECT_EQ(saved().size(), 10);
   EXPECT_EQ(saved().front().number, 3);
 
-  patch_spec(subject, {{"sparkConf", {{"spark.large", std::string(500'000, 'x')}}}});
+  patch_spec(resource, {{"sparkConf", {{"spark.large", std::string(500'000, 'x')}}}});
   for (const char* image : {"b:1", "b:2"}) roll(history, image, Ending::Succeeded);
   save(history);
   EXPECT_EQ(saved().size(), 1);
@@ -122,10 +122,10 @@ TEST_F(Revisions, UndoPrefersWhatServedToWhatWasNeverAwaited) {
 
 TEST_F(Revisions, OneThatIsLaterFoundRunningHasServed) {
   rollout::History history = open({{404}, {200, {}, "{}"}});
-  history.begin(judge::reconcile(subject), "first");
+  history.begin(judge::reconcile(resource), "first");
   history.end(Ending::NotAwaited);
   EXPECT_FALSE(history.numbered(1).served);
-  history.note_running(judge::reconcile(subject));
+  history.note_running(judge::reconcile(resource));
   save(history);
   EXPECT_TRUE(saved().at(0).served);
   EXPECT_EQ(saved().at(0).ending, Ending::NotAwaited);
@@ -134,8 +134,8 @@ TEST_F(Revisions, OneThatIsLaterFoundRunningHasServed) {
 TEST_F(Revisions, SayWhoRanThemAndWhatTheyChanged) {
   rollout::History history;
   roll(history, "lab.test/spark:a", Ending::Succeeded);
-  patch_spec(subject, yaml("{image: 'lab.test/spark:b', sparkConf: {db.password: hunter2}}"));
-  history.begin(judge::reconcile(subject), "rollout", "ana");
+  patch_spec(resource, yaml("{image: 'lab.test/spark:b', sparkConf: {db.password: hunter2}}"));
+  history.begin(judge::reconcile(resource), "rollout", "ana");
   const rollout::History stored(rollout::decode_history(rollout::encode_history(history.revisions())));
   EXPECT_EQ(stored.numbered(2).user, "ana");
   EXPECT_FALSE(stored.changes_in(1).has_value());

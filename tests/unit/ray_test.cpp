@@ -9,13 +9,13 @@
 namespace sparkops::testing {
 namespace {
 
-judge::Subject ray_case(const std::string& file, std::string_view name = {}) {
+judge::Resource ray_case(const std::string& file, std::string_view name = {}) {
   return started(
-      subject_of(ray::kind(), load_objects("tests/cases/" + file + ".yaml"), model::OperatorMode::Present, name));
+      resource_of(ray::kind(), load_objects("tests/cases/" + file + ".yaml"), model::OperatorMode::Present, name));
 }
 
-void set_ray_image(judge::Subject& subject, const std::string& group = {}) {
-  judge::edit_spec(subject, judge::load_workload(subject)->rolling()->with_image("other:1", group).spec);
+void set_ray_image(judge::Resource& resource, const std::string& group = {}) {
+  judge::edit_spec(resource, judge::load_workload(resource)->rolling()->with_image("other:1", group).spec);
 }
 
 std::vector<int> waves_of(const model::Plan& plan) {
@@ -30,43 +30,43 @@ std::vector<int> waves_of(const model::Plan& plan) {
 
 TEST(RayDrift, SeesNoneInWhatKubeRayMadeAndEveryEdit) {
   REQUIRE_SHARED_FILES();
-  const judge::Subject fresh = subject_of(ray::kind(), load_objects(shared_path("captured/kuberay-1.8.0-cluster.json")),
-                                          model::OperatorMode::Present);
+  const judge::Resource fresh = resource_of(
+      ray::kind(), load_objects(shared_path("captured/kuberay-1.8.0-cluster.json")), model::OperatorMode::Present);
   EXPECT_EQ(restarts_after(fresh, "{}"), 0);
   for (const char* edit : {"{headGroupSpec: {rayStartParams: {object-store-memory: null}}}",
                            "{headGroupSpec: {template: {spec: {hostIPC: true}}}}", "{authOptions: {mode: token}}",
                            "{enableInTreeAutoscaling: true}"}) {
     EXPECT_EQ(restarts_after(fresh, edit), 3) << edit;
   }
-  judge::Subject workers = fresh;
+  judge::Resource workers = fresh;
   set_ray_image(workers, "cpu");
   EXPECT_THAT(waves_of(judge::reconcile(workers).plan), ElementsAre(1, 2));
 }
 
 TEST(RayCases, HeadWaitsForWorkers) {
-  judge::Subject subject = ray_case("rc-01-head-waits-for-workers");
-  set_ray_image(subject, "head");
-  route_config(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  EXPECT_THAT(waves_of(pass.plan), ElementsAre(1, 1, 1));
-  EXPECT_FALSE(pass.desired.pods[0].short_grace);
-  EXPECT_THAT(pass.endpoints[0].no_token_because, HasSubstr("version is unknown"));
-  EXPECT_EQ(pass.routes.objects.at(0).body["spec"]["ports"][0]["targetPort"], 8265);
+  judge::Resource resource = ray_case("rc-01-head-waits-for-workers");
+  set_ray_image(resource, "head");
+  route_config(resource, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  EXPECT_THAT(waves_of(reconciliation.plan), ElementsAre(1, 1, 1));
+  EXPECT_FALSE(reconciliation.desired.pods[0].short_grace);
+  EXPECT_THAT(reconciliation.endpoints[0].no_token_because, HasSubstr("version is unknown"));
+  EXPECT_EQ(reconciliation.routes.objects.at(0).body["spec"]["ports"][0]["targetPort"], 8265);
 }
 
 TEST(RayCases, LoginProxySidecar) {
-  judge::Subject subject = ray_case("rc-03-login-proxy-sidecar");
-  set_defaults(subject, {{"dashboard.enabled", "true"}, {"dashboard.urlFormat", "{{$appName}}.test"}});
-  EXPECT_THAT(judge::reconcile(subject).routes.objects, IsEmpty());
-  EXPECT_THAT(remarks_of(judge::reconcile(subject).plan), HasSubstr("--port 8443"));
-  route_config(subject, "{dashboard: {port: 8443}}");
-  EXPECT_EQ(judge::reconcile(subject).routes.addresses.at(0).login.method, model::LoginMethod::Sidecar);
-  set_ray_image(subject);
-  EXPECT_THAT(subject.snapshot.spec().dump(), HasSubstr("login-proxy@sha256"));
+  judge::Resource resource = ray_case("rc-03-login-proxy-sidecar");
+  set_defaults(resource, {{"dashboard.enabled", "true"}, {"dashboard.urlFormat", "{{$appName}}.test"}});
+  EXPECT_THAT(judge::reconcile(resource).routes.objects, IsEmpty());
+  EXPECT_THAT(remarks_of(judge::reconcile(resource).plan), HasSubstr("--port 8443"));
+  route_config(resource, "{dashboard: {port: 8443}}");
+  EXPECT_EQ(judge::reconcile(resource).routes.addresses.at(0).login.method, model::LoginMethod::Sidecar);
+  set_ray_image(resource);
+  EXPECT_THAT(resource.snapshot.spec().dump(), HasSubstr("login-proxy@sha256"));
 }
 
 TEST(RayCases, GitOpsAndTheAutoscaler) {
-  judge::Subject shared = ray_case("rc-04-gitops-autoscaler", "shared");
+  judge::Resource shared = ray_case("rc-04-gitops-autoscaler", "shared");
   change_pod(shared.snapshot.pods[0], [](Json& pod) {
     pod["spec"]["containers"].push_back(yaml("{name: autoscaler, image: registry.example.com/ml/ray:2.52.0-py311}"));
   });
@@ -79,7 +79,7 @@ TEST(RayCases, GitOpsAndTheAutoscaler) {
   EXPECT_THAT(judge::reconcile(shared).routes.objects.back().body.dump(),
               Not(::testing::AnyOf(HasSubstr("argocd"), HasSubstr("shared-head-ingress"))));
 
-  judge::Subject selfrolling = ray_case("rc-04-gitops-autoscaler", "selfrolling");
+  judge::Resource selfrolling = ray_case("rc-04-gitops-autoscaler", "selfrolling");
   set_ray_image(selfrolling);
   EXPECT_FALSE(judge::reconcile(selfrolling).operator_replaces);
   selfrolling.snapshot.pods[0].meta.annotations["ray.io/upgrade-strategy-recreate-hash"] = "H";
@@ -87,83 +87,83 @@ TEST(RayCases, GitOpsAndTheAutoscaler) {
 }
 
 TEST(RayQueue, AnEditOfOneGroupStopsTheWholeClusterAndASuspendedOneIsQueued) {
-  judge::Subject subject = running_example(ray::kind(), "ray");
-  subject.snapshot.mode = model::OperatorMode::Present;
-  subject.snapshot.resource.meta.labels["kueue.x-k8s.io/queue-name"] = "team";
-  subject.snapshot.stored = subject.snapshot.resource;
-  judge::Subject edited = subject;
+  judge::Resource resource = running_example(ray::kind(), "ray");
+  resource.snapshot.mode = model::OperatorMode::Present;
+  resource.snapshot.wanted.meta.labels["kueue.x-k8s.io/queue-name"] = "team";
+  resource.snapshot.stored = resource.snapshot.wanted;
+  judge::Resource edited = resource;
   judge::edit_spec(edited, judge::load_workload(edited)->rolling()->with_image("other:1", "cpu").spec);
-  const judge::Reconciliation pass = judge::reconcile(edited, {.group = "cpu"});
-  EXPECT_TRUE(pass.operator_replaces);
-  EXPECT_EQ(pass.plan.restarts(), 3U);
-  EXPECT_THAT(remarks_of(pass.plan), HasSubstr("Kueue stops the whole cluster"));
+  const judge::Reconciliation reconciliation = judge::reconcile(edited, {.group = "cpu"});
+  EXPECT_TRUE(reconciliation.operator_replaces);
+  EXPECT_EQ(reconciliation.plan.restarts(), 3U);
+  EXPECT_THAT(remarks_of(reconciliation.plan), HasSubstr("Kueue stops the whole cluster"));
 
-  patch_spec(subject, {{"suspend", true}});
-  const judge::Standing standing = judge::standing_of(judge::reconcile(subject), {.why_queued = "no quota"});
+  patch_spec(resource, {{"suspend", true}});
+  const judge::Standing standing = judge::standing_of(judge::reconcile(resource), {.why_queued = "no quota"});
   EXPECT_EQ(standing.state, judge::State::Queued);
   EXPECT_EQ(standing.reason, "it waits in Kueue's queue team: no quota");
 }
 
 TEST(RayTrial, HasOnlyWhatThisKubeRayWouldGiveItAndNoShareInRedis) {
-  judge::Subject subject = running_example(ray::kind(), "ray");
-  subject.snapshot.mode = model::OperatorMode::Present;
-  patch_spec(subject, yaml("gcsFaultToleranceOptions: {redisAddress: 'redis.db:6379'}"));
-  judge::edit_spec(subject, judge::load_workload(subject)->rolling()->with_image("rayproject/ray:2.61.0", "").spec);
+  judge::Resource resource = running_example(ray::kind(), "ray");
+  resource.snapshot.mode = model::OperatorMode::Present;
+  patch_spec(resource, yaml("gcsFaultToleranceOptions: {redisAddress: 'redis.db:6379'}"));
+  judge::edit_spec(resource, judge::load_workload(resource)->rolling()->with_image("rayproject/ray:2.61.0", "").spec);
   for (const std::string release : {"1.5.1", "1.8.0"}) {
-    change_pod(subject.snapshot.pods.front(), [&](Json& pod) {
+    change_pod(resource.snapshot.pods.front(), [&](Json& pod) {
       pod["spec"]["containers"][0]["env"] = {
           {{"name", "RAY_USAGE_STATS_EXTRA_TAGS"}, {"value", "kuberay_version=v" + release + ";a=b"}}};
     });
-    const judge::Reconciliation pass = judge::reconcile(subject);
-    const model::Trials trials = pass.workload->rolling()->trials(pass.desired, {"head", "cpu"});
+    const judge::Reconciliation reconciliation = judge::reconcile(resource);
+    const model::Trials trials = reconciliation.workload->rolling()->trials(reconciliation.desired, {"head", "cpu"});
     const bool is_old = release == "1.5.1";
     EXPECT_EQ(text::contains(trials.server.dump(), "RAY_AUTH_MODE"), !is_old);
     EXPECT_EQ(text::contains(trials.server.dump(), "wget"), is_old);
-    EXPECT_EQ(pass.assessment.objection.has_value(), is_old);
+    EXPECT_EQ(reconciliation.assessment.objection.has_value(), is_old);
     EXPECT_THAT(trials.server.dump(), Not(HasSubstr("redis.db")));
     EXPECT_THAT(trials.workers.at(0).pod.dump(), Not(HasSubstr("demo-head-svc")));
   }
 }
 
 TEST(RayCases, KueueMultiHost) {
-  judge::Subject subject = ray_case("rc-05-kueue-multi-host");
-  change_pod(subject.snapshot.pods[0], [](Json& pod) {
+  judge::Resource resource = ray_case("rc-05-kueue-multi-host");
+  change_pod(resource.snapshot.pods[0], [](Json& pod) {
     pod["spec"]["containers"].push_back(yaml("{name: autoscaler, image: registry.example.com/ml/ray:2.52.0-py311}"));
   });
-  for (api::Pod& pod : subject.snapshot.pods)
+  for (api::Pod& pod : resource.snapshot.pods)
     change_pod(pod, [](Json& body) { body["spec"].erase("schedulingGates"); });
-  EXPECT_TRUE(judge::reconcile(subject).plan.in_sync());
-  set_ray_image(subject, "slices");
-  EXPECT_THAT(waves_of(judge::reconcile(subject).plan), ElementsAre(1, 1, 1, 1, 2, 2, 2, 2));
-  EXPECT_EQ(restarts_after(subject, "{suspend: true}"), 0);
+  EXPECT_TRUE(judge::reconcile(resource).plan.in_sync());
+  set_ray_image(resource, "slices");
+  EXPECT_THAT(waves_of(judge::reconcile(resource).plan), ElementsAre(1, 1, 1, 1, 2, 2, 2, 2));
+  EXPECT_EQ(restarts_after(resource, "{suspend: true}"), 0);
 }
 
 TEST(RayCases, RayServiceChild) {
-  judge::Subject subject = ray_case("rc-06-rayservice-child-pinned-storage");
-  EXPECT_EQ(ray::kind().holder_of(subject.snapshot.resource).value().brief(), "rayservice/ranker");
-  route_config(subject, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
-  set_ray_image(subject);
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  EXPECT_THAT(remarks_of(pass.plan), HasSubstr("refused: RayService \"ranker\" owns this cluster"));
-  EXPECT_THAT(remarks_of(pass.plan), HasSubstr("pinned to \"ranker-state\""));
-  EXPECT_EQ(pass.routes.addresses.at(0).service, "ranker-head-svc");
+  judge::Resource resource = ray_case("rc-06-rayservice-child-pinned-storage");
+  EXPECT_EQ(ray::kind().holder_of(resource.snapshot.wanted).value().brief(), "rayservice/ranker");
+  route_config(resource, "{dashboard: {hosts: [a.test], allowUnauthenticated: true}}");
+  set_ray_image(resource);
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  EXPECT_THAT(remarks_of(reconciliation.plan), HasSubstr("refused: RayService \"ranker\" owns this cluster"));
+  EXPECT_THAT(remarks_of(reconciliation.plan), HasSubstr("pinned to \"ranker-state\""));
+  EXPECT_EQ(reconciliation.routes.addresses.at(0).service, "ranker-head-svc");
 }
 
 TEST(RayScale, OldWorkersGoTogetherWhereAKilledRunLeftNoHead) {
-  judge::Subject subject =
-      started(subject_of(ray::kind(), load_objects("examples/ray.yaml"), model::OperatorMode::Absent));
-  subject.snapshot.pods.erase(subject.snapshot.pods.begin());
-  set_ray_image(subject);
-  EXPECT_THAT(waves_of(judge::reconcile(subject).plan), ElementsAre(1, 1));
+  judge::Resource resource =
+      started(resource_of(ray::kind(), load_objects("examples/ray.yaml"), model::OperatorMode::Absent));
+  resource.snapshot.pods.erase(resource.snapshot.pods.begin());
+  set_ray_image(resource);
+  EXPECT_THAT(waves_of(judge::reconcile(resource).plan), ElementsAre(1, 1));
 }
 
 TEST(RayScale, OfTwoHeadsOursGoes) {
-  judge::Subject subject = ray_case("rc-03-login-proxy-sidecar");
-  api::Pod ours = subject.snapshot.pods[0];
+  judge::Resource resource = ray_case("rc-03-login-proxy-sidecar");
+  api::Pod ours = resource.snapshot.pods[0];
   ours.meta.name = "ours";
-  subject.snapshot.pods[0].meta.writers[0].manager = "kuberay-operator";
-  subject.snapshot.pods.push_back(ours);
-  const model::Plan plan = judge::reconcile(subject).plan;
+  resource.snapshot.pods[0].meta.writers[0].manager = "kuberay-operator";
+  resource.snapshot.pods.push_back(ours);
+  const model::Plan plan = judge::reconcile(resource).plan;
   ASSERT_EQ(plan.steps.size(), 1);
   EXPECT_EQ(plan.steps[0].action(), model::Action::Delete);
   EXPECT_EQ(plan.steps[0].target.name, "ours");
@@ -180,14 +180,14 @@ TEST(RayImport, NeverStoresAnIngressThatWouldLoseItsHost) {
 }
 
 TEST(RayEdits, PutOneSetBackAtItsPresentScale) {
-  judge::Subject subject = running_example(ray::kind(), "ray");
-  const Json earlier = subject.snapshot.spec();
-  Json spec = judge::load_workload(subject)->rolling()->with_image("rayproject/ray:2.55.0", "").spec;
+  judge::Resource resource = running_example(ray::kind(), "ray");
+  const Json earlier = resource.snapshot.spec();
+  Json spec = judge::load_workload(resource)->rolling()->with_image("rayproject/ray:2.55.0", "").spec;
   spec["workerGroupSpecs"][0]["replicas"] = 4;
   spec["workerGroupSpecs"].push_back(spec["workerGroupSpecs"][0]);
   spec["workerGroupSpecs"][1]["groupName"] = "added";
-  patch_spec(subject, spec);
-  const auto workload = judge::load_workload(subject);
+  patch_spec(resource, spec);
+  const auto workload = judge::load_workload(resource);
 
   Json wanted = spec;
   wanted["workerGroupSpecs"][0]["template"] = earlier["workerGroupSpecs"][0]["template"];
@@ -201,40 +201,40 @@ TEST(RayEdits, PutOneSetBackAtItsPresentScale) {
 }
 
 TEST(RayVersion, MovesWithATagThatIsOne) {
-  judge::Subject subject = running_example(ray::kind(), "ray");
+  judge::Resource resource = running_example(ray::kind(), "ray");
   const auto version_after = [&](const std::string& image, const std::string& group = {}) {
-    return json::text(judge::load_workload(subject)->rolling()->with_image(image, group).spec, "rayVersion");
+    return json::text(judge::load_workload(resource)->rolling()->with_image(image, group).spec, "rayVersion");
   };
   EXPECT_EQ(version_after("rayproject/ray:2.52.1-py311"), "2.52.1");
   EXPECT_EQ(version_after("rayproject/ray:2.52.1", "cpu"), "2.54.0");
   EXPECT_EQ(version_after("corp/ray:1.7.0"), "2.54.0");
-  patch_spec(subject, judge::load_workload(subject)->rolling()->with_image("corp/ml:2.54.0", "").spec);
+  patch_spec(resource, judge::load_workload(resource)->rolling()->with_image("corp/ml:2.54.0", "").spec);
   EXPECT_EQ(version_after("corp/ml:2.50.0"), "2.50.0");
 }
 
 TEST(RayVersion, StopsAnImageThatLacksWhatItPromises) {
-  const judge::Subject subject = running_example(ray::kind(), "ray");
-  const auto workload = judge::load_workload(subject);
+  const judge::Resource resource = running_example(ray::kind(), "ray");
+  const auto workload = judge::load_workload(resource);
   EXPECT_FALSE(workload->rolling()->judge_images({{"head", "corp/ml:new", "versions 2.53.0 3.11.2"}}));
   EXPECT_THAT(workload->rolling()->judge_images({{"head", "corp/ml:old", "versions 2.52.1 3.11.2"}}).value().hint,
               HasSubstr("Set spec.rayVersion to 2.52.1"));
 }
 
 TEST(RayWorkers, FindTheHeadInAnyDomainAndOlderOnesStay) {
-  judge::Subject subject =
-      started(subject_of(ray::kind(), load_objects("examples/ray.yaml"), model::OperatorMode::Absent));
-  for (api::Pod& pod : subject.snapshot.pods) {
+  judge::Resource resource =
+      started(resource_of(ray::kind(), load_objects("examples/ray.yaml"), model::OperatorMode::Absent));
+  for (api::Pod& pod : resource.snapshot.pods) {
     EXPECT_THAT(std::string(pod.spec.text()), Not(HasSubstr("cluster.local")));
     const std::string older =
         text::replace_all(std::string(pod.spec.text()), ".default.svc", ".default.svc.cluster.local");
     pod.spec = PackedJson::pack(Json::parse(older));
   }
-  const judge::Reconciliation pass = judge::reconcile(subject);
-  for (const model::Member& member : pass.assessment.sets.at(1).members) {
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  for (const model::Member& member : reconciliation.assessment.sets.at(1).members) {
     EXPECT_THAT(member.differences, IsEmpty());
-    EXPECT_THAT(pass.assessment.sets.at(1).compare(*member.pod), IsEmpty());
+    EXPECT_THAT(reconciliation.assessment.sets.at(1).compare(*member.pod), IsEmpty());
   }
-  EXPECT_EQ(restarts_after(subject, "{}"), 0);
+  EXPECT_EQ(restarts_after(resource, "{}"), 0);
 }
 
 }  // namespace sparkops::testing

@@ -6,8 +6,8 @@
 namespace sparkops::testing {
 namespace {
 
-judge::Subject ray_job(const std::string& status, const std::string& mode = "K8sJobMode") {
-  judge::Subject job = with_status(rayjob::kind(), "rayjob", "{rayClusterName: train-x, jobId: j1, " + status + "}");
+judge::Resource ray_job(const std::string& status, const std::string& mode = "K8sJobMode") {
+  judge::Resource job = with_status(rayjob::kind(), "rayjob", "{rayClusterName: train-x, jobId: j1, " + status + "}");
   patch_spec(job, {{"submissionMode", mode}});
   add_running_pod(job, "head", {{"ray.io/cluster", "train-x"}, {"ray.io/node-type", "head"}});
   return job;
@@ -28,7 +28,7 @@ TEST(RayJob, SucceedsOnlyWhereRayAndKubeRayBothSaySo) {
 }
 
 TEST(RayJob, FindsItsOutputInEverySubmissionMode) {
-  const auto output = [](const judge::Subject& job) {
+  const auto output = [](const judge::Resource& job) {
     const model::Output found = judge::load_workload(job)->output().value();
     return found.set + "|" + found.container + "|" + found.job;
   };
@@ -37,14 +37,14 @@ TEST(RayJob, FindsItsOutputInEverySubmissionMode) {
   EXPECT_EQ(output(ray_job(running, "SidecarMode")), "head|ray-job-submitter|");
   EXPECT_EQ(output(ray_job(running, "HTTPMode")), "||j1");
   EXPECT_EQ(output(ray_job("jobDeploymentStatus: Waiting", "InteractiveMode")), "||");
-  judge::Subject ended = ray_job("jobDeploymentStatus: Complete, jobStatus: SUCCEEDED");
+  judge::Resource ended = ray_job("jobDeploymentStatus: Complete, jobStatus: SUCCEEDED");
   EXPECT_EQ(output(ended), "||j1") << "its submitter is gone, and its cluster is not";
   ended.snapshot.pods.clear();
   EXPECT_EQ(output(ended), "||");
 }
 
 TEST(RayJob, IsNeverEditedOrRestarted) {
-  const judge::Subject job = ray_job("jobDeploymentStatus: Running, jobStatus: RUNNING");
+  const judge::Resource job = ray_job("jobDeploymentStatus: Running, jobStatus: RUNNING");
   EXPECT_EQ(judge::load_workload(job)->rolling(), nullptr);
   EXPECT_NE(refusals_of(job, {.restart = true, .may_rerun = true}), "");
   for (const char* patch :
@@ -53,24 +53,24 @@ TEST(RayJob, IsNeverEditedOrRestarted) {
 }
 
 TEST(RayJob, ThatKubeRayWouldFailIsNotStored) {
-  const judge::Subject job = ray_job("jobDeploymentStatus: Running");
+  const judge::Resource job = ray_job("jobDeploymentStatus: Running");
   for (const auto& [patch, field] : StringMap{{"{suspend: true}", "spec.suspend"},
                                               {"{activeDeadlineSeconds: 0}", "spec.activeDeadlineSeconds"},
                                               {"{runtimeEnvYAML: 'pip: [a'}", "spec.runtimeEnvYAML"}}) {
-    const judge::Subject edited = with_edit(job, patch);
+    const judge::Resource edited = with_edit(job, patch);
     EXPECT_THAT(error_of([&] { judge::reconcile(edited); }), HasSubstr(field));
   }
 }
 
 TEST(RayJob, IsNotTheSameAsItsPodsAfterAnEdit) {
-  judge::Subject job = ray_job("jobDeploymentStatus: Running");
+  judge::Resource job = ray_job("jobDeploymentStatus: Running");
   EXPECT_EQ(judge::reconcile(job).plan.verdict, model::Verdict::Unknown) << "its cluster cannot be read";
   add_child(job, ray::type, "train-x", {{"spec", job.snapshot.spec()["rayClusterSpec"]}});
-  job.snapshot.resource.meta.generation = 1;
+  job.snapshot.wanted.meta.generation = 1;
   EXPECT_EQ(judge::reconcile(job).plan.verdict, model::Verdict::Same);
   patch_spec(job, yaml("{rayClusterSpec: {rayVersion: 2.55.0}}"));
   EXPECT_EQ(judge::reconcile(job).plan.verdict, model::Verdict::Unknown) << "the write has no time";
-  job.snapshot.resource.meta.writers = {{.time = now(), .wrote_spec = true}};
+  job.snapshot.wanted.meta.writers = {{.time = now(), .wrote_spec = true}};
   EXPECT_EQ(judge::reconcile(job).plan.verdict, model::Verdict::Differs);
   EXPECT_TRUE(judge::reconcile(job).plan.in_sync());
 }

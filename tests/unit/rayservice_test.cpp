@@ -18,10 +18,10 @@ std::string worker_groups(const std::vector<std::string>& groups) {
   return "{rayClusterConfig: {workerGroupSpecs: [" + text::join(specs) + "]}}";
 }
 
-judge::Subject ray_service(const std::string& status = serving_status, const std::string& kuberay = "v1.8.0") {
-  judge::Subject service = with_status(rayservice::kind(), "rayservice", "{" + status + "}");
+judge::Resource ray_service(const std::string& status = serving_status, const std::string& kuberay = "v1.8.0") {
+  judge::Resource service = with_status(rayservice::kind(), "rayservice", "{" + status + "}");
   patch_spec(service, yaml(worker_groups({"groupName: cpu, replicas: 0"})));
-  service.snapshot.resource.meta.generation = service.snapshot.stored->meta.generation = 1;
+  service.snapshot.wanted.meta.generation = service.snapshot.stored->meta.generation = 1;
   add_child(service, ray::type, "old", {{"spec", service.snapshot.spec()["rayClusterConfig"]}});
   service.snapshot.children.begin()->second->meta.annotations["ray.io/kuberay-version"] = kuberay;
   add_running_pod(service, "old-head", {{"ray.io/cluster", "old"}, {"ray.io/node-type", "head"}});
@@ -29,10 +29,10 @@ judge::Subject ray_service(const std::string& status = serving_status, const std
 }
 
 /// Stores the patch, and has KubeRay say that it has seen it.
-judge::Subject seen_by_kuberay(judge::Subject service, const std::string& patch) {
+judge::Resource seen_by_kuberay(judge::Resource service, const std::string& patch) {
   patch_spec(service, yaml(patch));
-  service.snapshot.resource.body["status"]["observedGeneration"] = service.snapshot.resource.meta.generation;
-  service.snapshot.stored = service.snapshot.resource;
+  service.snapshot.wanted.body["status"]["observedGeneration"] = service.snapshot.wanted.meta.generation;
+  service.snapshot.stored = service.snapshot.wanted;
   return service;
 }
 
@@ -75,16 +75,16 @@ TEST(RayService, SaysWhatKubeRayDoesAboutEachEdit) {
             "makes a new cluster"},
            {"{serveService: {spec: {type: NodePort}}}", "does nothing"},
            {"{upgradeStrategy: {type: None}, rayClusterConfig: {rayVersion: 2.55.0}}", "does nothing, because"}}) {
-    const judge::Subject edited = with_edit(ray_service(), patch);
-    const judge::Reconciliation pass = judge::reconcile(edited);
-    EXPECT_THAT(effects_in(pass.plan), HasSubstr(effect)) << patch;
-    EXPECT_EQ(pass.plan.restarts(), effect == "makes a new cluster" ? 1U : 0U) << patch;
-    EXPECT_EQ(pass.plan.refusals.empty(), effect != "does nothing, because") << patch;
+    const judge::Resource edited = with_edit(ray_service(), patch);
+    const judge::Reconciliation reconciliation = judge::reconcile(edited);
+    EXPECT_THAT(effects_in(reconciliation.plan), HasSubstr(effect)) << patch;
+    EXPECT_EQ(reconciliation.plan.restarts(), effect == "makes a new cluster" ? 1U : 0U) << patch;
+    EXPECT_EQ(reconciliation.plan.refusals.empty(), effect != "does nothing, because") << patch;
   }
 }
 
 TEST(RayService, AFileOrAnUndoAfterARestartSwitchesNothing) {
-  judge::Subject service = ray_service();
+  judge::Resource service = ray_service();
   const Json file = service.snapshot.spec();
   const std::string before = judge::fingerprint_of(judge::reconcile(service).desired);
   judge::edit_spec(service, judge::load_workload(service)->rolling()->with_restart(now()).value().spec);
@@ -102,7 +102,7 @@ TEST(RayService, ShowsAStoredEditThatKubeRayIgnored) {
   EXPECT_THAT(state_of(seen_by_kuberay(ray_service(), "{rayClusterConfig: {rayVersion: 2.55.0}}")),
               HasMatch("Stale: .*ENABLE_ZERO_DOWNTIME"));
 
-  judge::Subject queued = ray_service();
+  judge::Resource queued = ray_service();
   Json cluster = queued.snapshot.spec()["rayClusterConfig"];
   cluster["headGroupSpec"]["template"]["spec"].update(yaml("{tolerations: [{key: queue}], nodeSelector: {pool: a}}"));
   add_child(queued, ray::type, "old", {{"spec", cluster}});
@@ -110,7 +110,7 @@ TEST(RayService, ShowsAStoredEditThatKubeRayIgnored) {
 }
 
 TEST(RayService, GoesByThePodsImagesThoughItsClusterHasTheSpec) {
-  judge::Subject service = ray_service();
+  judge::Resource service = ray_service();
   service.snapshot.pods.front().spec =
       PackedJson::pack(yaml("{containers: [{name: ray-head, image: 'lab.test/ray:old'}]}"));
   service.snapshot.children.begin()->second->meta.generation = 2;
@@ -120,7 +120,7 @@ TEST(RayService, GoesByThePodsImagesThoughItsClusterHasTheSpec) {
 }
 
 TEST(RayService, ThatHasNeverServedDiffersAsSoonAsItIsEdited) {
-  judge::Subject service = ray_service("pendingServiceStatus: {rayClusterName: old}");
+  judge::Resource service = ray_service("pendingServiceStatus: {rayClusterName: old}");
   service.snapshot.pods.clear();
   EXPECT_TRUE(judge::reconcile(service).plan.in_sync());
   patch_spec(service, judge::load_workload(service)->rolling()->with_image("new:1", "").spec);
@@ -128,8 +128,8 @@ TEST(RayService, ThatHasNeverServedDiffersAsSoonAsItIsEdited) {
 }
 
 TEST(RayService, HasItsOldClusterMarkedAsLeaving) {
-  judge::Subject cluster = running_example(ray::kind(), "ray");
-  cluster.snapshot.holder = ray_service().snapshot.resource;
+  judge::Resource cluster = running_example(ray::kind(), "ray");
+  cluster.snapshot.holder = ray_service().snapshot.wanted;
   EXPECT_THAT(state_of(cluster), HasSubstr("Leaving: rayservice/shop has switched to old"));
   cluster.snapshot.holder->body["status"]["pendingServiceStatus"]["rayClusterName"] = cluster.ref().name;
   EXPECT_THAT(state_of(cluster), Not(HasSubstr("Leaving")));
@@ -138,7 +138,7 @@ TEST(RayService, HasItsOldClusterMarkedAsLeaving) {
 TEST(RayService, IsReplacedForATolerationUnlessKubeRayIsKnownToBeRecent) {
   for (const auto& [kuberay, restarts] :
        std::map<std::string, unsigned>{{"v1.5.1", 1}, {"", 1}, {"nightly", 1}, {"v1.6.0", 0}}) {
-    const judge::Subject edited =
+    const judge::Resource edited =
         with_edit(ray_service(serving_status, kuberay),
                   "{rayClusterConfig: {headGroupSpec: {template: {spec: {tolerations: [{key: a}]}}}}}");
     EXPECT_EQ(judge::reconcile(edited).plan.restarts(), restarts) << kuberay;
@@ -146,10 +146,10 @@ TEST(RayService, IsReplacedForATolerationUnlessKubeRayIsKnownToBeRecent) {
 }
 
 TEST(RayService, IsDrainedForAnUpdateInPlaceThatLowersItsScale) {
-  judge::Subject service = ray_service();
+  judge::Resource service = ray_service();
   add_running_pod(service, "old-cpu", {{"ray.io/cluster", "old"}, {"ray.io/group", "cpu"}});
   for (const int replicas : {0, 1}) {
-    const judge::Subject edited = with_edit(
+    const judge::Resource edited = with_edit(
         service,
         worker_groups({"groupName: cpu, maxReplicas: 4, replicas: " + std::to_string(replicas), "groupName: gpu"}));
     EXPECT_EQ(judge::reconcile(edited).plan.restarts(), replicas == 0 ? 1U : 0U);
@@ -165,19 +165,19 @@ TEST(RayService, IsNotHeldToTheComplaintAboutAnEarlierSpec) {
 }
 
 TEST(RayService, IsNotDoneWhileTheOldClusterServes) {
-  judge::Subject stuck =
+  judge::Resource stuck =
       ray_service(serving_status + R"(, conditions: [{type: Ready, status: 'True'}], pendingServiceStatus: {
       rayClusterName: new, applicationStatuses: {shop: {status: DEPLOY_FAILED, message: "Traceback\nImportError: torch\n"}}})");
   add_running_pod(stuck, "new-head", {{"ray.io/cluster", "new"}, {"ray.io/node-type", "head"}});
   EXPECT_EQ(state_of(stuck), "Degraded: the application shop is DEPLOY_FAILED on new: ImportError: torch");
-  const judge::Reconciliation pass = judge::reconcile(stuck);
-  EXPECT_EQ(pass.server()->meta.name, "old-head");
-  EXPECT_FALSE(pass.plan.in_sync());
-  EXPECT_EQ(pass.plan.restarts(), 0U) << "KubeRay is at it, and nothing is left to try or drain";
+  const judge::Reconciliation reconciliation = judge::reconcile(stuck);
+  EXPECT_EQ(reconciliation.server()->meta.name, "old-head");
+  EXPECT_FALSE(reconciliation.plan.in_sync());
+  EXPECT_EQ(reconciliation.plan.restarts(), 0U) << "KubeRay is at it, and nothing is left to try or drain";
 }
 
 TEST(RayService, BelievesServeAndNotAStatusFromBeforeItsConfig) {
-  const judge::Subject service = ray_service();
+  const judge::Resource service = ray_service();
   ServeDashboard dashboard;
   for (const std::string status : {"DEPLOYING", "RUNNING"}) {
     dashboard.status = status;
@@ -192,10 +192,10 @@ TEST(RayService, BelievesServeAndNotAStatusFromBeforeItsConfig) {
 }
 
 TEST(RayService, NamesABadFieldByItsOwnPath) {
-  const judge::Subject edited = with_edit(ray_service(), worker_groups({"groupName: cpu, replicas: many"}));
+  const judge::Resource edited = with_edit(ray_service(), worker_groups({"groupName: cpu, replicas: many"}));
   EXPECT_THAT(error_of([&] { judge::reconcile(edited); }),
               HasSubstr("spec.rayClusterConfig.workerGroupSpecs[0].replicas"));
-  const judge::Subject broken = with_edit(ray_service(), "{serveConfigV2: 'applications: ['}");
+  const judge::Resource broken = with_edit(ray_service(), "{serveConfigV2: 'applications: ['}");
   EXPECT_THAT(error_of([&] { judge::reconcile(broken); }), HasSubstr("spec.serveConfigV2"));
 }
 

@@ -21,17 +21,18 @@ TEST_P(Slice, KeepsEveryPromise) {
   EXPECT_THAT(report.breaches, IsEmpty()) << report.title << "\nhack/simulate.sh --replay " << GetParam();
 }
 
-/// Each mishap, in plots and at requests that are spread over the sweep, and a bad day.
+/// Each mishap, in scenarios and at requests that are spread over the sweep, and a bad day.
 std::vector<Seed> slice() {
   std::vector<Seed> seeds{first_random_seed};
   for (std::size_t index = 0; index < mishap_names.size(); ++index) {
     const auto request = static_cast<int>(50 + index * 17 % 45);
-    seeds.push_back(sweep_seed(index * 11 % plots().size(), request, static_cast<Mishap>(index)));
+    seeds.push_back(sweep_seed(index * 11 % scenarios().size(), request, static_cast<Mishap>(index)));
   }
-  for (std::size_t plot = 0; plot < plots().size(); ++plot) {
-    if (plots()[plot].story >= Story::TokenLogin) seeds.push_back(sweep_seed(plot, no_request, {}));
-    if (plots()[plot].story == Story::OpenRoute) seeds.push_back(sweep_seed(plot, 14, Mishap::Hang));
-    if (plots()[plot].story == Story::ExternalLoginDropped) seeds.push_back(sweep_seed(plot, 20, Mishap::SecondRun));
+  for (std::size_t scenario = 0; scenario < scenarios().size(); ++scenario) {
+    if (scenarios()[scenario].story >= Story::TokenLogin) seeds.push_back(sweep_seed(scenario, no_request, {}));
+    if (scenarios()[scenario].story == Story::OpenRoute) seeds.push_back(sweep_seed(scenario, 14, Mishap::Hang));
+    if (scenarios()[scenario].story == Story::ExternalLoginDropped)
+      seeds.push_back(sweep_seed(scenario, 20, Mishap::SecondRun));
   }
   return seeds;
 }

@@ -9,12 +9,12 @@ std::string route_for(const std::string& controller, const std::string& endpoint
 }
 
 std::string route_in_class(const std::string& name, const std::string& controller) {
-  judge::Subject subject =
+  judge::Resource resource =
       exposed_spark("{ui: {allowUnauthenticated: true, hosts: [a.test], className: " + name + "}}");
   if (!controller.empty())
-    add_related(subject, api::types::ingress_class,
+    add_related(resource, api::types::ingress_class,
                 "{metadata: {name: " + name + "}, spec: {controller: " + controller + "}}");
-  return routes_of(subject);
+  return routes_of(resource);
 }
 
 Json ingress_serving(const std::string& class_name, const std::string& host, const std::string& path) {
@@ -108,18 +108,18 @@ TEST(Overlap, IsAnErrorOnTheSamePathAndAWarningWhereARewriteSharesTheHost) {
 }
 
 TEST(MovedRoutes, AreMadeBeforeTheOldOneGoesUnlessAnIngressIsRenamed) {
-  judge::Subject routed = exposed_spark("{connect: {hosts: [a.test], allowUnauthenticated: true}}");
+  judge::Resource routed = exposed_spark("{connect: {hosts: [a.test], allowUnauthenticated: true}}");
   store_routes(routed);
-  const auto steps_of = [](const judge::Subject& subject) {
+  const auto steps_of = [](const judge::Resource& resource) {
     std::vector<std::string> steps;
-    for (const model::Step& step : judge::reconcile(subject).routes.steps) {
+    for (const model::Step& step : judge::reconcile(resource).routes.steps) {
       if (step.target.type != api::types::service)
         steps.push_back(std::string(name_of(step.action())) + " " + step.target.brief());
     }
     return steps;
   };
 
-  judge::Subject moved = routed;
+  judge::Resource moved = routed;
   route_config(moved, "{connect: {hosts: [a.test], allowUnauthenticated: true, gateway: infra/public}}");
   EXPECT_THAT(steps_of(moved),
               ElementsAre("create grpcroute/demo-sparkops-connect", "delete ingress/demo-sparkops-connect"));
@@ -129,13 +129,13 @@ TEST(MovedRoutes, AreMadeBeforeTheOldOneGoesUnlessAnIngressIsRenamed) {
 }
 
 TEST(Login, NoRouteUntilTheServerHasIt) {
-  judge::Subject subject = exposed_spark("{connect: {hosts: [a.test], auth: token, tls: [{secretName: s}]}}");
-  judge::add_login_edits(subject);
-  const judge::Reconciliation before = judge::reconcile(subject);
+  judge::Resource resource = exposed_spark("{connect: {hosts: [a.test], auth: token, tls: [{secretName: s}]}}");
+  judge::add_login_edits(resource);
+  const judge::Reconciliation before = judge::reconcile(resource);
   EXPECT_GT(before.plan.restarts(), 0);
   EXPECT_EQ(before.routes.steps.back().held_back, "until a rollout turns the login on");
 
-  const judge::Subject restarted = started(subject);
+  const judge::Resource restarted = started(resource);
   const route::Routes after = judge::reconcile(restarted).routes;
   EXPECT_EQ(after.steps.back().held_back, "");
   EXPECT_EQ(after.objects.at(0).body["spec"]["selector"]["kubectl-sparkops/login-on-15002"], "true");
@@ -151,14 +151,14 @@ TEST(Fallback, OnlyAGrpcRouteThatTraefikWouldDropHasOne) {
 }
 
 TEST(Fallback, IsAddedToARouteThatLacksIt) {
-  judge::Subject subject =
+  judge::Resource resource =
       exposed_spark("{connect: {hosts: [a.test], allowUnauthenticated: true, controller: traefik}}");
-  for (model::Manifest object : std::vector(judge::reconcile(subject).routes.objects)) {
+  for (model::Manifest object : std::vector(judge::reconcile(resource).routes.objects)) {
     if (json::text(object.body, "metadata.name").ends_with("-wait")) continue;
     if (object.type == api::types::ingress) object.body["spec"]["rules"][0]["http"]["paths"].erase(1);
-    add_related(subject, object.type, object.body.dump());
+    add_related(resource, object.type, object.body.dump());
   }
-  EXPECT_EQ(judge::reconcile(subject).routes.steps.size(), 2U);
+  EXPECT_EQ(judge::reconcile(resource).routes.steps.size(), 2U);
 }
 
 }  // namespace sparkops::testing

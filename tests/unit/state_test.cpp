@@ -12,11 +12,11 @@ namespace {
 class States : public ::testing::Test {
  protected:
   States() {
-    for (api::Pod& pod : pods) pod.meta.created = subject.snapshot.now - std::chrono::hours(1);
+    for (api::Pod& pod : pods) pod.meta.created = resource.snapshot.now - std::chrono::hours(1);
   }
 
   [[nodiscard]] std::string standing(const judge::Signs& signs = {}) const {
-    const judge::Standing found = judge::standing_of(judge::reconcile(subject), signs);
+    const judge::Standing found = judge::standing_of(judge::reconcile(resource), signs);
     return std::string(name_of(found.state)) + ": " + found.reason;
   }
 
@@ -25,8 +25,8 @@ class States : public ::testing::Test {
     pod.containers = {{.name = "ray", .reason = reason, .exit_code = 1}};
   }
 
-  judge::Subject subject = running_example(ray::kind(), "ray");
-  std::vector<api::Pod>& pods = subject.snapshot.pods;
+  judge::Resource resource = running_example(ray::kind(), "ray");
+  std::vector<api::Pod>& pods = resource.snapshot.pods;
 };
 
 using ::testing::StartsWith;
@@ -35,16 +35,16 @@ using ::testing::StartsWith;
 
 TEST_F(States, ServingBecomesStaleByAnEditAndRollingOutByALease) {
   EXPECT_EQ(standing(), "Serving: every pod is ready and current");
-  patch_spec(subject, yaml("{headGroupSpec: {rayStartParams: {num-cpus: '2'}}}"));
+  patch_spec(resource, yaml("{headGroupSpec: {rayStartParams: {num-cpus: '2'}}}"));
   EXPECT_THAT(standing(), ::testing::MatchesRegex("Stale: pod/demo-head-.*: rayStartParams changed"));
   EXPECT_EQ(standing({.lease_holder = "ci"}), "RollingOut: by ci");
-  patch_spec(subject, yaml("{suspend: true}"));
+  patch_spec(resource, yaml("{suspend: true}"));
   EXPECT_THAT(standing(), StartsWith("Suspended"));
 }
 
 TEST_F(States, ReadyIsNotServing) {
   EXPECT_THAT(standing({.server_answers = false}), ::testing::MatchesRegex("Degraded: .* does not answer on its port"));
-  pods[0].containers = {{.started = subject.snapshot.now}};
+  pods[0].containers = {{.started = resource.snapshot.now}};
   EXPECT_THAT(standing({.server_answers = false}), ::testing::MatchesRegex("Starting: .* does not answer.*"));
   make_wait(pods[0], "ContainerCreating");
   EXPECT_THAT(standing(), ::testing::MatchesRegex("Starting: .* is not ready"));
@@ -52,8 +52,8 @@ TEST_F(States, ReadyIsNotServing) {
 
 TEST_F(States, TheAdviceFitsTheCause) {
   const auto advice = [&] {
-    const judge::Reconciliation pass = judge::reconcile(subject);
-    const cluster::Diagnosis found = cluster::advise(pass, judge::standing_of(pass));
+    const judge::Reconciliation reconciliation = judge::reconcile(resource);
+    const cluster::Diagnosis found = cluster::advise(reconciliation, judge::standing_of(reconciliation));
     return found.hint + " | " + found.next;
   };
   make_wait(pods[1], "CrashLoopBackOff");
@@ -70,8 +70,8 @@ TEST_F(States, TheAdviceFitsTheCause) {
     pods[0].message = message;
     EXPECT_THAT(advice(), StartsWith(hint));
   }
-  EXPECT_TRUE(judge::standing_of(judge::reconcile(subject)).is_overdue);
-  patch_spec(subject, yaml("{headGroupSpec: {rayStartParams: {num-cpus: '2'}}}"));
+  EXPECT_TRUE(judge::standing_of(judge::reconcile(resource)).is_overdue);
+  patch_spec(resource, yaml("{headGroupSpec: {rayStartParams: {num-cpus: '2'}}}"));
   EXPECT_THAT(advice(), HasSubstr("| kubectl sparkops rollout raycluster/demo -n default"));
 }
 
@@ -106,7 +106,7 @@ TEST_F(States, ABrokenServerHasFailedAndOneWithNoRoomIsPending) {
 TEST_F(States, AMissingWorkerDegradesOnlyAClusterThatHasHadTimeToStart) {
   pods.pop_back();
   EXPECT_EQ(standing(), "Degraded: cpu: 1 of 2 ready");
-  pods[0].meta.created = subject.snapshot.now;
+  pods[0].meta.created = resource.snapshot.now;
   EXPECT_EQ(standing(), "Starting: cpu: 1 of 2 ready");
   make_wait(pods[1], "ErrImagePull");
   EXPECT_THAT(standing(), ::testing::MatchesRegex("Degraded: .*cannot pull.*"));

@@ -16,34 +16,34 @@ namespace {
 class Views : public ::testing::Test {
  protected:
   Views() {
-    subject_.snapshot.now = parse_time("2026-01-02T03:10:00Z").value();
+    resource_.snapshot.now = parse_time("2026-01-02T03:10:00Z").value();
     const std::array names{"demo-head", "demo-cpu-1", "demo-cpu-2"};
     for (std::size_t index = 0; index < names.size(); ++index) {
-      api::Metadata& meta = subject_.snapshot.pods.at(index).meta;
+      api::Metadata& meta = resource_.snapshot.pods.at(index).meta;
       meta.name = names.at(index);
-      meta.created = subject_.snapshot.now - std::chrono::minutes(10);
+      meta.created = resource_.snapshot.now - std::chrono::minutes(10);
     }
-    Json groups = json::at(subject_.snapshot.spec(), "workerGroupSpecs");
+    Json groups = json::at(resource_.snapshot.spec(), "workerGroupSpecs");
     groups[0]["template"]["spec"]["containers"][0].update(
         yaml("{image: 'lab.test/ray:b', env: [{name: DB_PASSWORD, value: hunter2}]}"));
-    patch_spec(subject_, {{"workerGroupSpecs", groups}});
-    pass = judge::reconcile(subject_);
+    patch_spec(resource_, {{"workerGroupSpecs", groups}});
+    reconciliation = judge::reconcile(resource_);
   }
 
   std::ostringstream screen;
   Console console{screen, screen};
-  judge::Reconciliation pass;
+  judge::Reconciliation reconciliation;
 
  private:
-  judge::Subject subject_ = running_example(ray::kind(), "ray");
+  judge::Resource resource_ = running_example(ray::kind(), "ray");
 };
 
 }  // namespace
 
 TEST_F(Views, ADiffShowsEachChangeOnceWithItsReasons) {
   view::Totals totals;
-  totals.add(pass.plan);
-  view::print_plan(console, pass.plan);
+  totals.add(reconciliation.plan);
+  view::print_plan(console, reconciliation.plan);
   view::print_totals(console, totals);
   EXPECT_EQ(screen.str(), R"(raycluster/demo in default
   ! replace pod/demo-cpu-1, pod/demo-cpu-2
@@ -58,8 +58,8 @@ Total: 1 of 1 resource different; 2 to replace. 2 pods would restart.
 }
 
 TEST_F(Views, ADiffAsData) {
-  pass.plan.steps.pop_back();
-  EXPECT_EQ(view::plan_data(pass.plan), yaml(R"(
+  reconciliation.plan.steps.pop_back();
+  EXPECT_EQ(view::plan_data(reconciliation.plan), yaml(R"(
     apiVersion: ray.io/v1
     kind: RayCluster
     namespace: default
@@ -78,7 +78,7 @@ TEST_F(Views, ADiffAsData) {
 }
 
 TEST_F(Views, AStatusIsATreeOfPods) {
-  view::print_status_tree(console, view::status_of(pass, {}, view::Detail::Pods));
+  view::print_status_tree(console, view::status_of(reconciliation, {}, view::Detail::Pods));
   EXPECT_EQ(screen.str(), R"(raycluster/demo in default: Stale (pod/demo-cpu-1: the environment changed)
   next      kubectl sparkops diff raycluster/demo -n default
   operator  present
@@ -92,7 +92,7 @@ TEST_F(Views, AStatusIsATreeOfPods) {
 }
 
 TEST_F(Views, AStatusAsData) {
-  view::Status status = view::status_of(pass, {}, view::Detail::Pods);
+  view::Status status = view::status_of(reconciliation, {}, view::Detail::Pods);
   status.groups.pop_back();
   status.addresses.push_back({{.host = "a.test", .route = {api::types::ingress, "default", "r"}, .routed = true},
                               expose::Proof{expose::Verdict::Broken, expose::Hop::Dns, "why"}});
@@ -120,7 +120,7 @@ TEST_F(Views, AStatusAsData) {
 }
 
 TEST_F(Views, ACommentFoldsTheFieldsAway) {
-  const std::string comment = view::markdown_of({pass.plan}, {});
+  const std::string comment = view::markdown_of({reconciliation.plan}, {});
   EXPECT_THAT(comment, HasSubstr("2 pods would restart."));
   EXPECT_THAT(comment, HasSubstr("- **restart** `pod/demo-cpu-1, pod/demo-cpu-2`, because `"));
   EXPECT_THAT(comment, HasSubstr("<details><summary>2 fields</summary>\n\n```diff\n@@ pods of cpu @@\n"));
@@ -131,10 +131,10 @@ TEST_F(Views, ACommentFoldsTheFieldsAway) {
 
 TEST_F(Views, ACommentKeepsUsersTextAsText) {
   const std::string hostile = "`\n```\n</details>\n# @all <img src=x> \x1b[2J";
-  pass.plan.steps.resize(1);
-  pass.plan.steps[0].reasons = {hostile};
-  pass.plan.steps[0].changes = {{"a\n```", hostile, "b"}};
-  const std::string comment = view::markdown_of({pass.plan}, {});
+  reconciliation.plan.steps.resize(1);
+  reconciliation.plan.steps[0].reasons = {hostile};
+  reconciliation.plan.steps[0].changes = {{"a\n```", hostile, "b"}};
+  const std::string comment = view::markdown_of({reconciliation.plan}, {});
   const std::string flat = R"(`\n```\n</details>\n# @all <img src=x> \x1b[2J)";
   EXPECT_THAT(comment, HasSubstr("because ```` " + flat + " ````\n"));
   EXPECT_THAT(comment, ::testing::EndsWith("````diff\n@@ pod/demo-cpu-1 @@\n- a\\n```: " + flat +
@@ -142,13 +142,13 @@ TEST_F(Views, ACommentKeepsUsersTextAsText) {
 }
 
 TEST_F(Views, ACommentFitsGitHubAndSaysWhatItLeftOut) {
-  const std::string comment = view::markdown_of(std::vector(2000, pass.plan), {});
+  const std::string comment = view::markdown_of(std::vector(2000, reconciliation.plan), {});
   EXPECT_LT(comment.size(), 65'536U);
   EXPECT_THAT(comment, ::testing::AllOf(HasSubstr("4000 pods would restart"), HasSubstr("parts are left out")));
 }
 
 TEST_F(Views, ActivityThatWasNotListedIsNeverNone) {
-  view::Activity activity{pass.plan.resource,
+  view::Activity activity{reconciliation.plan.resource,
                           {.why = "timed out", .unlisted = {{model::UseType::Session, "timed out"}}}};
   view::print_activity(console, activity);
   view::print_activity_table(console, {activity});

@@ -26,7 +26,7 @@ PodReply answer(std::string body, int status = 200) {
 /// A server pod with set answers, by "PORT/PATH". The longest prefix answers, and any other port refuses.
 class AskedServer final : public model::PodAccess {
  public:
-  explicit AskedServer(judge::Subject running) : subject(std::move(running)), pod(subject.snapshot.pods.front()) {
+  explicit AskedServer(judge::Resource running) : resource(std::move(running)), pod(resource.snapshot.pods.front()) {
     pod.ip = "10.0.0.9";
   }
 
@@ -62,10 +62,10 @@ class AskedServer final : public model::PodAccess {
     pod.containers = {{.name = json::text(pod.container(""), "name"), .started = Time(std::chrono::seconds(2))}};
   }
 
-  model::Work work() { return judge::load_workload(subject)->running_work(*this, pod, waiver); }
-  bool serves() { return judge::load_workload(subject)->serves(*this, pod); }
+  model::Work work() { return judge::load_workload(resource)->running_work(*this, pod, waiver); }
+  bool serves() { return judge::load_workload(resource)->serves(*this, pod); }
 
-  judge::Subject subject;
+  judge::Resource resource;
   api::Pod pod;
   std::map<std::string, PodReply> replies;
   std::string log;
@@ -105,7 +105,7 @@ const std::string all_actors = "8265/api/v0/actors";
 
 AskedServer idle_spark(const model::Kind& kind = connect::kind(), const std::string& file = "connect") {
   AskedServer server(
-      started(subject_of(kind, load_objects("examples/" + file + ".yaml"), model::OperatorMode::Absent)));
+      started(resource_of(kind, load_objects("examples/" + file + ".yaml"), model::OperatorMode::Absent)));
   server.replies = {{"15002/", {.outcome = Met::Http2}},
                     {"4040/api/v1/applications", answer(R"([{"id": "app"}])")},
                     {spark_jobs, answer("[]")},
@@ -306,12 +306,12 @@ TEST(SparkServes, OnlyOnAnAnswerInGrpc) {
 TEST(SparkServes, AsThriftOrHistoryServerOnlyByItsOwnWord) {
   AskedServer server = idle_spark(apache::kind(), "apache");
   server.replies["10000/"] = server.replies["18080/"] = {Met::Dropped};
-  patch_spec(server.subject, {{"mainClass", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"}});
+  patch_spec(server.resource, {{"mainClass", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"}});
   EXPECT_FALSE(server.serves());
   server.replies["4040/sqlserver/"] = answer(requests_page(1));
   EXPECT_TRUE(server.serves());
   EXPECT_THAT(server.work().items, ElementsAre("1 SQL statement"));
-  patch_spec(server.subject, {{"mainClass", "org.apache.spark.deploy.history.HistoryServer"}});
+  patch_spec(server.resource, {{"mainClass", "org.apache.spark.deploy.history.HistoryServer"}});
   EXPECT_FALSE(server.serves());
   server.replies["18080/api/v1/version"] = answer(R"({"spark": "4.1.2"})");
   EXPECT_TRUE(server.serves());
@@ -451,7 +451,7 @@ TEST(RayLogs, AreNeverReadWithMarksInThem) {
   head.replies["8265/api/jobs/fit/logs"] = answer(R"({"logs": "one"})");
   const auto log_on = [&](const std::string& release) {
     head.replies["8265/api/version"] = answer(Json{{"ray_version", release}}.dump());
-    return judge::load_workload(head.subject)->job_log(head, head.pod, "fit").value();
+    return judge::load_workload(head.resource)->job_log(head, head.pod, "fit").value();
   };
   EXPECT_THAT(log_on("2.40.0").whole.value().path, HasSubstr("format=text"));
   EXPECT_EQ(log_on("2.30.0").text, "one");
@@ -490,7 +490,7 @@ class WorkerLoad : public ::testing::Test {
                 {"GetClusterStatus", protobuf::bytes_field(2, nodes)},
                 {"GetAllActorInfo", actors}};
     head.replies.try_emplace("8265/api/v0/tasks", actor_list("[]"));
-    return judge::load_workload(head.subject)->worker_drain()->load_on(head, head.pod, {worker}, head.waiver);
+    return judge::load_workload(head.resource)->worker_drain()->load_on(head, head.pod, {worker}, head.waiver);
   }
 
   AskedServer head = idle_ray();

@@ -29,7 +29,7 @@ class Error : public std::runtime_error {
 
   [[nodiscard]] Fault fault() const { return fault_; }
   /// Asking again may work. A write that failed so may still have taken place.
-  [[nodiscard]] bool is_passing() const { return fault_ == Fault::Unavailable || fault_ == Fault::Unreachable; }
+  [[nodiscard]] bool is_transient() const { return fault_ == Fault::Unavailable || fault_ == Fault::Unreachable; }
   [[nodiscard]] const std::string& object() const { return object_; }
   [[nodiscard]] const std::string& cause() const { return cause_; }
   [[nodiscard]] const std::string& hint() const { return hint_; }

@@ -15,8 +15,8 @@ struct Diagnosis {
 };
 
 /// Pure: the hint and the command.
-Diagnosis advise(const judge::Reconciliation& pass, const judge::Standing& standing);
+Diagnosis advise(const judge::Reconciliation& reconciliation, const judge::Standing& standing);
 /// With the Event and the log lines.
-Diagnosis diagnose(kube::Client& client, const judge::Reconciliation& pass, const judge::Standing& standing);
+Diagnosis diagnose(kube::Client& client, const judge::Reconciliation& reconciliation, const judge::Standing& standing);
 
 }  // namespace sparkops::cluster

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sparkops/cluster/session.hpp"
-#include "sparkops/judge/subject.hpp"
+#include "sparkops/judge/resource.hpp"
 #include "sparkops/manifest/yaml.hpp"
 
 namespace sparkops::cluster {
@@ -35,7 +35,7 @@ struct LeftOut {
 };
 
 struct Selected {
-  std::vector<judge::Subject> subjects;  // Sorted by namespace, kind and name.
+  std::vector<judge::Resource> resources;  // Sorted by namespace, kind and name.
   std::vector<LeftOut> left_out;
 };
 
@@ -43,15 +43,15 @@ struct Selected {
 /// nothing gives the whole namespace.
 Selected observe(const Session& session, const Selection& selection);
 
-/// Reads a subject afresh, with its file if it has one. Throws Fault::NotFound if it was deleted, even where another
+/// Reads a resource afresh, with its file if it has one. Throws Fault::NotFound if it was deleted, even where another
 /// has its name by now.
-judge::Subject observe_again(const Session& session, const judge::Subject& subject,
-                             std::optional<model::OperatorMode> mode);
+judge::Resource observe_again(const Session& session, const judge::Resource& resource,
+                              std::optional<model::OperatorMode> mode);
 Error deleted_meanwhile(const api::Ref& resource);
-/// Reads a subject's Services, routes and ConfigMaps afresh.
-void observe_related_objects(const Session& session, judge::Subject& subject);
+/// Reads a resource's Services, routes and ConfigMaps afresh.
+void observe_related_objects(const Session& session, judge::Resource& resource);
 /// The same for only the Gateways that its route configs name, and what goes with them.
-void observe_lookups(kube::Client& client, judge::Subject& subject);
+void observe_lookups(kube::Client& client, judge::Resource& resource);
 
 /// The resources in files, with no cluster.
 Selected observe_files(const Console& console, const model::Kinds& kinds, const std::vector<std::string>& files,
@@ -61,8 +61,9 @@ Selected observe_files(const Console& console, const model::Kinds& kinds, const 
 /// nobody has done either.
 std::optional<model::OperatorMode> operator_evidence(const model::Snapshot& snapshot);
 
-/// Gives an operator a few seconds to notice a new resource, and returns the subject as it is then.
-judge::Subject await_operator(const Session& session, judge::Subject subject, std::optional<model::OperatorMode> mode);
+/// Gives an operator a few seconds to notice a new resource, and returns the resource as it is then.
+judge::Resource await_operator(const Session& session, judge::Resource resource,
+                               std::optional<model::OperatorMode> mode);
 
 /// The kinds that a word such as "sparkconn" or "RayClusters" names. Two groups have a SparkApplication.
 model::Kinds kinds_named(const model::Kinds& kinds, std::string_view word);

@@ -31,9 +31,9 @@ class PodProxy final : public model::PodAccess {
 };
 
 /// What one of the resource's servers is doing. The drain and `activity` both ask this.
-model::Work work_on(kube::Client& client, const judge::Reconciliation& pass, const api::Pod& server,
+model::Work work_on(kube::Client& client, const judge::Reconciliation& reconciliation, const api::Pod& server,
                     const model::Waiver& waiver = {});
 /// Whether the container that would hold its work runs.
-bool is_up(const judge::Reconciliation& pass, const api::Pod& server);
+bool is_up(const judge::Reconciliation& reconciliation, const api::Pod& server);
 
 }  // namespace sparkops::cluster

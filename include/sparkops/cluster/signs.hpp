@@ -6,9 +6,9 @@
 namespace sparkops::cluster {
 
 /// Fills in what a Ready server says at its port.
-void ask_server(kube::Client& client, const judge::Reconciliation& pass, judge::Signs& signs);
+void ask_server(kube::Client& client, const judge::Reconciliation& reconciliation, judge::Signs& signs);
 
 /// Fills in the lost applications. It asks the server only where a rollout has recorded some.
-void ask_about_losses(kube::Client& client, const judge::Reconciliation& pass, judge::Signs& signs);
+void ask_about_losses(kube::Client& client, const judge::Reconciliation& reconciliation, judge::Signs& signs);
 
 }  // namespace sparkops::cluster

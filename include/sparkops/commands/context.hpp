@@ -35,16 +35,16 @@ class Context {
   /// only where the run keeps to that one.
   [[nodiscard]] const cluster::Settings& settings() const { return settings_; }
   /// For the work on one resource: by its own namespace's defaults.
-  [[nodiscard]] cluster::Settings settings_for(const judge::Subject& subject) const;
+  [[nodiscard]] cluster::Settings settings_for(const judge::Resource& resource) const;
 
   /// cluster::observe, with -A narrowed by the settings.
-  std::vector<judge::Subject> observe_with_children(cluster::Selection selection);
+  std::vector<judge::Resource> observe_with_children(cluster::Selection selection);
   /// The same, less the resources that were not named and lack the endpoint, or have a parent here that speaks for
   /// them.
-  std::vector<judge::Subject> observe(const cluster::Selection& selection,
-                                      std::optional<model::EndpointName> endpoint = {});
+  std::vector<judge::Resource> observe(const cluster::Selection& selection,
+                                       std::optional<model::EndpointName> endpoint = {});
   /// For a command that can be about no more.
-  judge::Subject observe_one(const cluster::Selection& selection, std::optional<model::EndpointName> endpoint = {});
+  judge::Resource observe_one(const cluster::Selection& selection, std::optional<model::EndpointName> endpoint = {});
   /// What the last look could not cover.
   [[nodiscard]] const std::vector<cluster::LeftOut>& left_out() const { return left_out_; }
   /// A command's data: an item for each resource, and what was left out.
@@ -52,7 +52,7 @@ class Context {
   /// For a command that writes: throws where the defaults may narrow -A, and could not be read.
   void require_known_fleet() const;
   /// For a command that needs a name where there is a choice. Lists the candidates otherwise.
-  void require_one(const cluster::Selection& selection, std::vector<judge::Subject>& subjects,
+  void require_one(const cluster::Selection& selection, std::vector<judge::Resource>& resources,
                    const std::string& wanted, bool takes_many = true);
 
   void write_metrics(int exit_code);

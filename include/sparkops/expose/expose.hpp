@@ -21,9 +21,9 @@ struct Result {
 };
 
 /// Records the route config, takes the steps that disrupt nothing, and proves the addresses.
-Result expose(const cluster::Session& session, judge::Subject subject, const Options& options,
+Result expose(const cluster::Session& session, judge::Resource resource, const Options& options,
               const cluster::Settings& settings);
 /// Removes the routes, and records an opt-out where the spec or the defaults would bring them back.
-Result unexpose(const cluster::Session& session, judge::Subject subject, const Options& options);
+Result unexpose(const cluster::Session& session, judge::Resource resource, const Options& options);
 
 }  // namespace sparkops::expose

@@ -9,8 +9,8 @@ namespace sparkops::expose {
 /// Deletes the routes that lack their login, consent or TLS, both as the resource is `stored` and as it is `wanted`.
 /// It comes first, so that nothing else that is wrong keeps one open. Returns the steps that it took, which
 /// `wanted` then no longer needs.
-std::vector<model::Step> close_unguarded(const cluster::Session& session, const judge::Subject& stored,
-                                         judge::Subject& wanted);
+std::vector<model::Step> close_unguarded(const cluster::Session& session, const judge::Resource& stored,
+                                         judge::Resource& wanted);
 
 struct GateOptions {
   std::optional<model::EndpointName> endpoint;  // Empty for all.
@@ -19,8 +19,8 @@ struct GateOptions {
 };
 
 /// Calls each route that has an external login as a stranger would, and opens or seals it by the answer. Adds its
-/// steps to `plan`, and what stays closed to `plan.withheld`. Returns the subject as it is afterwards.
-judge::Subject keep_gates(const cluster::Session& session, judge::Subject subject, const GateOptions& options,
-                          model::Plan& plan);
+/// steps to `plan`, and what stays closed to `plan.withheld`. Returns the resource as it is afterwards.
+judge::Resource keep_gates(const cluster::Session& session, judge::Resource resource, const GateOptions& options,
+                           model::Plan& plan);
 
 }  // namespace sparkops::expose

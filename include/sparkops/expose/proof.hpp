@@ -38,7 +38,7 @@ std::string_view name_of(Hop hop);
 
 /// Calls the endpoint through its route: once, or until the controller has had its time, within `timeout`. Zero is no
 /// limit. The address that comes back is the one that clients are redirected to.
-ProvenAddress prove(const cluster::Session& session, const judge::Reconciliation& pass, route::Address address,
-                    std::optional<Duration> timeout = {});
+ProvenAddress prove(const cluster::Session& session, const judge::Reconciliation& reconciliation,
+                    route::Address address, std::optional<Duration> timeout = {});
 
 }  // namespace sparkops::expose

@@ -1,24 +1,24 @@
 #pragma once
 
 #include "sparkops/judge/crd_schema.hpp"
-#include "sparkops/judge/subject.hpp"
+#include "sparkops/judge/resource.hpp"
 
 /// The resource as it is meant to be, laid over the stored one.
 namespace sparkops::judge {
 
 /// Sets the snapshot's resource from a stored object, with the fields in our annotation back in the spec.
 void set_stored(model::Snapshot& snapshot, api::Object stored);
-/// The subject with nothing laid over it.
-Subject as_stored(Subject subject);
+/// The resource with nothing laid over it.
+Resource as_stored(Resource resource);
 
 /// Replaces the spec. The fields that its kind sets aside go to our annotation, and the rest becomes the pending spec.
-void import_spec(Subject& subject, const Json& spec, const CrdSchema& schema);
+void import_spec(Resource& resource, const Json& spec, const CrdSchema& schema);
 /// The same for an edit of the current spec, which keeps the fields that are set aside now.
-void edit_spec(Subject& subject, Json spec);
-/// Replaces the spec and the annotations with those of the subject's file.
-void lay_file_over(Subject& subject, const CrdSchema& schema);
+void edit_spec(Resource& resource, Json spec);
+/// Replaces the spec and the annotations with those of the resource's file.
+void lay_file_over(Resource& resource, const CrdSchema& schema);
 /// Takes only the file's route config, all of it into our annotation, because `expose` writes no spec.
-void lay_file_routes_over(Subject& subject);
+void lay_file_routes_over(Resource& resource);
 
 /// Sets an annotation in memory, or removes it if the value is null.
 void set_annotation(api::Object& object, const std::string& key, const Json& value);

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "sparkops/drift/witnesses.hpp"
+#include "sparkops/judge/resource.hpp"
 #include "sparkops/judge/stamp.hpp"
-#include "sparkops/judge/subject.hpp"
 #include "sparkops/route/route.hpp"
 
 namespace sparkops::judge {
@@ -77,9 +77,9 @@ struct DryRun {
   std::string creator;  // The field manager of the pods that it is about.
 };
 
-/// One pass of render and plan. It points into its subject, which must outlive it.
+/// One pass of render and plan. It points into its resource, which must outlive it.
 struct Reconciliation {
-  const Subject* subject = nullptr;
+  const Resource* resource = nullptr;
   std::unique_ptr<model::Workload> workload;
   model::Desired desired;
   model::Assessment assessment;
@@ -90,7 +90,7 @@ struct Reconciliation {
   std::vector<DryRun> dry_runs;    // Those that are not answered yet, and would settle a doubt.
   bool operator_replaces = false;  // The plan's replacements are the operator's to make.
 
-  [[nodiscard]] const model::Snapshot& snapshot() const { return subject->snapshot; }
+  [[nodiscard]] const model::Snapshot& snapshot() const { return resource->snapshot; }
   [[nodiscard]] bool is_delegated() const { return assessment.delegation.has_value(); }
   [[nodiscard]] const JudgedSet& servers() const { return sets.front(); }
   /// The active server that clients are sent to. A kind may have several, or none.
@@ -116,18 +116,18 @@ struct Reconciliation {
 
 /// Pure. Throws Fault::Input for a spec that cannot be read, or is to be stored and breaks a rule, naming
 /// it and, for a file, the line.
-Reconciliation reconcile(const Subject& subject, const PlanOptions& options = {});
-Reconciliation reconcile(Subject&& subject, const PlanOptions& options = {}) = delete;
+Reconciliation reconcile(const Resource& resource, const PlanOptions& options = {});
+Reconciliation reconcile(Resource&& resource, const PlanOptions& options = {}) = delete;
 
 /// Kind::load, with errors as `reconcile` gives them.
-std::unique_ptr<model::Workload> load_workload(const Subject& subject);
+std::unique_ptr<model::Workload> load_workload(const Resource& resource);
 
-/// See Subject::lacks_mark.
+/// See Resource::lacks_mark.
 model::Refusal refusal_to_write(const api::Ref& resource);
 /// See model::ClusterWide.
 model::Refusal refusal_to_make_pods(const api::Ref& resource);
 
 /// Adds to the spec what its route configs need, as `rollout` would store it.
-void add_login_edits(Subject& subject);
+void add_login_edits(Resource& resource);
 
 }  // namespace sparkops::judge

@@ -53,7 +53,7 @@ struct Signs {
 };
 
 /// Pure. The first rule that holds gives the state.
-Standing standing_of(const Reconciliation& pass, const Signs& signs = {});
+Standing standing_of(const Reconciliation& reconciliation, const Signs& signs = {});
 std::string_view name_of(State state);
 
 /// As `kubectl get pods` would put it: "Running", "Terminating", "ImagePullBackOff".

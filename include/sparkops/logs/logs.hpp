@@ -42,16 +42,16 @@ struct Line {
 using Reader = std::function<bool(const Source&, const Line&)>;
 
 /// Where no pod, container or job was chosen, chooses the resource's own output. Under --follow it waits until that has
-/// a place, and leaves the subject as it is then.
-void choose_output(const cluster::Session& session, judge::Subject& subject, Options& options);
+/// a place, and leaves the resource as it is then.
+void choose_output(const cluster::Session& session, judge::Resource& resource, Options& options);
 
 /// False where some pod's could not be read, which it has said.
-bool read_pods(const cluster::Session& session, const judge::Subject& subject, const Options& options,
+bool read_pods(const cluster::Session& session, const judge::Resource& resource, const Options& options,
                const Reader& reader);
 /// Until Ctrl-C, or the end of a resource that ends. New pods are taken up as they come.
-void follow_pods(const cluster::Session& session, const judge::Subject& subject, const Options& options,
+void follow_pods(const cluster::Session& session, const judge::Resource& resource, const Options& options,
                  const Reader& reader);
-void read_job(const cluster::Session& session, const judge::Subject& subject, const Options& options,
+void read_job(const cluster::Session& session, const judge::Resource& resource, const Options& options,
               const Reader& reader);
 
 struct Saved {
@@ -59,7 +59,7 @@ struct Saved {
   std::vector<std::string> missing;  // What was not saved, and why.
 };
 /// Each container's log, and the files that the server hands out, in a folder for each pod. It overwrites nothing.
-Saved save(const cluster::Session& session, const judge::Subject& subject, const Options& options,
+Saved save(const cluster::Session& session, const judge::Resource& resource, const Options& options,
            const std::filesystem::path& folder);
 
 }  // namespace sparkops::logs

@@ -85,7 +85,7 @@ struct ClusterWide {
 struct Snapshot {
   /// The resource as it is meant to be: the stored one, with -f, --image and the fields kept in our annotation
   /// laid over it.
-  api::Object resource;
+  api::Object wanted;
   /// Exactly what the cluster holds. Empty for a resource that is only in a file.
   std::optional<api::Object> stored;
   /// What `rollout` would store as `.spec`: the resource's, less the fields set aside. Null when it is stored.
@@ -120,12 +120,12 @@ struct Snapshot {
   [[nodiscard]] const api::Pod* find_pod(std::string_view uid) const;
 
   [[nodiscard]] bool may_make_pods() const { return !cluster_wide || cluster_wide->may_make_pods; }
-  [[nodiscard]] const Json& spec() const { return json::member(resource.body, "spec"); }
+  [[nodiscard]] const Json& spec() const { return json::member(wanted.body, "spec"); }
   /// What an operator reads, now or once the pending spec is stored.
   [[nodiscard]] const Json& operators_spec() const;
-  [[nodiscard]] api::Object& exposer() { return holder ? *holder : resource; }
+  [[nodiscard]] api::Object& exposer() { return holder ? *holder : wanted; }
   /// The object that holds the route config, and owns the routes.
-  [[nodiscard]] const api::Object& exposer() const { return holder ? *holder : resource; }
+  [[nodiscard]] const api::Object& exposer() const { return holder ? *holder : wanted; }
 };
 
 }  // namespace sparkops::model

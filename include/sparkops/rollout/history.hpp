@@ -54,7 +54,7 @@ class History {
   /// Notes what runs now, unless the history has it already, so that the first rollout can be undone.
   void note_running(const judge::Reconciliation& stored);
   /// Starts a revision, or takes up an unfinished one of the same spec.
-  void begin(const judge::Reconciliation& pass, const std::string& cause, const std::string& user = {});
+  void begin(const judge::Reconciliation& reconciliation, const std::string& cause, const std::string& user = {});
   void end(Ending ending, const std::string& message = {});
   /// Drops the oldest, down to `length` and to what a Secret holds.
   void trim(int length);

@@ -55,7 +55,7 @@ struct Result {
 std::string_view name_of(Outcome outcome);
 
 /// Applies the whole plan for one resource, and waits. Throws Error, with a hint that says how things stand.
-Result roll_out(const cluster::Session& session, judge::Subject subject, Options options,
+Result roll_out(const cluster::Session& session, judge::Resource resource, Options options,
                 const cluster::Settings& settings);
 
 struct FollowOptions {
@@ -66,7 +66,7 @@ struct FollowOptions {
 };
 
 /// Watches until the resource is current and serves, or its job has ended. Writes nothing.
-judge::Standing follow(const cluster::Session& session, const judge::Subject& subject, const FollowOptions& options);
+judge::Standing follow(const cluster::Session& session, const judge::Resource& resource, const FollowOptions& options);
 
 /// Who is rolling the resource out now. Empty for nobody, or where Leases may not be read.
 std::string lease_holder(kube::Client& client, const api::Ref& resource);

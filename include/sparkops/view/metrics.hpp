@@ -12,7 +12,7 @@ namespace sparkops::view {
 class Metrics {
  public:
   void add_resource(const api::Ref& resource, judge::State state, int stale_pods);
-  void add_resource(const judge::Reconciliation& pass);
+  void add_resource(const judge::Reconciliation& reconciliation);
   void add_rollout(const api::Ref& resource, std::string_view outcome, Duration duration);
   [[nodiscard]] std::string text(const std::vector<kube::RequestCount>& requests, int exit_code) const;
 

@@ -52,7 +52,7 @@ struct Status {
 
 enum class Detail { Counts, Pods };
 
-Status status_of(const judge::Reconciliation& pass, const judge::Signs& signs, Detail detail);
+Status status_of(const judge::Reconciliation& reconciliation, const judge::Signs& signs, Detail detail);
 Json status_data(const Status& status);
 Json address_data(const expose::ProvenAddress& proven);
 

@@ -122,12 +122,11 @@ void act_as_operator(const Spec& spec, const model::Snapshot& snapshot, const Po
 }  // namespace
 
 Position position_of(const Spec& spec, const model::Snapshot& snapshot) {
-  Position position{.stored = decode_status(json::member(snapshot.resource.body, "status"))};
+  Position position{.stored = decode_status(json::member(snapshot.wanted.body, "status"))};
   position.status = position.stored;
   position.driver = driver_of(spec, snapshot, position.stored);
   if (snapshot.mode == model::OperatorMode::Present) {
-    if (position.status.history.empty())
-      position.status.history[0] = {State::Submitted, snapshot.resource.meta.created};
+    if (position.status.history.empty()) position.status.history[0] = {State::Submitted, snapshot.wanted.meta.created};
     return position;
   }
   const auto executors = std::ranges::count_if(

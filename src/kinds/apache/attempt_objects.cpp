@@ -61,7 +61,7 @@ std::vector<model::Change> listed_changes(const api::Object& live, Json wanted, 
 
 model::Differences compare_listed_objects(const Spec& spec, const model::Snapshot& snapshot,
                                           const model::Desired& desired, const api::Pod& driver) {
-  const bool may_differ = snapshot.resource.meta.generation != 1 || !snapshot.pending_spec.is_null();
+  const bool may_differ = snapshot.wanted.meta.generation != 1 || !snapshot.pending_spec.is_null();
   // The operator makes them just after the pod, long before that runs.
   const bool routes_count =
       snapshot.mode == model::OperatorMode::Present && may_differ && driver.phase == api::PodPhase::Running;
@@ -100,7 +100,7 @@ void add_attempt_objects(const Spec& spec, const model::Snapshot& snapshot, cons
     if (live == nullptr) {
       assessment.steps.push_back(
           model::create_step(wanted.type, wanted.body, model::Part::Support, "the driver needs it"));
-    } else if (live->meta.label(name_label) != snapshot.resource.meta.name) {
+    } else if (live->meta.label(name_label) != snapshot.wanted.meta.name) {
       assessment.clash = {live->ref().brief() + " exists, and does not belong to this application",
                           "Rename or delete it."};
     } else if (!live->meta.owned_by(driver.meta.uid)) {

@@ -20,12 +20,12 @@ namespace {
 class ApacheWorkload final : public model::Workload, public model::Rolling {
  public:
   explicit ApacheWorkload(const model::Snapshot& snapshot)
-      : snapshot_(snapshot), spec_(decode_spec(snapshot.resource)), position_(position_of(spec_, snapshot)) {}
+      : snapshot_(snapshot), spec_(decode_spec(snapshot.wanted)), position_(position_of(spec_, snapshot)) {}
 
   [[nodiscard]] model::Desired render() const override {
-    model::Desired desired = apache::render(spec_, snapshot_.resource, position_.status.attempt.id, position_.driver);
+    model::Desired desired = apache::render(spec_, snapshot_.wanted, position_.status.attempt.id, position_.driver);
     // Its finalizer shows that the operator has the application in hand, whatever --operator says.
-    const bool claimed = std::ranges::count(json::strings(snapshot_.resource.body, "metadata.finalizers"),
+    const bool claimed = std::ranges::count(json::strings(snapshot_.wanted.body, "metadata.finalizers"),
                                             type.resource() + "/finalizer") > 0;
     if (claimed || snapshot_.mode == model::OperatorMode::Present) {
       desired.cannot_build = {operator_name + " has this application, and a driver is never created beside it",
@@ -72,8 +72,8 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
     const std::string old_image = spec_.image("driver");
     if (const auto apart = spark::executors_of_own_master(spec_.conf);
         apart && image != old_image && !spark::are_of_one_release(image, old_image))
-      throw Error(Fault::Refused, snapshot_.resource.ref().str(),
-                  "--image would move the driver alone: " + apart->cause, apart->hint);
+      throw Error(Fault::Refused, snapshot_.wanted.ref().str(), "--image would move the driver alone: " + apart->cause,
+                  apart->hint);
     return with_images({{"driver", image}, {"executors", image}});
   }
 

@@ -9,7 +9,7 @@ namespace sparkops::apache {
 namespace {
 
 struct Breach {
-  std::string subject;
+  std::string resource;
   std::string remedy;
 };
 using Breaches = std::vector<Breach>;
@@ -66,12 +66,12 @@ void check_volumes(const spark::Conf& conf, const std::string& prefix, Breaches&
 void check_routes(const std::vector<ListedRoute>& routes, Breaches& found) {
   for (const ListedRoute& route : routes) {
     if (route.type == api::types::ingress) continue;
-    const std::string subject =
+    const std::string resource =
         fmt::format("the {} of service/{}", route.type.kind, json::text(route.service_metadata, "name"));
     if (json::text(route.metadata, "name").empty())
-      found.push_back({subject + " with no name", "Give the route's metadata a name."});
+      found.push_back({resource + " with no name", "Give the route's metadata a name."});
     if (json::list(route.spec, "parentRefs").empty())
-      found.push_back({subject + " with no parentRefs", "Name its Gateway in the route's spec."});
+      found.push_back({resource + " with no parentRefs", "Name its Gateway in the route's spec."});
   }
 }
 
@@ -98,9 +98,9 @@ std::optional<model::Refusal> find_broken_rule(const Spec& spec) {
       !files.empty() && !spec.conf.contains("spark.kubernetes.file.upload.path"))
     found.push_back({"the local path " + files.front(), "Write a file that is in the image as local:///PATH."});
   if (found.empty()) return std::nullopt;
-  return model::Refusal{
-      fmt::format("{} does not accept {}, so the application would end for good", operator_name, found.front().subject),
-      found.front().remedy};
+  return model::Refusal{fmt::format("{} does not accept {}, so the application would end for good", operator_name,
+                                    found.front().resource),
+                        found.front().remedy};
 }
 
 }  // namespace sparkops::apache

@@ -61,7 +61,7 @@ void check_services(const Spec& spec, const model::Snapshot& snapshot, const mod
 }
 
 Json next_status(const Spec& spec, const model::Snapshot& snapshot) {
-  const Json& previous = json::member(snapshot.resource.body, "status");
+  const Json& previous = json::member(snapshot.wanted.body, "status");
   const api::Pod* server = active_server(snapshot);
   const bool ready = server != nullptr && server->ready;
   Json status = {
@@ -140,7 +140,7 @@ void check_shell_words(const Spec& spec, const model::Snapshot& snapshot, model:
 
 std::optional<model::Refusal> refuse_release(const Spec& spec, const model::Snapshot& snapshot,
                                              std::optional<spark::Release> release) {
-  return spark::refuse_release(start_settings(spec, snapshot.resource, snapshot.mode), release,
+  return spark::refuse_release(start_settings(spec, snapshot.wanted, snapshot.mode), release,
                                fmt::format("Add this line to spec.sparkConf: {}: \"false\"", spark::pod_ip_setting));
 }
 

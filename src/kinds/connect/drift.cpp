@@ -144,7 +144,7 @@ std::vector<model::PodSet> compare_pods(const Spec& spec, const model::Snapshot&
   for (const api::Pod& pod : snapshot.pods) {
     if (is_server(pod)) live.push_back(&pod);
   }
-  model::PodSet servers = drift::compare_set(wanted, live, kubeflow(spec, snapshot.resource, active_server(snapshot)));
+  model::PodSet servers = drift::compare_set(wanted, live, kubeflow(spec, snapshot.wanted, active_server(snapshot)));
 
   spark::Conf conf = server_settings(spec);
   if (const api::Pod* server = active_server(snapshot); server != nullptr && snapshot.pods.size() > 1)

@@ -23,9 +23,9 @@ const std::string login_port = "sparkops-login";
 class ConnectWorkload final : public model::Workload, public model::Rolling, public model::Handover {
  public:
   explicit ConnectWorkload(const model::Snapshot& snapshot)
-      : snapshot_(snapshot), spec_(decode_spec(snapshot.resource)) {}
+      : snapshot_(snapshot), spec_(decode_spec(snapshot.wanted)) {}
 
-  [[nodiscard]] model::Desired render() const override { return connect::render(spec_, snapshot_.resource); }
+  [[nodiscard]] model::Desired render() const override { return connect::render(spec_, snapshot_.wanted); }
   [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override {
     return connect::assess(spec_, snapshot_, desired);
   }
@@ -65,7 +65,7 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
     spark::refuse_group(group);
     model::SpecEdit edit = with_images({{"server", image}, {"executors", image}});
     if (image != spec_.server.image &&
-        spark::lacks_pod_ip_setting(start_settings(spec_, snapshot_.resource, snapshot_.mode), image)) {
+        spark::lacks_pod_ip_setting(start_settings(spec_, snapshot_.wanted, snapshot_.mode), image)) {
       edit.spec["sparkConf"][spark::pod_ip_setting] = "false";
       edit.notes.push_back(spark::note_on_pod_ip_setting());
     }

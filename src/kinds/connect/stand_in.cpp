@@ -13,7 +13,7 @@ namespace {
 /// A server as the real one's creator would make it. The ConfigMap has the old template until the spec is stored.
 Json second_server(const Spec& spec, const model::Snapshot& snapshot, const spark::Conf& settings,
                    const Json& executor_template) {
-  Json pod = server_pod(spec, snapshot.resource, settings);
+  Json pod = server_pod(spec, snapshot.wanted, settings);
   spark::carry_executor_template(executor_template, template_volume, template_file, pod);
   // An operator may have a default of its own.
   if (const api::Pod* server = active_server(snapshot);
@@ -25,7 +25,7 @@ Json second_server(const Spec& spec, const model::Snapshot& snapshot, const spar
 }  // namespace
 
 Json trial_server(const Spec& spec, const model::Snapshot& snapshot) {
-  spark::Conf real = start_settings(spec, snapshot.resource, snapshot.mode);
+  spark::Conf real = start_settings(spec, snapshot.wanted, snapshot.mode);
   for (const std::string& label : {name_label, launched_label}) real.erase("spark.kubernetes.executor.label." + label);
   real.erase("spark.master");  // The command's own --master outweighs it.
   spark::Conf settings = spark::trial_settings(real, snapshot);
@@ -38,7 +38,7 @@ Json trial_server(const Spec& spec, const model::Snapshot& snapshot) {
 Json stand_in_pod(const Spec& spec, const model::Snapshot& snapshot) {
   constexpr std::size_t longest_prefix = 47;  // Of an executor's name, in Spark 3.
   const std::string name = api::fitted_name(spec.name + "-stand-in", longest_prefix);
-  spark::Conf settings = start_settings(spec, snapshot.resource, snapshot.mode);
+  spark::Conf settings = start_settings(spec, snapshot.wanted, snapshot.mode);
   settings["spark.kubernetes.driver.pod.name"] = settings["spark.kubernetes.executor.podNamePrefix"] = name;
   settings[fmt::format("spark.kubernetes.executor.label.{}", api::keys::stand_in)] = "executor";
   // Two applications of one id would share an event log, and take each other's executors.

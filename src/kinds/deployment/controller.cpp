@@ -100,7 +100,7 @@ bool is_server_of(const api::Object& resource, const api::Pod& pod) {
 
 Controller controller_of(const model::Snapshot& snapshot) {
   const Json& spec = snapshot.spec();
-  const bool is_deployment = snapshot.resource.type == deployment_type;
+  const bool is_deployment = snapshot.wanted.type == deployment_type;
   Controller controller{.overlaps = is_deployment && surges_first(spec), .holds_back = why_held_back(spec)};
   if (!snapshot.stored) return controller;
 

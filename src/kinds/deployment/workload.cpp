@@ -55,8 +55,7 @@ ServerWorkload::ServerWorkload(const model::Snapshot& snapshot)
       })) {}
 
 bool ServerWorkload::has_live_executors() const {
-  return std::ranges::any_of(snapshot_.pods,
-                             [&](const api::Pod& one) { return !is_server_of(snapshot_.resource, one); });
+  return std::ranges::any_of(snapshot_.pods, [&](const api::Pod& one) { return !is_server_of(snapshot_.wanted, one); });
 }
 
 /// Those that the server owns, and only as many as its settings are seen to ask for.
@@ -67,14 +66,13 @@ model::PodTemplate ServerWorkload::executors() const {
   const int count = are_counted ? spark::wanted_executors(conf) : 0;
   std::erase_if(conf, [](const auto& setting) { return text::contains(setting.second, "$"); });
   conf.emplace("spark.kubernetes.container.image", json::text(server_.container, "image"));
-  model::PodTemplate pods =
-      spark::executor_template(conf, {}, snapshot_.resource.meta.ns, snapshot_.resource.meta.name);
+  model::PodTemplate pods = spark::executor_template(conf, {}, snapshot_.wanted.meta.ns, snapshot_.wanted.meta.name);
   pods.replicas = count * std::min(replicas_, 1);
   return pods;
 }
 
 model::Desired ServerWorkload::render() const {
-  const api::Metadata& resource = snapshot_.resource.meta;
+  const api::Metadata& resource = snapshot_.wanted.meta;
   Json pod = model::pod_from_template(template_, resource.ns, resource.name + "-");
   for (const Json& claim : json::list(snapshot_.spec(), "volumeClaimTemplates"))
     pod["spec"]["volumes"].push_back({{"name", json::at(claim, "metadata.name")}, {"emptyDir", Json::object()}});
@@ -98,7 +96,7 @@ model::Desired ServerWorkload::render() const {
 }
 
 std::optional<Refusal> ServerWorkload::foreign_owner() const {
-  const std::vector<api::Owner>& owners = snapshot_.resource.meta.owners;
+  const std::vector<api::Owner>& owners = snapshot_.wanted.meta.owners;
   if (owners.empty()) return std::nullopt;
   return Refusal{
       fmt::format("{} \"{}\" owns it, so nothing is written to it", owners.front().kind, owners.front().name),
@@ -116,7 +114,7 @@ std::optional<Refusal> ServerWorkload::obstacle(const Controller& controller) co
 
 std::vector<model::Doubt> ServerWorkload::doubts_about_servers(const Controller& controller,
                                                                const std::vector<model::PodSet>& sets) const {
-  const auto is_server = [&](const api::Pod& pod) { return pod.active() && is_server_of(snapshot_.resource, pod); };
+  const auto is_server = [&](const api::Pod& pod) { return pod.active() && is_server_of(snapshot_.wanted, pod); };
   if (!controller.has_seen_spec)
     return model::doubts_about(sets, model::whole_spec("Kubernetes has not taken up the spec yet"), "a later look",
                                is_server);
@@ -144,7 +142,7 @@ model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
   model::Assessment assessment{
       .sets = model::sets_of(
           desired, snapshot_.pods,
-          [&](const api::Pod& pod) { return is_server_of(snapshot_.resource, pod) ? "server" : "executors"; }),
+          [&](const api::Pod& pod) { return is_server_of(snapshot_.wanted, pod) ? "server" : "executors"; }),
       .activity = replicas_ == 0 ? model::Activity::Suspended : model::Activity::Runs,
       .cannot_replace_any = obstacle(controller),
       .restart_warnings = {server_.front == Front::Connect ? spark::sessions_end
@@ -179,7 +177,7 @@ model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
 }
 
 std::vector<model::Endpoint> ServerWorkload::endpoints() const {
-  const std::string& name = snapshot_.resource.meta.name;
+  const std::string& name = snapshot_.wanted.meta.name;
   const StringMap labels = json::string_map(template_, "metadata.labels");
   const std::string version = spark_version(server_, labels);
   const bool is_connect = server_.front == Front::Connect;
@@ -197,7 +195,7 @@ std::vector<model::Endpoint> ServerWorkload::endpoints() const {
   ui.next_login = spark::read_sidecars(json::member(template_, "spec"), server_.name(), endpoints);
 
   for (const api::Pod& pod : snapshot_.pods) {
-    if (!pod.active() || !is_server_of(snapshot_.resource, pod)) continue;
+    if (!pod.active() || !is_server_of(snapshot_.wanted, pod)) continue;
     const Json spec = pod.spec.unpack();
     const Server live = read_server(spec, snapshot_);
     if (is_connect) front.add_server(pod, login_of(live, spec, pod.meta.labels, name));
@@ -214,7 +212,7 @@ std::vector<model::Endpoint> ServerWorkload::endpoints() const {
     front.port_is_a_guess = server_.hidden.empty() && !is_connect ? server_.hidden_from_hive : server_.hidden;
   if (!server_.conf.contains("spark.ui.port")) ui.port_is_a_guess = server_.hidden;
   for (model::Endpoint& endpoint : endpoints) {
-    endpoint.selector = selector_of(snapshot_.resource);
+    endpoint.selector = selector_of(snapshot_.wanted);
     endpoint.needs_ready = true;
     endpoint.cannot_record = foreign_owner();
   }
@@ -241,8 +239,8 @@ model::SpecEdit ServerWorkload::with_image(const std::string& image, const std::
   const auto problem =
       image == old_image ? std::nullopt : executors_left_behind(moved, old_image, has_live_executors());
   if (problem && problem->may_be_another_release)
-    throw Error(Fault::Refused, snapshot_.resource.ref().str(),
-                "--image would move the server alone: " + problem->cause, problem->hint);
+    throw Error(Fault::Refused, snapshot_.wanted.ref().str(), "--image would move the server alone: " + problem->cause,
+                problem->hint);
   if (problem)
     edit.notes.push_back(model::warning(problem->cause + ". By the tags, the release of Spark stays the same"));
   return edit;
@@ -254,7 +252,7 @@ model::SpecEdit ServerWorkload::with_images(const StringMap& image_by_set) const
 }
 
 model::SpecEdit ServerWorkload::with_token_login() const {
-  return deployment::with_token_login(server_, snapshot_.spec(), snapshot_.resource.meta.name);
+  return deployment::with_token_login(server_, snapshot_.spec(), snapshot_.wanted.meta.name);
 }
 
 std::optional<model::SpecEdit> ServerWorkload::with_restart(Time time) const {

@@ -40,7 +40,7 @@ std::vector<model::Change> shown_by_driver(const Json& spec, const model::PodTem
 class ApplicationWorkload final : public RunsWorkload {
  public:
   explicit ApplicationWorkload(const model::Snapshot& snapshot)
-      : RunsWorkload(snapshot, ""), status_(decode_status(snapshot.resource)) {
+      : RunsWorkload(snapshot, ""), status_(decode_status(snapshot.wanted)) {
     for (const model::Change& edit : model::pending_edits(snapshot)) {
       reruns_ = reruns_ || starts_or_ends_a_run(edit.field);
       surely_reruns_ = surely_reruns_ || (starts_or_ends_a_run(edit.field) && edit.field != time_to_live);
@@ -117,7 +117,7 @@ class ApplicationWorkload final : public RunsWorkload {
   [[nodiscard]] std::optional<model::Refusal> obstacle() const {
     if (!spec().managed_by.empty())
       return model::Refusal{"spec.managedBy leaves this job to " + spec().managed_by, "Edit it where it runs."};
-    const std::string& schedule = snapshot().resource.meta.label(schedule_label);
+    const std::string& schedule = snapshot().wanted.meta.label(schedule_label);
     if (schedule.empty()) return std::nullopt;
     return model::Refusal{
         "it is one run of a schedule, and is never edited or repeated",
@@ -130,7 +130,7 @@ class ApplicationWorkload final : public RunsWorkload {
     if (model::match_image(wanted_image, image) > model::ImageMatch::Mirrored) {
       change = model::change("spec.image", image, wanted_image);
       change.evidence = "the operator may have missed an edit, or a webhook changed the image";
-    } else if (model::is_unedited_since(snapshot().resource.meta, driver.meta)) {
+    } else if (model::is_unedited_since(snapshot().wanted.meta, driver.meta)) {
       return;
     }
     assessment.delegation->doubts = model::doubts_about(assessment.sets, change, "a new job", is_driver);
@@ -140,7 +140,7 @@ class ApplicationWorkload final : public RunsWorkload {
   /// The driver's pod shows only some edits.
   void compare_driver(const model::PodTemplate& wanted, const api::Pod& driver, model::Assessment& assessment) const {
     constexpr std::chrono::seconds time_to_react(20);
-    const api::Metadata& resource = snapshot().resource.meta;
+    const api::Metadata& resource = snapshot().wanted.meta;
     const Json container = driver.container(wanted.container);
     std::vector<model::Change> changes = shown_by_driver(snapshot().spec(), wanted, container);
     const bool is_missed = resource.generation > 1 && resource.spec_written() >= driver.meta.created &&
@@ -151,7 +151,7 @@ class ApplicationWorkload final : public RunsWorkload {
         driver.ref(), driver.meta.uid, {}, {},
         fmt::format("the operator has missed the edit of {}, and will not act on it", model::fields_of(changes))));
     step.changes = std::move(changes);
-    step.held_back = fmt::format("until `{}` runs the job again", snapshot().resource.ref().command("rollout restart"));
+    step.held_back = fmt::format("until `{}` runs the job again", snapshot().wanted.ref().command("rollout restart"));
   }
 
   Status status_;

@@ -20,7 +20,7 @@ RunsWorkload::RunsWorkload(const model::Snapshot& snapshot, std::string field)
       spec_(decode_spec(json::at(snapshot.spec(), field_), field_.empty() ? "spec" : "spec." + field_)) {}
 
 Json RunsWorkload::driver_pod() const {
-  const api::Metadata& resource = snapshot_.resource.meta;
+  const api::Metadata& resource = snapshot_.wanted.meta;
   Json pod = model::pod_from_template(spec_.driver_template, resource.ns, resource.name + "-driver");
   spark::apply_settings(spec_.conf, "driver", pod, model::main_container(pod, spark::driver_container));
   pod["spec"]["restartPolicy"] = "Never";
@@ -28,7 +28,7 @@ Json RunsWorkload::driver_pod() const {
 }
 
 model::Desired RunsWorkload::render_runs(int runs, const Json& revision) const {
-  const api::Metadata& resource = snapshot_.resource.meta;
+  const api::Metadata& resource = snapshot_.wanted.meta;
   Json driver = driver_pod();
   const std::string container = json::text(model::main_container(driver, spark::driver_container), "name");
   model::Desired desired{

@@ -30,8 +30,8 @@ class ScheduleWorkload final : public RunsWorkload {
  public:
   explicit ScheduleWorkload(const model::Snapshot& snapshot)
       : RunsWorkload(snapshot, "template"),
-        status_(json::member(snapshot.resource.body, "status")),
-        last_run_(snapshot.child(application_type, last_run_of(snapshot.resource))),
+        status_(json::member(snapshot.wanted.body, "status")),
+        last_run_(snapshot.child(application_type, last_run_of(snapshot.wanted))),
         is_suspended_(json::boolean(snapshot.spec(), "suspend").value_or(false)) {}
 
   [[nodiscard]] model::Desired render() const override {
@@ -73,7 +73,7 @@ class ScheduleWorkload final : public RunsWorkload {
         [&](const api::Pod& pod) {
           const bool is_compared = last_run_ != nullptr && pod.meta.label(application_label) == last_run_->meta.name;
           return is_driver(pod) && pod.active() && !is_compared &&
-                 !model::is_unedited_since(snapshot().resource.meta, pod.meta);
+                 !model::is_unedited_since(snapshot().wanted.meta, pod.meta);
         });
     if (last_run_ == nullptr) return assessment;
 
@@ -99,7 +99,7 @@ class ScheduleWorkload final : public RunsWorkload {
   void describe_outlook(model::Delegation& delegation) const {
     constexpr std::chrono::seconds time_to_react(3);  // Its status does not say which spec it is about.
     const std::string state = json::text(status_, "scheduleState");
-    if (state != "Scheduled" || snapshot().now - snapshot().resource.meta.spec_written() < time_to_react)
+    if (state != "Scheduled" || snapshot().now - snapshot().wanted.meta.spec_written() < time_to_react)
       delegation.awaited = "the operator to take up the schedule";
     if (state == "Scheduled") delegation.outlook = "the next run is at " + next_run();
     if (state == "FailedValidation") {

@@ -58,10 +58,10 @@ void leave_to_kueue(const model::Snapshot& snapshot, model::Assessment& assessme
     set.cannot_surge = "Kueue has admitted no more pods than the spec asks for";
   }
   if (snapshot.pending_spec.is_null() || !snapshot.stored ||
-      !is_requeued_for(snapshot.resource, json::member(snapshot.stored->body, "spec"), snapshot.pending_spec))
+      !is_requeued_for(snapshot.wanted, json::member(snapshot.stored->body, "spec"), snapshot.pending_spec))
     return;
   assessment.operator_replaces = true;
-  assessment.restart_warnings.insert(assessment.restart_warnings.begin(), requeue_warning(snapshot.resource));
+  assessment.restart_warnings.insert(assessment.restart_warnings.begin(), requeue_warning(snapshot.wanted));
   for (model::Member& member : assessment.sets.front().members)
     member.must_go = "Kueue stops the whole cluster when this spec is stored";
 }
@@ -70,7 +70,7 @@ void find_obstacles(const Spec& spec, const model::Snapshot& snapshot, model::As
   const auto heads = std::ranges::count_if(assessment.sets.front().members, [](const model::Member& head) {
     return head.pod->active() && head.surplus.empty();
   });
-  if (const api::Owner* maker = maker_of(snapshot.resource)) {
+  if (const api::Owner* maker = maker_of(snapshot.wanted)) {
     assessment.cannot_replace_any = {
         fmt::format("{} \"{}\" owns this cluster, and decides when it is replaced", maker->kind, maker->name),
         fmt::format("Edit the {} instead.", maker->kind)};
@@ -85,7 +85,7 @@ void find_obstacles(const Spec& spec, const model::Snapshot& snapshot, model::As
   } else if (heads > 1) {
     assessment.cannot_replace_any = {"the cluster has two heads, and KubeRay stops reconciling such a cluster",
                                      "Delete the head that you do not want."};
-  } else if (snapshot.resource.meta.annotation("ray.io/disable-provisioned-head-restart") == "true") {
+  } else if (snapshot.wanted.meta.annotation("ray.io/disable-provisioned-head-restart") == "true") {
     assessment.cannot_replace_server = {
         "the annotation ray.io/disable-provisioned-head-restart keeps a deleted head from coming back",
         "Remove the annotation first."};
@@ -97,7 +97,7 @@ std::string why_leaving(const model::Snapshot& snapshot) {
   const Json& status = json::member(snapshot.holder->body, "status");
   const std::string active = json::text(status, "activeServiceStatus.rayClusterName");
   if (active.empty() ||
-      text::is_one_of(snapshot.resource.meta.name, {active, json::text(status, "pendingServiceStatus.rayClusterName")}))
+      text::is_one_of(snapshot.wanted.meta.name, {active, json::text(status, "pendingServiceStatus.rayClusterName")}))
     return {};
   return fmt::format("{} has switched to {}, and KubeRay deletes this cluster soon", snapshot.holder->ref().brief(),
                      active);
@@ -117,7 +117,7 @@ std::string restart_warning(const Spec& spec) {
 }
 
 Json next_status(const Spec& spec, const model::Snapshot& snapshot) {
-  const Json& previous = json::member(snapshot.resource.body, "status");
+  const Json& previous = json::member(snapshot.wanted.body, "status");
   std::map<std::string, std::int64_t> counts;
   for (const Group& group : spec.workers) {
     counts["desiredWorkerReplicas"] += std::int64_t{group.replicas} * group.hosts;
@@ -136,7 +136,7 @@ Json next_status(const Spec& spec, const model::Snapshot& snapshot) {
   const bool suspended = spec.suspended && snapshot.pods.empty();
 
   Json status = counts;
-  status["observedGeneration"] = snapshot.resource.meta.generation;
+  status["observedGeneration"] = snapshot.wanted.meta.generation;
   if (all_ready || suspended) status["state"] = suspended ? "suspended" : "ready";
   for (const auto& [name, port] : head_ports(spec)) status["endpoints"][name] = std::to_string(port);
   status["head"]["serviceName"] = spec.service_name();
@@ -171,8 +171,8 @@ model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, cons
     assessment.objection = find_broken_rule(spec, snapshot);
     find_unfollowed_edits(spec, snapshot, desired, assessment);
     if (spec.recreates) leave_to_recreate(snapshot, assessment);
-    if (model::kueue::manages(snapshot.resource.meta)) leave_to_kueue(snapshot, assessment);
-  } else if (spec.managed_by.empty() && maker_of(snapshot.resource) == nullptr) {
+    if (model::kueue::manages(snapshot.wanted.meta)) leave_to_kueue(snapshot, assessment);
+  } else if (spec.managed_by.empty() && maker_of(snapshot.wanted) == nullptr) {
     for (const model::Manifest& service : desired.objects)
       model::ensure_object(snapshot, service, &service == desired.objects.data() ? name_label : headless_label,
                            assessment);

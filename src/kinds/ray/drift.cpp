@@ -116,7 +116,7 @@ std::vector<model::PodSet> compare_groups(const Spec& spec, const model::Snapsho
     if (is_head(pod)) by_group[spec.head.name].push_back(&pod);
     if (pod.meta.label(node_type_label) == "worker") by_group[group_of(pod)].push_back(&pod);
   }
-  const bool was_edited = snapshot.resource.meta.generation != 1 || !snapshot.pending_spec.is_null();
+  const bool was_edited = snapshot.wanted.meta.generation != 1 || !snapshot.pending_spec.is_null();
   std::vector<model::PodSet> sets;
   for (const Group* group : spec.groups()) {
     const model::PodTemplate& wanted = desired.pods.at(sets.size());

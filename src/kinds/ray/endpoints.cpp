@@ -70,7 +70,7 @@ std::string serve_service_name(const model::Snapshot& snapshot, const api::Owner
 }
 
 std::optional<model::LastingService> lasting_service(const model::Snapshot& snapshot, const model::Endpoint& endpoint) {
-  const api::Owner* maker = maker_of(snapshot.resource);
+  const api::Owner* maker = maker_of(snapshot.wanted);
   if (maker == nullptr) return std::nullopt;
   const bool is_of_service = maker->kind == service_type.kind;
   const bool is_serve = is_of_service && endpoint.name == model::EndpointName::Serve;
@@ -111,7 +111,7 @@ void describe_kuberays_ingress(const Spec& spec, const model::Snapshot& snapshot
   const Json& head = json::member(snapshot.operators_spec(), "headGroupSpec");
   const bool makes_it =
       snapshot.mode == model::OperatorMode::Present && json::boolean(head, "enableIngress").value_or(false);
-  const bool left_it = live != nullptr && live->meta.owned_by(snapshot.resource.meta.uid) &&
+  const bool left_it = live != nullptr && live->meta.owned_by(snapshot.wanted.meta.uid) &&
                        !live->meta.labels.contains(api::keys::endpoint);
   if (!makes_it && !left_it) {
     if (snapshot.mode == model::OperatorMode::Absent || live != nullptr) dashboard.ingress_name = name;
@@ -149,14 +149,14 @@ std::vector<model::Endpoint> endpoints_of(const Spec& spec, const model::Snapsho
       endpoint.add_server(head->pod, login_of(spec, head->spec, head->container(spec.head.container_name()), endpoint));
     }
     offer_token(spec, endpoint);
-    endpoint.ambient.class_name = snapshot.resource.meta.annotation(class_annotation);
+    endpoint.ambient.class_name = snapshot.wanted.meta.annotation(class_annotation);
     endpoint.lasting_service = lasting_service(snapshot, endpoint);
   }
 
   model::Endpoint& dashboard = endpoints.front();
   dashboard.declared = spec.ingress;
   dashboard.declared_at = "spec.headGroupSpec.enableIngress";
-  for (const auto& [key, value] : snapshot.resource.meta.annotations) {
+  for (const auto& [key, value] : snapshot.wanted.meta.annotations) {
     if (key != class_annotation && !model::is_tracking_key(key) && !is_kuberays_record(key))
       dashboard.ambient.annotations.emplace(key, value);
   }

@@ -26,9 +26,9 @@ class RayWorkload final : public model::Workload,
                           public model::ApplicationHost {
  public:
   RayWorkload(const model::Snapshot& snapshot, const std::string& path)
-      : snapshot_(snapshot), spec_(decode_spec(snapshot.resource, path)) {}
+      : snapshot_(snapshot), spec_(decode_spec(snapshot.wanted, path)) {}
 
-  [[nodiscard]] model::Desired render() const override { return ray::render(spec_, snapshot_.resource); }
+  [[nodiscard]] model::Desired render() const override { return ray::render(spec_, snapshot_.wanted); }
   [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override {
     return ray::assess(spec_, snapshot_, desired);
   }

@@ -17,21 +17,21 @@ namespace {
 
 /// The cluster as KubeRay has made it, or would, with the spec that is wanted.
 model::Snapshot nested_snapshot(const model::Snapshot& outer, Json spec, const std::string& cluster) {
-  const api::Object& owner = outer.resource;
+  const api::Object& owner = outer.wanted;
   model::Snapshot nested{.related = outer.related, .mode = model::OperatorMode::Present, .now = outer.now};
   if (const api::Object* live = outer.child(type, cluster)) {
-    nested.resource = *live;
+    nested.wanted = *live;
   } else {
-    nested.resource = {.type = type,
-                       .meta = {.name = cluster.empty() ? owner.meta.name : cluster,
-                                .ns = owner.meta.ns,
-                                .annotations = owner.meta.annotations,
-                                .owners = {{owner.type.api_version(), std::string(owner.type.kind), owner.meta.name,
-                                            owner.meta.uid}}}};
+    nested.wanted = {.type = type,
+                     .meta = {.name = cluster.empty() ? owner.meta.name : cluster,
+                              .ns = owner.meta.ns,
+                              .annotations = owner.meta.annotations,
+                              .owners = {{owner.type.api_version(), std::string(owner.type.kind), owner.meta.name,
+                                          owner.meta.uid}}}};
   }
-  nested.resource.body["spec"] = std::move(spec);
-  nested.stored = nested.resource;
-  if (nested.resource.meta.owned_by(owner.meta.uid)) nested.holder = owner;
+  nested.wanted.body["spec"] = std::move(spec);
+  nested.stored = nested.wanted;
+  if (nested.wanted.meta.owned_by(owner.meta.uid)) nested.holder = owner;
   std::ranges::copy_if(outer.pods, std::back_inserter(nested.pods),
                        [&](const api::Pod& pod) { return !cluster.empty() && cluster_of(pod) == cluster; });
   return nested;
@@ -103,7 +103,7 @@ model::Work NestedWorkload::running_work(model::PodAccess& access, const api::Po
 model::LogFiles NestedWorkload::log_files(model::PodAccess& access, const api::Pod& server,
                                           const std::vector<api::Pod>& pods) const {
   std::vector<api::Pod> nodes = pods;
-  std::erase_if(nodes, [&](const api::Pod& pod) { return cluster_of(pod) != nested_.resource.meta.name; });
+  std::erase_if(nodes, [&](const api::Pod& pod) { return cluster_of(pod) != nested_.wanted.meta.name; });
   return nodes.empty() ? model::LogFiles() : cluster_->log_files(access, server, nodes);
 }
 
@@ -134,7 +134,7 @@ NestedWorkload::PodDrift NestedWorkload::drift_within(const std::string& cluster
   if (live == nullptr)
     return {.doubts = model::doubts_about(sets, model::whole_spec("its RayCluster cannot be read"),
                                           "the right to get rayclusters", is_of_it)};
-  model::Snapshot own{.resource = *live, .stored = *live, .mode = model::OperatorMode::Present, .now = snapshot_.now};
+  model::Snapshot own{.wanted = *live, .stored = *live, .mode = model::OperatorMode::Present, .now = snapshot_.now};
   std::ranges::copy_if(snapshot_.pods, std::back_inserter(own.pods), is_of_it);
   const Spec spec = decode_spec(*live);
   const model::Desired desired = ray::render(spec, *live);
@@ -156,15 +156,15 @@ NestedWorkload::PodDrift NestedWorkload::drift_within(const std::string& cluster
 }
 
 model::Applications NestedWorkload::applications_on(model::PodAccess& access, const api::Pod& head) const {
-  return serve_applications({access, decode_spec(nested_.resource), head});
+  return serve_applications({access, decode_spec(nested_.wanted), head});
 }
 
 std::optional<model::Refusal> NestedWorkload::objection() const {
   constexpr std::size_t longest_name = 47;
-  const api::Object& resource = snapshot_.resource;
+  const api::Object& resource = snapshot_.wanted;
   const std::string& name = resource.meta.name;
   // One that KubeRay has made a cluster for is under a release with no such rule.
-  if (nested_.resource.meta.name == name &&
+  if (nested_.wanted.meta.name == name &&
       (name.size() > longest_name || !api::is_dns_label(name) || name.front() < 'a'))
     return model::Refusal{fmt::format("KubeRay does not accept a {} of this name", resource.type.kind),
                           "Give it at most 47 lower-case letters, digits and dashes, with a letter first."};
@@ -172,7 +172,7 @@ std::optional<model::Refusal> NestedWorkload::objection() const {
     if (const Json& value = json::at(nested_.spec(), field); !value.is_null() && value != false && nested_.holder)
       return model::Refusal{fmt::format("KubeRay does not accept {} in a {}", field, resource.type.kind), "Remove it."};
   }
-  return find_broken_rule(decode_spec(nested_.resource), nested_);
+  return find_broken_rule(decode_spec(nested_.wanted), nested_);
 }
 
 }  // namespace sparkops::ray

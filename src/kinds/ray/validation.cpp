@@ -12,7 +12,7 @@ namespace {
 
 struct Rule {
   bool is_broken;
-  std::string subject;
+  std::string resource;
   const char* remedy;
 };
 
@@ -75,7 +75,7 @@ void add_group_rules(const Spec& spec, const model::Snapshot& snapshot, const Js
 
 std::optional<model::Refusal> find_broken_rule(const Spec& spec, const model::Snapshot& snapshot) {
   std::vector<Rule> rules;
-  add_storage_rules(spec, snapshot.resource.meta, rules);
+  add_storage_rules(spec, snapshot.wanted.meta, rules);
   add_autoscaler_rules(spec, rules);
   add_group_rules(spec, snapshot, json::member(snapshot.spec(), "headGroupSpec"), rules);
   for (const Json& group : json::list(snapshot.spec(), "workerGroupSpecs"))
@@ -83,7 +83,8 @@ std::optional<model::Refusal> find_broken_rule(const Spec& spec, const model::Sn
   const auto broken = std::ranges::find_if(rules, &Rule::is_broken);
   if (broken == rules.end()) return refuse_release(spec, snapshot, version_in_tag(spec.head.image()));
   return model::Refusal{
-      fmt::format("KubeRay does not accept {}, so a deleted pod would not come back", broken->subject), broken->remedy};
+      fmt::format("KubeRay does not accept {}, so a deleted pod would not come back", broken->resource),
+      broken->remedy};
 }
 
 }  // namespace sparkops::ray

@@ -121,7 +121,7 @@ class JobWorkload final : public ray::NestedWorkload {
   }
 
   void compare_pods(model::Assessment& assessment) const {
-    const api::Metadata& job = snapshot().resource.meta;
+    const api::Metadata& job = snapshot().wanted.meta;
     model::Delegation& delegation = *assessment.delegation;
     const bool borrows = borrows_cluster(snapshot().spec());
     const api::Object* live = borrows ? nullptr : snapshot().child(ray::type, status_.cluster);
@@ -171,7 +171,7 @@ class JobKind final : public model::Kind {
   }
 
   [[nodiscard]] std::unique_ptr<model::Workload> load(const model::Snapshot& snapshot) const override {
-    return std::make_unique<JobWorkload>(snapshot, decode_status(snapshot.resource));
+    return std::make_unique<JobWorkload>(snapshot, decode_status(snapshot.wanted));
   }
 
   /// A queue sets `suspend`, and the user the id of a job that they submit themselves.

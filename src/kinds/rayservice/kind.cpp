@@ -41,13 +41,13 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     // KubeRay copies that field only into a new cluster, and leaves it to Kueue from then on.
     const api::Object* live = snapshot.child(ray::type, serving_cluster(status_));
     const bool is_asked_to = json::boolean(cluster_spec(snapshot.spec()), "suspend").value_or(false);
-    is_cluster_suspended_ = live == nullptr || (is_asked_to && model::kueue::manages(snapshot.resource.meta))
+    is_cluster_suspended_ = live == nullptr || (is_asked_to && model::kueue::manages(snapshot.wanted.meta))
                                 ? is_asked_to
                                 : json::boolean(live->body, "spec.suspend").value_or(false);
     if (!snapshot.stored || snapshot.pending_spec.is_null()) return;
     const Json& stored = json::member(snapshot.stored->body, "spec");
     edit_ = {cluster_spec(stored), cluster_spec(snapshot.spec()), live};
-    is_requeued_ = ray::is_requeued_for(snapshot.resource, cluster_spec(stored), cluster_spec(snapshot.spec()));
+    is_requeued_ = ray::is_requeued_for(snapshot.wanted, cluster_spec(stored), cluster_spec(snapshot.spec()));
     const bool starts_to_switch =
         json::text(stored, "upgradeStrategy.type") != spec_.strategy && is_behind(status_.active);
     replaces_cluster_ = is_requeued_ || (spec_.may_switch() && (edit_.effect == Effect::Switch || starts_to_switch)) ||
@@ -75,7 +75,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
             {"both clusters need room until the switch. The old one is deleted soon after it, with any job or "
              "actor on it, and any application that is not in serveConfigV2"},
         .objection = objection()};
-    if (is_requeued_) assessment.restart_warnings = {ray::requeue_warning(snapshot().resource)};
+    if (is_requeued_) assessment.restart_warnings = {ray::requeue_warning(snapshot().wanted)};
     if (edit_.effect == Effect::InPlace && !replaces_cluster_) mark_surplus_workers(assessment);
     Progress progress = progress_of(spec_, status_, snapshot());
     if (progress.awaited.empty()) progress.awaited = awaited_workers(desired, assessment.sets);
@@ -221,7 +221,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
   }
 
   void add_ignored_edits(model::Assessment& assessment) const {
-    const std::string remedy = fmt::format("`{}` makes one", snapshot().resource.ref().command("rollout restart"));
+    const std::string remedy = fmt::format("`{}` makes one", snapshot().wanted.ref().command("rollout restart"));
     if (!snapshot().pending_spec.is_null()) {
       if (edit_.effect == Effect::Nothing && !replaces_cluster_ && !edit_.ignored.empty())
         assessment.notes.push_back(model::warning(fmt::format("KubeRay ignores {} until it next makes a cluster; {}",
@@ -253,7 +253,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
   /// What only the cluster has may be a webhook's or a queue's. It is, where KubeRay is sure to have compared that
   /// field.
   void add_doubts_about_removals(const api::Object& live, model::Assessment& assessment) const {
-    if (model::is_unedited_since(snapshot().resource.meta, live.meta)) return;
+    if (model::is_unedited_since(snapshot().wanted.meta, live.meta)) return;
     ClusterEdit edit(json::member(live.body, "spec"), cluster_spec(snapshot().spec()), &live);
     std::erase_if(edit.ignored,
                   [](const model::Change& change) { return !text::contains(change.field, ".template."); });
@@ -287,7 +287,7 @@ class ServiceKind final : public model::Kind {
   }
 
   [[nodiscard]] std::unique_ptr<model::Workload> load(const model::Snapshot& snapshot) const override {
-    return std::make_unique<ServiceWorkload>(snapshot, decode_status(snapshot.resource));
+    return std::make_unique<ServiceWorkload>(snapshot, decode_status(snapshot.wanted));
   }
 
   [[nodiscard]] model::Import import_spec(const Json& file_spec, const Json& stored_spec,

@@ -56,7 +56,7 @@ Progress of_unfollowed_edit(const Spec& spec, const Status& status, const model:
 }  // namespace
 
 std::vector<model::Change> lacked_by(const api::Object* cluster, const model::Snapshot& snapshot) {
-  if (cluster == nullptr || snapshot.resource.meta.spec_written() < cluster->meta.created) return {};
+  if (cluster == nullptr || snapshot.wanted.meta.spec_written() < cluster->meta.created) return {};
   std::vector<model::Change> changes =
       ClusterEdit(json::member(cluster->body, "spec"), json::member(snapshot.spec(), "rayClusterConfig"), cluster)
           .noticed;

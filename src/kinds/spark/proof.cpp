@@ -118,7 +118,7 @@ model::Proof prove_by_query(model::PodAccess& access, const api::Pod& server, co
     session.release();
     return proof;
   } catch (const Error& error) {
-    if (!error.is_passing()) throw;
+    if (!error.is_transient()) throw;
     session.release();
     if (readiness.lacks_executor) return awaits_executor;
     throw;

@@ -13,7 +13,7 @@ namespace {
 
 /// The pod's spec with the defaults that admission gives it, where that can be learnt.
 Json admitted_spec(const Inspection& inspection, const model::PodTemplate& pods) {
-  const api::Object& resource = inspection.pass.snapshot().resource;
+  const api::Object& resource = inspection.reconciliation.snapshot().wanted;
   try {
     return cluster::admit(inspection.session.client, with_some_owner(pods.pod, resource)).spec.unpack();
   } catch (const Error& error) {
@@ -49,7 +49,7 @@ std::string excess_over(const api::Object& quota, const Usage& growth, std::stri
 }
 
 Finding check_quotas(const Inspection& inspection, const Usage& growth, std::string_view when) {
-  const api::Ref& resource = inspection.pass.plan.resource;
+  const api::Ref& resource = inspection.reconciliation.plan.resource;
   Finding finding;
   for (const api::Object& quota :
        list_for_check(inspection.session.client, {api::types::quota, resource.ns}, finding)) {
@@ -75,16 +75,16 @@ Usage largest_surge(const std::vector<Departure>& leaving) {
 }  // namespace
 
 Finding check_room_for_stand_in(const Inspection& inspection) {
-  const judge::Reconciliation& pass = inspection.pass;
+  const judge::Reconciliation& reconciliation = inspection.reconciliation;
   Usage stand_in;
-  for (model::PodTemplate pods : pass.desired.pods) {
-    if (pods.role == model::Role::Server) pods.pod = stand_in_manifest(pass);
+  for (model::PodTemplate pods : reconciliation.desired.pods) {
+    if (pods.role == model::Role::Server) pods.pod = stand_in_manifest(reconciliation);
     if (pods.replicas > 0) add_usage(stand_in, pod_usage(admitted_spec(inspection, pods)), pods.replicas);
   }
   // It runs beside the old pods first, and then beside the new ones.
   Usage later;
   add_usage(later, stand_in, 2);
-  for (const api::Pod& pod : pass.snapshot().pods) {
+  for (const api::Pod& pod : reconciliation.snapshot().pods) {
     if (!pod.finished()) add_usage(later, pod_usage(pod.spec.unpack()), -1);
   }
   for (auto& [name, amount] : stand_in) amount = std::max(amount, later[name]);
@@ -92,18 +92,18 @@ Finding check_room_for_stand_in(const Inspection& inspection) {
 }
 
 Finding check_admission(const Inspection& inspection) {
-  const judge::Reconciliation& pass = inspection.pass;
-  const std::set<std::string> changing = changing_sets(pass);
+  const judge::Reconciliation& reconciliation = inspection.reconciliation;
+  const std::set<std::string> changing = changing_sets(reconciliation);
   if (changing.empty()) return {};
-  const std::vector<Departure> leaving = departures(pass);
+  const std::vector<Departure> leaving = departures(reconciliation);
   Usage growth;
   for (const Departure& departure : leaving) {
     if (departure.pod->active()) add_usage(growth, pod_usage(departure.pod->spec.unpack()), -1);
   }
-  for (const api::Pod& pod : pass.snapshot().pods) {
+  for (const api::Pod& pod : reconciliation.snapshot().pods) {
     if (pod.meta.deleting && !pod.finished()) add_usage(growth, pod_usage(pod.spec.unpack()), -1);
   }
-  for (const judge::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : reconciliation.sets) {
     if (!changing.contains(set.name) || set.wanted_count() == 0) continue;
     const auto going = std::ranges::count_if(
         leaving, [&](const Departure& departure) { return departure.set == &set && departure.pod->active(); });

@@ -29,12 +29,12 @@ std::size_t needed_at_once(const std::vector<Departure>& leaving, const api::Obj
 }  // namespace
 
 Finding check_budgets(const Inspection& inspection) {
-  const judge::Reconciliation& pass = inspection.pass;
+  const judge::Reconciliation& reconciliation = inspection.reconciliation;
   kube::Client& client = inspection.session.client;
-  const std::vector<Departure> leaving = departures(pass);
+  const std::vector<Departure> leaving = departures(reconciliation);
   Finding finding;
-  if (leaving.empty() || pass.is_delegated()) return finding;  // A controller evicts nothing.
-  const api::Ref& resource = pass.plan.resource;
+  if (leaving.empty() || reconciliation.is_delegated()) return finding;  // A controller evicts nothing.
+  const api::Ref& resource = reconciliation.plan.resource;
   for (const api::Object& budget : list_for_check(client, {api::types::budget, resource.ns}, finding)) {
     const std::size_t needed = needed_at_once(leaving, budget);
     const std::int64_t allowed = json::integer(budget.body, "status.disruptionsAllowed").value_or(0);

@@ -12,24 +12,24 @@ namespace sparkops::rollout {
 namespace {
 
 Finding check_spec(const Inspection& inspection) {
-  store_resource(inspection.session.client, *inspection.pass.subject, true);
+  store_resource(inspection.session.client, *inspection.reconciliation.resource, true);
   return {};
 }
 
 Finding check_routes(const Inspection& inspection) {
-  expose::check_routes(inspection.session, inspection.pass);
+  expose::check_routes(inspection.session, inspection.reconciliation);
   return {};
 }
 
 /// For a dry run, which waits for no work. It still shows whether the real one could tell of any.
 Finding check_drain(const Inspection& inspection) {
-  const judge::Reconciliation& pass = inspection.pass;
-  const api::Pod* server = pass.serving_pod();
+  const judge::Reconciliation& reconciliation = inspection.reconciliation;
+  const api::Pod* server = reconciliation.serving_pod();
   if (server == nullptr) return {};
   const model::Work work =
-      cluster::work_on(inspection.session.client, pass, *server, {.actors = inspection.options.end_actors});
+      cluster::work_on(inspection.session.client, reconciliation, *server, {.actors = inspection.options.end_actors});
   if (work.state == model::Work::State::Unknown)
-    return Finding::failed(pass.plan.resource, "it cannot be asked for its running work: " + work.why,
+    return Finding::failed(reconciliation.plan.resource, "it cannot be asked for its running work: " + work.why,
                            "A rollout would stop at that. --force restarts it anyway.");
   if (work.items.empty()) return {};
   return {.notes = {"it has running work, which a rollout may have to wait for: " + text::join(work.items)}};
@@ -37,7 +37,7 @@ Finding check_drain(const Inspection& inspection) {
 
 struct CheckEntry {
   Finding (*run)(const Inspection&);
-  std::string_view subject;
+  std::string_view resource;
   std::string_view flag;
 };
 
@@ -65,12 +65,12 @@ Finding run_check(Check check, const Inspection& inspection) {
     return entry_of(check).run(inspection);
   } catch (const Error& error) {
     if (error.fault() == Fault::Interrupted) throw;
-    return {error.is_passing() ? Finding::Verdict::Unknown : Finding::Verdict::Failed, error};
+    return {error.is_transient() ? Finding::Verdict::Unknown : Finding::Verdict::Failed, error};
   }
 }
 
 std::string_view subject_of(Check check) {
-  return entry_of(check).subject;
+  return entry_of(check).resource;
 }
 
 std::string_view override_of(Check check) {

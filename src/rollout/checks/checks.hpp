@@ -34,7 +34,7 @@ struct Finding {
 struct Inspection {
   const cluster::Session& session;
   const Options& options;
-  const judge::Reconciliation& pass;
+  const judge::Reconciliation& reconciliation;
 };
 
 Finding run_check(Check check, const Inspection& inspection);

@@ -5,16 +5,17 @@
 namespace sparkops::rollout {
 
 Finding check_objection(const Inspection& inspection) {
-  const judge::Reconciliation& pass = inspection.pass;
-  const auto& objection = pass.assessment.objection;
-  const bool matters = pass.plan.restarts() > 0 || !pass.snapshot().pending_spec.is_null();
-  return matters && objection ? Finding::failed(pass.plan.resource, objection->cause, objection->hint) : Finding();
+  const judge::Reconciliation& reconciliation = inspection.reconciliation;
+  const auto& objection = reconciliation.assessment.objection;
+  const bool matters = reconciliation.plan.restarts() > 0 || !reconciliation.snapshot().pending_spec.is_null();
+  return matters && objection ? Finding::failed(reconciliation.plan.resource, objection->cause, objection->hint)
+                              : Finding();
 }
 
 Finding check_operators_verdict(const Inspection& inspection) {
-  const judge::Subject& stored = *inspection.pass.subject;
+  const judge::Resource& stored = *inspection.reconciliation.resource;
   const model::KindInfo& info = stored.kind->info();
-  const api::Metadata& resource = stored.snapshot.resource.meta;
+  const api::Metadata& resource = stored.snapshot.wanted.meta;
   Finding finding;
   if (stored.snapshot.mode == model::OperatorMode::Absent || info.rejection_reason.empty()) return finding;
   const std::string about_this_version =

@@ -62,24 +62,25 @@ Finding check_reference(const api::Ref& resource, const api::Ref& ref, const std
 }  // namespace
 
 Finding check_references(const Inspection& inspection) {
-  const judge::Reconciliation& pass = inspection.pass;
-  const std::set<std::string> changing = changing_sets(pass);
+  const judge::Reconciliation& reconciliation = inspection.reconciliation;
+  const std::set<std::string> changing = changing_sets(reconciliation);
   References references;
-  for (const model::PodTemplate& pods : pass.desired.pods) {
+  for (const model::PodTemplate& pods : reconciliation.desired.pods) {
     if (changing.contains(pods.set)) add_references(pods.pod, references);
   }
   // These come with the rollout.
-  for (const model::Manifest& object : pass.desired.objects) references.erase(api::ref_of(object.type, object.body));
-  for (const model::Endpoint& endpoint : pass.endpoints) {
+  for (const model::Manifest& object : reconciliation.desired.objects)
+    references.erase(api::ref_of(object.type, object.body));
+  for (const model::Endpoint& endpoint : reconciliation.endpoints) {
     if (endpoint.next_login.generated)
-      references.erase({api::types::secret, pass.plan.resource.ns, endpoint.next_login.secret});
+      references.erase({api::types::secret, reconciliation.plan.resource.ns, endpoint.next_login.secret});
   }
   Finding all;
   for (const auto& [ref, keys] : references) {
     const auto object = kube::if_allowed([&, &wanted = ref] { return inspection.session.client.get(wanted); });
     if (object.unread) {
       all.notes.push_back(fmt::format("cannot get {}, so {} is not checked", ref.type.resource(), ref.brief()));
-    } else if (Finding one = check_reference(pass.plan.resource, ref, object.value, keys); one.error) {
+    } else if (Finding one = check_reference(reconciliation.plan.resource, ref, object.value, keys); one.error) {
       return one;
     }
   }

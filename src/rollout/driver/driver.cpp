@@ -25,15 +25,16 @@ Duration longest_call_under(Duration timeout) {
 /// Observes, lets the machine decide, acts, and waits. It decides nothing.
 class Driver {
  public:
-  Driver(const cluster::Session& session, Narrator& narrator, judge::Subject subject, const cluster::Settings& settings)
-      : lock_(session, {api::types::lease, subject.ref().ns, bookkeeping::bookkeeping_name(subject.ref())},
+  Driver(const cluster::Session& session, Narrator& narrator, judge::Resource resource,
+         const cluster::Settings& settings)
+      : lock_(session, {api::types::lease, resource.ref().ns, bookkeeping::bookkeeping_name(resource.ref())},
               settings.lease),
         client_(session.client.with({[this] { lock_.require_held(); }, longest_call_under(settings.timeout)})),
         hasty_client_(session.client.with({[this] { lock_.require_held(); }, std::chrono::seconds(5)})),
         punctual_client_(
             session.client.with({[this] { lock_.require_held(); }, longest_call_under(settings.timeout), false})),
         session_(session.through(client_)),
-        observer_(session_, std::move(subject)),
+        observer_(session_, std::move(resource)),
         narrator_(narrator) {
     lock_.set_owner(observer_.resource());
   }
@@ -117,50 +118,50 @@ class Driver {
 };
 
 /// A resource takes its Lease and its pods with it, and their loss may be the first that a run sees of that.
-Error root_cause(kube::Client& client, const judge::Subject& subject, const Error& error) {
-  if (!subject.snapshot.stored || error.fault() == Fault::Interrupted || client.runtime().stop_requested())
+Error root_cause(kube::Client& client, const judge::Resource& resource, const Error& error) {
+  if (!resource.snapshot.stored || error.fault() == Fault::Interrupted || client.runtime().stop_requested())
     return error;
   const auto live =
-      kube::if_possible([&] { return client.with({.longest_call = std::chrono::seconds(5)}).get(subject.ref()); });
-  const bool is_there = live.value && live.value->meta.uid == subject.snapshot.stored->meta.uid;
-  return live.unread || is_there ? error : cluster::deleted_meanwhile(subject.ref());
+      kube::if_possible([&] { return client.with({.longest_call = std::chrono::seconds(5)}).get(resource.ref()); });
+  const bool is_there = live.value && live.value->meta.uid == resource.snapshot.stored->meta.uid;
+  return live.unread || is_there ? error : cluster::deleted_meanwhile(resource.ref());
 }
 
-void prove_external_logins(const cluster::Session& session, judge::Subject subject,
+void prove_external_logins(const cluster::Session& session, judge::Resource resource,
                            std::optional<model::OperatorMode> mode, Result& result) {
   result.plan.withheld.clear();
-  subject = expose::keep_gates(session, std::move(subject), {.mode = mode, .patience = 2 * route::controller_lag},
-                               result.plan);
+  resource = expose::keep_gates(session, std::move(resource), {.mode = mode, .patience = 2 * route::controller_lag},
+                                result.plan);
   std::ranges::copy(result.plan.withheld, std::back_inserter(result.withheld));
-  result.addresses = judge::reconcile(subject).routes.addresses;
+  result.addresses = judge::reconcile(resource).routes.addresses;
 }
 
 }  // namespace
 
-Result roll_out(const cluster::Session& session, judge::Subject subject, Options options,
+Result roll_out(const cluster::Session& session, judge::Resource resource, Options options,
                 const cluster::Settings& settings) {
   const Time start = options.started = session.runtime().now();
-  const std::string run_id = crypto::sha256_hex(subject.ref().str() + format_micro_time(start));
+  const std::string run_id = crypto::sha256_hex(resource.ref().str() + format_micro_time(start));
   const bool writes = !options.dry_run;
   const std::optional<model::OperatorMode> mode = options.mode;
   Narrator narrator(session);
   std::vector<model::Step> closings;
-  if (writes && subject.snapshot.stored)
-    closings = expose::close_unguarded(session, judge::as_stored(subject), subject);
+  if (writes && resource.snapshot.stored)
+    closings = expose::close_unguarded(session, judge::as_stored(resource), resource);
   Phase last =
-      Driver(session, narrator, subject, settings).drive(initial_state(std::move(options), settings, run_id, start));
+      Driver(session, narrator, resource, settings).drive(initial_state(std::move(options), settings, run_id, start));
   if (const auto* refused = std::get_if<phase::Refused>(&last))
-    throw root_cause(session.client, subject, refused->error);
-  if (const auto* failed = std::get_if<phase::Failed>(&last)) throw root_cause(session.client, subject, failed->error);
+    throw root_cause(session.client, resource, refused->error);
+  if (const auto* failed = std::get_if<phase::Failed>(&last)) throw root_cause(session.client, resource, failed->error);
   Result result = std::move(std::get<phase::Done>(last).result);
   result.plan.steps.insert(result.plan.steps.begin(), closings.begin(), closings.end());
   if (!closings.empty() && result.outcome == Outcome::Unchanged) {
     result.outcome = Outcome::RolledOut;
     result.message = "up to date";
   }
-  subject.file.reset();
+  resource.file.reset();
   if (writes && std::ranges::any_of(result.addresses, &route::Address::has_external_login))
-    prove_external_logins(session, cluster::observe_again(session, subject, mode), mode, result);
+    prove_external_logins(session, cluster::observe_again(session, resource, mode), mode, result);
   result.duration = session.runtime().since(start);
   return result;
 }

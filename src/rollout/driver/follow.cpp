@@ -10,30 +10,30 @@
 namespace sparkops::rollout {
 namespace {
 
-void check_revision(const cluster::Session& session, const judge::Subject& subject, int wanted) {
+void check_revision(const cluster::Session& session, const judge::Resource& resource, int wanted) {
   if (wanted == 0) return;
-  const History history = read_history(session.client, subject.snapshot.resource);
+  const History history = read_history(session.client, resource.snapshot.wanted);
   if (history.numbered(wanted).number != history.latest())
-    throw Error(Fault::Failed, subject.ref().str(),
+    throw Error(Fault::Failed, resource.ref().str(),
                 fmt::format("revision {} was followed by revision {}", wanted, history.latest()));
 }
 
 /// Nothing when there is nothing left to watch.
 std::optional<std::string> awaited_by_onlooker(Turn& turn, const std::string& holder) {
-  const judge::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
   // A queue suspends a job until it has room, so that one is still to end.
-  if (const auto& lifecycle = pass.assessment.lifecycle;
-      lifecycle && (pass.assessment.activity == model::Activity::Batch || pass.is_delegated())) {
-    if (lifecycle->progress == model::Progress::Failed && !pass.may_restart())
-      throw Error(Fault::Failed, pass.plan.resource.str(), "the application failed: " + lifecycle->message);
+  if (const auto& lifecycle = reconciliation.assessment.lifecycle;
+      lifecycle && (reconciliation.assessment.activity == model::Activity::Batch || reconciliation.is_delegated())) {
+    if (lifecycle->progress == model::Progress::Failed && !reconciliation.may_restart())
+      throw Error(Fault::Failed, reconciliation.plan.resource.str(), "the application failed: " + lifecycle->message);
     if (lifecycle->progress == model::Progress::Succeeded) return std::nullopt;
-    const judge::Standing standing = judge::standing_of(pass);
+    const judge::Standing standing = judge::standing_of(reconciliation);
     const bool is_in_trouble = standing.state == judge::State::Failed || standing.state == judge::State::Degraded;
     return "the job to end; it is " + lifecycle->state + (is_in_trouble ? " (" + standing.reason + ")" : "");
   }
-  if (const auto stale = std::ranges::find_if(pass.plan.steps, &model::Step::replaces);
-      stale != pass.plan.steps.end()) {
-    if (!holder.empty() || pass.operator_replaces) return "the old pods to be replaced";
+  if (const auto stale = std::ranges::find_if(reconciliation.plan.steps, &model::Step::replaces);
+      stale != reconciliation.plan.steps.end()) {
+    if (!holder.empty() || reconciliation.operator_replaces) return "the old pods to be replaced";
     return fmt::format("a rollout, which nobody has started: {} is stale, because {}", stale->target.brief(),
                        stale->reasons.front());
   }
@@ -50,22 +50,22 @@ std::string lease_holder(kube::Client& client, const api::Ref& resource) {
   return lease ? bookkeeping::live_holder(*lease, client.server_time()) : "";
 }
 
-judge::Standing follow(const cluster::Session& session, const judge::Subject& subject, const FollowOptions& options) {
-  if (!subject.snapshot.stored) throw Error(Fault::NotFound, subject.ref().str(), "does not exist yet");
-  check_revision(session, subject, options.revision);
+judge::Standing follow(const cluster::Session& session, const judge::Resource& resource, const FollowOptions& options) {
+  if (!resource.snapshot.stored) throw Error(Fault::NotFound, resource.ref().str(), "does not exist yet");
+  check_revision(session, resource, options.revision);
   Runtime& runtime = session.runtime();
   State state = initial_state({.mode = options.mode}, {.timeout = options.timeout}, "", runtime.now());
   state.lens.sight = Lens::Sight::Watched;
   state.lens.sends_dry_runs = true;
-  for (const api::Pod& pod : subject.snapshot.pods) {
+  for (const api::Pod& pod : resource.snapshot.pods) {
     if (pod.finished()) state.journal.approval.long_finished.insert(pod.meta.uid);
   }
-  Observer observer(session, subject);
+  Observer observer(session, resource);
   Narrator narrator(session);
   for (Observation seen;;) {
     observer.update(state.lens, state.options);
     seen.view = observer.view();
-    const std::string holder = lease_holder(session.client, subject.ref());
+    const std::string holder = lease_holder(session.client, resource.ref());
     Turn turn(std::move(state), seen, runtime.now());
     looks_around_new_server(turn);
     const std::optional<std::string> awaited = awaited_by_onlooker(turn, holder);
@@ -81,8 +81,8 @@ judge::Standing follow(const cluster::Session& session, const judge::Subject& su
       if (const auto* ask = std::get_if<act::Ask>(&action))
         Inquirer(session, state.options, *seen.view, nullptr).answer(ask->question, seen.answers);
     }
-    if (!awaited) check_revision(session, subject, options.revision);
-    if (is_over) return judge::standing_of(seen.view->pass, {.lease_holder = holder});
+    if (!awaited) check_revision(session, resource, options.revision);
+    if (is_over) return judge::standing_of(seen.view->reconciliation, {.lease_holder = holder});
     if (decision.pause > Duration::zero())
       runtime.wait(std::chrono::seconds(1), [&] { return observer.has_news() || runtime.stop_requested(); });
     runtime.sleep({});

@@ -15,19 +15,19 @@ namespace sparkops::rollout {
 namespace {
 
 /// It leaves out a label that a known server lacks, unless that is a controller's next, which no client reaches yet.
-std::string selector_of_servers(const judge::Reconciliation& pass) {
-  StringMap labels = pass.endpoints.front().selector;
+std::string selector_of_servers(const judge::Reconciliation& reconciliation) {
+  StringMap labels = reconciliation.endpoints.front().selector;
   std::erase_if(labels, [&](const auto& label) {
-    return !pass.is_delegated() && std::ranges::any_of(pass.servers().pods, [&](const judge::JudgedPod& server) {
-      return !server.pod->meta.matches({label});
-    });
+    return !reconciliation.is_delegated() &&
+           std::ranges::any_of(reconciliation.servers().pods,
+                               [&](const judge::JudgedPod& server) { return !server.pod->meta.matches({label}); });
   });
   return api::label_selector(labels);
 }
 
-std::vector<api::Pod> list_servers(kube::Client& client, const judge::Reconciliation& pass) {
-  std::vector<api::Pod> pods = client.list_pods(pass.plan.resource.ns, selector_of_servers(pass));
-  pass.subject->kind->drop_strangers(pass.snapshot().resource, pods);
+std::vector<api::Pod> list_servers(kube::Client& client, const judge::Reconciliation& reconciliation) {
+  std::vector<api::Pod> pods = client.list_pods(reconciliation.plan.resource.ns, selector_of_servers(reconciliation));
+  reconciliation.resource->kind->drop_strangers(reconciliation.snapshot().wanted, pods);
   // An executor may have been given its server's labels.
   std::erase_if(pods, [](const api::Pod& pod) {
     return std::ranges::count(pod.meta.owners, api::types::pod.kind, &api::Owner::kind) > 0;
@@ -61,13 +61,13 @@ bool Inquirer::reply_to(const ask::MayRestart& /*question*/) const {
 }
 
 Finding Inquirer::reply_to(const ask::Verdict& question) const {
-  return run_check(question.check, {session_, options_, pass_});
+  return run_check(question.check, {session_, options_, reconciliation_});
 }
 
 bool Inquirer::reply_to(const ask::Serves& question) const {
   cluster::PodProxy access(session_.client);
-  return pass_.workload->serves(access, question.pod) &&
-         (!question.with_stored_spec || pass_.workload->has_taken_spec(access, question.pod));
+  return reconciliation_.workload->serves(access, question.pod) &&
+         (!question.with_stored_spec || reconciliation_.workload->has_taken_spec(access, question.pod));
 }
 
 model::Work Inquirer::reply_to(const ask::RunningWork& question) const {
@@ -75,9 +75,9 @@ model::Work Inquirer::reply_to(const ask::RunningWork& question) const {
                                                              : session_.client;
   model::Work idle{model::Work::State::None};
   for (const api::Pod& server :
-       question.stand_in ? std::vector{*question.stand_in} : list_servers(session_.client, pass_)) {
+       question.stand_in ? std::vector{*question.stand_in} : list_servers(session_.client, reconciliation_)) {
     if (!server.active() || (!question.server.empty() && question.server != server.meta.uid)) continue;
-    model::Work work = cluster::work_on(client, pass_, server, question.waiver);
+    model::Work work = cluster::work_on(client, reconciliation_, server, question.waiver);
     const bool is_idle = work.state == model::Work::State::None;
     if (!work.why.empty()) work.why = server.ref().brief() + (is_idle ? " has no work to wait for: " : ": ") + work.why;
     if (!is_idle) return work;
@@ -100,7 +100,7 @@ ask::Log::Reply Inquirer::reply_to(const ask::Log& question) const {
 
 ask::Admission::Reply Inquirer::reply_to(const ask::Admission& question) const {
   auto admitted = kube::if_possible([&] { return cluster::admit(session_.client, question.pod); });
-  if (admitted.unread && admitted.unread->is_passing()) throw Error(*admitted.unread);
+  if (admitted.unread && admitted.unread->is_transient()) throw Error(*admitted.unread);
   return admitted;
 }
 
@@ -111,35 +111,36 @@ bool Inquirer::reply_to(const ask::Shareable& question) const {
 ask::WorkerLoad::Reply Inquirer::reply_to(const ask::WorkerLoad& question) const {
   cluster::PodProxy access(session_.client);
   return kube::if_possible([&] {
-    return pass_.workload->worker_drain()->load_on(access, question.server, question.workers,
-                                                   {.actors = options_.end_actors});
+    return reconciliation_.workload->worker_drain()->load_on(access, question.server, question.workers,
+                                                             {.actors = options_.end_actors});
   });
 }
 
 ask::Applications::Reply Inquirer::reply_to(const ask::Applications& question) const {
-  if (!cluster::is_up(pass_, question.server)) return {};
+  if (!cluster::is_up(reconciliation_, question.server)) return {};
   cluster::PodProxy access(session_.client);
-  return kube::if_possible([&] { return pass_.workload->application_host()->applications(access, question.server); });
+  return kube::if_possible(
+      [&] { return reconciliation_.workload->application_host()->applications(access, question.server); });
 }
 
 model::Proof Inquirer::reply_to(const ask::Proof& question) const {
   using Verdict = model::Proof::Verdict;
   cluster::PodProxy access(session_.client);
   const auto [proof, unread] =
-      kube::if_possible([&] { return pass_.workload->prove(access, question.server, question.request); });
+      kube::if_possible([&] { return reconciliation_.workload->prove(access, question.server, question.request); });
   if (!unread) return proof;
   if (unread->fault() == Fault::Forbidden)
     return {Verdict::Untried, "you " + std::string(text::trim(text::cut(unread->cause(), '(').first))};
-  return {unread->is_passing() ? Verdict::Unanswered : Verdict::Untried, unread->cause()};
+  return {unread->is_transient() ? Verdict::Unanswered : Verdict::Untried, unread->cause()};
 }
 
 std::string Inquirer::reply_to(const ask::PartialPolicy& question) const {
-  return cluster::policy_that_tells_apart(session_.client, pass_.plan.resource.ns, question.real_labels,
+  return cluster::policy_that_tells_apart(session_.client, reconciliation_.plan.resource.ns, question.real_labels,
                                           question.trial_labels);
 }
 
 std::string Inquirer::reply_to(const ask::WhyQueued& /*question*/) const {
-  return cluster::why_queued(session_.client, pass_).value_or("the cluster has no Kueue");
+  return cluster::why_queued(session_.client, reconciliation_).value_or("the cluster has no Kueue");
 }
 
 bool Inquirer::reply_to(const ask::NeverPreempts& question) const {

@@ -8,7 +8,7 @@ namespace sparkops::rollout {
 class Inquirer {
  public:
   Inquirer(const cluster::Session& session, const Options& options, const View& view, bookkeeping::Lock* lock)
-      : session_(session), options_(options), pass_(view.pass), lock_(lock) {}
+      : session_(session), options_(options), reconciliation_(view.reconciliation), lock_(lock) {}
 
   /// Throws an error that is no answer to the question, such as the API server's silence.
   void answer(const Question& question, Answers& answers) const;
@@ -34,7 +34,7 @@ class Inquirer {
 
   const cluster::Session& session_;
   const Options& options_;
-  const judge::Reconciliation& pass_;
+  const judge::Reconciliation& reconciliation_;
   bookkeeping::Lock* lock_;  // Null for an onlooker.
 };
 

@@ -18,7 +18,7 @@ void Observer::update(const Lens& lens, const Options& options) {
     try {
       watch(lens);
     } catch (const Error&) {
-      tracker_.reset();
+      watcher_.reset();
       throw;
     }
   } else if (!lens_ || lens_->looks != lens.looks) {
@@ -30,77 +30,77 @@ void Observer::update(const Lens& lens, const Options& options) {
 }
 
 void Observer::read(const Lens& lens, const Options& options) {
-  tracker_.reset();
+  watcher_.reset();
   auto view = std::make_unique<View>();
   view->looked = first_look_.value_or(session_.runtime().now());
-  if (options.is_rollback) subject_.file.reset();
-  subject_ = first_look_ ? cluster::await_operator(session_, subject_, lens.mode)
-                         : cluster::observe_again(session_, subject_, lens.mode);
+  if (options.is_rollback) resource_.file.reset();
+  resource_ = first_look_ ? cluster::await_operator(session_, resource_, lens.mode)
+                          : cluster::observe_again(session_, resource_, lens.mode);
   first_look_.reset();
   if (lens.sight == Lens::Sight::Stored) {
-    view->intent.subject = judge::as_stored(subject_);
+    view->intent.resource = judge::as_stored(resource_);
   } else {
-    view->history = read_history(session_.client, subject_.snapshot.resource);
+    view->history = read_history(session_.client, resource_.snapshot.wanted);
     std::optional<Revision> undo = lens.undo;
-    if (options.undo_to && !undo) undo = undo_target(view->history, subject_, *options.undo_to);
-    view->intent = intend(session_, subject_, options, std::move(undo));
+    if (options.undo_to && !undo) undo = undo_target(view->history, resource_, *options.undo_to);
+    view->intent = intend(session_, resource_, options, std::move(undo));
   }
-  judge::Subject& wanted = view->intent.subject;
+  judge::Resource& wanted = view->intent.resource;
   // Whether an operator serves a new resource shows only once it exists.
   if (!wanted.snapshot.stored && !lens.mode && judge::load_workload(wanted)->render().cannot_build)
     wanted.snapshot.mode = model::OperatorMode::Present;
-  view->pass = cluster::examine(session_.client, wanted, lens.plan);
-  view->fingerprint = judge::fingerprint_of(view->pass.desired);
-  subject_.snapshot.dry_runs = wanted.snapshot.dry_runs;
+  view->reconciliation = cluster::examine(session_.client, wanted, lens.plan);
+  view->fingerprint = judge::fingerprint_of(view->reconciliation.desired);
+  resource_.snapshot.dry_runs = wanted.snapshot.dry_runs;
   related_objects_ = lens.related_objects;
   view_ = std::move(view);
 }
 
 void Observer::watch(const Lens& lens) {
   Runtime& runtime = session_.runtime();
-  bool has_changed = !tracker_ || lens_->looks != lens.looks || runtime.since(heard_) >= longest_silence;
+  bool has_changed = !watcher_ || lens_->looks != lens.looks || runtime.since(heard_) >= longest_silence;
   if (has_changed) {
-    judge::Subject stored = subject_;
+    judge::Resource stored = resource_;
     stored.file.reset();
     // Only a resource that we have just created has yet to be noticed.
-    if (view_ && !view_->pass.snapshot().stored)
+    if (view_ && !view_->reconciliation.snapshot().stored)
       stored = cluster::await_operator(session_, std::move(stored), lens.mode);
     listed_ = heard_ = runtime.now();
-    tracker_.emplace(session_, stored, lens.mode);
+    watcher_.emplace(session_, stored, lens.mode);
   }
   if (related_objects_ != lens.related_objects) {
-    tracker_->refresh_related_objects();
-    subject_.snapshot.related = tracker_->last().snapshot.related;
-    subject_.snapshot.lookups = tracker_->last().snapshot.lookups;
+    watcher_->refresh_related_objects();
+    resource_.snapshot.related = watcher_->last().snapshot.related;
+    resource_.snapshot.lookups = watcher_->last().snapshot.lookups;
     related_objects_ = lens.related_objects;
     has_changed = true;
   }
-  if (tracker_->take_news()) {
+  if (watcher_->take_news()) {
     heard_ = runtime.now();
     has_changed = true;
   }
   // A lifecycle has timers of its own, and a controller children that are not watched.
-  const bool has_aged = view_ && (view_->pass.assessment.lifecycle || view_->pass.is_delegated()) &&
+  const bool has_aged = view_ && (view_->reconciliation.assessment.lifecycle || view_->reconciliation.is_delegated()) &&
                         runtime.since(reconciled_) >= std::chrono::seconds(1);
   if (!has_changed && !has_aged) return;
 
-  tracker_->set_mode(lens.mode);
+  watcher_->set_mode(lens.mode);
   auto view = std::make_unique<View>();
   view->looked = listed_;
-  view->intent.subject = tracker_->current();
-  judge::Subject& current = view->intent.subject;
-  current.snapshot.dry_runs = subject_.snapshot.dry_runs;
-  view->pass = lens.sends_dry_runs ? cluster::examine(session_.client, current, lens.plan)
-                                   : judge::reconcile(current, lens.plan);
-  subject_.snapshot.dry_runs = current.snapshot.dry_runs;
-  view->fingerprint = judge::fingerprint_of(view->pass.desired);
+  view->intent.resource = watcher_->current();
+  judge::Resource& current = view->intent.resource;
+  current.snapshot.dry_runs = resource_.snapshot.dry_runs;
+  view->reconciliation = lens.sends_dry_runs ? cluster::examine(session_.client, current, lens.plan)
+                                             : judge::reconcile(current, lens.plan);
+  resource_.snapshot.dry_runs = current.snapshot.dry_runs;
+  view->fingerprint = judge::fingerprint_of(view->reconciliation.desired);
   reconciled_ = runtime.now();
   view_ = std::move(view);
 }
 
 void Observer::note_stored(const api::Object& resource) {
-  judge::set_stored(subject_.snapshot, resource);
-  subject_.snapshot.rejection.clear();
+  judge::set_stored(resource_.snapshot, resource);
+  resource_.snapshot.rejection.clear();
 }
 
 std::vector<api::Pod> Observer::trial_pods(Lens::Trials which) {
@@ -115,7 +115,7 @@ std::vector<api::Pod> Observer::trial_pods(Lens::Trials which) {
           .follow({api::types::pod, resource().meta.ns,
                    which == Lens::Trials::Jobs
                        ? fmt::format("{}={}", api::keys::trial, bookkeeping::bookkeeping_name(resource().ref()))
-                       : fmt::format("{},{}={}", api::keys::stand_in, subject_.kind->info().name_label,
+                       : fmt::format("{},{}={}", api::keys::stand_in, resource_.kind->info().name_label,
                                      resource().meta.name)});
     }
     return trials_->pods();
@@ -126,7 +126,7 @@ std::vector<api::Pod> Observer::trial_pods(Lens::Trials which) {
 }
 
 bool Observer::has_news() const {
-  return (tracker_ && tracker_->has_news()) || (trials_ && trials_->has_news());
+  return (watcher_ && watcher_->has_news()) || (trials_ && trials_->has_news());
 }
 
 }  // namespace sparkops::rollout

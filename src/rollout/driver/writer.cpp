@@ -53,7 +53,7 @@ void Writer::write(const act::SaveHistory& save) const {
 }
 
 void Writer::write(const act::StoreSpec& /*store*/) const {
-  observer_.note_stored(store_resource(session_.client, observer_.view()->intent.subject, false));
+  observer_.note_stored(store_resource(session_.client, observer_.view()->intent.resource, false));
 }
 
 void Writer::write(const act::WriteStatus& write) const {
@@ -85,12 +85,12 @@ void Writer::write(const act::CreatePod& create) const {
   }
   // Our last attempt did arrive, or an operator was faster.
   const api::Ref pod = api::ref_of(api::types::pod, create.pod);
-  const judge::Subject& subject = observer_.view()->intent.subject;
+  const judge::Resource& resource = observer_.view()->intent.resource;
   effect_.written = session_.client.get(pod);
   if (!effect_.written || effect_.written->meta.deleting)
     throw Error(Fault::Unavailable, pod.str(), "its namesake is still on its way out");
-  if (effect_.written->meta.label(subject.kind->info().name_label) != subject.ref().name)
-    throw Error(Fault::Conflict, pod.str(), "exists, and does not belong to " + subject.ref().brief(),
+  if (effect_.written->meta.label(resource.kind->info().name_label) != resource.ref().name)
+    throw Error(Fault::Conflict, pod.str(), "exists, and does not belong to " + resource.ref().brief(),
                 "Rename or delete it; it is never taken over.");
 }
 

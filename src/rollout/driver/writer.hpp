@@ -32,7 +32,7 @@ class Writer {
   void write(const act::Deploy& deploy) const;
 
  private:
-  [[nodiscard]] const model::Workload& workload() const { return *observer_.view()->pass.workload; }
+  [[nodiscard]] const model::Workload& workload() const { return *observer_.view()->reconciliation.workload; }
 
   const cluster::Session& session_;
   Observer& observer_;

@@ -20,9 +20,9 @@ StringMap wanted_images(const model::Desired& desired) {
 }
 
 /// Of a set that is part way through a rollout, the image that is being left.
-StringMap running_images(const judge::Reconciliation& pass) {
+StringMap running_images(const judge::Reconciliation& reconciliation) {
   StringMap images;
-  for (const judge::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : reconciliation.sets) {
     for (const judge::JudgedPod& judged : set.pods) {
       if (set.wanted == nullptr || !judged.pod->active() || (images.contains(set.name) && !judged.stale())) continue;
       images[set.name] = json::text(judged.pod->container(set.wanted->container), "image");
@@ -31,17 +31,17 @@ StringMap running_images(const judge::Reconciliation& pass) {
   return images;
 }
 
-Revision revision_of(const judge::Reconciliation& pass, std::string cause) {
-  return {.time = pass.snapshot().now,
+Revision revision_of(const judge::Reconciliation& reconciliation, std::string cause) {
+  return {.time = reconciliation.snapshot().now,
           .cause = std::move(cause),
-          .images = wanted_images(pass.desired),
-          .spec = pass.subject->kind->revision_of(pass.snapshot().spec()),
-          .fingerprint = judge::fingerprint_of(pass.desired)};
+          .images = wanted_images(reconciliation.desired),
+          .spec = reconciliation.resource->kind->revision_of(reconciliation.snapshot().spec()),
+          .fingerprint = judge::fingerprint_of(reconciliation.desired)};
 }
 
-bool is_whole(const judge::Reconciliation& pass) {
-  if (const auto& delegation = pass.assessment.delegation) return delegation->awaited.empty();
-  return std::ranges::all_of(pass.sets,
+bool is_whole(const judge::Reconciliation& reconciliation) {
+  if (const auto& delegation = reconciliation.assessment.delegation) return delegation->awaited.empty();
+  return std::ranges::all_of(reconciliation.sets,
                              [](const judge::JudgedSet& set) { return set.ready_count() >= set.wanted_count(); });
 }
 
@@ -169,8 +169,8 @@ void History::note_running(const judge::Reconciliation& stored) {
   if (!is_unfinished()) add(std::move(running));
 }
 
-void History::begin(const judge::Reconciliation& pass, const std::string& cause, const std::string& user) {
-  Revision next = revision_of(pass, redact::text(cause));
+void History::begin(const judge::Reconciliation& reconciliation, const std::string& cause, const std::string& user) {
+  Revision next = revision_of(reconciliation, redact::text(cause));
   next.user = user;
   if (is_unfinished() && revisions_.back().fingerprint == next.fingerprint) {
     revisions_.back().ending = Ending::InProgress;

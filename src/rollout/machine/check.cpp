@@ -9,12 +9,12 @@ namespace sparkops::rollout {
 namespace {
 
 bool needs_trials(const Turn& turn) {
-  return turn.options().preflight != Preflight::None && is_worth_a_trial(turn.pass()) &&
-         turn.pass().snapshot().may_make_pods();
+  return turn.options().preflight != Preflight::None && is_worth_a_trial(turn.reconciliation()) &&
+         turn.reconciliation().snapshot().may_make_pods();
 }
 
 std::vector<Check> checks_for(const Turn& turn) {
-  const model::Plan& plan = turn.pass().plan;
+  const model::Plan& plan = turn.reconciliation().plan;
   const bool has_preflight = turn.options().preflight != Preflight::None;
   std::vector<Check> checks;
   const auto add_if = [&](bool applies, Check check) {
@@ -29,7 +29,7 @@ std::vector<Check> checks_for(const Turn& turn) {
   add_if(has_preflight, Check::Admission);
   add_if(!turn.options().disable_eviction, Check::Budgets);
   add_if(needs_trials(turn), Check::ServiceAccount);
-  add_if(turn.options().dry_run && !turn.options().force && !departures(turn.pass()).empty(), Check::Drain);
+  add_if(turn.options().dry_run && !turn.options().force && !departures(turn.reconciliation()).empty(), Check::Drain);
   return checks;
 }
 
@@ -54,8 +54,8 @@ bool passes(Turn& turn, Check check, Time not_before) {
 }
 
 bool has_token(Turn& turn) {
-  const model::Snapshot& snapshot = turn.pass().snapshot();
-  const model::Login& login = turn.pass().endpoints.front().next_login;
+  const model::Snapshot& snapshot = turn.reconciliation().snapshot();
+  const model::Login& login = turn.reconciliation().endpoints.front().next_login;
   // An operator makes the Secret of a login that nobody asked us for.
   const bool is_ours_to_make = snapshot.mode == model::OperatorMode::Absent || route::may_want_token_login(snapshot);
   if (turn.ledger().has_token || !login.generated || !is_ours_to_make) return true;
@@ -65,11 +65,11 @@ bool has_token(Turn& turn) {
 
 void require_approved_spec(Turn& turn, std::string_view during) {
   // Kueue writes to the pod templates as it stops and admits them.
-  if (turn.ledger().stored_spec && turn.pass().subject->kind->info().is_queued_whole &&
-      !judge::queue_of(turn.pass()).empty())
+  if (turn.ledger().stored_spec && turn.reconciliation().resource->kind->info().is_queued_whole &&
+      !judge::queue_of(turn.reconciliation()).empty())
     return;
   if (turn.seen.view->fingerprint != turn.journal().approval.fingerprint)
-    throw Error(Fault::Conflict, turn.pass().plan.resource.str(),
+    throw Error(Fault::Conflict, turn.reconciliation().plan.resource.str(),
                 fmt::format("someone changed the spec during the {}", during),
                 "Run the command again to roll that out.");
 }
@@ -90,8 +90,8 @@ void take_turn(Turn& turn, phase::Check& /*check*/) {
   if (!has_chosen_strategy(turn) || !has_named_losses(turn)) return;
   if (turn.options().dry_run)
     return finish(turn, Outcome::DryRun,
-                  view.pass.plan.in_sync() ? "nothing to do" : "nothing was changed, and no trial was run");
-  if (departures(view.pass).empty() && !is_worth_a_trial(view.pass)) return turn.go(phase::Store{});
+                  view.reconciliation.plan.in_sync() ? "nothing to do" : "nothing was changed, and no trial was run");
+  if (departures(view.reconciliation).empty() && !is_worth_a_trial(view.reconciliation)) return turn.go(phase::Store{});
   if (!has_token(turn)) return;
   if (!turn.journal().hands_over) return try_or_drain(turn);
   turn.state.lens.trials = Lens::Trials::StandIn;

@@ -13,7 +13,7 @@ bool may_proceed(Turn& turn) {
                 "Run the command again.");
   if (seen.stop_requested && !turn.state.defers_stop()) throw Error(Fault::Interrupted, "", "interrupted");
   if (seen.blindness && seen.blindness->fault() != Fault::Interrupted) {
-    if (!seen.blindness->is_passing()) throw Error(*seen.blindness);
+    if (!seen.blindness->is_transient()) throw Error(*seen.blindness);
     back_off(turn, *seen.blindness);
   }
   if (seen.lease == bookkeeping::Tenure::Doubtful)

@@ -22,18 +22,19 @@ bool budgets_allow(Turn& turn, Time drained) {
 
 /// Whether the first pods to go could go now.
 bool may_begin(Turn& turn) {
-  const judge::Reconciliation& pass = turn.pass();
-  const std::vector<Departure> all = departures(pass);
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
+  const std::vector<Departure> all = departures(reconciliation);
   // Where connections stay with their pod, the old server is drained once it gets no new ones.
-  const bool switches_first =
-      turn.journal().hands_over && (!is_behind_route(pass) || pass.snapshot().stand_in.serving() != nullptr);
+  const bool switches_first = turn.journal().hands_over && (!is_behind_route(reconciliation) ||
+                                                            reconciliation.snapshot().stand_in.serving() != nullptr);
   if (all.empty() || switches_first) return true;
   const auto is_worker = [](const Departure& departure) { return departure.set->role == model::Role::Worker; };
-  if (!std::ranges::all_of(all, is_worker) || pass.operator_replaces || may_need_witness(turn)) return is_drained(turn);
+  if (!std::ranges::all_of(all, is_worker) || reconciliation.operator_replaces || may_need_witness(turn))
+    return is_drained(turn);
   const int first = wave_of(std::ranges::min(all, {}, wave_of));
   Wave wave;
   for (const Departure& departure : all) {
-    if (wave_of(departure) == first) wave.push_back(leaver_of(departure, pass.plan));
+    if (wave_of(departure) == first) wave.push_back(leaver_of(departure, reconciliation.plan));
   }
   const Clearance clearance = may_empty(turn, wave);
   return clearance == Clearance::Unknown ? is_drained(turn) : clearance == Clearance::Given;

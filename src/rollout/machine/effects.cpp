@@ -118,7 +118,7 @@ bool tolerates_status(Turn& turn, const act::WriteStatus& write, const Error& er
     turn.ledger().unseen[turn.resource().meta.uid] = {write.version, turn.now};
     return true;
   }
-  if (turn.pass().assessment.lifecycle || !is_any(error, {Fault::Forbidden, Fault::NotFound})) return false;
+  if (turn.reconciliation().assessment.lifecycle || !is_any(error, {Fault::Forbidden, Fault::NotFound})) return false;
   turn.ledger().status_is_forbidden = true;
   turn.say(Tone::Warning, "the status is not written: " + text::cut(error.cause(), ':').first);
   return true;
@@ -134,7 +134,7 @@ bool tolerates_creation(Turn& turn, const Error& error) {
     return true;
   }
   const bool is_rejected = is_any(error, {Fault::Rejected, Fault::OverQuota});
-  if (const Json status = is_rejected ? turn.pass().workload->status_for_rejection(error.cause()) : Json();
+  if (const Json status = is_rejected ? turn.reconciliation().workload->status_for_rejection(error.cause()) : Json();
       !status.is_null())
     turn.act(act::WriteStatus{status, turn.resource().meta.resource_version});
   return false;
@@ -240,7 +240,7 @@ void take_effects(Turn& turn) {
     const Error& error = *effect.error;
     // Neither says anything of the action, and `decide` deals with both.
     if (error.fault() == Fault::Interrupted || turn.seen.lease == bookkeeping::Tenure::Lost) continue;
-    if (error.is_passing()) {
+    if (error.is_transient()) {
       back_off(turn, error);
     } else if (!tolerates(turn, effect, error)) {
       throw Error(error);

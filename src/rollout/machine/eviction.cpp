@@ -19,8 +19,9 @@ std::optional<bool> is_idle(Turn& turn, const Wave& wave) {
     return clearance == Clearance::Given ? std::optional(true) : std::nullopt;
   // A worker's work is known only to the server, whichever that is by now.
   const bool is_lone_server = wave.size() == 1 && wave.front().role == Role::Server && !wave.front().has_successor;
-  const ask::RunningWork question{is_lone_server ? wave.front().uid : "",
-                                  {.unfetched_results = turn.journal().hands_over && is_behind_route(turn.pass())}};
+  const ask::RunningWork question{
+      is_lone_server ? wave.front().uid : "",
+      {.unfetched_results = turn.journal().hands_over && is_behind_route(turn.reconciliation())}};
   if (!turn.options().force) return is_drained(turn, question) ? std::optional(true) : std::nullopt;
   if (std::ranges::none_of(wave, [](const Leaver& leaver) { return leaver.idle_grace.has_value(); })) return false;
   const model::Work* work = turn.learn(question, Turn::once, turn.state.wait.since);
@@ -30,10 +31,10 @@ std::optional<bool> is_idle(Turn& turn, const Wave& wave) {
 void evict_one(Turn& turn, const Leaver& leaver, bool has_no_work) {
   using Way = act::Evict::Way;
   const bool is_ours_to_restart =
-      leaver.is_replaced_server() && turn.pass().snapshot().mode == model::OperatorMode::Absent;
-  const Json status = is_ours_to_restart ? turn.pass().workload->status_for_restart() : Json();
+      leaver.is_replaced_server() && turn.reconciliation().snapshot().mode == model::OperatorMode::Absent;
+  const Json status = is_ours_to_restart ? turn.reconciliation().workload->status_for_restart() : Json();
   // A status that announces a restart is not written for one that a budget then holds up.
-  if (!status.is_null() && turn.pass().server() != nullptr) {
+  if (!status.is_null() && turn.reconciliation().server() != nullptr) {
     if (!turn.options().disable_eviction) turn.act(act::Evict{leaver.pod, leaver.uid, {}, Way::DryRun});
     turn.act(act::WriteStatus{status, turn.resource().meta.resource_version});
   }
@@ -70,7 +71,7 @@ void note_eviction(Turn& turn, const std::string& uid, bool is_replaced_server) 
 
 void note_departed(Turn& turn, const Wave& wave) {
   std::set<std::string_view> staying;
-  for (const api::Pod& pod : turn.pass().snapshot().pods) {
+  for (const api::Pod& pod : turn.reconciliation().snapshot().pods) {
     if (!pod.meta.deleting) staying.insert(pod.meta.uid);
   }
   for (const Leaver& leaver : wave) {

@@ -24,8 +24,8 @@ bool is_a_break(const Turn& turn, const Error& error) {
   const bool is_held_up =
       std::holds_alternative<phase::HandOver>(turn.state.phase) ||
       (std::holds_alternative<phase::HandBack>(turn.state.phase) && error.fault() == Fault::Refused);
-  const bool is_queued = error.fault() == Fault::Timeout && judge::waiting_in_queue(turn.pass()) != nullptr;
-  return error.fault() == Fault::Interrupted || error.is_passing() || is_held_up || is_queued;
+  const bool is_queued = error.fault() == Fault::Timeout && judge::waiting_in_queue(turn.reconciliation()) != nullptr;
+  return error.fault() == Fault::Interrupted || error.is_transient() || is_held_up || is_queued;
 }
 
 void end_revision(Turn& turn, Ending ending, const std::string& message) {
@@ -48,8 +48,9 @@ const Revision* fallback_for(Turn& turn, const Error& error) {
   if (!revision || !is_under_way || is_a_break(turn, error) || error.fault() == Fault::Conflict ||
       error.fault() == Fault::NotFound || turn.options().plan.restart || turn.options().is_rollback)
     return nullptr;
-  if (turn.pass().is_delegated() && turn.pass().assessment.lifecycle) return nullptr;  // It would run the job again.
-  return revision->history.left_behind(turn.pass().desired);
+  if (turn.reconciliation().is_delegated() && turn.reconciliation().assessment.lifecycle)
+    return nullptr;  // It would run the job again.
+  return revision->history.left_behind(turn.reconciliation().desired);
 }
 
 /// Ends the trials and an idle stand-in, closes the shortcuts and saves the history. True when that is done, or past
@@ -94,7 +95,8 @@ Duration brief_patience(const Turn& turn) {
 void settle_or_conclude(Turn& turn) {
   const Journal& journal = turn.journal();
   const bool settles = journal.revision && turn.options().settle > Duration::zero() &&
-                       !journal.ledger.deleted_resource && turn.pass().assessment.activity == model::Activity::Runs;
+                       !journal.ledger.deleted_resource &&
+                       turn.reconciliation().assessment.activity == model::Activity::Runs;
   if (settles && !std::holds_alternative<phase::Settle>(turn.state.phase)) return turn.go(phase::Settle{});
   if (!journal.revision && !journal.ledger.changed_something) return finish(turn, Outcome::Unchanged, "nothing to do");
   if (!turn.options().wait) return finish(turn, Outcome::Applied, "applied; not waiting for it");
@@ -104,23 +106,23 @@ void settle_or_conclude(Turn& turn) {
 }
 
 void finish(Turn& turn, Outcome outcome, std::string message) {
-  const judge::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
   const Journal& journal = turn.journal();
   end_revision(turn, turn.options().wait ? Ending::Succeeded : Ending::NotAwaited, "");
   if (const auto& first = turn.state.rolled_back_from) {
-    return turn.go(phase::Failed{{Fault::Failed, pass.plan.resource.str(),
+    return turn.go(phase::Failed{{Fault::Failed, reconciliation.plan.resource.str(),
                                   fmt::format("the rollout failed, and revision {} is back: {}",
                                               turn.state.lens.undo.value().number, first->cause())}});
   }
-  turn.go(phase::Done{{.resource = pass.plan.resource,
+  turn.go(phase::Done{{.resource = reconciliation.plan.resource,
                        .outcome = outcome,
                        .message = std::move(message),
                        .revision = journal.revision ? journal.revision->history.latest() : journal.latest_revision,
                        .plan = journal.approval.plan,
-                       .state = judge::standing_of(pass).state,
-                       .stale_pods = static_cast<int>(pass.plan.restarts()),
-                       .addresses = pass.routes.addresses,
-                       .withheld = pass.plan.withheld,
+                       .state = judge::standing_of(reconciliation).state,
+                       .stale_pods = static_cast<int>(reconciliation.plan.restarts()),
+                       .addresses = reconciliation.routes.addresses,
+                       .withheld = reconciliation.plan.withheld,
                        .has_settled = std::holds_alternative<phase::Settle>(turn.state.phase)}});
 }
 
@@ -132,19 +134,19 @@ void stop(Turn& turn, const Error& error) {
   if (std::holds_alternative<phase::Refused>(phase) || std::holds_alternative<phase::Failed>(phase)) return;
   if (is_transition(name_of(phase), phase::Refused::name) && !journal.has_witness && !turn.state.rolled_back_from) {
     const bool had_begun = !std::holds_alternative<phase::Lock>(phase) && !turn.options().dry_run;
-    if (had_begun && turn.pass().snapshot().stored)
+    if (had_begun && turn.reconciliation().snapshot().stored)
       journal.last_word = {"RolloutRefused", error.cause(), model::Severity::Warning};
     return turn.go(phase::Refused{
         with_hint(error, {had_begun ? "The running pods and the stored spec are untouched." : "", error.hint()})});
   }
   // A resource that is gone, or was never stored, has no history.
-  if (error.fault() == Fault::NotFound || !(turn.pass().snapshot().stored || journal.ledger.stored_spec))
+  if (error.fault() == Fault::NotFound || !(turn.reconciliation().snapshot().stored || journal.ledger.stored_spec))
     journal.revision.reset();
   const Revision* fallback = fallback_for(turn, error);
   end_revision(turn, is_a_break(turn, error) ? Ending::Interrupted : Ending::Failed, error.cause());
   const Ledger& ledger = journal.ledger;
   const api::Ref resource = turn.resource().ref();
-  const api::Pod* stand_in = turn.pass().snapshot().stand_in.serving();
+  const api::Pod* stand_in = turn.reconciliation().snapshot().stand_in.serving();
   const Error told =
       with_hint(error, {error.hint(), ledger.stored_spec ? "The new spec is stored." : "",
                         stand_in != nullptr ? "The stand-in " + stand_in->ref().brief() + " serves." : "",

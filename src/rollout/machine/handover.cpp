@@ -9,12 +9,12 @@
 namespace sparkops::rollout {
 
 bool has_chosen_strategy(Turn& turn) {
-  const judge::Reconciliation& pass = turn.pass();
-  const api::Pod* server = replaced_server(pass);
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
+  const api::Pod* server = replaced_server(reconciliation);
   // A stand-in is never left to serve because nobody would wait.
-  if (pass.snapshot().stand_in.server() != nullptr) turn.state.options.wait = true;
+  if (reconciliation.snapshot().stand_in.server() != nullptr) turn.state.options.wait = true;
   if (turn.state.settings.strategy == cluster::Strategy::Restart || server == nullptr ||
-      pass.endpoints.front().name != model::EndpointName::Connect)
+      reconciliation.endpoints.front().name != model::EndpointName::Connect)
     return true;
   if (!server->ready) {
     turn.say_once(Tone::Note, server->ref().brief() + " is not Ready, so there is nothing to hand over");
@@ -27,7 +27,7 @@ bool has_chosen_strategy(Turn& turn) {
   }
   if (finding == nullptr || !passes(turn, Check::Handover, turn.state.entered)) return false;
   turn.journal().hands_over = turn.state.options.wait = true;
-  for (const std::string& service : unswitched_services(pass))
+  for (const std::string& service : unswitched_services(reconciliation))
     turn.say_once(Tone::Warning, service + " is not this resource's, so it is not sent to the stand-in");
   return true;
 }
@@ -44,21 +44,22 @@ void remove_stand_in(Turn& turn, const api::Pod& stand_in) {
   if (turn.ledger().removed_stand_ins.contains(stand_in.meta.uid))
     return turn.wait_for(stand_in.ref().brief() + " to go");
   const bool has_served = stand_in.meta.annotations.contains(api::keys::serves);
-  const ask::RunningWork question{.waiver = {.unfetched_results = is_behind_route(turn.pass())}, .stand_in = stand_in};
+  const ask::RunningWork question{.waiver = {.unfetched_results = is_behind_route(turn.reconciliation())},
+                                  .stand_in = stand_in};
   if (has_served && !is_drained(turn, question)) return;
   const bool is_idle = !has_served || !turn.options().force;
   turn.act(act::RemoveStandIn{stand_in.ref(), stand_in.meta.uid,
-                              is_idle ? turn.pass().desired.pods.front().short_grace : std::nullopt});
+                              is_idle ? turn.reconciliation().desired.pods.front().short_grace : std::nullopt});
   turn.report("StandInRemoved", "deleted " + stand_in.ref().brief());
 }
 
 void remove_idle_stand_in(Turn& turn) {
-  turn.act(
-      act::RemoveStandIn{api::ref_of(api::types::pod, stand_in_manifest(turn.pass())), "", std::chrono::seconds(1)});
+  turn.act(act::RemoveStandIn{api::ref_of(api::types::pod, stand_in_manifest(turn.reconciliation())), "",
+                              std::chrono::seconds(1)});
 }
 
 void require_serving_stand_in(Turn& turn) {
-  if (turn.journal().hands_over && turn.pass().snapshot().stand_in.serving() == nullptr)
+  if (turn.journal().hands_over && turn.reconciliation().snapshot().stand_in.serving() == nullptr)
     throw Error(Fault::Failed, turn.resource().ref().str(), "the stand-in has stopped serving, so the old server stays",
                 "Run the command again.");
 }

@@ -34,25 +34,25 @@ bool is_free(Turn& turn, phase::Lock& lock) {
   return lock.is_free;
 }
 
-bool runs_jobs(const judge::Reconciliation& pass) {
-  const model::Activity activity = pass.assessment.activity;
+bool runs_jobs(const judge::Reconciliation& reconciliation) {
+  const model::Activity activity = reconciliation.assessment.activity;
   return activity == model::Activity::Batch || activity == model::Activity::Scheduled ||
-         (pass.is_delegated() && pass.assessment.lifecycle);
+         (reconciliation.is_delegated() && reconciliation.assessment.lifecycle);
 }
 
 std::optional<std::string> reason_to_skip(const Turn& turn) {
-  if (turn.pass().subject->named) return std::nullopt;
+  if (turn.reconciliation().resource->named) return std::nullopt;
   if (turn.resource().meta.deleting) return "it is being deleted";
-  if (turn.pass().subject->lacks_mark && stores_resource(turn.pass().plan)) {
+  if (turn.reconciliation().resource->lacks_mark && stores_resource(turn.reconciliation().plan)) {
     const model::Refusal why = judge::refusal_to_write(turn.resource().ref());
     return why.cause + ". " + why.hint;
   }
-  if (turn.options().plan.restart && runs_jobs(turn.pass())) return "it runs once, and is never restarted";
+  if (turn.options().plan.restart && runs_jobs(turn.reconciliation())) return "it runs once, and is never restarted";
   return std::nullopt;
 }
 
 void take_lease(Turn& turn, phase::Lock& lock) {
-  if (turn.pass().plan.restarts() > 0) {
+  if (turn.reconciliation().plan.restarts() > 0) {
     const bool* may_restart = turn.learn(ask::MayRestart{});
     if (may_restart == nullptr) return;
     if (!*may_restart) return finish(turn, Outcome::Deferred, "this run has made as many restarts as it may");
@@ -65,7 +65,7 @@ void take_lease(Turn& turn, phase::Lock& lock) {
 }
 
 void say_plan_notes(Turn& turn) {
-  const model::Plan& plan = turn.pass().plan;
+  const model::Plan& plan = turn.reconciliation().plan;
   turn.say_notes(turn.seen.view->intent.notes);
   turn.say_notes(plan.notes);
   for (const model::Doubt& doubt : plan.doubts) turn.say_once(Tone::Note, "unknown: " + doubt.str());
@@ -81,32 +81,32 @@ void say_plan_notes(Turn& turn) {
 void finish_or_watch(Turn& turn) {
   approve(turn);
   // How somebody else's job or Deployment fares is no outcome of a run that has changed nothing.
-  const bool waits = turn.options().wait && !turn.pass().subject->lacks_mark &&
-                     !(turn.pass().is_delegated() && runs_jobs(turn.pass()));
+  const bool waits = turn.options().wait && !turn.reconciliation().resource->lacks_mark &&
+                     !(turn.reconciliation().is_delegated() && runs_jobs(turn.reconciliation()));
   const std::optional<std::string> awaited = waits ? awaited_pods(turn) : std::nullopt;
   if (turn.is_busy()) return;
   if (!awaited) return finish(turn, Outcome::Unchanged, "nothing to do");
   watch_approved(turn);
-  turn.go(turn.pass().is_delegated() ? Phase(phase::Follow{}) : Phase(phase::Verify{}));
+  turn.go(turn.reconciliation().is_delegated() ? Phase(phase::Follow{}) : Phase(phase::Verify{}));
 }
 
 }  // namespace
 
-bool has_writes(const judge::Reconciliation& pass) {
-  return has_steps_to_take(pass.plan) || !pass.assessment.status.is_null() ||
-         pass.snapshot().stand_in.server() != nullptr ||
-         std::ranges::any_of(pass.routes.shortcuts, &route::Shortcut::is_open);
+bool has_writes(const judge::Reconciliation& reconciliation) {
+  return has_steps_to_take(reconciliation.plan) || !reconciliation.assessment.status.is_null() ||
+         reconciliation.snapshot().stand_in.server() != nullptr ||
+         std::ranges::any_of(reconciliation.routes.shortcuts, &route::Shortcut::is_open);
 }
 
 void refuse_if_planned_so(const Turn& turn) {
-  const model::Plan& plan = turn.pass().plan;
+  const model::Plan& plan = turn.reconciliation().plan;
   bookkeeping::throw_first(plan.resource, plan.refusals);
   bookkeeping::throw_first(plan.resource, plan.route_refusals);
 }
 
 void take_turn(Turn& turn, phase::Lock& lock) {
   const View& view = *turn.seen.view;
-  turn.journal().approval.plan = view.pass.plan;
+  turn.journal().approval.plan = view.reconciliation.plan;
   turn.journal().latest_revision = view.history.latest();
   if (!turn.options().dry_run && !is_free(turn, lock)) return;
   // Another run may have finished between our look and the Lease.
@@ -119,8 +119,8 @@ void take_turn(Turn& turn, phase::Lock& lock) {
     turn.say_notes(view.intent.notes);
     return turn.go(phase::Check{});
   }
-  const bool needs_lease =
-      lock.must_hold || has_writes(view.pass) || has_revision_to_settle(turn) || (has_losses(turn) && restores(turn));
+  const bool needs_lease = lock.must_hold || has_writes(view.reconciliation) || has_revision_to_settle(turn) ||
+                           (has_losses(turn) && restores(turn));
   if (needs_lease && !turn.holds_lease()) return take_lease(turn, lock);
   say_plan_notes(turn);
   if (turn.holds_lease()) return turn.go(phase::Check{});

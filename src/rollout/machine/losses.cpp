@@ -16,7 +16,8 @@ judge::Losses record_of(Turn& turn) {
 }
 
 const api::Pod* losing_server(const Turn& turn) {
-  return turn.pass().workload->application_host() != nullptr ? replaced_server(turn.pass()) : nullptr;
+  return turn.reconciliation().workload->application_host() != nullptr ? replaced_server(turn.reconciliation())
+                                                                       : nullptr;
 }
 
 /// Null while it is asked. Only a run that is to restore them insists on an answer.
@@ -57,7 +58,7 @@ void warn_of(Turn& turn, std::string_view what_happens, const std::vector<std::s
 /// False while any that this run deploys is not running yet.
 bool are_restored(Turn& turn, phase::Restore& restore, const judge::Losses& losses,
                   const model::Applications& present) {
-  const api::Pod& server = *turn.pass().server();
+  const api::Pod& server = *turn.reconciliation().server();
   std::vector<std::string> missing;
   std::vector<std::string> awaited;
   for (const std::string& name : losses.lost_to(server)) {
@@ -88,8 +89,8 @@ bool restores(Turn& turn) {
 }
 
 bool has_losses(Turn& turn) {
-  const api::Pod* server = turn.pass().server();
-  return server != nullptr && turn.pass().workload->application_host() != nullptr &&
+  const api::Pod* server = turn.reconciliation().server();
+  return server != nullptr && turn.reconciliation().workload->application_host() != nullptr &&
          !record_of(turn).lost_to(*server).empty();
 }
 
@@ -133,7 +134,7 @@ bool has_recorded_losses(Turn& turn) {
 }
 
 void take_turn(Turn& turn, phase::Restore& restore) {
-  const api::Pod* server = turn.pass().server();
+  const api::Pod* server = turn.reconciliation().server();
   if (restore.is_over) return settle_or_conclude(turn);
   if (server == nullptr) return turn.wait_for("a head");
   const auto* reply = applications_on(turn, *server, restore.deployed.value_or(turn.state.entered));

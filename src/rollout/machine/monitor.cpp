@@ -15,15 +15,15 @@ using model::Activity;
 using model::Role;
 
 std::optional<std::string> awaited_of_server(Turn& turn) {
-  const api::Pod* server = turn.pass().server();
+  const api::Pod* server = turn.reconciliation().server();
   if (server == nullptr || turn.scope().leaving.contains(server->meta.uid))
-    return "a new " + turn.pass().servers().name + " pod";
+    return "a new " + turn.reconciliation().servers().name + " pod";
   if (turn.scope().spared.contains(server->meta.uid)) return std::nullopt;
   const std::string name = server->ref().brief();
   if (!turn.vigil().answered.contains(server->meta.uid)) {
     if (server->phase != api::PodPhase::Running) return name + " to start";
     // A controller may give a server another spec in place, so an answer from before that is none.
-    const bool is_delegated = turn.pass().is_delegated();
+    const bool is_delegated = turn.reconciliation().is_delegated();
     const bool* serves =
         turn.learn(ask::Serves{*server, is_delegated}, Duration(250), is_delegated ? turn.state.entered : Time());
     if (serves == nullptr || !*serves) return name + (is_delegated ? " to serve" : " to answer on its port");
@@ -35,7 +35,7 @@ std::optional<std::string> awaited_of_server(Turn& turn) {
 }
 
 std::optional<model::Setback> setback_of(Turn& turn) {
-  const model::Delegation& delegation = *turn.pass().assessment.delegation;
+  const model::Delegation& delegation = *turn.reconciliation().assessment.delegation;
 
   if (delegation.setback || delegation.awaited.empty() || !delegation.read_warning) return delegation.setback;
   const api::Object& resource = turn.resource();
@@ -49,7 +49,7 @@ std::optional<model::Setback> setback_of(Turn& turn) {
 /// Returns what holds a controller up that may still get there, to follow what is awaited.
 std::string fail_on_setback(Turn& turn) {
   constexpr std::chrono::seconds patience(10);  // A status lags behind the spec, and a quota behind the pods.
-  const std::optional<model::Setback> setback = turn.pass().is_delegated() ? setback_of(turn) : std::nullopt;
+  const std::optional<model::Setback> setback = turn.reconciliation().is_delegated() ? setback_of(turn) : std::nullopt;
   std::optional<Time>& since = turn.vigil().set_back;
   if (!setback || setback->kind == model::Setback::Kind::Passing) {
     since.reset();
@@ -68,7 +68,7 @@ bool lacks_pods_that_could_be_there(Turn& turn, const judge::JudgedSet& set) {
   const bool makes_room = std::ranges::any_of(set.pods, [&](const judge::JudgedPod& judged) {
     return judged.pod->meta.deleting || turn.scope().leaving.contains(judged.pod->meta.uid);
   });
-  const api::Pod* server = turn.pass().server();
+  const api::Pod* server = turn.reconciliation().server();
   const bool could_be_made =
       set.role == Role::Server ||
       (server != nullptr && (set.role == Role::Worker || turn.vigil().answered.contains(server->meta.uid)));
@@ -84,34 +84,37 @@ int Scope::present(const judge::JudgedSet& set) const {
 }
 
 std::optional<std::string> awaited_pods(Turn& turn) {
-  const judge::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
   const Scope& scope = turn.scope();
-  const bool has_old = std::ranges::any_of(pass.snapshot().pods,
+  const bool has_old = std::ranges::any_of(reconciliation.snapshot().pods,
                                            [&](const api::Pod& pod) { return scope.leaving.contains(pod.meta.uid); });
   std::optional<std::string> old_pods;
   if (has_old) old_pods = "the old pods to go";
   // Only the run that sent it to the queue waits there, and one that only looks on.
-  if (judge::waiting_in_queue(pass) != nullptr && !has_old && (turn.journal().revision || turn.state.run_id.empty())) {
+  if (judge::waiting_in_queue(reconciliation) != nullptr && !has_old &&
+      (turn.journal().revision || turn.state.run_id.empty())) {
     const std::string* why = turn.learn(ask::WhyQueued{}, std::chrono::seconds(5));
     return "Kueue to admit it" + (why != nullptr && !why->empty() ? ": " + *why : "");
   }
-  if (const auto& delegation = pass.assessment.delegation) {
+  if (const auto& delegation = reconciliation.assessment.delegation) {
     if (!delegation->awaited.empty()) return delegation->awaited;
-    if (pass.assessment.activity != Activity::Runs) return std::nullopt;
+    if (reconciliation.assessment.activity != Activity::Runs) return std::nullopt;
   }
-  if (pass.assessment.activity == Activity::Suspended) return old_pods;
-  if (const auto& lifecycle = pass.assessment.lifecycle; lifecycle && pass.assessment.activity == Activity::Batch) {
-    const bool releases = pass.snapshot().mode == model::OperatorMode::Absent && !lifecycle->ended &&
+  if (reconciliation.assessment.activity == Activity::Suspended) return old_pods;
+  if (const auto& lifecycle = reconciliation.assessment.lifecycle;
+      lifecycle && reconciliation.assessment.activity == Activity::Batch) {
+    const bool releases = reconciliation.snapshot().mode == model::OperatorMode::Absent && !lifecycle->ended &&
                           lifecycle->progress > model::Progress::Running;
     if (lifecycle->progress == model::Progress::Pending || releases)
       return "the application, which is " + lifecycle->state;
     return old_pods;
   }
-  if (has_old && (pass.server() == nullptr || scope.leaving.contains(pass.server()->meta.uid))) return old_pods;
-  if (auto server = scope.covers(pass.servers()) ? awaited_of_server(turn) : std::nullopt) return server;
+  if (has_old && (reconciliation.server() == nullptr || scope.leaving.contains(reconciliation.server()->meta.uid)))
+    return old_pods;
+  if (auto server = scope.covers(reconciliation.servers()) ? awaited_of_server(turn) : std::nullopt) return server;
   if (has_old) return old_pods;
-  for (const judge::JudgedSet& set : pass.sets) {
-    if (!scope.covers(set) || !pass.needs_all_ready(set)) continue;
+  for (const judge::JudgedSet& set : reconciliation.sets) {
+    if (!scope.covers(set) || !reconciliation.needs_all_ready(set)) continue;
     const auto ready = std::ranges::count_if(set.pods, [&](const judge::JudgedPod& judged) {
       return judged.counts() && (judged.pod->ready || scope.spared.contains(judged.pod->meta.uid));
     });
@@ -144,17 +147,17 @@ std::optional<Diagnosis> diagnose(Turn& turn, const api::Pod& pod, int tolerated
 }
 
 std::string fail_on_trouble(Turn& turn) {
-  const bool is_job = turn.pass().assessment.activity == Activity::Batch;
-  if (turn.pass().assessment.activity == Activity::Scheduled) return fail_on_setback(turn);
+  const bool is_job = turn.reconciliation().assessment.activity == Activity::Batch;
+  if (turn.reconciliation().assessment.activity == Activity::Scheduled) return fail_on_setback(turn);
   std::string held_up;
-  for (const judge::JudgedSet& set : turn.pass().sets) {
+  for (const judge::JudgedSet& set : turn.reconciliation().sets) {
     if (!turn.scope().covers(set) || (is_job && set.role != Role::Server)) continue;
     // Of a set's pods that are held up alike, one speaks for all.
     std::set<std::string> causes;
     for (const judge::JudgedPod& judged : set.pods) {
       const api::Pod& pod = *judged.pod;
       if (turn.scope().is_old(pod) || turn.journal().approval.long_finished.contains(pod.meta.uid) ||
-          pod.meta.deleting || pod.ready || (turn.pass().is_delegated() && judged.stale()) ||
+          pod.meta.deleting || pod.ready || (turn.reconciliation().is_delegated() && judged.stale()) ||
           (is_job && has_run_to_its_end(pod)))
         continue;
       // A worker may lose its head once, while the old one is on its way out.
@@ -177,8 +180,8 @@ std::string fail_on_trouble(Turn& turn) {
 // Operators and Spark log a pod that is turned down, and tell nobody. So we ask the API server ourselves.
 void fail_on_shortage(Turn& turn) {
   constexpr std::chrono::seconds between_checks(4);
-  if (turn.pass().assessment.activity != Activity::Runs) return;
-  for (const judge::JudgedSet& set : turn.pass().sets) {
+  if (turn.reconciliation().assessment.activity != Activity::Runs) return;
+  for (const judge::JudgedSet& set : turn.reconciliation().sets) {
     if (!turn.scope().covers(set) || !lacks_pods_that_could_be_there(turn, set)) {
       turn.vigil().short_of.erase(set.name);
       continue;
@@ -199,10 +202,10 @@ void fail_on_shortage(Turn& turn) {
 }
 
 void fail_if_ended(Turn& turn) {
-  const auto& lifecycle = turn.pass().assessment.lifecycle;
+  const auto& lifecycle = turn.reconciliation().assessment.lifecycle;
   const Approval& approval = turn.journal().approval;
   if (!lifecycle || lifecycle->progress != model::Progress::Failed) return;
-  const std::vector<judge::JudgedPod>& drivers = turn.pass().servers().pods;
+  const std::vector<judge::JudgedPod>& drivers = turn.reconciliation().servers().pods;
   const bool is_ours = std::ranges::any_of(drivers, [&](const judge::JudgedPod& judged) {
     return !approval.old_pods.contains(judged.pod->meta.uid) &&
            (!judged.pod->active() || judge::trouble_of(*judged.pod));

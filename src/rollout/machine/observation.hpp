@@ -27,7 +27,7 @@ struct Lens {
 /// One reconcile of the resource. The pass points into the intent, so it never moves.
 struct View {
   Intent intent;
-  judge::Reconciliation pass;
+  judge::Reconciliation reconciliation;
   std::string fingerprint;  // Of the pods that its spec asks for.
   History history;          // Empty under Sight::Watched.
   Time looked;              // When the reads, or the lists under the watches, began.

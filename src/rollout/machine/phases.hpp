@@ -42,7 +42,7 @@ void stop(Turn& turn, const Error& error);
 [[noreturn]] void fail(Turn& turn, bool is_broken, const Error& error);
 
 /// Whether a run would write anything.
-bool has_writes(const judge::Reconciliation& pass);
+bool has_writes(const judge::Reconciliation& reconciliation);
 void refuse_if_planned_so(const Turn& turn);
 void require_approved_spec(Turn& turn, std::string_view during);
 /// An earlier run left its revision open, or failed and did not get as far as its rollback.

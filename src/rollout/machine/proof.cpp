@@ -13,7 +13,7 @@ namespace {
 using Proof = model::Proof;
 
 bool has_executors(const Turn& turn) {
-  return turn.pass().desired.pods.back().role == model::Role::Executor;
+  return turn.reconciliation().desired.pods.back().role == model::Role::Executor;
 }
 
 ask::Proof question_for(const Turn& turn, const api::Pod& server, const std::vector<const api::Pod*>& members) {
@@ -31,7 +31,7 @@ ask::Proof question_for(const Turn& turn, const api::Pod& server, const std::vec
 std::vector<const api::Pod*> new_members(Turn& turn) {
   const Journal& journal = turn.journal();
   std::vector<const api::Pod*> members;
-  for (const judge::JudgedSet& set : turn.pass().sets) {
+  for (const judge::JudgedSet& set : turn.reconciliation().sets) {
     for (const judge::JudgedPod& judged : set.pods) {
       const api::Pod& pod = *judged.pod;
       const bool is_new =
@@ -58,7 +58,7 @@ std::string lack_of_room(Turn& turn, const std::vector<const api::Pod*>& pods, T
   }
   if (!pods.empty() || !has_executors(turn) || turn.since(since) < time_to_schedule) return {};
   // Spark only logs an executor that the API server turns down.
-  const Json executor = with_some_owner(turn.pass().desired.pods.back().pod, turn.resource());
+  const Json executor = with_some_owner(turn.reconciliation().desired.pods.back().pod, turn.resource());
   const auto* admission = turn.learn(ask::Admission{"an executor", executor}, time_to_schedule, since);
   const bool is_full = admission != nullptr && admission->unread && admission->unread->fault() == Fault::OverQuota;
   return is_full ? "the quota has no room for an executor" : "";
@@ -90,13 +90,14 @@ Proof prove(Turn& turn, const api::Pod& server, const std::vector<const api::Pod
 
 std::optional<std::string> awaited_proof(Turn& turn) {
   Journal& journal = turn.journal();
-  const api::Pod* server = turn.pass().server();
+  const api::Pod* server = turn.reconciliation().server();
   if (server == nullptr || journal.proven.contains(server->meta.uid) ||
-      turn.pass().assessment.activity != model::Activity::Runs)
+      turn.reconciliation().assessment.activity != model::Activity::Runs)
     return std::nullopt;
   const std::vector<const api::Pod*> members = new_members(turn);
   const bool is_new = !journal.approval.old_pods.contains(server->meta.uid) ||
-                      (journal.revision && journal.revision->resumes) || turn.pass().snapshot().stand_in.is_appointed();
+                      (journal.revision && journal.revision->resumes) ||
+                      turn.reconciliation().snapshot().stand_in.is_appointed();
   if (!is_new && (members.empty() || has_executors(turn))) return std::nullopt;
 
   const std::string name = server->ref().brief();

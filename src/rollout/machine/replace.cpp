@@ -19,7 +19,7 @@ using model::Role;
 
 /// Those of the view's departures that nothing is planned for yet. Pods with a successor go only if that was approved.
 std::deque<Wave> plan_waves(Turn& turn, bool with_replacements) {
-  const std::vector<Departure> all = departures(turn.pass());
+  const std::vector<Departure> all = departures(turn.reconciliation());
   const bool replaces_server = with_replacements && std::ranges::any_of(all, [](const Departure& departure) {
                                  return departure.set->role == Role::Server && departure.step->replaces();
                                });
@@ -51,17 +51,18 @@ void await(Turn& turn, const std::string& awaited) {
 /// For --wait=false.
 bool has_all_pods(Turn& turn) {
   constexpr std::chrono::seconds time_to_stamp(5);
-  const judge::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
   const bool has_evicted = turn.ledger().evictions > 0;
-  const bool present = pass.snapshot().mode == OperatorMode::Present;
+  const bool present = reconciliation.snapshot().mode == OperatorMode::Present;
   if (present && (turn.journal().approval.left_to_operator || !has_evicted)) return true;
   // Where we could not stand in for the operator, we stay only to stamp what it makes at once.
-  if (present && (turn.options().mode || pass.desired.cannot_build) && turn.since(turn.state.entered) >= time_to_stamp)
+  if (present && (turn.options().mode || reconciliation.desired.cannot_build) &&
+      turn.since(turn.state.entered) >= time_to_stamp)
     return true;
-  return std::ranges::all_of(pass.sets, [&](const judge::JudgedSet& set) {
+  return std::ranges::all_of(reconciliation.sets, [&](const judge::JudgedSet& set) {
     if (set.role == Role::Executor || !turn.scope().covers(set)) return true;
-    const bool backs_off = pass.assessment.lifecycle && !has_evicted;
-    return pass.assessment.activity == model::Activity::Runs && !backs_off
+    const bool backs_off = reconciliation.assessment.lifecycle && !has_evicted;
+    return reconciliation.assessment.activity == model::Activity::Runs && !backs_off
                ? turn.scope().present(set) >= set.wanted_count()
                : set.live->missing.count == 0;
   });
@@ -74,15 +75,16 @@ bool answers_for_its_waves_alone(Turn& turn) {
 }
 
 void settle_debt(Turn& turn) {
-  const api::Pod* server = turn.pass().server();
-  if (turn.pass().snapshot().mode == OperatorMode::Present || (server != nullptr && !turn.scope().is_old(*server)))
+  const api::Pod* server = turn.reconciliation().server();
+  if (turn.reconciliation().snapshot().mode == OperatorMode::Present ||
+      (server != nullptr && !turn.scope().is_old(*server)))
     turn.journal().owes_server = false;
 }
 
 /// Has successors made for those of the wave that surge. True if this turn does so.
 bool supersede(Turn& turn, const Wave& wave) {
   for (const Leaver& leaver : wave) {
-    const judge::JudgedSet* set = leaver.surges ? turn.pass().set_named(leaver.set) : nullptr;
+    const judge::JudgedSet* set = leaver.surges ? turn.reconciliation().set_named(leaver.set) : nullptr;
     if (set == nullptr) continue;
     for (const judge::JudgedPod& judged : set->pods) {
       const api::Metadata& pod = judged.pod->meta;
@@ -97,7 +99,7 @@ bool supersede(Turn& turn, const Wave& wave) {
 
 void leave_verify(Turn& turn) {
   const bool may_write = turn.holds_lease() && turn.options().wait;
-  if (may_write && !turn.pass().snapshot().stand_in.pods.empty()) return turn.go(phase::HandBack{});
+  if (may_write && !turn.reconciliation().snapshot().stand_in.pods.empty()) return turn.go(phase::HandBack{});
   if (may_write && has_losses(turn)) return turn.go(phase::Restore{});
   settle_or_conclude(turn);
 }
@@ -113,7 +115,7 @@ void take_turn(Turn& turn, phase::Replace& replace) {
     if (asks_operator && !passes(turn, Check::OperatorVerdict, turn.state.entered)) return;
     if (approval.makes_server && !has_token(turn)) return;
     replace.waves = plan_waves(turn, approval.has_departures && !approval.left_to_operator);
-    replace.waits_between = !turn.pass().lacks_server();
+    replace.waits_between = !turn.reconciliation().lacks_server();
   }
   std::deque<Wave>& waves = *replace.waves;
   if (waves.empty() || turn.ledger().deleted_resource) return turn.go(phase::Verify{});
@@ -123,8 +125,8 @@ void take_turn(Turn& turn, phase::Replace& replace) {
   if (!has_begun) settle_debt(turn);
   if (keep_up(turn, first.role == Role::Server)) return;
 
-  const bool is_surplus = !first.has_successor && turn.pass().set_named(first.set) != nullptr &&
-                          turn.pass().set_named(first.set)->wanted != nullptr;
+  const bool is_surplus = !first.has_successor && turn.reconciliation().set_named(first.set) != nullptr &&
+                          turn.reconciliation().set_named(first.set)->wanted != nullptr;
   if (first.role != Role::Server && replace.waits_between && !(has_begun && replace.is_released) && !is_surplus) {
     // Nothing more is evicted while a replacement, this run's or an earlier one's, is not ready.
     if (answers_for_its_waves_alone(turn)) turn.scope().sets.insert(first.set);
@@ -146,15 +148,15 @@ void take_turn(Turn& turn, phase::Verify& /*verify*/) {
   if (turn.ledger().deleted_resource) return settle_or_conclude(turn);
   settle_debt(turn);
   if (keep_up(turn, false)) return;
-  if (!turn.holds_lease() && has_writes(turn.pass())) {
+  if (!turn.holds_lease() && has_writes(turn.reconciliation())) {
     turn.state.lens = {.looks = turn.state.lens.looks + 1, .plan = turn.options().plan, .mode = turn.options().mode};
     return turn.go(phase::Lock{.must_hold = true});
   }
   const bool takes_over = operator_is_idle(turn);
   if (takes_over) {
-    turn.say(Tone::Warning,
-             fmt::format("{} has replaced nothing in {}, so the pods are evicted here",
-                         turn.pass().subject->kind->info().operator_name, format_duration(time_for_operator)));
+    turn.say(Tone::Warning, fmt::format("{} has replaced nothing in {}, so the pods are evicted here",
+                                        turn.reconciliation().resource->kind->info().operator_name,
+                                        format_duration(time_for_operator)));
     turn.journal().approval.left_to_operator = false;
     turn.scope().leaving.clear();
   }

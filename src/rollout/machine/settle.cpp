@@ -13,7 +13,7 @@ int restarts_of(const api::Pod& pod) {
 
 /// Empty for a pod that is well, or that was only scaled away.
 std::string mishap_of(const Turn& turn, const api::Pod* pod, const phase::Settle::Watched& watched) {
-  const judge::JudgedSet* set = turn.pass().set_named(watched.set);
+  const judge::JudgedSet* set = turn.reconciliation().set_named(watched.set);
   const bool is_missed =
       set != nullptr && (set->role == model::Role::Server || set->ready_count() < set->wanted_count());
   if (pod == nullptr || pod->meta.deleting) return is_missed ? "is gone" : "";
@@ -33,21 +33,21 @@ void take_turn(Turn& turn, phase::Settle& settle) {
   constexpr std::chrono::seconds between_calls(3);
   constexpr std::chrono::seconds longest_silence(30);
   for (const auto& [uid, watched] : settle.pods) {
-    const api::Pod* pod = turn.pass().snapshot().find_pod(uid);
+    const api::Pod* pod = turn.reconciliation().snapshot().find_pod(uid);
     if (pod != nullptr && restarts_of(*pod) > watched.restarts)
       fail_to_settle(turn, fmt::format("pod/{} was restarted", watched.name), /*is_broken=*/true);
     // A pod may go, or fall silent, for its node's reasons.
     if (const std::string mishap = mishap_of(turn, pod, watched); !mishap.empty())
       fail_to_settle(turn, fmt::format("pod/{} {}", watched.name, mishap));
   }
-  for (const judge::JudgedSet& set : turn.pass().sets) {
+  for (const judge::JudgedSet& set : turn.reconciliation().sets) {
     for (const judge::JudgedPod& judged : set.pods) {
       const api::Pod& pod = *judged.pod;
       if (judged.counts() && pod.ready) settle.pods.insert({pod.meta.uid, {pod.meta.name, set.name, restarts_of(pod)}});
     }
   }
-  const api::Pod* server = turn.pass().server();
-  if (server == nullptr) fail_to_settle(turn, "it has no " + turn.pass().servers().name);
+  const api::Pod* server = turn.reconciliation().server();
+  if (server == nullptr) fail_to_settle(turn, "it has no " + turn.reconciliation().servers().name);
   turn.restart_clock();
   turn.wait_for(fmt::format("it to stay up for {}", format_duration(turn.options().settle)));
 

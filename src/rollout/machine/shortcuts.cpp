@@ -7,7 +7,7 @@ namespace {
 
 void open_shortcuts(Turn& turn) {
   if (std::exchange(turn.ledger().tried_shortcuts, true)) return;
-  for (route::Shortcut shortcut : turn.pass().routes.shortcuts) {
+  for (route::Shortcut shortcut : turn.reconciliation().routes.shortcuts) {
     shortcut.is_open = true;
     // Before it is known to have worked: an answer may be lost.
     turn.ledger().open_shortcuts.push_back(shortcut);
@@ -27,7 +27,7 @@ void close_shortcuts(Turn& turn) {
 }
 
 bool steer_traffic(Turn& turn) {
-  const api::Pod* server = turn.pass().server();
+  const api::Pod* server = turn.reconciliation().server();
   const bool is_new = server != nullptr && !turn.journal().approval.old_pods.contains(server->meta.uid);
   std::optional<Time>& ready = turn.vigil().server_ready;
   if (is_new && !server->ready) {
@@ -35,7 +35,7 @@ bool steer_traffic(Turn& turn) {
     if (turn.holds_lease() && turn.vigil().answered.contains(server->meta.uid)) open_shortcuts(turn);
     return false;
   }
-  if (is_new && std::ranges::any_of(turn.pass().routes.addresses, &route::Address::routed)) {
+  if (is_new && std::ranges::any_of(turn.reconciliation().routes.addresses, &route::Address::routed)) {
     if (!ready) ready = turn.now;
     // A shortcut that is closed before the controller has learnt of Ready leaves it with no backend.
     if (turn.since(*ready) < route::controller_lag) return true;

@@ -12,18 +12,23 @@ using model::OperatorMode;
 using model::Role;
 
 void act_for_operator(Turn& turn, const judge::JudgedSet& set, Duration patience) {
-  const judge::Reconciliation& pass = turn.pass();
-  const std::string silence = fmt::format("{} has made no {} pod in {}", pass.subject->kind->info().operator_name,
-                                          set.name, format_duration(patience));
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
+  const std::string silence =
+      fmt::format("{} has made no {} pod in {}", reconciliation.resource->kind->info().operator_name, set.name,
+                  format_duration(patience));
   if (turn.options().mode)
-    throw Error(Fault::Failed, pass.plan.resource.str(), silence + ", and --operator=present keeps us from making it",
+    throw Error(Fault::Failed, reconciliation.plan.resource.str(),
+                silence + ", and --operator=present keeps us from making it",
                 "Check the operator, or run again with --operator=absent.");
-  const auto not_allowed =
-      pass.snapshot().may_make_pods() ? std::nullopt : std::optional(judge::refusal_to_make_pods(pass.plan.resource));
-  for (const auto& refusal : {not_allowed, pass.desired.cannot_build, pass.assessment.cannot_replace_any,
-                              pass.assessment.cannot_replace_server}) {
+  const auto not_allowed = reconciliation.snapshot().may_make_pods()
+                               ? std::nullopt
+                               : std::optional(judge::refusal_to_make_pods(reconciliation.plan.resource));
+  for (const auto& refusal :
+       {not_allowed, reconciliation.desired.cannot_build, reconciliation.assessment.cannot_replace_any,
+        reconciliation.assessment.cannot_replace_server}) {
     if (refusal)
-      throw Error(Fault::Failed, pass.plan.resource.str(), silence + ", and we stop: " + refusal->cause, refusal->hint);
+      throw Error(Fault::Failed, reconciliation.plan.resource.str(), silence + ", and we stop: " + refusal->cause,
+                  refusal->hint);
   }
   turn.say(Tone::Warning, silence + ", so we create it ourselves");
   // Two pods of one name cannot be, and two with generated names can.
@@ -36,10 +41,10 @@ void act_for_operator(Turn& turn, const judge::JudgedSet& set, Duration patience
 }  // namespace
 
 void mind_operator(Turn& turn) {
-  const judge::Reconciliation& pass = turn.pass();
-  if (pass.snapshot().mode == OperatorMode::Absent) return;
-  const Duration patience = time_for_operator + pass.assessment.operator_delay;
-  for (const judge::JudgedSet& set : pass.sets) {
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
+  if (reconciliation.snapshot().mode == OperatorMode::Absent) return;
+  const Duration patience = time_for_operator + reconciliation.assessment.operator_delay;
+  for (const judge::JudgedSet& set : reconciliation.sets) {
     const bool is_depleted =
         turn.ledger().evictions > 0 || std::ranges::any_of(set.live->members, &model::Member::is_superseded);
     const bool is_owed = set.role == Role::Server || (set.role == Role::Worker && is_depleted);
@@ -55,10 +60,10 @@ bool steps_back(Turn& turn) {
   std::optional<Vigil::Takeover>& takeover = turn.vigil().takeover;
   // Until we have made a pod, all the evidence is of the operator.
   if (!takeover || takeover->is_over || turn.ledger().pods_created == takeover->pods_created_before ||
-      cluster::operator_evidence(turn.pass().snapshot()) != OperatorMode::Present)
+      cluster::operator_evidence(turn.reconciliation().snapshot()) != OperatorMode::Present)
     return false;
   takeover->is_over = true;
-  turn.say(Tone::Note, turn.pass().subject->kind->info().operator_name + " is at work again");
+  turn.say(Tone::Note, turn.reconciliation().resource->kind->info().operator_name + " is at work again");
   turn.state.lens.mode = OperatorMode::Present;
   turn.look_at_related_objects();
   return true;
@@ -67,7 +72,7 @@ bool steps_back(Turn& turn) {
 bool may_get_second_server(Turn& turn) {
   constexpr Duration longest_request = std::chrono::seconds(65);
   const std::optional<Vigil::Takeover>& takeover = turn.vigil().takeover;
-  const api::Pod* server = turn.pass().server();
+  const api::Pod* server = turn.reconciliation().server();
   const bool is_ours = server != nullptr && server->creator() != nullptr && server->creator()->manager == product_name;
   if (!takeover || !takeover->risks_second_server || !is_ours ||
       turn.since(takeover->since) >= longest_request - time_for_operator)
@@ -80,7 +85,7 @@ bool may_get_second_server(Turn& turn) {
 
 bool operator_is_idle(Turn& turn) {
   const std::set<std::string>& leaving = turn.scope().leaving;
-  const auto untouched = std::ranges::count_if(turn.pass().snapshot().pods, [&](const api::Pod& pod) {
+  const auto untouched = std::ranges::count_if(turn.reconciliation().snapshot().pods, [&](const api::Pod& pod) {
     return leaving.contains(pod.meta.uid) && !pod.meta.deleting;
   });
   return turn.journal().approval.left_to_operator && turn.since(turn.state.entered) >= time_for_operator &&

@@ -21,7 +21,8 @@ class Usher {
     const api::Pod* server = stand_in_.server();
     if (server == nullptr) return start();
     const bool is_of_this_spec = server->meta.annotation(api::keys::made_from) == turn_.seen.view->fingerprint;
-    const bool is_in_use = server->ready && (stand_in_.is_appointed() || is_selected(*server, turn_.pass().snapshot()));
+    const bool is_in_use =
+        server->ready && (stand_in_.is_appointed() || is_selected(*server, turn_.reconciliation().snapshot()));
     // An earlier run's. As a bridge, any spec will do.
     if (is_in_use && !is_of_this_spec) return try_or_drain(turn_);
     const bool is_unfit = !is_of_this_spec || (!is_ours() && !server->ready && judge::trouble_of(*server));
@@ -31,21 +32,21 @@ class Usher {
     }
     phase_.seen = server->meta.uid;
     if (const std::optional<std::string> awaited = awaited_of(*server)) return await(*awaited);
-    if (is_in_use || does_work(*server)) pass(*server);
+    if (is_in_use || does_work(*server)) reconciliation(*server);
   }
 
  private:
   [[nodiscard]] bool is_ours() const {
     return phase_.pods_created_before && turn_.ledger().pods_created > *phase_.pods_created_before;
   }
-  [[nodiscard]] const judge::JudgedSet& executors() const { return turn_.pass().sets.back(); }
+  [[nodiscard]] const judge::JudgedSet& executors() const { return turn_.reconciliation().sets.back(); }
 
   void start() {
     if (!phase_.seen.empty())
       throw Error(Fault::Refused, turn_.resource().ref().str(), "the stand-in was deleted", "Run the command again.");
     if (is_ours()) return turn_.wait_for("the stand-in's pod");
     if (!stand_in_.pods.empty()) return turn_.wait_for("the last stand-in's pods to go");
-    Json pod = stand_in_manifest(turn_.pass());
+    Json pod = stand_in_manifest(turn_.reconciliation());
     pod["metadata"]["annotations"][api::keys::made_from] = turn_.seen.view->fingerprint;
     const std::string name = api::ref_of(api::types::pod, pod).brief();
     phase_.pods_created_before = turn_.ledger().pods_created;
@@ -115,7 +116,7 @@ class Usher {
     try_or_drain(turn_);
   }
 
-  void pass(const api::Pod& server) {
+  void reconciliation(const api::Pod& server) {
     for (const api::Pod& pod : stand_in_.pods) turn_.journal().tried_digests.merge(drift::digests_of(pod));
     turn_.say(Tone::Success, server.ref().brief() + " serves");
     if (is_untried_ && executors().wanted_count() == 0) return try_or_drain(turn_);

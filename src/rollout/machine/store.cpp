@@ -12,8 +12,9 @@ namespace {
 /// So that a run which is killed from here on leaves pods that the next run knows to be stale.
 void mark_old_pods(Turn& turn) {
   const judge::PlanOptions& options = turn.options().plan;
-  if (turn.pass().assessment.activity != model::Activity::Runs || turn.pass().is_delegated()) return;
-  for (const judge::JudgedSet& set : turn.pass().sets) {
+  if (turn.reconciliation().assessment.activity != model::Activity::Runs || turn.reconciliation().is_delegated())
+    return;
+  for (const judge::JudgedSet& set : turn.reconciliation().sets) {
     const bool restarts = options.restart && set.role != model::Role::Executor && set.wanted != nullptr &&
                           (options.group.empty() || options.group == set.name);
     for (const judge::JudgedPod& judged : set.pods) {
@@ -35,26 +36,26 @@ void mark_old_pods(Turn& turn) {
 }
 
 bool is_a_revision(Turn& turn) {
-  const judge::Reconciliation& pass = turn.pass();
-  return pass.plan.restarts() > 0 || turn.journal().approval.makes_server || !pass.snapshot().pending_spec.is_null() ||
-         has_revision_to_settle(turn);
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
+  return reconciliation.plan.restarts() > 0 || turn.journal().approval.makes_server ||
+         !reconciliation.snapshot().pending_spec.is_null() || has_revision_to_settle(turn);
 }
 
 void begin_revision(Turn& turn, const std::string& user) {
   const View& view = *turn.seen.view;
   History history = view.history;
-  if (view.pass.snapshot().stored) {
-    const judge::Subject stored = judge::as_stored(view.intent.subject);
+  if (view.reconciliation.snapshot().stored) {
+    const judge::Resource stored = judge::as_stored(view.intent.resource);
     try {
       history.note_running(judge::reconcile(stored));
     } catch (const Error& error) {
       turn.say(Tone::Note, "what runs now is not kept in the history: " + error.cause());
     }
   }
-  history.begin(view.pass, cause_of(view.intent, view.pass.plan), user);
+  history.begin(view.reconciliation, cause_of(view.intent, view.reconciliation.plan), user);
   history.trim(turn.state.settings.history_length);
   // A new resource cannot own a Secret yet.
-  const bool must_wait = !history.is_readable() || !view.pass.snapshot().stored;
+  const bool must_wait = !history.is_readable() || !view.reconciliation.snapshot().stored;
   if (must_wait) history.read_at.reset();
   turn.journal().revision = {
       .history = std::move(history), .is_saved = must_wait, .resumes = view.history.is_unfinished()};
@@ -87,26 +88,26 @@ bool has_revision_to_settle(const Turn& turn) {
 
 void approve(Turn& turn) {
   constexpr std::chrono::minutes longest_lag(2);  // Of an operator's watch.
-  const judge::Reconciliation& pass = turn.pass();
-  const model::Snapshot& snapshot = pass.snapshot();
-  const auto& lifecycle = pass.assessment.lifecycle;
-  Approval approval{.plan = pass.plan,
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
+  const model::Snapshot& snapshot = reconciliation.snapshot();
+  const auto& lifecycle = reconciliation.assessment.lifecycle;
+  Approval approval{.plan = reconciliation.plan,
                     .fingerprint = turn.seen.view->fingerprint,
-                    .has_departures = !departures(pass).empty(),
-                    .makes_server = changing_sets(pass).contains(pass.servers().name),
-                    .stores = stores_resource(pass.plan),
+                    .has_departures = !departures(reconciliation).empty(),
+                    .makes_server = changing_sets(reconciliation).contains(reconciliation.servers().name),
+                    .stores = stores_resource(reconciliation.plan),
                     .had_ended = lifecycle && lifecycle->progress > model::Progress::Running,
-                    .left_to_operator = pass.operator_replaces};
-  if (const auto& delegation = pass.assessment.delegation; delegation && delegation->reruns)
+                    .left_to_operator = reconciliation.operator_replaces};
+  if (const auto& delegation = reconciliation.assessment.delegation; delegation && delegation->reruns)
     approval.ended_run = delegation->run;
   for (const api::Pod& pod : snapshot.pods) {
     approval.old_pods.insert(pod.meta.uid);
     if (pod.finished()) approval.long_finished.insert(pod.meta.uid);
   }
   Lens& lens = turn.state.lens;
-  const Time spec_written = approval.stores ? snapshot.now : snapshot.resource.meta.spec_written();
+  const Time spec_written = approval.stores ? snapshot.now : snapshot.wanted.meta.spec_written();
   const bool is_spec_new = snapshot.now - spec_written < longest_lag;
-  for (const judge::JudgedSet& set : pass.sets) {
+  for (const judge::JudgedSet& set : reconciliation.sets) {
     if (is_spec_new && snapshot.mode == model::OperatorMode::Present)
       approval.fresh_edits[set.name] = edits_in(set, spec_written);
     for (const judge::JudgedPod& judged : set.pods) {
@@ -114,18 +115,18 @@ void approve(Turn& turn) {
     }
   }
   turn.scope() = {};
-  for (const model::Step& step : pass.plan.steps) {
+  for (const model::Step& step : reconciliation.plan.steps) {
     if (step.part == model::Part::Pods && !step.held_back.empty()) turn.scope().spared.insert(step.uid());
     // A controller says itself when it is done, and may keep its old pods for a while.
     if (approval.left_to_operator && step.replaces())
-      (pass.is_delegated() ? turn.scope().spared : turn.scope().leaving).insert(step.uid());
+      (reconciliation.is_delegated() ? turn.scope().spared : turn.scope().leaving).insert(step.uid());
   }
   // The evidence of an operator may go with the pods that it made.
   if (snapshot.stored && snapshot.mode == model::OperatorMode::Present) lens.mode = snapshot.mode;
   // A killed run's.
-  turn.ledger().open_shortcuts = pass.routes.shortcuts;
+  turn.ledger().open_shortcuts = reconciliation.routes.shortcuts;
   std::erase_if(turn.ledger().open_shortcuts, [](const route::Shortcut& shortcut) { return !shortcut.is_open; });
-  turn.vigil().server = pass.server() != nullptr ? pass.server()->meta.uid : "";
+  turn.vigil().server = reconciliation.server() != nullptr ? reconciliation.server()->meta.uid : "";
   turn.journal().approval = std::move(approval);
 }
 
@@ -138,7 +139,7 @@ void watch_approved(Turn& turn) {
 
 void take_turn(Turn& turn, phase::Store& store) {
   Journal& journal = turn.journal();
-  const bool is_pending = !journal.ledger.stored_spec && stores_resource(turn.pass().plan);
+  const bool is_pending = !journal.ledger.stored_spec && stores_resource(turn.reconciliation().plan);
   if (!journal.ledger.stored_spec) {
     refuse_if_planned_so(turn);
     require_approved_spec(turn, "preflight");
@@ -152,12 +153,12 @@ void take_turn(Turn& turn, phase::Store& store) {
     if (journal.revision && !journal.revision->is_saved) return turn.act(act::SaveHistory{journal.revision->history});
     // As late as can be, and after the marks: whoever finishes this run then ends the old token's life.
     if (turn.options().rotate_token && !journal.ledger.rotated_token)
-      return turn.act(act::RotateToken{turn.pass().endpoints.front().next_login, turn.vigil().server});
+      return turn.act(act::RotateToken{turn.reconciliation().endpoints.front().next_login, turn.vigil().server});
   }
   if (is_pending) {
     // An operator may replace pods as soon as it sees the spec.
     if (journal.approval.left_to_operator && !is_drained(turn)) return;
-    const bool exists = turn.pass().snapshot().stored.has_value();
+    const bool exists = turn.reconciliation().snapshot().stored.has_value();
     turn.act(act::StoreSpec{});
     return turn.report("SpecStored", (exists ? "updated " : "created ") + turn.resource().ref().brief());
   }
@@ -169,10 +170,10 @@ void take_turn(Turn& turn, phase::Store& store) {
     if (turn.since(*store.stored) < Duration(250)) return;
   }
   if (journal.approval.left_to_operator)
-    turn.say(Tone::Note,
-             turn.pass().subject->kind->info().operator_name + " replaces the pods by itself, so none is deleted here");
+    turn.say(Tone::Note, turn.reconciliation().resource->kind->info().operator_name +
+                             " replaces the pods by itself, so none is deleted here");
   watch_approved(turn);
-  if (turn.pass().is_delegated()) return turn.go(phase::Follow{});
+  if (turn.reconciliation().is_delegated()) return turn.go(phase::Follow{});
   turn.go(journal.hands_over ? Phase(phase::HandOver{}) : Phase(phase::Replace{}));
 }
 

@@ -101,8 +101,8 @@ bool stamp(Turn& turn, const judge::JudgedSet& set, const judge::JudgedPod& judg
 
 void verify_successors(Turn& turn) {
   const Approval& approval = turn.journal().approval;
-  const api::Pod* server = turn.pass().server();
-  for (const judge::JudgedSet& set : turn.pass().sets) {
+  const api::Pod* server = turn.reconciliation().server();
+  for (const judge::JudgedSet& set : turn.reconciliation().sets) {
     for (const judge::JudgedPod& judged : set.pods) {
       const std::string& uid = judged.pod->meta.uid;
       if (set.wanted == nullptr || !judged.counts() || turn.scope().is_old(*judged.pod)) continue;

@@ -15,16 +15,16 @@ namespace {
 
 /// One write decides who serves. The Services follow from the plan, so a run that is killed leaves none astray.
 void appoint(Turn& turn, const api::Pod& stand_in, bool serves) {
-  const judge::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
   ask::RunningWork question;
   if (!serves) question.stand_in = stand_in;
-  if (is_behind_route(pass) && (serves || stand_in.ready) && !is_drained(turn, question)) return;
+  if (is_behind_route(reconciliation) && (serves || stand_in.ready) && !is_drained(turn, question)) return;
   turn.ledger().has_idle_stand_in = false;
   turn.act(act::Reassign{stand_in.ref(),
                          stand_in.meta.uid,
                          stand_in.meta.resource_version,
                          {{"annotations", {{api::keys::serves, serves ? "true" : "false"}}}}});
-  turn.say(Tone::Action, "sending new clients to " + (serves ? stand_in : *pass.server()).ref().brief());
+  turn.say(Tone::Action, "sending new clients to " + (serves ? stand_in : *reconciliation.server()).ref().brief());
 }
 
 bool changes_selector(const model::Step& step) {
@@ -39,7 +39,7 @@ bool has_traffic_followed(Turn& turn, Switchover& switchover) {
     switchover.looked = turn.now;
     turn.look_at_related_objects();
   };
-  const std::vector<model::Step>& steps = turn.pass().plan.steps;
+  const std::vector<model::Step>& steps = turn.reconciliation().plan.steps;
   if (const auto behind = std::ranges::find_if(steps, changes_selector); behind != steps.end()) {
     switchover.switched.reset();
     turn.wait_for(behind->target.brief() + " to keep its new selector");
@@ -57,7 +57,7 @@ bool has_traffic_followed(Turn& turn, Switchover& switchover) {
 
 void take_turn(Turn& turn, phase::HandOver& hand_over) {
   if (keep_up(turn, true)) return;
-  const model::StandIn& stand_in = turn.pass().snapshot().stand_in;
+  const model::StandIn& stand_in = turn.reconciliation().snapshot().stand_in;
   // A list may lag behind what the watch has shown.
   if (stand_in.server() == nullptr || !stand_in.server()->ready) {
     if (turn.since(turn.state.entered) >= std::chrono::seconds(10)) require_serving_stand_in(turn);
@@ -69,7 +69,7 @@ void take_turn(Turn& turn, phase::HandOver& hand_over) {
 
 void take_turn(Turn& turn, phase::HandBack& hand_back) {
   if (keep_up(turn, false)) return;
-  const model::StandIn& stand_in = turn.pass().snapshot().stand_in;
+  const model::StandIn& stand_in = turn.reconciliation().snapshot().stand_in;
   if (stand_in.pods.empty()) return settle_or_conclude(turn);
   if (stand_in.server() == nullptr) return turn.wait_for("the stand-in's pods to go");
   if (const std::optional<std::string> awaited = awaited_pods(turn))

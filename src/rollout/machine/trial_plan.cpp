@@ -21,28 +21,28 @@ std::set<std::string> images_in(const Json& pod_spec) {
   return images;
 }
 
-Trial whole_trial(const judge::Reconciliation& pass, const std::string& set, const Json& pod) {
-  const model::PodTemplate& wanted = *std::ranges::find(pass.desired.pods, set, &model::PodTemplate::set);
+Trial whole_trial(const judge::Reconciliation& reconciliation, const std::string& set, const Json& pod) {
+  const model::PodTemplate& wanted = *std::ranges::find(reconciliation.desired.pods, set, &model::PodTemplate::set);
   Json like = wanted.pod;
   like["metadata"]["annotations"] = json::fields(pod, "metadata.annotations");
   Trial trial{.kind = Trial::Kind::Server,
               .set = set,
               .image = wanted.image(),
-              .pod = isolated(pass, like, json::member(pod, "spec"))};
+              .pod = isolated(reconciliation, like, json::member(pod, "spec"))};
   keep_probes(trial);
   return trial;
 }
 
-Trial small_trial(const judge::Reconciliation& pass, Trial::Kind kind, const model::ImageTrial& small) {
-  const model::PodTemplate& like = *std::ranges::find(pass.desired.pods, small.set, &model::PodTemplate::set);
+Trial small_trial(const judge::Reconciliation& reconciliation, Trial::Kind kind, const model::ImageTrial& small) {
+  const model::PodTemplate& like = *std::ranges::find(reconciliation.desired.pods, small.set, &model::PodTemplate::set);
   Trial trial{
       .kind = kind,
       .set = small.set,
       .image = small.image,
-      .pod = isolated(pass, like.pod, small.pod_spec),
+      .pod = isolated(reconciliation, like.pod, small.pod_spec),
       .full_resources = json::at(json::named(json::at(like.pod, "spec.containers"), like.container), "resources")};
   // What asks for no quota needs nobody preempted for it.
-  if (!judge::queue_of(pass).empty()) {
+  if (!judge::queue_of(reconciliation).empty()) {
     trial.pod["spec"]["containers"][0]["resources"]["requests"] = {{"cpu", "0"}, {"memory", "0"}};
     trial.full_resources = nullptr;
   }
@@ -82,7 +82,7 @@ Json required_neighbours(const model::PodTemplate& wanted) {
 /// A server that does not fit beside the old one may fit in its place, or nowhere. The scheduler tells which, when it
 /// is given a pod with the new one's placement that asks only for what the old one will not free. Other pods free
 /// each other's room, so only their placement is tried.
-std::optional<Trial> room_trial(const judge::Reconciliation& pass, const judge::JudgedSet& set) {
+std::optional<Trial> room_trial(const judge::Reconciliation& reconciliation, const judge::JudgedSet& set) {
   const model::PodTemplate& wanted = *set.wanted;
   const auto old = std::ranges::find_if(
       set.pods, [](const judge::JudgedPod& judged) { return judged.counts() && !judged.pod->node.empty(); });
@@ -93,7 +93,7 @@ std::optional<Trial> room_trial(const judge::Reconciliation& pass, const judge::
   const bool moves = !json::fields(placement_of(new_spec)).empty() || old != set.pods.end();
   if (growth.empty() && (!moves || placement_of(new_spec) == placement_of(old_spec))) return std::nullopt;
 
-  Trial trial = small_trial(pass, Trial::Kind::Room, model::image_trial(wanted, wanted.image(), {"true"}));
+  Trial trial = small_trial(reconciliation, Trial::Kind::Room, model::image_trial(wanted, wanted.image(), {"true"}));
   if (const Json terms = required_neighbours(wanted); !terms.empty())
     trial.pod["spec"]["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"] = terms;
   Json& resources = trial.pod["spec"]["containers"][0]["resources"];
@@ -108,7 +108,7 @@ std::optional<Trial> room_trial(const judge::Reconciliation& pass, const judge::
 
 }  // namespace
 
-std::string Trial::subject() const {
+std::string Trial::resource() const {
   if (kind == Kind::Room) return "whether a node has room for the new " + set;
   if (is_only_for_workers) return "the new workers";
   return kind == Kind::Server ? "the new " + set : "the image " + image;
@@ -132,50 +132,51 @@ void Tried::add(const std::string& set, const Json& pod) {
   images.merge(images_in(json::member(pod, "spec")));
 }
 
-Trial server_trial(const judge::Reconciliation& pass, const model::Trials& trials) {
-  Trial trial = whole_trial(pass, pass.desired.pods.front().set, trials.server);
+Trial server_trial(const judge::Reconciliation& reconciliation, const model::Trials& trials) {
+  Trial trial = whole_trial(reconciliation, reconciliation.desired.pods.front().set, trials.server);
   trial.starts_executor = trials.starts_executor;
-  trial.is_only_for_workers = !changing_sets(pass).contains(trial.set);
+  trial.is_only_for_workers = !changing_sets(reconciliation).contains(trial.set);
   for (const model::TrialWorker& worker : trials.workers)
-    trial.workers.push_back(whole_trial(pass, worker.set, worker.pod));
+    trial.workers.push_back(whole_trial(reconciliation, worker.set, worker.pod));
   return trial;
 }
 
-std::deque<Trial> image_trials(const judge::Reconciliation& pass, const model::Trials& trials) {
+std::deque<Trial> image_trials(const judge::Reconciliation& reconciliation, const model::Trials& trials) {
   std::deque<Trial> small;
   for (const model::ImageTrial& trial : trials.images) {
     if (std::ranges::count(small, trial.image, &Trial::image) == 0)
-      small.push_back(small_trial(pass, Trial::Kind::Image, trial));
+      small.push_back(small_trial(reconciliation, Trial::Kind::Image, trial));
   }
   return small;
 }
 
-bool runs_already(const judge::Reconciliation& pass, const std::string& image) {
-  return std::ranges::any_of(pass.snapshot().pods, [&](const api::Pod& pod) {
+bool runs_already(const judge::Reconciliation& reconciliation, const std::string& image) {
+  return std::ranges::any_of(reconciliation.snapshot().pods, [&](const api::Pod& pod) {
     return pod.ready && images_in(pod.spec.unpack()).contains(image);
   });
 }
 
-std::deque<Trial> further_trials(const judge::Reconciliation& pass, const model::Trials& trials, const Tried& tried,
-                                 bool tries_room) {
+std::deque<Trial> further_trials(const judge::Reconciliation& reconciliation, const model::Trials& trials,
+                                 const Tried& tried, bool tries_room) {
   // Pods that have worked together need no rule to say that they could.
   const bool is_settled = std::ranges::all_of(
       trials.images, [&](const model::ImageTrial& trial) { return tried.sets.contains(trial.set); });
-  std::deque<Trial> further = is_settled ? std::deque<Trial>() : image_trials(pass, trials);
+  std::deque<Trial> further = is_settled ? std::deque<Trial>() : image_trials(reconciliation, trials);
   std::set<std::string> pulled = tried.images;
   for (const Trial& trial : further) pulled.insert(trial.image);
 
-  const std::set<std::string> changing = changing_sets(pass);
-  for (const judge::JudgedSet& set : pass.sets) {
+  const std::set<std::string> changing = changing_sets(reconciliation);
+  for (const judge::JudgedSet& set : reconciliation.sets) {
     if (set.wanted == nullptr || !changing.contains(set.name) ||
         (set.wanted->replicas == 0 && set.role != model::Role::Executor))
       continue;
     for (const std::string& image : images_in(json::member(set.wanted->pod, "spec"))) {
-      if (!image.empty() && pulled.insert(image).second && !runs_already(pass, image))
-        further.push_back(small_trial(pass, Trial::Kind::Pull, model::image_trial(*set.wanted, image, {"true"})));
+      if (!image.empty() && pulled.insert(image).second && !runs_already(reconciliation, image))
+        further.push_back(
+            small_trial(reconciliation, Trial::Kind::Pull, model::image_trial(*set.wanted, image, {"true"})));
     }
     if (!tries_room || tried.sets.contains(set.name)) continue;
-    if (auto room = room_trial(pass, set)) further.push_back(std::move(*room));
+    if (auto room = room_trial(reconciliation, set)) further.push_back(std::move(*room));
   }
   return further;
 }

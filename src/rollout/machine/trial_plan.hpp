@@ -28,7 +28,7 @@ struct Trial {
   bool is_only_for_workers = false;  // The real server stays.
 
   /// "the new head", "the image ray:2.9"
-  [[nodiscard]] std::string subject() const;
+  [[nodiscard]] std::string resource() const;
   /// Whether it has a placement that it could do without: its own nodes may be full, or scaled to zero.
   [[nodiscard]] bool can_go_elsewhere() const;
   void go_elsewhere();
@@ -43,19 +43,19 @@ struct Tried {
   void add(const std::string& set, const Json& pod);
 };
 
-Trial server_trial(const judge::Reconciliation& pass, const model::Trials& trials);
+Trial server_trial(const judge::Reconciliation& reconciliation, const model::Trials& trials);
 /// The trials that give the rules on releases what they need.
-std::deque<Trial> image_trials(const judge::Reconciliation& pass, const model::Trials& trials);
+std::deque<Trial> image_trials(const judge::Reconciliation& reconciliation, const model::Trials& trials);
 /// The trials of images and of room that remain.
-std::deque<Trial> further_trials(const judge::Reconciliation& pass, const model::Trials& trials, const Tried& tried,
-                                 bool tries_room);
+std::deque<Trial> further_trials(const judge::Reconciliation& reconciliation, const model::Trials& trials,
+                                 const Tried& tried, bool tries_room);
 /// Whether a ready pod of the resource has that image.
-bool runs_already(const judge::Reconciliation& pass, const std::string& image);
+bool runs_already(const judge::Reconciliation& reconciliation, const std::string& image);
 
 /// A Job whose deadline we keep pushing back. If we are killed, Kubernetes removes it.
 inline constexpr std::chrono::seconds trial_life_without_us(20);
-Json trial_job(const judge::Reconciliation& pass, const std::string& name, const Json& pod);
+Json trial_job(const judge::Reconciliation& reconciliation, const std::string& name, const Json& pod);
 /// One that lives as long as the trial's server does, and whose pod is told where that is.
-Json worker_job(const judge::Reconciliation& pass, const std::string& name, Json pod, const api::Pod& server);
+Json worker_job(const judge::Reconciliation& reconciliation, const std::string& name, Json pod, const api::Pod& server);
 
 }  // namespace sparkops::rollout

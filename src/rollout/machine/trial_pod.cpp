@@ -13,13 +13,13 @@
 namespace sparkops::rollout {
 namespace {
 
-StringMap harmless_labels(const judge::Reconciliation& pass, StringMap labels) {
-  std::vector<std::string> prefixes = pass.subject->kind->info().own_label_prefixes;
+StringMap harmless_labels(const judge::Reconciliation& reconciliation, StringMap labels) {
+  std::vector<std::string> prefixes = reconciliation.resource->kind->info().own_label_prefixes;
   prefixes.insert(prefixes.end(), {api::keys::prefix, model::kueue::prefix});
   std::erase_if(labels, [&](const auto& label) {
     return std::ranges::any_of(prefixes, [&](const std::string& prefix) { return label.first.starts_with(prefix); });
   });
-  for (const auto& [name, service] : pass.snapshot().related->all(api::types::service)) {
+  for (const auto& [name, service] : reconciliation.snapshot().related->all(api::types::service)) {
     const StringMap selector = json::string_map(service.body, "spec.selector");
     if (!std::ranges::includes(labels, selector)) continue;
     for (const auto& [key, value] : selector) labels.erase(key);
@@ -58,13 +58,13 @@ Json hurried(Json probe) {
 
 }  // namespace
 
-Json isolated(const judge::Reconciliation& pass, const Json& like, Json spec) {
-  StringMap labels = harmless_labels(pass, json::string_map(like, "metadata.labels"));
-  labels[api::keys::trial] = bookkeeping::bookkeeping_name(pass.plan.resource);
+Json isolated(const judge::Reconciliation& reconciliation, const Json& like, Json spec) {
+  StringMap labels = harmless_labels(reconciliation, json::string_map(like, "metadata.labels"));
+  labels[api::keys::trial] = bookkeeping::bookkeeping_name(reconciliation.plan.resource);
   Json::object_t annotations = json::fields(like, "metadata.annotations");
   std::erase_if(annotations, [](const auto& annotation) { return annotation.first.starts_with(model::kueue::prefix); });
-  Json pod = api::new_manifest({api::types::pod, pass.plan.resource.ns, ""});
-  pod["metadata"] = {{"namespace", pass.plan.resource.ns},
+  Json pod = api::new_manifest({api::types::pod, reconciliation.plan.resource.ns, ""});
+  pod["metadata"] = {{"namespace", reconciliation.plan.resource.ns},
                      {"generateName", "trial-"},
                      {"annotations", annotations},
                      {"labels", labels}};
@@ -102,13 +102,13 @@ void keep_probes(Trial& trial) {
   }
 }
 
-Json trial_job(const judge::Reconciliation& pass, const std::string& name, const Json& pod) {
-  const api::Object& resource = pass.snapshot().resource;
+Json trial_job(const judge::Reconciliation& reconciliation, const std::string& name, const Json& pod) {
+  const api::Object& resource = reconciliation.snapshot().wanted;
   Json job = api::new_manifest({api::types::job, resource.meta.ns, name});
   job["metadata"]["labels"] = {{api::keys::trial, bookkeeping::bookkeeping_name(resource.ref())},
                                {api::keys::managed_by, product_name}};
   set_plain_owner(job, resource.type, resource.meta);
-  if (const std::string queue = judge::queue_of(pass); !queue.empty())
+  if (const std::string queue = judge::queue_of(reconciliation); !queue.empty())
     job["metadata"]["labels"][model::kueue::queue_label] = queue;
   job["spec"] = {{"backoffLimit", 0},
                  {"activeDeadlineSeconds", trial_life_without_us.count()},
@@ -118,7 +118,8 @@ Json trial_job(const judge::Reconciliation& pass, const std::string& name, const
   return job;
 }
 
-Json worker_job(const judge::Reconciliation& pass, const std::string& name, Json pod, const api::Pod& server) {
+Json worker_job(const judge::Reconciliation& reconciliation, const std::string& name, Json pod,
+                const api::Pod& server) {
   const std::string host = text::contains(server.ip, ":") ? "[" + server.ip + "]" : server.ip;
   Json& container = pod["spec"]["containers"][0];
   // First, since a variable can name only those before it.
@@ -126,7 +127,7 @@ Json worker_job(const judge::Reconciliation& pass, const std::string& name, Json
                           {{"name", model::trial_server_uid}, {"value", server.meta.uid}}};
   std::ranges::copy(json::list(container, "env"), std::back_inserter(variables));
   container["env"] = std::move(variables);
-  Json job = trial_job(pass, name, pod);
+  Json job = trial_job(reconciliation, name, pod);
   job["spec"].erase("activeDeadlineSeconds");
   set_plain_owner(job, api::types::pod, server.meta);
   return job;

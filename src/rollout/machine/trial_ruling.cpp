@@ -40,7 +40,7 @@ class Examiner {
     if (!ruling) ruling = of_work();
     if (ruling->kind != Ruling::Kind::Open) return *ruling;
     if (held_up_.empty() && ruling->cause.empty() && turn_.since(attempt_.began) < 5s) return {};
-    turn_.wait_for("the trial of " + trial_.subject() + (held_up_.empty() ? ruling->cause : held_up_));
+    turn_.wait_for("the trial of " + trial_.resource() + (held_up_.empty() ? ruling->cause : held_up_));
     // The run ends at its timeout unless that very turn decides, so these are asked for ahead.
     if (turn_.since(turn_.state.wait.since) >= turn_.state.settings.timeout / 2) {
       partial_policy();
@@ -64,8 +64,8 @@ class Examiner {
   }
 
   const std::string* partial_policy() {
-    return turn_.learn(ask::PartialPolicy{json::string_map(turn_.pass().desired.pods.front().pod, "metadata.labels"),
-                                          server_.meta.labels});
+    return turn_.learn(ask::PartialPolicy{
+        json::string_map(turn_.reconciliation().desired.pods.front().pod, "metadata.labels"), server_.meta.labels});
   }
 
   static Ruling hindered_by(const std::string& policy) {
@@ -115,7 +115,7 @@ class Examiner {
     if (trial_.time_for_probes == Duration::zero() || server_.ready) {
       attempt_.served = turn_.now;
       turn_.restart_clock();
-      if (!trial_.is_only_for_workers) turn_.say(Tone::Success, trial_.subject() + " serves");
+      if (!trial_.is_only_for_workers) turn_.say(Tone::Success, trial_.resource() + " serves");
       return std::nullopt;
     }
     const auto event =
@@ -133,7 +133,7 @@ class Examiner {
       const std::string job = fmt::format("{}-{}", attempt_.job, index);
       const api::Pod* pod = pod_of_job(turn_, job);
       if (!attempt_.started.contains(job))
-        turn_.act(act::StartTrial{worker_job(turn_.pass(), job, worker.pod, server_)});
+        turn_.act(act::StartTrial{worker_job(turn_.reconciliation(), job, worker.pod, server_)});
       if (const auto why = pod == nullptr ? why_no_pod(turn_, job, *attempt_.served, 10s) : std::nullopt)
         return Ruling{Ruling::Kind::NotTried, why->cause()};
       const bool has_had_its_time = turn_.since(*attempt_.served) >= worker.time_for_probes;
@@ -195,7 +195,7 @@ std::optional<Error> why_no_pod(Turn& turn, const std::string& job, Time began, 
     const Fault fault = kube::fault_of_denial(event.message);
     if (event.reason == "FailedCreate" && fault != Fault::Unavailable) return Error(fault, "", event.message);
   }
-  const std::string queue = judge::queue_of(turn.pass());
+  const std::string queue = judge::queue_of(turn.reconciliation());
   if (queue.empty() || turn.since(began) < time_in_queue) return std::nullopt;
   return Error(Fault::OverQuota, "", fmt::format("Kueue's queue {} does not admit another pod", queue));
 }

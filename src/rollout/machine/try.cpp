@@ -53,7 +53,7 @@ class Trier {
     throw Error(Fault::Refused, turn_.resource().ref().str(), cause, hint);
   }
   [[noreturn]] void fail(const std::string& cause, const std::string& hint) {
-    refuse(fmt::format("the trial of {} failed: {}", trial().subject(), cause), hint);
+    refuse(fmt::format("the trial of {} failed: {}", trial().resource(), cause), hint);
   }
 
   /// Empty where a second copy of the pod does no harm. Nothing while a claim is being read.
@@ -74,14 +74,15 @@ class Trier {
   std::optional<std::string> why_unsafe(const model::Trials& wanted) {
     if (turn_.options().preflight == Preflight::Image) return "--preflight=image asks for that";
     if (wanted.server.is_null()) return wanted.no_server_because;
-    if (const std::string queue = judge::queue_of(turn_.pass()); !queue.empty()) {
+    if (const std::string queue = judge::queue_of(turn_.reconciliation()); !queue.empty()) {
       if (wanted.starts_executor) return "its executor would get past Kueue's queue " + queue + ", or preempt in it";
       const bool* is_safe = turn_.learn(ask::NeverPreempts{{api::types::local_queue, turn_.resource().meta.ns, queue}});
       if (is_safe == nullptr) return std::nullopt;
       if (!*is_safe) return "Kueue's queue " + queue + " is not known never to preempt for a trial";
     }
     std::optional<std::string> why = why_only_one(wanted.server, true);
-    return why == "" && wanted.starts_executor ? why_only_one(turn_.pass().desired.pods.back().pod, false) : why;
+    return why == "" && wanted.starts_executor ? why_only_one(turn_.reconciliation().desired.pods.back().pod, false)
+                                               : why;
   }
 
   /// False while a claim is being read.
@@ -98,21 +99,21 @@ class Trier {
   }
 
   bool plan() {
-    const judge::Reconciliation& pass = turn_.pass();
-    const std::set<std::string> changing = changing_sets(pass);
-    model::Trials wanted = pass.workload->rolling()->trials(pass.desired, changing);
-    const bool has_new_server = changing.contains(pass.servers().name);
+    const judge::Reconciliation& reconciliation = turn_.reconciliation();
+    const std::set<std::string> changing = changing_sets(reconciliation);
+    model::Trials wanted = reconciliation.workload->rolling()->trials(reconciliation.desired, changing);
+    const bool has_new_server = changing.contains(reconciliation.servers().name);
     const std::optional<std::string> because = why_unsafe(wanted);
     if (!because || (because->empty() && !has_dropped_unsafe_workers(wanted))) return false;
     phase_.wanted = wanted;
     if (!because->empty()) {
-      plan_further({}, "the new " + (has_new_server ? pass.servers().name : "workers"), *because);
+      plan_further({}, "the new " + (has_new_server ? reconciliation.servers().name : "workers"), *because);
     } else if (!has_new_server && wanted.workers.empty()) {
       plan_further({}, "the new workers", wanted.no_workers_because);
     } else {
       if (!wanted.no_workers_because.empty())
         turn_.say(Tone::Note, "not tried: some of the new workers, because " + wanted.no_workers_because);
-      phase_.queue = {server_trial(pass, wanted)};
+      phase_.queue = {server_trial(reconciliation, wanted)};
     }
     return true;
   }
@@ -121,9 +122,10 @@ class Trier {
     if (!because.empty())
       turn_.say(Tone::Note, fmt::format("not tried: {}, because {}; only the image is tried", untried, because));
     // A pod that only asks for room would wait in a queue, or preempt there.
-    const bool tries_room = turn_.options().preflight == Preflight::Full && judge::queue_of(turn_.pass()).empty();
+    const bool tries_room =
+        turn_.options().preflight == Preflight::Full && judge::queue_of(turn_.reconciliation()).empty();
     phase_.tried = tried;
-    phase_.queue = further_trials(turn_.pass(), phase_.wanted.value(), tried, tries_room);
+    phase_.queue = further_trials(turn_.reconciliation(), phase_.wanted.value(), tried, tries_room);
   }
 
   /// An earlier trial, a killed run's too, is in the way of our quota.
@@ -140,7 +142,7 @@ class Trier {
     phase_.attempt = {.job = api::fitted_name(turn_.resource().meta.name + "-trial", 46) + "-" + suffix,
                       .began = turn_.now,
                       .extended = turn_.now};
-    turn_.report("Trial", "trying " + trial().subject());
+    turn_.report("Trial", "trying " + trial().resource());
     for (const std::string& probe : trial().left_out) turn_.say_once(Tone::Note, "the trial leaves out " + probe);
   }
 
@@ -161,7 +163,7 @@ class Trier {
     if (admission->unread && admission->unread->fault() != Fault::Forbidden)
       return turned_down(admission->unread->fault(), admission->unread->cause());
     turn_.ledger().has_trials = true;
-    turn_.act(act::StartTrial{trial_job(turn_.pass(), attempt().job, trial().pod)});
+    turn_.act(act::StartTrial{trial_job(turn_.reconciliation(), attempt().job, trial().pod)});
   }
 
   void await_pod() {
@@ -177,30 +179,31 @@ class Trier {
     const bool is_full = fault == Fault::OverQuota;
     if (trial().kind == Kind::Server && !trial().is_only_for_workers && !is_full) {
       // It is the trial that a policy objects to only if the real pod is known to pass.
-      const Json real = with_some_owner(turn_.pass().desired.pods.front().pod, turn_.resource());
+      const Json real = with_some_owner(turn_.reconciliation().desired.pods.front().pod, turn_.resource());
       const auto* admission = turn_.learn(ask::Admission{"the server", real}, Turn::once, attempt().began);
       if (admission == nullptr) return;
       if (admission->unread && admission->unread->fault() != Fault::OverQuota)
-        refuse(fmt::format("the API server would not take {}: {}", trial().subject(), words), "Correct the spec.");
+        refuse(fmt::format("the API server would not take {}: {}", trial().resource(), words), "Correct the spec.");
     }
     if (!is_full && !trial().full_resources.is_null()) {
       trial().take_full_resources();
       return end_attempt();
     }
-    do_without(is_full && judge::queue_of(turn_.pass()).empty() ? "the quota has no room for another pod" : words);
+    do_without(is_full && judge::queue_of(turn_.reconciliation()).empty() ? "the quota has no room for another pod"
+                                                                          : words);
   }
 
   bool has_run_here() {
-    return phase_.tried.images.contains(trial().image) || runs_already(turn_.pass(), trial().image);
+    return phase_.tried.images.contains(trial().image) || runs_already(turn_.reconciliation(), trial().image);
   }
 
   /// The trial cannot run, which is not the spec's fault.
   void do_without(const std::string& because) {
     if (trial().kind == Kind::Server) {
-      plan_further({}, trial().subject(), because);
+      plan_further({}, trial().resource(), because);
       return end_trial();
     }
-    const std::string gap = fmt::format("cannot try {}, because {}", trial().subject(), because);
+    const std::string gap = fmt::format("cannot try {}, because {}", trial().resource(), because);
     if (trial().kind == Kind::Room) refuse(gap, "--preflight=image goes on without this check.");
     if (!has_run_here()) refuse(gap, "--preflight=none goes on without a trial.");
     turn_.say(Tone::Note, gap + "; it runs here already");
@@ -218,7 +221,7 @@ class Trier {
       if (phase_.outputs.contains(wanted.image))
         reports.push_back({wanted.set, wanted.image, phase_.outputs.at(wanted.image)});
     }
-    if (const auto refusal = turn_.pass().workload->rolling()->judge_images(reports)) {
+    if (const auto refusal = turn_.reconciliation().workload->rolling()->judge_images(reports)) {
       const std::string seen = phase_.failure ? "\n" + phase_.failure->cause() : "";
       throw Error(Fault::Refused, turn_.resource().ref().str(), refusal->cause + seen, refusal->hint);
     }
@@ -235,15 +238,15 @@ class Trier {
     }
     if (ruling.kind == Ruling::Kind::Failed) {
       phase_.failure = {Fault::Refused, turn_.resource().ref().str(),
-                        fmt::format("the trial of {} failed: {}", trial().subject(), ruling.cause), ruling.hint};
+                        fmt::format("the trial of {} failed: {}", trial().resource(), ruling.cause), ruling.hint};
       if (pod.phase == api::PodPhase::Pending) throw Error(*phase_.failure);  // Its image has never run.
-      phase_.queue = image_trials(turn_.pass(), phase_.wanted.value());
+      phase_.queue = image_trials(turn_.reconciliation(), phase_.wanted.value());
     } else if (ruling.kind == Ruling::Kind::NotTried) {
       const bool has_served = attempt().served && !trial().is_only_for_workers;
-      plan_further(tried, (has_served ? "work on " : "") + trial().subject(), ruling.cause);
+      plan_further(tried, (has_served ? "work on " : "") + trial().resource(), ruling.cause);
     } else {
       for (const Trial& worker : trial().workers) tried.add(worker.set, worker.pod);
-      const model::PodTemplate& executors = turn_.pass().desired.pods.back();
+      const model::PodTemplate& executors = turn_.reconciliation().desired.pods.back();
       if (trial().starts_executor) tried.add(executors.set, executors.pod);
       plan_further(tried);
     }
@@ -254,7 +257,7 @@ class Trier {
     const auto* log = turn_.learn(ask::Log{pod.ref(), "trial"}, 1s);
     if (log == nullptr) return false;
     if (!attempt().answered) attempt().answered = turn_.now;
-    if (log->unread && log->unread->is_passing() && turn_.since(*attempt().answered) < 15s) return false;
+    if (log->unread && log->unread->is_transient() && turn_.since(*attempt().answered) < 15s) return false;
     if (log->unread)
       turn_.say_once(Tone::Note, "the trial's output is unread, so versions are not compared: " + log->unread->cause());
     phase_.outputs[trial().image] = log->value;
@@ -287,7 +290,7 @@ class Trier {
     }
     if (!diagnosis && turn_.since(attempt().began) < 5s) return;
     const std::string why = diagnosis ? ": " + diagnosis->trouble.cause : last_event(turn_, pod).value_or("");
-    turn_.wait_for("the trial of " + trial().subject() + (diagnosis ? why : ""));
+    turn_.wait_for("the trial of " + trial().resource() + (diagnosis ? why : ""));
     if (!turn_.is_overdue()) return;
     if (diagnosis && diagnosis->trouble.kind == judge::Trouble::Kind::Scheduling) refuse_for_room(*diagnosis);
     fail("it did not get there within " + format_duration(turn_.state.settings.timeout) + why,
@@ -310,9 +313,9 @@ class Trier {
 
   [[noreturn]] void refuse_for_room(const Diagnosis& diagnosis) {
     if (trial().kind != Kind::Room)
-      refuse(fmt::format("cannot try {}, because {}", trial().subject(), diagnosis.trouble.cause),
+      refuse(fmt::format("cannot try {}, because {}", trial().resource(), diagnosis.trouble.cause),
              "--preflight=none goes on without a trial.");
-    const bool is_server = trial().set == turn_.pass().servers().name;
+    const bool is_server = trial().set == turn_.reconciliation().servers().name;
     refuse(fmt::format("no node has room for the new {}{}: {}", trial().set,
                        is_server ? ", even in the old one's place" : "", diagnosis.trouble.cause),
            "Correct its requests or its placement. --preflight=image goes on without this check.");

@@ -70,7 +70,7 @@ bool Turn::is_overdue() const {
 }
 
 Error Turn::timeout(std::string hint) const {
-  return {Fault::Timeout, seen.view != nullptr ? pass().plan.resource.str() : "",
+  return {Fault::Timeout, seen.view != nullptr ? reconciliation().plan.resource.str() : "",
           fmt::format("still waiting for {} after {}", waits_ ? state.wait.awaited : "the cluster to settle",
                       format_duration(state.settings.timeout)),
           std::move(hint)};

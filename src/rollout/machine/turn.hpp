@@ -19,8 +19,8 @@ class Turn {
   const Observation& seen;
   const Time now;
 
-  [[nodiscard]] const judge::Reconciliation& pass() const { return seen.view->pass; }
-  [[nodiscard]] const api::Object& resource() const { return pass().snapshot().resource; }
+  [[nodiscard]] const judge::Reconciliation& reconciliation() const { return seen.view->reconciliation; }
+  [[nodiscard]] const api::Object& resource() const { return reconciliation().snapshot().wanted; }
   [[nodiscard]] const Options& options() const { return state.options; }
   [[nodiscard]] Journal& journal() { return state.journal; }
   [[nodiscard]] Ledger& ledger() { return state.journal.ledger; }

@@ -16,7 +16,7 @@ namespace {
 
 const api::Metadata* find_in_view(const Turn& turn, const std::string& uid) {
   if (turn.resource().meta.uid == uid) return &turn.resource().meta;
-  const api::Pod* pod = turn.pass().snapshot().find_pod(uid);
+  const api::Pod* pod = turn.reconciliation().snapshot().find_pod(uid);
   return pod == nullptr ? nullptr : &pod->meta;
 }
 
@@ -37,7 +37,7 @@ bool awaits_own_writes(Turn& turn) {
 }
 
 void write_status(Turn& turn) {
-  const Json& status = turn.pass().assessment.status;
+  const Json& status = turn.reconciliation().assessment.status;
   const Ledger& ledger = turn.ledger();
   if (status.is_null() || ledger.status_is_forbidden) return;
   // A CRD may drop a field of it, which writing it again would not mend.
@@ -45,7 +45,7 @@ void write_status(Turn& turn) {
       ledger.status.second == json::member(turn.resource().body, "status"))
     return;
   turn.act(act::WriteStatus{status, turn.resource().meta.resource_version});
-  if (const auto& lifecycle = turn.pass().assessment.lifecycle)
+  if (const auto& lifecycle = turn.reconciliation().assessment.lifecycle)
     turn.report(lifecycle->state, "the application is " + lifecycle->state);
 }
 
@@ -63,7 +63,7 @@ bool must_wait_for_controller(Turn& turn, const model::Step& step) {
 
 void take_steps(Turn& turn) {
   const model::Step* last = nullptr;
-  for (const model::Step& step : turn.pass().plan.steps) {
+  for (const model::Step& step : turn.reconciliation().plan.steps) {
     if (!is_due(turn, step)) continue;
     if (must_wait_for_controller(turn, step) || (last != nullptr && route::hands_over(*last, step))) return;
     turn.act(act::TakeStep{step});
@@ -74,8 +74,8 @@ void take_steps(Turn& turn) {
 
 /// Pods that have ended, and the like. Any other goes in a wave.
 void delete_debris(Turn& turn) {
-  const std::vector<Departure> drained = departures(turn.pass());
-  for (const model::Step& step : turn.pass().plan.steps) {
+  const std::vector<Departure> drained = departures(turn.reconciliation());
+  for (const model::Step& step : turn.reconciliation().plan.steps) {
     if (step.part == model::Part::Pods && step.action() == model::Action::Delete && step.held_back.empty() &&
         !turn.scope().leaving.contains(step.uid()) && std::ranges::count(drained, &step, &Departure::step) == 0)
       turn.act(act::TakeStep{step});
@@ -96,19 +96,20 @@ Json named_and_stamped(const Turn& turn, const judge::JudgedSet& set, Json pod, 
 /// With no operator. Workers wait for a server that is there to stay.
 void create_missing(Turn& turn, bool server_stays) {
   constexpr std::size_t most_in_a_turn = 100;
-  const judge::Reconciliation& pass = turn.pass();
-  if (pass.snapshot().mode == model::OperatorMode::Present) return;
-  for (const judge::JudgedSet& set : pass.sets) {
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
+  if (reconciliation.snapshot().mode == model::OperatorMode::Present) return;
+  for (const judge::JudgedSet& set : reconciliation.sets) {
     const bool is_server = set.role == model::Role::Server;
     // Never two servers, not even while one terminates.
     const bool in_the_way = std::ranges::any_of(set.pods, [&](const judge::JudgedPod& judged) {
       return is_server || turn.scope().leaving.contains(judged.pod->meta.uid);
     });
     if (set.live->missing.count == 0 || in_the_way || (!is_server && !server_stays)) continue;
-    for (const auto& refusal : {pass.desired.cannot_build, pass.assessment.cannot_replace_any, pass.assessment.clash}) {
-      if (refusal) bookkeeping::throw_first(pass.plan.resource, {*refusal});
+    for (const auto& refusal : {reconciliation.desired.cannot_build, reconciliation.assessment.cannot_replace_any,
+                                reconciliation.assessment.clash}) {
+      if (refusal) bookkeeping::throw_first(reconciliation.plan.resource, {*refusal});
     }
-    if (is_server) bookkeeping::throw_first(pass.plan.resource, pass.routes.login_lapses);
+    if (is_server) bookkeeping::throw_first(reconciliation.plan.resource, reconciliation.routes.login_lapses);
     int number = turn.ledger().pods_created;
     for (Json& missing : set.live->missing.build(most_in_a_turn)) {
       Json pod = named_and_stamped(turn, set, std::move(missing), number++);
@@ -133,18 +134,19 @@ Json without_update_time(Json status) {
 }
 
 bool awaits_controller(Turn& turn) {
-  if (auto& last = turn.ledger().last_route_step; last && turn.pass().routes.awaits_status) {
+  if (auto& last = turn.ledger().last_route_step; last && turn.reconciliation().routes.awaits_status) {
     if (turn.since(last->taken) < route::controller_lag) return true;
     // One more look. What a slower controller makes due is left to the next run.
     last.reset();
     turn.look_at_related_objects();
     return true;
   }
-  return std::ranges::any_of(turn.pass().plan.steps, [&](const model::Step& step) { return is_due(turn, step); });
+  return std::ranges::any_of(turn.reconciliation().plan.steps,
+                             [&](const model::Step& step) { return is_due(turn, step); });
 }
 
 bool looks_around_new_server(Turn& turn) {
-  const api::Pod* server = turn.pass().server();
+  const api::Pod* server = turn.reconciliation().server();
   if (server == nullptr || std::exchange(turn.vigil().server, server->meta.uid) == server->meta.uid) return false;
   turn.look_at_related_objects();
   return true;
@@ -158,7 +160,7 @@ bool keep_up_routes(Turn& turn) {
 bool keep_up(Turn& turn, bool server_is_next) {
   if (awaits_own_writes(turn) || steps_back(turn)) return true;
   if (!turn.journal().owes_server) require_approved_spec(turn, "rollout");
-  const api::Pod* server = turn.pass().server();
+  const api::Pod* server = turn.reconciliation().server();
   if (looks_around_new_server(turn)) return true;
   if (!turn.holds_lease()) {
     fail_if_ended(turn);

@@ -14,12 +14,12 @@ using judge::JudgedSet;
 using model::Verdict;
 
 /// The presumed differences of the pods that would go for nothing else, by identity.
-std::set<std::string> guesses_in(const judge::Reconciliation& pass) {
+std::set<std::string> guesses_in(const judge::Reconciliation& reconciliation) {
   std::set<std::string> guesses;
-  if (pass.snapshot().mode == model::OperatorMode::Absent || pass.operator_replaces) return guesses;
+  if (reconciliation.snapshot().mode == model::OperatorMode::Absent || reconciliation.operator_replaces) return guesses;
   std::set<const api::Pod*> leaving;
-  for (const Departure& departure : departures(pass)) leaving.insert(departure.pod);
-  for (const JudgedSet& set : pass.sets) {
+  for (const Departure& departure : departures(reconciliation)) leaving.insert(departure.pod);
+  for (const JudgedSet& set : reconciliation.sets) {
     for (const JudgedPod& judged : set.pods) {
       if (!leaving.contains(judged.pod)) continue;
       if (judged.verdict == Verdict::Differs && set.role == model::Role::Server) return {};
@@ -37,8 +37,9 @@ struct Choice {
 };
 
 /// A worker that shares a guess, and whose successor would be of a spec that has run or been tried.
-Choice choose_worker(const judge::Reconciliation& stored, const judge::Reconciliation& pass, const std::string& group) {
-  const std::set<std::string> guesses = guesses_in(pass);
+Choice choose_worker(const judge::Reconciliation& stored, const judge::Reconciliation& reconciliation,
+                     const std::string& group) {
+  const std::set<std::string> guesses = guesses_in(reconciliation);
   Choice best;
   // One that is not ready serves nobody.
   const auto cost = [](const Choice& choice) {
@@ -46,7 +47,7 @@ Choice choose_worker(const judge::Reconciliation& stored, const judge::Reconcili
   };
   for (const JudgedSet& set : stored.sets) {
     if (set.role != model::Role::Worker || set.wanted == nullptr || (!group.empty() && group != set.name)) continue;
-    const JudgedSet* next = pass.set_named(set.name);
+    const JudgedSet* next = reconciliation.set_named(set.name);
     const bool stays = next != nullptr && next->wanted != nullptr && next->wanted->inputs == set.wanted->inputs;
     for (const JudgedPod& judged : set.pods) {
       const bool tells = std::ranges::any_of(judged.member->differences, [&](const model::Difference& difference) {
@@ -77,7 +78,7 @@ Wave replica_of(const Choice& choice, const std::string& operator_name) {
 
 /// The pod that the operator makes in place of the evicted one is of this spec, so it is stamped.
 bool has_stamped_successor(Turn& turn, const phase::Witness& witness) {
-  const JudgedSet& set = *turn.pass().set_named(witness.replica.front().set);
+  const JudgedSet& set = *turn.reconciliation().set_named(witness.replica.front().set);
   const auto successor = std::ranges::find_if(
       set.pods, [&](const JudgedPod& judged) { return !witness.old_pods.contains(judged.pod->meta.uid); });
   if (successor != set.pods.end()) return !stamp(turn, set, *successor);
@@ -87,7 +88,7 @@ bool has_stamped_successor(Turn& turn, const phase::Witness& witness) {
 }
 
 bool has_stamped_peers(Turn& turn) {
-  for (const JudgedSet& set : turn.pass().sets) {
+  for (const JudgedSet& set : turn.reconciliation().sets) {
     for (const JudgedPod& judged : set.pods) {
       if (set.wanted != nullptr && judged.counts() && !judged.stamp && judged.verdict == Verdict::Same)
         stamp(turn, set, judged);
@@ -99,22 +100,22 @@ bool has_stamped_peers(Turn& turn) {
 }  // namespace
 
 bool may_need_witness(Turn& turn) {
-  return !turn.journal().has_witness && !guesses_in(turn.pass()).empty();
+  return !turn.journal().has_witness && !guesses_in(turn.reconciliation()).empty();
 }
 
 std::optional<phase::Witness> witness_for(Turn& turn) {
-  const judge::Reconciliation& pass = turn.pass();
+  const judge::Reconciliation& reconciliation = turn.reconciliation();
   if (!may_need_witness(turn)) return std::nullopt;
-  const judge::Subject subject = judge::as_stored(*pass.subject);
-  const judge::Reconciliation stored = judge::reconcile(subject);
-  const Choice choice = choose_worker(stored, pass, turn.options().plan.group);
+  const judge::Resource resource = judge::as_stored(*reconciliation.resource);
+  const judge::Reconciliation stored = judge::reconcile(resource);
+  const Choice choice = choose_worker(stored, reconciliation, turn.options().plan.group);
   if (choice.set == nullptr) {
     turn.say(Tone::Warning, "no worker can show what the operator adds, so the pods are replaced as if it was an edit");
     return std::nullopt;
   }
-  phase::Witness witness{.replica = replica_of(choice, subject.kind->info().operator_name),
+  phase::Witness witness{.replica = replica_of(choice, resource.kind->info().operator_name),
                          .fingerprint = judge::fingerprint_of(stored.desired)};
-  for (const api::Pod& pod : subject.snapshot.pods) witness.old_pods.insert(pod.meta.uid);
+  for (const api::Pod& pod : resource.snapshot.pods) witness.old_pods.insert(pod.meta.uid);
   return witness;
 }
 
@@ -140,7 +141,8 @@ void take_turn(Turn& turn, phase::Witness& witness) {
       turn.state.lens.plan = turn.options().plan;
       return enter(Stage::Replan, Lens::Sight::Configured);
     case Stage::Replan:
-      if (departures(turn.pass()).empty()) turn.say(Tone::Success, "the new worker shows that no other pod has to go");
+      if (departures(turn.reconciliation()).empty())
+        turn.say(Tone::Success, "the new worker shows that no other pod has to go");
       turn.scope() = {};
       turn.ledger().evictions = 0;
       turn.ledger().unseen.clear();

@@ -12,13 +12,14 @@ using model::WorkerLoad;
 using Intake = WorkerLoad::Intake;
 
 std::optional<ask::WorkerLoad> question_about(Turn& turn, const Wave& wave) {
-  const api::Pod* server = turn.pass().server();
-  if (turn.options().force || turn.journal().drains_whole || turn.pass().workload->worker_drain() == nullptr ||
-      server == nullptr || turn.scope().leaving.contains(server->meta.uid) || server->phase != api::PodPhase::Running)
+  const api::Pod* server = turn.reconciliation().server();
+  if (turn.options().force || turn.journal().drains_whole ||
+      turn.reconciliation().workload->worker_drain() == nullptr || server == nullptr ||
+      turn.scope().leaving.contains(server->meta.uid) || server->phase != api::PodPhase::Running)
     return std::nullopt;
   ask::WorkerLoad question{*server};
   for (const Leaver& leaver : wave) {
-    const api::Pod* pod = turn.pass().snapshot().find_pod(leaver.uid);
+    const api::Pod* pod = turn.reconciliation().snapshot().find_pod(leaver.uid);
     if (leaver.role != model::Role::Worker || pod == nullptr) return std::nullopt;
     question.workers.push_back(*pod);
   }

@@ -7,7 +7,7 @@
 namespace sparkops::judge {
 
 /// A resource that a command is about, with all that is known of it.
-struct Subject {
+struct Resource {
   const model::Kind* kind = nullptr;
   model::Snapshot snapshot;
   std::shared_ptr<const manifest::Document> file;  // What -f laid over it.
@@ -15,7 +15,7 @@ struct Subject {
   bool named = false;          // By a name or a file, and not as one of many.
   bool lacks_mark = false;     // See KindInfo::needs_mark. Nothing is written to the resource itself.
 
-  [[nodiscard]] api::Ref ref() const { return snapshot.resource.ref(); }
+  [[nodiscard]] api::Ref ref() const { return snapshot.wanted.ref(); }
 };
 
 }  // namespace sparkops::judge

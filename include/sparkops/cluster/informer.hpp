@@ -10,9 +10,9 @@
 namespace sparkops::cluster {
 
 /// The objects that some queries select, kept up to date by watches.
-class Mirror {
+class Informer {
  public:
-  explicit Mirror(kube::Client& client) : client_(client) {}
+  explicit Informer(kube::Client& client) : client_(client) {}
 
   /// Lists before it returns. It does nothing for a query that it has already.
   void follow(const kube::Query& query);

@@ -1,55 +1,55 @@
-#include "sparkops/cluster/lookout.hpp"
+#include "sparkops/cluster/background_watcher.hpp"
 
 namespace sparkops::cluster {
 
-const api::Pod* Sighting::pod(std::string_view uid) const {
-  return subject.snapshot.find_pod(uid);
+const api::Pod* Reconciled::pod(std::string_view uid) const {
+  return resource.snapshot.find_pod(uid);
 }
 
-Lookout::Lookout(const Session& session, const judge::Subject& subject)
+BackgroundWatcher::BackgroundWatcher(const Session& session, const judge::Resource& resource)
     : client_(session.client.with({.longest_call = std::chrono::seconds(15)})),
       session_(session.through(client_)),
-      tracker_(std::in_place, session_, subject, std::nullopt) {
+      watcher_(std::in_place, session_, resource, std::nullopt) {
   look();
   task_ = session_.runtime().start([this] { run(); });
 }
 
-Lookout::~Lookout() {
+BackgroundWatcher::~BackgroundWatcher() {
   stopping_ = true;
   session_.runtime().wake();
 }
 
-std::shared_ptr<const Sighting> Lookout::latest() const {
+std::shared_ptr<const Reconciled> BackgroundWatcher::latest() const {
   const std::scoped_lock lock(mutex_);
   return latest_;
 }
 
-void Lookout::check() const {
+void BackgroundWatcher::check() const {
   const std::scoped_lock lock(mutex_);
   if (failure_) throw Error(*failure_);
 }
 
-void Lookout::look() {
-  if (!tracker_) tracker_.emplace(session_, latest()->subject, std::nullopt);
-  tracker_->take_news();
-  auto sighting = std::make_shared<const Sighting>(tracker_->current());
+void BackgroundWatcher::look() {
+  if (!watcher_) watcher_.emplace(session_, latest()->resource, std::nullopt);
+  watcher_->take_news();
+  auto reconciled = std::make_shared<const Reconciled>(watcher_->current());
   const std::scoped_lock lock(mutex_);
-  latest_ = std::move(sighting);
+  latest_ = std::move(reconciled);
 }
 
-void Lookout::run() {
+void BackgroundWatcher::run() {
   Runtime& runtime = session_.runtime();
   const auto is_stopping = [this] { return stopping_.load(); };
   // The pause keeps a thousand busy pods from costing a pass each.
   for (bool is_blind = false; !runtime.wait(Duration(is_blind ? 2000 : 100), is_stopping);) {
-    if (tracker_ && !tracker_->has_news()) continue;
+    if (watcher_ && !watcher_->has_news()) continue;
     try {
       look();
       if (std::exchange(is_blind, false))
-        session_.console.success(latest()->subject.ref().brief() + " is in sight again");
+        session_.console.success(latest()->resource.ref().brief() + " is in sight again");
     } catch (const Error& error) {
-      if (error.is_passing()) tracker_.reset();
-      if (!error.is_passing() && error.fault() != Fault::Input) {
+      if (error.is_transient()) watcher_.reset();
+      if (!error.is_transient() && error.fault() != Fault::Input) {
         const std::scoped_lock lock(mutex_);
         failure_ = error;
         return;

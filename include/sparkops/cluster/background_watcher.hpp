@@ -1,34 +1,34 @@
 #pragma once
 
-#include "sparkops/cluster/tracker.hpp"
+#include "sparkops/cluster/resource_watcher.hpp"
 #include "sparkops/judge/reconcile.hpp"
 
 namespace sparkops::cluster {
 
 /// A resource at one moment.
-struct Sighting {
-  explicit Sighting(judge::Subject seen) : subject(std::move(seen)), pass(judge::reconcile(subject)) {}
-  Sighting(const Sighting&) = delete;
-  Sighting& operator=(const Sighting&) = delete;
+struct Reconciled {
+  explicit Reconciled(judge::Resource seen) : resource(std::move(seen)), reconciliation(judge::reconcile(resource)) {}
+  Reconciled(const Reconciled&) = delete;
+  Reconciled& operator=(const Reconciled&) = delete;
 
   /// Null once it is gone.
   [[nodiscard]] const api::Pod* pod(std::string_view uid) const;
 
-  judge::Subject subject;
-  judge::Reconciliation pass;
+  judge::Resource resource;
+  judge::Reconciliation reconciliation;
 };
 
 /// Keeps sight of a resource in the background, for a command that runs for hours. It outlasts a lost network and a
 /// spec that cannot be read, and says so.
-class Lookout {
+class BackgroundWatcher {
  public:
-  Lookout(const Session& session, const judge::Subject& subject);
-  Lookout(const Lookout&) = delete;
-  Lookout& operator=(const Lookout&) = delete;
-  ~Lookout();
+  BackgroundWatcher(const Session& session, const judge::Resource& resource);
+  BackgroundWatcher(const BackgroundWatcher&) = delete;
+  BackgroundWatcher& operator=(const BackgroundWatcher&) = delete;
+  ~BackgroundWatcher();
 
   /// From any thread.
-  [[nodiscard]] std::shared_ptr<const Sighting> latest() const;
+  [[nodiscard]] std::shared_ptr<const Reconciled> latest() const;
   /// Throws once the resource is deleted, or may not be watched.
   void check() const;
 
@@ -38,9 +38,9 @@ class Lookout {
 
   kube::Client client_;
   Session session_;
-  std::optional<Tracker> tracker_;
+  std::optional<ResourceWatcher> watcher_;
   mutable std::mutex mutex_;
-  std::shared_ptr<const Sighting> latest_;
+  std::shared_ptr<const Reconciled> latest_;
   std::optional<Error> failure_;
   std::atomic<bool> stopping_ = false;
   std::unique_ptr<Task> task_;  // Last, so that it ends first.

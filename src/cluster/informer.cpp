@@ -1,11 +1,11 @@
-#include "sparkops/cluster/mirror.hpp"
+#include "sparkops/cluster/informer.hpp"
 
 #include <algorithm>
 #include <set>
 
 namespace sparkops::cluster {
 
-void Mirror::follow(const kube::Query& query) {
+void Informer::follow(const kube::Query& query) {
   if (std::ranges::count(feeds_, query, &Feed::query) > 0) return;
   std::list<Feed> added;
   Feed& feed = added.emplace_back(Feed{query});
@@ -13,7 +13,7 @@ void Mirror::follow(const kube::Query& query) {
   feeds_.splice(feeds_.end(), added);
 }
 
-void Mirror::follow_pods(const std::string& ns, const std::vector<std::string>& selectors) {
+void Informer::follow_pods(const std::string& ns, const std::vector<std::string>& selectors) {
   for (const std::string& labels : selectors) follow({api::types::pod, ns, labels});
   feeds_.remove_if([&](const Feed& feed) {
     const std::scoped_lock lock(mutex_);
@@ -22,7 +22,7 @@ void Mirror::follow_pods(const std::string& ns, const std::vector<std::string>& 
   });
 }
 
-void Mirror::take(Feed& feed, const kube::WatchEvent& event) {
+void Informer::take(Feed& feed, const kube::WatchEvent& event) {
   const std::scoped_lock lock(mutex_);
   const api::Type& type = feed.query.type;
   const auto update = [&](auto& known, const auto& decode) {
@@ -44,7 +44,7 @@ void Mirror::take(Feed& feed, const kube::WatchEvent& event) {
   client_.runtime().wake();
 }
 
-std::vector<api::Object> Mirror::objects(const api::Type& type) const {
+std::vector<api::Object> Informer::objects(const api::Type& type) const {
   const std::scoped_lock lock(mutex_);
   if (failure_) throw Error(*failure_);
   std::vector<api::Object> found;
@@ -55,7 +55,7 @@ std::vector<api::Object> Mirror::objects(const api::Type& type) const {
   return found;
 }
 
-std::vector<api::Pod> Mirror::pods() const {
+std::vector<api::Pod> Informer::pods() const {
   const std::scoped_lock lock(mutex_);
   if (failure_) throw Error(*failure_);
   std::vector<api::Pod> found;
@@ -68,7 +68,7 @@ std::vector<api::Pod> Mirror::pods() const {
   return found;
 }
 
-bool Mirror::wait(Duration patience) {
+bool Informer::wait(Duration patience) {
   Runtime& runtime = client_.runtime();
   runtime.wait(patience, [&] { return changed_ || runtime.stop_requested(); });
   if (runtime.stop_requested()) throw Error(Fault::Interrupted, "", "interrupted");
