@@ -1,4 +1,4 @@
-"""Shows that the simulator can fail: puts one fault at a time into a copy of the source, and sweeps one plot."""
+"""Shows that the simulator can fail: puts one fault at a time into a copy of the source, and sweeps one scenario."""
 
 import shutil
 import subprocess
@@ -10,7 +10,7 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Fault:
     name: str
-    plot: str
+    scenario: str
     file: str
     right: str
     wrong: str
@@ -114,7 +114,7 @@ def is_caught(fault: Fault, copy: Path) -> bool:
         subprocess.run(["cmake", "--build", "build", "--target", "simulate"], cwd=copy, check=True, stdout=sys.stderr)
     finally:
         path.write_text(source)
-    sweep = ["build/tests/simulate", "--random=0", "--plot", fault.plot]
+    sweep = ["build/tests/simulate", "--random=0", "--scenario", fault.scenario]
     with subprocess.Popen(sweep, cwd=copy, stdout=subprocess.PIPE, text=True) as played:
         first_line = played.stdout.readline() if played.stdout else ""
         played.kill()

@@ -1,10 +1,11 @@
 find_package(GTest REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS sim/*.cpp)
+list(FILTER sources EXCLUDE REGEX /main\\.cpp$)
 add_library(simulator STATIC ${sources})
 target_include_directories(simulator PUBLIC .)
 target_link_libraries(simulator PUBLIC sparkops_rollout sparkops_connect sparkops_apache sparkops_ray)
-add_executable(simulate ../hack/simulate.cpp)
+add_executable(simulate sim/main.cpp)
 target_link_libraries(simulate PRIVATE simulator CLI11::CLI11)
 
 add_executable(print_words print_words.cpp ${manifest})

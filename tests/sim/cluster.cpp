@@ -86,7 +86,7 @@ const Contents& Cluster::settled(Setup setup) {
 void Cluster::start(Command command) {
   const int number = static_cast<int>(runs_.size()) + 1;
   Command second = second_command.value_or(command);
-  second.mishaps = nullptr;
+  second.faults = nullptr;
   Run::Hooks hooks{auditor, [this, second] { start(second); }};
   if (trace_ != nullptr) {
     hooks.trace = [this, number](const std::string& line) {

@@ -36,21 +36,21 @@ kube::Response Run::Connection::send(const kube::Request& request) {
   if (request.upgrades) tunnel_ = call;
   const int number = static_cast<int>(run_.is_read.size());
   run_.is_read.push_back(call.is_read());
-  const std::optional<Mishap> mishap = run_.command.mishaps ? run_.command.mishaps(number, call) : std::nullopt;
-  if (mishap && run_.has_looked_) run_.struck.push_back(*mishap);
+  const std::optional<InjectedFault> fault = run_.command.faults ? run_.command.faults(number, call) : std::nullopt;
+  if (fault && run_.has_looked_) run_.struck.push_back(*fault);
   if (const auto& trace = run_.hooks_.trace)
     trace(fmt::format("  #{} {} {}{}{}{}", number, call.right(), call.name, call.pod_path,
                       call.is_dry_run() ? " (dry run)" : "",
-                      mishap ? fmt::format("  <-- {}", mishap_names.at(static_cast<std::size_t>(*mishap))) : ""));
+                      fault ? fmt::format("  <-- {}", fault_names.at(static_cast<std::size_t>(*fault))) : ""));
   run_.hooks_.auditor.note_request(run_, call);
 
-  if (mishap == Mishap::Outage) away_until_ = world_.timeline.now() + 15s;
+  if (fault == InjectedFault::Outage) away_until_ = world_.timeline.now() + 15s;
   if (world_.timeline.now() < away_until_) throw no_answer("cannot reach the API server");
-  if (mishap && call.verb == "watch") strike_process(*mishap);
-  kube::Response response = deliver(request, call, mishap);
-  if (mishap && call.verb != "watch") strike_process(*mishap);
+  if (fault && call.verb == "watch") strike_process(*fault);
+  kube::Response response = deliver(request, call, fault);
+  if (fault && call.verb != "watch") strike_process(*fault);
   world_.timeline.sleep(2ms, run_.paused_until_);
-  if (mishap == Mishap::LostReply) throw Error(Fault::Unavailable, "", "the connection to the API server broke");
+  if (fault == InjectedFault::LostReply) throw Error(Fault::Unavailable, "", "the connection to the API server broke");
   response.headers.emplace_back("date", http_date(world_.timeline.now()));
   return response;
 }
@@ -60,31 +60,32 @@ kube::HttpResult Run::Connection::send_elsewhere(const kube::Dial& /*dial*/, con
   return {call_through_ingress(world_)};
 }
 
-kube::Response Run::Connection::deliver(const kube::Request& request, const Call& call, std::optional<Mishap> mishap) {
+kube::Response Run::Connection::deliver(const kube::Request& request, const Call& call,
+                                        std::optional<InjectedFault> fault) {
   // Once a tunnel is open, the API server can only break it.
-  if (request.tunnel && (mishap == Mishap::ServerError || mishap == Mishap::Unauthorized))
+  if (request.tunnel && (fault == InjectedFault::ServerError || fault == InjectedFault::Unauthorized))
     throw Error(Fault::Unavailable, "", "the pod did not answer");
-  if (mishap == Mishap::ServerError) return failure(500, "Internal error occurred: etcdserver: leader changed");
-  if (mishap == Mishap::Unauthorized) return failure(401, "Unauthorized");
+  if (fault == InjectedFault::ServerError) return failure(500, "Internal error occurred: etcdserver: leader changed");
+  if (fault == InjectedFault::Unauthorized) return failure(401, "Unauthorized");
   if (call.verb == "watch") {
-    if (mishap == Mishap::LostReply) return {};
-    return watch(request, call, mishap == Mishap::Hang ? 1h : mishap == Mishap::StaleRead ? staleness : 0s);
+    if (fault == InjectedFault::LostReply) return {};
+    return watch(request, call, fault == InjectedFault::Hang ? 1h : fault == InjectedFault::StaleRead ? staleness : 0s);
   }
   const auto& page_takes = world_.conditions.page_takes;
   const Duration slowness = page_takes && call.gets_page() ? page_takes(call.pod_path) : 0s;
   const bool is_dropped = call.subresource == "proxy" && world_.conditions.firewall == Firewall::Drops;
-  if (const Duration delay = mishap == Mishap::Hang || is_dropped ? 1h : slowness; delay > 0s) {
+  if (const Duration delay = fault == InjectedFault::Hang || is_dropped ? 1h : slowness; delay > 0s) {
     if (run_.wait(std::min(delay, timeout_of(request)), [&] { return run_.stop_requested(); }))
       throw Error(Fault::Interrupted, "", "interrupted");
     if (delay >= timeout_of(request) && request.tunnel) throw Error(Fault::Unavailable, "", "the pod did not answer");
     if (delay >= timeout_of(request)) throw no_answer("the API server did not answer in time");
   }
   // What a pod says does not come from the API server's cache.
-  if (mishap == Mishap::StaleRead && call.is_read() && call.subresource.empty())
+  if (fault == InjectedFault::StaleRead && call.is_read() && call.subresource.empty())
     return serve(world_, call, world_.store.as_of(world_.timeline.now() - staleness));
   if (call.is_write()) run_.hooks_.auditor.before_write(run_, call);
   kube::Response response = serve(world_, call, world_.store.now());
-  run_.hooks_.auditor.note_response(run_, call, response, mishap == Mishap::LostReply);
+  run_.hooks_.auditor.note_response(run_, call, response, fault == InjectedFault::LostReply);
   return response;
 }
 
@@ -105,14 +106,14 @@ kube::Response Run::Connection::watch(const kube::Request& request, const Call& 
   return {.status = 200};
 }
 
-void Run::Connection::strike_process(Mishap mishap) {
-  if (mishap == Mishap::Kill) run_.kill();
-  if (mishap == Mishap::Interrupt) run_.is_interrupted_ = true;
-  if (mishap == Mishap::Pause) {
+void Run::Connection::strike_process(InjectedFault fault) {
+  if (fault == InjectedFault::Kill) run_.kill();
+  if (fault == InjectedFault::Interrupt) run_.is_interrupted_ = true;
+  if (fault == InjectedFault::Pause) {
     run_.paused_until_ = world_.timeline.now() + pause_length;
     ++run_.pauses;
   }
-  if (mishap == Mishap::Pause || mishap == Mishap::SecondRun) run_.hooks_.start_second_run();
+  if (fault == InjectedFault::Pause || fault == InjectedFault::SecondRun) run_.hooks_.start_second_run();
 }
 
 }  // namespace sparkops::sim

@@ -4,7 +4,7 @@
 
 namespace sparkops::sim {
 
-/// A run's way to the API server, on which the mishaps happen.
+/// A run's way to the API server, on which the faults happen.
 class Run::Connection final : public kube::Transport {
  public:
   explicit Connection(Run& run) : run_(run), world_(run.world_) {}
@@ -13,9 +13,9 @@ class Run::Connection final : public kube::Transport {
   kube::HttpResult send_elsewhere(const kube::Dial& dial, const kube::Request& request) override;
 
  private:
-  kube::Response deliver(const kube::Request& request, const Call& call, std::optional<Mishap> mishap);
+  kube::Response deliver(const kube::Request& request, const Call& call, std::optional<InjectedFault> fault);
   kube::Response watch(const kube::Request& request, const Call& call, Duration lag);
-  void strike_process(Mishap mishap);
+  void strike_process(InjectedFault fault);
 
   Run& run_;
   World& world_;

@@ -42,7 +42,7 @@ class Episode {
         cluster_(scenario_.setup, trace),
         first_pods_(cluster_.first_pods_left()) {
     if (seed < first_random_seed) {
-      mishaps_[static_cast<int>(seed / 10 % 1000)] = static_cast<Mishap>(seed % 10);
+      faults_[static_cast<int>(seed / 10 % 1000)] = static_cast<InjectedFault>(seed % 10);
     } else {
       draw_a_bad_day();
     }
@@ -50,16 +50,16 @@ class Episode {
     if (!route_story_) set_the_scene();
   }
 
-  const Run& run_with_mishaps() {
+  const Run& run_with_faults() {
     Command command = command_;
-    command.mishaps = [this](int number, const Call&) {
-      return mishaps_.contains(number) ? std::optional(mishaps_.at(number)) : std::nullopt;
+    command.faults = [this](int number, const Call&) {
+      return faults_.contains(number) ? std::optional(faults_.at(number)) : std::nullopt;
     };
     return cluster_.run(std::move(command));
   }
 
   Report play() {
-    const Run& first = run_with_mishaps();
+    const Run& first = run_with_faults();
     if (route_story_) return finish_route_story(first);
     check_patience(first);
     if (must_refuse()) expect(cluster_.first_pods_left() == first_pods_, "a pod that served was removed");
@@ -93,9 +93,9 @@ class Episode {
 
   [[nodiscard]] std::string title() const {
     std::string title = scenario_.str();
-    for (const auto& [request, mishap] : mishaps_) {
+    for (const auto& [request, fault] : faults_) {
       if (request != no_request)
-        title += fmt::format(", {} at #{}", mishap_names.at(static_cast<std::size_t>(mishap)), request);
+        title += fmt::format(", {} at #{}", fault_names.at(static_cast<std::size_t>(fault)), request);
     }
     return title;
   }
@@ -112,7 +112,7 @@ class Episode {
     }
     for (auto count = 2 + random_() % 3; count > 0; --count) {
       const auto request = static_cast<int>(random_() % usual_requests);
-      mishaps_[request] = static_cast<Mishap>(random_() % mishap_names.size());
+      faults_[request] = static_cast<InjectedFault>(random_() % fault_names.size());
     }
   }
 
@@ -140,7 +140,7 @@ class Episode {
         options.rollback_on_failure = true;  // The second run must go back too, though it stores nothing.
         // A rollback that was shown old pods marks the failed one, and the next run asks for its spec again.
         cluster_.auditor.allows_second_replacement =
-            std::ranges::any_of(mishaps_, [](const auto& entry) { return entry.second == Mishap::StaleRead; });
+            std::ranges::any_of(faults_, [](const auto& entry) { return entry.second == InjectedFault::StaleRead; });
         conditions.crashes = [](const Version& pod) { return is_server(pod) && image_of(pod).ends_with(":b"); };
         break;
       case Story::FewerWorkers: {
@@ -194,12 +194,12 @@ class Episode {
 
   /// One fault that passes by itself does not end a run.
   void check_patience(const Run& run) {
-    const auto ends_it = [](Mishap mishap) {
-      return mishap == Mishap::Kill || mishap == Mishap::Interrupt || mishap == Mishap::Pause ||
-             mishap == Mishap::StaleRead;
+    const auto ends_it = [](InjectedFault fault) {
+      return fault == InjectedFault::Kill || fault == InjectedFault::Interrupt || fault == InjectedFault::Pause ||
+             fault == InjectedFault::StaleRead;
     };
-    const bool is_undisturbed = mishaps_.begin()->first == no_request;
-    if (is_undisturbed || (mishaps_.size() == 1 && run.struck.size() == 1 && !ends_it(run.struck.front())))
+    const bool is_undisturbed = faults_.begin()->first == no_request;
+    if (is_undisturbed || (faults_.size() == 1 && run.struck.size() == 1 && !ends_it(run.struck.front())))
       check_outcome(run);
   }
 
@@ -243,7 +243,7 @@ class Episode {
   int first_pods_;
   Command command_;
   std::optional<RouteStory> route_story_;
-  std::map<int, Mishap> mishaps_;
+  std::map<int, InjectedFault> faults_;
   std::vector<std::string> breaches_;
 };
 
@@ -285,18 +285,18 @@ const std::vector<Scenario>& scenarios() {
   return all;
 }
 
-Seed sweep_seed(std::size_t scenario, int request, Mishap mishap) {
-  return scenario * 10'000 + static_cast<Seed>(request) * 10 + static_cast<Seed>(mishap);
+Seed sweep_seed(std::size_t scenario, int request, InjectedFault fault) {
+  return scenario * 10'000 + static_cast<Seed>(request) * 10 + static_cast<Seed>(fault);
 }
 
 std::vector<Seed> sweep_of(std::size_t scenario) {
   std::vector<Seed> seeds{sweep_seed(scenario, no_request, {})};
   Episode undisturbed(seeds.front(), nullptr);
   int request = 0;
-  for (const bool is_read : undisturbed.run_with_mishaps().is_read) {
-    for (std::size_t index = 0; index < mishap_names.size(); ++index) {
-      const auto mishap = static_cast<Mishap>(index);
-      if (is_read || mishap != Mishap::StaleRead) seeds.push_back(sweep_seed(scenario, request, mishap));
+  for (const bool is_read : undisturbed.run_with_faults().is_read) {
+    for (std::size_t index = 0; index < fault_names.size(); ++index) {
+      const auto fault = static_cast<InjectedFault>(index);
+      if (is_read || fault != InjectedFault::StaleRead) seeds.push_back(sweep_seed(scenario, request, fault));
     }
     ++request;
   }

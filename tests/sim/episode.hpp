@@ -41,12 +41,12 @@ struct Scenario {
 /// Every story, for each kind and operator mode that it can happen to.
 const std::vector<Scenario>& scenarios();
 
-/// One seed is one episode. Those of the sweep read PPRRRM: the scenario, the request and the mishap.
+/// One seed is one episode. Those of the sweep read SSRRRF: the scenario, the request and the fault.
 using Seed = std::uint64_t;
 inline constexpr Seed first_random_seed = 1'000'000;
 inline constexpr int no_request = 999;
-Seed sweep_seed(std::size_t scenario, int request, Mishap mishap);
-/// Each mishap at each request of the scenario's undisturbed run.
+Seed sweep_seed(std::size_t scenario, int request, InjectedFault fault);
+/// Each fault at each request of the scenario's undisturbed run.
 std::vector<Seed> sweep_of(std::size_t scenario);
 
 struct Report {
@@ -54,7 +54,7 @@ struct Report {
   std::vector<std::string> breaches;
 };
 
-/// A run with its mishaps, then one with none. Returns the promises that were broken.
+/// A run with its faults, then one with none. Returns the promises that were broken.
 Report play(Seed seed, std::ostream* trace = nullptr);
 
 }  // namespace sparkops::sim

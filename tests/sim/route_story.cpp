@@ -56,7 +56,7 @@ void RouteStory::set_the_scene(Command& command) {
       world.timeline.sleep(1min);
       record({{"hosts", dashboard_hosts}, {"tlsInFront", true}});
       command = exposing();
-      // Its last request is long over by then, unless a mishap holds it up.
+      // Its last request is long over by then, unless a fault holds it up.
       world.timeline.after(2s, [this, &world] {
         cluster_.edit_spec({{"authOptions", nullptr}});
         world.store.remove(world.servers().at(0), 0);

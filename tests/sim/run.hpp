@@ -8,7 +8,7 @@
 namespace sparkops::sim {
 
 /// What can strike a run at one of its requests.
-enum class Mishap {
+enum class InjectedFault {
   ServerError,   // A 500.
   Unauthorized,  // A 401.
   Hang,          // It never arrives. A watch opens, and says nothing.
@@ -20,8 +20,8 @@ enum class Mishap {
   Outage,     // The API server is away for 15 s.
   Interrupt,  // Ctrl-C.
 };
-inline constexpr std::array<std::string_view, 10> mishap_names{
-    "500", "401", "hang", "lost reply", "stale read", "kill", "pause", "second run", "outage", "Ctrl-C"};
+inline constexpr std::array<std::string_view, 10> fault_names{"500",  "401",   "hang",       "lost reply", "stale read",
+                                                              "kill", "pause", "second run", "outage",     "Ctrl-C"};
 
 struct Command {
   rollout::Options options;
@@ -29,7 +29,7 @@ struct Command {
   bool unexposes = false;                // or `unexpose`.
   cluster::Settings settings{.timeout = 3min, .drain_timeout = 100s};
   /// Asked at each request, which it is given with its number.
-  std::function<std::optional<Mishap>(int number, const Call& call)> mishaps;
+  std::function<std::optional<InjectedFault>(int number, const Call& call)> faults;
 };
 
 class Auditor;
@@ -58,8 +58,8 @@ class Run final : public Runtime {
   std::optional<rollout::Result> result;
   std::optional<Error> error;
   std::vector<Line> lines;
-  std::vector<Mishap> struck;  // Once its first look at the cluster was over.
-  std::vector<bool> is_read;   // For each request.
+  std::vector<InjectedFault> struck;  // Once its first look at the cluster was over.
+  std::vector<bool> is_read;          // For each request.
   int pauses = 0;
 
   [[nodiscard]] bool was_killed() const { return is_killed_; }

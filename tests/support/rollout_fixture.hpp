@@ -49,17 +49,17 @@ class Rollout : public ::testing::Test {
     cluster().add("poddisruptionbudgets", budget);
   }
   /// Once, at the first request for which that right is needed, dry runs aside.
-  void strike(Mishap mishap, const std::string& right) {
-    command.mishaps = [mishap, right, has_struck = false](int, const Call& call) mutable {
+  void strike(InjectedFault fault, const std::string& right) {
+    command.faults = [fault, right, has_struck = false](int, const Call& call) mutable {
       const bool is_due = call.right() == right && !call.is_dry_run() && !std::exchange(has_struck, true);
-      return is_due ? std::optional(mishap) : std::nullopt;
+      return is_due ? std::optional(fault) : std::nullopt;
     };
   }
 
   const sim::Run& roll(std::string_view tag = {}) {
     Command whole = command;
     if (!tag.empty()) whole.options.image = setup_.image(tag);
-    command.mishaps = nullptr;
+    command.faults = nullptr;
     return cluster().run(whole);
   }
   /// These three return what was printed.

@@ -85,7 +85,7 @@ TEST_F(Handover, TheStandInServesThroughARollback) {
 }
 
 TEST_F(Handover, AKilledRunsStandInOfAnotherSpecIsNoTrial) {
-  strike(Mishap::Kill, "create pods");
+  strike(InjectedFault::Kill, "create pods");
   roll("b");
   EXPECT_THAT(refuses("crashes"), HasSubstr("the stand-in failed"));
 }
@@ -93,7 +93,7 @@ TEST_F(Handover, AKilledRunsStandInOfAnotherSpecIsNoTrial) {
 TEST_F(Handover, AServiceOfSomeoneElsesNeverLeadsToBoth) {
   cluster().edit_spec(yaml("server: {template: {metadata: {labels: {app: lake, tier: gold}}}}"));
   cluster().add("services", yaml("{metadata: {name: lake}, spec: {selector: {app: lake}}}"));
-  strike(Mishap::Kill, "create pods");
+  strike(InjectedFault::Kill, "create pods");
   roll();
   EXPECT_EQ(stand_in()->label("app"), "");
   EXPECT_EQ(stand_in()->label("tier"), "gold");
@@ -177,7 +177,7 @@ TEST_F(Rollout, WhoeverFinishesARestoringRunRestores) {
   on(Workload::Ray);
   conditions().has_application = true;
   command.options = {.preflight = rollout::Preflight::None, .restore_serve = true};
-  strike(Mishap::Kill, "create pods/eviction");
+  strike(InjectedFault::Kill, "create pods/eviction");
   roll("b");
   command = {};
   succeeds();

@@ -21,18 +21,18 @@ TEST_P(Slice, KeepsEveryPromise) {
   EXPECT_THAT(report.breaches, IsEmpty()) << report.title << "\nhack/simulate.sh --replay " << GetParam();
 }
 
-/// Each mishap, in scenarios and at requests that are spread over the sweep, and a bad day.
+/// Each fault, in scenarios and at requests that are spread over the sweep, and a bad day.
 std::vector<Seed> slice() {
   std::vector<Seed> seeds{first_random_seed};
-  for (std::size_t index = 0; index < mishap_names.size(); ++index) {
+  for (std::size_t index = 0; index < fault_names.size(); ++index) {
     const auto request = static_cast<int>(50 + index * 17 % 45);
-    seeds.push_back(sweep_seed(index * 11 % scenarios().size(), request, static_cast<Mishap>(index)));
+    seeds.push_back(sweep_seed(index * 11 % scenarios().size(), request, static_cast<InjectedFault>(index)));
   }
   for (std::size_t scenario = 0; scenario < scenarios().size(); ++scenario) {
     if (scenarios()[scenario].story >= Story::TokenLogin) seeds.push_back(sweep_seed(scenario, no_request, {}));
-    if (scenarios()[scenario].story == Story::OpenRoute) seeds.push_back(sweep_seed(scenario, 14, Mishap::Hang));
+    if (scenarios()[scenario].story == Story::OpenRoute) seeds.push_back(sweep_seed(scenario, 14, InjectedFault::Hang));
     if (scenarios()[scenario].story == Story::ExternalLoginDropped)
-      seeds.push_back(sweep_seed(scenario, 20, Mishap::SecondRun));
+      seeds.push_back(sweep_seed(scenario, 20, InjectedFault::SecondRun));
   }
   return seeds;
 }
@@ -41,7 +41,7 @@ INSTANTIATE_TEST_SUITE_P(Sweep, Slice, ::testing::ValuesIn(slice()), ::testing::
 
 TEST(Simulator, ReplaysASeedExactly) {
   std::array<std::ostringstream, 2> traces;
-  for (std::ostringstream& trace : traces) play(sweep_seed(3, 50, Mishap::SecondRun), &trace);
+  for (std::ostringstream& trace : traces) play(sweep_seed(3, 50, InjectedFault::SecondRun), &trace);
   EXPECT_THAT(traces[0].str(), HasSubstr("[2] ◎ waiting for the rollout of"));
   EXPECT_EQ(traces[0].str(), traces[1].str());
 }
@@ -82,9 +82,9 @@ TEST_F(Rollout, AStreamingPageThatFailsIsAskedAgain) {
 TEST_F(Rollout, WorkersWaitForAHeadThatTheWatchHasNotShown) {
   on(Workload::Ray);
   command.options.plan.restart = true;
-  command.mishaps = [evictions = 0](int, const Call& call) mutable {
+  command.faults = [evictions = 0](int, const Call& call) mutable {
     const bool is_due = call.removes_pod() && ++evictions == 2;
-    return is_due ? std::optional(Mishap::Outage) : std::nullopt;
+    return is_due ? std::optional(InjectedFault::Outage) : std::nullopt;
   };
   succeeds();
 }
@@ -304,12 +304,12 @@ TEST_F(Rollout, ItWaitsForANodeAndForAGateAndSaysSo) {
 }
 
 TEST_F(Rollout, ThePodIsCreatedThroughAServerErrorAnOutageAndANewToken) {
-  for (const Mishap mishap : {Mishap::ServerError, Mishap::Outage, Mishap::Unauthorized}) {
+  for (const InjectedFault fault : {InjectedFault::ServerError, InjectedFault::Outage, InjectedFault::Unauthorized}) {
     on(Workload::Connect, false);
     command.options.preflight = rollout::Preflight::None;
-    strike(mishap, "create pods");
+    strike(fault, "create pods");
     succeeds("b");
-    EXPECT_THAT(cluster().runs().back().struck, ElementsAre(mishap));
+    EXPECT_THAT(cluster().runs().back().struck, ElementsAre(fault));
   }
 }
 
@@ -317,8 +317,8 @@ TEST_F(Rollout, WatchesThatSayNothingDoNotOutlastTheTimeout) {
   on(Workload::Connect, false);
   command.options.preflight = rollout::Preflight::None;
   command.settings.timeout = 20s;
-  command.mishaps = [](int, const Call& call) {
-    return call.verb == "watch" ? std::optional(Mishap::Hang) : std::nullopt;
+  command.faults = [](int, const Call& call) {
+    return call.verb == "watch" ? std::optional(InjectedFault::Hang) : std::nullopt;
   };
   EXPECT_THAT(fails("b"), HasSubstr("after 20s"));
   EXPECT_LT(elapsed(), 25s);
@@ -419,7 +419,7 @@ TEST_F(Rollout, ARestartThatFailsKeepsTheSpec) {
 TEST_F(Rollout, ARestartThatIsKilledBeforeItsFirstMarkIsNoRevision) {
   on(Workload::Connect);
   command.options = {.plan = {.restart = true}, .preflight = rollout::Preflight::None};
-  strike(Mishap::Kill, "create leases");
+  strike(InjectedFault::Kill, "create leases");
   roll();
   command.options.plan.restart = false;
   succeeds();
@@ -429,9 +429,9 @@ TEST_F(Rollout, ARestartThatIsKilledBeforeItsFirstMarkIsNoRevision) {
 TEST_F(Rollout, ARestartDoesNotRelyOnSeeingItsOwnMarks) {
   on(Workload::Connect);
   command.options = {.plan = {.restart = true}, .preflight = rollout::Preflight::None};
-  command.mishaps = [has_marked = false](int, const Call& call) mutable {
+  command.faults = [has_marked = false](int, const Call& call) mutable {
     has_marked = has_marked || call.right() == "patch pods";
-    return has_marked && call.right() == "list pods" ? std::optional(Mishap::StaleRead) : std::nullopt;
+    return has_marked && call.right() == "list pods" ? std::optional(InjectedFault::StaleRead) : std::nullopt;
   };
   succeeds();
   EXPECT_EQ(cluster().first_pods_left(), 0);
@@ -441,7 +441,7 @@ TEST_F(Rollout, ARunThatResumesAtTheWorkersAnswersForTheNewHeadToo) {
   on(Workload::Ray);
   conditions().crashes = [](const Version& pod) { return is_server(pod); };
   command.options.preflight = rollout::Preflight::None;
-  strike(Mishap::Kill, "create pods/eviction");
+  strike(InjectedFault::Kill, "create pods/eviction");
   roll("b");
   cluster().world.timeline.sleep(5s);
   EXPECT_THAT(fails(), HasSubstr("container ray-head exited"));
@@ -463,7 +463,7 @@ TEST_F(Rollout, UndoPassesOverARevisionThatNeverServed) {
 TEST_F(Rollout, ARunThatWasPausedPastItsLeaseWritesNothing) {
   on(Workload::Connect);
   command.options = {.image = "lab.test/spark:b", .preflight = rollout::Preflight::None};
-  strike(Mishap::Pause, "create pods/eviction");
+  strike(InjectedFault::Pause, "create pods/eviction");
   EXPECT_THAT(fails(), HasSubstr("another run may have taken over"));
   EXPECT_EQ(cluster().revisions().back()["outcome"], "Succeeded");
 }

@@ -71,11 +71,11 @@ int main(int count, char** arguments) {
   std::size_t stride = 1;
   std::size_t random = 10'000;
   Seed first = first_random_seed;
-  CLI::App app("Rollouts on a simulated cluster: one mishap at every request, and then several at random.");
+  CLI::App app("Rollouts on a simulated cluster: one fault at every request, and then several at random.");
   app.add_option("--replay", replayed, "Show one episode, request by request");
-  app.add_option("--plot", words, "Sweep only the plots whose titles have these words");
+  app.add_option("--scenario", words, "Sweep only the scenarios whose titles have these words");
   app.add_option("--every", stride, "Play only every Nth episode of the sweep; 0 plays none");
-  app.add_option("--random", random, "How many episodes have several mishaps");
+  app.add_option("--random", random, "How many episodes have several faults");
   app.add_option("--first", first, "The seed of the first of those");
   CLI11_PARSE(app, count, arguments);
   if (replayed) return print(*replayed, play(*replayed, &std::cout)) ? 0 : 1;
