@@ -91,10 +91,10 @@ Diagnosis advise(const judge::Reconciliation& reconciliation, const judge::Stand
   const bool makes_pods = std::ranges::any_of(reconciliation.plan.steps, [](const model::Step& step) {
     return step.part == model::Part::Pods && step.action() == model::Action::Create;
   });
-  if (const auto& delegation = reconciliation.assessment.delegation;
-      delegation && delegation->setback && !patient.trouble) {
+  if (const auto* controller = reconciliation.controller();
+      controller != nullptr && controller->setback && !patient.trouble) {
     const bool has_log = patient.container != nullptr || reconciliation.workload->output();
-    return {delegation->setback->hint, has_log ? resource.command("logs") : description};
+    return {controller->setback->hint, has_log ? resource.command("logs") : description};
   }
   if (patient.judged == nullptr) {
     if (makes_pods && reconciliation.snapshot().mode == model::OperatorMode::Absent)

@@ -14,7 +14,7 @@ view::Activity activity_of(kube::Client& client, const judge::Resource& resource
   const judge::Reconciliation reconciliation = judge::reconcile(resource);
   view::Activity activity{resource.ref(),
                           {.state = State::None, .why = "there is no " + reconciliation.servers().name + " pod"},
-                          reconciliation.assessment.activity == model::Activity::Runs,
+                          reconciliation.assessment.should_serve(),
                           reconciliation.assessment.restart_warnings};
   if (const api::Pod* stand_in = resource.snapshot.stand_in.serving()) {
     activity.work = cluster::work_on(client, reconciliation, *stand_in);

@@ -214,7 +214,7 @@ class Doctor {
 
   void check_drain(const judge::Reconciliation& reconciliation) {
     const api::Pod* server = reconciliation.server();
-    if (server == nullptr || !server->ready || reconciliation.assessment.activity != model::Activity::Runs) return;
+    if (server == nullptr || !server->ready || !reconciliation.assessment.should_serve()) return;
     const model::Work work = cluster::work_on(client(), reconciliation, *server);
     if (work.state == model::Work::State::Unknown)
       add(Level::Warning, fmt::format("{} cannot be drained by you: {}", reconciliation.plan.resource.str(), work.why),

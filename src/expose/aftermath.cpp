@@ -64,8 +64,8 @@ void await_server(const cluster::Session& session, const judge::Resource& resour
     const judge::Resource current = watcher.current();
     const judge::Reconciliation reconciliation = judge::reconcile(current);
     const api::Pod* server = reconciliation.serving_pod();
-    const bool expected = current.snapshot.mode == model::OperatorMode::Present &&
-                          reconciliation.assessment.activity == model::Activity::Runs;
+    const bool expected =
+        current.snapshot.mode == model::OperatorMode::Present && reconciliation.assessment.should_serve();
     if (server == nullptr && (!expected || waiting.exceeded(time_to_appear))) return;
     if (server != nullptr) {
       const bool needs_ready = std::ranges::any_of(reconciliation.endpoints, &model::Endpoint::needs_ready);

@@ -27,8 +27,8 @@ std::string budget_command(const Reconciliation& reconciliation) {
 std::vector<model::Refusal> unwarned_evictions(const Reconciliation& reconciliation,
                                                const std::vector<api::Object>& budgets) {
   const api::Pod* server = reconciliation.server();
-  if (server == nullptr || !server->ready || reconciliation.assessment.activity != model::Activity::Runs ||
-      reconciliation.is_delegated() ||
+  if (server == nullptr || !server->ready || !reconciliation.assessment.should_serve() ||
+      reconciliation.controller() != nullptr ||
       std::ranges::any_of(budgets, [&](const api::Object& budget) { return holds(budget, *server); }))
     return {};
   const std::string pod = server->ref().brief();

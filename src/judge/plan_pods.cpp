@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "judge/plan_delegated.hpp"
+#include "judge/plan_by_controller.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 
@@ -39,7 +39,7 @@ class PodPlanner {
 
   void plan() {
     for (const JudgedSet& set : reconciliation_.sets) add_deletions(set);
-    if (reconciliation_.assessment.activity == model::Activity::Runs) {
+    if (reconciliation_.assessment.should_serve()) {
       add_replacements();
       for (const JudgedSet& set : reconciliation_.sets) add_verdicts(set);
     } else {
@@ -73,23 +73,30 @@ class PodPlanner {
     }
   }
 
+  [[nodiscard]] bool is_recreated() const {
+    return std::holds_alternative<model::ByRecreate>(reconciliation_.assessment.replacer);
+  }
+
+  [[nodiscard]] bool would_operator_notice() const {
+    return std::ranges::any_of(reconciliation_.sets, [](const JudgedSet& set) {
+      return std::ranges::any_of(set.pods, [](const JudgedPod& judged) {
+        return is_replaceable(judged) && judged.stale() && judged.seen_by_operator;
+      });
+    });
+  }
+
   void add_replacements() {
     const JudgedSet& servers = reconciliation_.servers();
-    reconciliation_.operator_replaces = reconciliation_.assessment.operator_replaces &&
-                                        std::ranges::any_of(reconciliation_.sets, [](const JudgedSet& set) {
-                                          return std::ranges::any_of(set.pods, [](const JudgedPod& judged) {
-                                            return is_replaceable(judged) && judged.stale() && judged.seen_by_operator;
-                                          });
-                                        });
+    if (!would_operator_notice()) reconciliation_.assessment.replacer = model::ByEviction();
     const bool server_in_scope = options_.group.empty() || options_.group == servers.name;
-    if (reconciliation_.operator_replaces || (has_stale(servers) && server_in_scope)) return replace_everything();
+    if (is_recreated() || (has_stale(servers) && server_in_scope)) return replace_everything();
     for (const JudgedSet& set : reconciliation_.sets) {
       if (has_stale(set) && set.role != Role::Executor) replace_in_batches(set);
     }
   }
 
   void replace_everything() {
-    const std::string because = reconciliation_.operator_replaces
+    const std::string because = is_recreated()
                                     ? reconciliation_.resource->kind->info().operator_name + " replaces every pod"
                                     : "the " + reconciliation_.servers().name + " is replaced";
     for (const JudgedSet& set : reconciliation_.sets) {
@@ -181,7 +188,7 @@ class PodPlanner {
   }
 
   void explain_why_left_alone() {
-    if (reconciliation_.assessment.activity == model::Activity::Suspended) {
+    if (reconciliation_.assessment.is_suspended) {
       plan_.notes.push_back(model::info("it is suspended, so no pod is replaced"));
     } else if (options_.restart) {
       plan_.refusals.push_back(
@@ -194,7 +201,7 @@ class PodPlanner {
     }
   }
 
-  /// It shows as a difference. Only a rollout's HandBack removes it.
+  /// A stand-in shows as a difference, and only a rollout removes it.
   void add_stand_in() {
     if (const api::Pod* stand_in = reconciliation_.snapshot().stand_in.server()) {
       plan_.steps.push_back({.target = stand_in->ref(),
@@ -281,7 +288,7 @@ void plan_pods(Reconciliation& reconciliation, const PlanOptions& options) {
                 fmt::format("has no group \"{}\"{}", options.group, text::suggestion(options.group, names)),
                 names.empty() ? "It has no worker groups." : "Its groups are " + text::join(names) + ".");
   }
-  if (reconciliation.is_delegated()) return plan_delegated(reconciliation, options);
+  if (reconciliation.controller() != nullptr) return plan_by_controller(reconciliation, options);
   PodPlanner(reconciliation, options).plan();
 }
 

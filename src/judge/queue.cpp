@@ -16,7 +16,7 @@ std::string queue_of(const Reconciliation& reconciliation) {
 
 const api::Metadata* waiting_in_queue(const Reconciliation& reconciliation) {
   const api::Metadata& resource = reconciliation.snapshot().wanted.meta;
-  if (reconciliation.assessment.activity == model::Activity::Suspended)
+  if (reconciliation.assessment.is_suspended)
     return reconciliation.resource->kind->info().is_queued_whole && model::kueue::manages(resource) ? &resource
                                                                                                     : nullptr;
   const api::Pod* server = reconciliation.server();

@@ -112,7 +112,7 @@ void fill_plan(Reconciliation& reconciliation, const PlanOptions& options) {
     if (!withheld.on_purpose) plan.withheld.push_back(withheld.why);
   }
   const bool acts_as_operator = reconciliation.snapshot().mode == model::OperatorMode::Absent &&
-                                !reconciliation.is_delegated() &&
+                                reconciliation.controller() == nullptr &&
                                 std::ranges::any_of(plan.steps, [](const model::Step& step) {
                                   return step.part != model::Part::Route && step.held_back.empty();
                                 });
@@ -177,7 +177,7 @@ void report_rejection(Reconciliation& reconciliation) {
 }
 
 void ask_for_dry_runs(Reconciliation& reconciliation, const Reconciliation* stored) {
-  if (reconciliation.assessment.activity != model::Activity::Runs) return;
+  if (!reconciliation.assessment.should_serve()) return;
   if (stored != nullptr) reconciliation.dry_runs = stored->dry_runs;
   for (const JudgedSet& set : reconciliation.sets) {
     if (set.dry_run_like == nullptr) continue;

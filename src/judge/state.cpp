@@ -37,38 +37,37 @@ MaybeStanding by_queue(const Reconciliation& reconciliation, const Signs& signs)
 MaybeStanding by_lifecycle(const Reconciliation& reconciliation) {
   if (!reconciliation.assessment.why_leaving.empty())
     return Standing{State::Leaving, reconciliation.assessment.why_leaving};
-  if (reconciliation.assessment.activity == model::Activity::Suspended)
-    return Standing{State::Suspended, "the spec suspends it"};
+  if (reconciliation.assessment.is_suspended) return Standing{State::Suspended, "the spec suspends it"};
   const auto& lifecycle = reconciliation.assessment.lifecycle;
   if (!lifecycle) return std::nullopt;
   if (lifecycle->progress == model::Progress::Succeeded) return Standing{State::Succeeded, lifecycle->message};
-  if (lifecycle->progress == model::Progress::Failed && !reconciliation.is_delegated())
+  if (lifecycle->progress == model::Progress::Failed && reconciliation.controller() == nullptr)
     return Standing{State::Failed, lifecycle->message, last_server(reconciliation)};
-  if (reconciliation.assessment.activity == model::Activity::Batch && lifecycle->progress == model::Progress::Running)
+  if (reconciliation.assessment.is_started_job() && lifecycle->progress == model::Progress::Running)
     return Standing{State::Running, "the job runs"};
   return std::nullopt;
 }
 
 MaybeStanding by_setback(const Reconciliation& reconciliation) {
   using Kind = model::Setback::Kind;
-  const auto& delegation = reconciliation.assessment.delegation;
-  if (!delegation) return std::nullopt;
-  if (const auto& setback = delegation->setback) {
+  const auto* controller = reconciliation.controller();
+  if (controller == nullptr) return std::nullopt;
+  if (const auto& setback = controller->setback) {
     const bool is_up = reconciliation.server() != nullptr && reconciliation.server()->ready;
     if (setback->kind == Kind::Ignored) return Standing{State::Stale, setback->cause};
     const bool is_down = setback->kind == Kind::Final && (!is_up || reconciliation.assessment.lifecycle);
     return Standing{is_down ? State::Failed : State::Degraded, setback->cause,
                     is_up ? "" : last_server(reconciliation)};
   }
-  if (reconciliation.assessment.activity != model::Activity::Scheduled) return std::nullopt;
-  return delegation->outlook.empty() ? Standing{State::Pending, "waiting for " + delegation->awaited}
-                                     : Standing{State::Scheduled, delegation->outlook};
+  if (reconciliation.assessment.type != model::WorkloadType::Schedule) return std::nullopt;
+  return controller->outlook.empty() ? Standing{State::Pending, "waiting for " + controller->awaited}
+                                     : Standing{State::Scheduled, controller->outlook};
 }
 
 /// The server is up, and the controller may be at work behind it.
 MaybeStanding by_controller(const Reconciliation& reconciliation) {
-  const auto& delegation = reconciliation.assessment.delegation;
-  if (!delegation) return std::nullopt;
+  const auto* controller = reconciliation.controller();
+  if (controller == nullptr) return std::nullopt;
   for (const JudgedSet& set : reconciliation.sets) {
     for (const JudgedPod& judged : set.pods) {
       const api::Pod& pod = *judged.pod;
@@ -78,9 +77,9 @@ MaybeStanding by_controller(const Reconciliation& reconciliation) {
   }
   if (const auto& lifecycle = reconciliation.assessment.lifecycle)
     return Standing{State::Starting, "the job is " + lifecycle->state, reconciliation.server()->meta.name};
-  if (delegation->awaited.empty()) return std::nullopt;
+  if (controller->awaited.empty()) return std::nullopt;
   return Standing{reconciliation.servers().stale_count() > 0 ? State::RollingOut : State::Starting,
-                  "waiting for " + delegation->awaited, reconciliation.server()->meta.name};
+                  "waiting for " + controller->awaited, reconciliation.server()->meta.name};
 }
 
 MaybeStanding by_server(const Reconciliation& reconciliation, const Signs& signs) {

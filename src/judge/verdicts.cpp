@@ -59,7 +59,7 @@ class Judge {
     std::vector<JudgedSet> sets;
     for (const model::PodSet& set : reconciliation_.assessment.sets) sets.push_back(hear(set));
     for (JudgedSet& set : sets) {
-      if (reconciliation_.is_delegated()) {
+      if (reconciliation_.controller() != nullptr) {
         take_controllers_word(set);
       } else if (set.role == Role::Executor) {
         judge_executors(set, sets.front());
@@ -68,7 +68,8 @@ class Judge {
         for (JudgedPod& judged : set.pods) judge_pod(set, wanted, judged);
       }
     }
-    if (reconciliation_.snapshot().follows_references && !reconciliation_.is_delegated()) follow_references(sets);
+    if (reconciliation_.snapshot().follows_references && reconciliation_.controller() == nullptr)
+      follow_references(sets);
     return sets;
   }
 
@@ -159,7 +160,8 @@ class Judge {
   }
 
   [[nodiscard]] bool is_overlooked(const std::string& field) const {
-    return std::ranges::count(reconciliation_.assessment.operator_overlooks, field) > 0;
+    const auto* recreate = std::get_if<model::ByRecreate>(&reconciliation_.assessment.replacer);
+    return recreate != nullptr && std::ranges::count(recreate->overlooked_fields, field) > 0;
   }
 
   void judge_pod(JudgedSet& set, const Stamp& wanted, JudgedPod& judged) const {

@@ -54,7 +54,7 @@ std::vector<Source> sources_in(const judge::Reconciliation& reconciliation, cons
 
 bool is_over(const judge::Reconciliation& reconciliation) {
   const auto& lifecycle = reconciliation.assessment.lifecycle;
-  if (!lifecycle || reconciliation.assessment.activity != model::Activity::Batch) return false;
+  if (!lifecycle || !reconciliation.assessment.is_started_job()) return false;
   const bool has_stopped =
       lifecycle->progress == model::Progress::Succeeded || lifecycle->progress == model::Progress::Failed;
   return lifecycle->ended || (has_stopped && !reconciliation.may_restart());

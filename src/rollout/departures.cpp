@@ -8,7 +8,7 @@ namespace sparkops::rollout {
 namespace {
 
 bool renews(const judge::Reconciliation& reconciliation) {
-  return reconciliation.is_delegated() && reconciliation.assessment.delegation->renews;
+  return reconciliation.controller() != nullptr && reconciliation.controller()->renews;
 }
 
 }  // namespace
@@ -22,8 +22,8 @@ std::vector<Departure> departures(const judge::Reconciliation& reconciliation) {
     const api::Pod* pod = std::ranges::find_if(set->pods, [&](const judge::JudgedPod& judged) {
                             return judged.pod->meta.uid == uid;
                           })->pod;
-    const bool is_debris = !pod->active() || set->role == model::Role::Executor ||
-                           reconciliation.assessment.activity == model::Activity::Batch;
+    const bool is_debris =
+        !pod->active() || set->role == model::Role::Executor || reconciliation.assessment.is_started_job();
     if (step.replaces() || set->wanted == nullptr || !is_debris) found.push_back({&step, set, pod});
   }
   return found;

@@ -162,7 +162,7 @@ TEST(PlainServer, OverlapsOnlyWhereKubernetesKeepsTheOldPod) {
                                                                      {"maxSurge: 1, maxUnavailable: 100%", false}}) {
     const judge::Resource server =
         with_edit(plain_server(), "{strategy: {type: RollingUpdate, rollingUpdate: {" + numbers + "}}}");
-    EXPECT_EQ(judge::reconcile(server).assessment.delegation->overlaps, overlaps) << numbers;
+    EXPECT_EQ(judge::reconcile(server).controller()->overlaps, overlaps) << numbers;
   }
 }
 

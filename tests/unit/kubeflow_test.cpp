@@ -42,8 +42,7 @@ TEST(KubeflowApplication, IsRunAgainOnlyWithConsent) {
     const judge::Resource expiring = with_edit(kubeflow_job(state), "{timeToLiveSeconds: 600}");
     EXPECT_THAT(effects_in(judge::reconcile(expiring).plan), HasSubstr("an operator before 2.5.1")) << state;
     EXPECT_NE(refusals_of(expiring), "") << state;
-    EXPECT_EQ(judge::reconcile(expiring).assessment.delegation->run, "")
-        << "a later operator starts no run to wait for";
+    EXPECT_EQ(judge::reconcile(expiring).controller()->run, "") << "a later operator starts no run to wait for";
   }
   EXPECT_NE(refusals_of(with_edit(kubeflow_job("RUNNING"), "{suspend: true}")), "");
 }

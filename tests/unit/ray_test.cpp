@@ -81,9 +81,9 @@ TEST(RayCases, GitOpsAndTheAutoscaler) {
 
   judge::Resource selfrolling = ray_case("rc-04-gitops-autoscaler", "selfrolling");
   set_ray_image(selfrolling);
-  EXPECT_FALSE(judge::reconcile(selfrolling).operator_replaces);
+  EXPECT_FALSE(judge::reconcile(selfrolling).operator_replaces());
   selfrolling.snapshot.pods[0].meta.annotations["ray.io/upgrade-strategy-recreate-hash"] = "H";
-  EXPECT_TRUE(judge::reconcile(selfrolling).operator_replaces);
+  EXPECT_TRUE(judge::reconcile(selfrolling).operator_replaces());
 }
 
 TEST(RayQueue, AnEditOfOneGroupStopsTheWholeClusterAndASuspendedOneIsQueued) {
@@ -94,7 +94,7 @@ TEST(RayQueue, AnEditOfOneGroupStopsTheWholeClusterAndASuspendedOneIsQueued) {
   judge::Resource edited = resource;
   judge::edit_spec(edited, judge::load_workload(edited)->rolling()->with_image("other:1", "cpu").spec);
   const judge::Reconciliation reconciliation = judge::reconcile(edited, {.group = "cpu"});
-  EXPECT_TRUE(reconciliation.operator_replaces);
+  EXPECT_TRUE(reconciliation.operator_replaces());
   EXPECT_EQ(reconciliation.plan.restarts(), 3U);
   EXPECT_THAT(remarks_of(reconciliation.plan), HasSubstr("Kueue stops the whole cluster"));
 

@@ -184,7 +184,7 @@ TEST(RayService, BelievesServeAndNotAStatusFromBeforeItsConfig) {
     EXPECT_EQ(judge::load_workload(service)->has_taken_spec(dashboard, service.snapshot.pods.at(0)),
               status == "RUNNING");
   }
-  const auto read_warning = judge::reconcile(service).assessment.delegation.value().read_warning;
+  const auto read_warning = judge::reconcile(service).controller()->read_warning;
   EXPECT_EQ(read_warning("FailedToUpdateServeApplications", "err: context deadline exceeded").value().kind,
             model::Setback::Kind::Passing);
   EXPECT_EQ(read_warning("FailedToUpdateServeApplications", "err: UpdateDeployments fail: 400").value().kind,

@@ -77,7 +77,7 @@ struct DryRun {
   std::string creator;  // The field manager of the pods that it is about.
 };
 
-/// One pass of render and plan. It points into its resource, which must outlive it.
+/// A resource, rendered and planned. It points into its resource, which must outlive it.
 struct Reconciliation {
   const Resource* resource = nullptr;
   std::unique_ptr<model::Workload> workload;
@@ -87,11 +87,14 @@ struct Reconciliation {
   route::Routes routes;
   std::vector<JudgedSet> sets;  // The server's first.
   model::Plan plan;
-  std::vector<DryRun> dry_runs;    // Those that are not answered yet, and would settle a doubt.
-  bool operator_replaces = false;  // The plan's replacements are the operator's to make.
+  std::vector<DryRun> dry_runs;  // Those that are not answered yet, and would settle a doubt.
 
   [[nodiscard]] const model::Snapshot& snapshot() const { return resource->snapshot; }
-  [[nodiscard]] bool is_delegated() const { return assessment.delegation.has_value(); }
+  [[nodiscard]] const model::ByController* controller() const { return assessment.controller(); }
+  /// Whether storing the spec is what replaces the plan's pods, so that we evict none.
+  [[nodiscard]] bool operator_replaces() const {
+    return !std::holds_alternative<model::ByEviction>(assessment.replacer) && plan.restarts() > 0;
+  }
   [[nodiscard]] const JudgedSet& servers() const { return sets.front(); }
   /// The active server that clients are sent to. A kind may have several, or none.
   [[nodiscard]] const api::Pod* server() const;
@@ -109,7 +112,7 @@ struct Reconciliation {
   }
   /// A controller has the word on its workers: one of Serve's is Ready only while it holds a replica.
   [[nodiscard]] bool needs_all_ready(const JudgedSet& set) const {
-    return !is_delegated() || set.role != model::Role::Worker;
+    return controller() == nullptr || set.role != model::Role::Worker;
   }
   [[nodiscard]] const JudgedSet* set_named(std::string_view name) const;
 };

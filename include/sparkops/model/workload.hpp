@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "sparkops/model/abilities.hpp"
-#include "sparkops/model/delegation.hpp"
 #include "sparkops/model/difference.hpp"
 #include "sparkops/model/endpoint.hpp"
 #include "sparkops/model/fields.hpp"
@@ -16,6 +15,7 @@
 #include "sparkops/model/plan.hpp"
 #include "sparkops/model/pod_access.hpp"
 #include "sparkops/model/proof.hpp"
+#include "sparkops/model/replacer.hpp"
 #include "sparkops/model/rolling.hpp"
 #include "sparkops/model/snapshot.hpp"
 #include "sparkops/model/work.hpp"
@@ -93,11 +93,10 @@ struct PodSet {
   std::string cannot_surge;
 };
 
-enum class Activity {
-  Runs,
-  Suspended,  // On purpose: no pod is replaced, and none is waited for.
-  Batch,      // Runs once. No pod is replaced, and an edit is not drift.
-  Scheduled,  // Starts runs, and has no pod between them.
+enum class WorkloadType {
+  Server,
+  Job,       // It runs once. We replace none of its pods, and an edit is not drift.
+  Schedule,  // It starts jobs, and has no pod between them.
 };
 
 enum class Progress { Pending, Running, Succeeded, Failed };
@@ -128,22 +127,28 @@ struct Assessment {
   std::vector<PodSet> sets;
   std::vector<Step> steps;  // For everything but routes and the pods in `sets`.
   std::vector<Note> notes;
-  Activity activity = Activity::Runs;
+  WorkloadType type = WorkloadType::Server;
+  bool is_suspended = false;  // By its spec, so no pod is replaced or waited for.
+  Replacer replacer;
   std::optional<Refusal> cannot_replace_any;     // Someone else is in charge of the pods.
   std::optional<Refusal> cannot_replace_server;  // It would not come back.
   std::vector<std::string> restart_warnings;     // What replacing the server costs. Said before it is done.
   std::vector<Refusal> unfollowed_edits;         // The operator has not acted on them, and will not.
   std::optional<Refusal> objection;              // As far as we know the operator, it would fail at this spec.
   std::optional<Refusal> clash;                  // Someone else's object has a name that we need.
-  bool operator_replaces = false;                // The operator replaces every pod when the spec changes,
-  std::vector<std::string> operator_overlooks;   // unless only these fields did.
   Duration operator_delay{};                     // How much longer than usual it takes to recreate a pod.
   std::string why_leaving;                       // Its parent has replaced it, and will delete it.
   std::optional<Lifecycle> lifecycle;
-  std::optional<Delegation> delegation;
   std::vector<Detail> details;
   /// With no operator: the `.status` to write, or null when the stored one is right.
   Json status;
+
+  /// Whether it is a server that is meant to be up.
+  [[nodiscard]] bool should_serve() const { return type == WorkloadType::Server && !is_suspended; }
+  /// Whether it is a job that is meant to run, or has ended.
+  [[nodiscard]] bool is_started_job() const { return type == WorkloadType::Job && !is_suspended; }
+  /// Null unless that is who replaces the pods.
+  [[nodiscard]] const ByController* controller() const { return std::get_if<ByController>(&replacer); }
 };
 
 /// One resource at one moment, as its kind understands it. Only the questions that take a PodAccess are impure.

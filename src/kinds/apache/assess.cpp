@@ -145,7 +145,7 @@ model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, cons
   assessment.sets.back().told_by_server = position.driver != nullptr && live_settings(snapshot, *position.driver);
   const bool ended = assessment.lifecycle->ended;
   const bool is_job = spec.purpose == Purpose::Batch || (position.driver != nullptr && runs_a_job(*position.driver));
-  if (is_job || ended) assessment.activity = model::Activity::Batch;
+  if (is_job || ended) assessment.type = model::WorkloadType::Job;
   if (ended && !is_job)
     assessment.notes.push_back(
         model::warning("the server has ended for good, and ignores edits; delete it and create it again to start it"));

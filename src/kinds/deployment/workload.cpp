@@ -143,7 +143,7 @@ model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
       .sets = model::sets_of(
           desired, snapshot_.pods,
           [&](const api::Pod& pod) { return is_server_of(snapshot_.wanted, pod) ? "server" : "executors"; }),
-      .activity = replicas_ == 0 ? model::Activity::Suspended : model::Activity::Runs,
+      .is_suspended = replicas_ == 0,
       .cannot_replace_any = obstacle(controller),
       .restart_warnings = {server_.front == Front::Connect ? spark::sessions_end
                                                            : "every client of the server is disconnected"},
@@ -162,15 +162,16 @@ model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
            std::ranges::any_of(pod.meta.owners,
                                [&](const api::Owner& owner) { return controller.old_pods.contains(owner.uid); });
   });
-  assessment.delegation = {.renews = renews || !snapshot_.stored,
-                           .overlaps = controller.overlaps && replicas_ > 0,
-                           .effect_of =
-                               [](const std::string& field) {
-                                 return model::is_within(field, "spec.template") ? "Kubernetes replaces the pod" : "";
-                               },
-                           .awaited = std::move(controller.awaited),
-                           .setback = std::move(controller.setback),
-                           .doubts = doubts_about_servers(controller, assessment.sets)};
+  assessment.replacer =
+      model::ByController{.renews = renews || !snapshot_.stored,
+                          .overlaps = controller.overlaps && replicas_ > 0,
+                          .effect_of =
+                              [](const std::string& field) {
+                                return model::is_within(field, "spec.template") ? "Kubernetes replaces the pod" : "";
+                              },
+                          .awaited = std::move(controller.awaited),
+                          .setback = std::move(controller.setback),
+                          .doubts = doubts_about_servers(controller, assessment.sets)};
   for (const model::Endpoint& endpoint : endpoints())
     assessment.details.push_back({fmt::format("{}Port", name_of(endpoint.name)), std::to_string(endpoint.port)});
   return assessment;

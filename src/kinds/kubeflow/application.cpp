@@ -55,7 +55,8 @@ class ApplicationWorkload final : public RunsWorkload {
   [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override {
     const bool is_suspended = spec().suspended && !status_.has_ended();
     model::Assessment assessment{.sets = pod_sets(desired),
-                                 .activity = is_suspended ? model::Activity::Suspended : model::Activity::Batch,
+                                 .type = model::WorkloadType::Job,
+                                 .is_suspended = is_suspended,
                                  .cannot_replace_any = obstacle()};
     const std::vector<model::Member>& drivers = assessment.sets.front().members;
     const api::Pod* driver = drivers.empty() ? nullptr : drivers.front().pod;
@@ -68,7 +69,7 @@ class ApplicationWorkload final : public RunsWorkload {
           status_.has_ended() ? fmt::format("storing this spec submits the job again, although it is {}", status_.state)
                               : "storing this spec kills the run, and submits the job again"));
     }
-    model::Delegation& delegation = assessment.delegation.emplace(model::Delegation{
+    model::ByController& controller = assessment.replacer.emplace<model::ByController>(model::ByController{
         .renews = reruns_ || !snapshot().stored,
         .reruns = reruns_,
         .effect_of = [this](const std::string& field) { return effect_of(field); },
@@ -78,9 +79,9 @@ class ApplicationWorkload final : public RunsWorkload {
     const model::Progress progress = assessment.lifecycle->progress;
     if (is_suspended ? status_.state != "SUSPENDED"
                      : progress == model::Progress::Pending || progress == model::Progress::Failed)
-      delegation.awaited = fmt::format("the job to {}; it is {}", is_suspended ? "stop" : "start", status_.state);
+      controller.awaited = fmt::format("the job to {}; it is {}", is_suspended ? "stop" : "start", status_.state);
     if (text::is_one_of(status_.state, {"FAILED", "FAILING", "SUBMISSION_FAILED"}))
-      delegation.setback = {status_.has_ended() ? model::Setback::Kind::Final : model::Setback::Kind::Passing,
+      controller.setback = {status_.has_ended() ? model::Setback::Kind::Final : model::Setback::Kind::Passing,
                             assessment.lifecycle->message};
     return assessment;
   }
@@ -133,7 +134,8 @@ class ApplicationWorkload final : public RunsWorkload {
     } else if (model::is_unedited_since(snapshot().wanted.meta, driver.meta)) {
       return;
     }
-    assessment.delegation->doubts = model::doubts_about(assessment.sets, change, "a new job", is_driver);
+    std::get<model::ByController>(assessment.replacer).doubts =
+        model::doubts_about(assessment.sets, change, "a new job", is_driver);
   }
 
   /// The operator compares the two sides of a watch event, so it never acts on an edit that was made while it was down.

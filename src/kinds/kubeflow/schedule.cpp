@@ -56,19 +56,21 @@ class ScheduleWorkload final : public RunsWorkload {
     const auto is_of_template = [](const model::Change& edit) { return model::is_within(edit.field, "spec.template"); };
     model::Assessment assessment{
         .sets = pod_sets(desired),
-        .activity = is_suspended_ ? model::Activity::Suspended : model::Activity::Scheduled,
-        .objection = unknown_time_zone(snapshot().spec()),
-        .delegation = model::Delegation{
-            .renews = !snapshot().stored || std::ranges::any_of(model::pending_edits(snapshot()), is_of_template),
-            .cannot_restart =
-                model::Refusal{"a schedule's runs are never restarted", "An edit reaches the next one by itself."},
-            .effect_of = [this](const std::string& field) { return effect_of(field); }}};
+        .type = model::WorkloadType::Schedule,
+        .is_suspended = is_suspended_,
+        .replacer = model::ByController{.renews = !snapshot().stored ||
+                                                  std::ranges::any_of(model::pending_edits(snapshot()), is_of_template),
+                                        .cannot_restart = model::Refusal{"a schedule's runs are never restarted",
+                                                                         "An edit reaches the next one by itself."},
+                                        .effect_of = [this](const std::string& field) { return effect_of(field); }},
+        .objection = unknown_time_zone(snapshot().spec())};
+    auto& controller = std::get<model::ByController>(assessment.replacer);
     for (const char* field : {"scheduleState", "lastRun", "lastRunName", "nextRun"}) {
       if (const std::string value = json::text(status_, field); !value.empty())
         assessment.details.push_back({field, value});
     }
-    if (!is_suspended_) describe_outlook(*assessment.delegation);
-    assessment.delegation->doubts = model::doubts_about(
+    if (!is_suspended_) describe_outlook(controller);
+    controller.doubts = model::doubts_about(
         assessment.sets, model::whole_spec("the template may have been edited since its run began"), "the next run",
         [&](const api::Pod& pod) {
           const bool is_compared = last_run_ != nullptr && pod.meta.label(application_label) == last_run_->meta.name;
@@ -79,13 +81,13 @@ class ScheduleWorkload final : public RunsWorkload {
 
     const Status run = decode_status(*last_run_);
     assessment.details.push_back({"lastRunState", run.state});
-    if (run.state == "FAILED" && !assessment.delegation->setback)
-      assessment.delegation->setback = {model::Setback::Kind::Passing,
-                                        fmt::format("its last run, {}, failed: {}", last_run_->meta.name, run.error)};
+    if (run.state == "FAILED" && !controller.setback)
+      controller.setback = {model::Setback::Kind::Passing,
+                            fmt::format("its last run, {}, failed: {}", last_run_->meta.name, run.error)};
     const auto edits =
         model::edits_between(without_defaults(json::member(last_run_->body, "spec")),
                              without_defaults(json::member(snapshot().spec(), "template")), "spec.template");
-    assessment.delegation->keeps_older_pods = !edits.empty() && std::ranges::any_of(snapshot().pods, &api::Pod::active);
+    controller.keeps_older_pods = !edits.empty() && std::ranges::any_of(snapshot().pods, &api::Pod::active);
     if (!edits.empty() && snapshot().pending_spec.is_null())
       assessment.notes.push_back(
           model::info(fmt::format("the run {} began before the edit of {}, which reaches only later runs",
@@ -96,14 +98,14 @@ class ScheduleWorkload final : public RunsWorkload {
  private:
   [[nodiscard]] std::string next_run() const { return json::text(status_, "nextRun"); }
 
-  void describe_outlook(model::Delegation& delegation) const {
+  void describe_outlook(model::ByController& controller) const {
     constexpr std::chrono::seconds time_to_react(3);  // Its status does not say which spec it is about.
     const std::string state = json::text(status_, "scheduleState");
     if (state != "Scheduled" || snapshot().now - snapshot().wanted.meta.spec_written() < time_to_react)
-      delegation.awaited = "the operator to take up the schedule";
-    if (state == "Scheduled") delegation.outlook = "the next run is at " + next_run();
+      controller.awaited = "the operator to take up the schedule";
+    if (state == "Scheduled") controller.outlook = "the next run is at " + next_run();
     if (state == "FailedValidation") {
-      delegation.setback = {
+      controller.setback = {
           .cause = "the schedule is not valid: " + json::text(status_, "reason"),
           .hint = "Correct it. Before 2.6 the operator never looks again, so then delete it and create it anew."};
     }

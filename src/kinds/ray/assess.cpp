@@ -43,8 +43,7 @@ Json hashed_part(Json spec) {
 void leave_to_recreate(const model::Snapshot& snapshot, model::Assessment& assessment) {
   const api::Pod* head = active_head(snapshot);
   if (head == nullptr || head->meta.annotation("ray.io/upgrade-strategy-recreate-hash").empty()) return;
-  assessment.operator_replaces = true;
-  assessment.operator_overlooks = {"tolerations"};
+  assessment.replacer = model::ByRecreate{.overlooked_fields = {"tolerations"}};
   if (snapshot.pending_spec.is_null() || !snapshot.stored ||
       hashed_part(snapshot.pending_spec) == hashed_part(json::member(snapshot.stored->body, "spec")))
     return;
@@ -60,7 +59,7 @@ void leave_to_kueue(const model::Snapshot& snapshot, model::Assessment& assessme
   if (snapshot.pending_spec.is_null() || !snapshot.stored ||
       !is_requeued_for(snapshot.wanted, json::member(snapshot.stored->body, "spec"), snapshot.pending_spec))
     return;
-  assessment.operator_replaces = true;
+  if (std::holds_alternative<model::ByEviction>(assessment.replacer)) assessment.replacer = model::ByRecreate();
   assessment.restart_warnings.insert(assessment.restart_warnings.begin(), requeue_warning(snapshot.wanted));
   for (model::Member& member : assessment.sets.front().members)
     member.must_go = "Kueue stops the whole cluster when this spec is stored";
@@ -163,7 +162,7 @@ const api::Owner* maker_of(const api::Object& resource) {
 
 model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired) {
   model::Assessment assessment{.sets = scaled_groups(spec, snapshot, desired),
-                               .activity = spec.suspended ? model::Activity::Suspended : model::Activity::Runs,
+                               .is_suspended = spec.suspended,
                                .restart_warnings = {restart_warning(spec)}};
   find_obstacles(spec, snapshot, assessment);
   assessment.why_leaving = why_leaving(snapshot);

@@ -54,7 +54,8 @@ class JobWorkload final : public ray::NestedWorkload {
                                  if (ray::cluster_of(pod).empty()) return submitters;
                                  return ray::cluster_of(pod) == status_.cluster ? set_of(desired, pod) : "";
                                }),
-        .activity = is_suspended_ ? model::Activity::Suspended : model::Activity::Batch,
+        .type = model::WorkloadType::Job,
+        .is_suspended = is_suspended_,
         .objection = borrows_cluster(snapshot().spec()) ? std::nullopt : objection(),
         .lifecycle = lifecycle_of(status_),
         .details = {{"jobDeploymentStatus", status_.deployment},
@@ -67,14 +68,14 @@ class JobWorkload final : public ray::NestedWorkload {
                                    "To run it again, delete it and create it anew."};
     if (!model::pending_edits(snapshot()).empty()) assessment.cannot_replace_any = runs_once;
 
-    model::Delegation& delegation = assessment.delegation.emplace(model::Delegation{
+    model::ByController& controller = assessment.replacer.emplace<model::ByController>(model::ByController{
         .cannot_restart = runs_once, .effect_of = [this](const std::string& field) { return effect_of(field); }});
     if (snapshot().pending_spec.is_null()) compare_pods(assessment);
     const model::Progress progress = assessment.lifecycle->progress;
     const bool waits_for_user = is_suspended_ || status_.deployment == "Waiting";
-    if (progress == model::Progress::Failed) delegation.setback = {.cause = assessment.lifecycle->message};
+    if (progress == model::Progress::Failed) controller.setback = {.cause = assessment.lifecycle->message};
     if (progress == model::Progress::Failed || (progress == model::Progress::Pending && !waits_for_user))
-      delegation.awaited = "the job to start; it is " + assessment.lifecycle->state;
+      controller.awaited = "the job to start; it is " + assessment.lifecycle->state;
     return assessment;
   }
 
@@ -122,19 +123,19 @@ class JobWorkload final : public ray::NestedWorkload {
 
   void compare_pods(model::Assessment& assessment) const {
     const api::Metadata& job = snapshot().wanted.meta;
-    model::Delegation& delegation = *assessment.delegation;
+    auto& controller = std::get<model::ByController>(assessment.replacer);
     const bool borrows = borrows_cluster(snapshot().spec());
     const api::Object* live = borrows ? nullptr : snapshot().child(ray::type, status_.cluster);
     auto [changes, doubts] = drift_within(borrows ? "" : status_.cluster, assessment.sets);
     if (live != nullptr && job.spec_written() > live->meta.created)
       std::ranges::move(edits_since(*live), std::back_inserter(changes));
-    delegation.keeps_older_pods = !changes.empty();
-    delegation.doubts = std::move(doubts);
+    controller.keeps_older_pods = !changes.empty();
+    controller.doubts = std::move(doubts);
     if (!changes.empty()) {
       assessment.notes.push_back(model::info(fmt::format(
           "KubeRay ignores the edit of {}: the job keeps the cluster that it has", model::fields_of(changes))));
-    } else if (delegation.doubts.empty()) {
-      delegation.doubts = model::doubts_about(
+    } else if (controller.doubts.empty()) {
+      controller.doubts = model::doubts_about(
           assessment.sets,
           model::whole_spec("the spec may have been edited since, and KubeRay restarts no job for that"), "a new job",
           [&](const api::Pod& pod) {

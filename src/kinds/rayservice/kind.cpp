@@ -69,7 +69,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
   [[nodiscard]] model::Assessment assess(const model::Desired& desired) const override {
     model::Assessment assessment{
         .sets = pod_sets(desired),
-        .activity = spec_.suspended || is_cluster_suspended_ ? model::Activity::Suspended : model::Activity::Runs,
+        .is_suspended = spec_.suspended || is_cluster_suspended_,
         .cannot_replace_any = obstacle(),
         .restart_warnings =
             {"both clusters need room until the switch. The old one is deleted soon after it, with any job or "
@@ -80,7 +80,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     Progress progress = progress_of(spec_, status_, snapshot());
     if (progress.awaited.empty()) progress.awaited = awaited_workers(desired, assessment.sets);
     if (!snapshot().pending_spec.is_null() || is_cluster_suspended_) progress = {};
-    assessment.delegation = {
+    assessment.replacer = model::ByController{
         .renews = replaces_cluster_ || edit_.effect == Effect::InPlace || !snapshot().stored,
         .overlaps = !spec_.suspended && !is_requeued_,
         .effect_of = [this](const std::string& field) { return effect_of(field, edit_, spec_.may_switch()); },
@@ -231,10 +231,10 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     const std::string& newest = status_.pending.name.empty() ? status_.active.name : status_.pending.name;
     // A new release of KubeRay copies the spec into the running cluster, and so does an update in place.
     auto [changes, doubts] = drift_within(newest, assessment.sets);
-    assessment.delegation->doubts = std::move(doubts);
+    std::get<model::ByController>(assessment.replacer).doubts = std::move(doubts);
     const api::Object* live = snapshot().child(ray::type, newest);
     if (live == nullptr) return;
-    const auto& setback = assessment.delegation->setback;
+    const auto& setback = assessment.controller()->setback;
     const bool is_unfollowed = setback && setback->kind == model::Setback::Kind::Ignored;
     std::string until = "KubeRay next makes a cluster; " + remedy;
     if (auto lacked = lacked_by(live, snapshot()); !lacked.empty() && (is_unfollowed || !status_.is_current)) {
@@ -262,7 +262,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     for (model::Change& change : edit.ignored) {
       change.evidence = "either the spec was edited after its RayCluster was made, or a webhook has changed that";
       std::ranges::move(model::doubts_about(assessment.sets, change, "KubeRay's next cluster"),
-                        std::back_inserter(assessment.delegation->doubts));
+                        std::back_inserter(std::get<model::ByController>(assessment.replacer).doubts));
     }
   }
 

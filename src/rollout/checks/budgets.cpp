@@ -33,7 +33,7 @@ Finding check_budgets(const Inspection& inspection) {
   kube::Client& client = inspection.session.client;
   const std::vector<Departure> leaving = departures(reconciliation);
   Finding finding;
-  if (leaving.empty() || reconciliation.is_delegated()) return finding;  // A controller evicts nothing.
+  if (leaving.empty() || reconciliation.controller() != nullptr) return finding;  // A controller evicts nothing.
   const api::Ref& resource = reconciliation.plan.resource;
   for (const api::Object& budget : list_for_check(client, {api::types::budget, resource.ns}, finding)) {
     const std::size_t needed = needed_at_once(leaving, budget);

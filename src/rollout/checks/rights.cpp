@@ -16,7 +16,7 @@ using Right = std::tuple<std::string, api::Type, std::string>;  // Verb, type an
 
 /// Only what this plan takes, so that a narrow Role can still do a narrow job.
 std::set<Right> needed_rights(const Options& options, const judge::Reconciliation& reconciliation) {
-  const bool touches_pods = !reconciliation.is_delegated();
+  const bool touches_pods = reconciliation.controller() == nullptr;
   const bool absent = touches_pods && reconciliation.snapshot().mode == model::OperatorMode::Absent;
   std::vector duties{Duty::Watch};
   if (absent && reconciliation.assessment.lifecycle) duties.push_back(Duty::WriteStatus);

@@ -23,7 +23,7 @@ std::optional<std::string> awaited_by_onlooker(Turn& turn, const std::string& ho
   const judge::Reconciliation& reconciliation = turn.reconciliation();
   // A queue suspends a job until it has room, so that one is still to end.
   if (const auto& lifecycle = reconciliation.assessment.lifecycle;
-      lifecycle && (reconciliation.assessment.activity == model::Activity::Batch || reconciliation.is_delegated())) {
+      lifecycle && (reconciliation.assessment.is_started_job() || reconciliation.controller() != nullptr)) {
     if (lifecycle->progress == model::Progress::Failed && !reconciliation.may_restart())
       throw Error(Fault::Failed, reconciliation.plan.resource.str(), "the application failed: " + lifecycle->message);
     if (lifecycle->progress == model::Progress::Succeeded) return std::nullopt;
@@ -33,7 +33,7 @@ std::optional<std::string> awaited_by_onlooker(Turn& turn, const std::string& ho
   }
   if (const auto stale = std::ranges::find_if(reconciliation.plan.steps, &model::Step::replaces);
       stale != reconciliation.plan.steps.end()) {
-    if (!holder.empty() || reconciliation.operator_replaces) return "the old pods to be replaced";
+    if (!holder.empty() || reconciliation.operator_replaces()) return "the old pods to be replaced";
     return fmt::format("a rollout, which nobody has started: {} is stale, because {}", stale->target.brief(),
                        stale->reasons.front());
   }

@@ -18,7 +18,7 @@ namespace {
 std::string selector_of_servers(const judge::Reconciliation& reconciliation) {
   StringMap labels = reconciliation.endpoints.front().selector;
   std::erase_if(labels, [&](const auto& label) {
-    return !reconciliation.is_delegated() &&
+    return reconciliation.controller() == nullptr &&
            std::ranges::any_of(reconciliation.servers().pods,
                                [&](const judge::JudgedPod& server) { return !server.pod->meta.matches({label}); });
   });

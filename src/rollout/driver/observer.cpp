@@ -80,7 +80,8 @@ void Observer::watch(const Lens& lens) {
     has_changed = true;
   }
   // A lifecycle has timers of its own, and a controller children that are not watched.
-  const bool has_aged = view_ && (view_->reconciliation.assessment.lifecycle || view_->reconciliation.is_delegated()) &&
+  const bool has_aged = view_ &&
+                        (view_->reconciliation.assessment.lifecycle || view_->reconciliation.controller() != nullptr) &&
                         runtime.since(reconciled_) >= std::chrono::seconds(1);
   if (!has_changed && !has_aged) return;
 

@@ -40,7 +40,7 @@ Revision revision_of(const judge::Reconciliation& reconciliation, std::string ca
 }
 
 bool is_whole(const judge::Reconciliation& reconciliation) {
-  if (const auto& delegation = reconciliation.assessment.delegation) return delegation->awaited.empty();
+  if (const auto* delegation = reconciliation.controller()) return delegation->awaited.empty();
   return std::ranges::all_of(reconciliation.sets,
                              [](const judge::JudgedSet& set) { return set.ready_count() >= set.wanted_count(); });
 }
@@ -151,12 +151,12 @@ void History::add(Revision revision) {
 }
 
 void History::note_running(const judge::Reconciliation& stored) {
-  if (stored.server() == nullptr && !stored.is_delegated()) return;
+  if (stored.server() == nullptr && stored.controller() == nullptr) return;
   Revision running = revision_of(stored, "what was running");
   running.ending = Ending::Found;
-  running.served = stored.is_delegated() ? is_whole(stored) : stored.server()->ready;
+  running.served = stored.controller() != nullptr ? is_whole(stored) : stored.server()->ready;
   Revision* last = revisions_.empty() ? nullptr : &revisions_.back();
-  if (stored.plan.restarts() > 0 || (stored.is_delegated() && stored.servers().stale_count() > 0)) {
+  if (stored.plan.restarts() > 0 || (stored.controller() != nullptr && stored.servers().stale_count() > 0)) {
     running.images = running_images(stored);
     running.spec = nullptr;
     running.fingerprint.clear();

@@ -29,7 +29,7 @@ bool may_begin(Turn& turn) {
                                                             reconciliation.snapshot().stand_in.serving() != nullptr);
   if (all.empty() || switches_first) return true;
   const auto is_worker = [](const Departure& departure) { return departure.set->role == model::Role::Worker; };
-  if (!std::ranges::all_of(all, is_worker) || reconciliation.operator_replaces || may_need_witness(turn))
+  if (!std::ranges::all_of(all, is_worker) || reconciliation.operator_replaces() || may_need_witness(turn))
     return is_drained(turn);
   const int first = wave_of(std::ranges::min(all, {}, wave_of));
   Wave wave;

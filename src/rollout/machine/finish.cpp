@@ -48,7 +48,7 @@ const Revision* fallback_for(Turn& turn, const Error& error) {
   if (!revision || !is_under_way || is_a_break(turn, error) || error.fault() == Fault::Conflict ||
       error.fault() == Fault::NotFound || turn.options().plan.restart || turn.options().is_rollback)
     return nullptr;
-  if (turn.reconciliation().is_delegated() && turn.reconciliation().assessment.lifecycle)
+  if (turn.reconciliation().controller() != nullptr && turn.reconciliation().assessment.lifecycle)
     return nullptr;  // It would run the job again.
   return revision->history.left_behind(turn.reconciliation().desired);
 }
@@ -95,8 +95,7 @@ Duration brief_patience(const Turn& turn) {
 void settle_or_conclude(Turn& turn) {
   const Journal& journal = turn.journal();
   const bool settles = journal.revision && turn.options().settle > Duration::zero() &&
-                       !journal.ledger.deleted_resource &&
-                       turn.reconciliation().assessment.activity == model::Activity::Runs;
+                       !journal.ledger.deleted_resource && turn.reconciliation().assessment.should_serve();
   if (settles && !std::holds_alternative<phase::Settle>(turn.state.phase)) return turn.go(phase::Settle{});
   if (!journal.revision && !journal.ledger.changed_something) return finish(turn, Outcome::Unchanged, "nothing to do");
   if (!turn.options().wait) return finish(turn, Outcome::Applied, "applied; not waiting for it");

@@ -11,7 +11,7 @@ namespace {
 bool awaits_next_run(Turn& turn) {
   constexpr std::chrono::minutes time_to_react(1);
   const std::string& ended = turn.journal().approval.ended_run;
-  if (ended.empty() || turn.reconciliation().assessment.delegation->run != ended) return false;
+  if (ended.empty() || turn.reconciliation().controller()->run != ended) return false;
   const std::string& controller = turn.reconciliation().resource->kind->info().operator_name;
   turn.wait_for(controller + " to act on the edit");
   if (turn.since(turn.state.entered) < time_to_react) return true;

@@ -35,9 +35,7 @@ bool is_free(Turn& turn, phase::Lock& lock) {
 }
 
 bool runs_jobs(const judge::Reconciliation& reconciliation) {
-  const model::Activity activity = reconciliation.assessment.activity;
-  return activity == model::Activity::Batch || activity == model::Activity::Scheduled ||
-         (reconciliation.is_delegated() && reconciliation.assessment.lifecycle);
+  return reconciliation.assessment.type != model::WorkloadType::Server;
 }
 
 std::optional<std::string> reason_to_skip(const Turn& turn) {
@@ -82,12 +80,12 @@ void finish_or_watch(Turn& turn) {
   approve(turn);
   // How somebody else's job or Deployment fares is no outcome of a run that has changed nothing.
   const bool waits = turn.options().wait && !turn.reconciliation().resource->lacks_mark &&
-                     !(turn.reconciliation().is_delegated() && runs_jobs(turn.reconciliation()));
+                     !(turn.reconciliation().controller() != nullptr && runs_jobs(turn.reconciliation()));
   const std::optional<std::string> awaited = waits ? awaited_pods(turn) : std::nullopt;
   if (turn.is_busy()) return;
   if (!awaited) return finish(turn, Outcome::Unchanged, "nothing to do");
   watch_approved(turn);
-  turn.go(turn.reconciliation().is_delegated() ? Phase(phase::Follow{}) : Phase(phase::Verify{}));
+  turn.go(turn.reconciliation().controller() != nullptr ? Phase(phase::Follow{}) : Phase(phase::Verify{}));
 }
 
 }  // namespace

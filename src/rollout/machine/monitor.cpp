@@ -11,7 +11,6 @@
 namespace sparkops::rollout {
 namespace {
 
-using model::Activity;
 using model::Role;
 
 std::optional<std::string> awaited_of_server(Turn& turn) {
@@ -23,7 +22,7 @@ std::optional<std::string> awaited_of_server(Turn& turn) {
   if (!turn.vigil().answered.contains(server->meta.uid)) {
     if (server->phase != api::PodPhase::Running) return name + " to start";
     // A controller may give a server another spec in place, so an answer from before that is none.
-    const bool is_delegated = turn.reconciliation().is_delegated();
+    const bool is_delegated = turn.reconciliation().controller() != nullptr;
     const bool* serves =
         turn.learn(ask::Serves{*server, is_delegated}, Duration(250), is_delegated ? turn.state.entered : Time());
     if (serves == nullptr || !*serves) return name + (is_delegated ? " to serve" : " to answer on its port");
@@ -35,7 +34,7 @@ std::optional<std::string> awaited_of_server(Turn& turn) {
 }
 
 std::optional<model::Setback> setback_of(Turn& turn) {
-  const model::Delegation& delegation = *turn.reconciliation().assessment.delegation;
+  const model::ByController& delegation = *turn.reconciliation().controller();
 
   if (delegation.setback || delegation.awaited.empty() || !delegation.read_warning) return delegation.setback;
   const api::Object& resource = turn.resource();
@@ -49,7 +48,8 @@ std::optional<model::Setback> setback_of(Turn& turn) {
 /// Returns what holds a controller up that may still get there, to follow what is awaited.
 std::string fail_on_setback(Turn& turn) {
   constexpr std::chrono::seconds patience(10);  // A status lags behind the spec, and a quota behind the pods.
-  const std::optional<model::Setback> setback = turn.reconciliation().is_delegated() ? setback_of(turn) : std::nullopt;
+  const std::optional<model::Setback> setback =
+      turn.reconciliation().controller() != nullptr ? setback_of(turn) : std::nullopt;
   std::optional<Time>& since = turn.vigil().set_back;
   if (!setback || setback->kind == model::Setback::Kind::Passing) {
     since.reset();
@@ -96,13 +96,13 @@ std::optional<std::string> awaited_pods(Turn& turn) {
     const std::string* why = turn.learn(ask::WhyQueued{}, std::chrono::seconds(5));
     return "Kueue to admit it" + (why != nullptr && !why->empty() ? ": " + *why : "");
   }
-  if (const auto& delegation = reconciliation.assessment.delegation) {
+  if (const auto* delegation = reconciliation.controller()) {
     if (!delegation->awaited.empty()) return delegation->awaited;
-    if (reconciliation.assessment.activity != Activity::Runs) return std::nullopt;
+    if (!reconciliation.assessment.should_serve()) return std::nullopt;
   }
-  if (reconciliation.assessment.activity == Activity::Suspended) return old_pods;
+  if (reconciliation.assessment.is_suspended) return old_pods;
   if (const auto& lifecycle = reconciliation.assessment.lifecycle;
-      lifecycle && reconciliation.assessment.activity == Activity::Batch) {
+      lifecycle && reconciliation.assessment.is_started_job()) {
     const bool releases = reconciliation.snapshot().mode == model::OperatorMode::Absent && !lifecycle->ended &&
                           lifecycle->progress > model::Progress::Running;
     if (lifecycle->progress == model::Progress::Pending || releases)
@@ -147,8 +147,8 @@ std::optional<Diagnosis> diagnose(Turn& turn, const api::Pod& pod, int tolerated
 }
 
 std::string fail_on_trouble(Turn& turn) {
-  const bool is_job = turn.reconciliation().assessment.activity == Activity::Batch;
-  if (turn.reconciliation().assessment.activity == Activity::Scheduled) return fail_on_setback(turn);
+  const bool is_job = turn.reconciliation().assessment.is_started_job();
+  if (turn.reconciliation().assessment.type == model::WorkloadType::Schedule) return fail_on_setback(turn);
   std::string held_up;
   for (const judge::JudgedSet& set : turn.reconciliation().sets) {
     if (!turn.scope().covers(set) || (is_job && set.role != Role::Server)) continue;
@@ -157,7 +157,7 @@ std::string fail_on_trouble(Turn& turn) {
     for (const judge::JudgedPod& judged : set.pods) {
       const api::Pod& pod = *judged.pod;
       if (turn.scope().is_old(pod) || turn.journal().approval.long_finished.contains(pod.meta.uid) ||
-          pod.meta.deleting || pod.ready || (turn.reconciliation().is_delegated() && judged.stale()) ||
+          pod.meta.deleting || pod.ready || (turn.reconciliation().controller() != nullptr && judged.stale()) ||
           (is_job && has_run_to_its_end(pod)))
         continue;
       // A worker may lose its head once, while the old one is on its way out.
@@ -180,7 +180,7 @@ std::string fail_on_trouble(Turn& turn) {
 // Operators and Spark log a pod that is turned down, and tell nobody. So we ask the API server ourselves.
 void fail_on_shortage(Turn& turn) {
   constexpr std::chrono::seconds between_checks(4);
-  if (turn.reconciliation().assessment.activity != Activity::Runs) return;
+  if (!turn.reconciliation().assessment.should_serve()) return;
   for (const judge::JudgedSet& set : turn.reconciliation().sets) {
     if (!turn.scope().covers(set) || !lacks_pods_that_could_be_there(turn, set)) {
       turn.vigil().short_of.erase(set.name);

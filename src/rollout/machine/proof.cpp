@@ -92,7 +92,7 @@ std::optional<std::string> awaited_proof(Turn& turn) {
   Journal& journal = turn.journal();
   const api::Pod* server = turn.reconciliation().server();
   if (server == nullptr || journal.proven.contains(server->meta.uid) ||
-      turn.reconciliation().assessment.activity != model::Activity::Runs)
+      !turn.reconciliation().assessment.should_serve())
     return std::nullopt;
   const std::vector<const api::Pod*> members = new_members(turn);
   const bool is_new = !journal.approval.old_pods.contains(server->meta.uid) ||

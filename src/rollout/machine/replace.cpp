@@ -62,9 +62,8 @@ bool has_all_pods(Turn& turn) {
   return std::ranges::all_of(reconciliation.sets, [&](const judge::JudgedSet& set) {
     if (set.role == Role::Executor || !turn.scope().covers(set)) return true;
     const bool backs_off = reconciliation.assessment.lifecycle && !has_evicted;
-    return reconciliation.assessment.activity == model::Activity::Runs && !backs_off
-               ? turn.scope().present(set) >= set.wanted_count()
-               : set.live->missing.count == 0;
+    return reconciliation.assessment.should_serve() && !backs_off ? turn.scope().present(set) >= set.wanted_count()
+                                                                  : set.live->missing.count == 0;
   });
 }
 

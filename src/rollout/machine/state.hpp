@@ -185,7 +185,7 @@ struct Approval {
   std::set<std::string> cleared;  // See PlanOptions.
   /// By set: what made its old pods stale, if the spec is so new that an operator may not have seen it yet.
   std::map<std::string, std::set<std::string>> fresh_edits;
-  std::string ended_run;  // Delegation::run, where the spec starts another.
+  std::string ended_run;  // ByController::run, where the spec starts another.
   bool has_departures = false;
   bool makes_server = false;
   bool stores = false;

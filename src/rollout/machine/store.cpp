@@ -12,8 +12,7 @@ namespace {
 /// So that a run which is killed from here on leaves pods that the next run knows to be stale.
 void mark_old_pods(Turn& turn) {
   const judge::PlanOptions& options = turn.options().plan;
-  if (turn.reconciliation().assessment.activity != model::Activity::Runs || turn.reconciliation().is_delegated())
-    return;
+  if (!turn.reconciliation().assessment.should_serve() || turn.reconciliation().controller() != nullptr) return;
   for (const judge::JudgedSet& set : turn.reconciliation().sets) {
     const bool restarts = options.restart && set.role != model::Role::Executor && set.wanted != nullptr &&
                           (options.group.empty() || options.group == set.name);
@@ -97,8 +96,8 @@ void approve(Turn& turn) {
                     .makes_server = changing_sets(reconciliation).contains(reconciliation.servers().name),
                     .stores = stores_resource(reconciliation.plan),
                     .had_ended = lifecycle && lifecycle->progress > model::Progress::Running,
-                    .left_to_operator = reconciliation.operator_replaces};
-  if (const auto& delegation = reconciliation.assessment.delegation; delegation && delegation->reruns)
+                    .left_to_operator = reconciliation.operator_replaces()};
+  if (const auto* delegation = reconciliation.controller(); delegation != nullptr && delegation->reruns)
     approval.ended_run = delegation->run;
   for (const api::Pod& pod : snapshot.pods) {
     approval.old_pods.insert(pod.meta.uid);
@@ -119,7 +118,7 @@ void approve(Turn& turn) {
     if (step.part == model::Part::Pods && !step.held_back.empty()) turn.scope().spared.insert(step.uid());
     // A controller says itself when it is done, and may keep its old pods for a while.
     if (approval.left_to_operator && step.replaces())
-      (reconciliation.is_delegated() ? turn.scope().spared : turn.scope().leaving).insert(step.uid());
+      (reconciliation.controller() != nullptr ? turn.scope().spared : turn.scope().leaving).insert(step.uid());
   }
   // The evidence of an operator may go with the pods that it made.
   if (snapshot.stored && snapshot.mode == model::OperatorMode::Present) lens.mode = snapshot.mode;
@@ -173,7 +172,7 @@ void take_turn(Turn& turn, phase::Store& store) {
     turn.say(Tone::Note, turn.reconciliation().resource->kind->info().operator_name +
                              " replaces the pods by itself, so none is deleted here");
   watch_approved(turn);
-  if (turn.reconciliation().is_delegated()) return turn.go(phase::Follow{});
+  if (turn.reconciliation().controller() != nullptr) return turn.go(phase::Follow{});
   turn.go(journal.hands_over ? Phase(phase::HandOver{}) : Phase(phase::Replace{}));
 }
 

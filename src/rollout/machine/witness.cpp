@@ -16,7 +16,8 @@ using model::Verdict;
 /// The presumed differences of the pods that would go for nothing else, by identity.
 std::set<std::string> guesses_in(const judge::Reconciliation& reconciliation) {
   std::set<std::string> guesses;
-  if (reconciliation.snapshot().mode == model::OperatorMode::Absent || reconciliation.operator_replaces) return guesses;
+  if (reconciliation.snapshot().mode == model::OperatorMode::Absent || reconciliation.operator_replaces())
+    return guesses;
   std::set<const api::Pod*> leaving;
   for (const Departure& departure : departures(reconciliation)) leaving.insert(departure.pod);
   for (const JudgedSet& set : reconciliation.sets) {

@@ -5,6 +5,6 @@
 namespace sparkops::judge {
 
 /// Adds the pods that the controller will replace, and whatever forbids the spec.
-void plan_delegated(Reconciliation& reconciliation, const PlanOptions& options);
+void plan_by_controller(Reconciliation& reconciliation, const PlanOptions& options);
 
 }  // namespace sparkops::judge

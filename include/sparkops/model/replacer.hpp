@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <variant>
 
 #include "sparkops/model/plan.hpp"
 
@@ -23,9 +24,18 @@ struct Setback {
   bool blames_spec = false;  // What the spec asks for was tried, and is broken. A lack of room is no such case.
 };
 
-/// For a kind whose controller replaces the pods by itself. We store the spec and follow, and touch no pod. Those that
-/// will go have Member::must_go.
-struct Delegation {
+/// We evict the stale pods. The operator creates their successors, or we do where there is none.
+struct ByEviction {};
+
+/// The operator deletes every pod once the spec is stored, as KubeRay does under upgradeStrategy Recreate. We judge the
+/// pods and their successors as usual, and evict them only if it does nothing.
+struct ByRecreate {
+  std::vector<std::string> overlooked_fields;  // It takes no notice of an edit of these alone.
+};
+
+/// The kind's controller runs a rollout of its own. We store the spec and follow, and touch no pod. The pods that will
+/// go have Member::must_go.
+struct ByController {
   bool renews = false;    // Pods will be made from the pending spec, so it is checked and tried first.
   bool overlaps = false;  // They run beside the old ones.
   bool reruns = false;    // Storing it ends or repeats a job, which takes consent.
@@ -44,6 +54,9 @@ struct Delegation {
   bool keeps_older_pods = false;  // As a job does that ignores an edit. That is no drift.
   std::string outlook;            // Of a schedule: "the next run is at ...".
 };
+
+/// Who replaces the pods.
+using Replacer = std::variant<ByEviction, ByRecreate, ByController>;
 
 /// Has the controller replace those of the sets' pods for which `is_old` holds. Clients stay with one that is Ready
 /// until it goes.

@@ -1,4 +1,4 @@
-#include "sparkops/model/delegation.hpp"
+#include "sparkops/model/replacer.hpp"
 
 #include <algorithm>
 

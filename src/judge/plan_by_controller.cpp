@@ -1,4 +1,4 @@
-#include "judge/plan_delegated.hpp"
+#include "judge/plan_by_controller.hpp"
 
 #include <algorithm>
 #include <span>
@@ -11,7 +11,7 @@ namespace {
 
 /// Where the spec is stored already, the controller is at it, and nothing is left to try or to drain.
 void add_controllers_replacements(Reconciliation& reconciliation) {
-  const model::Delegation& delegation = *reconciliation.assessment.delegation;
+  const model::ByController& controller = *reconciliation.controller();
   const std::string replaced = reconciliation.resource->kind->info().operator_name + " has replaced it";
   for (const JudgedSet& set : reconciliation.sets) {
     for (const JudgedPod& judged : set.pods) {
@@ -19,11 +19,11 @@ void add_controllers_replacements(Reconciliation& reconciliation) {
       if (!judged.stale() || pod.meta.deleting || (pod.finished() && set.role != model::Role::Server)) continue;
       reconciliation.plan.verdict = model::Verdict::Differs;
       reconciliation.plan.steps.push_back({.target = pod.ref(),
-                                           .operation = model::Replacement{pod.meta.uid, replaced, delegation.overlaps},
+                                           .operation = model::Replacement{pod.meta.uid, replaced, controller.overlaps},
                                            .part = model::Part::Pods,
                                            .reasons = judged.reasons,
                                            .disrupts = pod.active(),
-                                           .held_back = delegation.renews ? "" : "until " + replaced,
+                                           .held_back = controller.renews ? "" : "until " + replaced,
                                            .set = set.name,
                                            .wave = 1});
     }
@@ -33,18 +33,21 @@ void add_controllers_replacements(Reconciliation& reconciliation) {
 /// No controller restarts a pod for a change behind a name. An edit of a server's own settings is always said.
 void add_outdated_pods(Reconciliation& reconciliation) {
   const model::Snapshot& snapshot = reconciliation.snapshot();
-  if (reconciliation.assessment.activity != model::Activity::Runs || reconciliation.assessment.delegation->renews)
-    return;
+  if (!reconciliation.assessment.should_serve() || reconciliation.controller()->renews) return;
   const std::string restart = fmt::format("`{}`", reconciliation.plan.resource.command("rollout restart"));
   for (const drift::Outdated& outdated : drift::find_outdated(snapshot)) {
     const bool is_drift = snapshot.follows_references && outdated.kind != drift::Outdated::Kind::Unread;
     const auto is_it = [&](const auto& child) { return child.first.brief() == outdated.resource; };
     if (!snapshot.follows_references && std::ranges::none_of(snapshot.children, is_it)) continue;
     const auto has_missed_it = [&](const api::Pod& pod) { return std::ranges::count(outdated.pods, &pod) > 0; };
-    for (const model::Doubt& doubt :
-         model::doubts_about(reconciliation.assessment.sets, outdated.change(), restart, has_missed_it)) {
-      if (!is_drift) reconciliation.plan.doubts.push_back(doubt);
-      for (const std::string& pod : is_drift ? doubt.pods : std::vector<std::string>()) {
+    const std::vector<model::Doubt> doubts =
+        model::doubts_about(reconciliation.assessment.sets, outdated.change(), restart, has_missed_it);
+    if (!is_drift) {
+      std::ranges::copy(doubts, std::back_inserter(reconciliation.plan.doubts));
+      continue;
+    }
+    for (const model::Doubt& doubt : doubts) {
+      for (const std::string& pod : doubt.pods) {
         reconciliation.plan.verdict = model::Verdict::Differs;
         reconciliation.plan.steps.push_back({.target = {api::types::pod, reconciliation.plan.resource.ns, pod},
                                              .operation = model::Replacement(),
@@ -59,11 +62,11 @@ void add_outdated_pods(Reconciliation& reconciliation) {
 }
 
 void add_verdict(Reconciliation& reconciliation) {
-  const model::Delegation& delegation = *reconciliation.assessment.delegation;
+  const model::ByController& controller = *reconciliation.controller();
   model::Plan& plan = reconciliation.plan;
-  std::ranges::copy(delegation.doubts, std::back_inserter(plan.doubts));
+  std::ranges::copy(controller.doubts, std::back_inserter(plan.doubts));
   // The kind's own steps are the edits that its controller has not followed.
-  if (delegation.keeps_older_pods || !reconciliation.assessment.steps.empty()) plan.verdict = model::Verdict::Differs;
+  if (controller.keeps_older_pods || !reconciliation.assessment.steps.empty()) plan.verdict = model::Verdict::Differs;
   if (plan.verdict == model::Verdict::Same && !plan.doubts.empty()) plan.verdict = model::Verdict::Unknown;
 }
 
@@ -78,29 +81,27 @@ model::Refusal lack_of_consent(const Reconciliation& reconciliation, const PlanO
 
 }  // namespace
 
-void plan_delegated(Reconciliation& reconciliation, const PlanOptions& options) {
+void plan_by_controller(Reconciliation& reconciliation, const PlanOptions& options) {
   const model::Assessment& assessment = reconciliation.assessment;
-  const model::Delegation& delegation = *assessment.delegation;
+  const model::ByController& controller = *assessment.controller();
   model::Plan& plan = reconciliation.plan;
 
   const auto spec = std::ranges::find(plan.steps, model::Part::Spec, &model::Step::part);
   const bool stores = spec != plan.steps.end();
   for (model::Change& change : stores ? std::span(spec->changes) : std::span<model::Change>()) {
-    if (change.field.starts_with("spec.")) change.effect = delegation.effect_of(change.field);
+    if (change.field.starts_with("spec.")) change.effect = controller.effect_of(change.field);
   }
   add_controllers_replacements(reconciliation);
   add_outdated_pods(reconciliation);
   add_verdict(reconciliation);
-  reconciliation.operator_replaces = plan.restarts() > 0;
-  for (const std::string& warning : assessment.restart_warnings) {
-    if (reconciliation.operator_replaces) plan.notes.push_back(model::warning(warning));
-  }
+  if (plan.restarts() > 0)
+    std::ranges::transform(assessment.restart_warnings, std::back_inserter(plan.notes), model::warning);
 
-  if (options.restart && delegation.cannot_restart) plan.refusals.push_back(*delegation.cannot_restart);
+  if (options.restart && controller.cannot_restart) plan.refusals.push_back(*controller.cannot_restart);
   if (options.restart && !options.group.empty())
     plan.refusals.push_back({"its pods are only replaced together", "Leave out --group."});
   if (stores && assessment.cannot_replace_any) plan.refusals.push_back(*assessment.cannot_replace_any);
-  if (delegation.reruns && !options.may_rerun) plan.refusals.push_back(lack_of_consent(reconciliation, options));
+  if (controller.reruns && !options.may_rerun) plan.refusals.push_back(lack_of_consent(reconciliation, options));
   if (!reconciliation.snapshot().pending_spec.is_null())
     std::ranges::copy(reconciliation.routes.login_lapses, std::back_inserter(plan.refusals));
 }
