@@ -4,7 +4,8 @@ file(GLOB sources CONFIGURE_DEPENDS sim/*.cpp)
 list(FILTER sources EXCLUDE REGEX /main\\.cpp$)
 add_library(simulator STATIC ${sources})
 target_include_directories(simulator PUBLIC .)
-target_link_libraries(simulator PUBLIC sparkops_rollout sparkops_connect sparkops_apache sparkops_ray)
+target_link_libraries(simulator PUBLIC sparkops_rollout sparkops_connect sparkops_apache sparkops_ray
+                                       sparkops_deployment sparkops_rayservice sparkops_kubeflow)
 add_executable(simulate sim/main.cpp)
 target_link_libraries(simulate PRIVATE simulator CLI11::CLI11)
 

@@ -1,8 +1,7 @@
 // Follows the reconcile steps of apache/spark-kubernetes-operator 1.0.0, and shares no logic with kinds/apache.
-#include "sim/apache_operator.hpp"
-
 #include <algorithm>
 
+#include "sim/operators.hpp"
 #include "sparkops/base/text.hpp"
 
 namespace sparkops::sim {
@@ -15,7 +14,7 @@ class Application {
   Application(World& world, const Object& seen)
       : world_(world), spec_(seen->body["spec"]), status_(json::member(world.resource()->body, "status")) {}
 
-  std::optional<Duration> reconcile() {
+  RequeueAfter reconcile() {
     const Object resource = world_.resource();
     if (!resource->body["metadata"].contains("finalizers"))
       world_.store.patch(resource, {{"metadata", {{"finalizers", {"sparkapplications.spark.apache.org/finalizer"}}}}},
@@ -51,7 +50,7 @@ class Application {
     return world_.store.now().get("pods", id + "-driver");
   }
 
-  /// Spark's builder throws for these.
+  /// Spark's builder of the driver's pod throws for these settings.
   [[nodiscard]] bool cannot_be_built() const {
     const Json& conf = spec_["sparkConf"];
     return conf.contains("spark.driver.host") || conf.contains("spark.driver.bindAddress") ||
@@ -122,7 +121,7 @@ class Application {
 
 }  // namespace
 
-std::optional<Duration> reconcile_spark_application(World& world, const Object& seen) {
+RequeueAfter reconcile_apache_application(World& world, const Object& seen) {
   return Application(world, seen).reconcile();
 }
 

@@ -5,14 +5,9 @@
 #include "sim/blueprint.hpp"
 #include "sim/servers.hpp"
 #include "sim/tunnels.hpp"
-#include "sparkops/api/names.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/rights.hpp"
-#include "sparkops/kinds/apache.hpp"
-#include "sparkops/kinds/connect.hpp"
-#include "sparkops/kinds/ray.hpp"
 
 namespace sparkops::sim {
 namespace {
@@ -33,11 +28,9 @@ std::int64_t number_of(const Json& revision) {
   return json::integer(revision, "revision").value();
 }
 
-bool is_in_printed_role(const Call& call) {
-  static const std::vector<cluster::Right> rights = cluster::rights_for(
-      cluster::duties_of(cluster::Purpose::Rollout), {&connect::kind(), &ray::kind(), &apache::kind()});
+bool is_in_role(const Call& call, const std::vector<cluster::Right>& rights) {
   // Every user may review itself, and read the version and a group's schema.
-  if (call.plural.starts_with("selfsubject") || call.plural.empty() || text::contains(call.plural, ".")) return true;
+  if (call.plural.starts_with("selfsubject") || call.plural.empty()) return true;
   return std::ranges::any_of(rights, [&](const cluster::Right& right) {
     return right.verb == call.verb && right.type.plural == call.plural && right.subresource == call.subresource;
   });
@@ -55,14 +48,20 @@ std::vector<Json> revisions_in(const Object& secret) {
   return json::list(json::parse_or_null(text), "revisions");
 }
 
-Object history_secret(const World& world) {
-  const std::vector<Object> secrets = world.store.now().list("secrets");
+Object history_secret(const Contents& contents) {
+  const std::vector<Object> secrets = contents.list("secrets");
   return secrets.empty() || !secrets.back()->name.ends_with("-history") ? nullptr : secrets.back();
 }
 
-Auditor::Auditor(World& world) : world_(world) {
+Auditor::Auditor(World& world)
+    : world_(world), role_(cluster::rights_for(cluster::duties_of(cluster::Purpose::Rollout), {&world.kind})) {
   world.store.subscribe([this](const Change& change) {
-    if (change.object()->plural == "pods" && is_server(*change.object())) count_servers();
+    const Version& object = *change.object();
+    const bool is_server_pod = object.plural == "pods" && is_server(object);
+    // A RayService's status says which of its clusters count.
+    if (is_server_pod || object.plural == "rayservices") count_servers();
+    if (is_server_pod && !change.before && most_new_servers && ++new_servers_ > *most_new_servers)
+      breaches_.push_back(fmt::format("{} is one new server too many", object.name));
     if (change.before && change.before->plural == world_.kind.info().type.plural && change.after &&
         change.before->body["spec"] != change.after->body["spec"])
       stored_specs_ += json::dump(change.before->body["spec"]);
@@ -80,7 +79,7 @@ void Auditor::note_request(const Run& run, const Call& call) {
   // A look that gets no answer shows nothing, and it is the last look that counts.
   if (const Object pod = call.gets_page() ? world_.store.now().get("pods", call.name) : nullptr)
     looks_[{run.number, pod->uid, call.pod_path}] = {world_.timeline.now()};
-  if (!is_in_printed_role(call)) accuse(run, "needs a right that its Role lacks: " + call.right());
+  if (!is_in_role(call, role_)) accuse(run, "needs a right that its Role lacks: " + call.right());
   const bool asks_for_lease = call.plural == "leases" && call.verb != "delete";
   // `expose` takes none, and a rollout closes an open route before it waits for one.
   const bool closes_route =
@@ -97,12 +96,17 @@ void Auditor::note_response(const Run& run, const Call& call, const kube::Respon
     const Duration lasts = call.verb == "delete" ? 0s : run.command.settings.lease.duration;
     holder_ = {run.number, world_.timeline.now() + lasts};
   }
+  if (call.is_write() && world_.has_controller() && generation_of(*world_.resource()) != generation_before_write_)
+    check_spec_change(run);
   if (!call.gets_page() || is_lost) return;
   const Object pod = world_.store.now().get("pods", call.name);
   looks_[{run.number, pod->uid, call.pod_path}].showed_no_work = !shows_work(world_, *pod, call.pod_path);
 }
 
 void Auditor::before_write(const Run& run, const Call& call) {
+  generation_before_write_ = generation_of(*world_.resource());
+  if (world_.has_controller() && call.plural == "pods" && (call.removes_pod() || call.right() == "create pods"))
+    return accuse(run, "did the controller's work: " + call.right());
   // A rollback has stored the old spec again by the time that it drains.
   if (call.pod_path.ends_with("/DrainNode") &&
       !text::contains(stored_specs_ + world_.resource()->text, run.command.options.image))
@@ -114,20 +118,39 @@ void Auditor::before_write(const Run& run, const Call& call) {
 }
 
 void Auditor::check_drained(const Run& run, const Version& pod) {
-  constexpr Duration oldest_look = 30s;
   const Time now = world_.timeline.now();
   const bool takes_tasks = has_booted(pod, now - 3s) && !world_.drained.contains(pod.uid);
   if (is_worker(pod) && !takes_tasks && !(world_.drained.contains(pod.uid) && holds_work(world_, pod))) return;
-  if (is_stand_in(pod) && !json::at(pod.body, "metadata.annotations").contains(api::keys::serves)) return;
+  if (is_stand_in(pod) && !has_served(pod)) return;
   for (const Object& server :
        is_stand_in(pod) ? std::vector{world_.store.now().get("pods", pod.name)} : world_.servers()) {
-    // One that opened its ports a moment ago was seen not to serve.
-    if (!has_booted(*server, now - 3s) || (is_server(pod) && server->uid != pod.uid)) continue;
-    for (const std::string& listing : listings_of(*server)) {
-      const Look look = looks_[{run.number, server->uid, listing}];
-      if (!look.showed_no_work || now - look.time > oldest_look)
-        accuse(run, fmt::format("removed {}, though its last look at {} did not show that there is no work", pod.name,
-                                listing));
+    if (!is_server(pod) || server->uid == pod.uid) check_last_look(run, *server, "removed " + pod.name);
+  }
+}
+
+void Auditor::check_last_look(const Run& run, const Version& server, const std::string& deed) {
+  constexpr Duration oldest_look = 30s;
+  const Time now = world_.timeline.now();
+  // A server that opened its ports a moment ago may rightly have been seen not to serve.
+  if (!has_booted(server, now - 3s)) return;
+  for (const std::string& listing : listings_of(server)) {
+    const Look look = looks_[{run.number, server.uid, listing}];
+    if (!look.showed_no_work || now - look.time > oldest_look)
+      accuse(run, fmt::format("{}, though its last look at {} did not show that there is no work", deed, listing));
+  }
+}
+
+/// Where a controller replaces the pods, the write of the spec is what ends their work.
+void Auditor::check_spec_change(const Run& run) {
+  const rollout::Options& options = run.command.options;
+  if (world_.is_job() && !options.plan.may_rerun) accuse(run, "ran the job again without consent");
+  if (options.force) return;
+  const std::string pending = json::text(world_.resource()->body, "status.pendingServiceStatus.rayClusterName");
+  for (const Object& server : world_.servers()) {
+    if (world_.is_job()) {
+      accuse(run, "stored the spec while the job was running");
+    } else if (is_ready(*server) && (pending.empty() || server->label("ray.io/cluster") != pending)) {
+      check_last_look(run, *server, "stored the spec");
     }
   }
 }
@@ -161,6 +184,8 @@ void Auditor::check_history(const Change& change) {
   const Json& images = after.back()["images"];
   bool is_true = world_.servers().size() == 1;
   for (const Object& pod : world_.pods()) {
+    // A job has started once its driver runs, and an executor only goes some time after its server.
+    if (world_.has_controller() && !is_server(*pod)) continue;
     const bool was_not_restarted = after.back()["cause"] == "rollout restart" && world_.was_there_at_first(*pod);
     if (is_active(*pod) && (!is_ready(*pod) || images[set_of(*pod, images)] != image_of(*pod) || was_not_restarted))
       is_true = false;

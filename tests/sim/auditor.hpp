@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/run.hpp"
+#include "sparkops/cluster/rights.hpp"
 
 namespace sparkops::sim {
 
@@ -15,7 +16,8 @@ class Auditor {
   /// The resource's Service must lead to one server that answers, at every moment.
   bool forbids_outage = false;
   bool may_close_routes = false;
-  int fewest_workers = 0;  // That are Ready, at every moment.
+  std::optional<int> most_new_servers;  // In the whole episode. It catches a job that is submitted twice.
+  int fewest_workers = 0;               // That are Ready, at every moment.
 
   [[nodiscard]] const std::vector<std::string>& breaches() const { return breaches_; }
   void accuse(const Run& run, const std::string& breach);
@@ -37,6 +39,8 @@ class Auditor {
   };
 
   void check_drained(const Run& run, const Version& pod);
+  void check_last_look(const Run& run, const Version& server, const std::string& deed);
+  void check_spec_change(const Run& run);
   void check_replaced_once(const Run& run, const Version& pod);
   void check_history(const Change& change);
   void count_servers();
@@ -44,15 +48,21 @@ class Auditor {
   void count_workers();
 
   World& world_;
+  std::vector<cluster::Right> role_;  // What `rbac` prints for a rollout of this kind.
   std::vector<std::string> breaches_;
   std::map<std::tuple<int, std::string, std::string>, Look> looks_;  // By run, server and listing.
   Holder holder_;
+  std::int64_t generation_before_write_ = 0;
+  int new_servers_ = 0;
   std::string stored_specs_;  // Those that have been replaced.
   std::optional<Time> two_servers_since_;
 };
 
 /// As the Secret has it. Empty where there is none.
 std::vector<Json> revisions_in(const Object& secret);
-Object history_secret(const World& world);
+Object history_secret(const Contents& contents);
+inline Object history_secret(const World& world) {
+  return history_secret(world.store.now());
+}
 
 }  // namespace sparkops::sim

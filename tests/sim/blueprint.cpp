@@ -6,7 +6,7 @@
 namespace sparkops::sim {
 namespace {
 
-/// Where it differs from ours.
+/// KubeRay's pod differs from ours in its addresses and probes.
 Json in_kuberays_way(const Json& ours) {
   Json pod = Json::parse(text::replace_all(json::dump(ours), ".default.svc", ".default.svc.cluster.local"));
   Json& container = pod["spec"]["containers"][0];
@@ -21,7 +21,7 @@ Json in_kuberays_way(const Json& ours) {
 const model::Desired& blueprint_of(const model::Kind& kind, const Version& resource) {
   static std::map<std::string, model::Desired> rendered;
   static std::mutex mutex;
-  const std::string key = resource.uid + json::dump(resource.body["spec"]) +
+  const std::string key = resource.uid + resource.name + json::dump(resource.body["spec"]) +
                           json::dump(json::at(resource.body, "status.currentAttemptSummary.attemptInfo.id"));
   const std::scoped_lock lock(mutex);
   if (const auto found = rendered.find(key); found != rendered.end()) return found->second;

@@ -13,12 +13,26 @@ std::string url_decoded(std::string text) {
   return text;
 }
 
+/// The product sends either "a=1,b" or "a in (1,2)".
+std::vector<Requirement> requirements_in(const std::string& selector) {
+  if (const auto [key, set] = text::cut(selector, '('); !set.empty())
+    return {{text::cut(key, ' ').first, text::split(text::cut(set, ')').first, ',')}};
+  std::vector<Requirement> requirements;
+  for (const std::string& term : text::split(selector, ',')) {
+    const auto [key, value] = text::cut(term, '=');
+    requirements.push_back({key, text::split(value, ',')});
+  }
+  return requirements;
+}
+
 }  // namespace
 
 Call::Call(const kube::Request& request) : body(request.body.empty() ? Json() : Json::parse(request.body)) {
   const auto [path, parameters] = text::cut(request.path, '?');
   for (const std::string& parameter : text::split(parameters, '&'))
     query.insert(text::cut(url_decoded(parameter), '='));
+  labels = requirements_in(parameter("labelSelector"));
+  fields = requirements_in(parameter("fieldSelector"));
   for (const auto& [header, value] : request.headers) {
     if (header == "Content-Type") content_type = value;
   }
@@ -30,7 +44,7 @@ Call::Call(const kube::Request& request) : body(request.body.empty() ? Json() : 
     ns = part[1];
     part += 2;
   }
-  plural = part[0];
+  plural = parts[1] == "openapi" ? "" : part[0];
   subresource = part[2];
   const auto [object, port_number] = text::cut(part[1], ':');
   name = object;
@@ -63,17 +77,15 @@ bool Call::is_dry_run() const {
 }
 
 bool Call::selects(const Version& object) const {
-  const auto has_label = [&](const std::string& term) {
-    const auto [key, value] = text::cut(term, '=');
-    return object.labels.contains(key) && (value.empty() || object.labels.at(key) == value);
+  const auto has_label = [&](const Requirement& term) {
+    const auto label = object.labels.find(term.key);
+    return label != object.labels.end() && (term.values.empty() || std::ranges::count(term.values, label->second) > 0);
   };
-  const auto has_field = [&](const std::string& term) {
-    const auto [path, value] = text::cut(term, '=');
-    return json::text(object.body, path) == value;
+  const auto has_field = [&](const Requirement& term) {
+    return json::text(object.body, term.key) == term.values.at(0);
   };
   return object.plural == plural && (ns.empty() || json::text(object.body, "metadata.namespace") == ns) &&
-         std::ranges::all_of(text::split(parameter("labelSelector"), ','), has_label) &&
-         std::ranges::all_of(text::split(parameter("fieldSelector"), ','), has_field);
+         std::ranges::all_of(labels, has_label) && std::ranges::all_of(fields, has_field);
 }
 
 }  // namespace sparkops::sim

@@ -5,6 +5,12 @@
 
 namespace sparkops::sim {
 
+/// One term of a selector. With no values, the key only has to exist.
+struct Requirement {
+  std::string key;
+  std::vector<std::string> values;
+};
+
 /// A request, taken apart.
 struct Call {
   explicit Call(const kube::Request& request);
@@ -17,6 +23,8 @@ struct Call {
   int port = 0;          // With the subresource "proxy",
   std::string pod_path;  // and what is asked there.
   StringMap query;
+  std::vector<Requirement> labels;
+  std::vector<Requirement> fields;
   std::string content_type;
   Json body;
   std::string method;   // In a tunnel: the request's,

@@ -6,9 +6,6 @@
 #include "sim/controllers.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/kinds/apache.hpp"
-#include "sparkops/kinds/connect.hpp"
-#include "sparkops/kinds/ray.hpp"
 #include "sparkops/manifest/yaml.hpp"
 
 namespace sparkops::sim {
@@ -16,29 +13,61 @@ namespace {
 
 constexpr Time morning = std::chrono::sys_days(std::chrono::January / 5 / 2026) + 9h;
 
-std::string example_of(Workload workload) {
-  return std::array{"ray", "connect", "apache"}.at(static_cast<std::size_t>(workload));
+struct Example {
+  std::string_view title;
+  std::string_view file;
+  std::string_view spec_patch = "{}";  // YAML.
+};
+
+const Example& example_of(Workload workload) {
+  static constexpr std::array<Example, 7> examples{{
+      {"ray", "ray"},
+      {"connect", "connect"},
+      {"apache", "apache",
+       "applicationTolerations: {restartConfig: {restartBackoffMillis: 1000, maxRestartAttempts: 1000}}"},
+      {"deployment", "deployment"},
+      {"rolling deployment", "deployment", "strategy: {type: RollingUpdate}"},
+      {"rayservice", "rayservice",
+       "{rayClusterDeletionDelaySeconds: 3, serveConfigV2: 'applications: [{name: greeter, import_path: hello:app}]'}"},
+      {"kubeflow", "kubeflow"},
+  }};
+  return examples.at(static_cast<std::size_t>(workload));
 }
 
-const model::Kind& kind_of(Workload workload) {
-  return *std::array{&ray::kind(), &connect::kind(), &apache::kind()}.at(static_cast<std::size_t>(workload));
+void install_example(Cluster& cluster) {
+  const Workload workload = cluster.world.workload;
+  const api::Type& type = cluster.world.kind.info().type;
+  cluster.add("serviceaccounts", {{"metadata", {{"name", "spark"}}}});
+  for (const auto& document : manifest::load(fmt::format("examples/{}.yaml", example_of(workload).file))) {
+    Json object = document.value;
+    if (object["kind"] == "ConfigMap") cluster.add("configmaps", object);
+    if (object["kind"] != type.kind) continue;
+    object["spec"].merge_patch(manifest::parse_value(std::string(example_of(workload).spec_patch), "a patch"));
+    if (workload == Workload::RollingDeployment)
+      object["spec"]["template"]["spec"]["containers"][0]["readinessProbe"]["tcpSocket"]["port"] = 15002;
+    return cluster.add(std::string(type.plural), object);
+  }
 }
 
 }  // namespace
 
 std::string Setup::str() const {
-  return example_of(workload) + (has_operator ? " with an operator" : " with no operator");
+  const std::string title(example_of(workload).title);
+  if (workload >= Workload::Deployment) return title;
+  return title + (has_operator ? " with an operator" : " with no operator");
 }
 
 std::string Setup::image(std::string_view tag) const {
-  return fmt::format("lab.test/{}:{}", workload == Workload::Ray ? "ray" : "spark", tag);
+  const bool is_ray = workload == Workload::Ray || workload == Workload::RayService;
+  return fmt::format("lab.test/{}:{}", is_ray ? "ray" : "spark", tag);
 }
 
 Cluster::Cluster(Setup setup, std::ostream* trace) : Cluster(setup, morning + 1h, settled(setup), trace) {}
 
 Cluster::Cluster(Setup setup, Time start, Contents contents, std::ostream* trace)
-    : world(kind_of(setup.workload), start, std::move(contents)), auditor(world), trace_(trace) {
+    : world(setup.workload, start, std::move(contents)), auditor(world), trace_(trace) {
   world.conditions.operator_runs = setup.has_operator;
+  world.conditions.has_application = setup.workload == Workload::RayService;
   start_nodes(world);
   start_controllers(world);
   start_operator(world);
@@ -46,14 +75,15 @@ Cluster::Cluster(Setup setup, Time start, Contents contents, std::ostream* trace
   world.store.subscribe([this](const Change& change) {
     const Version& object = *change.object();
     if (object.plural == "events" || object.plural == "leases") return;
-    *trace_ << fmt::format(
-        "{:8.3f}     {} {}/{} {}{}{}\n", std::chrono::duration<double>(world.elapsed()).count(),
-        !change.after   ? "-"
-        : change.before ? "~"
-                        : "+",
-        object.plural, object.name,
-        json::text(object.body, "status.phase") + json::text(object.body, "status.currentState.currentStateSummary"),
-        is_ready(object) ? " Ready" : "", object.is_deleting ? " Terminating" : "");
+    *trace_ << fmt::format("{:8.3f}     {} {}/{} {}{}{}\n", std::chrono::duration<double>(world.elapsed()).count(),
+                           !change.after   ? "-"
+                           : change.before ? "~"
+                                           : "+",
+                           object.plural, object.name,
+                           json::text(object.body, "status.phase") +
+                               json::text(object.body, "status.currentState.currentStateSummary") +
+                               json::text(object.body, "status.applicationState.state"),
+                           is_ready(object) ? " Ready" : "", object.is_deleting ? " Terminating" : "");
   });
 }
 
@@ -68,15 +98,7 @@ const Contents& Cluster::settled(Setup setup) {
   if (known.contains(setup)) return known.at(setup);
 
   Cluster cluster(setup, morning, {}, nullptr);
-  const api::Type& type = cluster.world.kind.info().type;
-  cluster.add("serviceaccounts", {{"metadata", {{"name", "spark"}}}});
-  const auto documents = manifest::load("examples/" + example_of(setup.workload) + ".yaml");
-  Json resource =
-      std::ranges::find_if(documents, [&](const auto& one) { return one.value["kind"] == type.kind; })->value;
-  if (setup.workload == Workload::Apache)
-    resource["spec"]["applicationTolerations"]["restartConfig"].update(
-        {{"restartBackoffMillis", 1000}, {"maxRestartAttempts", 1000}});
-  cluster.add(std::string(type.plural), resource);
+  install_example(cluster);
   cluster.world.timeline.sleep(1min);
   if (!setup.has_operator && !cluster.run({}).result) throw std::logic_error(cluster.runs_.back().output());
   cluster.world.timeline.sleep(1min);

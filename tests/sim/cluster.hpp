@@ -7,11 +7,9 @@
 
 namespace sparkops::sim {
 
-enum class Workload { Ray, Connect, Apache };
-
 struct Setup {
   Workload workload = Workload::Ray;
-  bool has_operator = true;
+  bool has_operator = true;  // Always, for a kind whose controller replaces the pods.
 
   /// "ray with an operator"
   [[nodiscard]] std::string str() const;
@@ -43,7 +41,7 @@ class Cluster {
   /// Of the pods that are there to stay, sorted.
   [[nodiscard]] std::vector<std::string> tags() const;
   [[nodiscard]] int first_pods_left() const;
-  [[nodiscard]] std::vector<Json> revisions() const { return revisions_in(history_secret(world)); }
+  [[nodiscard]] std::vector<Json> revisions() const { return revisions_in(history_secret(world.store.now())); }
 
  private:
   Cluster(Setup setup, Time start, Contents contents, std::ostream* trace);

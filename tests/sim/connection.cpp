@@ -11,8 +11,6 @@
 namespace sparkops::sim {
 namespace {
 
-constexpr Duration staleness = 5s;
-
 std::string http_date(Time time) {
   return date::format("%a, %d %b %Y %T GMT", std::chrono::floor<std::chrono::seconds>(time));
 }
@@ -34,14 +32,12 @@ kube::Response Run::Connection::send(const kube::Request& request) {
   if (run_.stop_requested()) throw Error(Fault::Interrupted, "", "interrupted");
   const Call call = request.tunnel ? tunnel_.value().carrying(request) : Call(request);
   if (request.upgrades) tunnel_ = call;
-  const int number = static_cast<int>(run_.is_read.size());
-  run_.is_read.push_back(call.is_read());
+  const int number = run_.requests_++;
   const std::optional<InjectedFault> fault = run_.command.faults ? run_.command.faults(number, call) : std::nullopt;
   if (fault && run_.has_looked_) run_.struck.push_back(*fault);
   if (const auto& trace = run_.hooks_.trace)
     trace(fmt::format("  #{} {} {}{}{}{}", number, call.right(), call.name, call.pod_path,
-                      call.is_dry_run() ? " (dry run)" : "",
-                      fault ? fmt::format("  <-- {}", fault_names.at(static_cast<std::size_t>(*fault))) : ""));
+                      call.is_dry_run() ? " (dry run)" : "", fault ? fmt::format("  <-- {}", name_of(*fault)) : ""));
   run_.hooks_.auditor.note_request(run_, call);
 
   if (fault == InjectedFault::Outage) away_until_ = world_.timeline.now() + 15s;

@@ -5,8 +5,6 @@
 namespace sparkops::sim {
 namespace {
 
-constexpr const char* controller_manager = "kube-controller-manager";
-
 void remove_dependants(World& world, const std::string& owner) {
   for (const auto& [key, object] : Contents(world.store.now()).objects) {
     for (const Json& reference : json::list(object->body, "metadata.ownerReferences")) {

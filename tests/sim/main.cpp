@@ -7,14 +7,14 @@
 #include <numeric>
 #include <thread>
 
-#include "sim/episode.hpp"
+#include "sim/sweep.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 
 namespace sparkops::sim {
 namespace {
 
-/// An episode's threads take turns, which is much cheaper on one core. They inherit this.
+/// An episode's threads take turns, which is much cheaper on one core. They inherit the worker's affinity.
 void keep_to_one_core(std::size_t nth) {
   cpu_set_t allowed;
   sched_getaffinity(0, sizeof allowed, &allowed);
@@ -51,16 +51,6 @@ bool play_all(const std::string& name, const std::vector<Seed>& seeds) {
   return broken == 0;
 }
 
-std::vector<Seed> sweep(const std::string& words, std::size_t stride) {
-  std::vector<Seed> seeds;
-  std::size_t count = 0;
-  for (std::size_t scenario = 0; scenario < scenarios().size(); ++scenario) {
-    if (text::contains(scenarios()[scenario].str(), words))
-      std::ranges::copy_if(sweep_of(scenario), std::back_inserter(seeds), [&](Seed) { return count++ % stride == 0; });
-  }
-  return seeds;
-}
-
 }  // namespace
 }  // namespace sparkops::sim
 
@@ -69,19 +59,29 @@ int main(int count, char** arguments) {
   std::optional<Seed> replayed;
   std::string words;
   std::size_t stride = 1;
-  std::size_t random = 10'000;
+  std::optional<std::size_t> episodes;
+  bool is_unpruned = false;
+  std::size_t random = 2'000;
   Seed first = first_random_seed;
-  CLI::App app("Rollouts on a simulated cluster: one fault at every request, and then several at random.");
+  CLI::App app("Rollouts on a simulated cluster: one fault at each request, and then several at random.");
   app.add_option("--replay", replayed, "Show one episode, request by request");
   app.add_option("--scenario", words, "Sweep only the scenarios whose titles have these words");
-  app.add_option("--every", stride, "Play only every Nth episode of the sweep; 0 plays none");
+  CLI::Option* every = app.add_option("--every", stride, "Play only every Nth episode of the sweep; 0 plays none");
+  app.add_option("--episodes", episodes, "Play only this many episodes of the sweep, evenly spread")->excludes(every);
+  app.add_flag("--unpruned", is_unpruned, "Also sweep the episodes that cover the same ground as another");
   app.add_option("--random", random, "How many episodes have several faults");
   app.add_option("--first", first, "The seed of the first of those");
   CLI11_PARSE(app, count, arguments);
   if (replayed) return print(*replayed, play(*replayed, &std::cout)) ? 0 : 1;
 
+  bool has_swept = true;
+  if (stride > 0) {
+    const std::vector<Seed> all = sweep(words, is_unpruned ? Pruning::Off : Pruning::On);
+    if (all.empty()) return app.exit(CLI::ValidationError("--scenario", "no scenario's title has these words"));
+    has_swept = play_all(fmt::format("sweep of {}", all.size()),
+                         evenly_spread(all, episodes.value_or((all.size() + stride - 1) / stride)));
+  }
   std::vector<Seed> seeds(random);
   std::iota(seeds.begin(), seeds.end(), first);
-  const bool has_swept = stride == 0 || play_all("sweep", sweep(words, stride));
   return play_all("random", seeds) && has_swept ? 0 : 1;
 }

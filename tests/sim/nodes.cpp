@@ -1,11 +1,20 @@
 #include <algorithm>
 
-#include "rollout/checks/usage.hpp"
 #include "sim/controllers.hpp"
 #include "sparkops/api/names.hpp"
+#include "sparkops/base/quantity.hpp"
 
 namespace sparkops::sim {
 namespace {
+
+Quantity cpu_request(const Version& pod) {
+  Quantity sum;
+  for (const Json& container : json::list(pod.body, "spec.containers")) {
+    const auto limit = Quantity::from_json(json::at(container, "resources.limits.cpu"));
+    sum = sum + Quantity::from_json(json::at(container, "resources.requests.cpu")).value_or(limit.value_or(Quantity()));
+  }
+  return sum;
+}
 
 /// Takes one pod from the scheduler's queue to Ready. Each stage does nothing once the pod is being deleted.
 class PodLife {
@@ -54,9 +63,9 @@ class PodLife {
                                [&](const Object& pod) { return api::selects(term["labelSelector"], pod->labels); }))
         return false;
     }
-    rollout::Usage usage = rollout::pod_usage(spec());
-    for (const Object& pod : neighbours) rollout::add_usage(usage, rollout::pod_usage(pod->body["spec"]), 1);
-    return usage["requests.cpu"] <= Quantity::from_json(node.cpu).value();
+    Quantity requested = cpu_request(*pod_);
+    for (const Object& pod : neighbours) requested = requested + cpu_request(*pod);
+    return requested <= Quantity::parse(node.cpu).value();
   }
 
   [[nodiscard]] Json status(const std::string& phase, const Json& state, bool ready, int restarts = 0) const {
@@ -91,6 +100,7 @@ class PodLife {
   void boot() {
     if (!image_of(*pod_).ends_with(":crashes") && !is(conditions().crashes)) {
       if (!is_ready(*pod_) && !is(conditions().fails_probes)) then(kubelet_delay_, &PodLife::pass_probes);
+      if (is(conditions().keeps_restarting)) then(3s, &PodLife::restart);
     } else if (json::text(spec(), "restartPolicy") == "Never") {
       report("Failed", {{"terminated", {{"exitCode", 1}, {"reason", "Error"}}}});
     } else {
@@ -100,10 +110,16 @@ class PodLife {
 
   void pass_probes() { report("Running", pod_->body["status"]["containerStatuses"][0]["state"], true); }
 
+  void restart() {
+    report("Running", pod_->body["status"]["containerStatuses"][0]["state"], true, ++restarts_);
+    then(3s, &PodLife::restart);
+  }
+
   World* world_;
   Object pod_;
   Duration kubelet_delay_{};
   int pulls_ = 0;
+  int restarts_ = 0;
 };
 
 Duration time_to_stop(const World& world, const Version& pod) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "sim/apache_operator.hpp"
 #include "sim/controllers.hpp"
+#include "sim/operators.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
@@ -15,7 +15,7 @@ Object as_the_operator_sees_it(const World& world) {
   return world.store.as_of(world.timeline.now() - lag).get(world.resource()->plural, world.resource()->name);
 }
 
-/// KubeRay and Kubeflow's operator make what is missing, and never touch a pod that is there.
+/// The work queue of the kind's operator or controller.
 class Operator : public std::enable_shared_from_this<Operator> {
  public:
   explicit Operator(World& world) : world_(world) {}
@@ -32,12 +32,30 @@ class Operator : public std::enable_shared_from_this<Operator> {
   static constexpr const char* manager = "operator";
 
   void reconcile() {
-    const Object resource = as_the_operator_sees_it(world_);
-    if (resource->plural == "sparkapplications") {
-      if (const auto delay = reconcile_spark_application(world_, resource))
-        world_.timeline.after(*delay, [self = shared_from_this()] { self->enqueue(); });
-      return;
+    if (const RequeueAfter delay = reconcile(as_the_operator_sees_it(world_)))
+      world_.timeline.after(*delay, [self = shared_from_this()] { self->enqueue(); });
+  }
+
+  RequeueAfter reconcile(const Object& resource) {
+    switch (world_.workload) {
+      case Workload::Apache:
+        return reconcile_apache_application(world_, resource);
+      case Workload::Kubeflow:
+        return reconcile_kubeflow_application(world_, resource);
+      case Workload::Deployment:
+      case Workload::RollingDeployment:
+        return reconcile_deployment(world_, resource);
+      case Workload::RayService:
+        return reconcile_ray_service(world_, resource);
+      case Workload::Ray:
+      case Workload::Connect:
+        create_what_is_missing(resource);
     }
+    return std::nullopt;
+  }
+
+  /// The operators of RayCluster and SparkConnect never replace a pod that is there.
+  void create_what_is_missing(const Object& resource) {
     const model::Desired& blueprint = blueprint_of(world_.kind, *resource);
     create_objects(world_, blueprint, *resource, manager);
     const std::vector<Object> pods = world_.pods();
@@ -83,7 +101,7 @@ void start_executors(World& world, const Object& driver, const Json& executor, i
   for (int count = 0; count < replicas; ++count) create_pod(world, executor, *driver, "fabric8-kubernetes-client");
 }
 
-/// Only for a driver that is told to give it the trial's label.
+/// A trial's driver starts an executor only if its settings give that executor the trial's label.
 void start_trial_executor(World& world, const Object& driver) {
   if (!text::contains(driver->text, fmt::format("spark.kubernetes.executor.label.{}=", api::keys::trial))) return;
   Json executor = blueprint_of(world.kind, *world.resource()).pods.back().pod;
@@ -94,25 +112,49 @@ void start_trial_executor(World& world, const Object& driver) {
   start_executors(world, driver, executor, 1);
 }
 
+void start_driver(World& world, const Object& driver) {
+  const model::PodTemplate& executors = blueprint_of(world.kind, *as_the_operator_sees_it(world)).pods.back();
+  if (executors.role != model::Role::Executor) return;
+  Json executor = executors.pod;
+  if (is_stand_in(*driver)) {
+    executor["metadata"]["generateName"] = driver->name + "-exec-";
+    executor["metadata"]["labels"][api::keys::stand_in] = "executor";
+  }
+  if (is_stand_in(*driver) || world.has_controller()) executor["spec"]["containers"][0]["image"] = image_of(*driver);
+  if (world.is_job()) executor["metadata"]["labels"][world.kind.info().name_label] = world.resource()->name;
+  // A Deployment has the count in a ConfigMap, which the blueprint does not read.
+  start_executors(world, driver, executor, world.has_controller() ? 1 : executors.replicas);
+}
+
+/// The job that was running at the start ends with its work. Later runs go on for ever.
+void complete_first_run(World& world) {
+  for (const Object& pod : world.pods()) {
+    if (!world.was_there_at_first(*pod) || !is_active(*pod)) continue;
+    if (is_server(*pod)) {
+      world.store.patch(
+          pod, {{"status", {{"phase", "Succeeded"}, {"conditions", nullptr}, {"containerStatuses", nullptr}}}}, "");
+    } else {
+      world.store.remove(pod);
+    }
+  }
+}
+
 }  // namespace
 
 void start_operator(World& world) {
+  // The conditions are read once the clock runs, since a story sets them after this call.
+  if (world.is_job())
+    world.timeline.after(
+        0s, [&world] { world.timeline.after(world.conditions.work_lasts, [&world] { complete_first_run(world); }); });
   world.store.subscribe([&world, manager = std::make_shared<Operator>(world)](const Change& change) {
     const Object& object = change.object();
     if (!change.before && object->plural == "pods" && is_trial(*object)) start_trial_executor(world, object);
     const bool is_resource = object->plural == world.kind.info().type.plural;
-    if (!is_resource && !object->labels.contains(world.kind.info().name_label)) return;
+    if (!is_resource && !world.belongs_to_workload(*object)) return;
     manager->enqueue();
     if (is_resource) world.timeline.after(world.conditions.operator_lag, [manager] { manager->enqueue(); });
-    if (change.before || object->plural != "pods" || !(is_server(*object) || is_stand_in(*object))) return;
-    const model::PodTemplate& executors = blueprint_of(world.kind, *as_the_operator_sees_it(world)).pods.back();
-    Json executor = executors.pod;
-    if (is_stand_in(*object)) {
-      executor["metadata"]["generateName"] = object->name + "-exec-";
-      executor["metadata"]["labels"][api::keys::stand_in] = "executor";
-      executor["spec"]["containers"][0]["image"] = image_of(*object);
-    }
-    if (executors.role == model::Role::Executor) start_executors(world, object, executor, executors.replicas);
+    if (!change.before && object->plural == "pods" && (is_server(*object) || is_stand_in(*object)))
+      start_driver(world, object);
   });
 }
 

@@ -56,7 +56,7 @@ void RouteStory::set_the_scene(Command& command) {
       world.timeline.sleep(1min);
       record({{"hosts", dashboard_hosts}, {"tlsInFront", true}});
       command = exposing();
-      // Its last request is long over by then, unless a fault holds it up.
+      // `expose` has ended by then, unless a fault holds it up.
       world.timeline.after(2s, [this, &world] {
         cluster_.edit_spec({{"authOptions", nullptr}});
         world.store.remove(world.servers().at(0), 0);
@@ -108,6 +108,9 @@ void RouteStory::watch_for_openings() {
 }
 
 std::vector<std::string> RouteStory::conclude(const Run& first) {
+  cluster_.world.timeline.sleep(20s);
+  if (const Run& second = cluster_.run(cluster_.second_command.value()); !second.result)
+    breaches_.push_back("the next run did not finish: " + second.output());
   if (!cluster_.run(exposing()).result) breaches_.push_back("a bare expose failed: " + cluster_.runs().back().output());
   cluster_.world.timeline.sleep(5s);
   Stranger wanted = Stranger::FindsNoRoute;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/episode.hpp"
+#include "sim/scenario.hpp"
 
 namespace sparkops::sim {
 
@@ -12,7 +12,7 @@ class RouteStory {
   /// Sets the scene, and the commands of both runs.
   RouteStory(Story story, Cluster& cluster, Command& command);
 
-  /// After the second run. Returns the promises that were broken.
+  /// Plays the second run, and a bare `expose`. Returns the promises that were broken.
   std::vector<std::string> conclude(const Run& first);
 
  private:

@@ -61,6 +61,7 @@ void Run::main() {
   }
   if (is_killed_) return result.reset();
   if (hooks_.trace) hooks_.trace(result ? result->message : error ? error->what() + (" " + error->hint()) : "");
+  cluster_at_end = world_.store.now();
   ended = world_.timeline.now();
 }
 

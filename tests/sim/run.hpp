@@ -23,6 +23,12 @@ enum class InjectedFault {
 inline constexpr std::array<std::string_view, 10> fault_names{"500",  "401",   "hang",       "lost reply", "stale read",
                                                               "kill", "pause", "second run", "outage",     "Ctrl-C"};
 
+inline constexpr Duration staleness = 5s;
+
+inline std::string_view name_of(InjectedFault fault) {
+  return fault_names.at(static_cast<std::size_t>(fault));
+}
+
 struct Command {
   rollout::Options options;
   std::optional<expose::Options> route;  // Then the command is `expose`,
@@ -59,7 +65,7 @@ class Run final : public Runtime {
   std::optional<Error> error;
   std::vector<Line> lines;
   std::vector<InjectedFault> struck;  // Once its first look at the cluster was over.
-  std::vector<bool> is_read;          // For each request.
+  Contents cluster_at_end;            // Empty for a run that was killed.
   int pauses = 0;
 
   [[nodiscard]] bool was_killed() const { return is_killed_; }
@@ -86,6 +92,7 @@ class Run final : public Runtime {
   bool is_killed_ = false;
   bool is_interrupted_ = false;
   bool has_looked_ = false;
+  int requests_ = 0;
   std::unique_ptr<Task> thread_;
 };
 

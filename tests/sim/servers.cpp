@@ -1,7 +1,6 @@
 #include "sim/servers.hpp"
 
 #include "sim/api_server.hpp"
-#include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 
 namespace sparkops::sim {
@@ -13,10 +12,9 @@ kube::Response page(std::string body) {
 
 kube::Response serve_state(const World& world, const Version& head) {
   Json state = {{"applications", Json::object()}};
-  const bool is_starting = world.deployed.contains(head.uid) && world.timeline.now() < world.deployed.at(head.uid) + 2s;
   if (has_application(world, head))
-    state["applications"]["greeter"] = {{"status", is_starting ? "DEPLOYING" : "RUNNING"},
-                                        {"deployed_app_config", application_config()}};
+    state["applications"][application_name] = {{"status", application_status(world, head)},
+                                               {"deployed_app_config", application_config()}};
   return page(json::dump(state));
 }
 
@@ -38,9 +36,7 @@ kube::Response ray_dashboard(const World& world, const Version& head, const std:
 kube::Response executors_of(const World& world, const Version& driver) {
   Json executors = Json::array({{{"id", "driver"}}});
   for (const Object& pod : world.store.now().list("pods")) {
-    const Json::array_t& owners = json::list(pod->body, "metadata.ownerReferences");
-    if (!owners.empty() && owners.front()["uid"] == driver.uid && is_active(*pod) &&
-        has_booted(*pod, world.timeline.now()))
+    if (owner_of(*pod) == driver.uid && is_active(*pod) && has_booted(*pod, world.timeline.now()))
       executors.push_back({{"id", pod->name}});
   }
   return page(json::dump(executors));
@@ -68,8 +64,9 @@ kube::Response answer_at_port(const World& world, const Version& pod, int port, 
     if (auto answer = says(port, path)) return std::move(*answer);
   }
   if (port == 8265) return ray_dashboard(world, pod, path);
-  if (port == 4040 && path.ends_with("/executors")) return executors_of(world, pod);
-  if (port == 4040) return spark_ui(path, has_work(world, pod));
+  const bool is_spark_ui = port == 4040 || port == 4050;  // The Deployment's example moves the port.
+  if (is_spark_ui && path.ends_with("/executors")) return executors_of(world, pod);
+  if (is_spark_ui) return spark_ui(path, has_work(world, pod));
   return failure(503,
                  R"(error trying to reach service: malformed HTTP response "\x00\x00\x06\x04\x00\x00\x00\x00\x00")");
 }
@@ -81,8 +78,7 @@ std::string log_of(const World& world, const Version& pod) {
 
 bool has_work(const World& world, const Version& server) {
   // Clients that were busy before a handover are busy after it.
-  if (is_stand_in(server) && json::at(server.body, "metadata.annotations").contains(api::keys::serves))
-    return world.elapsed() < 4 * world.conditions.work_lasts;
+  if (is_stand_in(server) && has_served(server)) return world.elapsed() < 4 * world.conditions.work_lasts;
   return world.was_there_at_first(server) && world.elapsed() < world.conditions.work_lasts;
 }
 
@@ -98,8 +94,13 @@ bool has_application(const World& world, const Version& head) {
   return world.deployed.contains(head.uid) || (world.conditions.has_application && world.was_there_at_first(head));
 }
 
+std::string application_status(const World& world, const Version& head) {
+  if (world.deployed.contains(head.uid) && world.timeline.now() < world.deployed.at(head.uid) + 2s) return "DEPLOYING";
+  return world.conditions.fails_to_deploy && world.conditions.fails_to_deploy(head) ? "DEPLOY_FAILED" : "RUNNING";
+}
+
 Json application_config() {
-  return {{"name", "greeter"}, {"import_path", "hello:app"}};
+  return {{"name", application_name}, {"import_path", "hello:app"}};
 }
 
 std::vector<std::string> listings_of(const Version& server) {

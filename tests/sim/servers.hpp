@@ -15,6 +15,9 @@ bool has_work(const World& world, const Version& server);
 bool shows_work(const World& world, const Version& server, const std::string& path);
 bool fails_work(const World& world, const Version& server);
 bool has_application(const World& world, const Version& head);
+/// As Serve names it, on a head that has the application.
+std::string application_status(const World& world, const Version& head);
+inline constexpr const char* application_name = "greeter";
 Json application_config();
 /// The paths that must all be read to know that a server has no work.
 std::vector<std::string> listings_of(const Version& server);

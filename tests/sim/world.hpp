@@ -10,6 +10,17 @@ namespace sparkops::sim {
 
 using namespace std::chrono_literals;
 
+enum class Workload {
+  Ray,
+  Connect,
+  Apache,
+  // For the kinds from here on, a controller replaces the pods.
+  Deployment,         // With the strategy Recreate, and no readiness probe.
+  RollingDeployment,  // With RollingUpdate, and a probe.
+  RayService,
+  Kubeflow,
+};
+
 struct Node {
   std::string name;
   StringMap labels;
@@ -29,15 +40,18 @@ struct Conditions {
   int failed_pulls = 0;         // Of each pod, for the registry's own reasons.
   PodTest crashes;              // As does any whose image has the tag "crashes". The tag "missing" cannot be pulled.
   std::string last_words = "Error: it cannot start";
+  PodTest keeps_restarting;  // Every 3 s, and is Ready again before its kubelet reports.
   PodTest fails_probes;
+  PodTest fails_to_deploy;             // A head on which the Serve application fails.
   PodTest fails_work;                  // A server that answers, and fails every query or job.
   bool has_mesh = false;               // A proxy accepts every port of a pod.
   Firewall firewall = Firewall::Open;  // Between the API server and the pods. A tunnel gets past it.
 
   bool operator_runs = false;
   Duration operator_delay = 50ms;
-  Duration operator_lag{};       // Of its watch on the resource.
-  Duration operator_held_for{};  // A webhook holds its request for a server pod.
+  Duration operator_lag{};        // Of its watch on the resource.
+  bool fails_submission = false;  // Of a Kubeflow job.
+  Duration operator_held_for{};   // A webhook holds its request for a server pod.
 
   Duration work_lasts{};         // On the server that was there at the start.
   bool has_application = false;  // Likewise. It came from a config.
@@ -54,9 +68,9 @@ struct Conditions {
 
 /// What all parts of the simulated cluster share. It has one workload, in one namespace.
 struct World {
-  World(const model::Kind& workload_kind, Time start, Contents contents)
-      : kind(workload_kind), began(start), timeline(start), store(timeline, std::move(contents)) {}
+  World(Workload which, Time start, Contents contents);
 
+  const Workload workload;
   const model::Kind& kind;
   const Time began;
   Conditions conditions;
@@ -68,7 +82,11 @@ struct World {
 
   [[nodiscard]] Duration elapsed() const { return std::chrono::duration_cast<Duration>(timeline.now() - began); }
   [[nodiscard]] Object resource() const { return store.now().list(kind.info().type.plural).at(0); }
-  /// The workload's, so no trial's.
+  [[nodiscard]] bool has_controller() const { return workload >= Workload::Deployment; }
+  [[nodiscard]] bool is_job() const { return workload == Workload::Kubeflow; }
+  /// False for a trial's pod, and for that of a cluster which a RayService has given up.
+  [[nodiscard]] bool belongs_to_workload(const Version& object) const;
+  /// The workload's pods.
   [[nodiscard]] std::vector<Object> pods() const;
   /// Those that are neither being deleted nor finished.
   [[nodiscard]] std::vector<Object> servers() const;
@@ -78,6 +96,8 @@ struct World {
 bool is_server(const Version& pod);
 bool is_trial(const Version& pod);
 bool is_stand_in(const Version& pod);
+/// Whether a stand-in was ever sent clients.
+bool has_served(const Version& stand_in);
 bool is_worker(const Version& pod);
 bool is_active(const Version& pod);
 bool is_ready(const Version& pod);
@@ -85,7 +105,11 @@ bool is_ready(const Version& pod);
 bool has_booted(const Version& pod, Time now);
 std::string image_of(const Version& pod);
 Json owner_reference(const Version& owner);
+/// The uid of its first owner, or nothing.
+std::string owner_of(const Version& object);
+std::int64_t generation_of(const Version& object);
 
+inline const std::string template_hash_label = "pod-template-hash";
 inline constexpr Duration time_to_boot = 600ms;
 
 }  // namespace sparkops::sim

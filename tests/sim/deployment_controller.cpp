@@ -1,0 +1,57 @@
+// The Deployment and ReplicaSet controllers, for one replica.
+#include <algorithm>
+
+#include "sim/controllers.hpp"
+#include "sim/operators.hpp"
+#include "sparkops/base/crypto.hpp"
+
+namespace sparkops::sim {
+namespace {
+
+Object replica_set_of(World& world, const Version& deployment) {
+  Json pod = json::at(deployment.body, "spec.template");
+  const std::string hash = crypto::sha256_hex(json::dump(pod)).substr(0, 10);
+  const std::string name = deployment.name + "-" + hash;
+  if (Object known = world.store.now().get("replicasets", name)) return known;
+  pod.update({{"apiVersion", "v1"}, {"kind", "Pod"}});
+  pod["metadata"]["generateName"] = name + "-";
+  pod["metadata"]["labels"][template_hash_label] = hash;
+  return world.store.write("replicasets",
+                           {{"apiVersion", "apps/v1"},
+                            {"kind", "ReplicaSet"},
+                            {"metadata", {{"name", name}, {"ownerReferences", {owner_reference(deployment)}}}},
+                            {"spec", {{"template", std::move(pod)}}}},
+                           controller_manager);
+}
+
+}  // namespace
+
+RequeueAfter reconcile_deployment(World& world, const Object& seen) {
+  const Object replica_set = replica_set_of(world, *seen);
+  const auto is_updated = [&](const Object& pod) { return owner_of(*pod) == replica_set->uid; };
+  const auto is_available = [](const Object& pod) { return is_ready(*pod); };
+  const bool recreates = json::text(seen->body, "spec.strategy.type") == "Recreate";
+
+  std::vector<Object> servers = world.servers();
+  const auto updated = std::ranges::find_if(servers, is_updated);
+  const bool has_successor = updated != servers.end() && is_available(*updated);
+  for (const Object& pod : servers) {
+    if (!is_updated(pod) && (recreates || has_successor || !is_available(pod))) world.store.remove(pod);
+  }
+  const bool awaits_old_pod =
+      recreates && std::ranges::any_of(world.pods(), [&](const Object& pod) { return is_server(*pod); });
+  if (updated == servers.end() && !awaits_old_pod)
+    create_pod(world, json::at(replica_set->body, "spec.template"), *replica_set, controller_manager);
+
+  servers = world.servers();
+  world.store.patch(seen,
+                    {{"status",
+                      {{"observedGeneration", generation_of(*seen)},
+                       {"replicas", servers.size()},
+                       {"updatedReplicas", std::ranges::count_if(servers, is_updated)},
+                       {"availableReplicas", std::ranges::count_if(servers, is_available)}}}},
+                    controller_manager);
+  return std::nullopt;
+}
+
+}  // namespace sparkops::sim
