@@ -8,6 +8,9 @@ target_link_libraries(simulator PUBLIC sparkops_rollout sparkops_connect sparkop
                                        sparkops_deployment sparkops_rayservice sparkops_kubeflow)
 add_executable(simulate sim/main.cpp)
 target_link_libraries(simulate PRIVATE simulator CLI11::CLI11)
+add_test(NAME Simulator.PlaysAThousandEpisodes COMMAND simulate --episodes 1000 --random 0
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(Simulator.PlaysAThousandEpisodes PROPERTIES LABELS simulator PROCESSORS 2 TIMEOUT 3600)
 
 add_executable(print_words print_words.cpp ${manifest})
 target_link_libraries(print_words PRIVATE sparkops_platform)

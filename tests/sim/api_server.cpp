@@ -40,7 +40,7 @@ Response create(World& world, const Call& call) {
   return save(world, call, call.body, call.parameter("fieldManager"));
 }
 
-/// Takes out of `body` what was applied before and is not now.
+/// Removes the fields that the last server-side apply set, and this one leaves out.
 void drop_unapplied(Json& body, const Json& before, const Json& now) {
   for (const auto& [key, value] : json::fields(before)) {
     if (value.is_object() && body.contains(key)) {
@@ -52,7 +52,7 @@ void drop_unapplied(Json& body, const Json& before, const Json& now) {
 }
 
 Response apply(World& world, const Call& call, const Object& live) {
-  // Stands in for the manager's field set.
+  // The last applied body stands in for the manager's field set.
   constexpr const char* applied = "lastApplied";
   Json body = live ? live->body : Json::object();
   drop_unapplied(body, json::parse_or_null(json::text(body, applied)), call.body);

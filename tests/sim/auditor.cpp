@@ -12,14 +12,14 @@
 namespace sparkops::sim {
 namespace {
 
-/// Its name among a revision's images.
+/// The key under which a revision records this pod's image.
 std::string set_of(const Version& pod, const Json& images) {
   if (pod.label("ray.io/node-type") == "worker") return pod.label("ray.io/group");
   if (!is_server(pod)) return "executors";
   return images.contains("head") ? "head" : images.contains("driver") ? "driver" : "server";
 }
 
-/// Exact, unlike the timestamp: a uid is the store's version at the time.
+/// Orders pods by age. A timestamp is cut to the second, but a uid holds the store's version at the pod's creation.
 int creation_of(const Version& pod) {
   return std::stoi(text::cut(pod.uid, '-').second);
 }
@@ -81,7 +81,7 @@ void Auditor::note_request(const Run& run, const Call& call) {
     looks_[{run.number, pod->uid, call.pod_path}] = {world_.timeline.now()};
   if (!is_in_role(call, role_)) accuse(run, "needs a right that its Role lacks: " + call.right());
   const bool asks_for_lease = call.plural == "leases" && call.verb != "delete";
-  // `expose` takes none, and a rollout closes an open route before it waits for one.
+  // `expose` takes no Lease, and a rollout closes an open route before it waits for the Lease.
   const bool closes_route =
       may_close_routes &&
       (call.plural == "events" || (call.verb == "delete" && call.name.starts_with("demo-") && call.plural != "pods"));
@@ -107,7 +107,7 @@ void Auditor::before_write(const Run& run, const Call& call) {
   generation_before_write_ = generation_of(*world_.resource());
   if (world_.has_controller() && call.plural == "pods" && (call.removes_pod() || call.right() == "create pods"))
     return accuse(run, "did the controller's work: " + call.right());
-  // A rollback has stored the old spec again by the time that it drains.
+  // Earlier specs count, because a rollback drains after it has replaced the spec that the command asked for.
   if (call.pod_path.ends_with("/DrainNode") &&
       !text::contains(stored_specs_ + world_.resource()->text, run.command.options.image))
     accuse(run, "drained a node before the spec was stored");
@@ -157,7 +157,7 @@ void Auditor::check_spec_change(const Run& run) {
 
 void Auditor::check_replaced_once(const Run& run, const Version& pod) {
   const bool is_second_server = is_server(pod) && world_.servers().size() > 1;
-  // A worker goes with its head. One that is younger should have waited for the next.
+  // A worker may go with a head that is younger than it. A worker younger than that head was replaced too early.
   const bool follows_server = std::ranges::any_of(world_.pods(), [&](const Object& server) {
     return is_server(*server) && server->is_deleting && creation_of(*server) > creation_of(pod);
   });
@@ -195,7 +195,7 @@ void Auditor::check_history(const Change& change) {
 }
 
 void Auditor::count_servers() {
-  // Long enough for a hung request, or for the run after a killed one.
+  // A second server may outlive a request that hangs, or wait for the run after a killed one.
   constexpr Duration longest = 150s;
   if (world_.servers().size() < 2) return two_servers_since_.reset();
   if (two_servers_since_) return;
@@ -225,7 +225,7 @@ void Auditor::count_workers() {
 
 void Auditor::note_end(const Run& run) {
   constexpr Duration longest_silence = 30s;
-  if (run.command.route) return;  // The heartbeat that speaks for `expose` is the real clock's.
+  if (run.command.route) return;  // `expose` prints its heartbeat by the real clock, so it is silent here.
   Time spoke = run.began;
   std::vector<Run::Line> lines = run.lines;
   lines.push_back({run.ended.value()});

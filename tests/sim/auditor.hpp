@@ -5,25 +5,26 @@
 
 namespace sparkops::sim {
 
-/// Holds every run to the promises that are about a moment. It goes by the wire and the store, and by nothing that the
-/// product believes.
+/// Checks the promises that must hold at each moment of a run. It goes by the wire and the store, and by nothing that
+/// the product believes.
 class Auditor {
  public:
   explicit Auditor(World& world);
 
-  /// Pods of the present spec are not to be replaced, unless a test says so.
+  /// Allows a run to replace a new pod that already has the stored spec.
   bool allows_second_replacement = false;
   /// The resource's Service must lead to one server that answers, at every moment.
   bool forbids_outage = false;
+  /// Allows a run to delete a route without the Lease.
   bool may_close_routes = false;
   std::optional<int> most_new_servers;  // In the whole episode. It catches a job that is submitted twice.
-  int fewest_workers = 0;               // That are Ready, at every moment.
+  int fewest_workers = 0;               // So many must be Ready at every moment.
 
   [[nodiscard]] const std::vector<std::string>& breaches() const { return breaches_; }
   void accuse(const Run& run, const std::string& breach);
 
   void note_request(const Run& run, const Call& call);
-  /// Of one that has arrived.
+  /// Called for a write that has reached the API server, before it takes effect.
   void before_write(const Run& run, const Call& call);
   void note_response(const Run& run, const Call& call, const kube::Response& response, bool is_lost);
   void note_end(const Run& run);
@@ -50,15 +51,16 @@ class Auditor {
   World& world_;
   std::vector<cluster::Right> role_;  // What `rbac` prints for a rollout of this kind.
   std::vector<std::string> breaches_;
-  std::map<std::tuple<int, std::string, std::string>, Look> looks_;  // By run, server and listing.
+  std::map<std::tuple<int, std::string, std::string>, Look>
+      looks_;  // Each run's last look at each listing of each server.
   Holder holder_;
   std::int64_t generation_before_write_ = 0;
   int new_servers_ = 0;
-  std::string stored_specs_;  // Those that have been replaced.
+  std::string stored_specs_;  // The text of each spec that a later one has replaced.
   std::optional<Time> two_servers_since_;
 };
 
-/// As the Secret has it. Empty where there is none.
+/// The revisions in a history's Secret. Empty for a null Secret.
 std::vector<Json> revisions_in(const Object& secret);
 Object history_secret(const Contents& contents);
 inline Object history_secret(const World& world) {

@@ -8,9 +8,9 @@ namespace sparkops::sim {
 /// the real operators': what is simulated is when they are made.
 const model::Desired& blueprint_of(const model::Kind& kind, const Version& resource);
 
-/// Creates a pod, unless admission or a namesake is in the way. Null if so.
+/// Creates a pod, unless admission or a namesake is in the way, and then returns null.
 Object create_pod(World& world, Json pod, const Version& owner, const std::string& manager);
-/// Creates those that are missing.
+/// Creates the blueprint's objects that are missing, pods aside.
 void create_objects(World& world, const model::Desired& blueprint, const Version& owner, const std::string& manager);
 
 }  // namespace sparkops::sim

@@ -20,15 +20,15 @@ struct Call {
   std::string plural;
   std::string name;
   std::string subresource;
-  int port = 0;          // With the subresource "proxy",
-  std::string pod_path;  // and what is asked there.
+  int port = 0;          // The pod's port, for the proxy or a tunnel.
+  std::string pod_path;  // The path that is asked for at that port.
   StringMap query;
   std::vector<Requirement> labels;
   std::vector<Requirement> fields;
   std::string content_type;
   Json body;
-  std::string method;   // In a tunnel: the request's,
-  std::string message;  // and its body.
+  std::string method;   // The method of a request through a tunnel.
+  std::string message;  // The body of a request through a tunnel.
 
   /// A request through the tunnel that this call opened.
   [[nodiscard]] Call carrying(const kube::Request& request) const;
@@ -36,16 +36,16 @@ struct Call {
     return query.contains(key) ? query.at(key) : std::string();
   }
   [[nodiscard]] bool is_read() const { return verb == "get" || verb == "list" || verb == "watch"; }
-  /// It asks a pod for a page, by either way.
+  /// Whether it asks a pod for a page, through the proxy or a tunnel.
   [[nodiscard]] bool gets_page() const { return subresource == "proxy" || method == "GET"; }
   [[nodiscard]] bool is_dry_run() const;
-  /// It would change the cluster.
+  /// Whether it would change the cluster.
   [[nodiscard]] bool is_write() const { return !is_read() && !is_dry_run() && !plural.ends_with("reviews"); }
   [[nodiscard]] bool removes_pod() const {
     return is_write() && plural == "pods" && (verb == "delete" || subresource == "eviction");
   }
   [[nodiscard]] const Json& delete_options() const;
-  /// By its namespace, its type and its selectors.
+  /// Whether the object matches the request's namespace, type and selectors.
   [[nodiscard]] bool selects(const Version& object) const;
   /// "create pods/eviction"
   [[nodiscard]] std::string right() const {

@@ -119,7 +119,7 @@ void Cluster::start(Command command) {
 }
 
 const Run& Cluster::run(Command command) {
-  // The wait for the Lease, a trial, the drain, and the wait for the new pods; and a request that hangs.
+  // The Lease, the trial and the new pods may each take a whole timeout, and one request may hang for 90 s.
   const Duration limit = 3 * command.settings.timeout + command.settings.drain_timeout + 90s;
   const std::size_t first = runs_.size();
   start(std::move(command));

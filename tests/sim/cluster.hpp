@@ -29,16 +29,16 @@ class Cluster {
   World world;
   Auditor auditor;
 
-  /// Returns when it has ended, and any second run too. One that outlasts its timeouts is killed, and accused.
+  /// Returns once the run and any second run have ended. A run that outlasts its timeouts is killed, as a breach.
   const Run& run(Command command);
-  /// What a second run does. Without this, the same as the first.
+  /// What a second run does. The default is the first run's command.
   std::optional<Command> second_command;
   [[nodiscard]] const std::deque<Run>& runs() const { return runs_; }
 
   /// A JSON merge patch to the spec, as by kubectl.
   void edit_spec(const Json& patch);
   void add(const std::string& plural, const Json& object) { world.store.write(plural, object, "kubectl-create"); }
-  /// Of the pods that are there to stay, sorted.
+  /// The image tags of the workload's active pods, sorted.
   [[nodiscard]] std::vector<std::string> tags() const;
   [[nodiscard]] int first_pods_left() const;
   [[nodiscard]] std::vector<Json> revisions() const { return revisions_in(history_secret(world.store.now())); }

@@ -15,7 +15,7 @@ std::string http_date(Time time) {
   return date::format("%a, %d %b %Y %T GMT", std::chrono::floor<std::chrono::seconds>(time));
 }
 
-/// As the real transport reckons it.
+/// The timeout that the real transport would give the request.
 Duration timeout_of(const kube::Request& request) {
   const Duration timeout = request.timeout > 0s ? request.timeout : 90s;
   return request.at_most > 0s ? std::min(timeout, request.at_most) : timeout;

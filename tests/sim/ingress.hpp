@@ -6,7 +6,7 @@
 /// An ingress controller, as a stranger meets it at Ray's dashboard. It goes by the store alone.
 namespace sparkops::sim {
 
-/// Gives an Ingress a login at the controller.
+/// The annotation that makes the controller demand a login.
 inline const std::string login_annotation = "controller.test/auth-url";
 
 enum class Stranger { FindsNoRoute, IsTurnedAway, ReachesNoPod, MeetsToken, GetsIn };

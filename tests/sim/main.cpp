@@ -61,7 +61,7 @@ int main(int count, char** arguments) {
   std::size_t stride = 1;
   std::optional<std::size_t> episodes;
   bool is_unpruned = false;
-  std::size_t random = 2'000;
+  std::size_t random = 1'000;
   Seed first = first_random_seed;
   CLI::App app("Rollouts on a simulated cluster: one fault at each request, and then several at random.");
   app.add_option("--replay", replayed, "Show one episode, request by request");

@@ -90,7 +90,7 @@ class PodLife {
              {{"waiting", {{"reason", "ErrImagePull"}, {"message", "failed to resolve reference: " + cause}}}});
       return then(10s, &PodLife::pull);
     }
-    // A trial of an image runs a command that ends.
+    // The trial of an image runs a short command, and no server.
     if (container()["name"] == "trial") return report("Succeeded", {{"terminated", {{"exitCode", 0}}}});
     const bool has_probes = container().contains("readinessProbe") || container().contains("startupProbe");
     report("Running", {{"running", {{"startedAt", format_micro_time(world_->timeline.now())}}}}, !has_probes);

@@ -60,7 +60,7 @@ class Operator : public std::enable_shared_from_this<Operator> {
     create_objects(world_, blueprint, *resource, manager);
     const std::vector<Object> pods = world_.pods();
     const auto servers = std::ranges::count_if(pods, [](const Object& pod) { return is_server(*pod); });
-    if (servers > 1) return;  // KubeRay stops at two heads.
+    if (servers > 1) return;  // KubeRay stops reconciling a cluster that has two heads.
     if (servers == 0) create_server(resource, blueprint.pods.front());
     for (const model::PodTemplate& group : blueprint.pods) {
       if (group.role == model::Role::Worker && !is_held_) scale(resource, group, pods);

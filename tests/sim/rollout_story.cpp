@@ -159,7 +159,10 @@ std::vector<std::string> RolloutStory::conclude(const Run& first) {
   const bool has_restarted = world_.is_job() ? generation_of(*world_.resource()) > generation_of(*first_resource_)
                                              : cluster_.first_pods_left() < first_pods_;
   if (is({Story::FailedStandIn})) world_.conditions.crashes = nullptr;
-  check_outcome(cluster_.run(cluster_.second_command.value()));
+  // After a refusal or a rollback the next run tells the same story again, which the episode with no fault covers.
+  const bool would_repeat =
+      (must_refuse() || must_roll_back()) && !is({Story::FailedStandIn}) && has_one_transient_fault(first);
+  if (!would_repeat) check_outcome(cluster_.run(cluster_.second_command.value()));
   check_nothing_changed();
   if (!is({Story::FailedRerun}) && !must_refuse()) check_cluster(has_restarted);
   check_history();
@@ -170,13 +173,17 @@ void RolloutStory::expect(bool holds, const std::string& breach) {
   if (!holds) breaches_.push_back(breach);
 }
 
+bool RolloutStory::has_one_transient_fault(const Run& run) const {
+  using enum InjectedFault;
+  return faults_.size() == 1 && run.struck.size() == 1 &&
+         std::ranges::count(std::array{Kill, Interrupt, Pause, StaleRead}, run.struck.front()) == 0;
+}
+
 /// One transient fault does not end a run, and Ctrl-C does not keep it from cleaning up.
 void RolloutStory::check_first_run(const Run& run) {
-  using enum InjectedFault;
-  if (faults_.size() > 1 || run.struck.size() != faults_.size()) return;
-  const auto was_struck_by = [&](InjectedFault fault) { return std::ranges::count(run.struck, fault) > 0; };
-  if (std::ranges::none_of(std::array{Kill, Interrupt, Pause, StaleRead}, was_struck_by)) check_outcome(run);
-  if (!faults_.empty() && !was_struck_by(Interrupt)) return;
+  if (faults_.empty() || has_one_transient_fault(run)) check_outcome(run);
+  const bool was_only_interrupted = faults_.size() == 1 && run.struck == std::vector{InjectedFault::Interrupt};
+  if (!faults_.empty() && !was_only_interrupted) return;
   for (const auto& [key, object] : run.cluster_at_end.objects)
     expect(!is_leftover(object), fmt::format("run {} left {}/{} behind", run.number, object->plural, object->name));
 }

@@ -24,6 +24,7 @@ class RolloutStory {
   [[nodiscard]] bool is(std::initializer_list<Story> stories) const;
   [[nodiscard]] bool must_refuse() const;
   [[nodiscard]] bool must_roll_back() const;
+  [[nodiscard]] bool has_one_transient_fault(const Run& run) const;
   void expect(bool holds, const std::string& breach);
   void check_first_run(const Run& run);
   void check_outcome(const Run& run);

@@ -9,16 +9,16 @@ namespace sparkops::sim {
 
 /// What can strike a run at one of its requests.
 enum class InjectedFault {
-  ServerError,   // A 500.
-  Unauthorized,  // A 401.
-  Hang,          // It never arrives. A watch opens, and says nothing.
-  LostReply,     // It takes effect, and the connection breaks.
-  StaleRead,     // It is answered as of five seconds ago. A watch lags by that much.
-  Kill,          // After it has taken effect.
-  Pause,         // For longer than the Lease, while a second run starts.
-  SecondRun,
-  Outage,     // The API server is away for 15 s.
-  Interrupt,  // Ctrl-C.
+  ServerError,   // The request gets a 500.
+  Unauthorized,  // The request gets a 401.
+  Hang,          // The request never arrives. A watch opens, and says nothing.
+  LostReply,     // The request takes effect, and the connection breaks.
+  StaleRead,     // A read is answered as of five seconds ago. A watch lags by that much.
+  Kill,          // The process dies once the request has taken effect.
+  Pause,         // The process stands still for longer than the Lease, while a second run starts.
+  SecondRun,     // Another process starts.
+  Outage,        // The API server is away for 15 s.
+  Interrupt,     // Ctrl-C.
 };
 inline constexpr std::array<std::string_view, 10> fault_names{"500",  "401",   "hang",       "lost reply", "stale read",
                                                               "kill", "pause", "second run", "outage",     "Ctrl-C"};
@@ -31,16 +31,16 @@ inline std::string_view name_of(InjectedFault fault) {
 
 struct Command {
   rollout::Options options;
-  std::optional<expose::Options> route;  // Then the command is `expose`,
-  bool unexposes = false;                // or `unexpose`.
+  std::optional<expose::Options> route;  // Makes the command `expose`.
+  bool unexposes = false;                // With `route`, makes the command `unexpose`.
   cluster::Settings settings{.timeout = 3min, .drain_timeout = 100s};
-  /// Asked at each request, which it is given with its number.
+  /// Called for each request, to choose the fault that strikes it.
   std::function<std::optional<InjectedFault>(int number, const Call& call)> faults;
 };
 
 class Auditor;
 
-/// One process of the plugin, with the product's own client and driver. It starts at once.
+/// One process of the plugin, with the product's own client and rollout. It starts at once.
 class Run final : public Runtime {
  public:
   static constexpr Duration pause_length = 25s;
@@ -60,11 +60,11 @@ class Run final : public Runtime {
   const int number;
   const Command command;
   const Time began;
-  std::optional<Time> ended;  // Or was killed.
+  std::optional<Time> ended;  // When it ended or was killed.
   std::optional<rollout::Result> result;
   std::optional<Error> error;
   std::vector<Line> lines;
-  std::vector<InjectedFault> struck;  // Once its first look at the cluster was over.
+  std::vector<InjectedFault> struck;  // The faults that came after its first read of the resource.
   Contents cluster_at_end;            // Empty for a run that was killed.
   int pauses = 0;
 

@@ -42,7 +42,7 @@ kube::Response executors_of(const World& world, const Version& driver) {
   return page(json::dump(executors));
 }
 
-/// Its work is a stream, which is on the page that is read last.
+/// A busy server's work is a streaming query, because that is on the page that a run reads last.
 kube::Response spark_ui(const std::string& path, bool is_busy) {
   if (path == "/connect/") return page("<html>1 session(s) are online, running 0 Request(s)</html>");
   if (path == "/StreamingQuery/")

@@ -2,20 +2,20 @@
 
 #include "sim/world.hpp"
 
-/// What Spark and Ray say.
+/// What Spark's UI and Ray's dashboard answer.
 namespace sparkops::sim {
 
-/// As the API server's proxy passes it on.
+/// The pod's answer, as the API server's proxy passes it on.
 kube::Response answer_at_port(const World& world, const Version& pod, int port, const std::string& path);
 kube::Response refused_at(int port);
 std::string log_of(const World& world, const Version& pod);
 
 bool has_work(const World& world, const Version& server);
-/// Its work is on one of its pages. The others truly show none, even while it runs.
+/// Whether that page shows work. A busy server shows its work on one page only, so a run must read them all.
 bool shows_work(const World& world, const Version& server, const std::string& path);
 bool fails_work(const World& world, const Version& server);
 bool has_application(const World& world, const Version& head);
-/// As Serve names it, on a head that has the application.
+/// The application's status in Serve's words, on a head that has the application.
 std::string application_status(const World& world, const Version& head);
 inline constexpr const char* application_name = "greeter";
 Json application_config();

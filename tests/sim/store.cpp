@@ -26,7 +26,7 @@ Json field_set_of(const Json& value) {
   return set;
 }
 
-/// Only a pod's creator is recorded field by field: nothing else is read so closely.
+/// The managedFields of one write. Only `data` and a new pod get every field, since the product reads no others.
 Json written_fields(const std::string& plural, const Json& before, const Json& after) {
   Json set = Json::object();
   for (const char* section : {"spec", "status", "data"}) {
@@ -59,7 +59,7 @@ std::shared_ptr<const Json> with_write(const Object& before, const std::string& 
 std::string text_of(const Version& version) {
   constexpr std::string_view metadata = R"("metadata":{)";
   std::string text = json::dump(version.body);
-  // Only apiVersion, data and kind sort before it, and their values are text.
+  // The first match is the object's own metadata: only apiVersion, data and kind sort before it, and they hold text.
   return text.insert(text.find(metadata) + metadata.size(),
                      R"("managedFields":)" + json::dump(*version.managed_fields) + ",");
 }

@@ -14,7 +14,7 @@ struct Version {
   bool is_deleting = false;
   Json body;
   std::shared_ptr<const Json> managed_fields;
-  std::string text;  // Of both.
+  std::string text;  // The body with its managedFields, as the API server sends it.
 
   [[nodiscard]] std::string label(const std::string& key) const {
     return labels.contains(key) ? labels.at(key) : std::string();
@@ -24,8 +24,8 @@ using Object = std::shared_ptr<const Version>;
 
 struct Change {
   Time time;
-  Object before;  // Null for a new object,
-  Object after;   // and for one that is gone.
+  Object before;  // Null for a new object.
+  Object after;   // Null for an object that is gone.
 
   [[nodiscard]] const Object& object() const { return after ? after : before; }
 };
@@ -58,7 +58,7 @@ class Store {
   Object write(const std::string& plural, Json body, const std::string& manager);
   /// A JSON merge patch, unless the object is gone.
   void patch(const Object& object, const Json& patch, const std::string& manager);
-  /// A pod that has a node is only marked, for its kubelet to remove.
+  /// Deletes an object. A pod that has a node is only marked, for its kubelet to remove.
   void remove(const Object& object, std::optional<std::int64_t> grace_seconds = {});
   void erase(const Object& object);
 

@@ -9,30 +9,43 @@ namespace sparkops::sim {
 namespace {
 
 enum class Purpose {
-  Change,   // A write, but for an Event or the renewal of the Lease.
-  Renewal,  // Of the Lease.
+  Change,      // A write to the workload, its pods, its routes or its history.
+  Groundwork,  // Taking or releasing the Lease, and starting or ending a trial.
+  Renewal,     // Of the Lease.
   Watch,
-  Question,  // To a server in a pod.
-  Other,     // A read, a dry run, an access review or an Event.
+  Question,  // To a server in a pod that is not a trial's.
+  Survey,    // One of the reads of Services, routes and settings, which go out together.
+  Other,     // Any other read, a dry run, an access review or an Event.
 };
 
 /// One request of a run with no fault.
 struct Request {
-  std::string what;  // "get pods/proxy head /api/jobs/"
+  std::string what;  // "get pods/proxy default/server (old) /api/jobs/"
   Purpose purpose = Purpose::Other;
   bool is_read = false;
   bool could_be_stale = false;  // An answer from the cache would have differed.
   int changes_before = 0;
   std::string last_change;
   std::string next_change;
-  bool precedes_change = false;  // It is the last request that the run waits for before a change.
+  Purpose precedes = Purpose::Other;  // That of the next request, watches and renewals aside.
 };
 
-Purpose purpose_of(const Call& call) {
+bool is_change(Purpose purpose) {
+  return purpose == Purpose::Change || purpose == Purpose::Groundwork;
+}
+
+Purpose purpose_of(const Call& call, const World& world) {
   if (call.verb == "watch") return Purpose::Watch;
   if (call.right() == "patch leases") return Purpose::Renewal;
-  if (call.is_write() && call.plural != "events") return Purpose::Change;
-  return call.subresource == "proxy" || call.subresource == "portforward" ? Purpose::Question : Purpose::Other;
+  const bool is_for_server = text::is_one_of(call.subresource, {"proxy", "portforward"});
+  const Object pod = is_for_server ? world.store.now().get("pods", call.name) : nullptr;
+  if (call.is_write() && call.plural != "events")
+    return text::is_one_of(call.plural, {"leases", "jobs"}) || (pod && is_trial(*pod)) ? Purpose::Groundwork
+                                                                                       : Purpose::Change;
+  if (is_for_server) return pod && is_trial(*pod) ? Purpose::Other : Purpose::Question;
+  const bool is_own =
+      text::is_one_of(call.plural, {"pods", "jobs", "leases", "secrets", world.kind.info().type.plural});
+  return call.is_read() && !is_own ? Purpose::Survey : Purpose::Other;
 }
 
 bool could_be_stale(const Call& call, const World& world) {
@@ -47,14 +60,15 @@ bool could_be_stale(const Call& call, const World& world) {
   return answer_from(world.store.now()) != answer_from(world.store.as_of(world.timeline.now() - staleness));
 }
 
-/// Generated names differ from one scenario to the next, so a pod goes by its role, and a Job by nothing.
+/// Generated names differ from one scenario to the next, so they are left out, and a pod goes by its role.
 std::string describe(const Call& call, const World& world) {
-  std::string object = call.plural == "jobs" ? "" : call.name;
+  std::string object = text::is_one_of(call.plural, {"jobs", "rayclusters"}) ? "" : call.name;
   if (const Object pod = call.plural == "pods" ? world.store.now().get("pods", call.name) : nullptr) {
     object = is_trial(*pod) ? "trial" : is_stand_in(*pod) ? "stand-in" : is_server(*pod) ? "server" : "member";
     if (world.was_there_at_first(*pod)) object += " (old)";
   }
-  return fmt::format("{} {}/{} {}{}", call.right(), call.ns, object, call.pod_path, call.is_dry_run() ? " (dry)" : "");
+  const std::string path = call.pod_path.substr(0, call.pod_path.find("-proof-"));
+  return fmt::format("{} {}/{} {}{}", call.right(), call.ns, object, path, call.is_dry_run() ? " (dry)" : "");
 }
 
 std::vector<Request> requests_of(std::size_t scenario) {
@@ -63,53 +77,62 @@ std::vector<Request> requests_of(std::size_t scenario) {
   std::string change;
   visit_requests(scenario, [&](const Call& call, const World& world) {
     requests.push_back(
-        {describe(call, world), purpose_of(call), call.is_read(), could_be_stale(call, world), changes, change});
-    if (requests.back().purpose != Purpose::Change) return;
+        {describe(call, world), purpose_of(call, world), call.is_read(), could_be_stale(call, world), changes, change});
+    if (!is_change(requests.back().purpose)) return;
     ++changes;
     change = requests.back().what;
   });
   if (std::ssize(requests) >= no_request) throw std::logic_error("a seed has no room for so many requests");
 
   change.clear();
-  bool is_change_next = false;
+  Purpose next = Purpose::Other;
   for (auto request = requests.rbegin(); request != requests.rend(); ++request) {
     request->next_change = change;
     if (request->purpose == Purpose::Watch || request->purpose == Purpose::Renewal) continue;
-    request->precedes_change = std::exchange(is_change_next, request->purpose == Purpose::Change);
-    if (is_change_next) change = request->what;
+    request->precedes = std::exchange(next, request->purpose);
+    if (is_change(next)) change = request->what;
   }
   return requests;
 }
 
-/// Episodes with the same answer cover the same ground. Empty for one that covers nothing new.
+/// A key that is equal for episodes that cover the same ground, and empty for one that covers nothing new.
+/// A stretch is the part of a run between two changes. Scenarios of one setup share the stretches that they have in
+/// common.
 std::string coverage_of(std::size_t scenario, const Request& request, InjectedFault fault) {
   using enum InjectedFault;
-  const std::string in_stretch = fmt::format("{} in {} after {}", name_of(fault), scenario, request.changes_before);
-  const std::string in_scenario = fmt::format("{} at {}", in_stretch, request.what);
-  const std::string in_setup =
-      fmt::format("{} in {} at {} between {} and {}", name_of(fault), scenarios()[scenario].setup.str(), request.what,
-                  request.last_change, request.next_change);
-  if (request.purpose == Purpose::Change) return in_scenario;
+  const Purpose purpose = request.purpose;
+  // The client does not repeat a request after a 500, so each caller must deal with one itself.
+  const std::string& what = purpose == Purpose::Survey && fault != ServerError ? "a survey" : request.what;
+  const std::string in_setup = fmt::format("{} at {} in {}", name_of(fault), what, scenarios()[scenario].setup.str());
+  const std::string in_stretch =
+      fmt::format("{} between {} and {}", in_setup, request.last_change, request.next_change);
+  const std::string in_scenario = fmt::format("{} in {} after {}", in_setup, scenario, request.changes_before);
+  const std::string before_change = request.precedes == Purpose::Change ? in_scenario : in_stretch + ", last";
+  const bool is_last = is_change(request.precedes);
+
+  // The client logs in again and repeats the request, wherever it is.
+  if (fault == Unauthorized) return in_setup;
+  if (purpose == Purpose::Change) return in_scenario;
+  if (purpose == Purpose::Groundwork) return in_stretch;
   switch (fault) {
-    case Kill:  // It leaves the cluster as a kill at the last change does, only later.
+    case Kill:  // At a read, it leaves the cluster as a kill at the last write does.
+      return "";
     case SecondRun:
-      return request.precedes_change ? in_stretch : "";
+      return is_last ? in_stretch : "";
     case Pause:  // What matters is that the run then acts on what it saw before.
-      return request.precedes_change || request.purpose == Purpose::Renewal ? in_scenario : "";
+      return is_last ? before_change : purpose == Purpose::Renewal ? in_stretch : "";
     case Interrupt:
     case Outage:
-      return request.precedes_change ? in_scenario : in_setup;
+      return is_last ? before_change : in_stretch;
     case StaleRead:
-      return request.could_be_stale || request.purpose == Purpose::Watch ? in_scenario : "";
+      return request.could_be_stale || purpose == Purpose::Watch ? in_scenario + request.what : "";
     case Hang:
-      return request.purpose == Purpose::Watch || request.purpose == Purpose::Question ? in_scenario : in_setup;
+      return purpose == Purpose::Watch ? in_scenario : in_stretch;
     case ServerError:
-      return request.purpose == Purpose::Question ? in_scenario : in_setup;
-    case Unauthorized:
-    case LostReply:
-      break;
+      return in_stretch;
+    default:  // The client repeats a read whose reply is lost.
+      return request.is_read && purpose != Purpose::Question ? in_setup : in_stretch;
   }
-  return in_setup;
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ class Timeline {
   explicit Timeline(Time start) : now_(start) {}
 
   [[nodiscard]] Time now() const { return now_; }
-  /// The event must not wait.
+  /// Schedules an event. It runs while all threads wait, so it must not wait itself.
   void after(Duration delay, std::function<void()> event) { events_.emplace(now_ + delay, std::move(event)); }
 
   /// As Runtime::wait. Nothing ends the wait before `paused_until`, which may move meanwhile.
@@ -23,7 +23,7 @@ class Timeline {
   void sleep(Duration duration, const Time& paused_until = never_paused);
   void wake() { is_stirred_ = true; }
   std::unique_ptr<Task> start(std::function<void()> work);
-  /// Of the thread that runs, or whose wait is being looked at.
+  /// Whether Ctrl-C is held back from the running thread, or from the one whose `done` is being called.
   [[nodiscard]] bool is_shielded() const;
 
  private:

@@ -16,7 +16,7 @@ using protobuf::integer_field;
 
 constexpr Duration task_length = 1500ms;
 
-/// The product only hands it back to the transport.
+/// A tunnel needs a stream, but the product only hands that back to the transport.
 class UnusedStream final : public net::Stream {
  public:
   [[nodiscard]] int descriptor() const override { return -1; }
@@ -66,7 +66,7 @@ std::string live_actors(const World& world) {
   return actors;
 }
 
-/// What the proxy would put into words breaks a tunnel.
+/// Where the proxy would answer that it cannot reach the pod, a tunnel just breaks.
 kube::Response page_in_tunnel(const World& world, const Version& pod, const Call& call) {
   kube::Response response = answer_at_port(world, pod, call.port, call.pod_path);
   if (!text::contains(response.body, "error trying to reach service")) return response;

@@ -33,14 +33,14 @@ enum class Firewall { Open, Drops, Rejects };
 
 using PodTest = std::function<bool(const Version& pod)>;
 
-/// What kind of day the cluster is having. Durations count from the start, and a test may change any of it at any time.
+/// How the cluster behaves. Durations count from the start, and a test may change any of it at any time.
 struct Conditions {
   std::vector<Node> nodes{{"one"}, {"two"}, {"three"}};
   Duration gates_lift_after{};  // Until then a queue puts a scheduling gate on each new pod.
-  int failed_pulls = 0;         // Of each pod, for the registry's own reasons.
-  PodTest crashes;              // As does any whose image has the tag "crashes". The tag "missing" cannot be pulled.
+  int failed_pulls = 0;         // How often the registry fails each pod's pull.
+  PodTest crashes;              // The tag "crashes" has the same effect, and "missing" cannot be pulled.
   std::string last_words = "Error: it cannot start";
-  PodTest keeps_restarting;  // Every 3 s, and is Ready again before its kubelet reports.
+  PodTest keeps_restarting;  // The pod restarts every 3 s, too briefly to be seen not Ready.
   PodTest fails_probes;
   PodTest fails_to_deploy;             // A head on which the Serve application fails.
   PodTest fails_work;                  // A server that answers, and fails every query or job.
@@ -49,19 +49,19 @@ struct Conditions {
 
   bool operator_runs = false;
   Duration operator_delay = 50ms;
-  Duration operator_lag{};        // Of its watch on the resource.
-  bool fails_submission = false;  // Of a Kubeflow job.
+  Duration operator_lag{};        // How far the operator's watch on the resource is behind.
+  bool fails_submission = false;  // Kubeflow's operator cannot submit the job.
   Duration operator_held_for{};   // A webhook holds its request for a server pod.
 
-  Duration work_lasts{};         // On the server that was there at the start.
-  bool has_application = false;  // Likewise. It came from a config.
-  Duration actor_lasts{};        // With no restarts, on each of Ray's first workers.
+  Duration work_lasts{};         // How long the first server stays busy.
+  bool has_application = false;  // The first head has a Serve application that came from a config.
+  Duration actor_lasts{};        // Each of Ray's first workers has an actor that cannot restart.
   std::function<Duration(const std::string& path)> page_takes;
   /// Answers in a server's place, where it returns something.
   std::function<std::optional<kube::Response>(int port, const std::string& path)> server_says;
 
-  std::function<std::string(const Json& pod)> policy;  // Why it denies the pod, or nothing.
-  int evictions_put_off = 0;                           // With 429 and Retry-After, as while a budget's status lags.
+  std::function<std::string(const Json& pod)> policy;  // Why admission denies the pod, or nothing.
+  int evictions_put_off = 0;                           // So many evictions get a 429 with Retry-After.
   std::optional<std::size_t> pod_quota;
   std::set<std::string> lacking_rights;  // "create pods"
 };
@@ -76,9 +76,9 @@ struct World {
   Conditions conditions;
   Timeline timeline;
   Store store;
-  std::map<std::string, Time> drained;   // Ray's nodes, by their pod's uid.
-  std::set<std::string> jobs;            // Those that a head knows, by their path.
-  std::map<std::string, Time> deployed;  // The application, by its head's uid.
+  std::map<std::string, Time> drained;   // When each Ray node was drained, by its pod's uid.
+  std::set<std::string> jobs;            // The Ray jobs that were submitted, by their path.
+  std::map<std::string, Time> deployed;  // When Serve got the application, by its head's uid.
 
   [[nodiscard]] Duration elapsed() const { return std::chrono::duration_cast<Duration>(timeline.now() - began); }
   [[nodiscard]] Object resource() const { return store.now().list(kind.info().type.plural).at(0); }
@@ -88,7 +88,7 @@ struct World {
   [[nodiscard]] bool belongs_to_workload(const Version& object) const;
   /// The workload's pods.
   [[nodiscard]] std::vector<Object> pods() const;
-  /// Those that are neither being deleted nor finished.
+  /// The workload's server pods that are neither being deleted nor finished.
   [[nodiscard]] std::vector<Object> servers() const;
   [[nodiscard]] bool was_there_at_first(const Version& pod) const;
 };
@@ -101,7 +101,7 @@ bool has_served(const Version& stand_in);
 bool is_worker(const Version& pod);
 bool is_active(const Version& pod);
 bool is_ready(const Version& pod);
-/// Its container has run for long enough to open its ports.
+/// Whether the pod's container has run for long enough to open its ports.
 bool has_booted(const Version& pod, Time now);
 std::string image_of(const Version& pod);
 Json owner_reference(const Version& owner);
