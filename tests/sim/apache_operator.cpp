@@ -65,7 +65,7 @@ class Application {
     Version wanted = *world_.resource();
     wanted.body["spec"] = spec_;
     wanted.text = json::dump(wanted.body);
-    const model::Desired& blueprint = blueprint_of(world_.kind, wanted);
+    const model::Desired& blueprint = blueprint_of(world_, wanted);
     const Object pod = driver() ? driver() : create_pod(world_, blueprint.pods.front().pod, wanted, java_client);
     if (!pod) return enter("SchedulingFailure", "Failed to request driver from scheduler backend.");
     create_objects(world_, blueprint, *pod, java_client);

@@ -162,7 +162,7 @@ void Auditor::check_replaced_once(const Run& run, const Version& pod) {
     return is_server(*server) && server->is_deleting && creation_of(*server) > creation_of(pod);
   });
   if (world_.was_there_at_first(pod) || is_second_server || follows_server) return;
-  for (const model::PodTemplate& wanted : blueprint_of(world_.kind, *world_.resource()).pods) {
+  for (const model::PodTemplate& wanted : blueprint_of(world_, *world_.resource()).pods) {
     if (wanted.image() == image_of(pod) && is_server(pod) == (wanted.role == model::Role::Server))
       accuse(run, "removed " + pod.name + ", which was new and of the right spec");
   }

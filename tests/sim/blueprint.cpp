@@ -2,6 +2,7 @@
 
 #include "sim/api_server.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/kinds/ray.hpp"
 
 namespace sparkops::sim {
 namespace {
@@ -18,16 +19,23 @@ Json in_kuberays_way(const Json& ours) {
 
 }  // namespace
 
-const model::Desired& blueprint_of(const model::Kind& kind, const Version& resource) {
+const model::Desired& blueprint_of(const World& world, const Version& resource) {
   static std::map<std::string, model::Desired> rendered;
   static std::mutex mutex;
   const std::string key = resource.uid + resource.name + json::dump(resource.body["spec"]) +
                           json::dump(json::at(resource.body, "status.currentAttemptSummary.attemptInfo.id"));
   const std::scoped_lock lock(mutex);
   if (const auto found = rendered.find(key); found != rendered.end()) return found->second;
-  const model::Snapshot snapshot{.wanted = api::parse_object(kind.info().type, resource.text),
-                                 .related = std::make_shared<model::RelatedObjects>(),
-                                 .mode = model::OperatorMode::Present};
+  const model::Kind& kind = resource.plural == "rayclusters" ? ray::kind() : world.kind;
+  model::Snapshot snapshot{.wanted = api::parse_object(kind.info().type, resource.text),
+                           .related = std::make_shared<model::RelatedObjects>(),
+                           .mode = model::OperatorMode::Present};
+  // Our renderer gives a job that has ended no pods.
+  if (world.is_job()) snapshot.wanted.body.erase("status");
+  for (const api::Ref& child : kind.members_of(snapshot.wanted).children) {
+    if (const Object live = world.store.now().get(child.type.plural, child.name))
+      snapshot.children[child] = api::parse_object(child.type, live->text);
+  }
   model::Desired& blueprint = rendered[key] = kind.load(snapshot)->render();
   for (model::PodTemplate& pods : blueprint.pods) {
     if (resource.plural == "rayclusters") pods.pod = in_kuberays_way(pods.pod);

@@ -33,15 +33,12 @@ class KubeflowApplication {
   static constexpr const char* seen_generation = "seenGeneration";
 
   void submit() {
-    // Our renderer gives a job that has ended no pods.
-    Version fresh = *application_;
-    fresh.body.erase("status");
-    fresh.text = json::dump(fresh.body);
-    Json driver = blueprint_of(world_.kind, fresh).pods.front().pod;
-    driver["metadata"]["name"] = fresh.name + "-driver";
-    driver["metadata"]["labels"].update({{world_.kind.info().name_label, fresh.name}, {"spark-role", "driver"}});
+    Json driver = blueprint_of(world_, *application_).pods.front().pod;
+    driver["metadata"]["name"] = application_->name + "-driver";
+    driver["metadata"]["labels"].update(
+        {{world_.kind.info().name_label, application_->name}, {"spark-role", "driver"}});
     const bool is_submitted =
-        !world_.conditions.fails_submission && create_pod(world_, std::move(driver), fresh, manager);
+        !world_.conditions.fails_submission && create_pod(world_, std::move(driver), *application_, manager);
     enter(is_submitted ? "SUBMITTED" : "FAILED",
           {{"submissionID", fmt::format("submission-{}", world_.store.now().version)}});
   }

@@ -56,7 +56,7 @@ class Operator : public std::enable_shared_from_this<Operator> {
 
   /// The operators of RayCluster and SparkConnect never replace a pod that is there.
   void create_what_is_missing(const Object& resource) {
-    const model::Desired& blueprint = blueprint_of(world_.kind, *resource);
+    const model::Desired& blueprint = blueprint_of(world_, *resource);
     create_objects(world_, blueprint, *resource, manager);
     const std::vector<Object> pods = world_.pods();
     const auto servers = std::ranges::count_if(pods, [](const Object& pod) { return is_server(*pod); });
@@ -104,7 +104,7 @@ void start_executors(World& world, const Object& driver, const Json& executor, i
 /// A trial's driver starts an executor only if its settings give that executor the trial's label.
 void start_trial_executor(World& world, const Object& driver) {
   if (!text::contains(driver->text, fmt::format("spark.kubernetes.executor.label.{}=", api::keys::trial))) return;
-  Json executor = blueprint_of(world.kind, *world.resource()).pods.back().pod;
+  Json executor = blueprint_of(world, *world.resource()).pods.back().pod;
   executor["metadata"] = {{"namespace", json::text(driver->body, "metadata.namespace")},
                           {"generateName", "trial-exec-"},
                           {"labels", {{api::keys::trial, driver->label(api::keys::trial)}}}};
@@ -113,7 +113,7 @@ void start_trial_executor(World& world, const Object& driver) {
 }
 
 void start_driver(World& world, const Object& driver) {
-  const model::PodTemplate& executors = blueprint_of(world.kind, *as_the_operator_sees_it(world)).pods.back();
+  const model::PodTemplate& executors = blueprint_of(world, *as_the_operator_sees_it(world)).pods.back();
   if (executors.role != model::Role::Executor) return;
   Json executor = executors.pod;
   if (is_stand_in(*driver)) {
@@ -122,8 +122,7 @@ void start_driver(World& world, const Object& driver) {
   }
   if (is_stand_in(*driver) || world.has_controller()) executor["spec"]["containers"][0]["image"] = image_of(*driver);
   if (world.is_job()) executor["metadata"]["labels"][world.kind.info().name_label] = world.resource()->name;
-  // A Deployment has the count in a ConfigMap, which the blueprint does not read.
-  start_executors(world, driver, executor, world.has_controller() ? 1 : executors.replicas);
+  start_executors(world, driver, executor, executors.replicas);
 }
 
 /// The job that was running at the start ends with its work. Later runs go on for ever.

@@ -1,7 +1,6 @@
 // KubeRay's RayService controller under the strategy NewCluster, for a cluster that is only a head.
 #include "sim/operators.hpp"
 #include "sim/servers.hpp"
-#include "sparkops/kinds/ray.hpp"
 
 namespace sparkops::sim {
 namespace {
@@ -61,7 +60,7 @@ class RayService {
       if (!has_application(world_, *head)) world_.deployed[head->uid] = world_.timeline.now();
       return application_status(world_, *head);
     }
-    create_pod(world_, blueprint_of(ray::kind(), cluster).pods.front().pod, cluster, manager);
+    create_pod(world_, blueprint_of(world_, cluster).pods.front().pod, cluster, manager);
     return {};
   }
 
