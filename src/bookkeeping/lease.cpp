@@ -15,6 +15,10 @@ std::string bookkeeping_name(const api::Ref& resource) {
   return api::fitted_name(fmt::format("sparkops-{}-{}", resource.type.word(), resource.name));
 }
 
+api::Ref lease_of(const api::Ref& resource) {
+  return {api::types::lease, resource.ns, bookkeeping_name(resource)};
+}
+
 std::string live_holder(const api::Object& lease, Time server_time) {
   Time renewed = lease.meta.spec_written();
   if (renewed == Time()) renewed = parse_time(json::text(lease.body, "spec.renewTime")).value_or(Time());

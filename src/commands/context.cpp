@@ -69,7 +69,7 @@ const kube::Connection& Context::connection() {
 }
 
 cluster::Session Context::session() {
-  return {*connection().client, console_, kinds_, connection().ns, !flags_.ns.empty()};
+  return {*connection().client, console_, kinds_, connection().ns, !flags_.ns.empty(), flags_.verbosity > 0};
 }
 
 void Context::take_defaults(const model::Defaults& defaults) {

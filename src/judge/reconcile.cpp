@@ -250,6 +250,11 @@ const api::Pod* Reconciliation::server() const {
   return found == sets.front().pods.end() ? nullptr : found->pod;
 }
 
+const JudgedSet* Reconciliation::executors() const {
+  const auto found = std::ranges::find(sets, model::Role::Executor, &JudgedSet::role);
+  return found == sets.end() ? nullptr : &*found;
+}
+
 const JudgedSet* Reconciliation::set_named(std::string_view name) const {
   const auto found = std::ranges::find(sets, name, &JudgedSet::name);
   return found == sets.end() ? nullptr : &*found;

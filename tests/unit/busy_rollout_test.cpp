@@ -128,7 +128,7 @@ TEST_F(BusyWorkers, WhatWouldBeLostBlocksByNameBeforeAnyDrain) {
 
 TEST_F(BusyWorkers, WithNoRightToATunnelAllWorkIsWaitedFor) {
   conditions().lacking_rights = {"get pods/portforward"};
-  EXPECT_THAT(refuses("b"), AllOf(HasSubstr("Ray cannot drain a single worker"), HasSubstr("Ray job train")));
+  EXPECT_THAT(refuses("b"), AllOf(HasSubstr("the head cannot drain a single worker"), HasSubstr("Ray job train")));
   conditions().work_lasts = {};
   succeeds("b");
 }

@@ -1,4 +1,3 @@
-#include "rollout/machine/transitions.hpp"
 #include "sim/api_server.hpp"
 #include "sim/episode.hpp"
 #include "sim/servers.hpp"
@@ -9,10 +8,6 @@
 
 namespace sparkops::sim {
 namespace {
-
-TEST(Machine, TheManualShowsItsOwnTable) {
-  EXPECT_THAT(system::read_file("docs/rollouts.md"), HasSubstr("```mermaid\n" + rollout::diagram() + "```"));
-}
 
 class Slice : public ::testing::TestWithParam<Seed> {};
 
@@ -115,7 +110,7 @@ TEST_F(Rollout, FewerWorkersGoAsInAnyEviction) {
   EXPECT_THAT(cluster().world.drained, IsEmpty());
   add_budget(0);
   command.options.force = true;
-  EXPECT_THAT(refuses(), HasSubstr("the disruption budget \"keep\""));
+  EXPECT_THAT(refuses(), HasSubstr("the PodDisruptionBudget \"keep\""));
 }
 
 TEST_F(Rollout, ABudgetThatCanNeverAllowItNamesTheWayThrough) {

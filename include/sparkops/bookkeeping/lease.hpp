@@ -9,6 +9,8 @@ namespace sparkops::bookkeeping {
 
 /// "sparkops-raycluster-demo", for the Lease and the history of a resource.
 std::string bookkeeping_name(const api::Ref& resource);
+api::Ref lease_of(const api::Ref& resource);
+
 /// Who holds a Lease, or nothing if it has lapsed. Ages are the API server's, so no clock of ours or theirs counts.
 std::string live_holder(const api::Object& lease, Time server_time);
 

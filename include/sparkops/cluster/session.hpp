@@ -23,12 +23,13 @@ struct Session {
   model::Kinds kinds;
   std::string ns;
   bool ns_is_explicit = false;  // Given with -n, so a file may not name another.
+  bool is_verbose = false;      // With -v, progress lines also tell of internal steps.
   std::shared_ptr<PlannedRoutes> planned = std::make_shared<PlannedRoutes>();
 
   [[nodiscard]] Runtime& runtime() const { return client.runtime(); }
   /// The same session, through another Client of the same connection.
   [[nodiscard]] Session through(kube::Client& other) const {
-    return {other, console, kinds, ns, ns_is_explicit, planned};
+    return {other, console, kinds, ns, ns_is_explicit, is_verbose, planned};
   }
 };
 

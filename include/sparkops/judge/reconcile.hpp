@@ -96,6 +96,10 @@ struct Reconciliation {
     return !std::holds_alternative<model::ByEviction>(assessment.replacer) && plan.restarts() > 0;
   }
   [[nodiscard]] const JudgedSet& servers() const { return sets.front(); }
+  /// Null for a kind whose server starts none.
+  [[nodiscard]] const JudgedSet* executors() const;
+  /// The one that the server is there for, and that has its login.
+  [[nodiscard]] const model::Endpoint& main_endpoint() const { return endpoints.front(); }
   /// The active server that clients are sent to. A kind may have several, or none.
   [[nodiscard]] const api::Pod* server() const;
   /// The pod that new clients are to reach: that, or its stand-in.

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "rollout/checks/checks.hpp"
-#include "rollout/departures.hpp"
+#include "rollout/plan/departures.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
@@ -45,24 +45,23 @@ void add_references(const Json& pod, References& references) {
   }
 }
 
-Finding check_reference(const api::Ref& resource, const api::Ref& ref, const std::optional<api::Object>& object,
-                        const std::set<std::string>& keys) {
+void require_keys(const Run& run, const api::Ref& ref, const std::optional<api::Object>& object,
+                  const std::set<std::string>& keys) {
   if (!object)
-    return Finding::failed(resource, fmt::format("the new pods need {}, which does not exist", ref.brief()),
-                           "Create it, or correct the spec.");
+    throw run.error(Fault::Refused, fmt::format("the new pods need {}, which does not exist", ref.brief()),
+                    "Create it, or correct the spec.");
   for (const std::string& key : keys) {
     if (json::at(object->body, "data").contains(key) || json::at(object->body, "binaryData").contains(key)) continue;
-    return Finding::failed(
-        resource, fmt::format("the new pods need the key \"{}\" of {}, which does not have it", key, ref.brief()),
-        "Add it, or correct the spec.");
+    throw run.error(Fault::Refused,
+                    fmt::format("the new pods need the key \"{}\" of {}, which does not have it", key, ref.brief()),
+                    "Add it, or correct the spec.");
   }
-  return {};
 }
 
-}  // namespace
-
-Finding check_references(const Inspection& inspection) {
-  const judge::Reconciliation& reconciliation = inspection.reconciliation;
+/// The Secrets, ConfigMaps, claims and service accounts that the new pods name.
+void check_references(Run& run) {
+  if (!has_preflight(run)) return;
+  const judge::Reconciliation& reconciliation = run.current();
   const std::set<std::string> changing = changing_sets(reconciliation);
   References references;
   for (const model::PodTemplate& pods : reconciliation.desired.pods) {
@@ -75,16 +74,16 @@ Finding check_references(const Inspection& inspection) {
     if (endpoint.next_login.generated)
       references.erase({api::types::secret, reconciliation.plan.resource.ns, endpoint.next_login.secret});
   }
-  Finding all;
   for (const auto& [ref, keys] : references) {
-    const auto object = kube::if_allowed([&, &wanted = ref] { return inspection.session.client.get(wanted); });
-    if (object.unread) {
-      all.notes.push_back(fmt::format("cannot get {}, so {} is not checked", ref.type.resource(), ref.brief()));
-    } else if (Finding one = check_reference(reconciliation.plan.resource, ref, object.value, keys); one.error) {
-      return one;
-    }
+    const auto object = kube::if_allowed([&, &wanted = ref] { return run.client().get(wanted); });
+    if (object.unread)
+      run.reporter.note(fmt::format("cannot get {}, so {} is not checked", ref.type.resource(), ref.brief()));
+    if (!object.unread) require_keys(run, ref, object.value, keys);
   }
-  return all;
 }
+
+}  // namespace
+
+const Check references_check{"what the new pods name", "--preflight=none", check_references};
 
 }  // namespace sparkops::rollout

@@ -1,0 +1,67 @@
+#include "rollout/handover/obstacles.hpp"
+
+#include "rollout/checks/checks.hpp"
+#include "rollout/handover/services.hpp"
+#include "rollout/run/pods.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/cluster/rights.hpp"
+
+namespace sparkops::rollout {
+namespace {
+
+void require_room_for_stand_in(Run& run) {
+  Usage stand_in;
+  for (model::PodTemplate pods : run.current().desired.pods) {
+    if (pods.role == model::Role::Server) pods.pod = stand_in_manifest(run.current());
+    if (pods.replicas > 0) add_usage(stand_in, pod_usage(admitted_spec(run, pods)), pods.replicas);
+  }
+  // It runs beside the old pods first, and then beside the new ones.
+  Usage later;
+  add_usage(later, stand_in, 2);
+  for (const api::Pod& pod : run.snapshot().pods) {
+    if (!pod.finished()) add_usage(later, pod_usage(pod.spec.unpack()), -1);
+  }
+  for (auto& [name, amount] : stand_in) amount = std::max(amount, later[name]);
+  require_quota(run, stand_in, "with a stand-in");
+}
+
+std::string find_obstacle(Run& run) {
+  const judge::Reconciliation& current = run.current();
+  if (current.workload->handover() == nullptr) return "only a SparkConnect can have a stand-in";
+  if (std::string why = current.workload->handover()->why_only_one(); !why.empty()) return why;
+  if (current.desired.cannot_build) return "we " + current.desired.cannot_build->cause;
+  for (const auto& [endpoint, gate] : current.routes.gates) {
+    if (gate.must_seal_first || !gate.once_sealed.empty())
+      return fmt::format("the route to {} has a change that waits for `expose`", name_of(endpoint));
+  }
+  if (!current.routes.unread.empty()) return current.routes.unread.begin()->second.cause;
+  const std::string ns = run.ref().ns;
+  const std::vector<std::string> missing = cluster::lacking(
+      run.client(),
+      {{"create", api::types::pod, ns}, {"delete", api::types::pod, ns}, {"patch", api::types::service, ns}});
+  if (!missing.empty()) return "it takes the right to " + text::join(missing);
+  for (const model::PodTemplate& pods : current.desired.pods) {
+    if (std::string why = why_only_one(run, pods.pod, pods.role == model::Role::Server); !why.empty()) return why;
+  }
+  if (run.snapshot().stand_in.server() == nullptr) require_room_for_stand_in(run);
+  return {};
+}
+
+}  // namespace
+
+std::string obstacle_to_handover(Run& run) {
+  std::string obstacle;
+  require(run, {"room for a stand-in", "--strategy=restart", [&](Run&) {
+                  try {
+                    obstacle = find_obstacle(run);
+                  } catch (const Error& error) {
+                    if (error.is_transient() || error.fault() == Fault::Interrupted) throw;
+                    obstacle = error.cause();
+                  }
+                }});
+  return obstacle;
+}
+
+}  // namespace sparkops::rollout

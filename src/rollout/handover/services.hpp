@@ -1,0 +1,19 @@
+#pragma once
+
+#include "sparkops/judge/reconcile.hpp"
+
+/// How the Services and routes of a resource bear on a handover.
+namespace sparkops::rollout {
+
+/// The kind's stand-in, less the labels by which a Service of someone else's would send it a share of the calls.
+Json stand_in_manifest(const judge::Reconciliation& reconciliation);
+
+/// The Services that lead to the server, and that are not ours to switch.
+std::vector<std::string> unswitched_services(const judge::Reconciliation& reconciliation);
+
+/// Whether something may send each call anew to whatever a Service selects, so that a switch cuts running queries off.
+bool is_behind_route(const judge::Reconciliation& reconciliation);
+
+bool is_selected(const api::Pod& pod, const model::Snapshot& snapshot);
+
+}  // namespace sparkops::rollout

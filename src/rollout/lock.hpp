@@ -1,0 +1,11 @@
+#pragma once
+
+#include "rollout/stages.hpp"
+
+namespace sparkops::rollout {
+
+/// Waits for any other run, and takes the Lease if there is something to write or it `must_hold`. Returns how the run
+/// ends if it is to go no further.
+std::optional<std::pair<Outcome, std::string>> take_turn(Run& run, const Features& features, bool must_hold);
+
+}  // namespace sparkops::rollout

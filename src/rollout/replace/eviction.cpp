@@ -1,0 +1,81 @@
+#include "rollout/replace/eviction.hpp"
+
+#include <algorithm>
+
+namespace sparkops::rollout {
+namespace {
+
+void send_eviction(Run& run, const api::Ref& pod, const kube::DeleteOptions& options) {
+  if (const kube::Eviction eviction = run.single_attempt_client().evict(pod, options); !eviction.accepted)
+    throw Error(Fault::Unavailable, pod.str(), "a PodDisruptionBudget holds it: " + eviction.blocked_by);
+}
+
+void note_evicted(Rollout& rollout, const Departure& departure) {
+  rollout.run.has_written = true;
+  ++rollout.run.scope.evictions;
+  rollout.run.scope.note_leaving(departure.uid);
+  if (departure.is_replaced_server()) rollout.reconciler.owe_server();
+}
+
+/// With no operator, we write the status that announces a restart. It is not written for one that a
+/// PodDisruptionBudget then holds up.
+void announce_restart(Rollout& rollout, const Departure& server) {
+  Run& run = rollout.run;
+  if (run.snapshot().mode == model::OperatorMode::Present || run.current().server() == nullptr) return;
+  const Json status = run.current().workload->status_for_restart();
+  if (status.is_null()) return;
+  require_evictable(run, server.pod, server.uid);
+  rollout.reconciler.write_status(status);
+}
+
+/// Under --force, the short grace period still takes a look that shows no work.
+bool is_idle_in_spite_of_force(Rollout& rollout, const Wave& wave) {
+  return std::ranges::any_of(wave, [](const Departure& departure) { return departure.idle_grace.has_value(); }) &&
+         rollout.work.look({}).state == model::Work::State::None;
+}
+
+}  // namespace
+
+void require_evictable(Run& run, const api::Ref& pod, const std::string& uid) {
+  if (!run.options.disable_eviction) send_eviction(run, pod, {.uid = uid, .dry_run = true});
+}
+
+void note_departed(Rollout& rollout, const Wave& wave) {
+  std::set<std::string_view> staying;
+  for (const api::Pod& pod : rollout.run.snapshot().pods) {
+    if (!pod.meta.deleting) staying.insert(pod.meta.uid);
+  }
+  for (const Departure& departure : wave) {
+    if (departure.role != model::Role::Executor && !staying.contains(departure.uid) &&
+        !rollout.run.scope.leaving.contains(departure.uid))
+      note_evicted(rollout, departure);
+  }
+}
+
+Pending evict(Rollout& rollout, const Wave& wave, const Drainer::Poll& drain) {
+  constexpr std::chrono::seconds shelf_life(2);  // Of a look that showed no work.
+  Run& run = rollout.run;
+  Wave rest = wave;
+  // Executors go with the server that owns them.
+  std::erase_if(rest, [&](const Departure& departure) {
+    return departure.role == model::Role::Executor || run.scope.leaving.contains(departure.uid);
+  });
+  if (Pending wait = rest.empty() ? done : drain(rest)) return wait;
+  const bool is_idle = !run.options.force || is_idle_in_spite_of_force(rollout, rest);
+  const Time drained = run.now();
+  for (const Departure& departure : rest) {
+    if (departure.is_replaced_server()) announce_restart(rollout, departure);
+    if (!run.options.force && run.since(drained) > shelf_life) return look_again();
+    const kube::DeleteOptions options{departure.uid, is_idle ? departure.idle_grace : std::nullopt};
+    if (run.options.disable_eviction) run.single_attempt_client().remove(departure.pod, options);
+    if (!run.options.disable_eviction) send_eviction(run, departure.pod, options);
+    note_evicted(rollout, departure);
+    const bool is_deleted = run.options.disable_eviction || !departure.has_successor;
+    run.report(is_deleted ? "Deleted" : "Evicted",
+               (is_deleted ? "deleted " : "evicted ") + departure.pod.brief() + ": " + departure.reason);
+  }
+  for (const Departure& departure : wave) run.scope.note_leaving(departure.uid);
+  return done;
+}
+
+}  // namespace sparkops::rollout

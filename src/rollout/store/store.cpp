@@ -1,0 +1,150 @@
+#include "rollout/store/store.hpp"
+
+#include "rollout/plan/departures.hpp"
+#include "rollout/plan/store_resource.hpp"
+#include "rollout/run/pods.hpp"
+#include "sparkops/api/names.hpp"
+#include "sparkops/base/system.hpp"
+#include "sparkops/expose/token.hpp"
+#include "sparkops/judge/overlay.hpp"
+
+namespace sparkops::rollout {
+namespace {
+
+class Store {
+ public:
+  Store(Run& run, WorkCheck& work) : run_(run), work_(work) {}
+
+  std::set<std::string> run() {
+    run_.approve();
+    run_.wait_until([this] { return poll(); });
+    if (stores_resource(run_.approval.plan)) {
+      // The answer to our write may have been lost.
+      run_.has_stored_spec = run_.has_written = true;
+      // The operator must see the new spec before it sees a pod go.
+      run_.runtime().sleep(Duration(250));
+    }
+    if (run_.approval.is_left_to_operator)
+      run_.reporter.note(run_.operator_name() + " replaces the pods by itself, so none is deleted here");
+    return restarted_;
+  }
+
+ private:
+  Pending poll() {
+    constexpr int most_conflicts = 8;
+    run_.require_no_refusal();
+    run_.require_approved_spec("preflight");
+    const bool is_pending = stores_resource(run_.current().plan);
+    if (is_pending) run_.approve();
+    try {
+      // The history must never tell of a restart that no pod is marked for.
+      mark_old_pods();
+      if (!run_.revision && is_a_revision()) begin_revision();
+      save_revision();
+      rotate_token();
+      return is_pending ? store_spec() : done;
+    } catch (const Error& error) {
+      // Someone has written since our read, or the answer to our own write was lost.
+      if (error.fault() != Fault::Conflict || ++conflicts_ == most_conflicts) throw;
+      run_.cache.read_intended();
+      return look_again();
+    }
+  }
+
+  void mark_old_pods() {
+    const judge::PlanOptions& options = run_.options.plan;
+    if (!run_.current().assessment.should_serve() || run_.current().controller() != nullptr) return;
+    for (const judge::JudgedSet& set : run_.current().sets) {
+      const bool restarts = options.restart && set.role != model::Role::Executor && set.wanted != nullptr &&
+                            (options.group.empty() || options.group == set.name);
+      for (const judge::JudgedPod& judged : set.pods) {
+        const api::Pod& pod = *judged.pod;
+        if (!pod.active() || marked_.contains(pod.meta.uid)) continue;
+        StringMap annotations;
+        // Once the spec is stored, the resource's generation no longer shows that a pod which stays is current.
+        const bool needs_stamp =
+            judged.stale() || (judged.verdict == model::Verdict::Same && !judged.member->differences.empty());
+        if (judged.earned && needs_stamp) annotations[api::keys::stamp] = judged.earned->encode();
+        if (restarts) annotations[api::keys::restart] = format_time(run_.now());
+        if (annotations.empty()) continue;
+        annotate(run_, pod, annotations);
+        marked_.insert(pod.meta.uid);
+        if (restarts) restarted_.insert(pod.meta.uid);
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_a_revision() const {
+    return run_.current().plan.restarts() > 0 || run_.approval.makes_server ||
+           !run_.snapshot().pending_spec.is_null() || has_revision_to_settle(run_.cache.view(), run_.options);
+  }
+
+  void begin_revision() {
+    const View& view = run_.cache.view();
+    if (!user_) user_ = run_.client().user_name().value_or(system::local_user());
+    History history = view.history;
+    if (run_.snapshot().stored) {
+      const judge::Resource stored = judge::as_stored(view.intent.resource);
+      try {
+        history.note_running(judge::reconcile(stored));
+      } catch (const Error& error) {
+        run_.reporter.note("what runs now is not kept in the history: " + error.cause());
+      }
+    }
+    history.begin(view.reconciliation, cause_of(view.intent, view.reconciliation.plan), *user_);
+    history.trim(run_.settings.history_length);
+    run_.revision.emplace(std::move(history), view);
+  }
+
+  void save_revision() {
+    try {
+      run_.save_revision();
+    } catch (const Error& error) {
+      if (error.fault() == Fault::Conflict) run_.revision.reset();
+      throw;
+    }
+  }
+
+  /// This comes after the marks, so that whoever finishes the run also ends the old token's life.
+  void rotate_token() {
+    if (!run_.options.rotate_token || has_rotated_token_) return;
+    const api::Pod* server = run_.current().server();
+    expose::rotate_token(run_.session(), run_.owner(), run_.current().main_endpoint().next_login,
+                         server != nullptr ? server->meta.uid : "");
+    has_rotated_token_ = run_.has_written = true;
+  }
+
+  Pending store_spec() {
+    // An operator that replaces the pods by itself may do so as soon as it sees the spec.
+    if (Pending wait = run_.approval.is_left_to_operator ? work_.await_idle() : done) return wait;
+    run_.cache.note_stored(store_resource(run_.single_attempt_client(), *run_.current().resource, false));
+    run_.has_stored_spec = true;
+    run_.report("SpecStored", (run_.snapshot().stored ? "updated " : "created ") + run_.ref().brief());
+    return done;
+  }
+
+  Run& run_;
+  WorkCheck& work_;
+  std::set<std::string> marked_;
+  std::set<std::string> restarted_;
+  std::optional<std::string> user_;
+  bool has_rotated_token_ = false;
+  int conflicts_ = 0;
+};
+
+}  // namespace
+
+void ensure_login_token(Run& run) {
+  run.retry([&] {
+    const model::Login& login = run.current().main_endpoint().next_login;
+    const bool is_ours_to_make =
+        run.snapshot().mode == model::OperatorMode::Absent || route::may_want_token_login(run.snapshot());
+    if (login.generated && is_ours_to_make) expose::ensure_token(run.session(), run.owner(), login);
+  });
+}
+
+std::set<std::string> store(Run& run, WorkCheck& work) {
+  return Store(run, work).run();
+}
+
+}  // namespace sparkops::rollout

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "rollout/health/diagnoser.hpp"
+#include "rollout/run/pods.hpp"
+#include "rollout/trial/trial_plan.hpp"
+
+namespace sparkops::rollout {
+
+/// What has come of a trial so far.
+struct Ruling {
+  enum class Kind {
+    Open,  // The cause is what it waits for. Without one, the wait is silent.
+    Passed,
+    Failed,
+    NotTried,  // Something kept it from running, which says nothing about the spec.
+    Again,     // It is to be started afresh.
+  };
+  Kind kind = Kind::Open;
+  std::string cause;
+  std::string hint;
+};
+
+/// The Job that runs one attempt at a trial. We keep pushing its deadline back, so Kubernetes removes it if we are
+/// killed.
+class TrialJob {
+ public:
+  TrialJob(Run& run, Diagnoser& diagnoser);
+
+  const std::string name;
+  const Time began;
+
+  void create(const Json& pod);
+  /// Creates a Job that lives as long as the trial's server does, unless it exists. Returns its name.
+  std::string create_worker(std::size_t index, const Json& pod, const api::Pod& server);
+  /// Whether we were kept from pushing the deadline back. What has become of the pod then says nothing about the spec.
+  [[nodiscard]] bool may_have_expired() const;
+  /// `away` is how long it may be until the next call.
+  void extend_deadline(Duration away = {});
+
+  /// Why that Job has made no pod since then, once that is clear: the API server's words, or that a queue holds it.
+  std::optional<Error> why_no_pod(const std::string& job, Time since, Duration time_in_queue);
+  /// To follow a sentence. It is empty where the pod has no Event.
+  std::string last_event(const api::Pod& pod);
+
+ private:
+  void create_job(const Json& job);
+
+  Run& run_;
+  Diagnoser& diagnoser_;
+  Time extended_;  // The deadline is `trial_life_without_us` later.
+  std::set<std::string> created_;
+};
+
+/// Null until that Job has made its pod.
+const api::Pod* pod_of_job(const std::vector<api::Pod>& pods, const std::string& job);
+/// Selects the resource's trial Jobs and their pods, those of a killed run too.
+std::string trial_selector(const Run& run);
+void delete_trial_jobs(Run& run);
+
+}  // namespace sparkops::rollout
