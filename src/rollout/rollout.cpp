@@ -2,9 +2,9 @@
 
 #include "rollout/attempt.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
 #include "sparkops/expose/guarding.hpp"
 #include "sparkops/judge/overlay.hpp"
-#include "sparkops/kube/optional_read.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -37,10 +37,12 @@ Result roll_out_or_back(const cluster::Session& session, Reporter& reporter, con
   try {
     attempt(*run);
   } catch (const Error& error) {
-    if (run->has_stored_spec) throw;
-    throw Error(error.fault(), error.object(), error.cause(),
-                fmt::format("{}{}The spec that failed is still stored. `{} --to-revision {}` goes back.", error.hint(),
-                            error.hint().empty() ? "" : " ", resource.ref().command("rollout undo"), target.number));
+    const std::string way_back = fmt::format("The spec that failed is still stored. `{} --to-revision {}` goes back. ",
+                                             resource.ref().command("rollout undo"), target.number);
+    throw run->error(error.fault(),
+                     fmt::format("the rollout failed ({}), and its rollback to revision {} stopped: {}",
+                                 text::cut(cause.cause(), '\n').first, target.number, error.cause()),
+                     std::string(text::trim((run->has_stored_spec ? "" : way_back) + error.hint())));
   }
   throw run->error(Fault::Failed,
                    fmt::format("the rollout failed, and revision {} is back: {}", target.number, cause.cause()));
@@ -50,10 +52,13 @@ Result roll_out_or_back(const cluster::Session& session, Reporter& reporter, con
 Error root_cause(kube::Client& client, const judge::Resource& resource, const Error& error) {
   if (!resource.snapshot.stored || error.fault() == Fault::Interrupted || client.runtime().stop_requested())
     return error;
-  const auto live =
-      kube::if_possible([&] { return client.with({.longest_call = std::chrono::seconds(5)}).get(resource.ref()); });
-  const bool is_there = live.value && live.value->meta.uid == resource.snapshot.stored->meta.uid;
-  return live.unread || is_there ? error : cluster::deleted_meanwhile(resource.ref());
+  try {
+    const auto live = client.with({.longest_call = std::chrono::seconds(5)}).get(resource.ref());
+    return live && live->meta.uid == resource.snapshot.stored->meta.uid ? error
+                                                                        : cluster::deleted_meanwhile(resource.ref());
+  } catch (const Error&) {
+    return error;
+  }
 }
 
 void prove_external_logins(const cluster::Session& session, judge::Resource resource,

@@ -129,9 +129,9 @@ class Handover : public Feature {
     if (is_behind_route(run_.current()) && (is_stand_in || stand_in.ready)) {
       if (Pending wait = rollout_.work.await_idle({.other_pod = is_stand_in ? nullptr : &stand_in})) return *wait;
     }
-    stand_in_.note_used();
     rollout_.reconciler.expectations.patch(stand_in,
                                            {{"annotations", {{api::keys::serves, is_stand_in ? "true" : "false"}}}});
+    stand_in_.note_used();
     run_.reporter.action("sending new clients to " + (is_stand_in ? stand_in : *run_.current().server()).ref().brief());
     return look_again();
   }

@@ -174,6 +174,7 @@ void History::begin(const judge::Reconciliation& reconciliation, const std::stri
   next.user = user;
   if (is_unfinished() && revisions_.back().fingerprint == next.fingerprint) {
     revisions_.back().ending = Ending::InProgress;
+    revisions_.back().served = false;  // That is for this run to show.
   } else {
     add(std::move(next));
   }

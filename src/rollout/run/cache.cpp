@@ -11,6 +11,13 @@ std::string uid_of_server(const View& view) {
   return server != nullptr ? server->meta.uid : "";
 }
 
+/// A read can lag behind our own write, and would then have us take the old spec for the stored one.
+void require_no_older(const judge::Resource& read, const judge::Resource& known) {
+  const auto& stored = read.snapshot.stored;
+  if (stored && known.snapshot.stored && stored->meta.generation < known.snapshot.stored->meta.generation)
+    throw Error(Fault::Unavailable, read.ref().str(), "the API server has answered with an outdated version");
+}
+
 }  // namespace
 
 Cache::Cache(cluster::Session session, judge::Resource resource, const Options& options)
@@ -44,8 +51,10 @@ void Cache::read() {
   watcher_.reset();
   auto view = std::make_unique<View>();
   view->listed = session_.runtime().now();
-  resource_ = view_ || options_.is_rollback ? cluster::observe_again(session_, resource_, mode_)
-                                            : cluster::await_operator(session_, resource_, mode_);
+  judge::Resource fresh = view_ || options_.is_rollback ? cluster::observe_again(session_, resource_, mode_)
+                                                        : cluster::await_operator(session_, resource_, mode_);
+  require_no_older(fresh, resource_);
+  resource_ = std::move(fresh);
   if (source_ == Source::Stored) {
     view->intent.resource = judge::as_stored(resource_);
   } else {
@@ -105,6 +114,7 @@ void Cache::reconcile_watched() {
   auto view = std::make_unique<View>();
   view->listed = listed_;
   judge::Resource& current = view->intent.resource = watcher_->current();
+  require_no_older(current, resource_);
   current.snapshot.dry_runs = resource_.snapshot.dry_runs;
   view->reconciliation =
       sends_dry_runs_ ? cluster::examine(session_.client, current, plan_) : judge::reconcile(current, plan_);

@@ -34,15 +34,16 @@ class Store {
     constexpr int most_conflicts = 8;
     run_.require_no_refusal();
     run_.require_approved_spec("preflight");
-    const bool is_pending = stores_resource(run_.current().plan);
-    if (is_pending) run_.approve();
+    if (is_spec_pending()) run_.approve();
     try {
-      // The history must never tell of a restart that no pod is marked for.
+      // The history must never tell of a restart that no pod is marked for. A controller's pods are marked in the spec.
       mark_old_pods();
+      const bool is_mark_in_spec = run_.options.plan.restart && run_.current().controller() != nullptr;
+      if (Pending wait = is_mark_in_spec ? store_spec() : done) return wait;
       if (!run_.revision && is_a_revision()) begin_revision();
       save_revision();
       rotate_token();
-      return is_pending ? store_spec() : done;
+      return store_spec();
     } catch (const Error& error) {
       // Someone has written since our read, or the answer to our own write was lost.
       if (error.fault() != Fault::Conflict || ++conflicts_ == most_conflicts) throw;
@@ -50,6 +51,8 @@ class Store {
       return look_again();
     }
   }
+
+  [[nodiscard]] bool is_spec_pending() const { return !run_.has_stored_spec && stores_resource(run_.current().plan); }
 
   void mark_old_pods() {
     const judge::PlanOptions& options = run_.options.plan;
@@ -75,8 +78,8 @@ class Store {
   }
 
   [[nodiscard]] bool is_a_revision() const {
-    return run_.current().plan.restarts() > 0 || run_.approval.makes_server ||
-           !run_.snapshot().pending_spec.is_null() || has_revision_to_settle(run_.cache.view(), run_.options);
+    return run_.approval.plan.restarts() > 0 || run_.approval.makes_server || !run_.snapshot().pending_spec.is_null() ||
+           has_revision_to_settle(run_.cache.view(), run_.options);
   }
 
   void begin_revision() {
@@ -115,6 +118,7 @@ class Store {
   }
 
   Pending store_spec() {
+    if (!is_spec_pending()) return done;
     // An operator that replaces the pods by itself may do so as soon as it sees the spec.
     if (Pending wait = run_.approval.is_left_to_operator ? work_.await_idle() : done) return wait;
     run_.cache.note_stored(store_resource(run_.single_attempt_client(), *run_.current().resource, false));
