@@ -24,7 +24,7 @@ def test_a_typo_a_budget_and_a_kill_leave_the_server_up(space, name, operator):
 
     ns.kubectl("create", "pdb", "keep", "--selector", server, "--min-available=1")
     until(lambda: ns.get("pdb/keep")["status"].get("currentHealthy") == 1)
-    ns.assert_refuses(target, 'the disruption budget "keep"', "--image", f"{image}:b")
+    ns.assert_refuses(target, 'the PodDisruptionBudget "keep"', "--image", f"{image}:b")
     ns.kubectl("delete", "pdb", "keep")
 
     killed = ns.start("rollout", "--image", f"{image}:b")

@@ -100,7 +100,7 @@ def test_one_worker_shows_that_a_default_is_no_edit(space):
     ns.patch(RAY, [put("/spec/workerGroupSpecs/0/scaleStrategy", {"workersToDelete": []})])
     assert "cannot tell" in ns.sparkops("diff", code=1).stdout
     before, head = ns.uids(), ns.uids(HEAD)
-    assert "to see what KubeRay makes" in ns.sparkops("rollout", NOW).stderr
+    assert "its successor shows what KubeRay makes" in ns.sparkops("rollout", NOW).stderr
     assert len(before - ns.uids()) == 1 and ns.uids(HEAD) == head
     assert all("kubectl-sparkops/revision" in pod["metadata"]["annotations"] for pod in ns.pods())
     ns.sparkops("diff", "raycluster", "--strict", as_reader(ns))
@@ -117,7 +117,7 @@ def test_one_worker_shows_that_a_label_was_removed_everywhere(space):
     scale(ns, RAY, 3)  # A new worker that has the label does not vouch for it once it is removed.
     ns.patch(RAY, [drop(f"{pod}/metadata") for pod in (HEAD_POD, WORKER_POD)])
     assert [doubt["countsAsDrift"] for doubt in ns.report("diff", code=1)[0]["unknown"]] == [True, True]
-    assert "to see what KubeRay makes" in ns.sparkops("rollout", NOW).stderr
+    assert "its successor shows what KubeRay makes" in ns.sparkops("rollout", NOW).stderr
     assert ns.pods("egress") == [] and len(ns.pods()) == 4
 
 
