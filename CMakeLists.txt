@@ -105,7 +105,7 @@ endif()
 
 if(SPARKOPS_FUZZ OR (SPARKOPS_TESTS AND NOT WIN32))
   # With the tests it is only compiled, so that it cannot fall behind.
-  add_library(fuzz_target OBJECT hack/fuzz.cpp)
+  add_library(fuzz_target OBJECT tests/fuzz/fuzz.cpp)
   target_link_libraries(fuzz_target PUBLIC sparkops_logs sparkops_tunnel sparkops_connect sparkops_apache)
 endif()
 if(SPARKOPS_FUZZ)

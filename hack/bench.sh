@@ -14,14 +14,14 @@ if [[ $1 == forward ]]; then
   "$lab" run kubectl sparkops setup crds >/dev/null
   "$lab" run kubectl apply -f examples/connect.yaml >/dev/null
   "$lab" run kubectl sparkops rollout --operator=absent
-  "$lab" run "$LAB/spark/bin/python" hack/bench_forward.py
+  "$lab" run "$LAB/spark/bin/python" hack/bench/forward.py
   exit
 fi
 for kind in spark ray; do hack/lab/operator $kind >/dev/null; done
 if [[ $1 == outage ]]; then
   start_lab full
   for kind in spark ray; do "$lab" run kubectl create namespace $kind && "$lab" operator $kind $kind; done >/dev/null
-  "$lab" run "$LAB/spark/bin/python" -B hack/bench_outage.py "${@:2}"
+  PYTHONPATH=$root/tests/load "$lab" run "$LAB/spark/bin/python" -B hack/bench/outage.py "${@:2}"
   exit
 fi
 start_lab api
@@ -29,4 +29,4 @@ for number in {0..9}; do "$lab" run kubectl create namespace "fleet-$number"; do
 for kind in spark ray; do "$lab" operator $kind "$(echo fleet-{0..9} | tr ' ' ,)"; done >/dev/null
 export ONE_RESOURCE=$LAB/run/one.yaml
 sed -n '/^apiVersion: sparkoperator/,$p' examples/connect.yaml >"$ONE_RESOURCE"
-"$lab" run /usr/bin/python3 hack/bench_speed.py
+"$lab" run /usr/bin/python3 hack/bench/speed.py

@@ -41,7 +41,7 @@ query_spark a
 show kubectl patch sparkconnect demo --type merge -p '{"spec":{"image":"lab.test/spark:b","sparkVersion":"4.1.3"}}'
 record kubectl sparkops diff || (($? == 1))
 record kubectl sparkops rollout
-[[ ${1:-} != --picture ]] || "$LAB/spark/bin/python" hack/picture.py <"$LAB/run/session" >docs/rollout.svg
+[[ ${1:-} != --picture ]] || "$LAB/spark/bin/python" hack/demo/picture.py <"$LAB/run/session" >docs/rollout.svg
 query_spark b
 show kubectl sparkops rollout
 show kubectl sparkops status

@@ -3,13 +3,14 @@
 # shellcheck source=hack/common.sh
 . "$(dirname "$0")/common.sh"
 
-find include src tests hack -name '*.[ch]pp' -print0 | xargs -0 clang-format-22 --dry-run -Werror
+find include src tests -name '*.[ch]pp' -print0 | xargs -0 clang-format-22 --dry-run -Werror
 shellcheck -x .ci/run hack/*.sh hack/release/*.sh completions/*.bash completions/kubectl_complete-sparkops
 shellcheck -S warning hack/lab/{lab,node,operator,controller,images,dns,webhook,kueue}
 actionlint .github/workflows/*.yml
 ruff check --no-cache -q .
 ruff format --no-cache -q --check .
-mypy --strict --ignore-missing-imports --disable-error-code import-untyped --cache-dir /dev/null hack/*.py hack/{lab,release}/*.py
+mypy --strict --ignore-missing-imports --disable-error-code import-untyped --cache-dir /dev/null \
+  hack/*.py hack/{bench,demo,lab,release}/*.py tests/{load,sweep}/*.py
 # A layer at a time, as it is built: the headers are then parsed once for all of its files.
 find "$1" -name 'unity_*.cxx' -print0 | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$1" --config-file .clang-tidy
 # What only Windows builds, against mingw-w64's headers. Debian's other headers come after those.

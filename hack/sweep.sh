@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# Holds `diff` against the real operators, one edit at a time. It takes the flags of sweep.py, such as
+# Holds `diff` against the real operators, one edit at a time. It takes the flags of tests/sweep/pods.py, such as
 # --seed N, --sample N and --only SUBSTRING. SPARKOPS_BINARY names a kubectl-sparkops to measure in place of a build.
 # With `controllers` first it sweeps the kinds that a controller rolls, and with `samples` the operators' own samples.
 # shellcheck source=hack/common.sh
 . "$(dirname "$0")/common.sh"
 export PYTHONDONTWRITEBYTECODE=1
 install_packages python3 python3-yaml
-script=hack/sweep.py operators=(spark26 sparkbusy ray18 raybusy)
+script=tests/sweep/pods.py operators=(spark26 sparkbusy ray18 raybusy)
 if [[ ${1:-} =~ ^(controllers|samples)$ ]]; then
-  script=hack/sweep_$1.py operators=(sparkdry ray18)
+  script=tests/sweep/$1.py operators=(sparkdry ray18)
   shift
 fi
 # Bad flags, --help and --list need no cluster.

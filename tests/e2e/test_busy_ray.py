@@ -13,7 +13,7 @@ ALL_AT_ONCE = ("--max-surge=2", "--max-unavailable=0")
 
 
 def start(ns):
-    ns.apply(yaml.safe_load_all((ROOT / "hack/ray-serve.yaml").read_text()))
+    ns.apply(yaml.safe_load_all((ROOT / "tests/load/ray-serve.yaml").read_text()))
     ns.sparkops("rollout")
     return head_of(ns)
 

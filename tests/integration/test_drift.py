@@ -61,7 +61,7 @@ def follow_hint(ns, text):
 
 
 def test_a_slice_of_the_sweep_meets_its_targets():
-    run(sys.executable, ROOT / "hack/sweep.py", "--sample", "40", "--seed", "3")
+    run(sys.executable, ROOT / "tests/sweep/pods.py", "--sample", "40", "--seed", "3")
 
 
 def test_scaling_is_no_drift_under_defaults_and_a_webhook(space):

@@ -7,10 +7,10 @@ import uuid
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from sweep_api import METADATA_ONLY, Api, Refused
-from sweep_cases import Case, Pods, Said, Way
-from sweep_edits import Json, changed, json_patch, merge_patch
-from sweep_truth import changed_groups, essence
+from api import METADATA_ONLY, Api, Refused
+from cases import Case, Pods, Said, Way
+from edits import Json, changed, json_patch, merge_patch
+from truth import changed_groups, essence
 
 READER = "sweep-reader"
 STAMP = "kubectl-sparkops/revision"

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 
-from sweep_edits import Edit, Field, Json, changed
-from sweep_fields import HEAD, RAY, RAY_CLUSTER, RAY_PREFIXES, TEMPLATE, WORKER, Role, template, worker_group
+from edits import Edit, Field, Json, changed
+from fields import HEAD, RAY, RAY_CLUSTER, RAY_PREFIXES, TEMPLATE, WORKER, Role, template, worker_group
 
 
 class Reaction(Enum):

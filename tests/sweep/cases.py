@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import Enum
 
-from sweep_edits import Edit, Json
+from edits import Edit, Json
 
 
 class Way(Enum):

@@ -1,4 +1,4 @@
-"""Times diff and status against curl and kubectl, on objects that the real operators make. Run by bench.sh."""
+"""Times diff and status against curl and kubectl, on objects that the real operators make. Run by hack/bench.sh."""
 
 import json
 import os

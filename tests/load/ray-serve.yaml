@@ -1,4 +1,4 @@
-# A Ray cluster for hack/load_ray.py, with a Serve application and a job on every node's path.
+# A Ray cluster for load_ray.py, with a Serve application and a job on every node's path.
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: code}

@@ -1,4 +1,4 @@
-"""Times `forward` beside `kubectl port-forward`, on a real Connect server. Run by bench.sh."""
+"""Times `forward` beside `kubectl port-forward`, on a real Connect server. Run by hack/bench.sh."""
 
 import re
 import socket

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from sweep_cases import SITES, Case, Pods, Score, Site
+from cases import SITES, Case, Pods, Score, Site
 
 JUDGED = [score for score in Score if score is not Score.NOT_RUN]
 

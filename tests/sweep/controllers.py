@@ -12,12 +12,12 @@ from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from sweep import prepared_sites
-from sweep_api import Api
-from sweep_cases import SITES
-from sweep_edits import Edit, Json
-from sweep_files import Applier, await_quiet, collection_of, plugin, spec_changes
-from sweep_kinds import KINDS, Kind, Reaction, State
+from api import Api
+from cases import SITES
+from edits import Edit, Json
+from files import Applier, await_quiet, collection_of, plugin, spec_changes
+from kinds import KINDS, Kind, Reaction, State
+from pods import prepared_sites
 
 BATCH_SIZE = 40
 FAULTS = ("not in sync", "false same", "wrong forecast", "wrong refusal")

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sweep_edits import Json
+from edits import Json
 
 IDLE_LABELS = {
     "ray.io/worker-group-replica-index",

@@ -13,12 +13,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from sweep_api import Api, Refused
-from sweep_batch import READER, Batch
-from sweep_cases import SITES, Case, Site, Way
-from sweep_edits import Json
-from sweep_fields import A, B, catalogue
-from sweep_report import report
+from api import Api, Refused
+from batch import READER, Batch
+from cases import SITES, Case, Site, Way
+from edits import Json
+from fields import A, B, catalogue
+from report import report
 
 BATCH_SIZE = 60
 RBAC = "rbac.authorization.k8s.io"

@@ -7,8 +7,8 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 
-from sweep_api import METADATA_ONLY, Api, Refused
-from sweep_edits import Json, changed, merge_patch
+from api import METADATA_ONLY, Api, Refused
+from edits import Json, changed, merge_patch
 
 LABEL = "lab.test/sweep"
 NAMESPACES = {"ray.io": "ray18", "sparkoperator.k8s.io": "sparkdry", "apps": "ray18"}

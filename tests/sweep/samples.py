@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from sweep_api import Api
-from sweep_edits import Json
-from sweep_files import Applier, await_quiet, plugin, spec_changes
+from api import Api
+from edits import Json
+from files import Applier, await_quiet, plugin, spec_changes
 
 BATCH_SIZE = 16
 KINDS = ("RayCluster", "RayService", "RayJob", "SparkConnect", "SparkApplication", "ScheduledSparkApplication")

@@ -153,7 +153,7 @@ def measure_workers(title: str, head: str, replace: Callable[[], object]) -> Non
 
 
 def bench_ray() -> None:
-    manifest = start("ray", "hack/ray-serve.yaml").replace("ray:a", "ray:b")
+    manifest = start("ray", "tests/load/ray-serve.yaml").replace("ray:a", "ray:b")
     run("kubectl -n ray create ingress by-hand --rule=hand.lab.test/*=demo-head-svc:8265")
     replace = partial(by_hand, "ray", manifest, "ray.io/cluster")
     baseline, whole = gap_and_time(partial(call_dashboard, "hand.lab.test"), replace)

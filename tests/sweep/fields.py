@@ -7,7 +7,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sweep_edits import Edit, Field, Json, changed, within
+from edits import Edit, Field, Json, changed, within
 
 PAUSE = "lab.test/pause:a"
 # The names of the service accounts, priority classes and runtime classes that the sweep makes.
