@@ -37,8 +37,8 @@ check_arguments() {
 
 notices() {
   local name
-  for name in libcli11-dev libcurl4 libfmt-dev libhowardhinnant-date-dev libnghttp2-14 libspdlog-dev libssl3 libutfcpp-dev \
-    libyaml-cpp-dev nlohmann-json3-dev zlib1g; do
+  for name in libcli11-dev libcurl4 libfmt-dev libhowardhinnant-date-dev libnghttp2-14 libprotozero-dev libspdlog-dev libssl3 \
+    libutfcpp-dev libxml2 libyaml-cpp-dev nlohmann-json3-dev zlib1g; do
     printf '===== %s =====\n\n' "$name" && cat "/usr/share/doc/$name/copyright" && echo
   done
   printf '===== The C and C++ runtime =====\n\n'

@@ -17,7 +17,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
-      - run: brew install cli11 googletest howard-hinnant-date ninja nlohmann-json openssl@3 spdlog utf8cpp yaml-cpp
+      - run: brew install cli11 googletest howard-hinnant-date ninja nlohmann-json openssl@3 protozero spdlog utf8cpp yaml-cpp
       - run: cmake -S . -B build -G Ninja -DSPARKOPS_TESTS=ON && cmake --build build
       # A runner has no third-party files, and with CI set their tests would fail and not be skipped.
       - run: env -u CI ctest --test-dir build --output-on-failure -j 3
@@ -32,10 +32,15 @@ jobs:
       - uses: msys2/setup-msys2@v2
         with:
           msystem: CLANG64
-          pacboy: clang:p cli11:p cmake:p curl:p gtest:p ninja:p nlohmann-json:p openssl:p spdlog:p utf8cpp:p yaml-cpp:p
+          pacboy: clang:p cli11:p cmake:p curl:p gtest:p libxml2:p ninja:p nlohmann-json:p openssl:p spdlog:p utf8cpp:p yaml-cpp:p
       - uses: actions/checkout@v4
         with: {repository: HowardHinnant/date, ref: v3.0.3, path: build-date}
-      - run: cmake -S . -B build -G Ninja -DSPARKOPS_TESTS=ON -DDATE_INCLUDE_DIR="$PWD/build-date/include" && cmake --build build
+      - uses: actions/checkout@v4
+        with: {repository: mapbox/protozero, ref: v1.7.1, path: build-protozero}
+      - run: |
+          cmake -S . -B build -G Ninja -DSPARKOPS_TESTS=ON -DDATE_INCLUDE_DIR="$PWD/build-date/include" \
+            -DPROTOZERO_INCLUDE_DIR="$PWD/build-protozero/include"
+          cmake --build build
       - run: env -u CI ctest --test-dir build --output-on-failure -j 3
 
   archives:

@@ -13,6 +13,7 @@ build_for_linux() {
   local toolchain=(-DCMAKE_SYSTEM_NAME=Linux "-DCMAKE_C_COMPILER=$triplet-gcc" "-DCMAKE_CXX_COMPILER=$triplet-g++"
     "-DCMAKE_LIBRARY_ARCHITECTURE=$triplet")
   install_curl "$1" "${toolchain[@]}"
+  install_libxml2 "$1" "${toolchain[@]}"
   install_yaml "$1" "${toolchain[@]}"
   build_plugin "$1" "${toolchain[@]}"
 }

@@ -43,6 +43,13 @@ install_curl() {
     "-DHAVE_POLL_FINE=$has_poll" "${@:2}"
 }
 
+# Only the HTML parser. Debian's own libxml2.a needs ICU, which is larger than the whole plugin.
+install_libxml2() {
+  install_library "$1" libxml2 -DCMAKE_C_FLAGS=-w -DLIBXML2_WITH_{C14N,CATALOG,DEBUG,DOCB,FTP,HTTP,ICONV,ISO8859X,LEGACY,LZMA}=OFF \
+    -DLIBXML2_WITH_{MODULES,OUTPUT,PATTERN,PROGRAMS,PUSH,PYTHON,READER,REGEXPS,SCHEMAS,SCHEMATRON,TESTS,VALID,WRITER}=OFF \
+    -DLIBXML2_WITH_{XINCLUDE,XPATH,XPTR,ZLIB}=OFF "${@:2}"
+}
+
 # The platform, then CMake's options.
 build_plugin() {
   cmake -S . -B "$work/$1/plugin" -G Ninja --no-warn-unused-cli -DCMAKE_BUILD_TYPE=Release -DSPARKOPS_WERROR=ON \

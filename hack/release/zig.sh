@@ -52,7 +52,7 @@ install_openssl() {
 # These need no building, and are the same for every system.
 install_headers() {
   mkdir -p "$work/$1/prefix/include"
-  cp -au /usr/include/{CLI,date,fmt,nlohmann,spdlog,utf8cpp} "$work/$1/prefix/include"
+  cp -au /usr/include/{CLI,date,fmt,nlohmann,protozero,spdlog,utf8cpp} "$work/$1/prefix/include"
 }
 
 # Only the half that unpacks, and by hand: its CMake files always build a shared library too. It takes macOS for
@@ -90,6 +90,7 @@ install_zig_libraries() {
     -DCMAKE_DISABLE_FIND_PACKAGE_OpenSSL=ON "${one_clock[@]}"
   free_curl_of_frameworks
   install_curl "$1" "${toolchain[@]}" "-DCMAKE_C_FLAGS=-w -DNGHTTP2_STATICLIB"
+  install_libxml2 "$1" "${toolchain[@]}"
   install_yaml "$1" "${toolchain[@]}"
 }
 

@@ -65,6 +65,11 @@ int loopback_port_of_peer(int descriptor) {
   return loopback_port(getpeername, descriptor);
 }
 
+bool is_loopback(std::string_view host) {
+  return host == "localhost" || host == "::1" || host == "[::1]" ||
+         (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string_view::npos);
+}
+
 std::vector<unsigned char> address_bytes(std::string text) {
   std::erase_if(text, [](char character) { return character == '[' || character == ']'; });
   std::array<unsigned char, 16> bytes{};

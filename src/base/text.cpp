@@ -76,6 +76,15 @@ std::string_view trim(std::string_view text) {
                                          : text.substr(first, text.find_last_not_of(space) - first + 1);
 }
 
+std::string collapse_spaces(std::string_view text) {
+  std::string words;
+  for (const char character : trim(text)) {
+    const bool is_space = character == ' ' || character == '\n' || character == '\t' || character == '\r';
+    if (!is_space || !words.ends_with(' ')) words += is_space ? ' ' : character;
+  }
+  return words;
+}
+
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
   for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
     text.replace(at, from.size(), to);

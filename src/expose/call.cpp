@@ -14,6 +14,13 @@ using Is = Answer::Kind;
 using model::EndpointName;
 using protobuf::bytes_field;
 
+// Field numbers of Spark's ReleaseSessionRequest and UserContext, and of Ray's ClusterInfoRequest.
+constexpr unsigned session_id = 1;
+constexpr unsigned user_context = 2;
+constexpr unsigned user_id = 1;
+constexpr unsigned cluster_info_type = 1;
+constexpr int cluster_info_ping = 6;
+
 kube::Request grpc_request(std::string method, const std::optional<std::string>& message) {
   return {.method = "POST",
           .path = std::move(method),
@@ -76,10 +83,12 @@ kube::Request request_for(const route::Address& address) {
                                                     : route::traits_of(address.endpoint).health_path)};
   if (address.endpoint == EndpointName::Connect) {
     // Releasing a session that never was makes none.
-    request = grpc_request("/spark.connect.SparkConnectService/ReleaseSession",
-                           bytes_field(1, crypto::random_uuid()) + bytes_field(2, bytes_field(1, product_name)));
+    request = grpc_request(
+        "/spark.connect.SparkConnectService/ReleaseSession",
+        bytes_field(session_id, crypto::random_uuid()) + bytes_field(user_context, bytes_field(user_id, product_name)));
   } else if (address.endpoint == EndpointName::Client) {
-    request = grpc_request("/ray.rpc.RayletDriver/ClusterInfo", protobuf::integer_field(1, 6));  // type = PING
+    request = grpc_request("/ray.rpc.RayletDriver/ClusterInfo",
+                           protobuf::integer_field(cluster_info_type, cluster_info_ping));
     request.headers.emplace_back("client_id", "kubectl-sparkops");
   } else if (address.endpoint == EndpointName::Ui) {
     request.path = address.path + (address.path.empty() ? "/" : "/jobs/");

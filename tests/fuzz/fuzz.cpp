@@ -2,6 +2,8 @@
 #include <cstdlib>
 
 #include "kinds/connect/arguments.hpp"
+#include "kinds/spark/plan_summary.hpp"
+#include "kinds/spark/requests.hpp"
 #include "kube/kubeconfig.hpp"
 #include "kube/port_stream.hpp"
 #include "kube/watch.hpp"
@@ -84,7 +86,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         kube::PortDecoder().decode(text);
         break;
       case 7:
-        spark::read_table(text, "t");
+        if (const auto page = spark::read_page(text + "</html>")) spark::requests_on_page(*page);
+        spark::summarise_plan(text);
         spark::parse_spoken_duration(text);
         break;
       case 8:

@@ -15,6 +15,7 @@ TEST(Protobuf, ReadsWhatProtocWrites) {
   EXPECT_EQ(message.message(2).real(2), 1.5);
   EXPECT_EQ(message.integer(4), -1);
   EXPECT_EQ(message.text(9), "");
+  EXPECT_THAT(error_of([&] { std::ignore = message.text(1); }), HasSubstr("cannot be read")) << "it is a number";
 }
 
 TEST(Protobuf, AnyFieldsComeBackAndACutFrameNeverDoes) {
@@ -29,7 +30,8 @@ TEST(Protobuf, AnyFieldsComeBackAndACutFrameNeverDoes) {
     EXPECT_EQ(protobuf::Message(bytes).integer(number), value);
     EXPECT_EQ(protobuf::Message(bytes).text(number + 1), text);
     EXPECT_THAT(error_of([&] { protobuf::unframed(frame.substr(0, random() % frame.size())); }), HasSubstr("read"));
-    EXPECT_THAT(error_of([&] { protobuf::Message(bytes.substr(0, bytes.size() - 1)); }), HasSubstr("read"));
+    EXPECT_THAT(error_of([&] { std::ignore = protobuf::Message(bytes.substr(0, bytes.size() - 1)).integer(number); }),
+                HasSubstr("read"));
   }
 }
 

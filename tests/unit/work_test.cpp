@@ -1,6 +1,6 @@
 #include <bit>
-#include "sparkops/kinds/spark/page.hpp"
 
+#include "kinds/spark/plan_summary.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/protobuf.hpp"
 #include "sparkops/base/text.hpp"
@@ -8,6 +8,7 @@
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/connect.hpp"
 #include "sparkops/kinds/ray.hpp"
+#include "sparkops/kinds/spark/page.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
 #include "support/scripted_server.hpp"
@@ -232,16 +233,125 @@ TEST(SparkPage, GivesBackAnyTextAndSurvivesAnyCut) {
   std::mt19937 random(14);
   for (int round = 0; round < 200; ++round) {
     std::string cell = awkward_text(random) + "</td>&lt;" + awkward_text(random);
-    std::erase_if(cell, [](char character) { return character == ' ' || character == '\n' || character == '\t'; });
+    // White space is collapsed, and Spark writes no control character.
+    std::erase_if(cell, [](unsigned char character) { return character <= ' '; });
     std::string escaped = cell;
     for (const auto& [plain, entity] : {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}})
       escaped = text::replace_all(escaped, plain, entity);
-    const std::string page = table_of("other", {"A"}, {{"no"}}) + table_of("t", {"A", "B"}, {{escaped, "b"}});
-    ASSERT_THAT(spark::read_table(page, "t"), ElementsAre(spark::Row{{"A", cell}, {"B", "b"}}));
-    ASSERT_THAT(spark::read_table(page.substr(0, random() % page.size()), "t"), IsEmpty());
+    // The filler moves the cell across the ends of the parser's buffers.
+    const std::string page = "<html>" + table_of("other", {"A"}, {{std::string(3400 + random() % 600, 'x')}}) +
+                             table_of("t", {"A", "B"}, {{escaped, "b"}}) + "</html>";
+    ASSERT_THAT(spark::read_page(page).value().table("t"), ElementsAre(spark::Row{{"A", cell}, {"B", "b"}}));
+    ASSERT_FALSE(spark::read_page(page.substr(0, random() % page.size())));
   }
   EXPECT_EQ(spark::parse_spoken_duration("2 weeks 1 day"), std::chrono::hours(15 * 24));
   EXPECT_EQ(spark::parse_spoken_duration("2 fortnights"), std::nullopt);
+}
+
+TEST(SparkWork, IsUnknownOnAPageThatIsNotUnderstoodOrIsHostile) {
+  const std::string idle = requests_page(0);
+  const auto with = [&](const std::string& more) { return text::replace_all(idle, "</html>", more + "</html>"); };
+  const auto repeated = [](int times, const std::string& piece) {
+    std::string pieces;
+    for (int number = 0; number < times; ++number) pieces += text::replace_all(piece, "#", std::to_string(number));
+    return pieces;
+  };
+  const StringMap pages{
+      {"a new state", requests_page(0, "QUEUED")},
+      {"a renamed column", text::replace_all(idle, "State", "Phase")},
+      {"a renamed table", text::replace_all(with("<h4>Request Statistics (1)</h4>"), "sqlstat", "requests")},
+      {"a table that failed", with("<p>Error while rendering job table:</p>")},
+      {"no count", text::replace_all(idle, "running\n 0", "running\n some")},
+      {"the count only in a cell",
+       "<html>" + table_of("t", {"A"}, {{"0 session(s) are online, running 0"}}) + "</html>"},
+      {"the count only in a script", "<html><script>0 session(s) are online, running 0</script></html>"},
+      {"an open script", text::replace_all(idle, "</h4>", "</h4><script>")},
+      {"an open table", with("<table><tr><td>")},
+      {"a bad encoding", with("\xff")},
+      {"nested elements", with(repeated(100'000, "<div>"))},
+      {"nested tables", with("<table><tr><td><table></table></td></tr></table>")},
+      {"attributes", with("<a " + repeated(100'000, "a# ") + "></a>")},
+      {"rows", with("<table>" + repeated(6000, "<tr><td></td></tr>") + "</table>")},
+      {"columns", with("<table><tr>" + repeated(100, "<td></td>") + "</tr></table>")},
+      {"phrases", with(repeated(6000, "a<br>"))}};
+  AskedServer server = idle_spark();
+  for (const auto& [flaw, page] : pages) {
+    server.replies["4040/connect/"] = answer(page);
+    EXPECT_EQ(server.work().state, WorkState::Unknown) << flaw;
+    EXPECT_THAT(server.work().why, HasSubstr("does not list its Connect operations")) << flaw;
+  }
+  server.replies["4040/connect/"] =
+      answer(requests_page(0, "CLOSED", repeated(30'000, "select # "), repeated(20'000, "<a>[#]</a>")));
+  EXPECT_EQ(server.work().state, WorkState::None) << "a long statement, or a stream's many jobs, is not hostile";
+  server.replies["4040/StreamingQuery/"] =
+      answer("<html>Streaming Query" + table_of("active-table", {"Name"}, {{"tick"}}) + "</html>");
+  EXPECT_EQ(server.work().state, WorkState::Unknown) << "a stream is listed, and none is counted";
+}
+
+TEST(SparkWork, ComesFromConnectsRestApiWhereTheReleaseHasOne) {
+  using ::testing::FieldsAre;
+  const std::string operations = "4040/api/v1/applications/app/connect/operations";
+  const auto operation = [](const std::string& state, const std::string& statement,
+                            const Json& queries = Json::array()) {
+    return answer(Json::array({{{"operationId", "o1"},
+                                {"sessionId", "s1"},
+                                {"userId", "ana"},
+                                {"state", state},
+                                {"duration", 7},
+                                {"statement", statement},
+                                {"sqlExecIds", queries}}})
+                      .dump());
+  };
+  AskedServer server = idle_spark();
+  server.replies["4040/api/v1/applications"] = answer(R"([{"id": "app", "attempts": [{"appSparkVersion": "4.3.0"}]}])");
+  server.replies["4040/api/v1/applications/app/connect/sessions"] = answer(
+      R"([{"sessionId": "s1", "userId": "ana", "finishTimestamp": 0, "totalExecution": 4, "totalTime": 9},
+          {"sessionId": "s2", "userId": "ben", "finishTimestamp": 5}])");
+  server.replies["4040/connect/"] = answer("", 302);
+  server.replies[operations] = operation("READY", "common {\n}\nsql {\n  query: \"select 1\"\n}\n");
+  EXPECT_THAT(server.work().items, ElementsAre("1 Connect operation"));
+  EXPECT_THAT(
+      server.work().uses,
+      ElementsAre(
+          FieldsAre(model::UseType::Session, "s1", "ana", "s1", "OPEN", Duration(9), "statements so far: 4", false),
+          FieldsAre(model::UseType::Statement, "o1", "ana", "s1", "RUNNING", Duration(7), "select ?", true)));
+  const std::vector<std::pair<PodReply, WorkState>> states{
+      {operation("FINISHED", ""), WorkState::Running},
+      {operation("CLOSED", ""), WorkState::None},
+      {operation("STARTED", "write_stream_operation_start {\n}"), WorkState::Running},
+      {operation("STARTED", "write_stream_operation_start {\n}", Json::array({"3"})), WorkState::None},
+      {operation("QUEUED", ""), WorkState::Unknown},
+      {answer("[]"), WorkState::Unknown},
+      {answer("[{"), WorkState::Unknown},
+      {answer("", 404), WorkState::Unknown}};
+  for (const auto& [reply, state] : states) {
+    server.replies[operations] = reply;
+    EXPECT_EQ(server.work().state, state) << reply.body;
+  }
+  server.replies["4040/connect/"] = answer(requests_page(1, "RUNNING"));
+  EXPECT_EQ(server.work().state, WorkState::Running) << "the page is read where the API fails";
+}
+
+TEST(SparkPlan, IsShownAsItsSqlOrInWords) {
+  const StringMap summaries{
+      {R"(sql_command { sql: "select \'a \"b\" }\', caf\303\251\nfrom t" })", "select ?, café\nfrom t"},
+      {R"(sql_command { input { common { plan_id: 0 } sql { query: "select 1" } } })", "select ?"},
+      {R"(common { plan_id: 3 } project { input { range { end: 3 } } })", "a DataFrame query"},
+      {R"(common { } filter { input { read { named_table { unparsed_identifier: "sales" } } } condition { common {
+          origin { python_origin { fragment: "col" call_site: "/home/ana/report.py:12" } } } } })",
+       "a DataFrame query on sales, at report.py:12"},
+      {R"(common { } project { literal { string: "sql { query: \"hidden\" }" } })", "a DataFrame query"},
+      {R"(write_operation { options { key: "url" value: "hidden" } })", "a DataFrame write"},
+      {R"(register_function { })", "a request: register function"},
+      {"", "a request"}};
+  std::mt19937 random(31);
+  for (const auto& [plan, summary] : summaries) {
+    EXPECT_EQ(spark::summarise_plan(plan), summary);
+    for (int round = 0; round < 100; ++round) {
+      const std::string cut = plan.substr(0, random() % (plan.size() + 1));
+      EXPECT_THAT(spark::summarise_plan(cut), AllOf(Not(HasSubstr("{")), Not(HasSubstr("hidden")))) << cut;
+    }
+  }
 }
 
 TEST(SparkWork, LeavesOutRequestsThatOnlyLookOpen) {

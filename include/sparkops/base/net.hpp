@@ -32,6 +32,8 @@ void keep_from_children(int descriptor);
 /// Both give a port of 127.0.0.1, or zero.
 int bind_to_loopback(int descriptor);
 int loopback_port_of_peer(int descriptor);
+/// Whether a host is localhost, 127.x.x.x or ::1, with or without brackets.
+bool is_loopback(std::string_view host);
 /// Four or sixteen bytes, or none for a name.
 std::vector<unsigned char> address_bytes(std::string text);
 

@@ -16,6 +16,8 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 std::string lower(std::string_view text);
 std::string upper(std::string_view text);
 std::string_view trim(std::string_view text);
+/// Trimmed, with one space for each run of white space.
+std::string collapse_spaces(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);
 

@@ -1,74 +1,194 @@
 #include "sparkops/kinds/spark/page.hpp"
 
-#include <algorithm>
+#include <libxml/HTMLparser.h>
+#include <utf8cpp/utf8.h>
 
-#include "sparkops/base/format.hpp"
+#include <algorithm>
+#include <memory>
+#include <mutex>
+#include <utility>
+
 #include "sparkops/base/text.hpp"
 
 namespace sparkops::spark {
 namespace {
 
-/// What is inside each such element. Spark nests no table in a table.
-std::vector<std::string_view> contents_of(std::string_view html, const std::string& tag) {
-  std::vector<std::string_view> contents;
-  for (std::size_t at = html.find("<" + tag); at != std::string_view::npos; at = html.find("<" + tag, at + 1)) {
-    const std::size_t after_name = at + 1 + tag.size();
-    if (html.find_first_of("> \n", after_name) != after_name) continue;
-    const std::size_t start = html.find('>', at);
-    at = html.find("</" + tag + ">", start);
-    if (at == std::string_view::npos) break;
-    contents.push_back(html.substr(start + 1, at - start - 1));
-  }
-  return contents;
-}
+// Whoever runs the pod writes the page. Spark's own stay far below these.
+constexpr std::size_t most_depth = 100;
+constexpr std::size_t most_attributes = 100;
+constexpr std::size_t most_rows = 5000;  // And as many phrases, and as many tables.
+constexpr std::size_t most_columns = 32;
+constexpr std::size_t longest_heading = 100;
+constexpr std::size_t longest_tag = 32'768;  // libxml2 compares each attribute of a tag with every other.
 
-std::string text_of(std::string_view html) {
-  std::string words;
-  bool in_tag = false;
-  for (const char character : html) {
-    if (in_tag || character == '<') {
-      in_tag = character != '>';
-    } else if (!text::trim({&character, 1}).empty()) {
-      words += character;
-    } else if (!words.ends_with(' ')) {
-      words += ' ';
+constexpr std::string_view digits = "0123456789";
+
+/// Builds a Page from the events of libxml2's streaming parser, and stops feeding it once a limit is passed.
+class PageReader {
+ public:
+  /// The parser closes whatever is open when its input ends, so only an element of our own shows that it read it all.
+  explicit PageReader(std::string_view html) : html_(std::string(html) + "<end-of-page>"), unread_(html_) {}
+
+  std::optional<Page> read() {
+    static std::once_flag initialised;
+    std::call_once(initialised, xmlInitParser);
+    const std::unique_ptr<htmlParserCtxt, decltype(&htmlFreeParserCtxt)> parser(htmlNewParserCtxt(),
+                                                                                htmlFreeParserCtxt);
+    if (!parser) return std::nullopt;
+    *parser->sax = handlers();
+    parser->userData = this;
+    const auto feed = [](void* self, char* buffer, int size) { return of(self).feed(buffer, size); };
+    htmlCtxtReadIO(parser.get(), feed, nullptr, this, nullptr, "UTF-8",
+                   HTML_PARSE_NOERROR | HTML_PARSE_NOWARNING | HTML_PARSE_NONET | HTML_PARSE_IGNORE_ENC);
+    if (has_given_up_ || !is_at_end_) return std::nullopt;
+    return std::move(page_);
+  }
+
+ private:
+  static PageReader& of(void* self) { return *static_cast<PageReader*>(self); }
+  static const char* chars(const xmlChar* text) { return reinterpret_cast<const char*>(text); }
+
+  static htmlSAXHandler handlers() {
+    htmlSAXHandler on{};
+    on.startElement = [](void* self, const xmlChar* name, const xmlChar** attributes) {
+      of(self).open(chars(name), attributes);
+    };
+    on.endElement = [](void* self, const xmlChar* name) { of(self).close(chars(name)); };
+    on.characters = on.ignorableWhitespace = [](void* self, const xmlChar* text, int size) {
+      of(self).text_.append(chars(text), static_cast<std::size_t>(size));
+      of(self).fed_since_event_ = 0;
+    };
+    // Scripts and styles, which would otherwise come as characters.
+    on.cdataBlock = [](void* self, const xmlChar* /*text*/, int /*size*/) { of(self).fed_since_event_ = 0; };
+    return on;
+  }
+
+  void give_up_if(bool is_unlike_spark) { has_given_up_ = has_given_up_ || is_unlike_spark; }
+
+  int feed(char* buffer, int room) {
+    give_up_if(fed_since_event_ > longest_tag);
+    if (has_given_up_) return 0;
+    const std::size_t size = unread_.copy(buffer, static_cast<std::size_t>(room));
+    unread_.remove_prefix(size);
+    fed_since_event_ += size;
+    return static_cast<int>(size);
+  }
+
+  void open(std::string_view name, const xmlChar** attributes) {
+    std::string id;
+    std::size_t count = 0;
+    for (; attributes != nullptr && attributes[0] != nullptr; attributes += 2, ++count) {
+      if (chars(attributes[0]) == std::string_view("id") && attributes[1] != nullptr) id = chars(attributes[1]);
+    }
+    fed_since_event_ = 0;
+    give_up_if(++depth_ > most_depth || count > most_attributes || (name == "table" && table_ != nullptr));
+    is_at_end_ = name == "end-of-page" && unread_.empty() && table_ == nullptr;
+    if (table_ == nullptr) end_phrase();
+    if (name == "table") {
+      table_ = &page_.tables[id];
+      headings_.clear();
+      give_up_if(page_.tables.size() > most_rows);
+    } else if (name == "th" || name == "td") {
+      text_.clear();
     }
   }
-  // The API server's proxy writes the page anew, in its own spelling.
-  for (const auto& [entity, character] :
-       {std::pair{"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", "\""}, {"&#34;", "\""}, {"&#39;", "'"}, {"&amp;", "&"}})
-    words = text::replace_all(std::move(words), entity, character);
-  return std::string(text::trim(words));
-}
+
+  void close(std::string_view name) {
+    if (depth_ > 0) --depth_;
+    if (table_ == nullptr) {
+      end_phrase();
+    } else if (name == "th") {
+      // A no-break space and an arrow follow the heading that is sorted by.
+      text_.resize(std::min(text_.size(), text_.find("\u00a0")));
+      headings_.push_back(take_text());
+      give_up_if(headings_.size() > most_columns || headings_.back().size() > longest_heading);
+    } else if (name == "td") {
+      cells_.push_back(take_text());
+      give_up_if(cells_.size() > most_columns);
+    } else if (name == "tr" || name == "table") {
+      end_row();
+      text_.clear();
+      if (name == "table") table_ = nullptr;
+    }
+  }
+
+  void end_phrase() {
+    if (std::string phrase = take_text(); !phrase.empty()) page_.phrases.push_back(std::move(phrase));
+    give_up_if(page_.phrases.size() > most_rows);
+  }
+
+  void end_row() {
+    if (cells_.empty() || has_given_up_) return;
+    Row& row = table_->emplace_back();
+    for (std::size_t column = 0; column < std::min(cells_.size(), headings_.size()); ++column)
+      row[headings_[column]] = std::move(cells_[column]);
+    cells_.clear();
+    give_up_if(++rows_ > most_rows);
+  }
+
+  std::string take_text() { return text::collapse_spaces(std::exchange(text_, {})); }
+
+  std::string html_;
+  std::string_view unread_;
+  std::size_t fed_since_event_ = 0;
+  std::size_t depth_ = 0;
+  std::size_t rows_ = 0;
+  bool has_given_up_ = false;
+  bool is_at_end_ = false;
+
+  Page page_;
+  std::vector<Row>* table_ = nullptr;  // The one that is open.
+  std::vector<std::string> headings_;
+  std::vector<std::string> cells_;
+  std::string text_;
+};
 
 }  // namespace
 
-std::vector<Row> read_table(std::string_view page, std::string_view id) {
-  std::string_view table;
-  for (const std::string_view candidate : contents_of(page, "table")) {
-    const std::string_view before = page.substr(0, static_cast<std::size_t>(candidate.data() - page.data()));
-    if (text::contains(before.substr(before.rfind('<')), fmt::format(" id=\"{}\"", id))) table = candidate;
-  }
-  std::vector<std::string> headings;
-  // The one that is sorted by has an arrow after it.
-  for (const std::string_view heading : contents_of(table, "th"))
-    headings.push_back(text::cut(text_of(heading), '&').first);
-  std::vector<Row> rows;
-  for (const std::string_view line : contents_of(table, "tr")) {
-    const std::vector<std::string_view> cells = contents_of(line, "td");
-    if (cells.empty()) continue;
-    Row& row = rows.emplace_back();
-    for (std::size_t column = 0; column < std::min(cells.size(), headings.size()); ++column)
-      row[headings[column]] = text_of(cells[column]);
-  }
-  return rows;
+bool Page::mentions(std::string_view words) const {
+  return std::ranges::any_of(phrases, [&](const std::string& phrase) { return text::contains(phrase, words); });
 }
 
-std::optional<std::int64_t> number_after(std::string_view page, std::string_view words) {
-  const std::size_t at = page.find(words);
-  if (at == std::string_view::npos) return std::nullopt;
-  page.remove_prefix(std::min(page.find_first_of("0123456789<", at + words.size()), page.size()));
-  return text::to_integer(page.substr(0, page.find_first_not_of("0123456789")));
+std::optional<std::int64_t> Page::number_before(std::string_view words) const {
+  std::optional<std::int64_t> largest;
+  for (const std::string_view phrase : phrases) {
+    const std::size_t at = phrase.find(words);
+    if (at == std::string_view::npos) continue;
+    const std::string_view before = phrase.substr(0, at);
+    largest = std::max(largest, text::to_integer(before.substr(before.find_last_not_of(digits) + 1)));
+  }
+  return largest;
+}
+
+std::optional<std::int64_t> Page::number_after(std::string_view words) const {
+  std::optional<std::int64_t> largest;
+  for (const std::string_view phrase : phrases) {
+    const std::size_t at = phrase.find(words);
+    if (at == std::string_view::npos) continue;
+    const std::string_view after = phrase.substr(at + words.size());
+    largest = std::max(largest, text::to_integer(after.substr(0, after.find_first_not_of(digits))));
+  }
+  return largest;
+}
+
+const std::vector<Row>& Page::table(const std::string& id) const {
+  static const std::vector<Row> none;
+  const auto found = tables.find(id);
+  return found == tables.end() ? none : found->second;
+}
+
+std::optional<Page> read_page(std::string_view html) {
+  constexpr std::string_view last_tag = "</html>";
+  html = text::trim(html);
+  // libxml2 would report a bad encoding on stderr.
+  if (!html.ends_with(last_tag) || !utf8::is_valid(html.begin(), html.end())) return std::nullopt;
+  html.remove_suffix(last_tag.size());
+  return PageReader(html).read();
+}
+
+std::string cell(const Row& row, const std::string& heading) {
+  const auto found = row.find(heading);
+  return found == row.end() ? "" : found->second;
 }
 
 std::optional<Duration> parse_spoken_duration(std::string_view words) {

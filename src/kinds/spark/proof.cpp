@@ -12,7 +12,16 @@ namespace {
 using Verdict = model::Proof::Verdict;
 using protobuf::bytes_field;
 
-/// What the UI shows, where it does.
+// Field numbers of Spark Connect's base.proto and relations.proto. Every request starts with the first two.
+constexpr unsigned request_session_id = 1;
+constexpr unsigned request_user_context = 2;
+constexpr unsigned request_plan = 3;
+constexpr unsigned user_context_user_id = 1;
+constexpr unsigned plan_root = 1;
+constexpr unsigned relation_sql = 10;
+constexpr unsigned sql_query = 1;
+
+/// What the Spark UI shows of whether a query could run now. All false where it cannot be read.
 struct Readiness {
   bool lacks_executor = false;
   bool runs_clients_jobs = false;
@@ -39,10 +48,9 @@ class Session {
 
   /// The server's complaint, or nothing. Throws Error where it gives no answer to the statement.
   std::string run(const std::string& sql) {
+    const std::string plan = bytes_field(plan_root, bytes_field(relation_sql, bytes_field(sql_query, sql)));
     try {
-      // plan.root.sql.query
-      call("ExecutePlan", bytes_field(3, bytes_field(1, bytes_field(10, bytes_field(1, sql)))),
-           std::chrono::seconds(20));
+      call("ExecutePlan", bytes_field(request_plan, plan), std::chrono::seconds(20));
       return {};
     } catch (const Error& error) {
       if (error.fault() != Fault::Failed) throw;
@@ -73,7 +81,8 @@ class Session {
   const api::Pod& server_;
   int port_;
   std::string token_;
-  std::string id_ = bytes_field(1, crypto::random_uuid()) + bytes_field(2, bytes_field(1, product_name));
+  std::string id_ = bytes_field(request_session_id, crypto::random_uuid()) +
+                    bytes_field(request_user_context, bytes_field(user_context_user_id, product_name));
 };
 
 /// A trial writes no event log, and a folder that is missing stops a driver. When told to add single files only, Spark

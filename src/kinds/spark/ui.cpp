@@ -1,13 +1,17 @@
 #include "sparkops/kinds/spark/ui.hpp"
 
 #include <algorithm>
+#include <limits>
 
+#include "kinds/spark/plan_summary.hpp"
+#include "kinds/spark/requests.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/net.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
-#include "sparkops/kinds/spark/page.hpp"
+#include "sparkops/model/builders.hpp"
 #include "sparkops/model/inquiry.hpp"
 
 namespace sparkops::spark {
@@ -17,15 +21,15 @@ using Outcome = model::PodReply::Outcome;
 using model::UseType;
 using model::Work;
 
-// What is not closed yet sorts first, so the first page has it.
+// These sort what is still open to the top, so that the first page of each table has it.
 const std::string thrift_page =
     "/sqlserver/?sessionstat.sort=Finish+Time&sessionstat.desc=false&sessionstat.pageSize=1000";
 const std::string connect_page =
     "/connect/?sqlstat.sort=Close+Time&sqlstat.desc=false&sqlstat.pageSize=1000"
     "&sessionstat.sort=Finish+Time&sessionstat.desc=false&sessionstat.pageSize=1000";
-constexpr std::string_view sessions_heading = "session(s) are online,";
+constexpr std::array first_with_connect_api{4, 3, 0};
 
-/// What comes between the two, or nothing.
+/// The text between `start` and `end`. Empty where `start` is missing.
 std::string between(std::string_view text, std::string_view start, std::string_view end) {
   const std::size_t at = text.find(start);
   if (at == std::string_view::npos) return {};
@@ -33,73 +37,54 @@ std::string between(std::string_view text, std::string_view start, std::string_v
   return std::string(text.substr(0, text.find(end)));
 }
 
-/// These stay open with nothing to lose. PySpark sends the first as it exits, and never releases it. Each batch of a
-/// stream marks the request that started it as running again, for good; the streams' own page tells the truth.
-/// Our own proof is nobody's work, and one that was cancelled may look as if it ran for ever.
-bool is_leftover(Row& request) {
-  const std::string& statement = request["Statement"];
-  return request["User"] == product_name || statement.starts_with("ml_command { clean_cache {") ||
-         (statement.starts_with("write_stream_operation_start {") && !request["SQL Query ID"].empty());
+/// Whether a request looks open although nobody would lose anything with it.
+bool is_leftover(const Request& request) {
+  // Our own test query is nobody's work, and one that was cancelled can look as if it ran for ever.
+  if (request.user == product_name) return true;
+  // PySpark sends this as it exits, and never releases it.
+  if (request.statement.starts_with("ml_command { clean_cache {")) return true;
+  // Each batch of a stream marks the request that started it as running again. Streams are listed from their own page.
+  return request.statement.starts_with("write_stream_operation_start {") && request.has_run_query;
 }
 
-/// From protobuf's text format.
-std::string unescaped(std::string_view quoted) {
-  std::string plain;
-  for (std::size_t at = 0; at < quoted.size(); ++at) {
-    const bool is_escape = quoted[at] == '\\' && at + 1 < quoted.size();
-    if (is_escape) ++at;
-    plain += is_escape && quoted[at] == 'n' ? '\n' : quoted[at];
-  }
-  return plain;
-}
-
-/// A Connect request is shown as its whole plan, of which people know the SQL.
-model::Use statement_in(Row& request) {
-  const std::string sql = between(request["Statement"], "sql { query: \"", "\" ");
-  return {.type = UseType::Statement,
-          .name = request["Operation ID"],
-          .user = request["User"],
-          .session = request["Session ID"],
-          .state = request["State"],
-          .age = parse_spoken_duration(request["Duration"]),
-          .detail = redact::statement(sql.empty() ? request["Statement"] : unescaped(sql))};
-}
-
-/// Returns how many are open. The heading's count has leftovers, and lacks those whose result is still being fetched.
-std::int64_t add_statements(std::string_view page, const std::function<bool()>& awaits_results, std::int64_t by_heading,
+/// Returns how many requests a rollout waits for: those that run, and if `awaits_results` those that may still be
+/// fetched.
+std::int64_t add_statements(const Requests& listed, Front front, const std::function<bool()>& awaits_results,
                             Work& work) {
-  std::int64_t fetching = 0;
-  for (Row& request : read_table(page, "sqlstat")) {
-    const bool is_running = text::is_one_of(request["State"], {"RUNNING", "STARTED", "COMPILED", "READY"});
-    const bool is_fetching = request["State"] == "FINISHED" && awaits_results();
-    if (is_leftover(request)) {
-      if (is_running) --by_heading;
-    } else if (is_running || is_fetching) {
-      work.uses.push_back(statement_in(request));
-      if (is_fetching) ++fetching;
-    }
+  std::int64_t unlisted = listed.running_count;
+  std::int64_t open = 0;
+  for (const Request& request : listed.requests) {
+    const bool is_running = request.state == Request::State::Running;
+    if (is_running) --unlisted;
+    if (request.state == Request::State::Over || is_leftover(request) || (!is_running && !awaits_results())) continue;
+    ++open;
+    work.uses.push_back(
+        {.type = UseType::Statement,
+         .name = request.id,
+         .user = request.user,
+         .session = request.session,
+         .state = is_running ? "RUNNING" : "FINISHED",
+         .age = request.age,
+         .detail = front == Front::Connect ? summarise_plan(request.statement) : redact::statement(request.statement)});
   }
-  return std::max<std::int64_t>(by_heading, 0) + fetching;
+  if (unlisted > 0) work.unlisted.push_back({UseType::Statement, "the Spark UI lists only some"});
+  return open + std::clamp<std::int64_t>(unlisted, 0, std::numeric_limits<int>::max());
 }
 
 /// A script that exits without stop() leaves its session open for an hour, so no rollout waits for one.
-void add_sessions(std::string_view page, Work& work) {
-  const std::string_view heading = page.substr(page.rfind('>', page.find(sessions_heading)) + 1);
-  std::int64_t missing = number_after(heading, "").value_or(0);
-  for (Row& session : read_table(page, "sessionstat")) {
-    if (!session.contains("Finish Time") || !session["Finish Time"].empty()) continue;
-    --missing;
-    if (session["User"] == product_name) continue;  // Our own proof's.
+void add_sessions(const Requests& listed, Work& work) {
+  for (const OpenSession& session : listed.sessions) {
+    if (session.user == product_name) continue;  // Our own test query opened it.
     work.uses.push_back({.type = UseType::Session,
-                         .name = session["Session ID"],
-                         .user = session["User"],
-                         .session = session["Session ID"],
+                         .name = session.id,
+                         .user = session.user,
+                         .session = session.id,
                          .state = "OPEN",
-                         .age = parse_spoken_duration(session["Duration"]),
-                         .detail = "statements so far: " + session["Total Execute"],
+                         .age = session.age,
+                         .detail = "statements so far: " + session.requests_so_far,
                          .awaited = false});
   }
-  if (missing > 0)
+  if (const std::int64_t missing = listed.session_count - std::ssize(listed.sessions); missing > 0)
     work.unlisted.push_back({UseType::Session, fmt::format("the Spark UI counts {} more than it lists", missing)});
 }
 
@@ -120,8 +105,16 @@ model::Use job_in(const Json& job, Time now) {
           .detail = progress + (is_described ? ": " + text::cut(redact::statement(description), '\n').first : "")};
 }
 
-bool is_whole_page(const model::PodReply& reply) {
-  return inquiry::is_ok(reply) && text::contains(reply.body, "</html>");
+std::optional<Page> page_in(const model::PodReply& reply) {
+  return inquiry::is_ok(reply) ? read_page(reply.body) : std::nullopt;
+}
+
+Json json_in(const model::PodReply& reply) {
+  return inquiry::is_ok(reply) ? json::parse_or_null(reply.body) : Json();
+}
+
+std::string path_of(const Json& application) {
+  return "/api/v1/applications/" + text::url_encode(json::text(application, "id"));
 }
 
 /// The UI sends a path that no tab has claimed on to its list of jobs.
@@ -135,36 +128,36 @@ class Ui {
       : access_(access), driver_(driver), container_(container), conf_(conf), front_(front) {}
 
   void list_jobs(Work& work, Time now) {
-    const model::PodReply reply = get("/api/v1/applications");
-    const Json applications = array_in(reply);
-    if (applications.empty()) fail("jobs", reply);
-    for (const Json& application : applications) {
-      const std::string id = text::url_encode(json::text(application, "id"));
-      for (const Json& job : array_in(get("/api/v1/applications/" + id + "/jobs?status=running"))) {
+    const Json listed = array_in(applications());
+    if (listed.empty()) fail("jobs", applications());
+    for (const Json& application : listed) {
+      for (const Json& job : array_in(get(path_of(application) + "/jobs?status=running"))) {
         if (model::Use use = job_in(job, now); use.user != product_name)
           work.items.push_back("Spark job " + work.uses.emplace_back(std::move(use)).name);
       }
     }
   }
 
-  /// The REST API has nothing on them. Their tab is there before the first starts, and its heading while any runs.
+  /// The REST API has no streaming queries. Their tab appears before the first starts, and has the heading while any
+  /// runs.
   void list_streams(Work& work) {
-    constexpr std::string_view heading = "Active Streaming Queries (";
+    constexpr std::string_view heading = "Active Streaming Queries";
     if (text::lower(text::trim(setting(conf_, "spark.sql.streaming.ui.enabled"))) == "false")
       throw Error(Fault::Failed, "", "spark.sql.streaming.ui.enabled is false, so streaming queries are not listed");
     const model::PodReply reply = get("/StreamingQuery/");
     if (is_missing_tab(reply)) return;
-    const auto active = text::contains(reply.body, heading) ? number_after(reply.body, heading) : 0;
-    if (!is_whole_page(reply) || !text::contains(reply.body, "Streaming Quer") || !active)
-      fail("streaming queries", reply);
+    const std::optional<Page> page = page_in(reply);
+    if (!page || !page->mentions("Streaming Quer")) fail("streaming queries", reply);
+    const std::vector<Row>& streams = page->table("active-table");
+    const auto active = page->mentions(heading) ? page->number_after(std::string(heading) + " (") : 0;
+    if (!active || *active < std::ssize(streams)) fail("streaming queries", reply);
     if (*active > 0) work.items.push_back(fmt::format("{} streaming {}", *active, *active == 1 ? "query" : "queries"));
-    std::vector<Row> streams = read_table(reply.body, "active-table");
-    for (Row& stream : streams) {
+    for (const Row& stream : streams) {
       work.uses.push_back({.type = UseType::Stream,
-                           .name = stream["ID"],
-                           .state = stream["Status"],
-                           .age = parse_spoken_duration(stream["Duration"]),
-                           .detail = stream["Name"]});
+                           .name = cell(stream, "ID"),
+                           .state = cell(stream, "Status"),
+                           .age = parse_spoken_duration(cell(stream, "Duration")),
+                           .detail = cell(stream, "Name")});
     }
     if (std::ssize(streams) < *active) work.unlisted.push_back({UseType::Stream, "the Spark UI lists only some"});
   }
@@ -174,31 +167,31 @@ class Ui {
     if (front_ == Front::None) return;
     const bool is_connect = front_ == Front::Connect;
     const std::string noun = is_connect ? "Connect operation" : "SQL statement";
-    const model::PodReply reply = get(is_connect ? connect_page : thrift_page);
-    if (is_missing_tab(reply) && front_refuses()) return;
-    const auto count = number_after(reply.body, sessions_heading);
-    if (!is_whole_page(reply) || !count || text::contains(reply.body, "<p>Error while rendering"))
-      fail(noun + "s", reply);
-    add_sessions(reply.body, work);
+    std::optional<Requests> listed = is_connect ? ask_connect_api() : std::nullopt;
+    if (!listed) {
+      const model::PodReply reply = get(is_connect ? connect_page : thrift_page);
+      if (is_missing_tab(reply) && front_refuses()) return;
+      if (const std::optional<Page> page = page_in(reply)) listed = requests_on_page(*page);
+      if (!listed) fail(noun + "s", reply);
+    }
+    add_sessions(*listed, work);
     std::optional<bool> awaits;
     const auto awaits_results = [&] {
       if (!awaits) awaits = is_connect && (!waiver.unfetched_results || may_be_sending());
       return *awaits;
     };
-    const std::int64_t open = add_statements(reply.body, awaits_results, *count, work);
+    const std::int64_t open = add_statements(*listed, front_, awaits_results, work);
     if (open > 0) work.items.push_back(text::count(static_cast<std::size_t>(open), noun));
-    if (open == 0 && is_connect && may_have_forgotten(reply.body) && may_be_sending())
+    if (open == 0 && is_connect && may_have_forgotten(*listed) && may_be_sending())
       work.items.emplace_back("a Connect result that may be on its way to a client");
-    if (std::ranges::count(work.uses, UseType::Statement, &model::Use::type) < open)
-      work.unlisted.push_back({UseType::Statement, "the Spark UI lists only some"});
   }
 
-  /// A port that is bound to loopback refuses us while it serves a sidecar.
+  /// Whether the server has yet to listen for clients. On loopback it would refuse us even while it serves a sidecar.
   bool front_refuses() {
     if (front_ == Front::None) return false;
     const bool is_connect = front_ == Front::Connect;
     const char* host = is_connect ? "spark.connect.grpc.binding.address" : "spark.hive.server2.thrift.bind.host";
-    return !model::is_loopback(setting(conf_, host)) &&
+    return !net::is_loopback(setting(conf_, host)) &&
            inquiry::is_yet_to_listen(access_, driver_, container_,
                                      is_connect ? connect_port(conf_) : thrift_port(conf_));
   }
@@ -206,22 +199,38 @@ class Ui {
   [[nodiscard]] bool refused() const { return refused_; }
 
  private:
+  /// Empty where the page has to be read instead, which every release has.
+  std::optional<Requests> ask_connect_api() {
+    const Json listed = json_in(applications());
+    if (json::list(listed).size() != 1 || json::list(listed.front(), "attempts").empty()) return std::nullopt;
+    const std::string version = json::text(json::list(listed.front(), "attempts").front(), "appSparkVersion");
+    if (model::parse_version(version) < first_with_connect_api) return std::nullopt;
+    const Json sessions = json_in(get(path_of(listed.front()) + "/connect/sessions"));
+    const Json operations = json_in(get(path_of(listed.front()) + "/connect/operations"));
+    // The API also answers with an empty list before Connect has begun to record anything. Its tab is missing then.
+    return operations.empty() ? std::nullopt : requests_from_api(sessions, operations);
+  }
+
   /// Past its limit Connect drops the tenth of its rows that finished first, though a client may still fetch one.
-  [[nodiscard]] bool may_have_forgotten(std::string_view page) const {
+  [[nodiscard]] bool may_have_forgotten(const Requests& listed) const {
     constexpr int page_size = 1000;
     const int kept = std::min(number(conf_, "spark.sql.connect.ui.retainedStatements", 200), page_size);
-    return std::ssize(read_table(page, "sqlstat")) >= kept - std::max(kept / 10, 1);
+    return std::ssize(listed.requests) >= kept - std::max(kept / 10, 1);
   }
 
   /// Connect has a thread for each result that is on its way to a client.
   bool may_be_sending() {
-    const Json applications = json::parse_or_null(get("/api/v1/applications").body);
-    if (json::list(applications).empty()) return true;
-    const std::string id = text::url_encode(json::text(applications.front(), "id"));
-    const Json threads = json::parse_or_null(get("/api/v1/applications/" + id + "/executors/driver/threads").body);
+    const Json listed = json_in(applications());
+    if (json::list(listed).empty()) return true;
+    const Json threads = json_in(get(path_of(listed.front()) + "/executors/driver/threads"));
     return json::list(threads).empty() || std::ranges::any_of(threads, [](const Json& thread) {
              return json::text(thread, "threadName").starts_with("SparkConnectGRPCSender");
            });
+  }
+
+  const model::PodReply& applications() {
+    if (!applications_) applications_ = get("/api/v1/applications");
+    return *applications_;
   }
 
   model::PodReply get(const std::string& path) {
@@ -233,8 +242,8 @@ class Ui {
   }
 
   [[nodiscard]] Json array_in(const model::PodReply& reply) const {
-    Json answer = json::parse_or_null(reply.body);
-    if (!inquiry::is_ok(reply) || !answer.is_array()) fail("jobs", reply);
+    Json answer = json_in(reply);
+    if (!answer.is_array()) fail("jobs", reply);
     return answer;
   }
 
@@ -248,7 +257,8 @@ class Ui {
   const Conf& conf_;
   Front front_;
   bool refused_ = false;
-  std::optional<model::PodReply> silence_;  // It is not waited for twice in one look.
+  std::optional<model::PodReply> applications_;
+  std::optional<model::PodReply> silence_;  // A UI that could not be reached is not waited for a second time.
 };
 
 }  // namespace
@@ -265,8 +275,8 @@ bool thrift_serves(model::PodAccess& access, const api::Pod& driver, const Json&
   if (outcome == Outcome::Closed) return false;
   if (outcome == Outcome::Blocked) return inquiry::vouched_for(access, driver, container, started);
   // Thrift has no answer to a GET that we could know it by. Its tab is added once it listens.
-  const model::PodReply tab = access.check(driver, pages_port(conf), thrift_page);
-  return (inquiry::is_ok(tab) && text::contains(tab.body, sessions_heading)) ||
+  const std::optional<Page> tab = page_in(access.check(driver, pages_port(conf), thrift_page));
+  return (tab && tab->mentions(sessions_heading)) ||
          text::contains(access.logs(driver, json::text(container, "name")), started);
 }
 
@@ -301,7 +311,7 @@ Work running_work(model::PodAccess& access, const api::Pod& driver, const Json& 
   inquiry::read_all({{{UseType::Job}, [&](Work& found) { ui.list_jobs(found, now); }},
                      {{UseType::Stream}, [&](Work& found) { ui.list_streams(found); }}},
                     work);
-  std::ranges::rotate(work.items, work.items.begin() + requests);  // A job is the more telling.
+  std::ranges::rotate(work.items, work.items.begin() + requests);  // Jobs are named first, since they say more.
   return work.state == Work::State::None ? inquiry::last_look(front_listing, std::move(work)) : work;
 }
 
