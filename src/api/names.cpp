@@ -49,6 +49,10 @@ bool is_dns_label(std::string_view name) {
          !name.starts_with('-') && !name.ends_with('-');
 }
 
+bool is_service_name(std::string_view name) {
+  return is_dns_label(name) && name.front() >= 'a';
+}
+
 bool is_dns_name(std::string_view name) {
   const auto is_part = [](const std::string& part) {
     return !part.empty() && std::ranges::all_of(part, is_label_character) && !part.starts_with('-') &&

@@ -138,6 +138,10 @@ Json& place(Json& value, std::string_view path) {
   return *field;
 }
 
+void copy_if_missing(Json& into, const Json& from, const std::string& key) {
+  if (into.is_object() && from.contains(key)) into.emplace(key, member(from, key));
+}
+
 void erase(Json& value, std::string_view path) {
   if (!value.is_object()) return;
   const std::size_t dot = path.find('.');

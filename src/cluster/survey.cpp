@@ -9,10 +9,9 @@ namespace sparkops::cluster {
 namespace {
 
 std::string members_selector(const Survey::KindScope& scope) {
-  constexpr std::size_t longest_label_value = 63;
   const std::string& label = scope.kind->info().name_label;
   const std::string name = scope.only_name();
-  return name.empty() || name.size() > longest_label_value ? label : label + "=" + name;
+  return name.empty() || name.size() > api::longest_label_value ? label : label + "=" + name;
 }
 
 /// A request is forbidden before its type is found missing, but anyone may ask whether a group is served.

@@ -2,6 +2,7 @@
 #include <ostream>
 
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/net.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/cluster/pod_proxy.hpp"
@@ -17,10 +18,6 @@ namespace sparkops::commands {
 namespace {
 
 using model::EndpointName;
-
-bool is_loopback(const std::string& address) {
-  return address == "localhost" || address == "::1" || address.starts_with("127.");
-}
 
 /// PySpark sends a token without TLS only to a host that is called localhost.
 std::string host_for(const std::string& address) {
@@ -160,7 +157,7 @@ int run_forward(Context& context, const cluster::Selection& selection, ForwardOp
     model::Login login = endpoint.live_login.value_or(endpoint.next_login);
     if (login.method == model::LoginMethod::Sidecar) login = {};  // The tunnel ends behind it.
     if (route::traits_of(endpoint.name).runs_code && login.method == model::LoginMethod::None &&
-        !std::ranges::all_of(options.addresses, is_loopback))
+        !std::ranges::all_of(options.addresses, net::is_loopback))
       session.console.warning(fmt::format("{} has no login: whoever reaches this machine can run code in the cluster",
                                           name_of(endpoint.name)));
     addresses.push_back({.endpoint = endpoint.name,

@@ -47,7 +47,7 @@ std::string proxy_from_environment(const Url& url) {
   const bool exempt = std::ranges::any_of(text::split(either_case("NO_PROXY"), ','), [&](const std::string& entry) {
     return exempts(text::lower(text::trim(entry)), url);
   });
-  if (proxy.empty() || exempt || url.is_loopback()) return {};
+  if (proxy.empty() || exempt || net::is_loopback(url.host)) return {};
   return text::contains(proxy, "://") ? proxy : "http://" + proxy;
 }
 

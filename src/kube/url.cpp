@@ -29,9 +29,4 @@ std::optional<Url> Url::parse(const std::string& text) {
   return url;
 }
 
-bool Url::is_loopback() const {
-  return host == "localhost" || host == "[::1]" ||
-         (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos);
-}
-
 }  // namespace sparkops::kube

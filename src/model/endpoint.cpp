@@ -32,10 +32,6 @@ const Listener& Endpoint::listener(int number) const {
   return found == listeners.end() ? plain : found->second;
 }
 
-bool is_loopback(std::string_view host) {
-  return host.starts_with("127.") || text::is_one_of(host, {"localhost", "::1", "[::1]"});
-}
-
 Refusal bound_to_loopback(const std::string& setting) {
   return {setting + " binds it to loopback, where no Service can reach it", "Set that to 0.0.0.0."};
 }

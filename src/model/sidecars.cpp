@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/net.hpp"
 #include "sparkops/base/text.hpp"
 
 namespace sparkops::model {
@@ -93,7 +94,7 @@ class Sidecar {
                       .is_named_for_tls = has_word_among(json::text(port, "name"), {"https", "tls", "grpcs"})};
     const auto described = [&](const std::string& what) { return fmt::format("{} of the container {}", what, name()); };
     const Setting* address = listening_at(port);
-    if (address != nullptr && is_loopback(host_in(address->value)))
+    if (address != nullptr && net::is_loopback(host_in(address->value)))
       listener.unreachable = bound_to_loopback(described(address->name));
     const auto certificate = std::ranges::find_if(settings_, [](const Setting& setting) {
       return setting.has_word({"tls", "ssl"}) && setting.has_word({"cert", "certificate"}) && !setting.is_upstream();

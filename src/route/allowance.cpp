@@ -54,8 +54,8 @@ std::vector<Wish> wishes_of(const RouteConfig& route_config) {
       if (std::ranges::count(route_config.hosts, host) == 0) wishes.push_back({"allow.hosts", host, "certificate"});
     }
   }
-  for (const std::string& backend : backends_of(route_config.ingress_spec))
-    wishes.push_back({"allow.backends", backend});
+  for (const Backend& backend : backends_of(route_config.ingress_spec))
+    wishes.push_back({"allow.backends", backend.name});
   for (const std::string& name : {route_config.class_name, route_config.gateway, route_config.controller}) {
     if (!name.empty()) wishes.push_back({"allow.classes", name});
   }

@@ -51,8 +51,9 @@ std::optional<model::Refusal> flaw_of_backend(const Request& request) {
 std::string dead_backend_in(const Request& request, const Json& route, const std::vector<model::Manifest>& coming) {
   const model::RelatedObjects& related = *request.snapshot.related;
   const auto& lasting = request.endpoint.lasting_service;
-  for (const Backend& backend : service_backends_of(json::member(route, "spec"))) {
-    const api::Ref ref{api::types::service, request.ns(), backend.service};
+  for (const Backend& backend : backends_of(json::member(route, "spec"))) {
+    if (!backend.is_service_port) continue;
+    const api::Ref ref{api::types::service, request.ns(), backend.name};
     const auto is_it = [&](const model::Manifest& object) { return api::ref_of(object.type, object.body) == ref; };
     if (std::ranges::any_of(coming, is_it)) continue;
     const api::Object* live = related.find(ref.type, ref.name);
@@ -105,8 +106,7 @@ Json our_service(const Request& request, const Draft& draft) {
   if (const api::Object* lasting = request.snapshot.related->find(api::types::service, lasting_name))
     selector = json::string_map(lasting->body, "spec.selector");
   // No pod can have such a name as a label, so the resource has none, and the Service must still be valid.
-  constexpr std::size_t longest_label_value = 63;
-  for (auto& [key, value] : selector) value = value.size() > longest_label_value ? api::fitted_name(value) : value;
+  for (auto& [key, value] : selector) value = value.size() > api::longest_label_value ? api::fitted_name(value) : value;
   if (request.relies_on_login) selector[login_label(request.port())] = "true";
 
   Json service = api::new_manifest({api::types::service, request.ns(), request.name()});

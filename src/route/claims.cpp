@@ -1,5 +1,7 @@
 #include "route/claims.hpp"
 
+#include <algorithm>
+
 #include "route/profile.hpp"
 #include "sparkops/base/text.hpp"
 
@@ -24,6 +26,16 @@ std::vector<std::string> paths_of_gateway_route(const Json& route) {
     }
   }
   return paths;
+}
+
+Backend ingress_backend(const Json& backend) {
+  if (const Json& resource = json::member(backend, "resource"); !resource.is_null())
+    return {.name = json::text(resource, "kind") + "/" + json::text(resource, "name"), .is_service_port = false};
+  const Json& port = json::at(backend, "service.port");
+  // To AWS's controller, the port "use-annotation" names an action of its own.
+  return {.name = json::text(backend, "service.name"),
+          .port = json::member(port, port.contains("name") ? "name" : "number"),
+          .is_service_port = port.is_object() && json::text(port, "name") != "use-annotation"};
 }
 
 }  // namespace
@@ -67,41 +79,20 @@ std::vector<Claim> claims_of(const api::Type& type, const Json& route) {
   return claims;
 }
 
-std::set<std::string> backends_of(const Json& route_spec) {
-  std::set<std::string> names;
-  const auto add = [&](const Json& backend) {
-    const Json& other = json::member(backend, "resource");
-    names.insert(other.is_null() ? json::text(backend, "service.name")
-                                 : json::text(other, "kind") + "/" + json::text(other, "name"));
-  };
-  add(json::member(route_spec, "defaultBackend"));
+std::vector<Backend> backends_of(const Json& route_spec) {
+  std::vector<Backend> backends{ingress_backend(json::member(route_spec, "defaultBackend"))};
   for (const Json& rule : json::list(route_spec, "rules")) {
-    for (const Json& path : json::list(rule, "http.paths")) add(json::member(path, "backend"));
-    for (const Json& backend : json::list(rule, "backendRefs")) names.insert(json::text(backend, "name"));
-  }
-  names.erase("");
-  return names;
-}
-
-std::vector<Backend> service_backends_of(const Json& route_spec) {
-  std::vector<Backend> backends;
-  const auto add = [&](const Json& service) {
-    const Json& port = json::member(service, "port");
-    // AWS's controller takes that name for an action of its own.
-    if (port.is_object() && json::text(port, "name") != "use-annotation")
-      backends.push_back({json::text(service, "name"), json::member(port, port.contains("name") ? "name" : "number")});
-  };
-  add(json::at(route_spec, "defaultBackend.service"));
-  for (const Json& rule : json::list(route_spec, "rules")) {
-    for (const Json& path : json::list(rule, "http.paths")) add(json::at(path, "backend.service"));
+    for (const Json& path : json::list(rule, "http.paths"))
+      backends.push_back(ingress_backend(json::member(path, "backend")));
     for (const Json& backend : json::list(rule, "backendRefs"))
       backends.push_back({json::text(backend, "name"), json::member(backend, "port")});
   }
+  std::erase_if(backends, [](const Backend& backend) { return backend.name.empty(); });
   return backends;
 }
 
 bool leads_to(const api::Object& route, const std::string& service) {
-  return backends_of(json::member(route.body, "spec")).contains(service);
+  return std::ranges::count(backends_of(json::member(route.body, "spec")), service, &Backend::name) > 0;
 }
 
 std::string class_of_ingress(const Json& ingress) {

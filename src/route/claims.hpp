@@ -20,18 +20,17 @@ struct Claim {
 
 bool is_route(const api::Type& type);
 std::vector<Claim> claims_of(const api::Type& type, const Json& route);
-/// The names of the Services that it leads to. Any other backend is "KIND/NAME".
-std::set<std::string> backends_of(const Json& route_spec);
-/// In either spelling.
+/// From spec.ingressClassName, or else from the older annotation.
 std::string class_of_ingress(const Json& ingress);
 /// From a parentRef of a route in `ns`.
 api::Ref parent_named_by(const Json& parent, const std::string& ns);
 
 struct Backend {
-  std::string service;
-  Json port;  // A number or a name.
+  std::string name;  // A Service's, or "KIND/NAME" for an Ingress's resource backend.
+  Json port;         // A number or a name.
+  bool is_service_port = true;
 };
-/// Those of an Ingress or a Gateway route that are Services.
-std::vector<Backend> service_backends_of(const Json& route_spec);
+/// Of an Ingress or a Gateway route, in their order.
+std::vector<Backend> backends_of(const Json& route_spec);
 
 }  // namespace sparkops::route

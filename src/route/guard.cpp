@@ -57,11 +57,11 @@ model::Refusal lack_of_login(const Request& request) {
 }
 
 std::optional<model::Refusal> foreign_backend(const Request& request) {
-  for (const std::string& backend : backends_of(request.route_config.ingress_spec)) {
-    if (backend == request.name() || backend == request.name() + "-wait") continue;
+  for (const Backend& backend : backends_of(request.route_config.ingress_spec)) {
+    if (backend.name == request.name() || backend.name == request.name() + "-wait") continue;
     return model::Refusal{
         fmt::format("the route to {} relies on a login, and its backend {} may lead to a pod with none",
-                    name_of(request.endpoint.name), backend),
+                    name_of(request.endpoint.name), backend.name),
         "Leave the backend out, and a Service that keeps to pods with the login is filled in."};
   }
   return std::nullopt;

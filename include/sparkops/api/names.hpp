@@ -7,15 +7,19 @@
 
 namespace sparkops::api {
 
+inline constexpr std::size_t longest_label_value = 63;
+
 /// Lower-case letters, digits and inner dashes, up to 63 of them.
 bool is_dns_label(std::string_view name);
-/// Such labels joined by dots, up to 253 characters.
+/// A DNS label with a letter first, as RFC 1035 has it.
+bool is_service_name(std::string_view name);
+/// DNS labels joined by dots, up to 253 characters.
 bool is_dns_name(std::string_view name);
 /// The key of a label or an annotation.
 bool is_qualified_name(std::string_view key);
 
 /// `name` made fit for a Service or a label value. One that had to change ends in a hash of the original.
-std::string fitted_name(std::string_view name, std::size_t longest = 63);
+std::string fitted_name(std::string_view name, std::size_t longest = longest_label_value);
 
 /// A label selector object: matchLabels and matchExpressions. Null selects nothing, and {} everything.
 bool selects(const Json& selector, const StringMap& labels);

@@ -58,6 +58,8 @@ std::string dump(const Json& value);
 std::string child_path(const std::string& path, std::string_view key);
 /// The field at a path, for writing. Whatever is not an object on the way there becomes one.
 Json& place(Json& value, std::string_view path);
+/// Copies the member `key` of `from` into an object that has none.
+void copy_if_missing(Json& into, const Json& from, const std::string& key);
 /// Removes the field at a path, if it is there.
 void erase(Json& value, std::string_view path);
 

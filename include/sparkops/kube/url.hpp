@@ -13,7 +13,6 @@ struct Url {
   std::string path;       // With no slash at its end.
 
   static std::optional<Url> parse(const std::string& text);
-  [[nodiscard]] bool is_loopback() const;
 };
 
 /// The proxy that Go programs such as kubectl take from the environment for this URL, or nothing.

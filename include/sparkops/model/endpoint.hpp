@@ -130,7 +130,6 @@ inline constexpr std::array routable_endpoints{EndpointName::Connect, EndpointNa
 
 std::vector<TlsEntry> decode_tls(const Json& list);
 Json encode_tls(const std::vector<TlsEntry>& entries);
-bool is_loopback(std::string_view host);
 /// "SETTING binds it to loopback", with the remedy.
 Refusal bound_to_loopback(const std::string& setting);
 

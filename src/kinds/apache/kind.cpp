@@ -41,22 +41,15 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
   [[nodiscard]] std::vector<model::Endpoint> endpoints() const override {
     const Json next = bare_driver(spec_, "next");
     const Json& main = model::main_container(spec_.driver_template, spec_.container_name());
-    const bool has_connect = spec_.purpose == Purpose::ConnectServer;
-    std::vector<model::Endpoint> endpoints;
-    if (has_connect) {
-      endpoints.push_back(spark::connect_endpoint(spec_.conf, spec_.name, spec_.spark_version));
-      endpoints.front().next_login = login_of(spec_.conf, json::member(next, "spec"));
-    }
-    model::Endpoint& ui = endpoints.emplace_back(spark::ui_endpoint(
-        spec_.conf, spec_.purpose == Purpose::HistoryServer ? spark::Pages::History : spark::Pages::Driver, main));
-    ui.next_login = spark::read_sidecars(json::member(next, "spec"), spec_.container_name(), endpoints);
+    spark::Endpoints served(spec_.name,
+                            {spec_.conf, json::member(next, "spec"), spec_.container_name(), spec_.spark_version},
+                            spec_.purpose == Purpose::ConnectServer ? spark::Front::Connect : spark::Front::None,
+                            spec_.purpose == Purpose::HistoryServer ? spark::Pages::History : spark::Pages::Driver);
     if (const api::Pod* driver = position_.driver; driver != nullptr && driver->active()) {
-      const Json live = driver->spec.unpack();
-      if (has_connect)
-        endpoints.front().add_server(*driver,
-                                     login_of(live_settings(snapshot_, *driver).value_or(spark::Conf()), live));
-      ui.add_server(*driver, spark::read_sidecars(live, spec_.container_name(), endpoints));
+      served.add_server(*driver, {live_settings(snapshot_, *driver).value_or(spark::Conf()), driver->spec.unpack(),
+                                  spec_.container_name(), spec_.spark_version});
     }
+    std::vector<model::Endpoint> endpoints = served.all();
     for (model::Endpoint& endpoint : endpoints) {
       endpoint.selector = driver_selector(spec_);
       endpoint.needs_ready = main.contains("readinessProbe");
@@ -160,10 +153,6 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
  private:
   [[nodiscard]] spark::Conf settings_of(const api::Pod& driver) const {
     return live_settings(snapshot_, driver).value_or(spec_.conf);
-  }
-
-  [[nodiscard]] model::Login login_of(const spark::Conf& conf, const Json& pod_spec) const {
-    return spark::connect_login(conf, pod_spec, spec_.container_name(), spec_.name, spec_.spark_version);
   }
 
   const model::Snapshot& snapshot_;

@@ -33,12 +33,9 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
   [[nodiscard]] std::vector<model::Endpoint> endpoints() const override {
     const Json next = bare_server(spec_);
     const Json& main = model::main_container(next, spark::driver_container);
-    std::vector endpoints{spark::connect_endpoint(spec_.conf, spec_.name, spec_.spark_version),
-                          spark::ui_endpoint(spec_.conf, spark::Pages::Driver, main)};
-    model::Endpoint& connect = endpoints.front();
-    model::Endpoint& ui = endpoints.back();
-    connect.next_login = login_of(json::member(next, "spec"), main, spec_.conf);
-    ui.next_login = spark::read_sidecars(json::member(next, "spec"), json::text(main, "name"), endpoints);
+    spark::Endpoints served(spec_.name,
+                            {spec_.conf, json::member(next, "spec"), json::text(main, "name"), spec_.spark_version},
+                            spark::Front::Connect);
     const api::Pod* stand_in = snapshot_.stand_in.serving();
     std::vector servers{snapshot_.stand_in.server(), active_server(snapshot_)};
     if (stand_in != nullptr) std::ranges::reverse(servers);
@@ -46,11 +43,12 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
     for (const api::Pod* server : servers) {
       const api::UnpackedPod live(*server);
       const Json& container = live.container(spec_.server.container);
-      connect.add_server(*server, login_of(live.spec, container, live_settings(container, spec_.conf)));
-      ui.add_server(*server, spark::read_sidecars(live.spec, json::text(container, "name"), endpoints));
+      served.add_server(*server, {live_settings(container, spec_.conf), live.spec, json::text(container, "name"),
+                                  spec_.spark_version});
     }
-    connect.declared = spec_.ingress;
-    connect.declared_at = "spec.server.ingress";
+    served.clients->declared = spec_.ingress;
+    served.clients->declared_at = "spec.server.ingress";
+    std::vector<model::Endpoint> endpoints = served.all();
     for (model::Endpoint& endpoint : endpoints) {
       endpoint.selector = server_selector(spec_);
       endpoint.needs_ready = main.contains("readinessProbe");
@@ -135,10 +133,6 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
 
  private:
   [[nodiscard]] Json container_of(const api::Pod& server) const { return server.container(spec_.server.container); }
-
-  [[nodiscard]] model::Login login_of(const Json& pod_spec, const Json& container, const spark::Conf& conf) const {
-    return spark::connect_login(conf, pod_spec, json::text(container, "name"), spec_.name, spec_.spark_version);
-  }
 
   /// Only where the template has an image of its own, or spec.image would not do.
   static void set_template_image(Json& spec, const char* role, const std::string& container, const std::string& image) {

@@ -15,7 +15,7 @@ using model::Fields;
 
 void check_name(const std::string& name, model::FieldReport& report) {
   constexpr std::size_t longest = 56;
-  if (api::is_dns_label(name) && name[0] >= 'a' && name.size() <= longest) return;
+  if (api::is_service_name(name) && name.size() <= longest) return;
   report.faults.push_back(
       {fmt::format("metadata.name: must be at most {} lower-case letters, digits and dashes, and start with a letter",
                    longest),

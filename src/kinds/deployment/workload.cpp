@@ -31,11 +31,10 @@ std::string spark_version(const Server& server, const StringMap& labels) {
   return model::parse_version(version) ? version : "";
 }
 
-model::Login login_of(const Server& server, const Json& pod_spec, const StringMap& labels,
-                      const std::string& resource) {
-  // Nobody sets the token for a Spark that is too old to have it, unless that is known to be so.
+spark::Driver driver_of(const Server& server, const Json& pod_spec, const StringMap& labels) {
+  // Where the release is unknown, a token that someone has set is taken to work: nobody sets one for an older Spark.
   const std::string version = spark_version(server, labels);
-  return spark::connect_login(server.conf, pod_spec, server.name(), resource, version.empty() ? "4.0.0" : version);
+  return {server.conf, pod_spec, server.name(), version.empty() ? "4.0.0" : version};
 }
 
 }  // namespace
@@ -178,41 +177,32 @@ model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
 }
 
 std::vector<model::Endpoint> ServerWorkload::endpoints() const {
-  const std::string& name = snapshot_.wanted.meta.name;
   const StringMap labels = json::string_map(template_, "metadata.labels");
-  const std::string version = spark_version(server_, labels);
-  const bool is_connect = server_.front == Front::Connect;
-  std::vector endpoints{is_connect ? spark::connect_endpoint(server_.conf, name, version)
-                                   : model::Endpoint{.name = model::EndpointName::Thrift,
-                                                     .port = spark::thrift_port(server_.conf),
-                                                     .no_token_because = "Thrift has no token login"},
-                        spark::ui_endpoint(server_.conf, spark::Pages::Driver, server_.container)};
-  model::Endpoint& front = endpoints.front();
-  model::Endpoint& ui = endpoints.back();
-  if (is_connect) front.next_login = login_of(server_, json::member(template_, "spec"), labels, name);
-  if (is_connect && version.empty())
-    front.no_token_because =
-        "the Spark version is unknown, and the token login needs 4.0.0; give the pod template the label spark-version";
-  ui.next_login = spark::read_sidecars(json::member(template_, "spec"), server_.name(), endpoints);
-
+  spark::Endpoints served(snapshot_.wanted.meta.name, driver_of(server_, json::member(template_, "spec"), labels),
+                          server_.front);
   for (const api::Pod& pod : snapshot_.pods) {
     if (!pod.active() || !is_server_of(snapshot_.wanted, pod)) continue;
     const Json spec = pod.spec.unpack();
-    const Server live = read_server(spec, snapshot_);
-    if (is_connect) front.add_server(pod, login_of(live, spec, pod.meta.labels, name));
-    ui.add_server(pod, spark::read_sidecars(spec, live.name(), endpoints));
+    served.add_server(pod, driver_of(read_server(spec, snapshot_), spec, pod.meta.labels));
   }
-  // A route sends nothing to a pod without the login, so of two it is the one with a login that counts.
+
+  const bool is_connect = server_.front == Front::Connect;
+  model::Endpoint& clients = *served.clients;
+  if (is_connect && spark_version(server_, labels).empty()) {
+    clients.offered_login = {};
+    clients.no_token_because =
+        "the Spark version is unknown, and the token login needs 4.0.0; give the pod template the label spark-version";
+  }
+  if (!is_connect || !server_.conf.contains("spark.connect.grpc.binding.port"))
+    clients.port_is_a_guess = server_.hidden.empty() && !is_connect ? server_.hidden_from_hive : server_.hidden;
+  if (!server_.conf.contains("spark.ui.port")) served.ui.port_is_a_guess = server_.hidden;
+
+  std::vector<model::Endpoint> endpoints = served.all();
   for (model::Endpoint& endpoint : endpoints) {
+    // A route sends nothing to a pod without the login, so of two servers the one with a login counts.
     for (const model::Server& server : endpoint.servers) {
       if (server.login.method != model::LoginMethod::None) endpoint.live_login = server.login;
     }
-  }
-  if (!is_connect) front.base_path = spark::thrift_http_path(server_.conf);
-  if (!is_connect || !server_.conf.contains("spark.connect.grpc.binding.port"))
-    front.port_is_a_guess = server_.hidden.empty() && !is_connect ? server_.hidden_from_hive : server_.hidden;
-  if (!server_.conf.contains("spark.ui.port")) ui.port_is_a_guess = server_.hidden;
-  for (model::Endpoint& endpoint : endpoints) {
     endpoint.selector = selector_of(snapshot_.wanted);
     endpoint.needs_ready = true;
     endpoint.cannot_record = foreign_owner();

@@ -172,8 +172,7 @@ class ApplicationKind final : public model::Kind {
   [[nodiscard]] model::Import import_spec(const Json& file_spec, const Json& stored_spec,
                                           const model::CrdKeeps& /*keeps*/) const override {
     Json spec = restart_mark.kept_in(with_defaults_kept(file_spec, stored_spec), stored_spec);
-    if (stored_spec.contains("suspend"))
-      spec.emplace("suspend", json::member(stored_spec, "suspend"));  // A queue sets it.
+    json::copy_if_missing(spec, stored_spec, "suspend");  // A queue sets it.
     return {std::move(spec)};
   }
 

@@ -51,20 +51,18 @@ std::vector<model::PodSet> RunsWorkload::pod_sets(const model::Desired& desired)
 
 std::vector<model::Endpoint> RunsWorkload::endpoints() const {
   const Json next = driver_pod();
-  const Json& main = model::main_container(next, spark::driver_container);
-  std::vector endpoints{spark::ui_endpoint(spec_.conf, spark::Pages::Driver, main)};
-  model::Endpoint& ui = endpoints.front();
-  ui.next_login = spark::read_sidecars(json::member(next, "spec"), json::text(main, "name"), endpoints);
+  const std::string container = json::text(model::main_container(next, spark::driver_container), "name");
+  spark::Endpoints served(snapshot_.wanted.meta.name, {spec_.conf, json::member(next, "spec"), container},
+                          spark::Front::None);
   const auto driver =
       std::ranges::find_if(snapshot_.pods, [](const api::Pod& pod) { return is_driver(pod) && pod.active(); });
-  if (driver != snapshot_.pods.end())
-    ui.add_server(*driver, spark::read_sidecars(driver->spec.unpack(), json::text(main, "name"), endpoints));
+  if (driver != snapshot_.pods.end()) served.add_server(*driver, {spec_.conf, driver->spec.unpack(), container});
 
   // A schedule's address leads to whichever of its runs there is.
   const api::Object& exposer = snapshot_.exposer();
-  ui.selector = {{exposer.type == schedule_type ? schedule_label : application_label, exposer.meta.name},
-                 {"spark-role", "driver"}};
-  return endpoints;
+  served.ui.selector = {{exposer.type == schedule_type ? schedule_label : application_label, exposer.meta.name},
+                        {"spark-role", "driver"}};
+  return served.all();
 }
 
 /// The spec may have moved on, and Spark names the port in the pod.

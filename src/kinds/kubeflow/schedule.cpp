@@ -143,7 +143,7 @@ class ScheduleKind final : public model::Kind {
   [[nodiscard]] model::Import import_spec(const Json& file_spec, const Json& stored_spec,
                                           const model::CrdKeeps& /*keeps*/) const override {
     Json spec = file_spec;
-    if (stored_spec.contains("suspend")) spec.emplace("suspend", json::member(stored_spec, "suspend"));
+    json::copy_if_missing(spec, stored_spec, "suspend");
     return {std::move(spec)};
   }
 

@@ -4,6 +4,7 @@
 #include "kinds/ray/start_params.hpp"
 #include "kinds/ray/token.hpp"
 #include "sparkops/base/error.hpp"
+#include "sparkops/base/net.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/grpc.hpp"
@@ -32,7 +33,7 @@ bool Dashboard::is_on() {
 }
 
 bool Dashboard::is_open_to_us() {
-  return is_on() && !model::is_loopback(flags_["dashboard-host"]);
+  return is_on() && !net::is_loopback(flags_["dashboard-host"]);
 }
 
 bool Dashboard::serves() {

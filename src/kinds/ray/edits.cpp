@@ -50,16 +50,12 @@ void move_version(const Spec& spec, model::SpecEdit& edit) {
       {.text = fmt::format("spec.rayVersion moves with the image, from {} to {}", spec.ray_version, version)});
 }
 
-void keep_field(Json& into, const Json& from, const char* key) {
-  if (into.is_object() && !into.contains(key) && from.contains(key)) into[key] = json::member(from, key);
-}
-
 void keep_from_stored(Json& group, const Json& stored_spec) {
   const Json::array_t& groups = json::list(stored_spec, "workerGroupSpecs");
   const auto stored = std::ranges::find_if(
       groups, [&](const Json& other) { return json::at(other, "groupName") == json::at(group, "groupName"); });
   if (stored == groups.end()) return;
-  for (const char* key : group_scale_fields) keep_field(group, *stored, key);
+  for (const char* key : group_scale_fields) json::copy_if_missing(group, *stored, key);
 }
 
 }  // namespace
@@ -98,7 +94,7 @@ model::SpecEdit with_group_from(const Spec& spec, Json stored, const Json& earli
     // The version and the autoscaler's image move with the head's image.
     for (const char* key : {"headGroupSpec", "rayVersion"}) {
       stored.erase(key);
-      keep_field(stored, earlier, key);
+      json::copy_if_missing(stored, earlier, key);
     }
     json::erase(stored, "autoscalerOptions.image");
     if (const Json& image = json::at(earlier, "autoscalerOptions.image"); !image.is_null())
@@ -140,7 +136,7 @@ model::SpecEdit with_token_login(const Spec& spec, Json stored) {
 
 model::Import import_spec(const Json& file_spec, const Json& stored_spec, const model::CrdKeeps& keeps) {
   model::Import import{.spec = file_spec};
-  for (const char* key : cluster_scale_fields) keep_field(import.spec, stored_spec, key);
+  for (const char* key : cluster_scale_fields) json::copy_if_missing(import.spec, stored_spec, key);
   if (json::member(file_spec, "workerGroupSpecs").is_array()) {
     for (Json& group : import.spec["workerGroupSpecs"]) keep_from_stored(group, stored_spec);
   }

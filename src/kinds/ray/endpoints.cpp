@@ -84,8 +84,7 @@ std::optional<model::LastingService> lasting_service(const model::Snapshot& snap
   // Before 1.5, KubeRay makes none for a RayJob.
   const api::Pod* head = active_head(snapshot);
   const bool job_lacks_it = !snapshot.holder || (head != nullptr && head->ready && live == nullptr);
-  if ((!is_of_service && job_lacks_it) || !api::is_dns_label(lasting.name) || lasting.name.front() < 'a')
-    return std::nullopt;
+  if ((!is_of_service && job_lacks_it) || !api::is_service_name(lasting.name)) return std::nullopt;
   lasting.port = live != nullptr || is_serve
                      ? port_leading_to(endpoint, json::list(live != nullptr ? live->body : declared, "spec.ports"))
                      : endpoint.port;

@@ -2,6 +2,7 @@
 
 #include "kinds/ray/start_params.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/net.hpp"
 #include "sparkops/base/text.hpp"
 
 namespace sparkops::ray {
@@ -47,7 +48,7 @@ struct Program {
   /// `by_default` is what it binds to without the flag.
   void check_host(const std::string& flag, const std::string& by_default, model::Endpoint& endpoint) const {
     const std::string given = value_of(flag);
-    if (flags && model::is_loopback(given.empty() ? by_default : given)) {
+    if (flags && net::is_loopback(given.empty() ? by_default : given)) {
       endpoint.listeners[endpoint.port].unreachable =
           model::bound_to_loopback((given.empty() ? "the default of " : "") + place + flag);
     }

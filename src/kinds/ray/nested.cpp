@@ -164,8 +164,7 @@ std::optional<model::Refusal> NestedWorkload::objection() const {
   const api::Object& resource = snapshot_.wanted;
   const std::string& name = resource.meta.name;
   // One that KubeRay has made a cluster for is under a release with no such rule.
-  if (nested_.wanted.meta.name == name &&
-      (name.size() > longest_name || !api::is_dns_label(name) || name.front() < 'a'))
+  if (nested_.wanted.meta.name == name && (name.size() > longest_name || !api::is_service_name(name)))
     return model::Refusal{fmt::format("KubeRay does not accept a {} of this name", resource.type.kind),
                           "Give it at most 47 lower-case letters, digits and dashes, with a letter first."};
   for (const char* field : {"authOptions.enableK8sTokenAuth", "idleTerminationOptions"}) {

@@ -15,10 +15,6 @@ namespace {
 const std::string submitters = "submitter";
 const std::string own_cluster_path = "spec.rayClusterSpec";
 
-bool borrows_cluster(const Json& spec) {
-  return !json::fields(spec, "clusterSelector").empty();
-}
-
 /// A borrowed cluster's spec is the cluster's own. Where that cannot be read, its pods tell the ports.
 Json cluster_spec_of(const model::Snapshot& snapshot, const Status& status) {
   if (!borrows_cluster(snapshot.spec())) return json::member(snapshot.spec(), "rayClusterSpec");
@@ -179,9 +175,7 @@ class JobKind final : public model::Kind {
   [[nodiscard]] model::Import import_spec(const Json& file_spec, const Json& stored_spec,
                                           const model::CrdKeeps& /*keeps*/) const override {
     Json spec = file_spec;
-    for (const char* key : {"suspend", "jobId"}) {
-      if (stored_spec.contains(key)) spec.emplace(key, json::member(stored_spec, key));
-    }
+    for (const char* key : {"suspend", "jobId"}) json::copy_if_missing(spec, stored_spec, key);
     return {std::move(spec)};
   }
 

@@ -17,6 +17,10 @@ void check_runtime_env(const model::Fields& top) {
 
 }  // namespace
 
+bool borrows_cluster(const Json& spec) {
+  return !json::fields(spec, "clusterSelector").empty();
+}
+
 void check_rules(const Json& spec, model::FieldReport& report) {
   const model::Fields top(spec, "spec", "", report);
   const auto reject_if = [&](bool is_broken, const char* field, const char* cause) {
@@ -25,7 +29,7 @@ void check_rules(const Json& spec, model::FieldReport& report) {
   const auto is_below = [&](const char* field, int least) {
     return json::integer(spec, field).value_or(least) < least;
   };
-  const bool borrows = !json::fields(spec, "clusterSelector").empty();
+  const bool borrows = borrows_cluster(spec);
   const bool shuts_down = top.flag("shutdownAfterJobFinishes").value_or(false);
   const bool is_suspended = top.flag("suspend").value_or(false);
   const bool is_sidecar = top.text("submissionMode") == "SidecarMode";

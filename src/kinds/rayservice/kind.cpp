@@ -298,7 +298,7 @@ class ServiceKind final : public model::Kind {
           ray::kind()
               .import_spec(cluster_spec(spec), cluster_spec(stored_spec), [](const std::string&) { return true; })
               .spec;
-    if (stored_spec.contains("suspend")) spec.emplace("suspend", json::member(stored_spec, "suspend"));
+    json::copy_if_missing(spec, stored_spec, "suspend");
     return {restart_mark.kept_in(std::move(spec), stored_spec)};
   }
 
