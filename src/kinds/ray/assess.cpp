@@ -12,6 +12,7 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/queue.hpp"
+#include "sparkops/kinds/ray/spec_hash.hpp"
 
 namespace sparkops::ray {
 namespace {
@@ -25,19 +26,9 @@ std::vector<model::PodSet> scaled_groups(const Spec& spec, const model::Snapshot
   return sets;
 }
 
-/// What KubeRay hashes to decide on a Recreate.
-Json hashed_part(Json spec) {
-  const auto drop_placement = [](Json& group) {
-    json::erase(group, "template.spec.tolerations");
-    json::erase(group, "template.spec.schedulingGates");
-  };
-  spec.erase("upgradeStrategy");
-  drop_placement(spec["headGroupSpec"]);
-  for (Json& group : spec["workerGroupSpecs"]) {
-    drop_placement(group);
-    for (const char* key : {"replicas", "minReplicas", "maxReplicas", "scaleStrategy"}) group.erase(key);
-  }
-  return json::without_blanks(std::move(spec));
+bool triggers_recreate(const Json& before, const Json& after) {
+  return json::without_blanks(hashed_part(before, Scheduling::Ignored)) !=
+         json::without_blanks(hashed_part(after, Scheduling::Ignored));
 }
 
 void leave_to_recreate(const model::Snapshot& snapshot, model::Assessment& assessment) {
@@ -45,7 +36,7 @@ void leave_to_recreate(const model::Snapshot& snapshot, model::Assessment& asses
   if (head == nullptr || head->meta.annotation("ray.io/upgrade-strategy-recreate-hash").empty()) return;
   assessment.replacer = model::ByRecreate{.overlooked_fields = {"tolerations"}};
   if (snapshot.pending_spec.is_null() || !snapshot.stored ||
-      hashed_part(snapshot.pending_spec) == hashed_part(json::member(snapshot.stored->body, "spec")))
+      !triggers_recreate(json::member(snapshot.stored->body, "spec"), snapshot.pending_spec))
     return;
   for (model::Member& member : assessment.sets.front().members)
     member.must_go = "under upgradeStrategy Recreate, KubeRay replaces every pod when this spec is stored";

@@ -5,32 +5,25 @@
 
 #include "sparkops/base/text.hpp"
 #include "sparkops/model/builders.hpp"
+#include "sparkops/kinds/ray/spec_hash.hpp"
 
 namespace sparkops::rayservice {
 namespace {
 
-void drop_placement(Json& group) {
-  json::erase(group, "template.spec.tolerations");
-  json::erase(group, "template.spec.schedulingGates");
-}
-
-/// Before 1.6, a new toleration or gate makes a new cluster. A release that is unknown is taken for such a one.
-bool hashes_placement(const api::Object* cluster) {
+/// Before 1.6, a new toleration or gate makes a new cluster. An unknown release is assumed to be that old.
+ray::Scheduling scheduling_under(const api::Object* cluster) {
   const std::string release = cluster != nullptr ? cluster->meta.annotation("ray.io/kuberay-version") : "";
-  return !release.starts_with('v') || model::parse_version(release.substr(1)) < std::array{1, 6, 0};
+  const bool is_old = !release.starts_with('v') || model::parse_version(release.substr(1)) < std::array{1, 6, 0};
+  return is_old ? ray::Scheduling::Hashed : ray::Scheduling::Ignored;
 }
 
-Json hashed_part(Json spec, std::size_t most_groups, const api::Object* cluster) {
-  for (const char* key : {"suspend", "upgradeStrategy"}) json::erase(spec, key);
-  if (!hashes_placement(cluster)) drop_placement(json::place(spec, "headGroupSpec"));
-  Json::array_t groups = json::list(spec, "workerGroupSpecs");
+/// What KubeRay's RayService controller hashes of a cluster's spec, counting only the first `most_groups` groups.
+Json service_hash_input(const Json& cluster_spec, std::size_t most_groups, const api::Object* cluster) {
+  Json part = ray::hashed_part(cluster_spec, scheduling_under(cluster));
+  part.erase("suspend");
+  auto& groups = part["workerGroupSpecs"].get_ref<Json::array_t&>();
   groups.resize(std::min(groups.size(), most_groups));
-  for (Json& group : groups) {
-    if (!hashes_placement(cluster)) drop_placement(group);
-    for (const char* key : {"replicas", "minReplicas", "maxReplicas", "scaleStrategy"}) json::erase(group, key);
-  }
-  spec["workerGroupSpecs"] = std::move(groups);
-  return spec;
+  return part;
 }
 
 /// A queue adds tolerations and gates to the cluster itself, so only what the cluster lacks is a difference.
@@ -46,14 +39,14 @@ void accept_additions(const Json& live_group, Json& group) {
 
 ClusterEdit::ClusterEdit(const Json& before, const Json& after, const api::Object* cluster) {
   constexpr std::size_t all = std::numeric_limits<std::size_t>::max();
-  const Json old_part = hashed_part(before, all, cluster);
-  noticed = model::edits_between(old_part, hashed_part(after, all, cluster), cluster_path);
+  const Json old_part = service_hash_input(before, all, cluster);
+  noticed = model::edits_between(old_part, service_hash_input(after, all, cluster), cluster_path);
   ignored = model::edits_between(before, after, cluster_path);
   std::erase_if(ignored, [&](const model::Change& change) {
     return std::ranges::count(noticed, change.field, &model::Change::field) > 0;
   });
   if (noticed.empty()) return;
-  const Json old_groups_now = hashed_part(after, json::list(before, "workerGroupSpecs").size(), cluster);
+  const Json old_groups_now = service_hash_input(after, json::list(before, "workerGroupSpecs").size(), cluster);
   effect = model::edits_between(old_part, old_groups_now, cluster_path).empty() ? Effect::InPlace : Effect::Switch;
 }
 
