@@ -104,7 +104,7 @@ const Writer* Pod::creator() const {
     if (writer.wrote_spec) writers.push_back(&writer);
   }
   if (writers.size() <= 1) return writers.empty() ? nullptr : writers.front();
-  // Writers are sorted by their last write, so the creator is known by what nobody can change: a container's name.
+  // managedFields is sorted by last write, so the creator is found by a field that only it can own: a container's name.
   const Json sets = spec_fields.unpack();
   for (std::size_t index = 0; index < std::min(sets.size(), writers.size()); ++index) {
     for (const auto& [key, container] : json::fields(sets[index], "f:containers")) {

@@ -120,7 +120,7 @@ void Listener::listen_on(const std::string& address, bool may_be_missing) {
   platform::claim_port(handle);
   if (local->ai_family == AF_INET6) switch_on(opened, IPPROTO_IPV6, IPV6_V6ONLY);
   if (bind(handle, local->ai_addr, static_cast<socklen_t>(local->ai_addrlen)) != 0 || listen(handle, SOMAXCONN) != 0) {
-    // Another program on a name's second address would be sent what is meant for us.
+    // localhost may lack ::1. But if another program listens there, it would get our clients, so that is an error.
     const std::error_code cause = platform::socket_error();
     if (may_be_missing && cause != std::errc::address_in_use) return;
     throw Error(

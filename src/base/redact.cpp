@@ -21,7 +21,7 @@ bool is_among(char character, std::string_view characters) {
   return characters.find(character) != nowhere;
 }
 
-/// Those of Hugging Face, GitHub, GitLab, OpenAI, AWS, Slack and Google, and any JWT.
+/// Whether a word looks like a token of Hugging Face, GitHub, GitLab, OpenAI, AWS, Slack or Google, or like a JWT.
 bool has_a_tokens_shape(std::string_view word) {
   constexpr std::size_t shortest = 20;
   return word.size() >= shortest && text::starts_with_any(word, {"hf_", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-",
@@ -110,7 +110,7 @@ class Scanner {
     return value;
   }
 
-  /// What stands by position alone: in a .netrc, after `wandb login`, and in a pipe to --password-stdin.
+  /// A password that only its position marks: in a .netrc, after `wandb login`, and in a pipe to --password-stdin.
   [[nodiscard]] Span positional_password(Span span) const {
     constexpr std::size_t longest_pipe = 400;
     const std::string_view name = view(span);
@@ -271,7 +271,7 @@ class Scanner {
   Source source_;
   std::size_t indent_ = past(" -", 0);
   bool is_first_on_line_ = true;
-  bool takes_password_flag_ = false;  // The line's command has -p for it.
+  bool takes_password_flag_ = false;  // The command on this line takes a password after -p.
   bool awaits_value_ = false;
   std::size_t word_end_ = 0;
   std::size_t last_at_sign_ = 0;

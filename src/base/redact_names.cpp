@@ -41,7 +41,7 @@ Words literal_words(std::string_view alternative) {
     }
     if (std::string_view("?*{").find(character) != std::string_view::npos && !words.back().empty())
       words.back().pop_back();
-    // What a group before these holds may be missing.
+    // An optional group ends here. It may have held any word but the first, so only that one is relied on.
     if (text::starts_with_any(alternative.substr(at), {")?", ")*"}))
       return words.size() > 1 ? Words{words[0]} : Words();
     if (character == '\\') ++at;
@@ -83,7 +83,7 @@ AlsoSensitive::AlsoSensitive(std::string_view regex) : earlier_(jobs_own_names.s
   constexpr std::size_t most_alternatives = 64;
   const std::string bare = text::replace_all(text::replace_all(std::string(regex), "(?i)", ""), "(?:", "(");
   for (const std::string& alternative : text::split(bare, '|')) {
-    // Past the limit, every setting counts as named.
+    // With too many alternatives, every setting is masked.
     jobs_own_names.push_back(jobs_own_names.size() < most_alternatives ? literal_words(alternative) : Words());
     if (jobs_own_names.size() > most_alternatives) break;
   }

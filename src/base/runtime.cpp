@@ -32,7 +32,7 @@ class SystemRuntime final : public Runtime {
   [[nodiscard]] bool stop_requested() const override { return interrupt::requested(); }
 
   bool wait(Duration limit, const std::function<bool()>& done) override {
-    constexpr Duration signal_check(50);  // A signal handler cannot wake anyone.
+    constexpr Duration signal_check(50);  // A signal handler cannot notify a waiter, so waiters poll.
     for (const Stopwatch waited;;) {
       const std::uint64_t seen = wakes();
       if (done()) return true;

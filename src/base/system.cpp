@@ -77,7 +77,7 @@ std::optional<ProgramResult> run(const Program& program) {
 }
 
 Child::Child(const Program& program) {
-  interrupt::check();  // A signal from before the diversion would reach nobody.
+  interrupt::check();  // A signal that came before the Diversion began would otherwise be lost.
   process_ = start(program, platform::Process::Output::Shared);
 }
 

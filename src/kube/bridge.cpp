@@ -43,7 +43,7 @@ void Bridge::await_libcurl() {
 
 bool Bridge::pump() {
   net::Stream& libcurl = *libcurl_;
-  // The pod's side first: why it cannot be written to is there to be read.
+  // Read from the pod first: if writing to it would fail, the reason is waiting to be read.
   const Flow in = pass_on(pod_, inbound_, libcurl);
   const Flow out = in == Flow::Ended ? in : pass_on(libcurl, outbound_, pod_);
   if (in == Flow::Stalled && out == Flow::Stalled)

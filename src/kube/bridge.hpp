@@ -8,8 +8,8 @@
 
 namespace sparkops::kube {
 
-/// Lets libcurl speak over a stream, through a loopback port that serves only libcurl's own socket. Release 7.88 cannot
-/// be handed one that is connected.
+/// Lets libcurl speak over a stream, through a loopback port that accepts only libcurl's own socket. libcurl 7.88
+/// cannot be handed a connected socket.
 class Bridge {
  public:
   /// The handle's next transfer goes this way, and keeps no connection.

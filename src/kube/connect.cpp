@@ -114,7 +114,7 @@ class ServerTransport final : public Transport {
   void set_limits(Request& request) const {
     request.timeout = std::max(request.timeout, target_.timeout);
     if (request.at_most > Duration::zero()) request.timeout = std::min(request.timeout, request.at_most);
-    // A write to the API server is seen through, so that we can say how things stand. A call to a pod is not.
+    // Ctrl-C cancels reads and calls to pods. A write to the API server is finished, so that we can report its outcome.
     if (!request.cancelled && (request.method == "GET" || request.tunnel) && !interrupt::shielded())
       request.cancelled = interrupt::requested;
   }

@@ -25,7 +25,7 @@ class Credentials {
   Credentials(Target& target, Http& http) : target_(target), http_(http) {}
 
   Credential current();
-  /// The server turned it down, so the next request asks again.
+  /// Call it when the API server has rejected the credential, so that the next request fetches a new one.
   void forget();
 
  private:

@@ -140,7 +140,7 @@ void CurlHandle::set_tls(const Tls& tls) {
     set_blob(CURLOPT_CAINFO_BLOB, tls.authorities + "\n" + (bundle.empty() ? "" : system::read_file(bundle)));
   set_blob(CURLOPT_SSLCERT_BLOB, tls.certificate);
   set_blob(CURLOPT_SSLKEY_BLOB, tls.key);
-  set(CURLOPT_KEYPASSWD, "");  // Or OpenSSL would prompt.
+  set(CURLOPT_KEYPASSWD, "");  // Without this, OpenSSL would prompt for a passphrase.
 }
 
 }  // namespace sparkops::kube

@@ -64,7 +64,7 @@ Credential decode_reply(const ExecEntry& exec, const std::string& output) {
   if (credential.certificate.empty() != credential.key.empty())
     fail_login(exec, "gave a certificate or a key, and not both");
   if (token.empty() && credential.key.empty()) fail_login(exec, "gave neither a token nor a certificate");
-  // One that has expired already still serves the requests that are waiting for it.
+  // A credential that is expired on arrival is still used for the requests that are waiting for it.
   if (credential.expires) credential.expires = std::max(*credential.expires, now() + std::chrono::seconds(1));
   return credential;
 }

@@ -60,7 +60,7 @@ class PortStream final : public net::Stream {
 
   std::shared_ptr<net::Stream> socket_;
   PortDecoder decoder_;
-  std::string frame_;  // On its way out. TLS needs it to stay where it is.
+  std::string frame_;  // The frame that is being sent. TLS needs the buffer to stay in place until then.
   std::size_t sent_ = 0;
   std::size_t framed_ = 0;  // How many of the caller's bytes it holds.
   Stopwatch silence_;

@@ -67,7 +67,8 @@ void Requester::take_turn() {
 
 void Requester::record(const Request& request, const Response& response) {
   if (const auto date = response.date()) {
-    // A date is cut to the second, so the largest offset is the truest, and keeps the time from going backwards.
+    // The Date header is rounded down to the second, so the largest offset seen is the most exact, and time never goes
+    // back.
     const auto offset = std::chrono::duration_cast<Duration>(*date - runtime_.now());
     if (offset > clock_offset_.load() || offset < clock_offset_.load() - std::chrono::seconds(3))
       clock_offset_ = offset;
@@ -117,7 +118,8 @@ Response Requester::send(Request request, const Conduct& conduct) {
     try {
       response = send_once(request, conduct);
     } catch (const Error& error) {
-      // A write may have arrived. A server that never answered is a wrong address, and the user should hear at once.
+      // A write is not retried, since it may have arrived. Nor is a server that has never answered: its address is
+      // probably wrong, and the user should hear at once.
       const bool may_mend = has_answered_ ? error.is_transient() : error.fault() == Fault::Unavailable && attempt < 3;
       if (reads && may_mend && pauses(backoff(attempt))) continue;
       throw;

@@ -45,7 +45,8 @@ Error refusal_of(const Response& response, std::string_view verb, const api::Ref
       return {Fault::Unreachable, "", "the API server does not accept your login (Unauthorized)",
               "It may have expired: log in again, or fetch a new kubeconfig."};
     case 403:
-      // Nothing but a right stands before a read. A page that is no Status comes from a proxy in front.
+      // A 403 to a read always means a missing right; to a write it may be a quota or a policy. A body that is no
+      // Status comes from a proxy in front.
       if (status.is_object() && !text::is_one_of(verb, {"get", "list", "watch"}) &&
           fault_of_denial(message) != Fault::Forbidden)
         return {fault_of_denial(message), object, cause};

@@ -6,7 +6,7 @@
 
 namespace sparkops::kube {
 
-/// The cluster, user and namespace that the kubeconfig, the flags and the environment come to. Files are read.
+/// The cluster, user and namespace that the kubeconfig, the flags and the environment select, with their files read.
 struct Target {
   std::string context;
   std::string ns;

@@ -7,7 +7,7 @@
 namespace sparkops::kube {
 namespace {
 
-/// Of all transfers that hold a part of a body.
+/// The bytes that all unfinished transfers hold between them.
 std::atomic<std::size_t> bytes_held = 0;
 std::atomic<std::size_t> holders = 0;
 

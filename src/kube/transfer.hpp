@@ -29,7 +29,7 @@ class Transfer {
   std::size_t sent_ = 0;
   std::size_t header_bytes_ = 0;
   std::size_t held_ = 0;
-  std::optional<std::size_t> exceeded_;  // The limit.
+  std::optional<std::size_t> exceeded_;  // The size limit that the reply passed, if it did.
   bool ended_by_reader_ = false;
   Response response_;
   std::promise<HttpResult> done_;

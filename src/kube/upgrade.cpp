@@ -70,7 +70,7 @@ class Exchange {
     Response response;
     for (std::string line = next_line(); !text::trim(line).empty(); line = next_line())
       take_header_line(line, response);
-    // Of a refusal in chunks the first is enough, for its reason.
+    // If a refusal is chunked, its first chunk is enough to give the reason.
     const bool is_chunked = response.header("transfer-encoding") == "chunked";
     const std::int64_t size = is_chunked ? std::strtoll(next_line().c_str(), nullptr, 16)
                                          : text::to_integer(response.header("content-length")).value_or(0);
@@ -88,7 +88,7 @@ class Exchange {
     net::await({interest}, Duration(50));
   }
 
-  /// One at a time, since what follows the head is not ours to read.
+  /// Reads a byte at a time, because what follows the HTTP head belongs to the next protocol.
   char next_byte() {
     char byte = 0;
     std::optional<std::size_t> size;

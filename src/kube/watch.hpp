@@ -44,7 +44,7 @@ class Watch final : public Subscription {
   std::function<void(WatchEvent)> on_event_;
   std::string version_;  // Empty when it has expired.
   std::atomic<bool> stopping_ = false;
-  std::unique_ptr<Task> task_;  // Last, so that it ends first.
+  std::unique_ptr<Task> task_;  // Declared last, so that the task stops before the members that it uses are destroyed.
 };
 
 }  // namespace sparkops::kube

@@ -85,13 +85,13 @@ class Follower {
     is_whole_ = false;
   }
 
-  /// A log's name is its pod's, so a stream must not be resumed in a namesake.
+  /// Logs are asked for by the pod's name, so a stream must not be resumed in a new pod of the same name.
   [[nodiscard]] bool is_still_there() const {
     const auto pod = party_.session.client.get_metadata(source_.pod);
     return pod && pod->uid == source_.uid;
   }
 
-  /// A lost node ends no stream. A living one has a moment to deliver the last lines.
+  /// A stream from a lost node never ends by itself. A healthy node gets a moment to deliver the last lines.
   bool is_long_gone() {
     if (party_.watcher.latest()->pod(source_.uid) != nullptr) last_seen_ = {};
     return last_seen_.exceeded(std::chrono::seconds(3));
@@ -146,7 +146,7 @@ class Follower {
   Stopwatch since_end_;
   Stopwatch last_seen_;
   std::atomic<bool> has_ended_ = false;
-  std::unique_ptr<Task> task_;  // Last, so that it ends first.
+  std::unique_ptr<Task> task_;  // Declared last, so that the task stops before the members that it uses are destroyed.
 };
 
 /// Keeps a follower on each chosen pod.

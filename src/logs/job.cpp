@@ -107,7 +107,7 @@ class JobReader {
   const Reader& reader_;
   cluster::PodProxy access_;
   Source source_;
-  bool holds_back_;  // Until the end of the past is known, for --tail.
+  bool holds_back_;  // Under --tail, lines are held until the log so far has been read.
   std::deque<std::string> tail_;
   std::size_t bytes_read_ = 0;
   std::atomic<bool> is_read_ = true;

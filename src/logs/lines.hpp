@@ -23,8 +23,8 @@ class LineSplitter {
   bool continues_ = false;
 };
 
-/// A place in a container's log. The API resumes only at a whole second, so what was shown of that second comes again.
-/// That tells repeats from news, and its absence tells that the log was rotated meanwhile.
+/// A position in a container's log. The API resumes only at a whole second, so the lines of that second come again. The
+/// cursor drops those repeats, and if they do not come it knows that the log was rotated.
 class Cursor {
  public:
   explicit Cursor(std::function<void(const Line&)> show) : show_(std::move(show)) {}
@@ -42,9 +42,9 @@ class Cursor {
   std::function<void(const Line&)> show_;
   std::string stamp_;  // Of the line at hand.
   std::optional<Time> first_;
-  Time second_;                                   // The latest that any line was in,
-  std::unordered_multiset<std::size_t> shown_;    // the lines of it,
-  std::unordered_multiset<std::size_t> repeats_;  // and those that this stream has yet to repeat.
+  Time second_;                                   // The latest second that any line was in.
+  std::unordered_multiset<std::size_t> shown_;    // Hashes of that second's lines.
+  std::unordered_multiset<std::size_t> repeats_;  // Those of them that this stream has yet to repeat.
   std::optional<std::size_t> last_;
   bool is_catching_up_ = false;
 };

@@ -63,7 +63,7 @@ void add_server_files(cluster::PodProxy& access, const judge::Reconciliation& re
 /// Sets `is_full` where the disk takes no more, which ends every download.
 void write_file(const fs::path& path, const Wanted& wanted, std::atomic<bool>& is_full) {
   constexpr std::uint64_t largest_file = std::uint64_t{2} << 30U;
-  std::error_code ignored;  // Opening the file says the same.
+  std::error_code ignored;  // A failure shows when the file is opened.
   fs::create_directories(path.parent_path(), ignored);
   std::ofstream file(path, std::ios::binary);
   fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write, ignored);

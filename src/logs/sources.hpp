@@ -12,7 +12,7 @@ void check_choice(const judge::Reconciliation& reconciliation, const Options& op
 std::vector<Source> sources_in(const judge::Reconciliation& reconciliation, const Options& options);
 /// Whether its job has ended, so that no new pod will come.
 bool is_over(const judge::Reconciliation& reconciliation);
-/// Says why there are none.
+/// The error for a resource that has no pod to read, with the reason.
 Error no_pods(const judge::Reconciliation& reconciliation);
 
 }  // namespace sparkops::logs

@@ -15,7 +15,7 @@ using model::RouteConfig;
 /// One thing that a route config asks for, under the key of the defaults that could allow it.
 struct Wish {
   std::string key;
-  std::string name;    // What a pattern is held against.
+  std::string name;    // What the allowed patterns are matched against.
   std::string detail;  // A host's path, or an annotation's value.
 
   [[nodiscard]] std::string str() const { return key + " " + name + " " + detail; }
@@ -42,7 +42,7 @@ void add_places(const Json& ingress_spec, std::vector<Wish>& wishes) {
   }
 }
 
-/// All but its annotations, since a route can do without some of those.
+/// What a route config asks for. Annotations are judged apart, since a route can do without some of them.
 std::vector<Wish> wishes_of(const RouteConfig& route_config) {
   std::vector<Wish> wishes;
   add_places(route_config.ingress_spec, wishes);
@@ -85,7 +85,8 @@ void add_live_route(const api::Object& live, std::set<std::string>& granted) {
   }
 }
 
-/// By the words that controllers use for logins, address lists, TLS and private balancers.
+/// Whether an annotation may protect a route, going by the words that controllers use for logins, address lists, TLS
+/// and private balancers.
 bool may_guard(const std::string& key, const std::string& value) {
   const std::string name = text::lower(key);
   if (text::contains(name, "snippet")) return text::contains_any(value, {"auth", "deny", "allow", "return 4"});
@@ -113,7 +114,7 @@ class Allowance {
   }
 
   [[nodiscard]] bool covers(const Wish& wish) const {
-    // A pattern as a path can reach into a controller's configuration.
+    // A path that is a regular expression can inject configuration into a controller, so no host pattern allows one.
     const bool is_pattern = wish.key == "allow.hosts" && !is_plain_path(wish.detail);
     return granted_.contains(wish.str()) || (!is_pattern && is_allowed(request_.snapshot, wish.key, wish.name));
   }
@@ -156,7 +157,7 @@ std::optional<model::Refusal> limit_to_allowed(Request& request, const ResolvedC
   std::vector<std::string> left_out;
   for (const auto& [key, value] : StringMap(annotations)) {
     const auto standing = live.find(key);
-    // Our own steps follow the user's in a list.
+    // In an annotation that lists steps, we append ours to the user's, so the live value only starts with theirs.
     const bool starts_the_live_one = standing != live.end() && (standing->second.starts_with(value + ",") ||
                                                                 standing->second.starts_with(value + " -> "));
     if (const Wish wish{"allow.annotations", key, value}; starts_the_live_one || allowance.covers(wish)) continue;

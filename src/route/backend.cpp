@@ -101,11 +101,11 @@ Json our_service(const Request& request, const Draft& draft) {
   if (!draft.app_protocol.empty()) port["appProtocol"] = draft.app_protocol;
   StringMap selector = endpoint.detour;
   selector.insert(endpoint.selector.begin(), endpoint.selector.end());
-  // The operator's says which of two clusters is the one in use.
+  // The selector of the operator's Service says which of two clusters is in use.
   const std::string lasting_name = endpoint.lasting_service ? endpoint.lasting_service->name : "";
   if (const api::Object* lasting = request.snapshot.related->find(api::types::service, lasting_name))
     selector = json::string_map(lasting->body, "spec.selector");
-  // No pod can have such a name as a label, so the resource has none, and the Service must still be valid.
+  // A name that is too long for a label matches no pod anyway, but the Service must still be valid.
   for (auto& [key, value] : selector) value = value.size() > api::longest_label_value ? api::fitted_name(value) : value;
   if (request.relies_on_login) selector[login_label(request.port())] = "true";
 

@@ -7,7 +7,7 @@ namespace sparkops::route {
 
 /// Why no route can work, whatever its controller.
 std::optional<model::Refusal> flaw_of_backend(const Request& request);
-/// What may be wrong there, and need not be.
+/// Warnings about a backend that may not work.
 std::vector<model::Note> doubts_about_backend(const Request& request, const Draft& draft);
 Json our_service(const Request& request, const Draft& draft);
 

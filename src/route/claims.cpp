@@ -14,7 +14,7 @@ std::string plain_start_of(const std::string& pattern) {
   return path;
 }
 
-/// Of the rules that lead to a backend. One that also looks at headers or methods leaves the path to others.
+/// The paths of the rules that have a backend. A rule that also matches on headers or methods does not claim its path.
 std::vector<std::string> paths_of_gateway_route(const Json& route) {
   std::vector<std::string> paths;
   for (const Json& rule : json::list(route, "spec.rules")) {

@@ -91,7 +91,7 @@ std::vector<std::string> default_keys() {
 void check_default(const std::string& key, const std::string& value) {
   model::RouteConfig route_config;
   apply_default(key, filled_in(std::string(text::trim(value)), {.name = "name", .ns = "namespace"}), route_config);
-  // Another key may name the Gateway.
+  // A Gateway controller is valid only with a Gateway, which another key may name, so it cannot be checked alone.
   if (gateway_profile_named(route_config.controller) != nullptr) return;
   try {
     validate(route_config, model::parse_endpoint(text::cut(key, '.').first).value());

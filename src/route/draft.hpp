@@ -14,7 +14,7 @@ struct Draft {
   StringMap service_annotations;
   StringMap shortcut_annotations;
   std::string app_protocol;    // Where it is not the standard one.
-  bool awaits_status = false;  // Only that will tell which controller has the route.
+  bool awaits_status = false;  // Only the route's status will tell which controller has it.
   std::vector<model::Note> notes;
   /// Why it would not work. The objects are still the best that can be had, and harm no one else.
   std::optional<model::Refusal> flaw;
@@ -23,13 +23,14 @@ struct Draft {
 };
 
 Draft draft_route(const Request& request);
-/// Those of our live route, whatever is asked for now.
+/// The addresses of our live route, whatever is asked for now.
 std::vector<Address> live_addresses(Request request);
 Draft draft_ingress(const Request& request);
 Draft draft_gateway_route(const Request& request);
 /// Takes over what a controller is given, and judges what it cannot do. The addresses must be there.
 void apply_config(const Need& need, ControllerConfig config, const std::string& controller, Draft& draft);
-/// Gives each of the Ingress's rules a last path, to a Service with no pods. That Service, unless it does not apply.
+/// Gives each of the Ingress's rules a last path, which leads to a Service with no pods. Returns that Service, or
+/// nothing where no fallback is needed or possible.
 std::optional<Json> add_fallback(const Request& request, const StringMap& annotations, Json& ingress);
 /// One for each host of each rule.
 std::vector<Address> addresses_of_ingress(const Json& ingress, const std::string& plain_path);

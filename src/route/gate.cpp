@@ -82,7 +82,7 @@ Gate GatePlanner::plan(std::vector<model::Step>& steps) const {
             .must_seal_first = state_ == Gate::State::Unproven && std::ranges::any_of(steps, may_drop_a_login)};
   for (model::Step& step : steps) {
     if (gate.must_seal_first) step.held_back = "until a run can call the route, and so prove its login anew";
-    // A view from before the route was sealed must not open it again.
+    // If the route has been sealed since we read it, this write must fail and not open it again.
     if (!is_sealed()) write_only_over(request_.live_service(), step);
     // Another run may have sealed it a moment ago, or open it while we wait.
     if (is_sealed() && request_.live_service() != nullptr && step.held_back.empty() && may_drop_a_login(step)) {

@@ -27,7 +27,7 @@ class GatePlanner {
   Json sealed_;
 };
 
-/// By what our live Service records.
+/// The gate's state, as the annotation on our live Service records it.
 Gate::State recorded_gate_state(const Request& request);
 /// Whether the cluster's defaults demand an external login, and the live route lacks one of their annotations.
 bool lacks_clusters_login(const Request& request, const ResolvedConfig& resolved);

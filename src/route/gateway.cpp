@@ -10,7 +10,7 @@
 namespace sparkops::route {
 namespace {
 
-/// Whoever made the route could perhaps read the class.
+/// The profile that the live route records. Whoever made it may have had the right to read the GatewayClass.
 const GatewayProfile* profile_of_live_route(const Request& request, const api::Ref& gateway) {
   for (const api::Object* live : request.existing) {
     if (is_route(live->type) && std::ranges::count(claims_of(live->type, live->body), gateway, &Claim::gateway) > 0)
@@ -79,7 +79,7 @@ void describe_listener(const api::Object& gateway, const std::string& name, Addr
   }
 }
 
-/// For someone who may not read the Gateway.
+/// Guesses the listener's port and TLS, for a user who may not read the Gateway.
 void guess_listener(const std::string& name, bool needs_tls, Address& address) {
   address.tls = text::contains(name, "https") || name == "websecure" || (needs_tls && name != "http");
   address.port = address.tls ? 443 : 80;

@@ -21,7 +21,7 @@ model::Login met_through(const Request& request, const model::Login& login) {
   return guards_port ? login : model::Login{};
 }
 
-/// The two commands that would release the route.
+/// The two commands that would let the route be made: with a login, or with consent.
 std::string ways_to_release(const Request& request, const model::Login& present) {
   const model::RouteConfig& route_config = request.route_config;
   const std::string command = request.command("expose") + (route_config.hosts.empty() ? " --host HOST" : "");
@@ -67,7 +67,7 @@ std::optional<model::Refusal> foreign_backend(const Request& request) {
   return std::nullopt;
 }
 
-/// Its own rule would not hold for it there.
+/// Refuses a route to another endpoint's port, which would bypass that endpoint's need for a login or consent.
 std::optional<model::Refusal> other_endpoint_at_port(const Request& request) {
   for (const model::Endpoint& other : request.siblings) {
     if (other.name == request.endpoint.name || other.routed_port() != request.port() ||
@@ -108,7 +108,7 @@ Guard guard_of(const Request& request, const ResolvedConfig& resolved) {
 
   const bool will_be_added =
       route_config.token_login && endpoint.no_token_because.empty() && request.port() == endpoint.port;
-  // A webhook's sidecar is in no spec.
+  // A login sidecar that a webhook injects is in no spec, so the next pod is assumed to get it too.
   if (next.method == LoginMethod::None && !will_be_added && guard.login.method != LoginMethod::Sidecar) {
     const bool is_safe_for_now = has_login || (!endpoint.live_login && selects_by_login(request));
     if (!is_safe_for_now || request.live_route() == nullptr) return {.relies = true, .lack = lack_of_login(request)};

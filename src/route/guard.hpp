@@ -20,7 +20,8 @@ Guard guard_of(const Request& request, const ResolvedConfig& resolved);
 std::optional<model::Refusal> lack_of_tls(const Request& request, const ResolvedConfig& resolved, const Guard& guard,
                                           const std::vector<Address>& addresses);
 
-/// Our Service selects by this label. It is in no pod template, so no edit of a spec can part it from the login.
+/// Our Service selects by this label. We put it on each pod that has the login, and in no template, so an edit of a
+/// spec cannot remove the login and keep the label.
 std::string login_label(int port);
 bool selects_by_login(const Request& request);
 /// The steps that give that label to each pod with the login.

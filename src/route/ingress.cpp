@@ -15,7 +15,7 @@ struct Controller {
 };
 
 const IngressProfile* profile_unseen(const Request& request, const std::string& class_name) {
-  // Whoever made the route could perhaps read the class.
+  // The live route records a profile, and whoever made it may have had the right to read the IngressClass.
   const api::Object* live = request.existing_of(api::types::ingress);
   if (live != nullptr && class_of_ingress(live->body) == class_name)
     return ingress_profile_named(live->meta.annotation(api::keys::controller));

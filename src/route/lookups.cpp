@@ -13,10 +13,10 @@ namespace {
 
 struct NamedGateways {
   std::set<api::Ref> gateways;
-  std::set<const GatewayProfile*> profiles;  // Those that are named beside them.
+  std::set<const GatewayProfile*> profiles;  // The profiles that are named along with those Gateways.
 };
 
-/// By the annotation and the defaults.
+/// The Gateways that our annotation and the defaults name.
 NamedGateways named_gateways(const model::Snapshot& snapshot) {
   NamedGateways named;
   try {
@@ -126,7 +126,7 @@ std::set<api::Ref> wanted_lookups(const model::Snapshot& snapshot) {
     if (found != nullptr) wanted.insert(class_of(*found));
     if (!snapshot.lookups.contains(found != nullptr ? class_of(*found) : gateway)) continue;
     const GatewayController controller = controller_of(snapshot, gateway);
-    // One that we cannot tell may be AWS's, if the cluster has that controller's types.
+    // An unidentified controller may be AWS's, if the cluster has that controller's types.
     const bool is_unknown = controller.profile == nullptr && controller.name.empty();
     profiles.insert(is_unknown ? gateway_profile_named("alb") : controller.profile);
     if (profiles.contains(gateway_profile_named("envoy-gateway")))

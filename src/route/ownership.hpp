@@ -10,7 +10,7 @@ void mark_as_ours(const Request& request, const ResolvedConfig& resolved, const 
 /// What we cannot read of the places where a route is configured.
 struct Doubt {
   std::string cause;         // Empty where all is read.
-  bool may_ask = false;      // They may be what asks for the live route.
+  bool may_ask = false;      // The unread places may be what asks for the live route.
   bool may_consent = false;  // They may hold the consent that it seems to lack.
 };
 

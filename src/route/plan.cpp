@@ -119,7 +119,7 @@ class EndpointPlanner {
     }
     if (gate && guard.waits_for.empty()) add_gate(gate->plan(steps_.taken), draft.addresses, guard);
     routes_.addresses.insert(routes_.addresses.end(), draft.addresses.begin(), draft.addresses.end());
-    // What is only worth knowing is said while the route changes, and not by every command.
+    // Mere information is printed only while the route changes, and not by every command.
     if (!steps_.taken.empty()) add_notes(draft.notes, model::Severity::Info);
     return true;
   }
@@ -130,7 +130,7 @@ class EndpointPlanner {
     routes_.gates[request_.endpoint.name] = std::move(gate);
   }
 
-  /// Whatever keeps us from bringing a route up to date does not hide it, and does not keep it open.
+  /// Judges a live route that we cannot update. It is still reported, and still closed if it is unsafe.
   void judge_what_stands() {
     steps_.taken.clear();
     const api::Object* live = request_.live_route();
@@ -167,7 +167,7 @@ class EndpointPlanner {
     if (guard.must_close) return "the running server has no login";
     if (addresses.empty()) return {};
     if (lacks_clusters_login(request_, resolved_)) return "it lacks the login of the cluster's defaults";
-    // What cannot be read may say that TLS ends in front.
+    // A source that we could not read may say that TLS ends in front of the controller.
     const bool is_in_doubt = doubt_.may_consent && resolved_.clusters.tls.empty();
     const auto lack = lack_of_tls(request_, resolved_, guard, addresses);
     return lack && !is_in_doubt && !addresses.front().tls_is_a_guess ? lack->cause : "";

@@ -13,7 +13,7 @@ namespace sparkops::route {
 struct Need {
   const Request& request;
   const Traits& traits;
-  std::string name;  // Of our objects.
+  std::string name;  // The name of our objects.
   std::string ns;
   std::string service;
   int port = 0;
@@ -21,7 +21,7 @@ struct Need {
   std::string class_name;
   bool tls = false;
   bool pod_speaks_tls = false;
-  std::string health_path;  // Empty for gRPC, and behind a sidecar, whose own we do not know.
+  std::string health_path;  // Empty for gRPC, and behind a sidecar, whose health path we do not know.
   std::string prefix;       // A sub-path to strip, with no last slash. Empty where there is none.
   std::string path_type;
   bool wants_context_header = false;  // The server learns of the prefix only through X-Forwarded-Context.
@@ -36,7 +36,7 @@ struct ControllerConfig {
   StringMap chains;
   StringMap service;
   StringMap shortcut;  // For the Service, only while its pod answers and is not Ready.
-  /// For a Service with no pods, where the controller drops a route whose pods are gone, and keeps one to this.
+  /// Annotations for a fallback Service with no pods. Set for a controller that drops a route once its pods are gone.
   StringMap fallback;
   std::string path;  // Where it is not the route config's own.
   std::string path_type;
@@ -53,7 +53,7 @@ struct ControllerConfig {
   Balancer balancer;
   bool class_by_annotation = false;
   bool takes_no_tls_entry = false;
-  bool speaks_tls_to_pod = false;  // Where the pod does.
+  bool speaks_tls_to_pod = false;  // The controller speaks TLS to a pod that wants it.
   bool strips_prefix = false;
   bool sets_context_header = false;
   bool redirects = false;  // From "/p" to the landing page.
@@ -120,8 +120,8 @@ void configure_traefik(const Need& need, ControllerConfig& config);
 void configure_traefik_gateway(const Need& need, ControllerConfig& config);
 
 void annotate(StringMap& annotations, const std::string& prefix, const StringMap& values);
-/// Adds a policy for the Service, unless one of someone else's targets it: that may hold a login, and a second would
-/// conflict with it. Returns that one, or null.
+/// Adds a policy for the Service, unless someone else's policy targets it: that may hold a login, and a second would
+/// conflict with it. Returns the other policy, or null.
 const api::Object* add_policy(const Need& need, const api::Type& type, Json spec, ControllerConfig& config);
 /// The IngressClassParams that an IngressClass names, if they are of a type that we know.
 std::optional<api::Ref> parameters_of(const api::Object& ingress_class);

@@ -21,7 +21,7 @@ std::string Request::name() const {
 
 int Request::port() const {
   if (route_config.port) return *route_config.port;
-  // A guess never takes the place of a port that may be right.
+  // Where the endpoint's port is only a guess, keep the port that the live route has.
   return endpoint.port_is_a_guess.empty() ? endpoint.routed_port() : routed_port().value_or(endpoint.routed_port());
 }
 

@@ -8,13 +8,14 @@ namespace sparkops::route {
 struct Request {
   const model::Snapshot& snapshot;
   const model::Endpoint& endpoint;
-  const std::vector<model::Endpoint>& siblings;  // All that the resource has.
+  const std::vector<model::Endpoint>& siblings;  // All of the resource's endpoints.
   model::RouteConfig route_config;
   std::vector<const api::Object*> existing;  // Our objects for this endpoint.
-  bool relies_on_login = false;              // The server's. Only a Service of ours can keep to the pods that have it.
+  /// The route relies on the server's login. Only a Service of ours can select just the pods that have it.
+  bool relies_on_login = false;
   bool is_sealed = false;  // Until its external login is proven, all of the route leads to a dead port.
 
-  /// For our objects. Plain names such as "lake-ui" are often taken.
+  /// The name of our objects. Plain names such as "lake-ui" are often taken.
   [[nodiscard]] std::string name() const;
   [[nodiscard]] const std::string& ns() const { return snapshot.wanted.meta.ns; }
   [[nodiscard]] bool leads_to_our_service() const { return !endpoint.lasting_service || relies_on_login || is_sealed; }
@@ -23,13 +24,13 @@ struct Request {
   [[nodiscard]] int service_port() const {
     return leads_to_our_service() || port() != endpoint.port ? port() : endpoint.lasting_service->port;
   }
-  /// As the Service has it now, from whomever. Empty when missing.
+  /// An annotation of the live Service, whoever set it. Empty when missing.
   [[nodiscard]] std::string service_annotation(const std::string& key) const;
   [[nodiscard]] int port() const;
   [[nodiscard]] const model::Listener& listener() const { return endpoint.listener(port()); }
   /// The sub-path, with no last slash. Empty for the root, and for a pattern of the user's own.
   [[nodiscard]] std::string prefix() const;
-  /// One of the user's for the route. Empty when missing.
+  /// An annotation that the user gives the route. Empty when missing.
   [[nodiscard]] std::string annotation(const std::string& key) const;
   [[nodiscard]] const api::Object* existing_of(const api::Type& type) const;
   /// These are null where there is none.

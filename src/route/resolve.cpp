@@ -36,7 +36,8 @@ RouteConfig with_spec_lifted(RouteConfig route_config) {
   return route_config;
 }
 
-/// Consent is the cluster's to give, and a namespace's ConfigMap speaks for resources that are not its author's.
+/// Only the cluster's defaults can give consent. A namespace's ConfigMap cannot, since it applies to other people's
+/// resources.
 RouteConfig of_defaults(const model::Snapshot& snapshot, model::EndpointName endpoint) {
   model::Defaults defaults{.cluster = {snapshot.related->defaults.cluster.values},
                            .local = {snapshot.related->defaults.local.values}};
@@ -63,7 +64,7 @@ void lay_authors_annotations_over(const api::Metadata& exposer, model::EndpointN
   }
 }
 
-/// Others add to what the cluster's defaults demand, and replace none of it.
+/// The other layers may add to what the cluster's defaults demand, but replace none of it.
 void hold_to_the_clusters(ResolvedConfig& resolved) {
   const RouteConfig& clusters = resolved.clusters;
   RouteConfig& own = resolved.route_config;

@@ -122,7 +122,7 @@ std::optional<bool> Steps::add(const Draft& draft, const Guard& guard) {
                                  live->meta.name == request_.name() && !guard.must_close;
     if (is_live_service && offer_shortcut(draft, object.body, *live, step.has_value())) continue;
     if (!step) continue;
-    // With no server to look at, what is there already stays, and is no difference.
+    // While the login cannot be checked on a server, existing objects stay as they are and do not count as drift.
     const bool is_safe_as_it_is = request_.live_service() != nullptr && step->action() != model::Action::Create;
     if (!guard.waits_for.empty() && is_safe_as_it_is) continue;
     if (!guard.waits_for.empty()) step->held_back = "until " + guard.waits_for;

@@ -6,7 +6,7 @@
 
 namespace sparkops::route {
 
-/// Holds one endpoint's route against the live objects, and collects the steps that lie between them.
+/// Compares one endpoint's route with the live objects, and collects the steps that would bring them in line.
 class Steps {
  public:
   Steps(const Request& request, const std::optional<Succession>& succession, Routes& routes)
@@ -18,7 +18,7 @@ class Steps {
   void remove_all_but(const std::vector<model::Manifest>& wanted, const std::string& reason);
   /// The steps that delete all of the route, because it is not safe.
   std::vector<model::Step> closing(const std::string& reason);
-  /// Keeps a route that is otherwise left alone to the pods with the login.
+  /// Makes a route that is otherwise left alone select only the pods with the login.
   void keep_to_login();
   /// The old route goes last, so that the address has one throughout. But ingress-nginx admits no second Ingress for
   /// a host and path. Tells whether all of the route exists, unless it is refused.
@@ -31,7 +31,7 @@ class Steps {
   bool is_listed(const api::Type& type);
   /// Our Service is not deleted from under a route that we cannot see.
   bool sees_routes_to(const api::Object& service);
-  /// False for a Service that has none, or differs in more than that.
+  /// Returns false where the Service has no shortcut, or differs in more than its shortcut.
   bool offer_shortcut(const Draft& draft, const Json& service, const api::Object& live, bool differs);
   [[nodiscard]] bool renames_ingress(const Draft& draft) const;
 

@@ -22,7 +22,7 @@ StringMap our_annotations_on(const api::Object* service) {
   return annotations;
 }
 
-/// An ingress controller in the cluster need report nothing, so there only time tells.
+/// An in-cluster ingress controller need not report any status, so it is assumed to have taken the route up.
 bool is_taken_up(const Address& address, const api::Object* live) {
   if (address.gateway.empty() && !address.balancer.is_cloud) return true;
   if (live == nullptr) return false;

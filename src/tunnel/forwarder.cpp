@@ -19,7 +19,7 @@ struct Destination {
   std::string uid;
   int port = 0;
   bool is_ready = false;
-  std::string lacking;  // Why there is none, if there is none.
+  std::string lacking;  // Why there is no pod to go to, if there is none.
 };
 
 Destination destination_in(const judge::Reconciliation& reconciliation, model::EndpointName name) {

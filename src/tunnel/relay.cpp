@@ -13,7 +13,8 @@ constexpr Duration lull(50);
 constexpr std::size_t piece_size = 16'384;  // What one TLS record holds.
 /// A refusal takes one round trip. After this long without one, the pod is taken to be reached.
 constexpr Duration time_to_refuse = std::chrono::seconds(2);
-/// The proxies on the way drop a refusal if a write of ours fails first. This much is a single write for each.
+/// If a write of ours fails first, the proxies on the way drop the kubelet's refusal. This many bytes pass each of them
+/// in a single write.
 constexpr std::size_t careful_opening = 1024;
 /// The protocol has no half-close, and a client that has sent all may still be reading.
 constexpr Duration time_for_last_words = std::chrono::seconds(2);
@@ -93,7 +94,7 @@ void Relay::pump(net::Stream& pod, const Escort& escort) {
     const auto size = reply.empty() ? pod.read(piece) : std::nullopt;
     if (size == 0U) return;
     if (size) reply = {piece.data(), *size};
-    // Before the client is heard again, so that its next call goes to another pod.
+    // Check this before reading from the client again, so that its next call goes to another pod.
     if (reply.empty() && quiet.exceeded(lull) && escort.is_gone()) throw Error(Fault::Failed, "", "its pod is gone");
     if (!is_reached && (size || open.exceeded(time_to_refuse))) {
       is_reached = true;

@@ -18,7 +18,7 @@ class Relay {
   enum class Outcome { Over, NothingListens };
   struct Escort {
     std::function<void()> on_reached = [] {};
-    std::function<bool()> is_gone = [] { return false; };  // A lost node closes no connection.
+    std::function<bool()> is_gone = [] { return false; };  // Polled, since a lost node closes no connection.
   };
 
   Relay(net::Stream& client, const std::atomic<bool>& stopping) : client_(client), stopping_(stopping) {}
@@ -45,7 +45,7 @@ class Relay {
   const std::atomic<bool>& stopping_;
   Client client_state_ = Client::Open;
   std::string backlog_;
-  std::size_t sent_ = 0;  // Of the backlog.
+  std::size_t sent_ = 0;  // How much of the backlog has been sent.
   bool can_replay_ = true;
   bool pod_reads_ = true;
   bool expects_refusal_ = false;

@@ -23,7 +23,7 @@ std::string header_in(std::string_view head, std::string_view name) {
   return {};
 }
 
-/// Any other name may be one that a site has pointed at this machine.
+/// Any other host name may be one that a hostile site resolves to this machine (DNS rebinding).
 bool is_this_machine(const std::string& authority) {
   const bool has_port =
       authority.find_first_of(":]", std::min(authority.rfind(':'), authority.size()) + 1) == std::string::npos;

@@ -10,14 +10,14 @@ namespace sparkops::tunnel {
 /// for any other.
 std::string objection_to(std::string_view head);
 
-/// A client's connection, of which only the requests that no other site's page has made can be read. Any page may call
-/// a port of this machine, and a dashboard runs code for whoever does.
+/// A client's connection that turns away cross-site requests. Any web page can make a browser call a local port, and a
+/// dashboard runs code for whoever calls it.
 class Screen final : public net::Stream {
  public:
   explicit Screen(net::Stream& client) : client_(client) {}
 
   [[nodiscard]] int descriptor() const override { return client_.descriptor(); }
-  /// Answers such a request with 403, and throws.
+  /// Answers a cross-site request with 403, and throws.
   std::optional<std::size_t> read(std::span<char> buffer) override;
   std::size_t write(std::string_view bytes) override { return client_.write(bytes); }
 

@@ -39,11 +39,11 @@ inline constexpr const char* stamp = "kubectl-sparkops/revision";         // On 
 inline constexpr const char* restart = "kubectl-sparkops/restart";        // On a pod: a restart was asked for.
 inline constexpr const char* trial = "kubectl-sparkops/trial";            // On a trial's Job and pod.
 inline constexpr const char* endpoint = "kubectl-sparkops/endpoint";      // On the objects of a route.
-inline constexpr const char* sources = "kubectl-sparkops/sources";        // On those: where the route config came from.
-inline constexpr const char* controller = "kubectl-sparkops/controller";  // On those: the profile used.
+inline constexpr const char* sources = "kubectl-sparkops/sources";  // On a route's objects: where its config came from.
+inline constexpr const char* controller = "kubectl-sparkops/controller";  // On a route's objects: the profile used.
 /// On a Deployment or a StatefulSet, by its owner: "true" lets a run write to it without naming it.
 inline constexpr const char* managed = "kubectl-sparkops/managed";
-/// In the pod template of a token login. No route goes by it, but stored specs have it, and their pods would restart.
+/// In the pod template of a token login. No route uses it, but stored specs have it, so dropping it would restart pods.
 inline constexpr const char* login = "kubectl-sparkops/login";
 /// On a pod, followed by a port: we have seen that this very pod has a login there.
 inline constexpr const char* login_on = "kubectl-sparkops/login-on-";
@@ -51,9 +51,9 @@ inline constexpr const char* login_on = "kubectl-sparkops/login-on-";
 inline constexpr const char* login_proof = "kubectl-sparkops/login-proof";
 /// On a token's Secret: the uid of the server that ran when it was last rotated.
 inline constexpr const char* rotated_under = "kubectl-sparkops/rotated-under";
-inline constexpr const char* stand_in = "kubectl-sparkops/stand-in";      // On its pods: "server" or "executor".
-inline constexpr const char* serves = "kubectl-sparkops/serves";          // On a stand-in: clients are to go to it.
-inline constexpr const char* made_from = "kubectl-sparkops/made-from";    // On a stand-in: its spec's fingerprint.
+inline constexpr const char* stand_in = "kubectl-sparkops/stand-in";    // On a stand-in's pods: "server" or "executor".
+inline constexpr const char* serves = "kubectl-sparkops/serves";        // On a stand-in: clients are to go to it.
+inline constexpr const char* made_from = "kubectl-sparkops/made-from";  // On a stand-in: its spec's fingerprint.
 inline constexpr const char* superseded = "kubectl-sparkops/superseded";  // On a worker: the group that it has left.
 /// On the cluster's defaults: the keys that the Helm chart sets, with commas between.
 inline constexpr const char* chart_keys = "kubectl-sparkops/chart-keys";

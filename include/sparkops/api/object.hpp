@@ -21,7 +21,7 @@ struct Owner {
 struct Writer {
   std::string manager;
   Time time;
-  bool wrote_spec = false;  // Or the data of a ConfigMap or a Secret.
+  bool wrote_spec = false;  // For a ConfigMap or a Secret, its data count as its spec.
   bool wrote_status = false;
   std::vector<std::string> labels;  // The keys that it set.
   std::vector<std::string> annotations;
@@ -36,7 +36,7 @@ struct Metadata {
   std::int64_t generation = 0;
   Time created;
   bool deleting = false;
-  std::optional<std::chrono::seconds> grace;  // Of its deletion.
+  std::optional<std::chrono::seconds> grace;  // The grace period of its deletion.
   StringMap labels;
   StringMap annotations;
   std::vector<Owner> owners;
@@ -73,7 +73,8 @@ Object decode_object(const Type& type, const Json& body);
 /// The start of a manifest: apiVersion, kind, name and namespace.
 Json new_manifest(const Ref& ref);
 Ref ref_of(const Type& type, const Json& manifest);
-/// Makes `owner` the manifest's controller, unless it is not stored yet. It needs no right on finalizers.
+/// Makes `owner` the manifest's controller, unless the owner is not stored yet. The reference needs no right on
+/// finalizers.
 void set_owner(Json& manifest, const Type& owner_type, const Metadata& owner);
 
 }  // namespace sparkops::api

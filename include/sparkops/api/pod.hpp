@@ -20,7 +20,7 @@ struct ContainerStatus {
   std::string reason;  // Why it waits or ended: "ImagePullBackOff", "OOMKilled".
   std::string message;
   std::optional<int> exit_code;  // Of this run if it ended, and otherwise of the one before.
-  Time started;                  // Of this run.
+  Time started;                  // When this run of the container began.
   std::string image_id;          // What its image was resolved to, once it was pulled.
 
   [[nodiscard]] bool has_run() const { return phase != ContainerPhase::Waiting || exit_code; }
@@ -28,14 +28,14 @@ struct ContainerStatus {
 
 struct Pod {
   Metadata meta;
-  PackedJson spec;  // Less nodeName.
+  PackedJson spec;  // Without nodeName.
   std::string node;
   /// The "f:spec" field sets of managedFields, as an array: one for each writer of the spec, in their order.
   PackedJson spec_fields;
 
   PodPhase phase = PodPhase::Unknown;
   bool ready = false;
-  Time ready_changed;  // When `ready` last did. The epoch where the status does not say.
+  Time ready_changed;  // When `ready` last changed. The epoch where the status does not say.
   std::string ip;
   std::string reason;  // Of the whole pod ("Evicted"), or of its not being scheduled ("Unschedulable").
   std::string message;
@@ -52,7 +52,7 @@ struct Pod {
   [[nodiscard]] Json container(std::string_view name) const;
 };
 
-/// A pod with its spec parsed, which is the dear part of asking about it.
+/// A pod with its spec parsed once, since parsing is the slow part of any question about it.
 struct UnpackedPod {
   explicit UnpackedPod(const Pod& packed) : pod(packed), spec(packed.spec.unpack()) {}
   /// As Pod::container.

@@ -14,7 +14,7 @@ struct Type {
   std::string_view kind;
   std::string_view plural;
   bool namespaced = true;
-  bool is_namesake = false;  // Its name alone means another group's type.
+  bool is_namesake = false;  // Another group has a kind of this name, which the bare name means.
 
   /// "RayCluster", or for a namesake "SparkApplication.sparkoperator.k8s.io".
   [[nodiscard]] std::string name() const;
@@ -71,7 +71,7 @@ inline constexpr Type local_access_review{"authorization.k8s.io", "v1", "LocalSu
                                           "localsubjectaccessreviews"};
 inline constexpr Type crd{"apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", false};
 
-// Of ingress and Gateway controllers.
+// The custom resources of ingress and Gateway controllers.
 inline constexpr Type middleware{"traefik.io", "v1alpha1", "Middleware", "middlewares"};
 inline constexpr Type servers_transport{"traefik.io", "v1alpha1", "ServersTransport", "serverstransports"};
 inline constexpr Type network_policy{"networking.k8s.io", "v1", "NetworkPolicy", "networkpolicies"};

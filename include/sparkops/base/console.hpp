@@ -40,7 +40,7 @@ class Console {
   void failure(std::string_view text) const;  // ✗
   void warning(std::string_view text) const;
   void note(std::string_view text) const;
-  /// After that long with no line: repeats the last if it told of a wait, and otherwise says `or_else`, if anything.
+  /// If nothing was printed for `longest`: repeats the last line if it told of a wait, and otherwise prints `or_else`.
   void break_silence(Duration longest, std::string_view or_else) const;
   /// Lines of our own for the user to copy, so they are not indented, nor masked: they must hold no credential.
   void example(std::string_view text) const;

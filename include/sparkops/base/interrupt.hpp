@@ -18,14 +18,14 @@ class Diversion {
   Diversion(const Diversion&) = delete;
   Diversion& operator=(const Diversion&) = delete;
 
-  /// The one that was kept, or zero.
+  /// The signal that arrived meanwhile, or zero.
   static int take_signal();
 };
 
 /// Lets this thread clean up after a stop was requested.
 class Shield {
  public:
-  /// A thread that works for another passes on whether that one is `shielded`.
+  /// A helper thread passes `shielded()` of the thread that it works for.
   explicit Shield(bool is_up = true);
   ~Shield();
   Shield(const Shield&) = delete;

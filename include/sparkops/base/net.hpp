@@ -13,7 +13,7 @@
 /// Connections that carry bytes. Only `await` blocks.
 namespace sparkops::net {
 
-/// Before the first name is looked up.
+/// Call it before the first host name is looked up.
 void start();
 
 /// Owns an open socket. A negative number is none. Windows keeps its handles within an int too.
@@ -37,12 +37,12 @@ bool is_loopback(std::string_view host);
 /// Four or sixteen bytes, or none for a name.
 std::vector<unsigned char> address_bytes(std::string text);
 
-/// Both calls throw Error once it is broken.
+/// `read` and `write` throw Error once the connection is broken.
 class Stream {
  public:
   virtual ~Stream() = default;
   [[nodiscard]] virtual int descriptor() const = 0;
-  /// Empty when there is nothing yet, and only then is it worth awaiting. Zero at the end.
+  /// The number of bytes read, or zero at the end. Empty when none have arrived yet; only then does `await` help.
   virtual std::optional<std::size_t> read(std::span<char> buffer) = 0;
   /// How many bytes it took. Those that it left must be the next that it is offered.
   virtual std::size_t write(std::string_view bytes) = 0;
@@ -78,7 +78,7 @@ class Listener {
 
   [[nodiscard]] int port() const { return port_; }
   [[nodiscard]] std::vector<Interest> interests() const;
-  /// Null when nobody waits.
+  /// Null when no client is waiting.
   std::unique_ptr<Stream> accept();
 
  private:

@@ -11,7 +11,7 @@ inline constexpr std::string_view mask = "***";
 
 /// Whether a setting, flag or variable of this name holds a credential.
 bool is_sensitive(std::string_view name);
-/// Such as "true" and "none", which no name makes a credential.
+/// Whether a value is a plain switch, such as "true" or "none". Those are shown whatever the setting's name.
 bool is_switch(std::string_view value);
 
 /// While it lives, the settings and variables that a job's spark.redaction.regex names are sensitive on this thread.
@@ -27,7 +27,8 @@ class AlsoSensitive {
   std::size_t earlier_;
 };
 
-/// A message, ours or a server's. There "secret/demo-token: not found" names an object and a cause.
+/// Masks a message, ours or a server's. "secret/demo-token: not found" is taken for an object and a cause, and is
+/// shown.
 std::string text(std::string_view message);
 /// A script, a settings file or a log. The result has the same lines, and masks each that may continue a credential.
 std::string content(std::string_view text);

@@ -19,14 +19,14 @@ class Runtime {
  public:
   virtual ~Runtime() = default;
 
-  /// It runs on while the process is paused or the machine sleeps, as a Lease does.
+  /// Wall-clock time. It goes on while the process is paused or the machine sleeps, as a Lease's expiry does.
   [[nodiscard]] virtual Time now() const = 0;
   /// False inside an interrupt::Shield.
   [[nodiscard]] virtual bool stop_requested() const = 0;
   /// Returns true as soon as `done` holds, and false after `limit`. Whoever makes it hold calls `wake`.
   virtual bool wait(Duration limit, const std::function<bool()>& done) = 0;
   virtual void wake() = 0;
-  /// The work is shielded: its owner ends it. It must not throw.
+  /// Runs `work` in the background. Ctrl-C does not stop it, so its owner has to. It must not throw.
   virtual std::unique_ptr<Task> start(std::function<void()> work) = 0;
   /// For tasks that mostly wait for the network. Throws the error of the first that failed.
   virtual void run_together(const std::vector<std::function<void()>>& tasks) = 0;

@@ -31,7 +31,8 @@ struct ProgramResult {
   std::string output;
 };
 
-/// Its errors go to ours. Empty when there is no such program. Throws Fault::Input when it cannot be started.
+/// Runs a program, which shares our stderr. Empty when there is no such program. Throws Fault::Input when it cannot be
+/// started.
 std::optional<ProgramResult> run(const Program& program);
 
 /// A program that has our terminal. While it runs, Ctrl-C and SIGTERM are its to handle.

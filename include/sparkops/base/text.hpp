@@ -33,7 +33,7 @@ std::optional<std::int64_t> to_integer(std::string_view text);
 
 /// At most about `longest` bytes, ending in "…" if it was cut. No character is split.
 std::string shortened(std::string_view text, std::size_t longest);
-/// In characters.
+/// The length in characters, and not in bytes.
 std::size_t width(std::string_view text);
 /// "1 pod", "2 pods".
 std::string count(std::size_t number, std::string_view noun);

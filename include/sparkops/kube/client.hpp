@@ -37,14 +37,14 @@ struct WriteOptions {
 enum class PatchFormat { Merge, Operations };  // RFC 7386 and RFC 6902.
 
 struct DeleteOptions {
-  std::string uid;  // Required: a namesake must never be deleted by mistake.
+  std::string uid;  // Required, so that a newer object of the same name is never deleted by mistake.
   std::optional<std::chrono::seconds> grace;
   bool dry_run = false;
 };
 
 struct Eviction {
   bool accepted = false;   // Also when the pod is gone already.
-  std::string blocked_by;  // The server's words on the disruption budget.
+  std::string blocked_by;  // The API server's message about the PodDisruptionBudget.
 };
 
 struct Access {
@@ -76,7 +76,7 @@ struct Download {
   Duration timeout{};
 };
 
-/// Of a request whose method does not tell.
+/// Whether a request changes anything, where its method does not tell.
 enum class Effect { Reads, Writes };
 
 struct WatchEvent {
@@ -110,8 +110,9 @@ struct RequestCount {
 struct Conduct {
   /// Called before each attempt at a write that is no dry run. It throws to prevent it.
   std::function<void()> before_write;
-  Duration longest_call{};     // With its retries. Zero is no limit. A watch is exempt.
-  bool repeats_writes = true;  // When the server asks for that. One that rests on a look at a server must not be.
+  Duration longest_call{};  // The longest that a call may take, with its retries. Zero is no limit. A watch is exempt.
+  /// Retry a write when the API server asks for that. Turn it off for a write that is safe only right after a check.
+  bool repeats_writes = true;
 };
 
 /// The Kubernetes API. Every call blocks, may be made from any thread, and throws Error, naming the object and,
@@ -122,7 +123,7 @@ class Client {
   explicit Client(std::unique_ptr<Transport> transport, std::function<void(const std::string&)> warn = {},
                   Runtime& runtime = system_runtime());
 
-  /// The same connection, pacing and counts.
+  /// A client with that conduct, which shares this one's connection, rate limit and counters.
   [[nodiscard]] Client with(Conduct conduct) const;
   [[nodiscard]] Runtime& runtime() const;
 
@@ -167,9 +168,9 @@ class Client {
   /// Who the API server takes us for. Before Kubernetes 1.28 it cannot say.
   std::optional<std::string> user_name();
 
-  /// The first 4 MiB.
+  /// The first 4 MiB of the log.
   std::string logs(const api::Ref& pod, const LogOptions& options);
-  /// One attempt.
+  /// Streams the log, in one attempt.
   void stream_logs(const api::Ref& pod, const LogOptions& options, const Download& download);
   /// A GET to a pod's port through the API server: one attempt, and any status is returned.
   Response proxy(const api::Ref& pod, int port, const std::string& path, const Headers& headers, Duration timeout);

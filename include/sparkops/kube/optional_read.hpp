@@ -34,7 +34,7 @@ auto if_allowed(const Read& read) {
   return detail::read_tolerating(read, [](Fault fault) { return fault == Fault::Forbidden; });
 }
 
-/// A read that we can do without, whatever the API server says to it. Its silence is still an error.
+/// A read that we can do without, whatever error the API server answers with. No answer at all is still thrown.
 template <typename Read>
 auto if_possible(const Read& read) {
   return detail::read_tolerating(

@@ -19,7 +19,7 @@ struct Request {
   std::string path;  // With its query, already encoded.
   Headers headers;
   std::string body;
-  Duration timeout{};  // The connection's own takes its place if this is zero, or shorter.
+  Duration timeout{};  // The connection's timeout is used instead if this is zero, or shorter.
   Duration at_most{};  // Unless it is zero, no timeout is longer.
   std::size_t largest_reply = limits::api_reply;
   /// Takes a successful response's body as it arrives, in place of Response::body. False ends the request.
@@ -29,8 +29,8 @@ struct Request {
   bool upgrades = false;  // Its headers ask for another protocol.
   /// A tunnel to a pod. The request is then the pod's to answer, and carries no login of the cluster's.
   std::shared_ptr<net::Stream> tunnel;
-  bool is_grpc = false;  // Only in a tunnel,
-  bool is_tls = false;   // as is this. The pod's certificate is not verified.
+  bool is_grpc = false;  // Only with `tunnel`.
+  bool is_tls = false;   // Only with `tunnel`. The pod's certificate is not verified.
 };
 
 struct Response {
@@ -47,7 +47,7 @@ struct Response {
 struct Dial;
 struct HttpResult;
 
-/// One attempt at one request to the API server, from any thread. Throws a passing Error when there is no answer.
+/// One attempt at one request to the API server, from any thread. Throws a transient Error when there is no answer.
 class Transport {
  public:
   virtual ~Transport() = default;

@@ -10,7 +10,7 @@
 namespace sparkops::logs {
 
 struct Options {
-  std::optional<model::Role> role;  // With none of these three, the server.
+  std::optional<model::Role> role;  // With no role, group or --all-pods, the server is read.
   std::string group;
   bool all_pods = false;
   std::string container;  // Empty for the one that runs Spark or Ray.
@@ -41,14 +41,14 @@ struct Line {
 /// Called from any thread, one at a time. False once nobody reads any more.
 using Reader = std::function<bool(const Source&, const Line&)>;
 
-/// Where no pod, container or job was chosen, chooses the resource's own output. Under --follow it waits until that has
-/// a place, and leaves the resource as it is then.
+/// Where the user chose no pod, container or job, picks the resource's main output. Under --follow it waits until that
+/// exists, and updates `resource` to that moment.
 void choose_output(const cluster::Session& session, judge::Resource& resource, Options& options);
 
-/// False where some pod's could not be read, which it has said.
+/// Returns false if some pod's log could not be read, after printing why.
 bool read_pods(const cluster::Session& session, const judge::Resource& resource, const Options& options,
                const Reader& reader);
-/// Until Ctrl-C, or the end of a resource that ends. New pods are taken up as they come.
+/// Follows until Ctrl-C, or until a batch job ends. New pods are followed as they appear.
 void follow_pods(const cluster::Session& session, const judge::Resource& resource, const Options& options,
                  const Reader& reader);
 void read_job(const cluster::Session& session, const judge::Resource& resource, const Options& options,

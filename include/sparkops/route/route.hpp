@@ -11,7 +11,7 @@
 /// From route configs to Services, Ingresses and Gateway routes. Pure, like the kinds.
 namespace sparkops::route {
 
-/// How long a controller may go by what was there before. Nothing reports it; Traefik reloads at most every 2 s.
+/// How long a controller may go on using a route's old version. Nothing reports it; Traefik reloads at most every 2 s.
 inline constexpr Duration controller_lag = std::chrono::seconds(3);
 /// The same for a cloud's balancer. No vendor gives a bound; GKE is the slowest.
 inline constexpr Duration cloud_lag = std::chrono::minutes(10);
@@ -20,7 +20,7 @@ inline constexpr Duration cloud_lag = std::chrono::minutes(10);
 struct HostRule {
   std::string cause;
   std::string hint;
-  std::string key;  // Another may share it if this annotation of its own has one of `values`.
+  std::string key;  // A second Ingress may share the host if it has this annotation with one of `values`.
   std::vector<std::string> values;
 };
 
@@ -39,7 +39,7 @@ struct Address {
   bool tls_is_a_guess = false;    // Its Gateway could not be read.
   std::optional<int> plain_port;  // The controller's, where TLS ends in front of it.
   std::string path;               // With no last slash.
-  model::Login login;             // The server's.
+  model::Login login;             // The login that the server itself asks for.
   bool has_external_login = false;
 
   api::Ref route;
@@ -71,7 +71,7 @@ struct Address {
 struct Shortcut {
   Json service;  // Ours, as it should otherwise be, with its uid.
   StringMap annotations;
-  bool is_open = false;  // That is no difference: the next rollout closes it.
+  bool is_open = false;  // An open shortcut does not count as drift: the next rollout closes it.
 };
 
 /// A route whose login is the controller's. Only a call can show that it is in force, so `expose` takes these steps.
@@ -83,10 +83,11 @@ struct Gate {
   };
   State state = State::Sealed;
   bool must_seal_first = false;    // It is to change, and the change may drop the login.
-  std::vector<Address> addresses;  // To call.
+  std::vector<Address> addresses;  // The addresses to call for the proof.
   std::vector<model::Step> seal;
-  std::vector<model::Step> once_sealed;  // That change, for when the controller has had time to learn of the seal.
-  std::optional<model::Step> open;       // Also records the proof.
+  /// The change to the route, to be made once the controller has had time to see the seal.
+  std::vector<model::Step> once_sealed;
+  std::optional<model::Step> open;  // Also records the proof.
 };
 
 /// Why a route that is asked for is not made.
@@ -100,14 +101,15 @@ struct Routes {
   std::vector<model::Step> steps;        // Part::Route. One that must wait for a rollout is held back.
   std::vector<model::Note> notes;
   std::vector<model::Refusal> refusals;
-  /// What would be a refusal if the route were new. It is kept up instead, and each of these is a warning too.
+  /// Faults that would refuse a new route. An existing route is kept in spite of them, and each is also a warning.
   std::map<model::EndpointName, model::Refusal> flaws;
   std::map<model::EndpointName, model::Refusal> unread;  // Routes that we may not list, and so leave alone.
   std::vector<model::Refusal> login_lapses;              // The next pod lacks a login that a route relies on.
   std::map<model::EndpointName, Withheld> withheld;
-  std::set<api::Ref> withheld_listed;  // Of Endpoint::listed_routes.
+  std::set<api::Ref> withheld_listed;  // Those of Endpoint::listed_routes that are not made.
   std::map<model::EndpointName, Gate> gates;
-  std::optional<Error> fault;  // Of a route config that is not valid. The steps that close a route hold in spite of it.
+  /// Set where a route config is invalid. The steps that close a route are still to be taken.
+  std::optional<Error> fault;
   std::vector<Address> addresses;
   std::vector<Shortcut> shortcuts;
   bool awaits_status = false;  // More steps may be due within seconds, once a controller has answered.
@@ -130,7 +132,7 @@ bool leads_to(const api::Object& route, const std::string& service);
 
 /// Whether a route config asks for a token login that the spec does not have yet, and could have.
 bool wants_token_login(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints);
-/// The same at a glance, so that most resources need not be decoded twice. It errs towards true.
+/// A quick check for `wants_token_login`, so that most resources are decoded only once. It errs towards true.
 bool may_want_token_login(const model::Snapshot& snapshot);
 /// The fields of the stored spec that the live routes were made from.
 std::vector<std::string> source_fields(const model::Snapshot& snapshot);
@@ -162,7 +164,7 @@ struct Overlap {
 std::set<std::string> hosts_of(const api::Object& route);
 /// The types that can claim the same address as a route of this one. None for what is no route.
 std::vector<api::Type> rivals_of(const api::Type& type);
-/// Holds a route that we are about to write against the others in the cluster.
+/// Compares a route that we are about to write with the others in the cluster.
 Overlap find_overlap(const model::Manifest& route, const std::vector<api::Object>& others,
                      const std::optional<HostRule>& rule = {});
 

@@ -11,7 +11,7 @@ namespace sparkops::route {
 struct Traits {
   bool grpc = false;
   bool plain_tcp = false;  // No Ingress or HTTPRoute carries that.
-  bool runs_code = false;  // For whoever reaches it.
+  bool runs_code = false;  // It runs code for whoever reaches it.
   std::string danger;      // What a stranger could do there. If anything, it needs a login or consent.
   bool websockets = false;
   bool streams_requests = false;  // One request stays open for a whole session.

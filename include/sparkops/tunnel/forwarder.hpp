@@ -33,7 +33,7 @@ class Forwarder {
   };
 
   void connect(model::EndpointName endpoint, net::Stream& client);
-  /// Empty takes the connection off hold.
+  /// Records why a connection waits for a pod. An empty `why` means that it waits no longer.
   void note_hold(const void* connection, std::string why);
   std::size_t held() const;
   void tell_of_holds();
@@ -43,9 +43,9 @@ class Forwarder {
   std::vector<Entrance> entrances_;
   mutable std::mutex mutex_;
   std::map<const void*, std::string> holds_;
-  std::set<std::string> told_;  // The reasons for the present holds.
+  std::set<std::string> told_;  // The reasons for waiting that have been printed.
   std::atomic<bool> stopping_ = false;
-  std::list<Connection> connections_;  // Last, so that they end first.
+  std::list<Connection> connections_;  // Declared last, so that their threads stop before other members are destroyed.
 };
 
 }  // namespace sparkops::tunnel

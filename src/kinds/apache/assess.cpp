@@ -13,7 +13,7 @@
 namespace sparkops::apache {
 namespace {
 
-/// By the class that it was started with, which an edit may have changed in the spec since.
+/// Goes by the main class that the driver was started with, since the spec may have been edited.
 bool runs_a_job(const api::Pod& driver) {
   const Json spec = driver.spec.unpack();
   return std::ranges::none_of(json::list(spec, "containers"), [](const Json& container) {
@@ -62,7 +62,7 @@ model::Lifecycle lifecycle_of(const Status& status) {
 
 /// Deleting the driver ends the application, unless the operator's restart policy brings it back.
 std::optional<model::Refusal> check_operator_restarts(const Spec& spec, const Status& status, Time now) {
-  // A driver that is told to stop may exit with 0 or with 143.
+  // A driver that is told to stop may exit with 0 or with 143, so the policy must restart after success and failure.
   std::string cause = why_no_restart(status, spec.tolerations, State::Succeeded, now);
   if (cause.empty()) cause = why_no_restart(status, spec.tolerations, State::Failed, now);
   if (cause.empty()) return std::nullopt;
@@ -90,7 +90,7 @@ void work_beside_operator(const Spec& spec, const model::Snapshot& snapshot, con
                                           text::join(files));
   if (spark::setting(spec.conf, "spark.app.name", spec.name) != spec.name)
     spark::warn_of_overrides({{"spark.app.name", ""}}, {}, assessment.notes);
-  // Its status can lag by two minutes.
+  // The operator's status can lag by two minutes.
   assessment.operator_delay =
       std::max(spec.tolerations.backoff, spec.tolerations.failure_backoff.value_or(Duration())) +
       std::chrono::minutes(2);

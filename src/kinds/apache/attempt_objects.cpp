@@ -44,7 +44,7 @@ std::vector<const api::Object*> unlisted_objects(const model::Snapshot& snapshot
   return found;
 }
 
-/// Without what it takes from the driver's labels, which change with each attempt.
+/// How a live object differs, ignoring what it copies from the driver's labels, which change with each attempt.
 std::vector<model::Change> listed_changes(const api::Object& live, Json wanted, const api::Pod& driver) {
   for (const auto& [key, value] : driver.meta.labels) wanted["metadata"]["labels"].erase(key);
   if (json::at(wanted, "spec.selector").contains(app_id_label)) json::erase(wanted, "spec.selector");
@@ -62,7 +62,7 @@ std::vector<model::Change> listed_changes(const api::Object& live, Json wanted, 
 model::Differences compare_listed_objects(const Spec& spec, const model::Snapshot& snapshot,
                                           const model::Desired& desired, const api::Pod& driver) {
   const bool may_differ = snapshot.wanted.meta.generation != 1 || !snapshot.pending_spec.is_null();
-  // The operator makes them just after the pod, long before that runs.
+  // The operator makes the routes just after the pod, so they all exist by the time that it runs.
   const bool routes_count =
       snapshot.mode == model::OperatorMode::Present && may_differ && driver.phase == api::PodPhase::Running;
   model::Differences found;
@@ -73,7 +73,7 @@ model::Differences compare_listed_objects(const Spec& spec, const model::Snapsho
     if (change.field.starts_with("data")) change.field.erase(0, 4);
     change.field =
         name + (change.field.empty() || text::starts_with_any(change.field, {".", "["}) ? "" : ".") + change.field;
-    // Stamps have the ConfigMaps, and not the routes.
+    // A pod's stamp covers the ConfigMaps, but not the routes.
     found.push_back(model::difference(is_map ? Cause::Edit : Cause::OutsideSpec, std::move(change),
                                       "that is what was made with this attempt"));
   };
@@ -82,7 +82,7 @@ model::Differences compare_listed_objects(const Spec& spec, const model::Snapsho
     const api::Ref ref = api::ref_of(wanted.type, wanted.body);
     const api::Object* live = snapshot.related->find(ref.type, ref.name);
     if (live == nullptr) add(ref, {"", std::nullopt, "listed in the spec"});
-    // The operator leaves alone one that was there already.
+    // The operator does not touch an object that existed before the attempt.
     if (live == nullptr || !live->meta.owned_by(driver.meta.uid)) continue;
     for (model::Change& change : listed_changes(*live, wanted.body, driver)) add(ref, std::move(change));
   }

@@ -32,7 +32,7 @@ bool is_overwritten(const Spec& spec, std::string_view key, bool by_us) {
                                "spark.kubernetes.resource.type"});
 }
 
-/// What they set where the spec does not. A value that is not their default can only have been the user's.
+/// What the operator or Spark sets where the spec does not. Any other value can only have been the user's.
 bool is_operators_default(const Spec& spec, const spark::Conf& live, const std::string& key, std::int64_t attempt) {
   static const StringMap defaults{{"spark.authenticate", "true"},
                                   {"spark.io.encryption.enabled", "true"},
@@ -67,7 +67,7 @@ void compare_properties(const Spec& spec, const spark::Conf& live, std::int64_t 
   }
 }
 
-/// Null where the driver has none, and empty where it cannot be read.
+/// The driver's executor template. Null where it has none, and empty where it cannot be read.
 std::optional<Json> mounted_template(const model::Snapshot& snapshot, const Json& pod_spec) {
   if (json::named(json::member(pod_spec, "volumes"), template_volume).is_null()) return std::make_optional<Json>();
   const api::Object* map = mounted_map(snapshot, pod_spec, template_volume);

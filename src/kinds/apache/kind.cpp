@@ -24,7 +24,7 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
 
   [[nodiscard]] model::Desired render() const override {
     model::Desired desired = apache::render(spec_, snapshot_.wanted, position_.status.attempt.id, position_.driver);
-    // Its finalizer shows that the operator has the application in hand, whatever --operator says.
+    // The operator's finalizer shows that it manages the application, whatever --operator says.
     const bool claimed = std::ranges::count(json::strings(snapshot_.wanted.body, "metadata.finalizers"),
                                             type.resource() + "/finalizer") > 0;
     if (claimed || snapshot_.mode == model::OperatorMode::Present) {

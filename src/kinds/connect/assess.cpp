@@ -19,7 +19,8 @@ namespace {
 
 const std::string version_label = "spark-version";
 
-/// Points the operator's Service at whichever serves. Returns the Service as it is with no stand-in.
+/// Points the operator's Service at the server or the stand-in, whichever serves. Returns the Service as it is with no
+/// stand-in.
 api::Object follow_handover(api::Object service, const model::Snapshot& snapshot, model::Assessment& assessment) {
   const std::string selected = json::text(json::member(json::at(service.body, "spec.selector"), role_label));
   const std::string& role = serving_role(snapshot);

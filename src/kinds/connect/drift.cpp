@@ -55,7 +55,7 @@ model::Differences compare_settings(const Spec& given, const api::Metadata& reso
       return entry.first == "spark.driver.host" || is_label_of_resource(entry.first, resource, server.pod);
     });
   }
-  // Our own pods have this default from release 0.3, and one that runs without it needs no restart.
+  // We give our own pods this setting by default. One that already runs without it needs no restart.
   if (drift::is_our_own(server.pod) && !wanted.contains(spark::pod_ip_setting) &&
       !spark::is_on(live, spark::pod_ip_setting))
     live.erase(spark::pod_ip_setting);
@@ -74,7 +74,7 @@ model::Differences compare_settings(const Spec& given, const api::Metadata& reso
   for (const auto& [key, value] : wanted) {
     const auto entry = live.find(key);
     if (entry == live.end()) {
-      // Older releases pass fewer settings of their own.
+      // Older operators pass fewer settings of their own, so only a missing setting of the user's counts.
       if (spec.conf.contains(key) || key.ends_with(".podTemplateFile"))
         add(Cause::Edit, "sparkConf[" + key + "]", nullptr, value);
     } else if (key == executor_image) {

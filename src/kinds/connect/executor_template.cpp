@@ -20,8 +20,8 @@ std::int64_t version_of(const api::Metadata& object) {
 
 bool was_rewritten_since(const api::Metadata& map, const api::Metadata& server, const api::Object* service) {
   if (map.spec_written() != server.created) return map.spec_written() > server.created;
-  // Within one second, versions give the order. The operator makes the map, the pod, and then the Service, whose
-  // version does not move with a status as the pod's does.
+  // Timestamps have whole seconds, so resourceVersions break a tie. The operator makes the ConfigMap, the pod and then
+  // the Service. The Service's version is the better mark, since status updates move the pod's.
   const bool came_together = service != nullptr && service->meta.created == server.created;
   return version_of(map) >
          (came_together ? std::min(version_of(service->meta), version_of(server)) : version_of(server));

@@ -17,7 +17,7 @@
 namespace sparkops::connect {
 namespace {
 
-/// As api::keys::login, for an operator that drops the template's labels.
+/// A port name that marks a pod as api::keys::login does, for an operator that drops the template's labels.
 const std::string login_port = "sparkops-login";
 
 class ConnectWorkload final : public model::Workload, public model::Rolling, public model::Handover {
@@ -79,7 +79,7 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
     if (spec.contains("image")) spec["image"] = server;
     set_template_image(spec, "server", spark::driver_container, server);
     set_template_image(spec, "executor", spark::executor_container, executor);
-    // It wins over the template, where no webhook has denied it.
+    // This setting overrides the template's image, unless the operator's webhook has denied it.
     if (const char* key = "spark.kubernetes.executor.container.image"; spec_.conf.contains(key))
       spec["sparkConf"][key] = executor;
     model::SpecEdit edit{std::move(spec)};

@@ -54,7 +54,7 @@ model::PodTemplate server_template(const Spec& spec, const api::Object& resource
                                        {"executor image", spec.executor.image},
                                        {"executor template", model::stamp_form(spec.executor.pod_template)}},
                             .visible_inputs = {"template", "settings"}};
-  // Its first process is a shell that ignores SIGTERM, so the default grace period is 30 s in which nothing happens.
+  // The server's first process is a shell that ignores SIGTERM, so the default grace period would be 30 idle seconds.
   if (!model::controls_its_shutdown(spec.server.pod_template)) server.short_grace = std::chrono::seconds(1);
   return server;
 }

@@ -17,7 +17,7 @@ Json bare_server(const Spec& spec);
 Json server_pod(const Spec& spec, const api::Object& resource);
 /// All that the server is started with. Our own pods have a default that the operator's lack.
 spark::Conf start_settings(const Spec& spec, const api::Object& resource, model::OperatorMode mode);
-/// With settings other than those.
+/// The whole pod, started with the given settings.
 Json server_pod(const Spec& spec, const api::Object& resource, const spark::Conf& settings);
 Json stop_hook();
 

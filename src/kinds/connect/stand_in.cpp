@@ -15,7 +15,7 @@ Json second_server(const Spec& spec, const model::Snapshot& snapshot, const spar
                    const Json& executor_template) {
   Json pod = server_pod(spec, snapshot.wanted, settings);
   spark::carry_executor_template(executor_template, template_volume, template_file, pod);
-  // An operator may have a default of its own.
+  // The operator may have a default service account, which only the live server shows.
   if (const api::Pod* server = active_server(snapshot);
       server != nullptr && snapshot.mode == model::OperatorMode::Present)
     pod["spec"].emplace("serviceAccountName", json::text(server->spec.unpack(), "serviceAccountName"));
@@ -49,7 +49,7 @@ Json stand_in_pod(const Spec& spec, const model::Snapshot& snapshot) {
   pod["metadata"]["labels"].update({{role_label, stand_in_role}, {api::keys::stand_in, "server"}});
   const Json& asked = model::main_container(spec.server.pod_template, spark::driver_container);
   for (const char* probe : {"startupProbe", "readinessProbe"}) {
-    // As patient as the operator's, and quicker to notice.
+    // The same total time as the operator's probes allow, but probed five times as often.
     Json& usual = model::main_container(pod, spark::driver_container)[probe];
     if (!asked.contains(probe))
       usual.update({{"periodSeconds", 2}, {"failureThreshold", 5 * usual.value("failureThreshold", 3)}});

@@ -27,8 +27,8 @@ std::string awaited_replicas(const api::Object& resource) {
   return count_in(resource, "replicas") > wanted ? "the new pod to be available, and the old one to go" : "";
 }
 
-/// Only its ReplicaSets know that, and reading them would take another right. Of two hashes, it is that of the pod
-/// which is most like the template.
+/// The pod-template-hash of the stored template. Only the ReplicaSets record it, and reading them would take another
+/// right, so this takes the hash of the pod that is most like the template.
 std::string present_hash(const api::Object& deployment, const std::vector<const api::Pod*>& servers) {
   if (servers.empty() || (is_observed(deployment) && count_in(deployment, "updatedReplicas") == 0)) return {};
   const Json wanted = drift::meaning_of(json::at(deployment.body, "spec.template"));

@@ -41,7 +41,7 @@ Json with_defaults_of(Json pod, const Json& stored_pod) {
   const Json leaves = stored_pod.flatten();
   for (const auto& [path, value] : json::fields(leaves)) {
     const Json::json_pointer field(path);
-    // The meaning leaves these two out, though the API server goes by them.
+    // drift::meaning_of ignores serviceAccount and schedulingGates, but the API server acts on them.
     const bool is_removed_account = path == "/spec/serviceAccount" && value != json::at(pod, "spec.serviceAccountName");
     if (value.is_null() || is_removed_account || path.starts_with("/spec/schedulingGates") || pod.contains(field) ||
         !pod.contains(field.parent_pointer()) || !pod[field.parent_pointer()].is_object())
@@ -122,7 +122,7 @@ Json completed_from(Json file_spec, const Json& stored_spec) {
     merged.merge_patch(file_spec[key]);
     file_spec[key] = std::move(merged);
   }
-  // They cannot be edited, and the API server fills much into them.
+  // volumeClaimTemplates cannot be edited, and the API server fills many defaults into them.
   if (stored_spec.contains("volumeClaimTemplates")) {
     const auto changes =
         model::edits_between(json::member(stored_spec, "volumeClaimTemplates"), file_spec["volumeClaimTemplates"], "");

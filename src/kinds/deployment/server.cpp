@@ -26,7 +26,7 @@ bool declares_port(const Json& container, int number) {
                              [&](const Json& port) { return json::integer(port, "containerPort") == number; });
 }
 
-/// One that was named and is not recognised has a wrapper script. Its ports are then the best hint.
+/// The container that runs the server. If a wrapper script hides that, the containers' ports are the best hint.
 const Json& server_container(const Json& pod_spec) {
   if (const Json* recognised = recognised_container(pod_spec)) return *recognised;
   const Json::array_t& containers = json::list(pod_spec, "containers");
@@ -82,7 +82,8 @@ std::optional<std::string> content_of(const MountedFile& file, const model::Snap
   return json::text(json::member(json::member(map->body, "data"), file.key));
 }
 
-/// Hive's settings reach it in three ways. All are given the name that the first has.
+/// Hive's settings can be given as spark.hive.*, as spark.hadoop.hive.* or in hive-site.xml. This renames all to the
+/// first form.
 void add_hive_settings(const Json& pod_spec, const model::Snapshot& snapshot, Server& server) {
   for (const auto& [key, value] : spark::Conf(server.conf)) {
     if (key.starts_with("spark.hadoop.hive.server2."))

@@ -57,7 +57,7 @@ bool ServerWorkload::has_live_executors() const {
   return std::ranges::any_of(snapshot_.pods, [&](const api::Pod& one) { return !is_server_of(snapshot_.wanted, one); });
 }
 
-/// Those that the server owns, and only as many as its settings are seen to ask for.
+/// The executors that the server owns. Only as many are expected as its visible settings ask for.
 model::PodTemplate ServerWorkload::executors() const {
   spark::Conf conf = server_.conf;
   const bool are_counted = conf.contains("spark.kubernetes.driver.pod.name") &&

@@ -26,7 +26,7 @@ std::vector<model::Change> shown_by_driver(const Json& spec, const model::PodTem
   if (model::match_image(wanted.image(), image) == model::ImageMatch::OtherTag)
     changes.push_back(model::change("spec.image", image, wanted.image()));
 
-  // They end in: --class CLASS FILE ARGUMENTS...
+  // A driver's arguments end in: --class CLASS FILE ARGUMENTS...
   const std::vector<std::string> words = json::strings(container, "args");
   const auto option = std::ranges::find(words, "--class");
   if (words.end() - option < 3) return changes;
@@ -158,7 +158,7 @@ class ApplicationWorkload final : public RunsWorkload {
 
   Status status_;
   bool reruns_ = false;
-  bool surely_reruns_ = false;  // Under any release of the operator.
+  bool surely_reruns_ = false;  // The edit reruns the job under every release of the operator.
 };
 
 class ApplicationKind final : public model::Kind {

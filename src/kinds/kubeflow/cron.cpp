@@ -16,7 +16,7 @@ struct Field {
   const char* name;
   int least;
   int most;
-  const char* words = "";  // For its values, from the least on.
+  const char* words = "";  // The names of its values, starting with the lowest.
 
   [[nodiscard]] std::optional<std::int64_t> value_of(const std::string& word) const {
     const std::vector<std::string> names = text::split(words, ' ');
@@ -50,7 +50,7 @@ std::string fault_in_descriptor(std::string_view descriptor) {
   constexpr std::string_view every = "@every ";
   if (descriptor.starts_with(every)) {
     const std::string_view period = descriptor.substr(every.size());
-    // Go knows no days, and needs a unit.
+    // Go's durations have no unit for days, and allow no bare number.
     const bool is_valid = parse_duration(period) && !text::contains_any(period, {"d", " "}) && period.back() > '9';
     return is_valid ? "" : "needs a duration after @every, in hours, minutes or seconds, such as 1h30m";
   }

@@ -25,7 +25,7 @@ struct Spec {
   Json driver_template;
   Json executor_template;
   bool suspended = false;
-  std::string managed_by;  // Unless that is the operator.
+  std::string managed_by;  // spec.managedBy. Empty where that is the operator itself.
   model::FieldReport fields;
 
   [[nodiscard]] std::string image(const std::string& role) const;

@@ -7,7 +7,8 @@
 namespace sparkops::kubeflow {
 namespace {
 
-/// A failed submission leaves all that spark-submit printed, stack and all. Its last cause is the first.
+/// A failed submission leaves all that spark-submit printed, with its stack trace. The last "Caused by" is the root
+/// cause.
 std::string gist_of(const std::string& error) {
   constexpr std::size_t longest = 400;
   std::string gist = text::cut(error, '\n').first;

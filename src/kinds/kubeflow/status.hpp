@@ -4,7 +4,7 @@
 
 namespace sparkops::kubeflow {
 
-/// An application's.
+/// The status of a SparkApplication.
 struct Status {
   std::string state;  // "NEW" where the operator has written none.
   std::string error;

@@ -7,7 +7,7 @@
 namespace sparkops::ray {
 namespace {
 
-/// Whether it got all that match.
+/// Returns whether the listing has every actor that matches.
 bool read_actors(Dashboard& dashboard, const std::string& predicate, const std::string& state,
                  std::vector<Actor>& actors) {
   const Json answer =
@@ -38,7 +38,7 @@ ActorListing list_actors(Dashboard& dashboard) {
   ActorListing listing;
   listing.is_whole = read_actors(dashboard, "%21%3D", "DEAD", listing.actors);
   if (listing.is_whole) return listing;
-  // Only a test for equality is applied before the list is cut, and the dead can fill it.
+  // Ray cuts the list before it applies any filter but an equality, so dead actors can crowd out the living.
   listing.actors.clear();
   listing.is_whole =
       std::ranges::all_of(std::array{"DEPENDENCIES_UNREADY", "PENDING_CREATION", "RESTARTING", "ALIVE"},

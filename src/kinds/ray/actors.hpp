@@ -6,14 +6,14 @@ namespace sparkops::ray {
 
 struct Actor {
   std::string ns;
-  std::string name;  // Or its id.
+  std::string name;  // The actor's id where it has no name.
   std::string class_name;
   std::string state;
   std::string job;
   bool detached = false;
 };
 
-/// Those that are not dead.
+/// The actors that are not dead.
 struct ActorListing {
   std::vector<Actor> actors;
   bool is_whole = false;

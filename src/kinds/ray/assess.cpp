@@ -10,9 +10,9 @@
 #include "kinds/ray/validation.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/kinds/ray/spec_hash.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/queue.hpp"
-#include "sparkops/kinds/ray/spec_hash.hpp"
 
 namespace sparkops::ray {
 namespace {

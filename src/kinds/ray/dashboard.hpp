@@ -11,14 +11,15 @@ class Dashboard {
 
   [[nodiscard]] bool serves();
   bool is_on();
-  /// After a failed `get`: the evidence, or nothing. A refusal alone is none: jobs outlive a dashboard that has died.
+  /// After a failed `get`: the evidence that the head has never served, or nothing. A refused connection alone is no
+  /// evidence, since jobs outlive a dashboard that has died.
   std::string never_served();
 
   /// Reads a Secret only once the dashboard asks for a login.
   model::PodReply get(const std::string& path);
   /// The JSON at `path`, in which `field` must have that type. Throws Error, saying that `listing` is not listed.
   Json read(const std::string& path, std::string_view field, Json::value_t type, std::string_view listing);
-  /// With the login that the last `get` needed.
+  /// A request with the login that the last `get` needed.
   [[nodiscard]] model::PodRequest request(std::string path) const { return {port(), std::move(path), headers_}; }
   /// Through a tunnel, with the login that the last `get` needed. Throws Error.
   void send(const std::string& method, const std::string& path, const Json& body);
@@ -26,7 +27,7 @@ class Dashboard {
   std::string call_gcs(model::PodCall call);
   /// A call to a process of any node, with the cluster's login. Throws Error.
   std::string call_node(const api::Pod& pod, const model::PodCall& call);
-  /// Of the Ray that runs. Empty where it does not say.
+  /// The release of Ray that the head runs. Empty where it does not say.
   std::optional<std::array<int, 3>> release();
 
  private:

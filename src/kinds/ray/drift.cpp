@@ -19,7 +19,7 @@ void compare_flags(const Spec& spec, const Group& group, const Json& container, 
   if (generated.is_null()) return;
   const StringMap wanted = start_flags(spec, group);
   StringMap live = parse_start_command(json::text(generated, "value"));
-  // The cluster's DNS domain is KubeRay's to know.
+  // Only KubeRay knows the cluster's DNS domain, so it is left out of the comparison.
   const auto without_domain = [](const std::string& address) {
     const auto [host, port] = text::cut(address, ':');
     return host.substr(0, (host + ".").find(".svc.")) + ":" + port;
@@ -29,7 +29,8 @@ void compare_flags(const Spec& spec, const Group& group, const Json& container, 
     live["address"] = wanted.at("address");
 
   for (model::Change& change : model::changes_between(live, wanted, "rayStartParams")) {
-    // Older releases derive fewer flags, and what a flag is derived from is compared too.
+    // A derived flag that the pod lacks is no drift: older KubeRays derive fewer, and the fields behind them are
+    // compared too.
     if (change.before || group.params.contains(change.field.substr(change.field.find('.') + 1)))
       found.push_back(model::difference(Cause::Edit, std::move(change), "the pod's start command has it so"));
   }
@@ -91,7 +92,7 @@ void mark_annotation_edits(model::PodSet& set) {
   }
 }
 
-/// Earlier releases gave the workers the head's full name, which leads to the same place.
+/// A worker may have the head's fully qualified name, which leads to the same Service.
 void accept_full_head_name(const Spec& spec, const Group& group, model::PodSet& set) {
   if (group.is_head || !json::named(json::member(group.container(), "env"), "RAY_ADDRESS").is_null()) return;
   const auto without_it = [field = "containers[" + group.container_name() + "].env[RAY_ADDRESS].value",

@@ -124,7 +124,7 @@ model::SpecEdit with_token_login(const Spec& spec, Json stored) {
   stored["authOptions"] = {{"mode", "token"}};
   if (const auto version = spec.version(); version && spec.ray_version.empty())
     stored["rayVersion"] = model::format_version(*version);
-  // The head says it again in its own template, so that a tool which reverts only one of the two leaves it locked.
+  // The login is also set in the head's template, so that a tool which reverts only one of the two leaves it on.
   Json& head = stored["headGroupSpec"]["template"];
   Json& container = ray_container(head);
   for (const char* name : {"RAY_AUTH_MODE", "RAY_AUTH_TOKEN"}) model::remove_named(container, "env", name);
@@ -147,14 +147,14 @@ model::Import import_spec(const Json& file_spec, const Json& stored_spec, const 
   };
   // KubeRay drops these when it writes the resource, whatever the CRD says.
   for (const char* key : {"ingressHost", "ingressPath", "ingressPathType", "ingressTLS", "ingressSpec"}) set_aside(key);
-  // KubeRay would open the dashboard with no login and no consent, so it is told of no route that it lacks now.
+  // KubeRay would expose the dashboard with no login and no consent, so a file never makes it create a new Ingress.
   const Json& stored_head = json::member(stored_spec, "headGroupSpec");
   const bool opens = json::boolean(head, "enableIngress").value_or(false) &&
                      !json::boolean(stored_head, "enableIngress").value_or(false);
   const bool needs_strip =
       !text::is_one_of(json::text(head, "ingressOptions.path"), {"", "/"}) && !stored_head.contains("ingressOptions");
   if (opens || needs_strip || !keeps("spec.headGroupSpec.ingressOptions")) set_aside("ingressOptions");
-  // On its own, it would have KubeRay answer on every host.
+  // enableIngress without the fields that were set aside would make KubeRay answer on every host.
   if (opens || !import.set_aside.empty()) set_aside("enableIngress");
   return import;
 }

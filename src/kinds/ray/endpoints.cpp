@@ -58,7 +58,7 @@ int port_leading_to(const model::Endpoint& endpoint, const Json::array_t& ports)
   return found == ports.end() ? endpoint.port : static_cast<int>(json::integer(*found, "port").value_or(endpoint.port));
 }
 
-/// KubeRay keeps the one that it has made until its next cluster, whatever the spec names by now.
+/// KubeRay keeps its existing Serve Service until the next cluster, even if the spec now names another.
 std::string serve_service_name(const model::Snapshot& snapshot, const api::Owner& maker, const Json& declared) {
   std::string name = json::text(declared, "metadata.name");
   if (name.empty()) name = maker.name + "-serve-svc";
@@ -81,7 +81,7 @@ std::optional<model::LastingService> lasting_service(const model::Snapshot& snap
       .name = is_serve ? serve_service_name(snapshot, *maker, declared) : maker->name + "-head-svc",
       .is_due = !json::text(holder, "status.activeServiceStatus.rayClusterName").empty()};
   const api::Object* live = snapshot.related->find(api::types::service, lasting.name);
-  // Before 1.5, KubeRay makes none for a RayJob.
+  // Before 1.5, KubeRay makes no such Service for a RayJob.
   const api::Pod* head = active_head(snapshot);
   const bool job_lacks_it = !snapshot.holder || (head != nullptr && head->ready && live == nullptr);
   if ((!is_of_service && job_lacks_it) || !api::is_service_name(lasting.name)) return std::nullopt;
@@ -97,7 +97,7 @@ std::optional<model::LastingService> lasting_service(const model::Snapshot& snap
   return lasting;
 }
 
-/// These differ on each cluster of a RayService, whose route must outlast the switch.
+/// KubeRay's own annotations differ on each cluster of a RayService, whose route must outlast the switch.
 bool is_kuberays_record(std::string_view annotation) {
   return text::is_one_of(annotation, {"ray.io/hash-without-replicas-and-workers-to-delete", "ray.io/num-worker-groups",
                                       "ray.io/kuberay-version"});

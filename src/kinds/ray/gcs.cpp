@@ -62,7 +62,8 @@ void require_ok(const Message& status) {
 
 double Node::free(const std::string& resource) const {
   if (available.contains(resource)) return available.at(resource);
-  // Serve's max_replicas_per_node is such a one. Every node has 1 of it, and lists it only while some is taken.
+  // Serve's max_replicas_per_node uses an implicit resource. Every node has 1 of it, but lists it only while some is
+  // taken.
   return resource.starts_with("node:__internal_implicit_resource_") && !total.contains(resource) ? 1 : 0;
 }
 

@@ -35,7 +35,7 @@ struct Actor {
 
 std::vector<Node> nodes(Dashboard& head);
 std::vector<Actor> live_actors(Dashboard& head);
-/// Whether it is in the middle of a call. Only its own process knows, which is in `pod`.
+/// Whether the actor is in the middle of a call. Only its own process, in `pod`, knows that.
 bool is_busy(Dashboard& head, const api::Pod& pod, const Actor& actor);
 void drain_node(Dashboard& head, const std::string& id);
 void stop_actor(Dashboard& head, const std::string& id);

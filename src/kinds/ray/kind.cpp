@@ -91,7 +91,7 @@ class RayWorkload final : public model::Workload,
     gcs::stop_actor(head, move.id);
   }
 
-  /// With fault tolerance, a new head reloads them.
+  /// With GCS fault tolerance, a new head reloads the Serve applications by itself.
   [[nodiscard]] const model::ApplicationHost* application_host() const override {
     return spec_.fault_tolerance.enabled ? nullptr : this;
   }

@@ -22,7 +22,7 @@ void mount_empty_dir(Json& pod, Json& container, const char* name, const char* p
 /// The variables that it sets unless the template does.
 void add_default_env(const Spec& spec, const Group& group, const Json& live, Json& container) {
   const std::string port = std::to_string(spec.head_port("port", 6379));
-  // The cluster's DNS domain is KubeRay's to know.
+  // Only KubeRay knows the cluster's DNS domain, so it is taken from the live pod.
   const std::string live_host = json::text(variable_of(live, "FQ_RAY_IP"), "value");
   const std::string domain = live_host.substr(std::min(live_host.find(".svc."), live_host.size()));
   if (!group.is_head) model::add_env(container, "FQ_RAY_IP", live_host);
@@ -59,7 +59,7 @@ Json default_check(const Group& group, const Json& live_probe) {
   return is_kuberays ? Json{{"exec", {{"command", command}}}} : kuberays_check(group, command.empty());
 }
 
-/// KubeRay can be told to add none.
+/// KubeRay can be configured to add no probes.
 void add_default_probes(const Spec& spec, const Group& group, const Json& live, Json& container) {
   const bool checks_serve = spec.serves_applications && !group.is_head;
   for (const auto& [name, delay, failures] :
@@ -110,7 +110,7 @@ Json collector_container(const Spec& spec, const Json& live) {
   return container;
 }
 
-/// They share Ray's log folder.
+/// Adds a container beside Ray's, which shares Ray's log folder.
 void add_helper(Json& pod, Json helper) {
   mount_empty_dir(pod, ray_container(pod), "ray-logs", "/tmp/ray", Json::object());
   mount_empty_dir(pod, helper, "ray-logs", "/tmp/ray", Json::object());

@@ -68,7 +68,7 @@ std::vector<model::Endpoint> listening_endpoints(const Spec& spec, const Json& c
       starts_ray_itself(spec, spec.head) && !text::contains(command, "KUBERAY_GEN_RAY_START_CMD");
   const Program ray = has_own_flags ? Program{flags_in_script(command, "ray start"), "ray start --", container}
                                     : Program{spec.head.params, "rayStartParams.", container};
-  // A script that hides its flags most likely passes these on.
+  // A script that hides its flags most likely passes rayStartParams on.
   const auto of_ray = [&](EndpointName name, const char* flag, const char* port_name, int usual) {
     return ray.endpoint(name, flag, port_name, ray.flags ? usual : port_param(spec.head.params, flag, usual));
   };

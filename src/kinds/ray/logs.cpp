@@ -14,9 +14,10 @@ model::PodRequest log_request(const Dashboard& dashboard, std::string_view way, 
   model::PodRequest request =
       dashboard.request(fmt::format("/api/v0/logs/{}?lines=-1&format=text&timeout=3600&node_id={}&{}={}", way,
                                     text::url_encode(node), key, text::url_encode(value)));
-  // Ray 2.54 trips over an empty file. For a fault in reading one, it gives the reason.
+  // Ray 2.54 answers an empty file with this error. A real fault in reading a file comes with its reason.
   request.means_empty = "Server got itself in trouble";
-  // A file that is missing would not do as the control, since Ray takes one for empty now and then.
+  // The control is a file that every node has. A missing one would not do: Ray sometimes answers it as it does an empty
+  // one.
   request.control = "/api/v0/logs/file?filename=raylet.out&lines=1&node_id=" + text::url_encode(node);
   return request;
 }

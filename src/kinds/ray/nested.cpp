@@ -76,7 +76,7 @@ model::Desired NestedWorkload::render() const {
 std::vector<model::Endpoint> NestedWorkload::endpoints() const {
   std::vector<model::Endpoint> endpoints = cluster_->endpoints();
   for (model::Endpoint& endpoint : endpoints) {
-    // The Secret of a login that is on is KubeRay's, and that of one which is not comes with the next cluster.
+    // We never make the token's Secret here: KubeRay has made it for a live login, and makes one with each new cluster.
     if (endpoint.live_login && endpoint.live_login->method == model::LoginMethod::Token)
       endpoint.next_login.generated = false;
     if (!endpoint.no_token_because.empty()) continue;
@@ -163,7 +163,7 @@ std::optional<model::Refusal> NestedWorkload::objection() const {
   constexpr std::size_t longest_name = 47;
   const api::Object& resource = snapshot_.wanted;
   const std::string& name = resource.meta.name;
-  // One that KubeRay has made a cluster for is under a release with no such rule.
+  // If KubeRay has already made a cluster for the resource, its release has no rule on names.
   if (nested_.wanted.meta.name == name && (name.size() > longest_name || !api::is_service_name(name)))
     return model::Refusal{fmt::format("KubeRay does not accept a {} of this name", resource.type.kind),
                           "Give it at most 47 lower-case letters, digits and dashes, with a letter first."};

@@ -54,7 +54,7 @@ bool stands_before_own(const Json& live_items, const Json& own_items, const std:
   const auto found = std::ranges::find(items, name, [](const Json& item) { return json::text(item, "name"); });
   return std::any_of(found, items.end(), [&](const Json& later) {
     const std::string other = json::text(later, "name");
-    // A variable of the template's may be one that KubeRay appended before it was added there.
+    // A variable with one of Ray's names proves nothing: KubeRay may have appended it before the template had it.
     const Json& own = json::named(own_items, other);
     return later.contains("image") ? !own.is_null() || other == "autoscaler"
                                    : own == later && !other.starts_with("RAY_");
@@ -169,7 +169,7 @@ class Comparison {
     const Json value = value_in(head, container_of(doubt), doubt.slot);
     return std::all_of(groups_.begin() + 1, groups_.end(), [&](const Group* group) {
       const Json own = value_in(group->pod_template, group->container(), doubt.slot);
-      // A webhook may have lengthened the head's.
+      // A webhook may have added to the head's value, so a group's value counts as the same if the head's contains it.
       const auto text_of = [](const Json& item) {
         return item.is_object() ? json::text(item, "value") : json::text(item);
       };

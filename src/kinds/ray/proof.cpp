@@ -75,7 +75,7 @@ model::Proof prove_by_job(Dashboard dashboard, const model::ProofRequest& reques
   try {
     dashboard.send("DELETE", "/api/jobs/" + id, {});
   } catch (const Error& error) {
-    if (error.fault() != Fault::Failed) throw;  // Its record stays, as any job's does.
+    if (error.fault() != Fault::Failed) throw;  // If it cannot be deleted, its record stays, as any job's does.
   }
   return verdict_on(job, request);
 }

@@ -8,7 +8,7 @@ namespace sparkops::ray {
 /// ended. Throws Error where the head cannot be asked.
 model::Proof prove_by_job(Dashboard dashboard, const model::ProofRequest& request);
 
-/// Whether a listed job is such a one, which is nobody's work.
+/// Whether a listed job is one of these test jobs, which no rollout waits for.
 bool is_proof(const Json& job);
 
 }  // namespace sparkops::ray

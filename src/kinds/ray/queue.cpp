@@ -9,7 +9,7 @@ namespace {
 
 Json as_kueue_sees(const Json& spec) {
   const Json& head = json::member(spec, "headGroupSpec");
-  // Of an elastic job it compares only which groups there are.
+  // For an elastic job, Kueue compares only which groups there are.
   const bool is_elastic =
       !json::named(json::at(head, "template.spec.schedulingGates"), model::kueue::elastic_gate).is_null();
   Json::array_t groups = json::list(spec, "workerGroupSpecs");

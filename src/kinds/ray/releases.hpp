@@ -7,7 +7,7 @@ namespace sparkops::ray {
 
 using Release = std::array<int, 3>;
 
-/// Of the KubeRay that made the head. Empty where no head shows it.
+/// The release of KubeRay that made the head. Empty where no head shows it.
 std::optional<Release> kuberay_release(const model::Snapshot& snapshot);
 
 /// Whether the pods' creator is known to set RAY_AUTH_MODE=disabled where the spec asks for no login.

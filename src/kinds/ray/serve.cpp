@@ -30,7 +30,7 @@ model::Applications serve_applications(Dashboard dashboard) {
   for (const auto& [name, application] : json::fields(serve, "applications")) {
     const std::string status = json::text(application, "status");
     if (status == "DELETING") continue;
-    // One that code has deployed over a config's keeps that config on show.
+    // An application that code has redeployed still shows its earlier config, which would restore the wrong thing.
     const bool is_from_code = json::text(application, "source") == "imperative";
     applications.by_name[name] = {health_of(status), json::text(application, "message"),
                                   is_from_code ? Json() : json::member(application, "deployed_app_config")};

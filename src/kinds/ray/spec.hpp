@@ -48,7 +48,7 @@ struct Auth {
 
 struct FaultTolerance {
   bool enabled = false;
-  std::string storage_namespace;  // Where it is pinned.
+  std::string storage_namespace;  // Empty unless the spec fixes it.
   Json options;
 };
 
@@ -82,7 +82,7 @@ struct Spec {
   model::FieldReport fields;
 
   [[nodiscard]] std::string service_name() const;
-  /// In the usual DNS domain. Stamps hold this one.
+  /// The head's address in cluster.local. Stamps hold this form.
   [[nodiscard]] std::string head_address() const;
   /// As that group's pods are told it: their search path adds the cluster's domain, whichever it is.
   [[nodiscard]] std::string head_address_for(const Group& group) const;
@@ -95,7 +95,7 @@ struct Spec {
 /// What KubeRay would not reconcile is noted as a fault.
 Spec decode_spec(const api::Object& resource, const std::string& path = "spec");
 
-/// Where the image is called as Ray's own are.
+/// The version in the tag, if the image is named as Ray's own are.
 std::optional<std::array<int, 3>> version_in_tag(const std::string& image);
 
 /// KubeRay's way of shortening a name: it keeps the end.

@@ -6,7 +6,7 @@
 /// successor. The value is never put back: KubeRay would then delete a worker of its own choice, undrained.
 namespace sparkops::ray {
 
-/// For a superseded worker, the one that it has left.
+/// A worker's group. For a superseded worker, the group that it has left.
 const std::string& group_of(const api::Pod& worker);
 
 /// Marks the set's superseded members, and says how to supersede one.

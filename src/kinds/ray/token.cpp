@@ -75,7 +75,7 @@ std::optional<std::string> find_token(model::PodAccess& access, const api::Pod& 
       flag && text::is_one_of(text::lower(*flag), {"true", "1"}))
     return access.account_token(pod);
   if (const auto home = search.variable("HOME")) return search.file(*home + "/.ray/auth_token");
-  // The image chooses the home folder: Ray's own have the first.
+  // The image decides the home folder. Ray's own images use /home/ray, and most others /root.
   auto token = search.file("/home/ray/.ray/auth_token");
   return token ? token : search.file("/root/.ray/auth_token");
 }

@@ -30,7 +30,7 @@ void follow_kuberay(const Spec& spec, const model::Snapshot& snapshot, const Gro
     if (group.container().contains(name) || !kuberay) continue;
     container[name].erase("httpGet");
     container[name].update(kuberays_check(group, has_unified_health_check(spec) && kuberay >= Release{1, 6, 0}));
-    if (!live.contains(name)) container.erase(name);  // It can be told to add none.
+    if (!live.contains(name)) container.erase(name);  // KubeRay can be configured to add no probes.
   }
 }
 
@@ -42,7 +42,7 @@ void add_login(const Spec& spec, const model::Snapshot& snapshot, const Group& g
                       "/var/run/secrets/ray.io/serviceaccount");
     return;
   }
-  // KubeRay makes the Secret only once the spec is stored. The head's uid then has to do.
+  // KubeRay makes the token's Secret only once the spec is stored, so the trial uses its head's uid as the token.
   if (!spec.auth.token || !spec.auth.secret_is_generated || snapshot.mode == model::OperatorMode::Absent ||
       text::contains(json::dump(live_head_container(spec, snapshot)), "RAY_AUTH_TOKEN"))
     return;
@@ -71,7 +71,7 @@ Json trial_head(const Spec& spec, const model::Snapshot& snapshot) {
   Group head = spec.head;
   for (const char* param : {"redis-username", "redis-password"}) head.params.erase(param);
   Json pod = trial_node(spec, snapshot, head);
-  // In the shell, since envFrom or the image may be what sets them.
+  // A trial must not reach the live cluster's storage. The shell unsets these, since envFrom or the image may set them.
   if (Json& container = ray_container(pod); !starts_ray_itself(spec, head))
     container["args"][0] =
         text::replace_all(json::text(container["args"][0]), "; ray start ",

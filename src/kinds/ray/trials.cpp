@@ -37,7 +37,7 @@ bool accepts_any_python_patch(const Group& group) {
                     "value") == "minor";
 }
 
-/// What the pods are given by the stated version, and an older Ray lacks.
+/// Refuses an image whose Ray is too old for what spec.rayVersion makes KubeRay put into the pods.
 std::optional<model::Refusal> check_stated_version(const Spec& spec, const model::ImageReport& head) {
   const std::string found = versions_in(head).ray;
   const auto actual = model::parse_version(found);

@@ -48,7 +48,7 @@ void add_autoscaler_rules(const Spec& spec, std::vector<Rule>& rules) {
                 {has_both, "RAY_enable_autoscaler_v2 beside autoscalerOptions.version", "Remove the variable."}});
 }
 
-/// KubeRay 1.4 still takes labels as a parameter. A pod that was started with them is taken as a sign of it.
+/// KubeRay 1.4 still accepts labels in rayStartParams. A pod that was started with them shows that release.
 bool has_labelled_node(const model::Snapshot& snapshot) {
   return std::ranges::any_of(snapshot.pods,
                              [](const api::Pod& pod) { return text::contains(pod.spec.text(), " --labels="); });

@@ -32,7 +32,7 @@ bool add_actors(Dashboard& dashboard, const model::Waiver& waiver, Work& work) {
   const ActorListing listing = list_actors(dashboard);
   for (const Actor& actor : listing.actors) {
     if (is_rays_own(actor.ns, actor.name, actor.class_name) || is_part_of_application(actor.ns, actor.name)) continue;
-    // Any other ends with its job or its application, which is waited for.
+    // An actor that is not detached ends with its job or its application, which the rollout waits for.
     if (actor.detached && !waiver.ends_actor(actor.name, actor.class_name))
       work.items.push_back("detached actor " + actor.name);
     work.uses.push_back({.type = UseType::Actor,

@@ -17,7 +17,7 @@ namespace {
 using Intake = model::WorkerLoad::Intake;
 using Status = gcs::Node::Status;
 
-constexpr double smallest_share = 0.0001;  // Of a resource.
+constexpr double smallest_share = 0.0001;  // The smallest amount of a resource that Ray counts.
 
 bool is_head_node(const gcs::Node& node) {
   return node.total.contains("node:__internal_head__");
@@ -106,7 +106,8 @@ class Weigher {
     return is_open && !leaving_.contains(id) ? &*node : nullptr;
   }
 
-  /// Beside all else that the drain sends there. Ray lets a stream of tasks starve an actor for as long as it lasts.
+  /// Whether the remaining nodes have room for the actor, beside everything else that the drain moves there. Ray lets a
+  /// steady stream of tasks starve a waiting actor.
   [[nodiscard]] bool fits_elsewhere(const gcs::Actor& actor) const {
     const auto is_open = [&](const gcs::Node& node) { return open_node(node.id) != nullptr; };
     return std::ranges::any_of(nodes_, is_open) && std::ranges::all_of(actor.held, [&](const auto& needed) {
@@ -122,7 +123,7 @@ class Weigher {
   /// Where a deployment's replicas are.
   struct Placement {
     std::vector<const gcs::Actor*> leaving;  // In any state: one that Serve is moving or stopping still has requests.
-    std::vector<const gcs::Actor*> running;  // Of those.
+    std::vector<const gcs::Actor*> running;  // Those of `leaving` that are running.
     bool has_sibling = false;                // One serves on a node that stays.
   };
 
@@ -168,7 +169,7 @@ class Weigher {
     };
     if (std::ranges::none_of(actors_, is_leaving_replica)) return;
     const Json serve = read_serve(head_);
-    // From then on Serve sees a node drain, and starts a successor before it stops a replica there.
+    // From that release on, Serve notices a draining node, and starts a new replica before it stops the one there.
     const bool serve_migrates = head_.release() >= std::array{2, 60, 1};
     for (const auto& [application, details] : json::fields(serve, "applications")) {
       for (const auto& [name, deployment] : json::fields(details, "deployments")) {
@@ -187,7 +188,7 @@ class Weigher {
     return std::max(held, 0.0);
   }
 
-  /// Tasks are reported late, or not at all. What they hold is not.
+  /// Ray reports tasks late, or not at all, but the resources that they hold show at once.
   [[nodiscard]] bool has_unlisted_tasks(const gcs::Node& node) const {
     if (node.has_busy_workers && std::ranges::count(actors_, node.id, &gcs::Actor::node) == 0) return true;
     double held = held_by_tasks(node, "CPU") + held_by_tasks(node, "GPU");
@@ -231,7 +232,7 @@ class Weigher {
   const model::Waiver& waiver_;
   std::vector<gcs::Node> nodes_;
   std::map<std::string, const gcs::Node*> leaving_;  // By id.
-  std::map<std::string, const api::Pod*> pods_;      // Theirs.
+  std::map<std::string, const api::Pod*> pods_;      // The pods of the leaving nodes, by node id.
   std::vector<gcs::Actor> actors_;
   model::WorkerLoad load_;
 };

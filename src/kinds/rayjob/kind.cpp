@@ -106,7 +106,7 @@ class JobWorkload final : public ray::NestedWorkload {
     return "KubeRay reads it when it next needs it, and does not restart the job";
   }
 
-  /// But for what KubeRay adds to the cluster's spec, and an autoscaler's scale.
+  /// How the spec differs from the cluster's, ignoring what KubeRay adds and what an autoscaler changes.
   [[nodiscard]] std::vector<model::Change> edits_since(const api::Object& cluster) const {
     const bool autoscales = json::boolean(cluster.body, "spec.enableInTreeAutoscaling").value_or(false);
     std::vector<model::Change> edits = model::edits_between(
@@ -160,7 +160,7 @@ class JobKind final : public model::Kind {
     return members;
   }
 
-  /// The pods of a namesake's Job may be on their way out.
+  /// Pods may remain from an earlier RayJob of the same name.
   void drop_strangers(const api::Object& resource, std::vector<api::Pod>& pods) const override {
     std::erase_if(pods, [&](const api::Pod& pod) {
       return ray::cluster_of(pod).empty() && pod.meta.created < resource.meta.created;

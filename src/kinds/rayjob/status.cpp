@@ -12,7 +12,7 @@ bool Status::has_ended() const {
 
 Status decode_status(const api::Object& resource) {
   const Json& status = json::member(resource.body, "status");
-  // Ray adds the end of the job's log, which is for `logs`.
+  // Ray appends the end of the job's log to the message. `logs` shows that, so only the first line is kept.
   const std::string message = text::cut(json::text(status, "message"), '\n').first;
   std::vector<std::string> cause{json::text(status, "reason"),
                                  message.substr(0, message.find(", last available logs"))};

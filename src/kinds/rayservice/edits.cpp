@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "sparkops/base/text.hpp"
-#include "sparkops/model/builders.hpp"
 #include "sparkops/kinds/ray/spec_hash.hpp"
+#include "sparkops/model/builders.hpp"
 
 namespace sparkops::rayservice {
 namespace {

@@ -38,7 +38,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
                        serving_cluster(status)),
         spec_(decode_spec(snapshot.spec())),
         status_(std::move(status)) {
-    // KubeRay copies that field only into a new cluster, and leaves it to Kueue from then on.
+    // KubeRay copies rayClusterConfig.suspend only into a new cluster, and leaves it to Kueue from then on.
     const api::Object* live = snapshot.child(ray::type, serving_cluster(status_));
     const bool is_asked_to = json::boolean(cluster_spec(snapshot.spec()), "suspend").value_or(false);
     is_cluster_suspended_ = live == nullptr || (is_asked_to && model::kueue::manages(snapshot.wanted.meta))
@@ -163,7 +163,8 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     std::vector<model::PodSet> sets = model::sets_of(desired, snapshot().pods, [&](const api::Pod& pod) {
       return ray::cluster_of(pod) == active || ray::cluster_of(pod) == pending ? set_of(desired, pod) : "";
     });
-    // A pending cluster is given up for the next, and until KubeRay has seen the spec that may be so.
+    // KubeRay abandons a pending cluster that a newer spec outdates, but its status says so only once it has seen that
+    // spec.
     const bool is_pending_outdated = !status_.is_current && is_behind(status_.pending);
     model::mark_old(sets, spec_.suspended ? "the service is suspended" : "KubeRay switches to a new cluster",
                     [&](const api::Pod& pod) {
@@ -250,8 +251,8 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     step.held_back = "until " + until;
   }
 
-  /// What only the cluster has may be a webhook's or a queue's. It is, where KubeRay is sure to have compared that
-  /// field.
+  /// A field that only the live cluster has may have been removed from the spec, or added by a webhook or a queue. It
+  /// was added if KubeRay is sure to have compared that field.
   void add_doubts_about_removals(const api::Object& live, model::Assessment& assessment) const {
     if (model::is_unedited_since(snapshot().wanted.meta, live.meta)) return;
     ClusterEdit edit(json::member(live.body, "spec"), cluster_spec(snapshot().spec()), &live);
@@ -270,8 +271,8 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
   Status status_;
   ClusterEdit edit_;  // From the stored spec to the pending one.
   bool replaces_cluster_ = false;
-  bool is_requeued_ = false;           // By Kueue, for the pending spec.
-  bool is_cluster_suspended_ = false;  // As a queue holds it.
+  bool is_requeued_ = false;           // Kueue would queue the service again for the pending spec.
+  bool is_cluster_suspended_ = false;  // The cluster itself is suspended, as by a queue.
 };
 
 class ServiceKind final : public model::Kind {

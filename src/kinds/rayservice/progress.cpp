@@ -40,7 +40,8 @@ Progress of_applications(const Spec& spec, const ClusterStatus& cluster) {
 
 /// KubeRay has seen the spec, and has no cluster under way.
 Progress of_unfollowed_edit(const Spec& spec, const Status& status, const model::Snapshot& snapshot) {
-  // Right after a switch it has yet to name the next cluster. Later on, a difference is some webhook's.
+  // Right after a switch, KubeRay has yet to name the next cluster. A difference that lasts longer comes from a
+  // webhook.
   constexpr std::chrono::seconds next_reconcile(6);
   if (spec.may_switch() && !spec.strategy.empty() && snapshot.now - status.updated > next_reconcile) return {};
   const std::vector<model::Change> lacked = lacked_by(snapshot.child(ray::type, status.active.name), snapshot);
@@ -68,7 +69,7 @@ std::optional<model::Setback> read_warning(const std::string& reason, const std:
   if (!reason.starts_with("FailedTo")) return std::nullopt;
   const std::size_t error = message.find("err: ");
   const std::string cause = text::shortened(error == std::string::npos ? message : message.substr(error + 5), 600);
-  // Its first calls to a new head usually time out.
+  // KubeRay's first calls to a new head usually time out.
   if (!text::contains(message, "fail: 400")) return model::Setback{Kind::Passing, cause};
   return model::Setback{Kind::Final, "Serve turns the config down: " + cause, "Correct serveConfigV2.", true};
 }

@@ -8,12 +8,12 @@ namespace sparkops::rayservice {
 
 inline constexpr model::RestartMark restart_mark{"rayClusterConfig.headGroupSpec.template.metadata.annotations"};
 
-/// But for the cluster's.
+/// A RayService's own fields, without the cluster's spec.
 struct Spec {
   std::set<std::string> applications;  // By name.
   std::string strategy;                // Empty leaves it to the operator's ENABLE_ZERO_DOWNTIME.
   bool suspended = false;
-  std::string managed_by;  // Unless that is KubeRay.
+  std::string managed_by;  // spec.managedBy. Empty where that is KubeRay itself.
   model::FieldReport fields;
 
   [[nodiscard]] bool may_switch() const { return strategy != "None"; }

@@ -37,7 +37,7 @@ class Wiring {
   }
 
  private:
-  /// Spark appends its own, also where the template has one of that name.
+  /// Spark appends its own variables, even where the template has one of that name.
   void take_variables(const Json& from, Json& container) const {
     std::map<std::string, int> surplus;
     for (const Json& variable : json::list(container, "env")) --surplus[json::text(variable, "name")];
@@ -130,7 +130,7 @@ model::PodSet executor_set(const model::Snapshot& snapshot, const model::PodTemp
   };
   model::PodSet set = drift::compare_set(wanted, {}, std::move(spark));
   for (const api::Pod& live : snapshot.pods) {
-    // Spark can keep thousands that have ended.
+    // Spark can keep thousands of executor pods that have ended.
     if (live.meta.label("spark-role") == "executor")
       set.members.push_back({.pod = &live, .differences = live.active() ? set.compare(live) : model::Differences()});
   }

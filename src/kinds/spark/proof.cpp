@@ -35,7 +35,7 @@ Readiness readiness_of(model::PodAccess& access, const api::Pod& server, const C
   if (applications.empty()) return {};
   const std::string application = "/" + text::url_encode(json::text(applications.front(), "id"));
   if (has_executors(conf) && list(application + "/executors").size() == 1)
-    return {.lacks_executor = true};  // The driver.
+    return {.lacks_executor = true};  // The list has only the driver.
   return {.runs_clients_jobs = std::ranges::any_of(list(application + "/jobs?status=running"), [](const Json& job) {
             return !text::contains(json::dump(job), fmt::format("_User_{}_", product_name));
           })};
@@ -58,7 +58,7 @@ class Session {
     }
   }
 
-  /// Spark 3.5 can release none, and drops a session that has been idle for an hour.
+  /// Spark 3.5 cannot release a session, and drops one after an idle hour, so a failure here is ignored.
   void release() {
     try {
       call("ReleaseSession", "", std::chrono::seconds(3));

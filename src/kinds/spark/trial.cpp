@@ -23,7 +23,7 @@ Conf trial_settings(const Conf& conf, const model::Snapshot& snapshot) {
   own.insert({{"spark.kubernetes.driver.pod.name", "$(SPARKOPS_POD_NAME)"},
               {"spark.kubernetes.executor.podNamePrefix", "trial-$(SPARKOPS_POD_UID)"},
               {fmt::format("spark.kubernetes.executor.label.{}", api::keys::trial), "$(SPARKOPS_TRIAL)"},
-              {"spark.kubernetes.executor.deleteOnTermination", "false"},  // One that crashes keeps its log.
+              {"spark.kubernetes.executor.deleteOnTermination", "false"},  // A crashed executor keeps its log.
               {"spark.executor.instances", "1"}});
   for (const char* bound : {"min", "initial", "max"})
     own[fmt::format("spark.dynamicAllocation.{}Executors", bound)] = "1";

@@ -274,7 +274,7 @@ bool thrift_serves(model::PodAccess& access, const api::Pod& driver, const Json&
   const Outcome outcome = access.knock(driver, thrift_port(conf)).outcome;
   if (outcome == Outcome::Closed) return false;
   if (outcome == Outcome::Blocked) return inquiry::vouched_for(access, driver, container, started);
-  // Thrift has no answer to a GET that we could know it by. Its tab is added once it listens.
+  // Thrift's own port gives no recognisable answer to a GET, but its tab appears in the UI once it listens.
   const std::optional<Page> tab = page_in(access.check(driver, pages_port(conf), thrift_page));
   return (tab && tab->mentions(sessions_heading)) ||
          text::contains(access.logs(driver, json::text(container, "name")), started);

@@ -8,7 +8,7 @@ namespace {
 
 const std::string alb = "alb.ingress.kubernetes.io/";
 const std::string any_grpc_code = "0-99";
-const std::string any_answer = "200-499";  // A login's refusal among them.
+const std::string any_answer = "200-499";  // Includes a login's 401 and 403.
 
 /// An ALB's settings. Those of the class win over the annotations.
 struct AlbSettings {
@@ -76,7 +76,7 @@ void set_alb_listener(const Need& need, const AlbSettings& settings, ControllerC
       settings.group.empty() ? "" : "; if it finds none, it stops updating the whole group " + settings.group));
 }
 
-/// In a group, two values for one attribute stop every member.
+/// In an IngressGroup, two different values for one attribute stop the controller for every Ingress of the group.
 void set_idle_timeout(const Need& need, const AlbSettings& settings, ControllerConfig& config) {
   const std::string key = alb + "load-balancer-attributes";
   const std::string longest = "idle_timeout.timeout_seconds=4000";
@@ -162,7 +162,7 @@ void configure_eks_auto(const Need& need, ControllerConfig& config) {
 }
 
 void configure_alb_gateway(const Need& need, ControllerConfig& config) {
-  // Without this it looks for node ports, finds none, and stops updating the whole Gateway.
+  // Without this the controller looks for node ports, finds none, and stops updating the whole Gateway.
   Json group = {{"targetType", "ip"}};
   Json& check = group["healthCheckConfig"];
   if (need.traits.grpc) {

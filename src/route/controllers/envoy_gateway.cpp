@@ -6,7 +6,7 @@
 namespace sparkops::route {
 namespace {
 
-/// One that picks Gateways by their labels counts, since only the proof can tell.
+/// A policy that selects Gateways by label is assumed to apply. Only a call to the route can show otherwise.
 bool allows_underscores(const api::Object& policy, const std::string& gateway) {
   const Json& spec = json::at(policy.body, "spec");
   const auto names_gateway = [&](const Json& target) { return json::text(target, "name") == gateway; };

@@ -10,7 +10,7 @@ namespace {
 const std::string f5 = "nginx.org/";
 const std::string mergeable = f5 + "mergeable-ingress-type";
 
-/// In this namespace. A master outlives any one resource, so we never make one.
+/// The host's master Ingress in this namespace. A master outlives any one resource, so we never make one.
 const api::Object* master_of(const Need& need) {
   for (const auto& [name, ingress] : need.request.snapshot.related->all(api::types::ingress)) {
     const Json::array_t& rules = json::list(ingress.body, "spec.rules");

@@ -8,7 +8,7 @@ namespace {
 
 const std::string google = "cloud.google.com/";
 
-/// One that someone else named on the Service may hold a login, so it is never replaced.
+/// A BackendConfig that someone else named on the Service may hold a login, so it is never replaced.
 bool has_users_backend_config(const Need& need, const std::string& ours) {
   const std::string named = need.request.service_annotation(google + "backend-config");
   return named.empty() ? !need.request.service_annotation("beta." + google + "backend-config").empty() : named != ours;
@@ -56,7 +56,7 @@ void configure_gke(const Need& need, ControllerConfig& config) {
     config.cannot = "speaks HTTP/2 only to pods that have TLS, so it cannot carry this gRPC; use --gateway";
     return;
   }
-  // A ClusterIP Service is refused without it, and GKE adds it only on some clusters.
+  // GKE refuses a ClusterIP Service without the NEG annotation, and adds it by itself only on some clusters.
   const std::string groups = need.request.service_annotation(google + "neg");
   const bool has_groups = json::boolean(json::parse_or_null(groups), "ingress").value_or(false);
   config.service[google + "neg"] = has_groups ? groups : R"({"ingress":true})";

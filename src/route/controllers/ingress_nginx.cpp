@@ -32,7 +32,7 @@ void configure_any_nginx(const Need& need, ControllerConfig& config) {
   if (need.traits.grpc && !need.tls)
     config.warnings.emplace_back("documents gRPC only with TLS; without it, it needs release 1.10 or later");
   if (need.prefix.empty()) return;
-  // nginx tries the longest pattern first, so the landing page's must not also match this one.
+  // nginx tries the longest pattern first, so this pattern must not match the path that redirects to the landing page.
   const bool lands_deeper = need.traits.landing && !need.traits.landing->empty();
   config.path = path_pattern(need.prefix) + (lands_deeper ? "/(.+)" : "/(.*)");
   config.path_type = "ImplementationSpecific";

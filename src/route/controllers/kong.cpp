@@ -7,7 +7,7 @@ const std::string kong = "konghq.com/";
 
 }  // namespace
 
-/// It reads neither a route's timeouts nor a port's appProtocol.
+/// Kong reads neither a route's timeouts nor a port's appProtocol.
 void configure_kong_gateway(const Need& need, ControllerConfig& config) {
   annotate(config.service, kong, {{"read-timeout", "3600000"}, {"write-timeout", "3600000"}});
   if (need.traits.grpc) config.service[kong + "protocol"] = "grpc";

@@ -38,7 +38,7 @@ void speak_tls_to_pod(const Need& need, ControllerConfig& config) {
   config.service[prefix + "serversscheme"] = "https";
   config.speaks_tls_to_pod = true;
   const std::string ours = fmt::format("{}-{}@kubernetescrd", need.ns, need.name);
-  // The user's own may check the certificate.
+  // A ServersTransport that the user has named may verify the certificate, so it stays.
   if (!text::is_one_of(need.request.service_annotation(prefix + "serverstransport"), {"", ours})) return;
   Json transport = api::new_manifest({api::types::servers_transport, need.ns, need.name});
   transport["spec"]["insecureSkipVerify"] = true;

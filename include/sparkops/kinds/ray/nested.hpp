@@ -14,10 +14,10 @@ inline constexpr api::Type job_type{"ray.io", "v1", "RayJob", "rayjobs"};
 void add_cluster(const api::Object& resource, const std::string& name, model::Members& members);
 const std::string& cluster_of(const api::Pod& pod);
 
-/// Whether Kueue, which holds each group's containers and count against what it has admitted, stops a cluster whose
-/// spec is edited so. It then deletes every pod, and queues the resource again.
+/// Whether Kueue stops a cluster for this edit. It compares each group's containers and count with what it admitted,
+/// and on a difference deletes every pod and queues the resource again.
 bool is_requeued_for(const api::Object& resource, const Json& before, const Json& after);
-/// What a user is told of that.
+/// The warning for such an edit.
 std::string requeue_warning(const api::Object& resource);
 
 /// A resource that has a RayCluster's spec inside it. All that concerns the cluster is answered as for a RayCluster.
@@ -48,12 +48,12 @@ class NestedWorkload : public model::Workload {
   /// The scale is the live cluster's: an autoscaler, or nothing at all, changes it there.
   void take_scale_of(const std::string& cluster, model::Desired& desired) const;
   struct PodDrift {
-    std::vector<model::Change> changes;  // Each once.
+    std::vector<model::Change> changes;  // Without repeats.
     std::vector<model::Doubt> doubts;
   };
   /// How the pods of that cluster differ from the cluster's own spec, which KubeRay can change under them.
   [[nodiscard]] PodDrift drift_within(const std::string& cluster, const std::vector<model::PodSet>& sets) const;
-  /// Serve's. Throws Error.
+  /// The Serve applications on that head. Throws Error.
   [[nodiscard]] model::Applications applications_on(model::PodAccess& access, const api::Pod& head) const;
   /// A rule of KubeRay's that the nested spec, or the resource's name, breaks.
   [[nodiscard]] std::optional<model::Refusal> objection() const;

@@ -14,7 +14,7 @@ std::vector<std::string> unimplemented_driver_settings(const Conf& conf);
 model::PodTemplate executor_template(const Conf& conf, const Json& pod_template, const std::string& ns,
                                      const std::string& name_prefix);
 
-/// Throws Fault::Usage unless it is empty.
+/// Spark has no worker groups, so this throws Fault::Usage unless `group` is empty.
 void refuse_group(const std::string& group);
 
 }  // namespace sparkops::spark

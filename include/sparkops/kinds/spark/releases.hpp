@@ -5,8 +5,8 @@
 #include "sparkops/kinds/spark/conf.hpp"
 #include "sparkops/model/rolling.hpp"
 
-/// What is known to break between releases of Spark. A trial finds it too; these rules name the remedy, and hold where
-/// there is no room for one.
+/// What is known to break between releases of Spark. A trial would find it too, but these rules name the remedy, and
+/// apply where no trial can run.
 namespace sparkops::spark {
 
 using Release = std::array<int, 3>;
@@ -23,7 +23,8 @@ bool are_of_one_release(const std::string& image, const std::string& other);
 /// Why no edit of the resource moves its executors, where they run under a standalone master or YARN.
 std::optional<model::Refusal> executors_of_own_master(const Conf& conf);
 
-/// Has the field at that path of the spec follow a new image whose tag is a release. It says which logins there are.
+/// Sets the spec's version field at `path` to a new image's tag, if that is a release. The version decides which logins
+/// are offered.
 void move_version(const std::string& path, const std::string& old_image, const std::string& image,
                   model::SpecEdit& edit);
 

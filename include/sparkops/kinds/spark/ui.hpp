@@ -12,7 +12,7 @@ enum class Front { None, Connect, Thrift };
 
 bool connect_serves(model::PodAccess& access, const api::Pod& driver, const Json& container, const Conf& conf);
 bool thrift_serves(model::PodAccess& access, const api::Pod& driver, const Json& container, const Conf& conf);
-/// Where its UI is off, or we are kept from it, Ready has to do.
+/// Where the UI is off or cannot be reached, the pod's readiness decides.
 bool ui_serves(model::PodAccess& access, const api::Pod& driver, const Conf& conf);
 bool history_serves(model::PodAccess& access, const api::Pod& server, const Json& container, const Conf& conf);
 
