@@ -271,6 +271,7 @@ TEST(SparkWork, IsUnknownOnAPageThatIsNotUnderstoodOrIsHostile) {
       {"nested elements", with(repeated(100'000, "<div>"))},
       {"nested tables", with("<table><tr><td><table></table></td></tr></table>")},
       {"attributes", with("<a " + repeated(100'000, "a# ") + "></a>")},
+      {"names", with(repeated(3000, "<x#></x#>"))},
       {"rows", with("<table>" + repeated(6000, "<tr><td></td></tr>") + "</table>")},
       {"columns", with("<table><tr>" + repeated(100, "<td></td>") + "</tr></table>")},
       {"phrases", with(repeated(6000, "a<br>"))}};

@@ -1,6 +1,7 @@
 #include "sparkops/kinds/spark/page.hpp"
 
 #include <libxml/HTMLparser.h>
+#include <libxml/dict.h>
 #include <utf8cpp/utf8.h>
 
 #include <algorithm>
@@ -19,7 +20,10 @@ constexpr std::size_t most_attributes = 100;
 constexpr std::size_t most_rows = 5000;  // And as many phrases, and as many tables.
 constexpr std::size_t most_columns = 32;
 constexpr std::size_t longest_heading = 100;
-constexpr std::size_t longest_tag = 32'768;  // libxml2 compares each attribute of a tag with every other.
+constexpr std::size_t most_events = 3'000'000;  // A stream's request links to every job that the stream has run.
+// libxml2 takes quadratic time over the attributes of one tag, and over the distinct names on a page.
+constexpr std::size_t longest_tag = 32'768;
+constexpr int most_names = 2000;
 
 constexpr std::string_view digits = "0123456789";
 
@@ -37,6 +41,7 @@ class PageReader {
     if (!parser) return std::nullopt;
     *parser->sax = handlers();
     parser->userData = this;
+    names_ = parser->dict;
     const auto feed = [](void* self, char* buffer, int size) { return of(self).feed(buffer, size); };
     htmlCtxtReadIO(parser.get(), feed, nullptr, this, nullptr, "UTF-8",
                    HTML_PARSE_NOERROR | HTML_PARSE_NOWARNING | HTML_PARSE_NONET | HTML_PARSE_IGNORE_ENC);
@@ -56,17 +61,22 @@ class PageReader {
     on.endElement = [](void* self, const xmlChar* name) { of(self).close(chars(name)); };
     on.characters = on.ignorableWhitespace = [](void* self, const xmlChar* text, int size) {
       of(self).text_.append(chars(text), static_cast<std::size_t>(size));
-      of(self).fed_since_event_ = 0;
+      of(self).note_event();
     };
     // Scripts and styles, which would otherwise come as characters.
-    on.cdataBlock = [](void* self, const xmlChar* /*text*/, int /*size*/) { of(self).fed_since_event_ = 0; };
+    on.cdataBlock = [](void* self, const xmlChar* /*text*/, int /*size*/) { of(self).note_event(); };
     return on;
   }
 
   void give_up_if(bool is_unlike_spark) { has_given_up_ = has_given_up_ || is_unlike_spark; }
 
+  void note_event() {
+    fed_since_event_ = 0;
+    give_up_if(++events_ > most_events);
+  }
+
   int feed(char* buffer, int room) {
-    give_up_if(fed_since_event_ > longest_tag);
+    give_up_if(fed_since_event_ > longest_tag || xmlDictSize(names_) > most_names);
     if (has_given_up_) return 0;
     const std::size_t size = unread_.copy(buffer, static_cast<std::size_t>(room));
     unread_.remove_prefix(size);
@@ -80,7 +90,7 @@ class PageReader {
     for (; attributes != nullptr && attributes[0] != nullptr; attributes += 2, ++count) {
       if (chars(attributes[0]) == std::string_view("id") && attributes[1] != nullptr) id = chars(attributes[1]);
     }
-    fed_since_event_ = 0;
+    note_event();
     give_up_if(++depth_ > most_depth || count > most_attributes || (name == "table" && table_ != nullptr));
     is_at_end_ = name == "end-of-page" && unread_.empty() && table_ == nullptr;
     if (table_ == nullptr) end_phrase();
@@ -131,6 +141,8 @@ class PageReader {
   std::string html_;
   std::string_view unread_;
   std::size_t fed_since_event_ = 0;
+  xmlDict* names_ = nullptr;
+  std::size_t events_ = 0;
   std::size_t depth_ = 0;
   std::size_t rows_ = 0;
   bool has_given_up_ = false;
