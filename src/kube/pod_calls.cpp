@@ -83,7 +83,8 @@ std::unique_ptr<net::Stream> Client::connect_to_port(const api::Ref& pod, int po
                              .upgrades = true});
   if (!response.stream) throw refusal_of(response, "get", pod, "portforward");
   if (response.header("sec-websocket-protocol") != port_protocol)
-    throw Error(Fault::Refused, pod.str(), fmt::format("the way to it does not speak {}", port_protocol),
+    throw Error(Fault::Refused, pod.str(),
+                fmt::format("the API server did not agree to the port-forward protocol {}", port_protocol),
                 "A gateway before the API server may allow only `kubectl port-forward`.");
   return std::make_unique<PortStream>(std::move(response.stream));
 }

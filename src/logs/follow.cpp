@@ -55,7 +55,7 @@ class Follower {
     const auto reconciled = party_.watcher.latest();
     const api::Pod* pod = reconciled->pod(source_.uid);
     if (pod == nullptr) {
-      if (has_run_ && !is_whole_) mark_gap(source_.pod.brief() + " went while we could not read it");
+      if (has_run_ && !is_whole_) mark_gap(source_.pod.brief() + " was deleted while its log could not be read");
       return false;
     }
     const auto status = std::ranges::find(pod->containers, source_.container, &api::ContainerStatus::name);
@@ -79,7 +79,7 @@ class Follower {
   void catch_up_with_restart(int restarts) {
     const bool is_next = restarts == restarts_ + 1;
     if (is_next && !is_whole_) read(true);
-    if (!is_next || !is_whole_) mark_gap("the container restarted while we could not read it");
+    if (!is_next || !is_whole_) mark_gap("the container restarted while its log could not be read");
     party_.session.console.note(fmt::format("{}: container {} was restarted", source_.pod.brief(), source_.container));
     cursor_.turn_to_next_run();
     is_whole_ = false;
@@ -182,7 +182,7 @@ class Following {
       if (!source.has_log || !known_.insert(source.uid).second) continue;
       if (std::ssize(followers_) >= options_.most_followed)
         throw Error(Fault::Refused, reconciliation.plan.resource.str(),
-                    fmt::format("has more than {} such pods", options_.most_followed),
+                    fmt::format("has more than {} pods to follow", options_.most_followed),
                     "Choose fewer with --group, or raise --max-log-requests.");
       if (!is_first_look) party_.session.console.action("following " + source.pod.brief());
       followers_.emplace_back(party_, std::move(source), is_first_look ? options_.tail : std::nullopt,

@@ -43,7 +43,7 @@ void Cursor::take(std::string_view line, bool continues_last) {
   }
   if (is_catching_up_ && *time < first_) return;  // --tail had left it out.
   if (std::exchange(is_catching_up_, false) && last_ && repeats_.contains(*last_))
-    show_({.text = "lines may be missing here: the log was rotated while we could not read it", .is_gap = true});
+    show_({.text = "lines may be missing here: the log was rotated while it could not be read", .is_gap = true});
 
   const Time second = std::chrono::floor<std::chrono::seconds>(*time);
   if (second > second_) shown_.clear();

@@ -70,8 +70,8 @@ void describe_operators_ingress(const Request& request, Routes& routes) {
     address.has_consent = request.route_config.consent == model::Consent::Given;
     address.has_external_login = request.route_config.external_login;
     if (address.login_name() == "none" && !address.has_consent) {
-      routes.notes.push_back(model::warning(
-          fmt::format("{} has no login, and is not ours to close. {}", resource, endpoint.operator_ingress_remedy)));
+      routes.notes.push_back(model::warning(fmt::format("{} has no login, and the plugin cannot close it. {}", resource,
+                                                        endpoint.operator_ingress_remedy)));
     }
     address.pod_port = endpoint.port;
     address.dead_as_planned = address.dead_now = dead_backend_in(request, ingress->body);

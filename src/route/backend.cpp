@@ -22,9 +22,10 @@ void doubt_lasting_service(const Request& request, const Draft& draft, std::vect
                     "give it: {}",
                     request.service(), text::join(lacking))));
   } else if (traits_of(request.endpoint.name).grpc || !request.route_config.gateway.empty()) {
-    notes.push_back(model::warning(fmt::format(
-        "the route leads to the operator's service/{}, whose protocol we do not set; the controller may not accept it",
-        request.service())));
+    notes.push_back(
+        model::warning(fmt::format("the route leads to the operator's service/{}, whose appProtocol the plugin does "
+                                   "not set; the controller may not accept it",
+                                   request.service())));
   }
 }
 

@@ -81,7 +81,7 @@ Gate GatePlanner::plan(std::vector<model::Step>& steps) const {
   Gate gate{.state = state_,
             .must_seal_first = state_ == Gate::State::Unproven && std::ranges::any_of(steps, may_drop_a_login)};
   for (model::Step& step : steps) {
-    if (gate.must_seal_first) step.held_back = "until a run can call the route, and so prove its login anew";
+    if (gate.must_seal_first) step.held_back = "until a run can reach the route to test its login again";
     // If the route has been sealed since we read it, this write must fail and not open it again.
     if (!is_sealed()) write_only_over(request_.live_service(), step);
     // Another run may have sealed it a moment ago, or open it while we wait.

@@ -62,7 +62,7 @@ std::optional<model::Refusal> foreign_backend(const Request& request) {
     return model::Refusal{
         fmt::format("the route to {} relies on a login, and its backend {} may lead to a pod with none",
                     name_of(request.endpoint.name), backend.name),
-        "Leave the backend out, and a Service that keeps to pods with the login is filled in."};
+        "Remove the backend. The route then gets a Service that selects only pods with the login."};
   }
   return std::nullopt;
 }

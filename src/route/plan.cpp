@@ -16,11 +16,12 @@ using model::Consent;
 
 class EndpointPlanner {
  public:
-  /// `recorded` is empty where our annotation cannot be read.
+  /// `recorded` is empty where the annotation kubectl-sparkops/expose cannot be read.
   EndpointPlanner(Request request, const std::optional<RouteConfigs>& recorded, Routes& routes)
       : request_(std::move(request)),
         resolved_(resolve_config(request_.snapshot, request_.endpoint, recorded.value_or(RouteConfigs()))),
-        doubt_(recorded ? doubt_about_sources(request_) : Doubt{"our annotation cannot be read", true, true}),
+        doubt_(recorded ? doubt_about_sources(request_)
+                        : Doubt{"the annotation kubectl-sparkops/expose cannot be read", true, true}),
         routes_(routes) {
     request_.route_config = resolved_.route_config;
   }

@@ -34,7 +34,7 @@ const api::Object* add_policy(const Need& need, const api::Type& type, Json spec
     if (name == need.name || json::text(target, "name") != need.service ||
         !text::is_one_of(json::text(target, "kind"), {"", "Service"}))
       continue;
-    config.notes.push_back(fmt::format("takes one {} for a Service, so yours, {}, must say what ours would: {}",
+    config.notes.push_back(fmt::format("takes one {} for a Service, so yours, {}, must have these settings: {}",
                                        type.kind, name, json::dump(spec)));
     return &other;
   }

@@ -78,7 +78,7 @@ void Steps::keep_to_login() {
   const std::string label = login_label(request_.port());
   taken.push_back(model::patch_step(service->ref(), service->meta.uid, {{"spec", {{"selector", {{label, "true"}}}}}},
                                     model::change(json::child_path("spec.selector", label), nullptr, "true"),
-                                    "it must lead to no pod without the login"));
+                                    "it must select only pods that have the login"));
 }
 
 bool Steps::offer_shortcut(const Draft& draft, const Json& service, const api::Object& live, bool differs) {

@@ -56,7 +56,7 @@ void check_tls(const model::RouteConfig& route_config) {
     if (!used && !entry.hosts.empty() && !route_config.hosts.empty()) {
       refuse_route(fmt::format("the TLS entry for {} covers none of the hosts ({})", text::join(entry.hosts),
                                text::join(route_config.hosts)),
-                   "Make the two lists agree.");
+                   "Add the route's hosts to that entry, or remove the entry.");
     }
   }
   const bool issued = !route_config.issuer.empty() || !route_config.cluster_issuer.empty();

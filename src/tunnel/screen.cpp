@@ -57,7 +57,7 @@ void Screen::screen_next() {
   const std::size_t end = std::min(unread_.find("\n\r\n"), unread_.find("\n\n"));
   if (end == std::string::npos && unread_.size() <= longest_head) return;
   const std::string_view head = std::string_view(unread_).substr(0, end);
-  objection_ = end == std::string::npos ? "its head is too long" : objection_to(head);
+  objection_ = end == std::string::npos ? "its headers are too long" : objection_to(head);
   if (!objection_.empty()) {
     client_.write(
         fmt::format("HTTP/1.1 403 Forbidden\r\nConnection: close\r\nContent-Type: text/plain\r\n\r\n"

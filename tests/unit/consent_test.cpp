@@ -209,7 +209,7 @@ TEST(ExternalLogin, LeadsNowhereUntilItIsProvenAndAgainWhenItChanges) {
 
   route_config(resource, "{dashboard: {hosts: [a.test], auth: external, annotations: {a.test/login: 'off'}}}");
   EXPECT_TRUE(gate().must_seal_first);
-  EXPECT_THAT(route_steps(resource), ElementsAre(HasMatch("update ingress.* until a run can call")));
+  EXPECT_THAT(route_steps(resource), ElementsAre(HasMatch("update ingress.* until a run can reach the route")));
 }
 
 TEST(ClustersRules, NoNamespaceOrResourceWeakensTheLogin) {

@@ -89,7 +89,7 @@ TEST(GatewayProfiles, LeaveAServiceToThePolicyThatItsUserWrote) {
   cluster.add(gcp_backend_policy,
               "{metadata: {name: iap}, spec: {targetRef: {kind: Service, name: demo-sparkops-ui}}}");
   EXPECT_TRUE(wanted(on_gateway(cluster, "ui"), gcp_backend_policy).is_null());
-  EXPECT_THAT(routes_of(on_gateway(cluster, "ui")), HasSubstr("so yours, iap, must say"));
+  EXPECT_THAT(routes_of(on_gateway(cluster, "ui")), HasSubstr("so yours, iap, must have these settings"));
   EXPECT_FALSE(wanted(on_gateway(cluster, "connect"), gcp_backend_policy).is_null());
 }
 

@@ -75,7 +75,7 @@ model::Differences compare_listed_objects(const Spec& spec, const model::Snapsho
         name + (change.field.empty() || text::starts_with_any(change.field, {".", "["}) ? "" : ".") + change.field;
     // A pod's stamp covers the ConfigMaps, but not the routes.
     found.push_back(model::difference(is_map ? Cause::Edit : Cause::OutsideSpec, std::move(change),
-                                      "that is what was made with this attempt"));
+                                      "from the object that was made for this attempt"));
   };
   for (const model::Manifest& wanted : desired.objects) {
     if (!is_listed(spec, wanted) || snapshot.related->visibility(wanted.type) != model::Visibility::Listed) continue;

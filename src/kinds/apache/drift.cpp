@@ -59,7 +59,7 @@ void compare_properties(const Spec& spec, const spark::Conf& live, std::int64_t 
   const auto add = [&](const std::string& key, const Json& before, const Json& after) {
     if (before != after && !is_overwritten(spec, key, by_us))
       found.push_back(model::difference(Cause::Edit, "sparkConf[" + key + "]", before, after,
-                                        "its " + properties_file + " has it so"));
+                                        "from the driver's " + properties_file));
   };
   for (const auto& [key, value] : spec.conf) add(key, live.contains(key) ? Json(live.at(key)) : Json(), value);
   for (const auto& [key, value] : live) {
@@ -88,7 +88,7 @@ void compare_executor_template(const Spec& spec, const model::Snapshot& snapshot
   }
   for (model::Change& change : model::changes_between(drift::meaning_of(*mounted),
                                                       drift::meaning_of(spec.executor_template), "executor template"))
-    found.push_back(model::difference(Cause::Edit, std::move(change), "the driver's ConfigMap has it so"));
+    found.push_back(model::difference(Cause::Edit, std::move(change), "from the driver's ConfigMap"));
 }
 
 void compare_program(const Spec& spec, const Json& container, model::Differences& found) {

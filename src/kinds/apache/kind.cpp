@@ -107,7 +107,7 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
                                      const std::set<std::string>& /*changing*/) const override {
     model::Trials trials{.images = spark::image_trials(desired)};
     if (spec_.purpose != Purpose::ConnectServer) {
-      trials.no_server_because = "a second copy could write to the live one's metastore or logs";
+      trials.no_server_because = "a second server could write to the running server's metastore or logs";
     } else if (!spec_.config_maps.empty()) {
       trials.no_server_because = "its configMapSpecs exist only with a real attempt";
     } else {

@@ -67,9 +67,9 @@ model::Differences compare_settings(const Spec& given, const api::Metadata& reso
   const std::string executor_image = "spark.kubernetes.executor.container.image";
   model::Differences found;
   const auto add = [&](Cause cause, const std::string& field, const Json& before, const Json& after) {
-    found.push_back(model::difference(cause, field, before, after,
-                                      cause == Cause::Edit ? "the server's arguments have it so"
-                                                           : "a webhook may have changed the server's arguments"));
+    found.push_back(model::difference(
+        cause, field, before, after,
+        cause == Cause::Edit ? "from the server's arguments" : "a webhook may have changed the server's arguments"));
   };
   for (const auto& [key, value] : wanted) {
     const auto entry = live.find(key);

@@ -61,7 +61,7 @@ void check_executor_template(const Spec& spec, const model::Snapshot& snapshot, 
   if (map == nullptr) return;
   std::vector<model::Change> changes = template_changes(spec, *map);
   for (model::Change& change : changes)
-    server.differences.push_back(model::difference(Cause::Edit, std::move(change), "the server's ConfigMap has it so"));
+    server.differences.push_back(model::difference(Cause::Edit, std::move(change), "from the server's ConfigMap"));
   executors.told_by_server = !was_rewritten_since(map->meta, server.pod->meta,
                                                   snapshot.related->find(api::types::service, spec.service_name()));
   const bool has_executor = std::ranges::any_of(executors.members, [&](const model::Member& executor) {

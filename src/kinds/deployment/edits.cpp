@@ -95,7 +95,7 @@ std::optional<ExecutorsLeftBehind> executors_left_behind(const Server& moved, co
                is_of_another_release(theirs)}};
   }
   return {{"the executors' image cannot be read, since " +
-               (moved.hidden.empty() ? "no setting spells it out" : moved.hidden),
+               (moved.hidden.empty() ? "no visible setting names it" : moved.hidden),
            "Change both images in their source, and roll that out with -f. Or give the server's command --conf "
            "spark.kubernetes.container.image=" +
                old_image + ", which --image then moves, or --master local[*] if it has no executors.",

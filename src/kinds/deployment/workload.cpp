@@ -252,10 +252,11 @@ std::optional<model::SpecEdit> ServerWorkload::with_restart(Time time) const {
 
 std::string ServerWorkload::why_no_trial_server() const {
   if (!server_.hidden.empty()) return server_.hidden;
-  if (server_.front == Front::Thrift) return "a second copy could write to the live one's metastore";
-  if (snapshot_.spec().contains("volumeClaimTemplates")) return "its claims are its own pod's";
+  if (server_.front == Front::Thrift) return "a second server could write to the running server's metastore";
+  if (snapshot_.spec().contains("volumeClaimTemplates"))
+    return "a second pod cannot use the StatefulSet's volume claims";
   if (!text::starts_with_any(server_.conf.at("spark.master"), {"k8s:", "local"}))
-    return "its master is neither Kubernetes nor local, so it would take from the live one's share";
+    return "its master is neither Kubernetes nor local, so a second server would compete for its executors";
   return {};
 }
 

@@ -108,7 +108,7 @@ model::SpecEdit RunsWorkload::with_images(const StringMap& image_by_set) const {
 }
 
 model::Trials RunsWorkload::trials(const model::Desired& desired, const std::set<std::string>& /*changing*/) const {
-  return {.no_server_because = "its main class would do the job's work", .images = spark::image_trials(desired)};
+  return {.no_server_because = "starting a driver would run the job itself", .images = spark::image_trials(desired)};
 }
 
 }  // namespace sparkops::kubeflow

@@ -105,9 +105,10 @@ class ScheduleWorkload final : public RunsWorkload {
       controller.awaited = "the operator to take up the schedule";
     if (state == "Scheduled") controller.outlook = "the next run is at " + next_run();
     if (state == "FailedValidation") {
-      controller.setback = {
-          .cause = "the schedule is not valid: " + json::text(status_, "reason"),
-          .hint = "Correct it. Before 2.6 the operator never looks again, so then delete it and create it anew."};
+      controller.setback = {.cause = "the schedule is not valid: " + json::text(status_, "reason"),
+                            .hint =
+                                "Correct it. Before 2.6 the operator does not notice the correction, so there delete "
+                                "the schedule and create it again."};
     }
   }
 

@@ -74,7 +74,7 @@ void find_obstacles(const Spec& spec, const model::Snapshot& snapshot, model::As
                                         "Delete them one at a time yourself, the passive one first."};
   } else if (heads > 1) {
     assessment.cannot_replace_any = {"the cluster has two heads, and KubeRay stops reconciling such a cluster",
-                                     "Delete the head that you do not want."};
+                                     "Delete the head pod that you do not want, with `kubectl delete pod`."};
   } else if (snapshot.wanted.meta.annotation("ray.io/disable-provisioned-head-restart") == "true") {
     assessment.cannot_replace_server = {
         "the annotation ray.io/disable-provisioned-head-restart keeps a deleted head from coming back",

@@ -73,7 +73,7 @@ model::PodReply Dashboard::get(const std::string& path) {
     if (reply.status != 401 && reply.status != 403) break;
   }
   if (headers_.empty())
-    throw Error(Fault::Failed, "", "the Ray dashboard asks for a token, and the head's is in no Secret");
+    throw Error(Fault::Failed, "", "the Ray dashboard asks for a token, and the head's token is in no Secret");
   return reply;
 }
 
@@ -110,7 +110,8 @@ std::string Dashboard::call_gcs(model::PodCall call) {
 }
 
 std::string Dashboard::call_node(const api::Pod& pod, const model::PodCall& call) {
-  if (uses_tls(container_)) throw Error(Fault::Refused, "", "its GCS takes only TLS");
+  if (uses_tls(container_))
+    throw Error(Fault::Refused, "", "Ray's GCS accepts only TLS (RAY_USE_TLS), which the plugin cannot speak to it");
   // Between a rotation and its restart, the head still has the token from before.
   for (std::vector<std::string> untried{model::retired_token_suffix, ""};; untried.pop_back()) {
     try {

@@ -32,7 +32,7 @@ void compare_flags(const Spec& spec, const Group& group, const Json& container, 
     // A derived flag that the pod lacks is no drift: older KubeRays derive fewer, and the fields behind them are
     // compared too.
     if (change.before || group.params.contains(change.field.substr(change.field.find('.') + 1)))
-      found.push_back(model::difference(Cause::Edit, std::move(change), "the pod's start command has it so"));
+      found.push_back(model::difference(Cause::Edit, std::move(change), "from the pod's start command"));
   }
 }
 
@@ -87,7 +87,7 @@ void mark_annotation_edits(model::PodSet& set) {
           drift::is_our_own(*member.pod) || member.pod->creator() == nullptr)
         continue;
       difference.cause = Cause::OutsideSpec;
-      difference.change.evidence = "KubeRay wrote on the pod what the resource said then";
+      difference.change.evidence = "KubeRay copied it from the resource when it made the pod";
     }
   }
 }

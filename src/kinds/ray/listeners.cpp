@@ -76,8 +76,8 @@ std::vector<model::Endpoint> listening_endpoints(const Spec& spec, const Json& c
   model::Endpoint dashboard = of_ray(EndpointName::Dashboard, "dashboard-port", "dashboard", 8265);
   ray.check_host("dashboard-host", has_own_flags ? "localhost" : "0.0.0.0", dashboard);
   if (text::lower(ray.value_of("include-dashboard")) == "false")
-    dashboard.listeners[dashboard.port].unreachable = {ray.place + "include-dashboard turns it off",
-                                                       "Set that to true."};
+    dashboard.listeners[dashboard.port].unreachable = {ray.place + "include-dashboard turns the dashboard off",
+                                                       "Set include-dashboard to true."};
 
   model::Endpoint client = of_ray(EndpointName::Client, "ray-client-server-port", "client", 10'001);
   if (uses_tls(container)) {

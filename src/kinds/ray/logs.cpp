@@ -45,14 +45,15 @@ model::LogFiles log_files(Dashboard dashboard, const std::vector<api::Pod>& pods
       dashboard.read("/api/v0/nodes?limit=10000&filter_keys=state&filter_predicates=%3D&filter_values=ALIVE",
                      "data.result.result", Json::value_t::array, "nodes");
   if (!knows_text_format(dashboard))
-    return {.unlisted = {"Ray's own files are not saved: before 2.40 it mixes marks of its own into them"}};
+    return {
+        .unlisted = {"Ray's own files are not saved: before 2.40, its dashboard corrupts them with stray characters"}};
   StringMap nodes;  // By address.
   for (const Json& node : json::list(answer, "data.result.result"))
     nodes[json::text(node, "node_ip")] = json::text(node, "node_id");
   model::LogFiles found;
   for (const api::Pod& pod : pods) {
     try {
-      if (!nodes.contains(pod.ip)) throw Error(Fault::NotFound, "", "it is no living node of the Ray cluster");
+      if (!nodes.contains(pod.ip)) throw Error(Fault::NotFound, "", "Ray does not list this pod as a live node");
       add_files_of(dashboard, nodes.at(pod.ip), pod, found);
     } catch (const Error& error) {
       if (error.fault() == Fault::Interrupted) throw;

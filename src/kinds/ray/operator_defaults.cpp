@@ -117,7 +117,7 @@ class Comparison {
 
   void ask_the_pod(const Doubt& doubt) {
     const Json& spec = spec_of(doubt.pod);
-    const char* by_order = "KubeRay adds its defaults last, and it stands before one of the spec's";
+    const char* by_order = "it comes before an item of the spec, and KubeRay adds its own defaults last";
     if (doubt.slot.kind == Slot::Kind::Sidecar &&
         stands_before_own(json::member(spec, "containers"), json::at(doubt.group.pod_template, "spec.containers"),
                           doubt.slot.name))
@@ -127,7 +127,7 @@ class Comparison {
     const Json& waiter = json::named(json::member(spec, "initContainers"), wait_container);
     if (text::contains(command_of(waiter), "ray health-check")) {
       if (!json::named(json::member(waiter, "env"), doubt.slot.name).is_null())
-        return doubt.blame_edit("its init container has it too, and gets only the template's");
+        return doubt.blame_edit("the init container has it too, which gets only the template's variables");
       defaults_.insert(doubt.difference.identity);
     } else if (stands_before_own(json::member(container_of(doubt), "env"), json::member(doubt.group.container(), "env"),
                                  doubt.slot.name)) {
@@ -139,7 +139,7 @@ class Comparison {
     const api::Pod* other = newest_without(doubt.slot, doubt.group.is_head);
     // The pods of a cluster are made within moments, and an older one may be from before the default.
     if (other != nullptr && other->meta.created + std::chrono::seconds(2) >= doubt.pod.meta.created)
-      return doubt.blame_edit(other->ref().brief() + " lacks it, so it is no default of KubeRay's");
+      return doubt.blame_edit(other->ref().brief() + " lacks it, so it is not one of KubeRay's defaults");
     (doubt.group.is_head ? on_head_ : on_workers_).insert(doubt.difference.identity);
   }
 

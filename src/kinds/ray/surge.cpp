@@ -22,13 +22,13 @@ void allow_for_surge(const Spec& spec, const Group& group, model::PodSet& set) {
   for (model::Member& member : set.members) {
     if (!is_superseded(*member.pod)) continue;
     member.is_superseded = true;
-    member.must_go = "it has made way for a successor";
+    member.must_go = "a surge worker replaces it";
     std::erase_if(member.differences, [](const model::Difference& difference) {
       return difference.change.before == superseded_group || difference.change.field.ends_with("/superseded]");
     });
   }
   if (spec.autoscaling) {
-    set.cannot_surge = "Ray's autoscaler fails at a worker that is in no group of the spec";
+    set.cannot_surge = "Ray's autoscaler fails when a surge takes a worker out of its group";
   } else if (group.hosts > 1) {
     set.cannot_surge = "its replicas have several hosts";
   } else {

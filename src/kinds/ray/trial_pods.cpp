@@ -64,7 +64,8 @@ Json trial_node(Spec spec, const model::Snapshot& snapshot, const Group& group) 
 std::string why_no_trial_head(const Spec& spec) {
   if (spec.tls) return "its certificate is issued only for the cluster's own pods";
   const bool has_storage = spec.fault_tolerance.enabled || has_variable(spec.head.container(), "RAY_REDIS_ADDRESS");
-  return has_storage && starts_ray_itself(spec, spec.head) ? "a second head would share the live one's storage" : "";
+  return has_storage && starts_ray_itself(spec, spec.head) ? "a second head would share the running head's GCS storage"
+                                                           : "";
 }
 
 Json trial_head(const Spec& spec, const model::Snapshot& snapshot) {

@@ -210,7 +210,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     if (edit_.effect != Effect::Switch || spec_.may_switch() || spec_.suspended || !is_behind_wanted())
       return std::nullopt;
     return model::Refusal{"KubeRay would do nothing about this spec, because upgradeStrategy.type is None",
-                          "Set that to NewCluster, or store the spec with `kubectl apply`."};
+                          "Set it to NewCluster, or store the spec with `kubectl apply`."};
   }
 
   /// An edit that only takes back one which KubeRay has ignored leaves nothing to do.

@@ -12,7 +12,8 @@ std::set<std::string> application_names(const model::Fields& top) {
   try {
     config = manifest::parse_value(top.text("serveConfigV2"), "serveConfigV2");
   } catch (const Error& error) {
-    top.deny("serveConfigV2", "is " + error.cause(), "KubeRay would stop at it, and say so only in an Event.");
+    top.deny("serveConfigV2", "is " + error.cause(),
+             "KubeRay would stop reconciling the service, and report that only in an Event.");
   }
   std::set<std::string> names;
   for (const Json& application : json::list(config, "applications"))

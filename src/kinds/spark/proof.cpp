@@ -102,7 +102,7 @@ model::Proof run_query(Session& session, const api::Pod& server, const Conf& con
   // A scan, a shuffle and an aggregate: most of what a JVM must load for any query.
   const std::string complaint = session.run("select id % 2, sum(id), count(*) from range(0, 100, 1, 2) group by 1");
   if (text::contains_any(text::lower(complaint), {"denied", "permission", "authoriz", "accesscontrol"}))
-    return {Verdict::Untried, "the server does not let us run one: " + complaint};
+    return {Verdict::Untried, "the server denies the test query: " + complaint};
   if (!complaint.empty()) return {Verdict::Failed, "a query fails: " + complaint};
   const bool is_trial = server.meta.labels.contains(api::keys::trial);
   if (std::string cause = is_trial ? complaint_about_event_log(session, conf) : ""; !cause.empty())

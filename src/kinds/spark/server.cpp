@@ -68,9 +68,9 @@ model::Endpoint ui_endpoint(const Conf& conf, Pages pages, const Json& container
                      .base_path = setting(conf, "spark.ui.proxyBase")};
   describe_tls(conf, pages == Pages::History ? "historyServer" : "ui", ui);
   if (ui.routed_port() == 0)
-    ui.listeners[0].unreachable = {"its port is set to 0, so Spark picks any", "Give it a number."};
+    ui.listeners[0].unreachable = {"its port is set to 0, so Spark picks a random one", "Give the UI a fixed port."};
   if (pages == Pages::Driver && conf.contains("spark.ui.enabled") && !is_on(conf, "spark.ui.enabled"))
-    ui.listeners[ui.routed_port()].unreachable = {"spark.ui.enabled turns it off", "Set that to true."};
+    ui.listeners[ui.routed_port()].unreachable = {"spark.ui.enabled turns it off", "Set spark.ui.enabled to true."};
   if (net::is_loopback(json::text(json::named(json::member(container, "env"), "SPARK_LOCAL_IP"), "value")))
     ui.listeners[ui.routed_port()].unreachable = model::bound_to_loopback("the variable SPARK_LOCAL_IP");
   return ui;

@@ -67,7 +67,8 @@ std::int64_t add_statements(const Requests& listed, Front front, const std::func
          .age = request.age,
          .detail = front == Front::Connect ? summarise_plan(request.statement) : redact::statement(request.statement)});
   }
-  if (unlisted > 0) work.unlisted.push_back({UseType::Statement, "the Spark UI lists only some"});
+  if (unlisted > 0)
+    work.unlisted.push_back({UseType::Statement, "the Spark UI lists only some of the running statements"});
   return open + std::clamp<std::int64_t>(unlisted, 0, std::numeric_limits<int>::max());
 }
 
@@ -159,7 +160,8 @@ class Ui {
                            .age = parse_spoken_duration(cell(stream, "Duration")),
                            .detail = cell(stream, "Name")});
     }
-    if (std::ssize(streams) < *active) work.unlisted.push_back({UseType::Stream, "the Spark UI lists only some"});
+    if (std::ssize(streams) < *active)
+      work.unlisted.push_back({UseType::Stream, "the Spark UI lists only some of the streaming queries"});
   }
 
   /// A request has no Spark job while it is planned, runs on the driver, or sends its result.

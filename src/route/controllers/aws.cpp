@@ -158,7 +158,8 @@ void configure_eks_auto(const Need& need, ControllerConfig& config) {
   if (!settings.class_sets_group && !std::exchange(settings.group, "").empty())
     config.warnings.emplace_back("ignores the annotation group.name, and takes a group only from IngressClassParams");
   configure_any_alb(need, settings, "IngressClassParams' spec.", config);
-  if (!need.prefix.empty()) config.warnings.emplace_back("is not known to strip a sub-path; the proof will tell");
+  if (!need.prefix.empty())
+    config.warnings.emplace_back("is not known to strip a sub-path; `expose` calls the route to see whether it works");
 }
 
 void configure_alb_gateway(const Need& need, ControllerConfig& config) {

@@ -75,7 +75,7 @@ void configure_gke_gateway(const Need& need, ControllerConfig& config) {
   config.speaks_tls_to_pod = !need.traits.grpc;
   config.balancer.is_internal = text::contains_any(need.class_name, {"rilb", "internal"});
   if (need.traits.grpc || !need.prefix.empty()) {
-    config.notes.push_back(fmt::format("does not promise to {}; the proof will tell",
+    config.notes.push_back(fmt::format("does not promise to {}; `expose` calls the route to see whether it works",
                                        need.traits.grpc ? "carry gRPC to a pod without TLS" : "strip a sub-path"));
   }
   if (need.traits.grpc && need.request.endpoint.lasting_service)
