@@ -52,9 +52,8 @@ void install_example(Cluster& cluster) {
 }  // namespace
 
 std::string Setup::str() const {
-  const std::string title(example_of(workload).title);
-  if (workload >= Workload::Deployment) return title;
-  return title + (has_operator ? " with an operator" : " with no operator");
+  const char* mode = has_operator ? " with an operator" : " with no operator";
+  return fmt::format("{}{}", example_of(workload).title, workload >= Workload::Deployment ? "" : mode);
 }
 
 std::string Setup::image(std::string_view tag) const {

@@ -174,9 +174,7 @@ void RolloutStory::expect(bool holds, const std::string& breach) {
 }
 
 bool RolloutStory::has_one_transient_fault(const Run& run) const {
-  using enum InjectedFault;
-  return faults_.size() == 1 && run.struck.size() == 1 &&
-         std::ranges::count(std::array{Kill, Interrupt, Pause, StaleRead}, run.struck.front()) == 0;
+  return faults_.size() == 1 && run.struck.size() == 1 && is_transient(run.struck.front());
 }
 
 /// One transient fault does not end a run, and Ctrl-C does not keep it from cleaning up.

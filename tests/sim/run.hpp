@@ -29,6 +29,12 @@ inline std::string_view name_of(InjectedFault fault) {
   return fault_names.at(static_cast<std::size_t>(fault));
 }
 
+/// Whether a run must get past the fault by itself. After the others, it is the next run that must finish.
+inline bool is_transient(InjectedFault fault) {
+  using enum InjectedFault;
+  return fault != Kill && fault != Interrupt && fault != Pause && fault != StaleRead;
+}
+
 struct Command {
   rollout::Options options;
   std::optional<expose::Options> route;  // Makes the command `expose`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 
@@ -27,6 +28,8 @@ struct Request {
   int changes_before = 0;
   std::string last_change;
   std::string next_change;
+  std::string run_so_far;             // A digest of the requests up to this one.
+  std::string run_to_next_change;     // The same, up to the next change.
   Purpose precedes = Purpose::Other;  // That of the next request, watches and renewals aside.
 };
 
@@ -71,68 +74,90 @@ std::string describe(const Call& call, const World& world) {
   return fmt::format("{} {}/{} {}{}", call.right(), call.ns, object, path, call.is_dry_run() ? " (dry)" : "");
 }
 
+/// Tells each request what follows it.
+void link_backwards(std::vector<Request>& requests) {
+  const Request* next_change = nullptr;
+  Purpose next = Purpose::Other;
+  for (std::size_t index = requests.size(); index-- > 0;) {
+    Request& request = requests[index];
+    if (next_change != nullptr) request.next_change = next_change->what;
+    request.run_to_next_change = (next_change != nullptr ? *next_change : requests.back()).run_so_far;
+    if (request.purpose == Purpose::Watch || request.purpose == Purpose::Renewal) continue;
+    request.precedes = std::exchange(next, request.purpose);
+    if (is_change(next)) next_change = &request;
+  }
+}
+
 std::vector<Request> requests_of(std::size_t scenario) {
   std::vector<Request> requests;
-  int changes = 0;
-  std::string change;
+  Request request;
   visit_requests(scenario, [&](const Call& call, const World& world) {
-    requests.push_back(
-        {describe(call, world), purpose_of(call, world), call.is_read(), could_be_stale(call, world), changes, change});
-    if (!is_change(requests.back().purpose)) return;
-    ++changes;
-    change = requests.back().what;
+    if (is_change(request.purpose)) {
+      ++request.changes_before;
+      request.last_change = request.what;
+    }
+    request.what = describe(call, world);
+    request.purpose = purpose_of(call, world);
+    request.is_read = call.is_read();
+    request.could_be_stale = could_be_stale(call, world);
+    request.run_so_far = crypto::sha256_hex(request.run_so_far + request.what);
+    requests.push_back(request);
   });
   if (std::ssize(requests) >= no_request) throw std::logic_error("a seed has no room for so many requests");
-
-  change.clear();
-  Purpose next = Purpose::Other;
-  for (auto request = requests.rbegin(); request != requests.rend(); ++request) {
-    request->next_change = change;
-    if (request->purpose == Purpose::Watch || request->purpose == Purpose::Renewal) continue;
-    request->precedes = std::exchange(next, request->purpose);
-    if (is_change(next)) change = request->what;
-  }
+  link_backwards(requests);
   return requests;
 }
 
-/// A key that is equal for episodes that cover the same ground, and empty for one that covers nothing new.
-/// A stretch is the part of a run between two changes. Scenarios of one setup share the stretches that they have in
-/// common.
-std::string coverage_of(std::size_t scenario, const Request& request, InjectedFault fault) {
+/// How widely one episode stands for others. A stretch is the part of a run between two changes.
+enum class Scope {
+  Scenario,  // The same place in the same scenario.
+  Prefix,    // The same place in any scenario whose run is the same up to the next change.
+  Stretch,   // Any stretch of the setup that lies between the same two changes.
+  Setup,     // Anywhere in a run of the setup.
+};
+
+/// Empty where the fault covers nothing new.
+std::optional<Scope> scope_of(const Request& request, InjectedFault fault) {
   using enum InjectedFault;
   const Purpose purpose = request.purpose;
-  // The client does not repeat a request after a 500, so each caller must deal with one itself.
-  const std::string& what = purpose == Purpose::Survey && fault != ServerError ? "a survey" : request.what;
-  const std::string in_setup = fmt::format("{} at {} in {}", name_of(fault), what, scenarios()[scenario].setup.str());
-  const std::string in_stretch =
-      fmt::format("{} between {} and {}", in_setup, request.last_change, request.next_change);
-  const std::string in_scenario = fmt::format("{} in {} after {}", in_setup, scenario, request.changes_before);
-  const std::string before_change = request.precedes == Purpose::Change ? in_scenario : in_stretch + ", last";
-  const bool is_last = is_change(request.precedes);
-
   // The client logs in again and repeats the request, wherever it is.
-  if (fault == Unauthorized) return in_setup;
-  if (purpose == Purpose::Change) return in_scenario;
-  if (purpose == Purpose::Groundwork) return in_stretch;
+  if (fault == Unauthorized) return Scope::Setup;
+  if (purpose == Purpose::Groundwork) return Scope::Stretch;
+  // Once a run has got past a transient fault, it goes on as if there had been none.
+  const Scope closest = is_transient(fault) ? Scope::Prefix : Scope::Scenario;
+  if (purpose == Purpose::Change) return closest;
   switch (fault) {
     case Kill:  // At a read, it leaves the cluster as a kill at the last write does.
-      return "";
+      return std::nullopt;
     case SecondRun:
-      return is_last ? in_stretch : "";
+      return is_change(request.precedes) ? std::optional(Scope::Stretch) : std::nullopt;
     case Pause:  // What matters is that the run then acts on what it saw before.
-      return is_last ? before_change : purpose == Purpose::Renewal ? in_stretch : "";
+      if (!is_change(request.precedes) && purpose != Purpose::Renewal) return std::nullopt;
+      [[fallthrough]];
     case Interrupt:
     case Outage:
-      return is_last ? before_change : in_stretch;
+      return request.precedes == Purpose::Change ? closest : Scope::Stretch;
     case StaleRead:
-      return request.could_be_stale || purpose == Purpose::Watch ? in_scenario + request.what : "";
+      return request.could_be_stale || purpose == Purpose::Watch ? std::optional(closest) : std::nullopt;
     case Hang:
-      return purpose == Purpose::Watch ? in_scenario : in_stretch;
-    case ServerError:
-      return in_stretch;
-    default:  // The client repeats a read whose reply is lost.
-      return request.is_read && purpose != Purpose::Question ? in_setup : in_stretch;
+      return purpose == Purpose::Watch ? closest : Scope::Stretch;
+    case LostReply:  // The client repeats a read from the API server by itself.
+      return request.is_read && purpose != Purpose::Question ? Scope::Setup : Scope::Stretch;
+    default:
+      return Scope::Stretch;
   }
+}
+
+/// A key that is equal for episodes that cover the same ground.
+std::string coverage_of(std::size_t scenario, const Request& request, InjectedFault fault, Scope scope) {
+  // After a 500 or a stale answer, what the caller does depends on which read it was.
+  const bool is_any_of_survey =
+      request.purpose == Purpose::Survey && fault != InjectedFault::ServerError && fault != InjectedFault::StaleRead;
+  const std::array places{fmt::format("in {} after {}", scenario, request.changes_before),
+                          fmt::format("on the way to {} after {}", request.run_to_next_change, request.changes_before),
+                          fmt::format("between {} and {}", request.last_change, request.next_change), std::string()};
+  return fmt::format("{} at {} in {} {}", name_of(fault), is_any_of_survey ? "a survey" : request.what,
+                     scenarios()[scenario].setup.str(), places.at(static_cast<std::size_t>(scope)));
 }
 
 }  // namespace
@@ -148,13 +173,16 @@ std::vector<Seed> sweep(const std::string& words, Pruning pruning) {
       for (std::size_t index = 0; index < fault_names.size(); ++index) {
         const auto fault = static_cast<InjectedFault>(index);
         if (fault == InjectedFault::StaleRead && !request.is_read) continue;
-        (pruning == Pruning::Off ? seeds : groups[coverage_of(scenario, request, fault)])
-            .push_back(sweep_seed(scenario, number, fault));
+        const Seed seed = sweep_seed(scenario, number, fault);
+        if (pruning == Pruning::Off) {
+          seeds.push_back(seed);
+        } else if (const std::optional<Scope> scope = scope_of(request, fault)) {
+          groups[coverage_of(scenario, request, fault, *scope)].push_back(seed);
+        }
       }
       ++number;
     }
   }
-  groups.erase("");
   // The choice rotates, so that neither the first scenario nor the first of several polls gets every fault.
   for (const auto& [coverage, group] : groups) seeds.push_back(group[seeds.size() % group.size()]);
   std::ranges::sort(seeds);
