@@ -230,6 +230,9 @@ void RolloutStory::check_cluster(bool has_restarted) {
 }
 
 void RolloutStory::check_history() {
+  // A controller's restart is recorded after its spec is stored, so a run that is cut off in between records nothing.
+  const auto was_cut_off = [](const Run& run) { return run.was_killed() || run.pauses > 0; };
+  if (is({Story::Restart}) && world_.has_controller() && std::ranges::any_of(cluster_.runs(), was_cut_off)) return;
   const auto is_new = [&](const Object& pod) { return !world_.was_there_at_first(*pod); };
   if (std::ranges::none_of(world_.pods(), is_new) && !is({Story::FailedRerun})) return;
   const std::vector<Json> revisions = cluster_.revisions();
