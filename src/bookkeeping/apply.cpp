@@ -109,22 +109,4 @@ void record_event(const cluster::Session& session, const api::Object& resource, 
   }
 }
 
-void print_notes(const Console& console, const std::vector<model::Note>& notes) {
-  for (const model::Note& note : notes) {
-    if (note.severity == model::Severity::Warning) {
-      console.warning(note.text);
-    } else {
-      console.note(note.text);
-    }
-  }
-}
-
-void print_doubts(const Console& console, const model::Plan& plan) {
-  for (const model::Doubt& doubt : plan.doubts) console.note("unknown: " + doubt.str());
-}
-
-void throw_first(const api::Ref& resource, const std::vector<model::Refusal>& refusals) {
-  if (!refusals.empty()) throw Error(Fault::Refused, resource.str(), refusals.front().cause, refusals.front().hint);
-}
-
 }  // namespace sparkops::bookkeeping

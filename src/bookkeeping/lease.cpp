@@ -27,7 +27,7 @@ std::string live_holder(const api::Object& lease, Time server_time) {
   return server_time - renewed > lifetime ? "" : json::text(lease.body, "spec.holderIdentity");
 }
 
-Lock::Lock(const cluster::Session& session, api::Ref lease, cluster::LeaseTimes times)
+Lock::Lock(const cluster::Session& session, api::Ref lease, config::LeaseTimes times)
     : client_(session.client.with({.longest_call = times.duration})),
       console_(session.console),
       ref_(std::move(lease)),

@@ -316,10 +316,10 @@ std::vector<Command> rolling_commands() {
 
 Command rbac_command() {
   std::vector<std::string> purposes;
-  for (const cluster::Purpose purpose : cluster::all_purposes) purposes.emplace_back(name_of(purpose));
+  for (const rbac::Purpose purpose : rbac::all_purposes) purposes.emplace_back(name_of(purpose));
   const auto set_purpose = [](Invocation& to, Word text) {
     to.rbac.purpose =
-        *std::ranges::find(cluster::all_purposes, text, [](cluster::Purpose purpose) { return name_of(purpose); });
+        *std::ranges::find(rbac::all_purposes, text, [](rbac::Purpose purpose) { return name_of(purpose); });
   };
   return {"setup rbac",
           "[TYPE]...",

@@ -82,7 +82,7 @@ std::string reference_text() {
 
 std::string chart_rules_text() {
   return "# Written by hack/generate.sh from the table of rights.\n" +
-         manifest::to_yaml(cluster::chart_rules(all_kinds()));
+         manifest::to_yaml(rbac::chart_rules(all_kinds()));
 }
 
 }  // namespace sparkops::cli

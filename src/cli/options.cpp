@@ -172,7 +172,7 @@ List selection() {
 
 List settings(std::initializer_list<std::string_view> prefixes) {
   List list;
-  for (const cluster::SettingKey& setting : cluster::setting_keys()) {
+  for (const config::SettingKey& setting : config::setting_keys()) {
     if (!text::starts_with_any(setting.key, prefixes) &&
         !text::starts_with_any(setting.key, {"general.", "metrics.", "retry.", "rateLimiter.req", "rateLimiter.burst"}))
       continue;

@@ -1,4 +1,4 @@
-#include "cluster/members.hpp"
+#include "sparkops/cluster/members.hpp"
 
 #include <algorithm>
 #include <mutex>

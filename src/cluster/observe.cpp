@@ -5,14 +5,12 @@
 
 #include "cluster/choice.hpp"
 #include "cluster/lookups.hpp"
-#include "cluster/members.hpp"
 #include "cluster/rejections.hpp"
 #include "cluster/survey.hpp"
 #include "cluster/targets.hpp"
 #include "sparkops/base/version.hpp"
-#include "sparkops/cluster/defaults.hpp"
 #include "sparkops/cluster/evidence.hpp"
-#include "sparkops/cluster/settings.hpp"
+#include "sparkops/cluster/members.hpp"
 #include "sparkops/judge/overlay.hpp"
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/route/route.hpp"
@@ -30,9 +28,10 @@ bool may_make_pods(const model::Snapshot& snapshot) {
 }
 
 /// The targets in one namespace, or in all of them.
-class Observer {
+class NamespaceReader {
  public:
-  Observer(const Session& session, const Selection& selection, const std::string& ns, std::vector<Target> targets)
+  NamespaceReader(const Session& session, const Selection& selection, const std::string& ns,
+                  std::vector<Target> targets)
       : session_(session),
         selection_(selection),
         targets_(std::move(targets)),
@@ -40,7 +39,7 @@ class Observer {
         rejections_(session.client, ns),
         lookups_(session.client) {}
 
-  Selected observe() {
+  Selected read() {
     survey_.read_everything();
     Selected selected = choose(session_, targets_, survey_);
     for (judge::Resource& resource : selected.resources) complete(resource);
@@ -107,7 +106,7 @@ Selected observe(const Session& session, const Selection& selection) {
   for (Target& target : all_targets) by_namespace[target.ns].push_back(std::move(target));
   Selected selected{.left_out = std::move(left_out)};
   for (auto& [ns, targets] : by_namespace) {
-    Selected some = Observer(session, selection, ns, std::move(targets)).observe();
+    Selected some = NamespaceReader(session, selection, ns, std::move(targets)).read();
     std::ranges::move(some.resources, std::back_inserter(selected.resources));
     std::ranges::move(some.left_out, std::back_inserter(selected.left_out));
   }
@@ -122,8 +121,8 @@ judge::Resource observe_again(const Session& session, const judge::Resource& res
                               std::optional<model::OperatorMode> mode) {
   const api::Ref ref = resource.ref();
   judge::Resource fresh =
-      std::move(Observer(session, {.mode = mode}, ref.ns, {{{resource.kind}, ref.ns, ref.name, resource.file}})
-                    .observe()
+      std::move(NamespaceReader(session, {.mode = mode}, ref.ns, {{{resource.kind}, ref.ns, ref.name, resource.file}})
+                    .read()
                     .resources.front());
   if (resource.snapshot.stored && fresh.snapshot.wanted.meta.uid != resource.snapshot.wanted.meta.uid)
     throw deleted_meanwhile(ref);

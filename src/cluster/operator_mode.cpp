@@ -2,7 +2,6 @@
 
 #include "sparkops/base/version.hpp"
 #include "sparkops/cluster/observe.hpp"
-#include "sparkops/cluster/resource_watcher.hpp"
 
 namespace sparkops::cluster {
 
@@ -30,20 +29,6 @@ std::optional<model::OperatorMode> operator_evidence(const model::Snapshot& snap
   if (!ours && !theirs) return snapshot.rejection.empty() ? std::nullopt : std::optional(model::OperatorMode::Present);
   // Times are in whole seconds. In a tie, waiting for an operator is the safer guess.
   return theirs >= ours ? model::OperatorMode::Present : model::OperatorMode::Absent;
-}
-
-judge::Resource await_operator(const Session& session, judge::Resource resource,
-                               std::optional<model::OperatorMode> mode) {
-  constexpr std::chrono::seconds time_to_notice(4);
-  const auto age = session.client.server_time() - resource.snapshot.wanted.meta.created;
-  if (mode || !resource.snapshot.stored || age >= time_to_notice || operator_evidence(resource.snapshot))
-    return resource;
-  const auto patience = std::chrono::duration_cast<Duration>(time_to_notice - std::max(age, decltype(age)()));
-  ResourceWatcher watcher(session, resource, mode);
-  for (const Time start = session.runtime().now();
-       session.runtime().since(start) < patience && !operator_evidence(watcher.current().snapshot);)
-    watcher.wait(patience - session.runtime().since(start));
-  return observe_again(session, resource, mode);
 }
 
 }  // namespace sparkops::cluster

@@ -1,7 +1,7 @@
 #include "cluster/survey.hpp"
 
 #include "sparkops/api/names.hpp"
-#include "sparkops/cluster/defaults.hpp"
+#include "sparkops/config/defaults.hpp"
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/route/route.hpp"
 
@@ -88,8 +88,8 @@ void Survey::run(std::vector<std::function<void()>> tasks) {
   for (Listing& listing : listings_) {
     tasks.emplace_back([&] { read_listing(listing); });
   }
-  tasks.emplace_back([&] { defaults_ = read_defaults(client_, ns_); });
-  namespace_defaults_.query = {.type = api::types::config_map, .fields = "metadata.name=" + defaults_name};
+  tasks.emplace_back([&] { defaults_ = config::read_defaults(client_, ns_); });
+  namespace_defaults_.query = {.type = api::types::config_map, .fields = "metadata.name=" + config::defaults_name};
   if (ns_.empty()) tasks.emplace_back([&] { read_listing(namespace_defaults_); });
   client_.runtime().run_together(tasks);
 }
@@ -128,9 +128,9 @@ std::shared_ptr<const model::RelatedObjects> Survey::related_objects(const std::
     }
   }
   related->defaults = defaults_;
-  if (namespace_defaults_.unread) note_unread(*namespace_defaults_.unread, related->defaults.local);
+  if (namespace_defaults_.unread) config::note_unread(*namespace_defaults_.unread, related->defaults.local);
   for (const api::Object& map : namespace_defaults_.objects) {
-    if (map.meta.ns == ns && ns != cluster_defaults_namespace) add_defaults(map, related->defaults);
+    if (map.meta.ns == ns && ns != config::cluster_defaults_namespace) config::add_defaults(map, related->defaults);
   }
   return related_objects_[ns] = std::move(related);
 }

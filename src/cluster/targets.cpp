@@ -6,7 +6,6 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/settings.hpp"
 
 namespace sparkops::cluster {
 namespace {

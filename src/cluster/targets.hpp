@@ -27,7 +27,7 @@ std::vector<Target> targets_in_words(const model::Kinds& kinds, const std::vecto
 
 struct FileTargets {
   std::vector<Target> targets;
-  std::vector<LeftOut> left_out;
+  std::vector<judge::LeftOut> left_out;
 };
 
 /// Those of the files' resources that `wanted` matches. The others are skipped with a notice. Throws Fault::Input.

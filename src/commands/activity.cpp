@@ -3,8 +3,8 @@
 #include <ostream>
 
 #include "commands/each.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
 #include "sparkops/commands/commands.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 
 namespace sparkops::commands {
 namespace {
@@ -17,13 +17,13 @@ view::Activity activity_of(kube::Client& client, const judge::Resource& resource
                           reconciliation.assessment.should_serve(),
                           reconciliation.assessment.restart_warnings};
   if (const api::Pod* stand_in = resource.snapshot.stand_in.serving()) {
-    activity.work = cluster::work_on(client, reconciliation, *stand_in);
+    activity.work = inspect::work_on(client, reconciliation, *stand_in);
     return activity;
   }
   // As the drain does, where there are several: the first that is not idle.
   for (const judge::JudgedPod& server : reconciliation.servers().pods) {
     if (server.pod->active() && activity.work.state == State::None)
-      activity.work = cluster::work_on(client, reconciliation, *server.pod);
+      activity.work = inspect::work_on(client, reconciliation, *server.pod);
   }
   return activity;
 }

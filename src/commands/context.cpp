@@ -8,8 +8,8 @@
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/defaults.hpp"
 #include "sparkops/cluster/evidence.hpp"
+#include "sparkops/config/defaults.hpp"
 #include "sparkops/view/left_out.hpp"
 #include "sparkops/view/plan.hpp"
 
@@ -43,7 +43,7 @@ Context::Context(Console console, model::Kinds kinds, kube::ConnectionFlags flag
       flags_(std::move(flags)),
       setting_flags_(std::move(setting_flags)),
       format_(format),
-      settings_(cluster::settings_from({}, setting_flags_)) {}
+      settings_(config::settings_from({}, setting_flags_)) {}
 
 model::Kinds Context::kinds_named(const std::vector<std::string>& words) const {
   model::Kinds named = words.empty() ? kinds_ : model::Kinds();
@@ -73,12 +73,12 @@ cluster::Session Context::session() {
 }
 
 void Context::take_defaults(const model::Defaults& defaults) {
-  settings_ = cluster::settings_from(defaults, setting_flags_);
+  settings_ = config::settings_from(defaults, setting_flags_);
   connection().client->set_pacing(settings_.pacing);
 }
 
-cluster::Settings Context::settings_for(const judge::Resource& resource) const {
-  return cluster::settings_from(resource.snapshot.related->defaults, setting_flags_);
+const config::Settings& Context::settings_for(const judge::Resource& resource) const {
+  return settings_by_namespace_.at(resource.ref().ns);
 }
 
 void Context::warn_once(const std::string& warning) {
@@ -87,7 +87,7 @@ void Context::warn_once(const std::string& warning) {
 
 std::vector<judge::Resource> Context::observe_with_children(cluster::Selection selection) {
   if (selection.all_namespaces) {
-    const model::Defaults defaults = cluster::read_defaults(*connection().client, "");
+    const model::Defaults defaults = config::read_defaults(*connection().client, "");
     // They may be what keeps a namespace out of this run.
     if (const auto& gap = defaults.hides_fleet; gap && gap->is_malformed)
       throw Error(Fault::Input, "", gap->cause, "Correct it with `kubectl sparkops setup defaults`.");
@@ -104,9 +104,14 @@ std::vector<judge::Resource> Context::observe_with_children(cluster::Selection s
     const model::Defaults& first = resources.front().snapshot.related->defaults;
     take_defaults(resources.front().ref().ns == resources.back().ref().ns ? first : model::Defaults{first.cluster});
   }
+  settings_by_namespace_.clear();
   for (judge::Resource& resource : resources) {
+    const model::Defaults& defaults = resource.snapshot.related->defaults;
+    if (const std::string& ns = resource.snapshot.wanted.meta.ns; !settings_by_namespace_.contains(ns)) {
+      settings_by_namespace_.emplace(ns, config::settings_from(defaults, setting_flags_));
+      for (const std::string& problem : defaults.problems) warn_once(problem);
+    }
     resource.snapshot.follows_references = settings_for(resource).follow_references;
-    for (const std::string& problem : resource.snapshot.related->defaults.problems) warn_once(problem);
   }
   cluster::read_references(*connection().client, resources, cluster::References::WhereFollowed);
   return std::move(resources);
@@ -160,8 +165,10 @@ judge::Resource Context::observe_one(const cluster::Selection& selection, std::o
 }
 
 void Context::write_metrics(int exit_code) {
-  if (!settings_.metrics_file.empty() && connection_)
-    system::replace_file(settings_.metrics_file, metrics_.text(connection_->client->request_counts(), exit_code));
+  if (settings_.metrics_file.empty() || !connection_) return;
+  for (const auto& [method, status, count] : connection_->client->request_counts())
+    metrics_.add_requests(method, status, count);
+  system::replace_file(settings_.metrics_file, metrics_.text(exit_code));
 }
 
 std::string wanted_resource(std::optional<model::EndpointName> endpoint) {

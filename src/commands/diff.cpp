@@ -3,7 +3,6 @@
 #include "commands/each.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/cluster/evidence.hpp"
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/view/left_out.hpp"
@@ -54,8 +53,8 @@ int run_diff(Context& context, const cluster::Selection& selection, const DiffOp
                        options.explain ? view::Evidence::Shown : view::Evidence::Hidden);
     } else {
       const Console about = context.console().prefixed(resources[index].ref().brief() + ": ");
-      bookkeeping::print_doubts(about, plans[index]);
-      bookkeeping::print_notes(about, plans[index].notes);
+      view::print_doubts(about, plans[index]);
+      view::print_notes(about, plans[index].notes);
     }
   }
   if (context.format() == view::Format::Markdown) print_markdown(context.console(), plans, errors, totals.left_out);

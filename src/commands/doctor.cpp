@@ -7,15 +7,15 @@
 #include "sparkops/base/parallel.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/defaults.hpp"
-#include "sparkops/cluster/diagnosis.hpp"
 #include "sparkops/cluster/evidence.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
-#include "sparkops/cluster/queue.hpp"
-#include "sparkops/cluster/signs.hpp"
 #include "sparkops/commands/commands.hpp"
+#include "sparkops/config/defaults.hpp"
 #include "sparkops/expose/checks.hpp"
 #include "sparkops/expose/objection.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
+#include "sparkops/inspect/queue.hpp"
+#include "sparkops/inspect/signs.hpp"
+#include "sparkops/judge/advice.hpp"
 #include "sparkops/judge/evictability.hpp"
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/route/traits.hpp"
@@ -26,7 +26,7 @@ namespace {
 
 enum class Level { Ok, Warning, Error };
 
-struct Finding {
+struct CheckResult {
   std::string check;
   Level level = Level::Ok;
   std::string message;
@@ -39,7 +39,7 @@ class Doctor {
  public:
   Doctor(Context& context, const cluster::Selection& selection) : context_(context), selection_(selection) {}
 
-  std::vector<Finding> examine() {
+  std::vector<CheckResult> examine() {
     if (!run("connection", &Doctor::check_connection)) return findings_;
     run("crds", &Doctor::check_crds);
     run("rights", &Doctor::check_rights);
@@ -98,15 +98,15 @@ class Doctor {
     std::set<std::string> asked;
     std::set<std::string> missing;
     std::vector<std::string> allowed;
-    for (const cluster::Purpose purpose : cluster::all_purposes) {
+    for (const rbac::Purpose purpose : rbac::all_purposes) {
       std::vector<kube::Access> unasked;
       std::vector<std::string> needed;
-      for (const cluster::Right& right : cluster::rights_for(cluster::duties_of(purpose), installed_)) {
+      for (const rbac::Right& right : rbac::rights_for(rbac::duties_of(purpose), installed_)) {
         if (right.is_optional) continue;
         needed.push_back(right.in(ns).str());
         if (asked.insert(needed.back()).second) unasked.push_back(right.in(ns));
       }
-      const std::vector<std::string> news = cluster::lacking(client(), unasked);
+      const std::vector<std::string> news = rbac::lacking(client(), unasked);
       missing.insert(news.begin(), news.end());
       if (std::ranges::none_of(needed, [&](const std::string& right) { return missing.contains(right); })) {
         allowed.emplace_back(name_of(purpose));
@@ -138,7 +138,7 @@ class Doctor {
   }
 
   void check_defaults() {
-    const model::Defaults defaults = cluster::read_defaults(client(), context_.connection().ns);
+    const model::Defaults defaults = config::read_defaults(client(), context_.connection().ns);
     for (const std::string& problem : defaults.problems)
       add(Level::Error, problem, "Correct it with `kubectl sparkops setup defaults --set` or --unset.");
     if (!defaults.problems.empty()) return;
@@ -187,9 +187,9 @@ class Doctor {
   void check_standing(const judge::Reconciliation& reconciliation, judge::Signs signs) {
     using judge::State;
     const api::Ref& ref = reconciliation.plan.resource;
-    cluster::ask_server(client(), reconciliation, signs);
-    signs.why_queued = cluster::why_queued(client(), reconciliation);
-    cluster::ask_about_losses(client(), reconciliation, signs);
+    inspect::ask_server(client(), reconciliation, signs);
+    signs.queue = inspect::queue_status(client(), reconciliation);
+    inspect::ask_about_losses(client(), reconciliation, signs);
     const judge::Standing standing = judge::standing_of(reconciliation, signs);
     const std::string summary =
         fmt::format("{} is {} ({}), with {}", ref.str(), name_of(standing.state), standing.reason,
@@ -199,7 +199,7 @@ class Doctor {
     if (!standing.is_well()) {
       const bool is_broken =
           standing.state == State::Failed || standing.state == State::Degraded || standing.is_overdue;
-      const cluster::Diagnosis advice = cluster::advise(reconciliation, standing);
+      const judge::Advice advice = judge::advise(reconciliation, standing);
       add(is_broken ? Level::Error : Level::Warning, summary,
           fmt::format("{}{}Run `{}`.", advice.hint, advice.hint.empty() ? "" : " ", advice.next));
     } else if (signs.is_server_out_of_reach) {
@@ -215,7 +215,7 @@ class Doctor {
   void check_drain(const judge::Reconciliation& reconciliation) {
     const api::Pod* server = reconciliation.server();
     if (server == nullptr || !server->ready || !reconciliation.assessment.should_serve()) return;
-    const model::Work work = cluster::work_on(client(), reconciliation, *server);
+    const model::Work work = inspect::work_on(client(), reconciliation, *server);
     if (work.state == model::Work::State::Unknown)
       add(Level::Warning, fmt::format("{} cannot be drained by you: {}", reconciliation.plan.resource.str(), work.why),
           "Mend that. Until then a rollout stops at the drain, and --force ends any work.");
@@ -323,7 +323,7 @@ class Doctor {
   const cluster::Selection& selection_;
   std::string check_;
   model::Kinds installed_;
-  std::vector<Finding> findings_;
+  std::vector<CheckResult> findings_;
 };
 
 }  // namespace
@@ -332,17 +332,17 @@ int run_doctor(Context& context, const cluster::Selection& selection) {
   constexpr std::array levels{"ok", "warning", "error"};
   constexpr std::array marks{"✔", "!", "✗"};
   constexpr std::array colours{Colour::Green, Colour::Yellow, Colour::Red};
-  const std::vector<Finding> findings = Doctor(context, selection).examine();
+  const std::vector<CheckResult> findings = Doctor(context, selection).examine();
   Json items = Json::array();
   view::Table rows;
-  for (const Finding& finding : findings) {
+  for (const CheckResult& finding : findings) {
     const auto level = static_cast<std::size_t>(finding.level);
     items.push_back(
         {{"check", finding.check}, {"level", levels.at(level)}, {"message", finding.message}, {"fix", finding.fix}});
     rows.push_back({{marks.at(level), colours.at(level)}, finding.check, finding.message});
     if (!finding.fix.empty()) rows.push_back({"", "", {"fix: " + finding.fix, Colour::Dim}});
   }
-  const bool healthy = std::ranges::count(findings, Level::Error, &Finding::level) == 0;
+  const bool healthy = std::ranges::count(findings, Level::Error, &CheckResult::level) == 0;
   context.print_data({{"healthy", healthy}, {"findings", std::move(items)}});
   if (context.prints_text()) view::print_table(context.console(), rows);
   return healthy ? 0 : 1;

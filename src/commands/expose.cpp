@@ -42,14 +42,14 @@ bool report_result(const Context& context, const Console& console, const expose:
   item["addresses"] = Json::array();
   if (options.dry_run && context.prints_text())
     view::print_plan(context.console(), {.resource = result.plan.resource, .steps = result.plan.steps});
-  for (const expose::ProvenAddress& proven : result.addresses) {
+  for (const route::ProvenAddress& proven : result.addresses) {
     item["addresses"].push_back(view::address_data(proven));
     if (context.prints_text()) view::print_address(console, proven);
   }
   for (const model::Refusal& refusal : result.plan.refusals) console.error(refusal.cause, refusal.hint);
   view::print_withheld(console, result.plan.withheld);
   return result.plan.refusals.empty() && result.plan.withheld.empty() &&
-         std::ranges::none_of(result.addresses, &expose::ProvenAddress::broken);
+         std::ranges::none_of(result.addresses, &route::ProvenAddress::broken);
 }
 
 /// Such routes were made before the plugin looked twice, or by a run that was killed in between.

@@ -5,10 +5,10 @@
 #include "sparkops/base/net.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
-#include "sparkops/cluster/rights.hpp"
 #include "sparkops/commands/commands.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 #include "sparkops/kube/optional_read.hpp"
+#include "sparkops/rbac/rights.hpp"
 #include "sparkops/route/traits.hpp"
 #include "sparkops/tunnel/forwarder.hpp"
 #include "sparkops/view/plan.hpp"
@@ -51,7 +51,7 @@ net::Listener listen(const Console& console, const ForwardOptions& options, std:
 void require_right(kube::Client& client, const judge::Reconciliation& reconciliation) {
   const std::string& ns = reconciliation.plan.resource.ns;
   const std::string pod = reconciliation.server() != nullptr ? reconciliation.server()->meta.name : "";
-  const auto missing = kube::if_possible([&] { return cluster::lacking(client, client.rights_to_tunnel(ns, pod)); });
+  const auto missing = kube::if_possible([&] { return rbac::lacking(client, client.rights_to_tunnel(ns, pod)); });
   if (missing.value.empty()) return;
   throw Error(Fault::Forbidden, reconciliation.plan.resource.str(), "you may not " + text::join(missing.value),
               fmt::format("Ask for the Role that `kubectl sparkops setup rbac --for forward -n {}` prints.", ns));
@@ -61,7 +61,7 @@ void require_right(kube::Client& client, const judge::Reconciliation& reconcilia
 std::string token_for(const cluster::Session& session, const std::string& ns, const route::Address& address) {
   const model::Login& login = address.login;
   const auto stored = kube::if_allowed([&] {
-    return login.secret.empty() ? std::nullopt : cluster::PodProxy(session.client).secret(ns, login.secret, login.key);
+    return login.secret.empty() ? std::nullopt : inspect::PodProxy(session.client).secret(ns, login.secret, login.key);
   });
   if (stored.value && !stored.value->empty()) return std::string(text::trim(*stored.value));
   const std::string variable = view::login_variables(address.endpoint, "").back().first;
@@ -116,7 +116,7 @@ void announce(const Context& context, const api::Ref& resource, const std::vecto
 }
 
 /// It is the program's to decide what a lost server means.
-int serve_program(const Console& console, tunnel::Forwarder& forwarder, const cluster::BackgroundWatcher& watcher,
+int serve_program(const Console& console, tunnel::Forwarder& forwarder, const watch::BackgroundWatcher& watcher,
                   const system::Program& program) {
   std::optional<system::Child> child;
   try {
@@ -143,7 +143,7 @@ int serve_program(const Console& console, tunnel::Forwarder& forwarder, const cl
 int run_forward(Context& context, const cluster::Selection& selection, ForwardOptions options) {
   if (options.addresses.empty()) options.addresses = {"localhost"};
   const cluster::Session session = context.session();
-  const cluster::BackgroundWatcher watcher(session, context.observe_one(selection, options.endpoint));
+  const watch::BackgroundWatcher watcher(session, context.observe_one(selection, options.endpoint));
   const auto first = watcher.latest();
   const api::Ref resource = first->resource.ref();
   require_right(session.client, first->reconciliation);

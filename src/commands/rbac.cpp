@@ -7,25 +7,25 @@ namespace sparkops::commands {
 
 int run_setup_rbac(Context& context, const cluster::Selection& selection, const RbacOptions& options) {
   const bool is_cluster_wide = selection.all_namespaces;
-  std::vector<cluster::Right> rights =
-      cluster::rights_for(cluster::duties_of(options.purpose.value()), context.kinds_named(selection.words));
+  std::vector<rbac::Right> rights =
+      rbac::rights_for(rbac::duties_of(options.purpose.value()), context.kinds_named(selection.words));
   const auto left_out =
-      std::erase_if(rights, [&](const cluster::Right& right) { return !right.type.namespaced && !is_cluster_wide; });
+      std::erase_if(rights, [&](const rbac::Right& right) { return !right.type.namespaced && !is_cluster_wide; });
   const api::Ref ref{is_cluster_wide ? api::types::cluster_role : api::types::role,
                      is_cluster_wide ? "" : context.flags().ns,
                      fmt::format("{}-{}", product_name, name_of(*options.purpose))};
   if (!ref.ns.empty() && !api::is_dns_label(ref.ns))
     throw Error(Fault::Usage, "", fmt::format("\"{}\" is not the name of a namespace", ref.ns));
   Json role = api::new_manifest(ref);
-  role["rules"] = cluster::rules_for(rights);
+  role["rules"] = rbac::rules_for(rights);
   for (const std::string& secret : options.secrets) {
     if (!api::is_dns_name(secret))
       throw Error(Fault::Usage, "", fmt::format("\"{}\" is not the name of a Secret", secret));
-    role["rules"].push_back(cluster::rules_for({{api::types::secret, "", "get"}}).front());
+    role["rules"].push_back(rbac::rules_for({{api::types::secret, "", "get"}}).front());
     role["rules"].back()["resourceNames"] = {secret};
   }
   view::print_data(context.console(), context.prints_text() ? view::Format::Yaml : context.format(), role);
-  if (left_out > 0 && options.purpose > cluster::Purpose::Read)
+  if (left_out > 0 && options.purpose > rbac::Purpose::Read)
     context.console().note("no Role can show IngressClasses, so its holder names the controller: expose --controller");
   return 0;
 }

@@ -1,11 +1,11 @@
 #include <ostream>
 
 #include "sparkops/base/redact.hpp"
-#include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/manifest/yaml.hpp"
 #include "sparkops/view/left_out.hpp"
 #include "sparkops/view/output.hpp"
+#include "sparkops/view/plan.hpp"
 
 namespace sparkops::commands {
 
@@ -21,14 +21,14 @@ int run_render(Context& context, const std::vector<std::string>& files) {
     const judge::Reconciliation reconciliation = judge::reconcile(resource);
     const redact::AlsoSensitive jobs_own(mask::redaction_regex(resource.snapshot.spec()));
     const Console about = context.console().prefixed(resource.ref().brief() + ": ");
-    bookkeeping::print_notes(about, reconciliation.desired.notes);
-    bookkeeping::print_notes(about, reconciliation.routes.notes);
+    view::print_notes(about, reconciliation.desired.notes);
+    view::print_notes(about, reconciliation.routes.notes);
     for (const model::Refusal& withheld : reconciliation.plan.withheld)
       about.warning("a route is left out, since without the cluster's defaults " + withheld.cause);
     // A pod built without a field that we do not know would pass for the real thing.
     if (!reconciliation.desired.fields.unknown.empty())
-      bookkeeping::throw_first(resource.ref(), {reconciliation.desired.cannot_build.value()});
-    bookkeeping::throw_first(resource.ref(), reconciliation.routes.refusals);
+      model::throw_first(resource.ref(), {reconciliation.desired.cannot_build.value()});
+    model::throw_first(resource.ref(), reconciliation.routes.refusals);
     if (reconciliation.desired.cannot_build)
       about.warning("these pods lack what the operator adds: " + reconciliation.desired.cannot_build->cause);
     for (const model::Manifest& object : reconciliation.desired.objects) items.push_back(mask::document(object.body));

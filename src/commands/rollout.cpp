@@ -182,7 +182,7 @@ class Fleet {
 
   Context& context_;
   cluster::Session session_;
-  const cluster::Settings& settings_;
+  const config::Settings& settings_;
   std::vector<judge::Resource> resources_;
   rollout::Options options_;
   bool is_many_;

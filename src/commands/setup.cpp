@@ -6,9 +6,9 @@
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
-#include "sparkops/cluster/defaults.hpp"
 #include "sparkops/cluster/published_schema.hpp"
 #include "sparkops/commands/commands.hpp"
+#include "sparkops/config/defaults.hpp"
 #include "sparkops/judge/overlay.hpp"
 #include "sparkops/platform/process.hpp"
 
@@ -41,7 +41,7 @@ std::string set_up_crd(kube::Client& client, const model::Kind& kind, bool dry_r
 }
 
 void let_everyone_read(kube::Client& client, const api::Ref& defaults, bool dry_run) {
-  const std::string name = cluster::defaults_name + "-defaults";
+  const std::string name = config::defaults_name + "-defaults";
   Json role = api::new_manifest({api::types::role, defaults.ns, name});
   role["rules"].push_back({{"apiGroups", Json::array({""})},
                            {"resources", {"configmaps"}},
@@ -74,12 +74,12 @@ void leave_helm_its_keys(const api::Object& defaults, const Json& changes) {
 void swap_defaults(Context& context, const api::Ref& ref, Json changes, bool dry_run) {
   kube::Client& client = *context.connection().client;
   const auto stored = client.get(ref);
-  if (stored && !text::is_one_of(json::text(json::at(stored->body, "data"), cluster::defaults_version_key),
-                                 {"", cluster::defaults_version}))
+  if (stored && !text::is_one_of(json::text(json::at(stored->body, "data"), config::defaults_version_key),
+                                 {"", config::defaults_version}))
     throw Error(Fault::Input, ref.str(), "is from a later release", "Upgrade the plugin.");
   if (stored) leave_helm_its_keys(*stored, changes);
-  if (ref.ns == cluster::cluster_defaults_namespace) let_everyone_read(client, ref, dry_run);
-  changes[cluster::defaults_version_key] = cluster::defaults_version;
+  if (ref.ns == config::cluster_defaults_namespace) let_everyone_read(client, ref, dry_run);
+  changes[config::defaults_version_key] = config::defaults_version;
   Json map = api::new_manifest(ref);
   map["data"] = stored ? changes : json::without_blanks(changes);
   if (stored) map["metadata"]["resourceVersion"] = stored->meta.resource_version;
@@ -90,11 +90,11 @@ void swap_defaults(Context& context, const api::Ref& ref, Json changes, bool dry
 void write_defaults(Context& context, const Json& changes, bool dry_run) {
   constexpr int most_rounds = 20;
   const api::Ref ref{api::types::config_map,
-                     context.flags().ns.empty() ? cluster::cluster_defaults_namespace : context.flags().ns,
-                     cluster::defaults_name};
+                     context.flags().ns.empty() ? config::cluster_defaults_namespace : context.flags().ns,
+                     config::defaults_name};
   for (const auto& [key, value] : json::string_map(changes)) {
     try {
-      cluster::check_default(key, value, ref.ns);
+      config::check_default(key, value, ref.ns);
     } catch (const Error& error) {
       throw Error(Fault::Usage, "", error.cause());
     }
@@ -140,18 +140,17 @@ int run_setup_crds(Context& context, const std::vector<std::string>& words, bool
 int run_setup_defaults(Context& context, const Json& changes, bool dry_run) {
   if (!changes.empty()) write_defaults(context, changes, dry_run);
   if (!changes.empty() && context.prints_text()) return 0;
-  const model::Defaults defaults = cluster::read_defaults(*context.connection().client, context.connection().ns);
+  const model::Defaults defaults = config::read_defaults(*context.connection().client, context.connection().ns);
   for (const std::string& problem : defaults.problems) context.console().warning(problem);
   if (!defaults.are_read() && defaults.problems.empty())
     context.console().warning("cannot get the ConfigMap kubectl-sparkops, so some defaults may be missing here");
   std::map<std::string, std::pair<std::string, std::string>> known;
-  for (const cluster::SettingKey& setting : cluster::setting_keys())
-    known[setting.key] = {setting.built_in, "built-in"};
-  for (const auto& [key, value] : defaults.cluster.values) known[key] = {value, cluster::cluster_defaults_namespace};
+  for (const config::SettingKey& setting : config::setting_keys()) known[setting.key] = {setting.built_in, "built-in"};
+  for (const auto& [key, value] : defaults.cluster.values) known[key] = {value, config::cluster_defaults_namespace};
   for (const auto& [key, value] : defaults.local.values) known[key] = {value, context.connection().ns};
   view::Table rows{{"KEY", "VALUE", "SOURCE"}};
   Json items = Json::array();
-  for (const std::string& key : cluster::known_default_keys()) {
+  for (const std::string& key : config::known_default_keys()) {
     const auto& [value, source] = known.try_emplace(key, "", "built-in").first->second;
     rows.push_back({key, value.empty() ? "-" : value, source});
     items.push_back({{"key", key}, {"value", value}, {"source", source}});

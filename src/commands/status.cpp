@@ -3,13 +3,15 @@
 
 #include "commands/each.hpp"
 #include "commands/holders.hpp"
-#include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/cluster/evidence.hpp"
-#include "sparkops/cluster/informer.hpp"
-#include "sparkops/cluster/queue.hpp"
-#include "sparkops/cluster/signs.hpp"
 #include "sparkops/commands/commands.hpp"
+#include "sparkops/expose/proof.hpp"
+#include "sparkops/inspect/diagnosis.hpp"
+#include "sparkops/inspect/queue.hpp"
+#include "sparkops/inspect/signs.hpp"
+#include "sparkops/view/plan.hpp"
 #include "sparkops/view/status.hpp"
+#include "sparkops/watch/informer.hpp"
 
 namespace sparkops::commands {
 namespace {
@@ -68,13 +70,13 @@ class StatusReport {
     for (const view::Status& status : statuses) {
       if (&status != statuses.data() && !status.parent) session_.console.out() << '\n';
       (status.parent ? view::print_child_status : view::print_status_tree)(session_.console, status);
-      bookkeeping::print_notes(session_.console, status.notes);
+      view::print_notes(session_.console, status.notes);
     }
   }
 
   [[nodiscard]] bool failed() const {
     return any_failed(errors_) || std::ranges::any_of(statuses_, [](const view::Status& status) {
-             return std::ranges::any_of(status.addresses, &expose::ProvenAddress::broken);
+             return std::ranges::any_of(status.addresses, &route::ProvenAddress::broken);
            });
   }
 
@@ -95,13 +97,13 @@ class StatusReport {
     judge::add_login_edits(resource);
     const judge::Reconciliation reconciliation = cluster::examine(session_.client, resource);
     judge::Signs signs{holders.of(resource.ref())};
-    if (!is_fleet_ || options.probe) cluster::ask_server(session_.client, reconciliation, signs);
-    signs.why_queued = cluster::why_queued(session_.client, reconciliation);
-    cluster::ask_about_losses(session_.client, reconciliation, signs);
+    if (!is_fleet_ || options.probe) inspect::ask_server(session_.client, reconciliation, signs);
+    signs.queue = inspect::queue_status(session_.client, reconciliation);
+    inspect::ask_about_losses(session_.client, reconciliation, signs);
     view::Status status = view::status_of(
         reconciliation, signs, is_fleet_ && context_.prints_text() ? view::Detail::Counts : view::Detail::Pods);
-    if (!is_fleet_) status.diagnosis = cluster::diagnose(session_.client, reconciliation, status.standing);
-    for (expose::ProvenAddress& proven : status.addresses) {
+    if (!is_fleet_) status.diagnosis = inspect::diagnose(session_.client, reconciliation, status.standing);
+    for (route::ProvenAddress& proven : status.addresses) {
       if (options.probe) proven = expose::prove(session_, reconciliation, proven.address);
       proven.break_at_service(proven.address.dead_now);
     }
@@ -119,7 +121,7 @@ class StatusReport {
 
 /// Prints again whenever something has changed, until Ctrl-C.
 void watch_status(Context& context, const cluster::Selection& selection, const StatusOptions& options) {
-  std::map<const model::Kind*, cluster::Informer> mirrors;
+  std::map<const model::Kind*, watch::Informer> mirrors;
   Json shown;
   for (;;) {
     StatusReport report(context, selection, options);

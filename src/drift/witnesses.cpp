@@ -41,13 +41,13 @@ void Witnesses::hear(const model::PodSet& set, const model::Member& member, Stam
   if (stamped == Stamped::WithOlderSpec) edited_since_.insert(pod.uid);
   if (stamped == Stamped::WithOlderSpec || member.differences.empty()) return;
 
-  Standing standing = Standing::Older;
-  if (timeline_.seems_current(pod)) standing = Standing::SeemsCurrent;
-  if (timeline_.came_with_scaling(pod)) standing = Standing::CameWithScaling;
-  if (stamped == Stamped::WithPresentSpec || is_current(pod)) standing = Standing::Current;
+  Recency recency = Recency::Older;
+  if (timeline_.seems_current(pod)) recency = Recency::SeemsCurrent;
+  if (timeline_.came_with_scaling(pod)) recency = Recency::CameWithScaling;
+  if (stamped == Stamped::WithPresentSpec || is_current(pod)) recency = Recency::Current;
   for (const Difference& difference : member.differences) {
-    Standing& best = sharing_[difference.identity];
-    best = std::max(best, standing);
+    Recency& best = sharing_[difference.identity];
+    best = std::max(best, recency);
   }
 }
 
@@ -55,14 +55,14 @@ void Witnesses::hear_dry_run(const model::PodSet& set, const api::Pod& admitted)
   dry_runs_[set.name] = set.compare(admitted);
 }
 
-Witnesses::Standing Witnesses::best_sharing(const Difference& difference) const {
+Witnesses::Recency Witnesses::best_sharing(const Difference& difference) const {
   const auto found = sharing_.find(difference.identity);
-  return found == sharing_.end() ? Standing::Older : found->second;
+  return found == sharing_.end() ? Recency::Older : found->second;
 }
 
 Finding Witnesses::weigh(const model::PodSet& set, const api::Metadata& dated_by, const Difference& difference) const {
   if (difference.cause == Cause::OutsideSpec) return Finding::of(Verdict::Differs, difference);
-  if (is_current(dated_by) || best_sharing(difference) == Standing::Current) return {};
+  if (is_current(dated_by) || best_sharing(difference) == Recency::Current) return {};
   switch (difference.cause) {
     case Cause::Admission:
       return weigh_admission(set, dated_by, difference);
@@ -96,7 +96,7 @@ std::vector<Finding> Witnesses::foretold(const model::PodSet& set, const model::
 Finding Witnesses::weigh_admission(const model::PodSet& set, const api::Metadata& pod,
                                    const Difference& difference) const {
   const std::string& field = difference.change.field;
-  const bool seems_unedited = timeline_.seems_current(pod) || best_sharing(difference) > Standing::Older ||
+  const bool seems_unedited = timeline_.seems_current(pod) || best_sharing(difference) > Recency::Older ||
                               (was_scaled() && timeline_.timed_writes_since(pod) <= 1);
   if (const auto dry_run = dry_runs_.find(set.name); dry_run != dry_runs_.end()) {
     if (std::ranges::count(dry_run->second, difference.identity, &Difference::identity) > 0) return {};
@@ -118,8 +118,8 @@ Finding Witnesses::weigh_admission(const model::PodSet& set, const api::Metadata
 }
 
 Finding Witnesses::weigh_default(const api::Metadata& pod, const Difference& difference) const {
-  const Standing sharing = best_sharing(difference);
-  if (scales_ && sharing == Standing::CameWithScaling) return {};
+  const Recency sharing = best_sharing(difference);
+  if (scales_ && sharing == Recency::CameWithScaling) return {};
   const bool seems_unedited = was_scaled() || (difference.is_usual && !timeline_.has_removal_since(pod));
   return unknown(difference, !seems_unedited, "a pod that the operator makes from this spec");
 }

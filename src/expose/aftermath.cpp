@@ -7,15 +7,16 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/bookkeeping/apply.hpp"
-#include "sparkops/cluster/events.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
-#include "sparkops/cluster/resource_watcher.hpp"
 #include "sparkops/expose/checks.hpp"
 #include "sparkops/expose/guarding.hpp"
 #include "sparkops/expose/token.hpp"
+#include "sparkops/inspect/events.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 #include "sparkops/judge/overlay.hpp"
 #include "sparkops/judge/state.hpp"
 #include "sparkops/judge/trouble.hpp"
+#include "sparkops/view/plan.hpp"
+#include "sparkops/watch/resource_watcher.hpp"
 
 namespace sparkops::expose {
 namespace {
@@ -57,8 +58,8 @@ void name_held_back(const Console& console, const model::Plan& whole, const mode
 void await_server(const cluster::Session& session, const judge::Resource& resource, const Options& options,
                   Duration timeout) {
   constexpr Duration time_to_appear = std::chrono::seconds(15);
-  cluster::PodProxy access(session.client);
-  cluster::ResourceWatcher watcher(session, resource, options.mode);
+  inspect::PodProxy access(session.client);
+  watch::ResourceWatcher watcher(session, resource, options.mode);
   const Stopwatch waiting;
   for (std::string announced;; watcher.wait(Duration(250))) {
     const judge::Resource current = watcher.current();
@@ -75,7 +76,7 @@ void await_server(const cluster::Session& session, const judge::Resource& resour
       if (const auto trouble = judge::trouble_of(*server); trouble && trouble->outlasts_hope(waiting.elapsed())) {
         throw Error(
             Fault::Failed, server->ref().str(),
-            "the route is in place, and the pod is broken: " + cluster::explain(session.client, *server, *trouble),
+            "the route is in place, and the pod is broken: " + inspect::explain(session.client, *server, *trouble),
             trouble->hint);
       }
     }
@@ -128,7 +129,7 @@ std::vector<ProvenAddress> finish_moves(const cluster::Session& session, const j
   const judge::Reconciliation reconciliation = judge::reconcile(resource);
   std::vector<model::Note> news = reconciliation.routes.notes;
   std::erase_if(news, [&](const model::Note& note) { return std::ranges::count(first.routes.notes, note) > 0; });
-  bookkeeping::print_notes(session.console, news);
+  view::print_notes(session.console, news);
   return addresses_in(reconciliation, options);
 }
 

@@ -2,7 +2,7 @@
 
 #include "expose/dial.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 
 namespace sparkops::expose {
 namespace {
@@ -96,12 +96,12 @@ bool Caller::is_another_server(const kube::Dial& dial) {
 }
 
 model::PodReply Caller::ask_pod(const std::string& path) {
-  return cluster::PodProxy(client_).check(*reconciliation_.serving_pod(), {address_.pod_port, address_.pod_speaks_tls},
+  return inspect::PodProxy(client_).check(*reconciliation_.serving_pod(), {address_.pod_port, address_.pod_speaks_tls},
                                           path);
 }
 
 bool Caller::pod_listens() {
-  const model::PodReply reply = cluster::PodProxy(client_).knock(*reconciliation_.serving_pod(), address_.pod_port);
+  const model::PodReply reply = inspect::PodProxy(client_).knock(*reconciliation_.serving_pod(), address_.pod_port);
   // With no tunnel, a refusal may be a firewall's. A wrong port is the likelier cause here.
   return reply.outcome != model::PodReply::Outcome::Closed && !reply.was_refused;
 }

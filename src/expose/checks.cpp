@@ -7,6 +7,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/kube/optional_read.hpp"
+#include "sparkops/view/plan.hpp"
 
 namespace sparkops::expose {
 namespace {
@@ -60,11 +61,11 @@ void check_overlap(const cluster::Session& session, const judge::Reconciliation&
     if (resource != exposer) add_if_rival(other);
   }
   const route::Overlap overlap = route::find_overlap(route, rivals, address->balancer.host_rule);
-  if (address->is_new) bookkeeping::throw_first(reconciliation.plan.resource, overlap.refusals);
+  if (address->is_new) model::throw_first(reconciliation.plan.resource, overlap.refusals);
   session.planned->routes.emplace_back(exposer, planned);
   // Bringing a route up to date takes nothing from anyone.
   for (const model::Refusal& clash : overlap.refusals) session.console.warning(clash.cause);
-  bookkeeping::print_notes(session.console, overlap.notes);
+  view::print_notes(session.console, overlap.notes);
 }
 
 /// Another run may have looked at the same moment as we did. The later route yields at once. The earlier one yields
@@ -81,7 +82,7 @@ void yield_if_taken(const cluster::Session& session, const api::Object& resource
         session.runtime().since(start) < route::controller_lag)
       continue;
     bookkeeping::apply_step(session, resource, model::delete_step(*ours, model::Part::Route, clashes.front().cause));
-    bookkeeping::throw_first(resource.ref(), clashes);
+    model::throw_first(resource.ref(), clashes);
   }
 }
 

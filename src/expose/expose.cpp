@@ -6,12 +6,13 @@
 #include "expose/intent.hpp"
 #include "expose/writing.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/cluster/observe.hpp"
 #include "sparkops/expose/checks.hpp"
 #include "sparkops/expose/guarding.hpp"
 #include "sparkops/expose/token.hpp"
 #include "sparkops/judge/overlay.hpp"
+#include "sparkops/view/plan.hpp"
+#include "sparkops/watch/resource_watcher.hpp"
 
 namespace sparkops::expose {
 namespace {
@@ -22,7 +23,7 @@ judge::Resource prepared(const cluster::Session& session, judge::Resource resour
   if (!resource.snapshot.stored)
     throw Error(Fault::NotFound, resource.ref().str(), "does not exist yet",
                 "Create it first: give the same -f to `kubectl sparkops rollout`.");
-  resource = cluster::await_operator(session, std::move(resource), options.mode);
+  resource = watch::await_operator(session, std::move(resource), options.mode);
   if (resource.file) judge::lay_file_routes_over(resource);
   return resource;
 }
@@ -30,7 +31,7 @@ judge::Resource prepared(const cluster::Session& session, judge::Resource resour
 void throw_first_about(const Options& options, const api::Ref& resource,
                        const std::map<model::EndpointName, model::Refusal>& refusals) {
   for (const auto& [endpoint, refusal] : refusals) {
-    if (concerns(options, endpoint)) bookkeeping::throw_first(resource, {refusal});
+    if (concerns(options, endpoint)) model::throw_first(resource, {refusal});
   }
 }
 
@@ -72,7 +73,7 @@ void take_withheld(const judge::Reconciliation& reconciliation, const Options& o
   for (const auto& [endpoint, withheld] : reconciliation.routes.withheld) {
     if (!concerns(options, endpoint)) continue;
     if (options.flags && reconciliation.routes.withheld_listed.empty())
-      bookkeeping::throw_first(plan.resource, {withheld.why});
+      model::throw_first(plan.resource, {withheld.why});
     if (!withheld.on_purpose) plan.withheld.push_back(withheld.why);
   }
 }
@@ -80,15 +81,15 @@ void take_withheld(const judge::Reconciliation& reconciliation, const Options& o
 Result planned(const cluster::Session& session, const judge::Reconciliation& reconciliation, const Intent& intent,
                const Options& options) {
   const api::Ref& resource = reconciliation.plan.resource;
-  if (reconciliation.snapshot().wanted.meta.deleting) bookkeeping::throw_first(resource, reconciliation.plan.refusals);
+  if (reconciliation.snapshot().wanted.meta.deleting) model::throw_first(resource, reconciliation.plan.refusals);
   Result result{.plan = {.resource = resource},
                 .addresses = addresses_in(reconciliation, options),
                 .declared = is_declared(reconciliation, options)};
   take_withheld(reconciliation, options, result.plan);
-  bookkeeping::throw_first(resource, reconciliation.routes.refusals);
+  model::throw_first(resource, reconciliation.routes.refusals);
   if (options.flags) throw_first_about(options, resource, reconciliation.routes.unread);
   if (intent.changes_route) throw_first_about(options, resource, reconciliation.routes.flaws);
-  bookkeeping::print_notes(session.console, reconciliation.routes.notes);
+  view::print_notes(session.console, reconciliation.routes.notes);
   for (const auto& [endpoint, unread] : reconciliation.routes.unread) session.console.warning(unread.cause);
   check_routes(session, reconciliation);
 
@@ -106,7 +107,7 @@ Result planned(const cluster::Session& session, const judge::Reconciliation& rec
 }  // namespace
 
 Result expose(const cluster::Session& session, judge::Resource resource, const Options& options,
-              const cluster::Settings& settings) {
+              const config::Settings& settings) {
   resource = prepared(session, std::move(resource), options);
   const judge::Resource stored = judge::as_stored(resource);
   const Intent intent = record_route_config(resource, options);

@@ -1,5 +1,5 @@
 #include "sparkops/expose/objection.hpp"
-#include "sparkops/cluster/events.hpp"
+#include "sparkops/inspect/events.hpp"
 
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/redact.hpp"
@@ -53,7 +53,7 @@ class Reader {
   /// The last Warning since we wrote the route, unless the controller has reported success after it.
   void read_events(const api::Ref& about) {
     std::optional<judge::Event> warning;
-    for (const judge::Event& event : cluster::recent_events(client_, about)) {
+    for (const judge::Event& event : inspect::recent_events(client_, about)) {
       if (event.kind != about.type.kind || event.last_seen < report_.written) continue;
       if (event.is_warning) warning = event;
       if (text::is_one_of(event.reason, {"SuccessfullyReconciled", "AddedOrUpdated", "DeploySucceed"})) warning.reset();

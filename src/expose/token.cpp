@@ -3,7 +3,6 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
 #include "sparkops/bookkeeping/apply.hpp"
 
@@ -68,13 +67,6 @@ void remove_token(const cluster::Session& session, const api::Object& resource, 
   if (!secret || secret->meta.label(api::keys::managed_by) != product_name || !secret->meta.owned_by(resource.meta.uid))
     return;
   bookkeeping::apply_step(session, resource, model::delete_step(*secret, model::Part::Route, "no login uses it"));
-}
-
-std::string token_command(const std::string& ns, const model::Login& login) {
-  if (login.secret.empty()) return {};
-  const std::string path = fmt::format("jsonpath={{.data.{}}}", text::replace_all(login.key, ".", "\\."));
-  return fmt::format("kubectl get secret {} -n {} -o {} | base64 -d", text::shell_quote(login.secret), ns,
-                     text::shell_quote(path));
 }
 
 }  // namespace sparkops::expose

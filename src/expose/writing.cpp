@@ -6,9 +6,9 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/bookkeeping/apply.hpp"
-#include "sparkops/cluster/rights.hpp"
 #include "sparkops/expose/checks.hpp"
 #include "sparkops/judge/overlay.hpp"
+#include "sparkops/rbac/rights.hpp"
 #include "sparkops/route/config.hpp"
 
 namespace sparkops::expose {
@@ -79,7 +79,7 @@ void hold_back_forbidden_support(kube::Client& client, model::Plan& plan) {
     if (step.part == model::Part::Support)
       rights.push_back({step.action() == model::Action::Delete ? "delete" : "patch", step.target.type, step.target.ns});
   }
-  const std::vector<std::string> lacking = cluster::lacking(client, rights);
+  const std::vector<std::string> lacking = rbac::lacking(client, rights);
   for (model::Step& step : plan.steps) {
     if (step.part == model::Part::Support && !lacking.empty())
       step.held_back = fmt::format("for `{}`, since you may not {}", plan.resource.command("rollout"), lacking.front());

@@ -29,9 +29,10 @@ Time last_start(const api::Pod& pod) {
 }
 
 MaybeStanding by_queue(const Reconciliation& reconciliation, const Signs& signs) {
-  if (waiting_in_queue(reconciliation) == nullptr || !signs.why_queued) return std::nullopt;
+  if (waiting_in_queue(reconciliation) == nullptr || signs.queue.kind == QueueStatus::Kind::NoKueue)
+    return std::nullopt;
   return Standing{State::Queued, fmt::format("it waits in Kueue's queue {}{}{}", queue_of(reconciliation),
-                                             signs.why_queued->empty() ? "" : ": ", *signs.why_queued)};
+                                             signs.queue.why.empty() ? "" : ": ", signs.queue.why)};
 }
 
 MaybeStanding by_lifecycle(const Reconciliation& reconciliation) {

@@ -4,8 +4,8 @@
 #include "logs/lines.hpp"
 #include "logs/sources.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/cluster/background_watcher.hpp"
 #include "sparkops/judge/state.hpp"
+#include "sparkops/watch/background_watcher.hpp"
 
 namespace sparkops::logs {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 /// What the followers of one command share.
 struct Party {
   const cluster::Session& session;
-  const cluster::BackgroundWatcher& watcher;
+  const watch::BackgroundWatcher& watcher;
   const Reader& reader;
   std::atomic<bool> stopping = false;
   std::mutex mutex;
@@ -152,7 +152,7 @@ class Follower {
 /// Keeps a follower on each chosen pod.
 class Following {
  public:
-  Following(const cluster::Session& session, const cluster::BackgroundWatcher& watcher, const Options& options,
+  Following(const cluster::Session& session, const watch::BackgroundWatcher& watcher, const Options& options,
             const Reader& reader)
       : party_{session, watcher, reader}, options_(options) {}
   Following(const Following&) = delete;
@@ -160,7 +160,7 @@ class Following {
   ~Following() { party_.stopping = true; }
 
   void run() {
-    for (std::shared_ptr<const cluster::Reconciled> seen; !party_.stopping;
+    for (std::shared_ptr<const watch::Reconciled> seen; !party_.stopping;
          party_.session.runtime().sleep(Duration(100))) {
       followers_.remove_if([](const Follower& follower) { return follower.has_ended(); });
       party_.watcher.check();
@@ -201,7 +201,7 @@ class Following {
 
 void follow_pods(const cluster::Session& session, const judge::Resource& resource, const Options& options,
                  const Reader& reader) {
-  const cluster::BackgroundWatcher watcher(session, resource);
+  const watch::BackgroundWatcher watcher(session, resource);
   check_choice(watcher.latest()->reconciliation, options);
   Following(session, watcher, options, reader).run();
 }

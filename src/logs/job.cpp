@@ -4,7 +4,7 @@
 #include "logs/sources.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/interrupt.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 
 namespace sparkops::logs {
 namespace {
@@ -105,7 +105,7 @@ class JobReader {
   const judge::Reconciliation& reconciliation_;
   const Options& options_;
   const Reader& reader_;
-  cluster::PodProxy access_;
+  inspect::PodProxy access_;
   Source source_;
   bool holds_back_;  // Under --tail, lines are held until the log so far has been read.
   std::deque<std::string> tail_;

@@ -1,6 +1,6 @@
 #include "logs/sources.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/cluster/resource_watcher.hpp"
+#include "sparkops/watch/resource_watcher.hpp"
 
 namespace sparkops::logs {
 namespace {
@@ -11,7 +11,7 @@ bool has_place(const model::Output& output) {
 
 void await_place(const cluster::Session& session, judge::Resource& resource) {
   session.console.waiting("waiting for the job to start");
-  for (cluster::ResourceWatcher watcher(session, resource, std::nullopt);; watcher.wait(std::chrono::seconds(5))) {
+  for (watch::ResourceWatcher watcher(session, resource, std::nullopt);; watcher.wait(std::chrono::seconds(5))) {
     resource = watcher.current();
     const judge::Reconciliation reconciliation = judge::reconcile(resource);
     if (has_place(reconciliation.workload->output().value()) || is_over(reconciliation)) return;

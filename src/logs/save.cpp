@@ -6,7 +6,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/parallel.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 
 namespace sparkops::logs {
 namespace {
@@ -37,7 +37,7 @@ void add_containers(kube::Client& client, const api::Pod& pod, const Options& op
   }
 }
 
-void add_server_files(cluster::PodProxy& access, const judge::Reconciliation& reconciliation,
+void add_server_files(inspect::PodProxy& access, const judge::Reconciliation& reconciliation,
                       const std::vector<api::Pod>& pods, std::vector<Wanted>& wanted, Saved& saved) {
   const api::Pod* server = reconciliation.server();
   try {
@@ -108,7 +108,7 @@ Saved save(const cluster::Session& session, const judge::Resource& resource, con
   Saved saved;
   std::vector<Wanted> wanted;
   for (const api::Pod& pod : pods) add_containers(session.client, pod, options, wanted);
-  cluster::PodProxy access(session.client);
+  inspect::PodProxy access(session.client);
   if (options.container.empty()) add_server_files(access, reconciliation, pods, wanted, saved);
 
   session.console.waiting(fmt::format("fetching {} files", wanted.size()));

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "sparkops/api/names.hpp"
+#include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/match.hpp"
 #include "sparkops/base/version.hpp"
@@ -140,6 +141,10 @@ std::optional<Step> sync_step(const Manifest& wanted, const api::Object* live, P
               .operation = Update{live->meta.uid, std::move(ours), wanted.body, std::move(removals)},
               .part = part,
               .changes = std::move(changes)};
+}
+
+void throw_first(const api::Ref& resource, const std::vector<Refusal>& refusals) {
+  if (!refusals.empty()) throw Error(Fault::Refused, resource.str(), refusals.front().cause, refusals.front().hint);
 }
 
 std::string Doubt::str(bool is_public) const {

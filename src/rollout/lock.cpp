@@ -10,7 +10,7 @@ namespace {
 
 /// Polls until `rival` names nobody. Returns whether it had to wait.
 bool wait_for_rival(Run& run, const std::function<std::string()>& rival) {
-  const cluster::Settings& settings = run.settings;
+  const config::Settings& settings = run.settings;
   // That is long enough for a killed run's Lease to lapse.
   const Duration patience = std::max(settings.timeout, settings.lease.duration * 3 / 2);
   const Time began = run.now();

@@ -24,7 +24,7 @@ Options for_rollback(const Options& options) {
 }
 
 Result roll_out_or_back(const cluster::Session& session, Reporter& reporter, const judge::Resource& resource,
-                        const Options& options, const cluster::Settings& settings) {
+                        const Options& options, const config::Settings& settings) {
   bookkeeping::Lock lock(session, bookkeeping::lease_of(resource.ref()), settings.lease);
   lock.set_owner(resource.snapshot.wanted);
   std::optional<Run> run(std::in_place, session, lock, reporter, resource, options, settings);
@@ -74,7 +74,7 @@ void prove_external_logins(const cluster::Session& session, judge::Resource reso
 }  // namespace
 
 Result roll_out(const cluster::Session& session, judge::Resource resource, Options options,
-                const cluster::Settings& settings) {
+                const config::Settings& settings) {
   options.started = session.runtime().now();
   Reporter reporter(session);
   // A route that lacks its login is closed before anything is waited for.

@@ -51,8 +51,7 @@ std::unique_ptr<net::Stream> dial(kube::Client& client, Destination& to, const s
 
 }  // namespace
 
-Forwarder::Forwarder(cluster::Session session, const cluster::BackgroundWatcher& watcher,
-                     std::vector<Entrance> entrances)
+Forwarder::Forwarder(cluster::Session session, const watch::BackgroundWatcher& watcher, std::vector<Entrance> entrances)
     : session_(std::move(session)), watcher_(watcher), entrances_(std::move(entrances)) {}
 
 Forwarder::~Forwarder() {

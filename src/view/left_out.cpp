@@ -5,10 +5,10 @@
 
 namespace sparkops::view {
 
-std::vector<std::string> describe_left_out(const std::vector<cluster::LeftOut>& left_out) {
+std::vector<std::string> describe_left_out(const std::vector<judge::LeftOut>& left_out) {
   std::vector<std::string> lines;
   std::map<std::string, std::vector<std::string>> forbidden;  // By namespace.
-  for (const cluster::LeftOut& one : left_out) {
+  for (const judge::LeftOut& one : left_out) {
     if (one.is_forbidden) {
       forbidden[one.ns].push_back(one.type.resource());
     } else {
@@ -22,9 +22,9 @@ std::vector<std::string> describe_left_out(const std::vector<cluster::LeftOut>& 
   return lines;
 }
 
-Json left_out_data(const std::vector<cluster::LeftOut>& left_out) {
+Json left_out_data(const std::vector<judge::LeftOut>& left_out) {
   Json list = Json::array();
-  for (const cluster::LeftOut& one : left_out)
+  for (const judge::LeftOut& one : left_out)
     list.push_back(
         {{"apiVersion", one.type.api_version()}, {"kind", one.type.kind}, {"namespace", one.ns}, {"cause", one.cause}});
   return list;

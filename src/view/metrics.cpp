@@ -20,8 +20,13 @@ void Metrics::add_rollout(const api::Ref& resource, std::string_view outcome, Du
   ++outcomes_[std::string(outcome)];
 }
 
+void Metrics::add_requests(const std::string& method, int status, std::size_t count) {
+  const std::scoped_lock lock(mutex_);
+  requests_[{method, status}] += count;
+}
+
 // Kubernetes names need no escaping in a label's value.
-std::string Metrics::text(const std::vector<kube::RequestCount>& requests, int exit_code) const {
+std::string Metrics::text(int exit_code) const {
   const std::scoped_lock lock(mutex_);
   std::string out;
   std::string name;
@@ -47,8 +52,8 @@ std::string Metrics::text(const std::vector<kube::RequestCount>& requests, int e
   begin("rollout_duration_seconds", "How long each resource took.");
   for (const auto& [ref, duration] : durations_) sample(about(ref), seconds(duration));
   begin("api_requests", "Requests to the API server in this run. Code 0 had no answer.");
-  for (const kube::RequestCount& request : requests)
-    sample(fmt::format(R"(method="{}",code="{}")", request.method, request.status), request.count);
+  for (const auto& [request, count] : requests_)
+    sample(fmt::format(R"(method="{}",code="{}")", request.first, request.second), count);
   begin("run_duration_seconds", "How long this run took.");
   sample("", seconds(run_.elapsed()));
   begin("run_exit_code", "The exit code of this run.");

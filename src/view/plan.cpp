@@ -6,7 +6,6 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/bookkeeping/apply.hpp"
 
 namespace sparkops::view {
 namespace {
@@ -156,6 +155,20 @@ Json refusals_data(const std::vector<model::Refusal>& refusals) {
   return list;
 }
 
+void print_notes(const Console& console, const std::vector<model::Note>& notes) {
+  for (const model::Note& note : notes) {
+    if (note.severity == model::Severity::Warning) {
+      console.warning(note.text);
+    } else {
+      console.note(note.text);
+    }
+  }
+}
+
+void print_doubts(const Console& console, const model::Plan& plan) {
+  for (const model::Doubt& doubt : plan.doubts) console.note("unknown: " + doubt.str());
+}
+
 void print_withheld(const Console& console, const std::vector<model::Refusal>& withheld) {
   for (const model::Refusal& refusal : withheld) console.error("a route is held back: " + refusal.cause, refusal.hint);
 }
@@ -189,7 +202,7 @@ void print_plan(const Console& console, const model::Plan& plan, Evidence eviden
     print_doubt(console, plan.doubts[index], index == 0 || plan.doubts[index].pods != plan.doubts[index - 1].pods);
   console.out().flush();
   const Console about = console.prefixed(plan.resource.brief() + ": ");
-  bookkeeping::print_notes(about, plan.notes);
+  print_notes(about, plan.notes);
   for (const model::Refusal& refusal : all_refusals(plan))
     about.warning("a rollout would refuse: " + refusal.cause + "\n" + refusal.hint);
   for (const model::Refusal& refusal : plan.withheld)

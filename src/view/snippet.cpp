@@ -2,38 +2,45 @@
 
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/expose/token.hpp"
 
 namespace sparkops::view {
 namespace {
 
 using model::EndpointName;
 
+/// A command that prints the token. Empty for a token that is written in the spec.
+std::string token_command(const std::string& ns, const model::Login& login) {
+  if (login.secret.empty()) return {};
+  const std::string path = fmt::format("jsonpath={{.data.{}}}", text::replace_all(login.key, ".", "\\."));
+  return fmt::format("kubectl get secret {} -n {} -o {} | base64 -d", text::shell_quote(login.secret), ns,
+                     text::shell_quote(path));
+}
+
 /// JSON's strings are Python's too.
 std::string python_string(const std::string& words) {
   return json::dump(words);
 }
 
-std::string python_login(const route::Address& address, const std::string& token_command) {
+std::string python_login(const route::Address& address, const std::string& fetch_token) {
   const EndpointName endpoint = address.endpoint;
   if (wants_login_off(address)) return "import os; os.environ[\"RAY_AUTH_MODE\"] = \"disabled\"\n";
-  if (token_command.empty()) return {};
+  if (fetch_token.empty()) return {};
   std::string code = "import os, subprocess\n";
   for (const auto& [name, value] : login_variables(endpoint, "")) {
     code += fmt::format("os.environ[\"{}\"] = {}\n", name,
                         value.empty() ? fmt::format("subprocess.check_output({}, shell=True, text=True).strip()",
-                                                    python_string(token_command))
+                                                    python_string(fetch_token))
                                       : python_string(value));
   }
   return code;
 }
 
-std::string shell_login(const route::Address& address, const std::string& token_command) {
+std::string shell_login(const route::Address& address, const std::string& fetch_token) {
   const EndpointName endpoint = address.endpoint;
   if (wants_login_off(address)) return "RAY_AUTH_MODE=disabled ";
-  if (token_command.empty()) return {};
+  if (fetch_token.empty()) return {};
   std::string code;
-  for (const auto& [name, value] : login_variables(endpoint, "$(" + token_command + ")"))
+  for (const auto& [name, value] : login_variables(endpoint, "$(" + fetch_token + ")"))
     code += name + "=" + value + " ";
   return code;
 }
@@ -52,8 +59,7 @@ bool wants_login_off(const route::Address& address) {
 
 Snippet snippet_for(const route::Address& address, const std::string& ns) {
   using Language = Snippet::Language;
-  const std::string token =
-      address.login.method == model::LoginMethod::Token ? expose::token_command(ns, address.login) : "";
+  const std::string token = address.login.method == model::LoginMethod::Token ? token_command(ns, address.login) : "";
   const std::string url = address.url();
   switch (address.endpoint) {
     case EndpointName::Connect:

@@ -5,7 +5,6 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/drift/references.hpp"
 #include "sparkops/view/plan.hpp"
 #include "sparkops/view/snippet.hpp"
@@ -62,26 +61,26 @@ std::string drift_of(const Status& status) {
   return fmt::format("{}; see `{}`", status.in_sync ? "unknown" : "yes", status.resource.command("diff"));
 }
 
-Table rows_of(const cluster::Diagnosis& diagnosis) {
+Table rows_of(const judge::Diagnosis& diagnosis) {
   Table rows;
   if (diagnosis.event)
     rows.push_back({"event", {diagnosis.event->reason + ": " + diagnosis.event->message, Colour::Yellow}});
   for (const std::string& line : diagnosis.log)
     rows.push_back({&line == diagnosis.log.data() ? "log" : "", {line, Colour::Red}});
   for (const std::string& why : diagnosis.unread) rows.push_back({"unknown", why});
-  if (!diagnosis.hint.empty()) rows.push_back({"hint", diagnosis.hint});
-  if (!diagnosis.next.empty()) rows.push_back({"next", {diagnosis.next, Colour::Bold}});
+  if (!diagnosis.advice.hint.empty()) rows.push_back({"hint", diagnosis.advice.hint});
+  if (!diagnosis.advice.next.empty()) rows.push_back({"next", {diagnosis.advice.next, Colour::Bold}});
   return rows;
 }
 
 Json diagnosis_data(const Status& status) {
-  const cluster::Diagnosis& diagnosis = status.diagnosis;
+  const judge::Diagnosis& diagnosis = status.diagnosis;
   Json data = {{"pod", status.standing.pod},
                {"event", nullptr},
                {"log", Json::array()},
                {"unread", diagnosis.unread},
-               {"hint", redact::text(diagnosis.hint)},
-               {"next", diagnosis.next}};
+               {"hint", redact::text(diagnosis.advice.hint)},
+               {"next", diagnosis.advice.next}};
   if (diagnosis.event)
     data["event"] = {{"reason", diagnosis.event->reason}, {"message", redact::text(diagnosis.event->message)}};
   for (const std::string& line : diagnosis.log) data["log"].push_back(redact::text(line));
@@ -94,10 +93,9 @@ void print_heading(const Console& console, const Status& status) {
                 << console.paint(Colour::Plain, redact::text(status.standing.reason)) << ")\n";
 }
 
-std::string describe(const expose::Proof& proof) {
-  return proof.verdict == expose::Verdict::Broken
-             ? fmt::format("broken at the {}: {}", name_of(proof.hop), proof.detail)
-             : fmt::format("{}: {}", name_of(proof.verdict), proof.detail);
+std::string describe(const route::Proof& proof) {
+  return proof.verdict == route::Verdict::Broken ? fmt::format("broken at the {}: {}", name_of(proof.hop), proof.detail)
+                                                 : fmt::format("{}: {}", name_of(proof.verdict), proof.detail);
 }
 
 }  // namespace
@@ -115,7 +113,7 @@ Status status_of(const judge::Reconciliation& reconciliation, const judge::Signs
                 .details = reconciliation.assessment.details,
                 .notes = reconciliation.plan.notes,
                 .now = reconciliation.snapshot().now};
-  status.diagnosis = cluster::advise(reconciliation, status.standing);
+  status.diagnosis.advice = judge::advise(reconciliation, status.standing);
   if (signs.is_server_out_of_reach)
     status.notes.push_back(model::info("its port could not be asked, so this goes by Ready alone"));
   for (const judge::JudgedSet& set : reconciliation.sets) {
@@ -130,7 +128,7 @@ Status status_of(const judge::Reconciliation& reconciliation, const judge::Signs
   return status;
 }
 
-Json address_data(const expose::ProvenAddress& proven) {
+Json address_data(const route::ProvenAddress& proven) {
   const route::Address& address = proven.address;
   Json data = {{"endpoint", name_of(address.endpoint)},
                {"url", address.url()},
@@ -160,7 +158,7 @@ Json status_data(const Status& status) {
   if (!status.standing.lost_applications.empty()) data["lostApplications"] = status.standing.lost_applications;
   for (const Status::Outdated& one : status.outdated)
     data["outdated"].push_back({{"name", one.name}, {"cause", one.cause}, {"text", one.text}, {"pods", one.pods}});
-  for (const expose::ProvenAddress& proven : status.addresses) data["addresses"].push_back(address_data(proven));
+  for (const route::ProvenAddress& proven : status.addresses) data["addresses"].push_back(address_data(proven));
   for (const Status::Group& group : status.groups) {
     Json pods = Json::array();
     for (const Status::Pod& pod : group.pods) {
@@ -244,7 +242,7 @@ void print_status_table(const Console& console, const std::vector<Status>& statu
       wanted += group.wanted;
     }
     std::vector<std::string> urls;
-    for (const expose::ProvenAddress& proven : status.addresses)
+    for (const route::ProvenAddress& proven : status.addresses)
       urls.push_back(proven.address.url() + (proven.proof ? fmt::format("({})", name_of(proven.proof->verdict)) : ""));
     rows.push_back({status.resource.ns,
                     (status.parent ? "↳ " : "") + status.resource.brief(),
@@ -258,13 +256,13 @@ void print_status_table(const Console& console, const std::vector<Status>& statu
   print_table(console, rows);
 }
 
-void print_address(const Console& console, const expose::ProvenAddress& proven) {
+void print_address(const Console& console, const route::ProvenAddress& proven) {
   const route::Address& address = proven.address;
   const std::string resource = fmt::format("{} is ", name_of(address.endpoint));
   if (proven.broken()) return console.failure(resource + describe(*proven.proof));
-  if (proven.proof && proven.proof->verdict == expose::Verdict::Verified)
+  if (proven.proof && proven.proof->verdict == route::Verdict::Verified)
     console.success(resource + describe(*proven.proof));
-  if (proven.proof && proven.proof->verdict == expose::Verdict::NotVerified)
+  if (proven.proof && proven.proof->verdict == route::Verdict::NotVerified)
     console.warning(resource + describe(*proven.proof));
   console.out() << text::printable(address.url()) << '\n' << std::flush;
   if (!address.host.empty() && !address.host.starts_with('*')) print_snippet(console, address, address.route.ns);

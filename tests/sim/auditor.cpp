@@ -28,10 +28,10 @@ std::int64_t number_of(const Json& revision) {
   return json::integer(revision, "revision").value();
 }
 
-bool is_in_role(const Call& call, const std::vector<cluster::Right>& rights) {
+bool is_in_role(const Call& call, const std::vector<rbac::Right>& rights) {
   // Every user may review itself, and read the version and a group's schema.
   if (call.plural.starts_with("selfsubject") || call.plural.empty()) return true;
-  return std::ranges::any_of(rights, [&](const cluster::Right& right) {
+  return std::ranges::any_of(rights, [&](const rbac::Right& right) {
     return right.verb == call.verb && right.type.plural == call.plural && right.subresource == call.subresource;
   });
 }
@@ -54,7 +54,7 @@ Object history_secret(const Contents& contents) {
 }
 
 Auditor::Auditor(World& world)
-    : world_(world), role_(cluster::rights_for(cluster::duties_of(cluster::Purpose::Rollout), {&world.kind})) {
+    : world_(world), role_(rbac::rights_for(rbac::duties_of(rbac::Purpose::Rollout), {&world.kind})) {
   world.store.subscribe([this](const Change& change) {
     const Version& object = *change.object();
     const bool is_server_pod = object.plural == "pods" && is_server(object);
@@ -171,7 +171,7 @@ void Auditor::check_replaced_once(const Run& run, const Version& pod) {
 void Auditor::check_history(const Change& change) {
   const std::vector<Json> before = revisions_in(change.before);
   const std::vector<Json> after = revisions_in(change.after);
-  const bool is_full = std::ssize(after) == cluster::Settings().history_length;
+  const bool is_full = std::ssize(after) == config::Settings().history_length;
   for (const Json& old : before) {
     if (is_full && number_of(old) < number_of(after.front())) continue;
     const auto now = std::ranges::find(after, number_of(old), number_of);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/run.hpp"
-#include "sparkops/cluster/rights.hpp"
+#include "sparkops/rbac/rights.hpp"
 
 namespace sparkops::sim {
 
@@ -49,7 +49,7 @@ class Auditor {
   void count_workers();
 
   World& world_;
-  std::vector<cluster::Right> role_;  // What `rbac` prints for a rollout of this kind.
+  std::vector<rbac::Right> role_;  // What `rbac` prints for a rollout of this kind.
   std::vector<std::string> breaches_;
   std::map<std::tuple<int, std::string, std::string>, Look>
       looks_;  // Each run's last look at each listing of each server.

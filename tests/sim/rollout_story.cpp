@@ -62,7 +62,7 @@ bool RolloutStory::must_roll_back() const {
 }
 
 void RolloutStory::hand_over(Command& command) {
-  command.settings.strategy = cluster::Strategy::Handover;
+  command.settings.strategy = config::Strategy::Handover;
   world_.conditions.work_lasts = is({Story::Handover, Story::RoutedHandover}) ? 4s : 0s;
   // A rollback that can have no stand-in may restart the server.
   cluster_.auditor.forbids_outage = !is({Story::FailedStandIn});

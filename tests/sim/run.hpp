@@ -39,7 +39,7 @@ struct Command {
   rollout::Options options;
   std::optional<expose::Options> route;  // Makes the command `expose`.
   bool unexposes = false;                // With `route`, makes the command `unexpose`.
-  cluster::Settings settings{.timeout = 3min, .drain_timeout = 100s};
+  config::Settings settings{.timeout = 3min, .drain_timeout = 100s};
   /// Called for each request, to choose the fault that strikes it.
   std::function<std::optional<InjectedFault>(int number, const Call& call)> faults;
 };

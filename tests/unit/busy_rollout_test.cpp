@@ -10,14 +10,14 @@ class Handover : public Rollout {
  protected:
   void SetUp() override {
     on(Workload::Connect);
-    command.settings.strategy = cluster::Strategy::Handover;
+    command.settings.strategy = config::Strategy::Handover;
     cluster().auditor.forbids_outage = true;
   }
   Object stand_in() { return cluster().world.store.now().get("pods", "demo-stand-in"); }
   void refuses_unless_asked_to_fall_back(const std::string& cause) {
     EXPECT_THAT(refuses("b"), AllOf(HasSubstr("there can be no handover"), HasSubstr(cause)));
     EXPECT_EQ(stand_in(), nullptr);
-    command.settings.strategy = cluster::Strategy::PreferHandover;
+    command.settings.strategy = config::Strategy::PreferHandover;
     cluster().auditor.forbids_outage = false;
     EXPECT_THAT(succeeds("b"), AllOf(HasSubstr("it is restarted"), HasSubstr(cause)));
     EXPECT_THAT(cluster().tags(), ElementsAre("b", "b"));
@@ -101,10 +101,10 @@ TEST_F(Handover, AServiceOfSomeoneElsesNeverLeadsToBoth) {
 
 TEST_F(Rollout, OnlyASparkConnectHandsOverAndRayTakesNoNotice) {
   on(Workload::Apache);
-  command.settings.strategy = cluster::Strategy::Handover;
+  command.settings.strategy = config::Strategy::Handover;
   EXPECT_THAT(refuses("b"), HasSubstr("only a SparkConnect"));
   on(Workload::Ray);
-  command.settings.strategy = cluster::Strategy::Handover;
+  command.settings.strategy = config::Strategy::Handover;
   succeeds("b");
 }
 

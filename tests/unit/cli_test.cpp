@@ -61,7 +61,7 @@ TEST(Roles, ReachNoSecretAndWriteNothingUnlessThatIsTheirPurpose) {
     for (const char* word : {"secrets", "patch", "delete", "ingressclasses"}) EXPECT_THAT(role, Not(HasSubstr(word)));
   }
   EXPECT_THAT(std::get<1>(ran("setup rbac -o json --for diff")), Not(HasSubstr("pods/")));
-  Json chart = cluster::chart_rules(cli::all_kinds());
+  Json chart = rbac::chart_rules(cli::all_kinds());
   // The exposer labels a pod that has a login. Through the status, it can change nothing that runs.
   EXPECT_EQ(std::erase(chart["exposer"].get_ref<Json::array_t&>(),
                        yaml("{apiGroups: [''], resources: [pods/status], verbs: [patch]}")),

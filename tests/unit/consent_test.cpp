@@ -1,7 +1,7 @@
 // The one rule for routes, and what a cluster-wide run may do for a resource's author.
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/defaults.hpp"
+#include "sparkops/config/defaults.hpp"
 #include "sparkops/judge/overlay.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/ray.hpp"
@@ -15,8 +15,8 @@ const std::string auth_url = "nginx.ingress.kubernetes.io/auth-url";
 void add_config_map(judge::Resource& resource, const std::string& ns, const std::string& data) {
   auto related = std::make_shared<model::RelatedObjects>(*resource.snapshot.related);
   (ns == "kube-public" ? related->defaults.cluster : related->defaults.local) = {};
-  const Json map = {{"metadata", {{"namespace", ns}, {"name", cluster::defaults_name}}}, {"data", yaml(data)}};
-  cluster::add_defaults(api::decode_object(api::types::config_map, map), related->defaults);
+  const Json map = {{"metadata", {{"namespace", ns}, {"name", config::defaults_name}}}, {"data", yaml(data)}};
+  config::add_defaults(api::decode_object(api::types::config_map, map), related->defaults);
   resource.snapshot.related = related;
 }
 

@@ -1,6 +1,6 @@
-#include "sparkops/cluster/defaults.hpp"
+#include "sparkops/config/defaults.hpp"
 
-#include "sparkops/cluster/settings.hpp"
+#include "sparkops/config/settings.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
@@ -11,8 +11,8 @@ namespace {
 model::Defaults defaults_from(const std::string& cluster, const std::string& own = "{}") {
   model::Defaults defaults;
   for (const auto& [ns, data] : {std::pair{"kube-public", cluster}, std::pair{"team", own}}) {
-    const Json map = {{"metadata", {{"namespace", ns}, {"name", cluster::defaults_name}}}, {"data", yaml(data)}};
-    cluster::add_defaults(api::decode_object(api::types::config_map, map), defaults);
+    const Json map = {{"metadata", {{"namespace", ns}, {"name", config::defaults_name}}}, {"data", yaml(data)}};
+    config::add_defaults(api::decode_object(api::types::config_map, map), defaults);
   }
   return defaults;
 }
@@ -28,7 +28,7 @@ std::vector<std::string> urls_of(const judge::Resource& resource) {
 TEST(Defaults, ANamespaceOverridesKeyByKeyAndAFlagOverridesBoth) {
   const model::Defaults defaults = defaults_from(
       "{reconciler.parallel: '2', reconciler.timeout: 1m, retry.attempts: '3'}", "{reconciler.parallel: '8'}");
-  const cluster::Settings settings = cluster::settings_from(defaults, {{"retry.attempts", "5"}});
+  const config::Settings settings = config::settings_from(defaults, {{"retry.attempts", "5"}});
   EXPECT_EQ(settings.parallel, 8);
   EXPECT_EQ(settings.timeout, std::chrono::minutes(1));
   EXPECT_EQ(settings.pacing.attempts, 5);
@@ -84,7 +84,7 @@ TEST(Defaults, ThatCannotBeReadRemoveNoRoute) {
 }
 
 TEST(Settings, TheBuiltInValuesInTheHelpAreTheRealOnes) {
-  const auto values = [](const cluster::Settings& all) {
+  const auto values = [](const config::Settings& all) {
     return std::tuple(all.namespaces, all.labels, all.parallel, all.timeout, all.drain_timeout, all.history_length,
                       all.max_failures, all.max_restarts, all.pacing.requests_per_second, all.pacing.burst,
                       all.pacing.attempts, all.pacing.first_backoff, all.pacing.longest_backoff, all.metrics_file,
@@ -92,8 +92,8 @@ TEST(Settings, TheBuiltInValuesInTheHelpAreTheRealOnes) {
                       all.fleet_lock_ns);
   };
   StringMap flags;
-  for (const cluster::SettingKey& setting : cluster::setting_keys()) flags[setting.key] = setting.built_in;
-  EXPECT_EQ(values(cluster::settings_from({}, flags)), values({}));
+  for (const config::SettingKey& setting : config::setting_keys()) flags[setting.key] = setting.built_in;
+  EXPECT_EQ(values(config::settings_from({}, flags)), values({}));
 }
 
 }  // namespace sparkops::testing

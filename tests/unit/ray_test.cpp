@@ -99,7 +99,8 @@ TEST(RayQueue, AnEditOfOneGroupStopsTheWholeClusterAndASuspendedOneIsQueued) {
   EXPECT_THAT(remarks_of(reconciliation.plan), HasSubstr("Kueue stops the whole cluster"));
 
   patch_spec(resource, {{"suspend", true}});
-  const judge::Standing standing = judge::standing_of(judge::reconcile(resource), {.why_queued = "no quota"});
+  const judge::Standing standing =
+      judge::standing_of(judge::reconcile(resource), {.queue = {judge::QueueStatus::Kind::Waiting, "no quota"}});
   EXPECT_EQ(standing.state, judge::State::Queued);
   EXPECT_EQ(standing.reason, "it waits in Kueue's queue team: no quota");
 }

@@ -1,6 +1,6 @@
 #include "sparkops/judge/state.hpp"
 
-#include "sparkops/cluster/diagnosis.hpp"
+#include "sparkops/judge/advice.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
@@ -53,7 +53,7 @@ TEST_F(States, ReadyIsNotServing) {
 TEST_F(States, TheAdviceFitsTheCause) {
   const auto advice = [&] {
     const judge::Reconciliation reconciliation = judge::reconcile(resource);
-    const cluster::Diagnosis found = cluster::advise(reconciliation, judge::standing_of(reconciliation));
+    const judge::Advice found = judge::advise(reconciliation, judge::standing_of(reconciliation));
     return found.hint + " | " + found.next;
   };
   make_wait(pods[1], "CrashLoopBackOff");

@@ -95,7 +95,7 @@ TEST_F(Views, AStatusAsData) {
   view::Status status = view::status_of(reconciliation, {}, view::Detail::Pods);
   status.groups.pop_back();
   status.addresses.push_back({{.host = "a.test", .route = {api::types::ingress, "default", "r"}, .routed = true},
-                              expose::Proof{expose::Verdict::Broken, expose::Hop::Dns, "why"}});
+                              route::Proof{route::Verdict::Broken, route::Hop::Dns, "why"}});
   EXPECT_EQ(view::status_data(status), yaml(R"(
     apiVersion: ray.io/v1
     kind: RayCluster

@@ -4,7 +4,7 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/protobuf.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/connect.hpp"
 #include "sparkops/kinds/ray.hpp"
@@ -167,7 +167,7 @@ TEST(PodProxy, TellsWhatTheApiServerMet) {
     kube::Client client(
         std::make_unique<ScriptedServer>(std::deque<kube::Response>{{503, {}, status.dump()}, {403}}, requests),
         [](const std::string& /*warning*/) {});
-    const PodReply reply = cluster::PodProxy(client).knock({.ip = "10.0.0.9"}, 15002);
+    const PodReply reply = inspect::PodProxy(client).knock({.ip = "10.0.0.9"}, 15002);
     EXPECT_EQ(reply.outcome, outcome) << message;
     EXPECT_EQ(text::contains(reply.body, "pods/portforward"), outcome == Met::Blocked) << message;
   }

@@ -23,10 +23,4 @@ void report(const cluster::Session& session, const api::Object& resource, std::s
 void record_event(const cluster::Session& session, const api::Object& resource, std::string_view reason,
                   const std::string& message, model::Severity severity = model::Severity::Info);
 
-void print_notes(const Console& console, const std::vector<model::Note>& notes);
-/// Each with why it cannot be told, and what would settle it.
-void print_doubts(const Console& console, const model::Plan& plan);
-/// Throws Fault::Refused, if there is a refusal.
-void throw_first(const api::Ref& resource, const std::vector<model::Refusal>& refusals);
-
 }  // namespace sparkops::bookkeeping

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "sparkops/cluster/session.hpp"
-#include "sparkops/cluster/settings.hpp"
+#include "sparkops/config/settings.hpp"
 
 namespace sparkops::bookkeeping {
 
@@ -24,7 +24,7 @@ enum class Tenure {
 /// One run at a time. The Lease is renewed in the background, and deleted at the end.
 class Lock {
  public:
-  Lock(const cluster::Session& session, api::Ref lease, cluster::LeaseTimes times);
+  Lock(const cluster::Session& session, api::Ref lease, config::LeaseTimes times);
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
   ~Lock();
@@ -55,7 +55,7 @@ class Lock {
   kube::Client client_;
   Console console_;
   api::Ref ref_;
-  cluster::LeaseTimes times_;
+  config::LeaseTimes times_;
   std::string identity_;
   std::optional<api::Object> owner_;
   std::string uid_;

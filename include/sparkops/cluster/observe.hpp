@@ -26,17 +26,9 @@ struct Selection {
   [[nodiscard]] bool is_fleet() const { return all || all_namespaces || !labels.empty(); }
 };
 
-/// What a selection covers and nothing is known of: a kind that may not be listed, or a file's resource with no name.
-struct LeftOut {
-  api::Type type;
-  std::string ns;  // Empty for every namespace.
-  std::string cause;
-  bool is_forbidden = false;
-};
-
 struct Selected {
   std::vector<judge::Resource> resources;  // Sorted by namespace, kind and name.
-  std::vector<LeftOut> left_out;
+  std::vector<judge::LeftOut> left_out;
 };
 
 /// Reads the selected resources and all that belongs to them, with `get` and `list` alone. A selection that names
@@ -60,10 +52,6 @@ Selected observe_files(const Console& console, const model::Kinds& kinds, const 
 /// Whether someone other than us is the last to have written the resource's status or made its pods. Empty when
 /// nobody has done either.
 std::optional<model::OperatorMode> operator_evidence(const model::Snapshot& snapshot);
-
-/// Gives an operator a few seconds to notice a new resource, and returns the resource as it is then.
-judge::Resource await_operator(const Session& session, judge::Resource resource,
-                               std::optional<model::OperatorMode> mode);
 
 /// The kinds that a word such as "sparkconn" or "RayClusters" names. Two groups have a SparkApplication.
 model::Kinds kinds_named(const model::Kinds& kinds, std::string_view word);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "sparkops/cluster/rights.hpp"
 #include "sparkops/commands/context.hpp"
 #include "sparkops/expose/expose.hpp"
 #include "sparkops/logs/logs.hpp"
+#include "sparkops/rbac/rights.hpp"
 #include "sparkops/rollout/rollout.hpp"
 
 /// Each command returns its exit code, or throws Error.
@@ -60,7 +60,7 @@ int run_setup_crds(Context& context, const std::vector<std::string>& kinds, bool
 /// `changes` has a null for each key to remove. With none, it shows the defaults.
 int run_setup_defaults(Context& context, const Json& changes, bool dry_run);
 struct RbacOptions {
-  std::optional<cluster::Purpose> purpose;
+  std::optional<rbac::Purpose> purpose;
   std::vector<std::string> secrets;  // That may be read, by name.
 };
 int run_setup_rbac(Context& context, const cluster::Selection& selection, const RbacOptions& options);

@@ -4,7 +4,7 @@
 
 #include "sparkops/base/heartbeat.hpp"
 #include "sparkops/cluster/observe.hpp"
-#include "sparkops/cluster/settings.hpp"
+#include "sparkops/config/settings.hpp"
 #include "sparkops/kube/connect.hpp"
 #include "sparkops/view/metrics.hpp"
 #include "sparkops/view/output.hpp"
@@ -33,9 +33,9 @@ class Context {
   cluster::Session session();
   /// For the run as a whole. They are the flags alone until `observe` has read the defaults, and have a namespace's
   /// only where the run keeps to that one.
-  [[nodiscard]] const cluster::Settings& settings() const { return settings_; }
-  /// For the work on one resource: by its own namespace's defaults.
-  [[nodiscard]] cluster::Settings settings_for(const judge::Resource& resource) const;
+  [[nodiscard]] const config::Settings& settings() const { return settings_; }
+  /// The settings for a resource that the last `observe` returned, which include its own namespace's defaults.
+  [[nodiscard]] const config::Settings& settings_for(const judge::Resource& resource) const;
 
   /// cluster::observe, with -A narrowed by the settings.
   std::vector<judge::Resource> observe_with_children(cluster::Selection selection);
@@ -46,7 +46,7 @@ class Context {
   /// For a command that can be about no more.
   judge::Resource observe_one(const cluster::Selection& selection, std::optional<model::EndpointName> endpoint = {});
   /// What the last look could not cover.
-  [[nodiscard]] const std::vector<cluster::LeftOut>& left_out() const { return left_out_; }
+  [[nodiscard]] const std::vector<judge::LeftOut>& left_out() const { return left_out_; }
   /// A command's data: an item for each resource, and what was left out.
   [[nodiscard]] Json report(Json items) const;
   /// For a command that writes: throws where the defaults may narrow -A, and could not be read.
@@ -66,11 +66,12 @@ class Context {
   kube::ConnectionFlags flags_;
   StringMap setting_flags_;
   view::Format format_;
-  cluster::Settings settings_;
+  config::Settings settings_;
+  std::map<std::string, config::Settings> settings_by_namespace_;
   std::optional<kube::Connection> connection_;
   std::optional<Heartbeat> heartbeat_;
   std::optional<std::string> fleet_doubt_;
-  std::vector<cluster::LeftOut> left_out_;
+  std::vector<judge::LeftOut> left_out_;
   std::set<std::string> warned_;
   view::Metrics metrics_;
 };

@@ -47,9 +47,9 @@ class Witnesses {
 
  private:
   /// In the order of their weight.
-  enum class Standing { Older, SeemsCurrent, CameWithScaling, Current };
+  enum class Recency { Older, SeemsCurrent, CameWithScaling, Current };
 
-  [[nodiscard]] Standing best_sharing(const model::Difference& difference) const;
+  [[nodiscard]] Recency best_sharing(const model::Difference& difference) const;
   [[nodiscard]] bool is_current(const api::Metadata& pod) const {
     return timeline_.is_current(pod) && !edited_since_.contains(pod.uid);
   }
@@ -61,7 +61,7 @@ class Witnesses {
   Timeline timeline_;
   bool scales_ = false;
   std::set<std::string> edited_since_;                  // By uid. A stamp outweighs any time.
-  std::map<std::string, Standing> sharing_;             // By a difference's identity.
+  std::map<std::string, Recency> sharing_;              // By a difference's identity.
   std::map<std::string, const model::Member*> newest_;  // By set.
   std::map<std::string, model::Differences> dry_runs_;  // By set.
 };

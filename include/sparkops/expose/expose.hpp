@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sparkops/cluster/settings.hpp"
+#include "sparkops/config/settings.hpp"
 #include "sparkops/expose/proof.hpp"
 
 namespace sparkops::expose {
@@ -22,7 +22,7 @@ struct Result {
 
 /// Records the route config, takes the steps that disrupt nothing, and proves the addresses.
 Result expose(const cluster::Session& session, judge::Resource resource, const Options& options,
-              const cluster::Settings& settings);
+              const config::Settings& settings);
 /// Removes the routes, and records an opt-out where the spec or the defaults would bring them back.
 Result unexpose(const cluster::Session& session, judge::Resource resource, const Options& options);
 

@@ -16,7 +16,4 @@ void rotate_token(const cluster::Session& session, const api::Object& resource, 
                   const std::string& server);
 /// Deletes it, if we made it.
 void remove_token(const cluster::Session& session, const api::Object& resource, const model::Login& login);
-/// A command that prints the token. Empty for one that is written in the spec.
-std::string token_command(const std::string& ns, const model::Login& login);
-
 }  // namespace sparkops::expose

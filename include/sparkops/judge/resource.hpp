@@ -18,4 +18,12 @@ struct Resource {
   [[nodiscard]] api::Ref ref() const { return snapshot.wanted.ref(); }
 };
 
+/// What a selection covers and nothing is known of: a kind that may not be listed, or a file's resource with no name.
+struct LeftOut {
+  api::Type type;
+  std::string ns;  // Empty for every namespace.
+  std::string cause;
+  bool is_forbidden = false;
+};
+
 }  // namespace sparkops::judge

@@ -41,6 +41,17 @@ struct Standing {
   }
 };
 
+/// What Kueue says of a resource that has its queue label, and has not been admitted.
+struct QueueStatus {
+  enum class Kind {
+    NotAsked,
+    NoKueue,  // The cluster has no Kueue, so the label means nothing.
+    Waiting,
+  };
+  Kind kind = Kind::NotAsked;
+  std::string why;  // The reason for the wait. Empty where Kueue was not asked.
+};
+
 /// What the snapshot cannot tell.
 struct Signs {
   std::string lease_holder;
@@ -48,8 +59,7 @@ struct Signs {
   bool is_server_out_of_reach = false;  // It was asked, in vain.
   /// Those that a rollout has lost, and that were not seen to run again.
   std::vector<std::string> lost_applications;
-  /// Empty where the cluster has no Kueue, so that its label means nothing.
-  std::optional<std::string> why_queued = "";
+  QueueStatus queue;
 };
 
 /// Pure. The first rule that holds gives the state.

@@ -138,6 +138,9 @@ struct Refusal {
   std::string hint;
 };
 
+/// Throws the first refusal as Fault::Refused. It returns where there is none.
+void throw_first(const api::Ref& resource, const std::vector<Refusal>& refusals);
+
 enum class Verdict { Same, Differs, Unknown };
 
 /// A difference that may be an edit, or may be someone else's work.

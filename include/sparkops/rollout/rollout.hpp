@@ -6,7 +6,7 @@
 #include <string>
 
 #include "sparkops/cluster/session.hpp"
-#include "sparkops/cluster/settings.hpp"
+#include "sparkops/config/settings.hpp"
 #include "sparkops/judge/reconcile.hpp"
 #include "sparkops/judge/state.hpp"
 
@@ -56,7 +56,7 @@ std::string_view name_of(Outcome outcome);
 
 /// Applies the whole plan for one resource, and waits. Throws Error, with a hint that says how things stand.
 Result roll_out(const cluster::Session& session, judge::Resource resource, Options options,
-                const cluster::Settings& settings);
+                const config::Settings& settings);
 
 struct FollowOptions {
   std::optional<model::OperatorMode> mode;

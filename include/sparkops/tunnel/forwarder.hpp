@@ -3,7 +3,7 @@
 #include <list>
 
 #include "sparkops/base/net.hpp"
-#include "sparkops/cluster/background_watcher.hpp"
+#include "sparkops/watch/background_watcher.hpp"
 
 /// Local ports that lead to a resource's server, through the API server.
 namespace sparkops::tunnel {
@@ -16,7 +16,7 @@ struct Entrance {
 /// Each connection has its own thread, its own way to the API server, and the pod that serves when it is made.
 class Forwarder {
  public:
-  Forwarder(cluster::Session session, const cluster::BackgroundWatcher& watcher, std::vector<Entrance> entrances);
+  Forwarder(cluster::Session session, const watch::BackgroundWatcher& watcher, std::vector<Entrance> entrances);
   Forwarder(const Forwarder&) = delete;
   Forwarder& operator=(const Forwarder&) = delete;
   ~Forwarder();
@@ -39,7 +39,7 @@ class Forwarder {
   void tell_of_holds();
 
   cluster::Session session_;
-  const cluster::BackgroundWatcher& watcher_;
+  const watch::BackgroundWatcher& watcher_;
   std::vector<Entrance> entrances_;
   mutable std::mutex mutex_;
   std::map<const void*, std::string> holds_;

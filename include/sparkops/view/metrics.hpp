@@ -3,8 +3,8 @@
 #include <map>
 #include <mutex>
 
+#include "sparkops/base/time.hpp"
 #include "sparkops/judge/state.hpp"
-#include "sparkops/kube/client.hpp"
 
 namespace sparkops::view {
 
@@ -14,7 +14,9 @@ class Metrics {
   void add_resource(const api::Ref& resource, judge::State state, int stale_pods);
   void add_resource(const judge::Reconciliation& reconciliation);
   void add_rollout(const api::Ref& resource, std::string_view outcome, Duration duration);
-  [[nodiscard]] std::string text(const std::vector<kube::RequestCount>& requests, int exit_code) const;
+  /// Status 0 stands for a request that had no answer.
+  void add_requests(const std::string& method, int status, std::size_t count);
+  [[nodiscard]] std::string text(int exit_code) const;
 
  private:
   mutable std::mutex mutex_;
@@ -22,6 +24,7 @@ class Metrics {
   std::map<api::Ref, std::pair<judge::State, int>> resources_;
   std::map<api::Ref, Duration> durations_;
   std::map<std::string, int> outcomes_;
+  std::map<std::pair<std::string, int>, std::size_t> requests_;  // By method and status.
 };
 
 }  // namespace sparkops::view

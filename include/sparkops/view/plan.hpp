@@ -18,6 +18,9 @@ struct Totals {
 
 Json ref_data(const api::Ref& ref);
 Json refusals_data(const std::vector<model::Refusal>& refusals);
+void print_notes(const Console& console, const std::vector<model::Note>& notes);
+/// Prints each doubt as a note, with why it is unknown and what would settle it.
+void print_doubts(const Console& console, const model::Plan& plan);
 void print_withheld(const Console& console, const std::vector<model::Refusal>& withheld);
 Json plan_data(const model::Plan& plan);
 Json changes_data(const std::vector<model::Change>& changes);

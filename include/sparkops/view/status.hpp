@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sparkops/cluster/diagnosis.hpp"
-#include "sparkops/expose/proof.hpp"
+#include "sparkops/judge/advice.hpp"
+#include "sparkops/route/proof.hpp"
 #include "sparkops/view/output.hpp"
 
 namespace sparkops::view {
@@ -34,7 +34,7 @@ struct Status {
 
   api::Ref resource;
   judge::Standing standing;
-  cluster::Diagnosis diagnosis;
+  judge::Diagnosis diagnosis;
   model::OperatorMode mode = model::OperatorMode::Absent;
   bool in_sync = true;
   int stale_pods = 0;
@@ -42,7 +42,7 @@ struct Status {
   std::vector<model::Doubt> doubts;
   std::vector<Outdated> outdated;
   std::vector<Group> groups;
-  std::vector<expose::ProvenAddress> addresses;
+  std::vector<route::ProvenAddress> addresses;
   std::optional<model::Lifecycle> lifecycle;
   std::vector<model::Detail> details;
   std::optional<api::Ref> parent;  // Its owner, where that is shown too.
@@ -54,7 +54,7 @@ enum class Detail { Counts, Pods };
 
 Status status_of(const judge::Reconciliation& reconciliation, const judge::Signs& signs, Detail detail);
 Json status_data(const Status& status);
-Json address_data(const expose::ProvenAddress& proven);
+Json address_data(const route::ProvenAddress& proven);
 
 void print_status_tree(const Console& console, const Status& status);
 /// Below its parent's tree, which has the pods.
@@ -62,6 +62,6 @@ void print_child_status(const Console& console, const Status& status);
 /// A child must follow its parent.
 void print_status_table(const Console& console, const std::vector<Status>& statuses);
 /// The address on stdout. Its proof, and code that uses it, on stderr.
-void print_address(const Console& console, const expose::ProvenAddress& proven);
+void print_address(const Console& console, const route::ProvenAddress& proven);
 
 }  // namespace sparkops::view

@@ -3,8 +3,8 @@
 #include "rollout/plan/store_resource.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
 #include "sparkops/expose/checks.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
 namespace sparkops::rollout {
@@ -18,7 +18,7 @@ void check_spec(Run& run) {
 void check_running_work(Run& run) {
   const api::Pod* server = run.current().serving_pod();
   if (!run.options.dry_run || run.options.force || server == nullptr || departures(run.current()).empty()) return;
-  const model::Work work = cluster::work_on(run.client(), run.current(), *server, {.actors = run.options.end_actors});
+  const model::Work work = inspect::work_on(run.client(), run.current(), *server, {.actors = run.options.end_actors});
   if (work.state == model::Work::State::Unknown)
     throw run.error(Fault::Refused, "it cannot be asked for its running work: " + work.why,
                     "A rollout would stop at that. --force restarts it anyway.");

@@ -4,13 +4,13 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/rights.hpp"
 #include "sparkops/kube/optional_read.hpp"
+#include "sparkops/rbac/rights.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
-using cluster::Duty;
+using rbac::Duty;
 using Right = std::tuple<std::string, api::Type, std::string>;  // Verb, type and subresource.
 
 /// Only what this plan takes, so that a narrow Role can still do a narrow job.
@@ -24,7 +24,7 @@ std::set<Right> needed_rights(const Run& run) {
   if (!evictions(current).empty()) duties.push_back(run.options.disable_eviction ? Duty::DeletePods : Duty::Evict);
 
   std::set<Right> rights;
-  for (const cluster::Right& right : cluster::rights_for(duties, {current.resource->kind})) {
+  for (const rbac::Right& right : rbac::rights_for(duties, {current.resource->kind})) {
     if (!right.is_optional || right.type == run.ref().type) rights.emplace(right.verb, right.type, right.subresource);
   }
   if (run.options.rotate_token) rights.insert({{"get", api::types::secret, ""}, {"patch", api::types::secret, ""}});
@@ -51,7 +51,7 @@ void check_rights(Run& run, std::vector<kube::Access> rights) {
     rights.push_back({"create", api::types::lease, resource.ns});
     rights.push_back({"get", api::types::lease, resource.ns, "", run.lock.ref().name});
   }
-  std::vector<std::string> missing = cluster::lacking(run.client(), rights);
+  std::vector<std::string> missing = rbac::lacking(run.client(), rights);
   if (missing.empty()) return;
   std::ranges::sort(missing);
   missing.erase(std::unique(missing.begin(), missing.end()), missing.end());

@@ -6,7 +6,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -74,7 +74,7 @@ Work WorkCheck::look(const WorkQuery& query) {
   for (const api::Pod& server :
        query.other_pod != nullptr ? std::vector{*query.other_pod} : list_servers(run_.client(), run_.current())) {
     if (!server.active() || (!query.server.empty() && query.server != server.meta.uid)) continue;
-    Work work = cluster::work_on(client, run_.current(), server, waiver);
+    Work work = inspect::work_on(client, run_.current(), server, waiver);
     const bool is_idle = work.state == Work::State::None;
     if (!work.why.empty()) work.why = server.ref().brief() + (is_idle ? " has no work to wait for: " : ": ") + work.why;
     if (!is_idle) return work;

@@ -75,7 +75,7 @@ class Handover : public Feature {
     const api::Pod* server = replaced_server(run_.current());
     // A stand-in is never left to serve only because of --wait=false.
     if (is_unfinished()) run_.waits_for_pods = true;
-    if (run_.settings.strategy == cluster::Strategy::Restart || server == nullptr ||
+    if (run_.settings.strategy == config::Strategy::Restart || server == nullptr ||
         run_.current().main_endpoint().name != model::EndpointName::Connect)
       return;
     if (!server->ready)
@@ -88,7 +88,7 @@ class Handover : public Feature {
 
   void give_up(const std::string& cause) {
     // In a rollback, the lack of a stand-in is no reason to keep a server that has failed.
-    if (run_.settings.strategy == cluster::Strategy::Handover && !run_.options.is_rollback)
+    if (run_.settings.strategy == config::Strategy::Handover && !run_.options.is_rollback)
       throw run_.error(Fault::Refused, "there can be no handover: " + cause,
                        "--strategy=restart or prefer-handover replaces it with an outage.");
     run_.reporter.warning("it is restarted, since there can be no handover: " + cause);

@@ -6,7 +6,7 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/rights.hpp"
+#include "sparkops/rbac/rights.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -38,7 +38,7 @@ std::string find_obstacle(Run& run) {
   }
   if (!current.routes.unread.empty()) return current.routes.unread.begin()->second.cause;
   const std::string ns = run.ref().ns;
-  const std::vector<std::string> missing = cluster::lacking(
+  const std::vector<std::string> missing = rbac::lacking(
       run.client(),
       {{"create", api::types::pod, ns}, {"delete", api::types::pod, ns}, {"patch", api::types::service, ns}});
   if (!missing.empty()) return "it takes the right to " + text::join(missing);

@@ -1,6 +1,6 @@
 #include "rollout/health/diagnoser.hpp"
 
-#include "sparkops/cluster/events.hpp"
+#include "sparkops/inspect/events.hpp"
 
 namespace sparkops::rollout {
 
@@ -17,13 +17,13 @@ std::optional<PodTrouble> Diagnoser::diagnose(const api::Pod& pod, int tolerated
     trouble = judge::trouble_of(pod, tolerated_restarts, events_of(pod.ref(), pod.meta.uid)).value_or(*trouble);
   PodTrouble diagnosed{*trouble, run_.since(began)};
   diagnosed.is_hopeless = trouble->outlasts_hope(diagnosed.lasted);
-  if (diagnosed.is_hopeless) diagnosed.cause = cluster::explain(run_.client(), pod, *trouble);
+  if (diagnosed.is_hopeless) diagnosed.cause = inspect::explain(run_.client(), pod, *trouble);
   return diagnosed;
 }
 
 const std::vector<judge::Event>& Diagnoser::events_of(const api::Ref& object, const std::string& uid) {
   return events_[object.name + uid].get(run_.runtime(), std::chrono::seconds(3),
-                                        [&] { return cluster::recent_events(run_.client(), object, uid); });
+                                        [&] { return inspect::recent_events(run_.client(), object, uid); });
 }
 
 }  // namespace sparkops::rollout

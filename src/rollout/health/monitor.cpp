@@ -5,9 +5,9 @@
 #include "rollout/run/pods.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/events.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
-#include "sparkops/cluster/queue.hpp"
+#include "sparkops/inspect/events.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
+#include "sparkops/inspect/queue.hpp"
 #include "sparkops/judge/queue.hpp"
 
 namespace sparkops::rollout {
@@ -31,7 +31,7 @@ std::optional<std::string> Monitor::awaited_of_server() {
     // A controller may give a running server another spec, which the server must show too.
     const bool has_controller = current.controller() != nullptr;
     const bool serves = serves_[server->meta.uid].get(run_.runtime(), Duration(250), [&] {
-      cluster::PodProxy access(run_.client());
+      inspect::PodProxy access(run_.client());
       return answers(run_, *server) && (!has_controller || current.workload->has_taken_spec(access, *server));
     });
     if (!serves) return name + (has_controller ? " to serve" : " to answer on its port");
@@ -43,9 +43,8 @@ std::optional<std::string> Monitor::awaited_of_server() {
 
 std::optional<std::string> Monitor::awaited_admission() {
   if (judge::waiting_in_queue(run_.current()) == nullptr) return std::nullopt;
-  const std::string& why = why_queued_.get(run_.runtime(), std::chrono::seconds(5), [&] {
-    return cluster::why_queued(run_.client(), run_.current()).value_or("the cluster has no Kueue");
-  });
+  const std::string& why = why_queued_.get(run_.runtime(), std::chrono::seconds(5),
+                                           [&] { return inspect::queue_status(run_.client(), run_.current()).why; });
   return "Kueue to admit it" + (why.empty() ? "" : ": " + why);
 }
 
@@ -196,7 +195,7 @@ void Monitor::fail_if_ended() {
     const api::Pod& pod = *judged.pod;
     if (const auto trouble = judge::trouble_of(pod))
       fail(pod.reason.empty(),
-           {Fault::Failed, pod.ref().str(), cluster::explain(run_.client(), pod, *trouble), trouble->hint});
+           {Fault::Failed, pod.ref().str(), inspect::explain(run_.client(), pod, *trouble), trouble->hint});
   }
   throw run_.error(Fault::Failed, fmt::format("the application is {}: {}", lifecycle->state, lifecycle->message));
 }

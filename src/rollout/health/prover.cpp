@@ -6,7 +6,7 @@
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 
 namespace sparkops::rollout {
 
@@ -43,7 +43,7 @@ model::Proof Prover::ask(const api::Pod& server, const std::vector<const api::Po
     }
   }
   request.id = crypto::sha256_hex(identity).substr(0, 10);
-  cluster::PodProxy access(run_.client());
+  inspect::PodProxy access(run_.client());
   const auto [proof, unread] =
       kube::if_possible([&] { return run_.current().workload->prove(access, server, request); });
   if (!unread) return proof;

@@ -7,7 +7,6 @@
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/expose/checks.hpp"
 
 namespace sparkops::rollout {
@@ -143,9 +142,9 @@ Pending Reconciler::create_missing_pods(bool does_server_stay) {
     if (set.live->missing.count == 0 || is_old_pod_in_the_way || (!is_server && !does_server_stay)) continue;
     for (const auto& refusal :
          {current.desired.cannot_build, current.assessment.cannot_replace_any, current.assessment.clash}) {
-      if (refusal) bookkeeping::throw_first(run_.ref(), {*refusal});
+      if (refusal) model::throw_first(run_.ref(), {*refusal});
     }
-    if (is_server) bookkeeping::throw_first(run_.ref(), current.routes.login_lapses);
+    if (is_server) model::throw_first(run_.ref(), current.routes.login_lapses);
     for (Json& pod : set.live->missing.build(most_in_a_poll)) create(set, std::move(pod));
     return look_again();
   }

@@ -2,6 +2,7 @@
 
 #include "sparkops/cluster/evidence.hpp"
 #include "sparkops/judge/overlay.hpp"
+#include "sparkops/watch/resource_watcher.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -52,7 +53,7 @@ void Cache::read() {
   auto view = std::make_unique<View>();
   view->listed = session_.runtime().now();
   judge::Resource fresh = view_ || options_.is_rollback ? cluster::observe_again(session_, resource_, mode_)
-                                                        : cluster::await_operator(session_, resource_, mode_);
+                                                        : watch::await_operator(session_, resource_, mode_);
   require_no_older(fresh, resource_);
   resource_ = std::move(fresh);
   if (source_ == Source::Stored) {
@@ -82,7 +83,7 @@ void Cache::follow_watches() {
     stored.file.reset();
     // An operator has yet to notice a resource that we have just created.
     if (view_ && !view_->reconciliation.snapshot().stored)
-      stored = cluster::await_operator(session_, std::move(stored), mode_);
+      stored = watch::await_operator(session_, std::move(stored), mode_);
     listed_ = last_event_ = runtime.now();
     watcher_.emplace(session_, stored, mode_);
   }

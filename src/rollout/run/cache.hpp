@@ -1,7 +1,7 @@
 #pragma once
 
 #include "rollout/plan/view.hpp"
-#include "sparkops/cluster/resource_watcher.hpp"
+#include "sparkops/watch/resource_watcher.hpp"
 
 namespace sparkops::rollout {
 
@@ -59,7 +59,7 @@ class Cache {
   bool are_related_objects_outdated_ = false;
   bool sends_dry_runs_ = false;
   std::unique_ptr<View> view_;
-  std::optional<cluster::ResourceWatcher> watcher_;
+  std::optional<watch::ResourceWatcher> watcher_;
   Time listed_;
   Time last_event_;
   Time reconciled_;

@@ -5,7 +5,7 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/cluster/evidence.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 
 namespace sparkops::rollout {
 
@@ -19,7 +19,7 @@ kube::Reading<api::Pod> dry_run(Run& run, Json pod) {
 }
 
 bool answers(Run& run, const api::Pod& server) {
-  cluster::PodProxy access(run.client());
+  inspect::PodProxy access(run.client());
   return run.current().workload->serves(access, server);
 }
 

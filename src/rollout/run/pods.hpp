@@ -1,8 +1,8 @@
 #pragma once
 
 #include "rollout/run/run.hpp"
-#include "sparkops/cluster/informer.hpp"
 #include "sparkops/kube/optional_read.hpp"
+#include "sparkops/watch/informer.hpp"
 
 /// The requests about single pods that several stages make.
 namespace sparkops::rollout {
@@ -40,7 +40,7 @@ class PodWatch {
  private:
   Run& run_;
   std::string selector_;
-  std::optional<cluster::Informer> informer_;
+  std::optional<watch::Informer> informer_;
   Time last_event_;
 };
 

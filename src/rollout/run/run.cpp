@@ -31,7 +31,7 @@ void fail(bool is_broken, const Error& error) {
 }
 
 Run::Run(const cluster::Session& session, bookkeeping::Lock& lease, Reporter& progress, judge::Resource resource,
-         Options given_options, cluster::Settings given_settings)
+         Options given_options, config::Settings given_settings)
     : options(std::move(given_options)),
       settings(std::move(given_settings)),
       id(crypto::sha256_hex(resource.ref().str() + format_micro_time(session.runtime().now()))),
@@ -111,8 +111,8 @@ Error Run::error(Fault fault, std::string cause, std::string hint) const {
 }
 
 void Run::require_no_refusal() const {
-  bookkeeping::throw_first(ref(), current().plan.refusals);
-  bookkeeping::throw_first(ref(), current().plan.route_refusals);
+  model::throw_first(ref(), current().plan.refusals);
+  model::throw_first(ref(), current().plan.route_refusals);
 }
 
 void Run::require_approved_spec(std::string_view during) const {

@@ -34,10 +34,10 @@ struct CleanUp {
 class Run {
  public:
   Run(const cluster::Session& session, bookkeeping::Lock& lease, Reporter& progress, judge::Resource resource,
-      Options given_options, cluster::Settings given_settings);
+      Options given_options, config::Settings given_settings);
 
   const Options options;
-  const cluster::Settings settings;
+  const config::Settings settings;
   const std::string id;  // The names that we choose come from it.
   bookkeeping::Lock& lock;
   Reporter& reporter;

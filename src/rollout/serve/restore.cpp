@@ -5,7 +5,7 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/bookkeeping/apply.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -58,9 +58,9 @@ class ServeRestore : public Feature {
   Pending list_applications(const api::Pod& server) {
     constexpr std::chrono::seconds longest_answer(10);
     const Time asked = run_.now();
-    cluster::PodProxy access(run_.client());
+    inspect::PodProxy access(run_.client());
     auto [applications, unread] = kube::if_possible([&] {
-      return cluster::is_up(run_.current(), server) ? host()->applications(access, server) : model::Applications();
+      return inspect::is_up(run_.current(), server) ? host()->applications(access, server) : model::Applications();
     });
     is_server_slow_ = run_.since(asked) >= longest_answer;
     present_ = unread ? std::nullopt : std::optional(std::move(applications));
@@ -152,7 +152,7 @@ class ServeRestore : public Feature {
                     "Deploy it with `serve deploy`.");
       wanted.by_name[name] = kept.by_name.at(name);
     }
-    cluster::PodProxy access(run_.client());
+    inspect::PodProxy access(run_.client());
     host()->deploy(access, server, wanted);
     has_deployed_ = true;
     run_.report("Restored", "deployed " + judge::name_applications(names) + " again");

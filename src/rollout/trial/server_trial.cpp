@@ -4,8 +4,8 @@
 
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/network_policy.hpp"
 #include "sparkops/drift/references.hpp"
+#include "sparkops/inspect/network_policy.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -55,7 +55,7 @@ Ruling ServerTrial::failure_of(const api::Pod& pod, const std::string& cause, st
 
 /// A trial lacks the labels by which a NetworkPolicy may let the real pods talk to each other, or to anything.
 std::optional<Ruling> ServerTrial::network_policy_in_the_way() {
-  const std::string policy = cluster::policy_that_tells_apart(
+  const std::string policy = inspect::policy_that_tells_apart(
       run_.client(), run_.ref().ns, json::string_map(run_.current().servers().wanted->pod, "metadata.labels"),
       server_->meta.labels);
   if (policy.empty()) return std::nullopt;

@@ -7,8 +7,8 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/queue.hpp"
 #include "sparkops/drift/references.hpp"
+#include "sparkops/inspect/queue.hpp"
 #include "sparkops/judge/queue.hpp"
 
 namespace sparkops::rollout {
@@ -70,7 +70,7 @@ class Trials : public Feature {
     if (wanted_.server.is_null()) return wanted_.no_server_because;
     if (const std::string queue = judge::queue_of(run_.current()); !queue.empty()) {
       if (wanted_.starts_executor) return "its executor would get past Kueue's queue " + queue + ", or preempt in it";
-      if (!cluster::never_preempts(run_.client(), {api::types::local_queue, run_.ref().ns, queue}))
+      if (!inspect::never_preempts(run_.client(), {api::types::local_queue, run_.ref().ns, queue}))
         return "Kueue's queue " + queue + " is not known never to preempt for a trial";
     }
     const std::string why = why_only_one(run_, wanted_.server, true);

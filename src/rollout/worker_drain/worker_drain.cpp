@@ -5,7 +5,7 @@
 #include "rollout/replace/eviction.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -53,7 +53,7 @@ class WorkerDrain : public Feature {
       return work_.conclude(seen->asked);
     for (const WorkerLoad::Move& move : seen->load.moves) {
       if (moved_.contains(move.id)) continue;
-      cluster::PodProxy access(run_.client());
+      inspect::PodProxy access(run_.client());
       ability().move(access, *seen->server, move);
       moved_.insert(move.id);
       run_.report("Moved", "stopped " + move.name + ", so that it starts elsewhere while its sibling serves");
@@ -82,7 +82,7 @@ class WorkerDrain : public Feature {
       if (departure.role != model::Role::Worker || pod == nullptr) return std::nullopt;
       seen.workers.push_back(*pod);
     }
-    cluster::PodProxy access(run_.client());
+    inspect::PodProxy access(run_.client());
     auto [load, unread] = kube::if_possible(
         [&] { return ability().load_on(access, *seen.server, seen.workers, {.actors = run_.options.end_actors}); });
     if (unread) {
@@ -139,7 +139,7 @@ class WorkerDrain : public Feature {
     for (const api::Pod& pod : seen.workers) require_evictable(run_, pod.ref(), pod.meta.uid);
     for (const WorkerLoad::Node* node : to_close) {
       try {
-        cluster::PodProxy access(run_.client());
+        inspect::PodProxy access(run_.client());
         ability().close_intake(access, *seen.server, *node);
       } catch (const Error& error) {
         if (error.is_transient() || error.fault() == Fault::Interrupted) throw;

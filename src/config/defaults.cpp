@@ -1,15 +1,15 @@
-#include "sparkops/cluster/defaults.hpp"
+#include "sparkops/config/defaults.hpp"
 
 #include <algorithm>
 
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/settings.hpp"
+#include "sparkops/config/settings.hpp"
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/route/config.hpp"
 #include "sparkops/route/route.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::config {
 namespace {
 
 bool is_known(const std::string& key) {
@@ -103,4 +103,4 @@ model::Defaults read_defaults(kube::Client& client, const std::string& ns) {
   return defaults;
 }
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::config

@@ -3,7 +3,7 @@
 #include "sparkops/judge/state.hpp"
 #include "sparkops/kube/client.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::inspect {
 
 /// Fills in what a Ready server says at its port.
 void ask_server(kube::Client& client, const judge::Reconciliation& reconciliation, judge::Signs& signs);
@@ -11,4 +11,4 @@ void ask_server(kube::Client& client, const judge::Reconciliation& reconciliatio
 /// Fills in the lost applications. It asks the server only where a rollout has recorded some.
 void ask_about_losses(kube::Client& client, const judge::Reconciliation& reconciliation, judge::Signs& signs);
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::inspect

@@ -1,9 +1,9 @@
-#include "sparkops/cluster/events.hpp"
+#include "sparkops/inspect/events.hpp"
 #include <map>
 #include "sparkops/base/text.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::inspect {
 
 std::string telling_log(kube::Client& client, const api::Pod& pod, const std::string& container) {
   const auto read = [&](bool previous) {
@@ -42,4 +42,4 @@ std::vector<judge::Event> recent_events(kube::Client& client, const api::Ref& ob
   return kube::if_allowed([&] { return list_events(client, object, uid); }).value;
 }
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::inspect

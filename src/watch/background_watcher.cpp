@@ -1,12 +1,12 @@
-#include "sparkops/cluster/background_watcher.hpp"
+#include "sparkops/watch/background_watcher.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::watch {
 
 const api::Pod* Reconciled::pod(std::string_view uid) const {
   return resource.snapshot.find_pod(uid);
 }
 
-BackgroundWatcher::BackgroundWatcher(const Session& session, const judge::Resource& resource)
+BackgroundWatcher::BackgroundWatcher(const cluster::Session& session, const judge::Resource& resource)
     : client_(session.client.with({.longest_call = std::chrono::seconds(15)})),
       session_(session.through(client_)),
       watcher_(std::in_place, session_, resource, std::nullopt) {
@@ -60,4 +60,4 @@ void BackgroundWatcher::run() {
   }
 }
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::watch

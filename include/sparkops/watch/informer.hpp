@@ -7,7 +7,7 @@
 
 #include "sparkops/kube/client.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::watch {
 
 /// The objects that some queries select, kept up to date by watches.
 class Informer {
@@ -46,4 +46,4 @@ class Informer {
   std::list<Feed> feeds_;  // Last, so that they end first.
 };
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::watch

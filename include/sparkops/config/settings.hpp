@@ -7,7 +7,7 @@
 #include "sparkops/kube/client.hpp"
 #include "sparkops/model/snapshot.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::config {
 
 struct LeaseTimes {
   Duration duration{15'000};
@@ -55,4 +55,4 @@ void apply_setting(const std::string& key, const std::string& text, Settings& se
 /// `flags` are under their ConfigMap keys.
 Settings settings_from(const model::Defaults& defaults, const StringMap& flags);
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::config

@@ -1,4 +1,4 @@
-#include "sparkops/cluster/queue.hpp"
+#include "sparkops/inspect/queue.hpp"
 
 #include <algorithm>
 
@@ -8,21 +8,14 @@
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/model/queue.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::inspect {
 
-std::optional<std::string> why_queued(kube::Client& client, const judge::Reconciliation& reconciliation) {
-  const api::Metadata* waiting = judge::waiting_in_queue(reconciliation);
-  if (waiting == nullptr) return "";
-  const auto workloads = kube::if_possible([&] {
-    return client.list({api::types::queued_workload, waiting->ns, model::kueue::job_label + "=" + waiting->uid});
-  });
-  if (workloads.unread) return "why is unknown: " + text::cut(workloads.unread->cause(), ':').first;
-  if (!workloads.value && !client.get_path(fmt::format("/apis/{}", api::types::queued_workload.group)))
-    return std::nullopt;
-  if (!workloads.value) return "why is unknown, since the cluster serves no Workloads of Kueue 0.15 or later";
-  if (workloads.value->empty()) return "Kueue has made no Workload for it yet";
+namespace {
+
+std::string why_not_admitted(const std::vector<api::Object>& workloads) {
+  if (workloads.empty()) return "Kueue has made no Workload for it yet";
   const Json& workload =
-      std::ranges::max_element(*workloads.value, {}, [](const api::Object& one) { return one.meta.created; })->body;
+      std::ranges::max_element(workloads, {}, [](const api::Object& one) { return one.meta.created; })->body;
   if (json::boolean(workload, "spec.active") == false) return "its Workload is deactivated";
   for (const Json& condition : json::list(workload, "status.conditions")) {
     if (json::text(condition, "type") != "QuotaReserved") continue;
@@ -30,6 +23,22 @@ std::optional<std::string> why_queued(kube::Client& client, const judge::Reconci
                                                      : json::text(condition, "message");
   }
   return "Kueue has not got to it yet";
+}
+
+}  // namespace
+
+judge::QueueStatus queue_status(kube::Client& client, const judge::Reconciliation& reconciliation) {
+  using Kind = judge::QueueStatus::Kind;
+  const api::Metadata* waiting = judge::waiting_in_queue(reconciliation);
+  if (waiting == nullptr) return {};
+  const auto workloads = kube::if_possible([&] {
+    return client.list({api::types::queued_workload, waiting->ns, model::kueue::job_label + "=" + waiting->uid});
+  });
+  if (workloads.unread) return {Kind::Waiting, "why is unknown: " + text::cut(workloads.unread->cause(), ':').first};
+  if (workloads.value) return {Kind::Waiting, why_not_admitted(*workloads.value)};
+  if (!client.get_path(fmt::format("/apis/{}", api::types::queued_workload.group)))
+    return {Kind::NoKueue, "the cluster has no Kueue"};
+  return {Kind::Waiting, "why is unknown, since the cluster serves no Workloads of Kueue 0.15 or later"};
 }
 
 bool never_preempts(kube::Client& client, const api::Ref& queue) {
@@ -46,4 +55,4 @@ bool never_preempts(kube::Client& client, const api::Ref& queue) {
          is_never("borrowWithinCohort.policy");
 }
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::inspect

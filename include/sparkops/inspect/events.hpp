@@ -4,7 +4,7 @@
 #include "sparkops/kube/client.hpp"
 
 /// The Events and log lines that tell why a pod is in trouble.
-namespace sparkops::cluster {
+namespace sparkops::inspect {
 
 /// The cause, followed by the last lines of a crashed container's log.
 std::string explain(kube::Client& client, const api::Pod& pod, const judge::Trouble& trouble);
@@ -17,4 +17,4 @@ std::vector<judge::Event> list_events(kube::Client& client, const api::Ref& obje
 /// The same, or none where they may not be read.
 std::vector<judge::Event> recent_events(kube::Client& client, const api::Ref& object, const std::string& uid = {});
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::inspect

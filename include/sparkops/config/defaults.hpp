@@ -1,9 +1,10 @@
 #pragma once
 
-#include "sparkops/cluster/session.hpp"
+#include "sparkops/kube/client.hpp"
+#include "sparkops/model/snapshot.hpp"
 
 /// The ConfigMaps that hold a cluster's and a namespace's defaults.
-namespace sparkops::cluster {
+namespace sparkops::config {
 
 inline const std::string defaults_name = "kubectl-sparkops";
 inline const std::string cluster_defaults_namespace = "kube-public";
@@ -21,4 +22,4 @@ void note_unread(const Error& error, model::Defaults::Layer& layer);
 /// The defaults that hold in a namespace. One that cannot be read is no error.
 model::Defaults read_defaults(kube::Client& client, const std::string& ns);
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::config

@@ -6,7 +6,7 @@
 #include "sparkops/model/kind.hpp"
 
 /// The one table of rights. Roles, the chart, `doctor` and a rollout's check all come from it.
-namespace sparkops::cluster {
+namespace sparkops::rbac {
 
 /// Something that the plugin does, and that takes rights of its own.
 enum class Duty {
@@ -55,4 +55,4 @@ Json rules_for(const std::vector<Right>& rights);
 /// The rules of each of the chart's ClusterRoles, by its name.
 Json chart_rules(const model::Kinds& kinds);
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::rbac

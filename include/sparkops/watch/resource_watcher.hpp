@@ -1,14 +1,15 @@
 #pragma once
 
-#include "sparkops/cluster/informer.hpp"
 #include "sparkops/cluster/observe.hpp"
+#include "sparkops/watch/informer.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::watch {
 
 /// Keeps a stored resource up to date through watches on the resource and its pods.
 class ResourceWatcher {
  public:
-  ResourceWatcher(const Session& session, const judge::Resource& resource, std::optional<model::OperatorMode> mode);
+  ResourceWatcher(const cluster::Session& session, const judge::Resource& resource,
+                  std::optional<model::OperatorMode> mode);
 
   /// Throws Fault::NotFound once the resource is deleted.
   [[nodiscard]] judge::Resource current();
@@ -23,7 +24,7 @@ class ResourceWatcher {
  private:
   void follow_members();
 
-  Session session_;
+  cluster::Session session_;
   judge::Resource resource_;
   std::optional<model::OperatorMode> mode_;
   std::string children_of_;  // The version of the resource at which they were read,
@@ -31,4 +32,8 @@ class ResourceWatcher {
   Informer informer_;
 };
 
-}  // namespace sparkops::cluster
+/// Gives an operator a few seconds to notice a new resource, and returns the resource as it is then.
+judge::Resource await_operator(const cluster::Session& session, judge::Resource resource,
+                               std::optional<model::OperatorMode> mode);
+
+}  // namespace sparkops::watch

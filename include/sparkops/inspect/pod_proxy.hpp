@@ -4,7 +4,7 @@
 #include "sparkops/kube/client.hpp"
 #include "sparkops/model/pod_access.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::inspect {
 
 /// Reaches pods through the API server: by its pod proxy, and by a tunnel where that does not get through.
 class PodProxy final : public model::PodAccess {
@@ -36,4 +36,4 @@ model::Work work_on(kube::Client& client, const judge::Reconciliation& reconcili
 /// Whether the container that would hold its work runs.
 bool is_up(const judge::Reconciliation& reconciliation, const api::Pod& server);
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::inspect

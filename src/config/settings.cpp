@@ -1,4 +1,4 @@
-#include "sparkops/cluster/settings.hpp"
+#include "sparkops/config/settings.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::config {
 namespace {
 
 /// A setting's text, read as its type. A refusal continues the setting's name.
@@ -158,4 +158,4 @@ Settings settings_from(const model::Defaults& defaults, const StringMap& flags) 
   return settings;
 }
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::config

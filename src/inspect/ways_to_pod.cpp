@@ -1,10 +1,10 @@
-#include "cluster/ways_to_pod.hpp"
+#include "inspect/ways_to_pod.hpp"
 
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/protobuf.hpp"
 #include "sparkops/base/text.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::inspect {
 namespace {
 
 using model::PodReply;
@@ -151,4 +151,4 @@ PodReply get_by_any_way(kube::Client& client, const PodGet& get) {
   }
 }
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::inspect

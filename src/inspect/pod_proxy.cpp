@@ -1,12 +1,12 @@
-#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 
 #include <algorithm>
 
-#include "cluster/ways_to_pod.hpp"
+#include "inspect/ways_to_pod.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::inspect {
 
 model::PodReply PodProxy::get(const api::Pod& pod, model::Port port, const std::string& path, const StringMap& headers,
                               Duration timeout) {
@@ -75,4 +75,4 @@ model::Work work_on(kube::Client& client, const judge::Reconciliation& reconcili
   return reconciliation.workload->running_work(access, server, waiver);
 }
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::inspect

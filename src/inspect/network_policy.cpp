@@ -1,10 +1,10 @@
-#include "sparkops/cluster/network_policy.hpp"
+#include "sparkops/inspect/network_policy.hpp"
 
 #include <algorithm>
 
 #include "sparkops/kube/optional_read.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::inspect {
 
 std::string policy_that_tells_apart(kube::Client& client, const std::string& ns, const StringMap& one,
                                     const StringMap& other) {
@@ -24,4 +24,4 @@ std::string policy_that_tells_apart(kube::Client& client, const std::string& ns,
   return {};
 }
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::inspect

@@ -1,9 +1,9 @@
-#include "sparkops/cluster/informer.hpp"
+#include "sparkops/watch/informer.hpp"
 
 #include <algorithm>
 #include <set>
 
-namespace sparkops::cluster {
+namespace sparkops::watch {
 
 void Informer::follow(const kube::Query& query) {
   if (std::ranges::count(feeds_, query, &Feed::query) > 0) return;
@@ -75,4 +75,4 @@ bool Informer::wait(Duration patience) {
   return changed_.exchange(false);
 }
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::watch

@@ -1,12 +1,11 @@
-#include "sparkops/cluster/rights.hpp"
+#include "sparkops/rbac/rights.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "sparkops/base/text.hpp"
-#include "sparkops/cluster/observe.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::rbac {
 namespace {
 
 struct Grant {
@@ -177,4 +176,4 @@ Json chart_rules(const model::Kinds& kinds) {
   return chart;
 }
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::rbac

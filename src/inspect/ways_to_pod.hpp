@@ -3,7 +3,7 @@
 #include "sparkops/kube/client.hpp"
 #include "sparkops/model/pod_access.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::inspect {
 
 struct PodGet {
   const api::Pod& pod;
@@ -17,4 +17,4 @@ struct PodGet {
 /// a right of its own and reaches only what listens on the pod's loopback.
 model::PodReply get_by_any_way(kube::Client& client, const PodGet& get);
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::inspect

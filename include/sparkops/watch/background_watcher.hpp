@@ -1,9 +1,9 @@
 #pragma once
 
-#include "sparkops/cluster/resource_watcher.hpp"
 #include "sparkops/judge/reconcile.hpp"
+#include "sparkops/watch/resource_watcher.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::watch {
 
 /// A resource at one moment.
 struct Reconciled {
@@ -22,7 +22,7 @@ struct Reconciled {
 /// spec that cannot be read, and says so.
 class BackgroundWatcher {
  public:
-  BackgroundWatcher(const Session& session, const judge::Resource& resource);
+  BackgroundWatcher(const cluster::Session& session, const judge::Resource& resource);
   BackgroundWatcher(const BackgroundWatcher&) = delete;
   BackgroundWatcher& operator=(const BackgroundWatcher&) = delete;
   ~BackgroundWatcher();
@@ -37,7 +37,7 @@ class BackgroundWatcher {
   void look();
 
   kube::Client client_;
-  Session session_;
+  cluster::Session session_;
   std::optional<ResourceWatcher> watcher_;
   mutable std::mutex mutex_;
   std::shared_ptr<const Reconciled> latest_;
@@ -46,4 +46,4 @@ class BackgroundWatcher {
   std::unique_ptr<Task> task_;  // Last, so that it ends first.
 };
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::watch

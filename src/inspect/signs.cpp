@@ -1,9 +1,9 @@
-#include "sparkops/cluster/signs.hpp"
-#include "sparkops/cluster/pod_proxy.hpp"
+#include "sparkops/inspect/signs.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
 #include "sparkops/judge/losses.hpp"
 #include "sparkops/kube/optional_read.hpp"
 
-namespace sparkops::cluster {
+namespace sparkops::inspect {
 
 void ask_server(kube::Client& client, const judge::Reconciliation& reconciliation, judge::Signs& signs) {
   const api::Pod* server = reconciliation.server();
@@ -27,4 +27,4 @@ void ask_about_losses(kube::Client& client, const judge::Reconciliation& reconci
   });
 }
 
-}  // namespace sparkops::cluster
+}  // namespace sparkops::inspect
