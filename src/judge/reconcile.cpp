@@ -250,6 +250,14 @@ const api::Pod* Reconciliation::server() const {
   return found == sets.front().pods.end() ? nullptr : found->pod;
 }
 
+LoginChange Reconciliation::login_change() const {
+  if (endpoints.empty() || !main_endpoint().live_login) return LoginChange::None;
+  const bool has_token = main_endpoint().live_login->method == model::LoginMethod::Token;
+  const bool gets_token = main_endpoint().next_login.method == model::LoginMethod::Token;
+  if (has_token == gets_token) return LoginChange::None;
+  return gets_token ? LoginChange::TurnedOn : LoginChange::TurnedOff;
+}
+
 const JudgedSet* Reconciliation::executors() const {
   const auto found = std::ranges::find(sets, model::Role::Executor, &JudgedSet::role);
   return found == sets.end() ? nullptr : &*found;

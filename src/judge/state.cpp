@@ -6,6 +6,7 @@
 #include "sparkops/judge/losses.hpp"
 #include "sparkops/judge/queue.hpp"
 #include "sparkops/judge/trouble.hpp"
+#include "sparkops/model/builders.hpp"
 
 namespace sparkops::judge {
 namespace {
@@ -139,9 +140,12 @@ MaybeStanding by_plan(const Reconciliation& reconciliation) {
   if (reconciliation.plan.steps.empty() && reconciliation.plan.route_refusals.empty()) return std::nullopt;
   if (reconciliation.plan.steps.empty())
     return Standing{State::Stale, reconciliation.plan.route_refusals.front().cause};
+  if (awaits_login(reconciliation))
+    return Standing{State::Stale, "the " + reconciliation.servers().name + " needs a restart to turn the login on"};
   const model::Step& step = reconciliation.plan.steps.front();
-  return Standing{State::Stale, step.target.brief() + ": " +
-                                    (step.reasons.empty() ? "it differs from what is wanted" : step.reasons.front())};
+  if (!step.reasons.empty()) return Standing{State::Stale, step.target.brief() + ": " + step.reasons.front()};
+  return Standing{State::Stale, step.target.brief() + " needs an update" +
+                                    (step.changes.empty() ? "" : " of " + model::fields_of(step.changes))};
 }
 
 }  // namespace
@@ -159,6 +163,10 @@ Standing standing_of(const Reconciliation& reconciliation, const Signs& signs) {
   if (const api::Pod* stand_in = reconciliation.snapshot().stand_in.serving(); stand_in != nullptr && found)
     found->reason += "; " + stand_in->ref().brief() + " serves meanwhile";
   return found.value_or(Standing{State::Serving, "every pod is ready and current"});
+}
+
+bool awaits_login(const Reconciliation& reconciliation) {
+  return reconciliation.login_change() == LoginChange::TurnedOn && reconciliation.plan.restarts() > 0;
 }
 
 std::string_view name_of(State state) {

@@ -16,21 +16,27 @@ using model::Role;
 using model::Verdict;
 using Stamped = drift::Witnesses::Stamped;
 
-std::string reason_for(const std::string& field) {
-  if (field.starts_with("executor template")) return "the executor template changed";
-  if (field == "executor image") return "the executor image changed";
+std::string reason_for_field(const model::KindInfo& kind, const std::string& field) {
+  for (const model::FieldReason& own : kind.field_reasons) {
+    if (field.starts_with(own.field)) return own.reason;
+  }
   if (field.ends_with(".image")) return "the image changed";
-  if (field.starts_with("sparkConf")) return "the settings changed";
-  if (field.starts_with("rayStartParams")) return "rayStartParams changed";
   if (text::contains(field, ".resources")) return "the resources changed";
   if (text::contains(field, ".env")) return "the environment changed";
   return "the pod template changed";
 }
 
-std::string reason_for(const Finding& finding) {
+std::string reason_for(const Reconciliation& reconciliation, const Finding& finding) {
   if (finding.presumed) return "what cannot be told is presumed to be an edit";
-  const bool by_hand = finding.cause == Cause::OutsideSpec && finding.change.field.ends_with(".image");
-  return by_hand ? "its image was changed by hand" : reason_for(finding.change.field);
+  if (finding.cause == Cause::OutsideSpec && finding.change.field.ends_with(".image"))
+    return "its image was changed by hand";
+  const model::KindInfo& kind = reconciliation.resource->kind->info();
+  // The identity has the field and both of its values. A port's name is only in the value.
+  const auto is_named = [&](const std::string& name) { return text::contains(finding.identity, name); };
+  if (const LoginChange login = reconciliation.login_change();
+      login != LoginChange::None && std::ranges::any_of(kind.login_names, is_named))
+    return login == LoginChange::TurnedOn ? "the login was turned on" : "the login was turned off";
+  return reason_for_field(kind, finding.change.field);
 }
 
 void add_reason(JudgedPod& judged, const std::string& reason, Verdict verdict = Verdict::Differs) {
@@ -136,9 +142,9 @@ class Judge {
     if (needs_dry_run && judged.pod->active()) set.dry_run_like = judged.pod;
   }
 
-  static void add_reasons_for_findings(JudgedPod& judged) {
+  void add_reasons_for_findings(JudgedPod& judged) const {
     for (const Finding& finding : judged.findings) {
-      if (finding.counts()) add_reason(judged, reason_for(finding), finding.verdict);
+      if (finding.counts()) add_reason(judged, reason_for(reconciliation_, finding), finding.verdict);
     }
     if (judged.verdict == Verdict::Same && !judged.findings.empty()) judged.verdict = Verdict::Unknown;
   }

@@ -4,6 +4,7 @@
 #include "sparkops/kinds/ray.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
+#include "support/routes.hpp"
 
 namespace sparkops::testing {
 namespace {
@@ -73,6 +74,34 @@ TEST_F(States, TheAdviceFitsTheCause) {
   EXPECT_TRUE(judge::standing_of(judge::reconcile(resource)).is_overdue);
   patch_spec(resource, yaml("{headGroupSpec: {rayStartParams: {num-cpus: '2'}}}"));
   EXPECT_THAT(advice(), HasSubstr("| kubectl sparkops rollout raycluster/demo -n default"));
+}
+
+TEST(ANewLogin, IsNamedAsTheReasonForARestart) {
+  const std::string route = ": {hosts: [a.test], auth: token, tls: [{secretName: s}]}}";
+  for (judge::Resource resource : {exposed_spark("{connect" + route), exposed_ray("{dashboard" + route)}) {
+    judge::add_login_edits(resource);
+    const judge::Reconciliation reconciliation = judge::reconcile(resource);
+    const judge::Standing standing = judge::standing_of(reconciliation);
+    EXPECT_EQ(standing.state, judge::State::Stale);
+    EXPECT_THAT(standing.reason, ::testing::MatchesRegex("the (server|head) needs a restart to turn the login on"));
+    EXPECT_EQ(judge::advise(reconciliation, standing).next, resource.ref().command("rollout"));
+    EXPECT_THAT(reconciliation.servers().pods.at(0).reasons, ElementsAre("the login was turned on"));
+  }
+}
+
+TEST(ANewLogin, HidesNoOtherEdit) {
+  judge::Resource resource = exposed_spark("{connect: {hosts: [a.test], auth: token, tls: [{secretName: s}]}}");
+  Json containers = json::at(resource.snapshot.spec(), "server.template.spec.containers");
+  containers[0]["env"].push_back(yaml("{name: TIER, value: gold}"));
+  patch_spec(resource, {{"server", {{"template", {{"spec", {{"containers", containers}}}}}}}});
+  judge::add_login_edits(resource);
+  EXPECT_THAT(judge::reconcile(resource).servers().pods.at(0).reasons,
+              ::testing::UnorderedElementsAre("the login was turned on", "the environment changed"));
+}
+
+TEST_F(States, AnUpdateWithNoReasonNamesItsFields) {
+  resource.snapshot.wanted.meta.labels["team"] = "ml";
+  EXPECT_THAT(standing(), StartsWith("Stale: raycluster/demo needs an update of metadata.labels"));
 }
 
 TEST(ErrorLines, AreTheExceptionsAndNotTheirStacks) {

@@ -77,6 +77,8 @@ struct DryRun {
   std::string creator;  // The field manager of the pods that it is about.
 };
 
+enum class LoginChange { None, TurnedOn, TurnedOff };
+
 /// A resource, rendered and planned. It points into its resource, which must outlive it.
 struct Reconciliation {
   const Resource* resource = nullptr;
@@ -100,6 +102,8 @@ struct Reconciliation {
   [[nodiscard]] const JudgedSet* executors() const;
   /// The one that the server is there for, and that has its login.
   [[nodiscard]] const model::Endpoint& main_endpoint() const { return endpoints.front(); }
+  /// What a restart would do to the token login of the running server.
+  [[nodiscard]] LoginChange login_change() const;
   /// The active server that clients are sent to. A kind may have several, or none.
   [[nodiscard]] const api::Pod* server() const;
   /// The pod that new clients are to reach: that, or its stand-in.

@@ -64,6 +64,8 @@ struct Signs {
 
 /// Pure. The first rule that holds gives the state.
 Standing standing_of(const Reconciliation& reconciliation, const Signs& signs = {});
+/// Whether the server runs without the token login that a rollout would give it.
+bool awaits_login(const Reconciliation& reconciliation);
 std::string_view name_of(State state);
 
 /// As `kubectl get pods` would put it: "Running", "Terminating", "ImagePullBackOff".

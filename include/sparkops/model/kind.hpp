@@ -11,6 +11,12 @@
 
 namespace sparkops::model {
 
+/// Why a pod restarts, for a difference in a field that only one kind has.
+struct FieldReason {
+  std::string field;   // The start of a Change's field: "sparkConf".
+  std::string reason;  // "the settings changed"
+};
+
 struct KindInfo {
   api::Type type;
   std::vector<std::string> short_names;
@@ -29,6 +35,9 @@ struct KindInfo {
   bool expires = false;               // With no operator, we delete one whose time to live is over.
   std::vector<EndpointName> endpoints;
   std::vector<std::string> ingress_fields;  // Dotted paths into the spec, where it can declare a route.
+  std::vector<FieldReason> field_reasons;
+  /// The names of the variables, labels and ports that the token login adds to a pod.
+  std::vector<std::string> login_names;
 };
 
 /// What belongs to a resource, and has no label with its name.

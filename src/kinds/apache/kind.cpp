@@ -177,7 +177,9 @@ class ApacheKind final : public model::Kind {
       .own_label_prefixes = {"spark.operator/", "spark-role", "spark-app-", "spark-exec-", "spark-version"},
       .has_config_maps = true,
       .expires = true,
-      .endpoints = {model::EndpointName::Connect, model::EndpointName::Ui}};
+      .endpoints = {model::EndpointName::Connect, model::EndpointName::Ui},
+      .field_reasons = {{"executor template", "the executor template changed"}, {"sparkConf", "the settings changed"}},
+      .login_names = {spark::token_variable, api::keys::login}};
 };
 
 }  // namespace

@@ -198,7 +198,11 @@ class ConnectKind final : public model::Kind {
       .own_label_prefixes = {"sparkoperator.k8s.io/", "spark-role", "spark-app-", "spark-exec-", "spark-version"},
       .has_config_maps = true,
       .endpoints = {model::EndpointName::Connect, model::EndpointName::Ui},
-      .ingress_fields = {"server.ingress"}};
+      .ingress_fields = {"server.ingress"},
+      .field_reasons = {{"executor template", "the executor template changed"},
+                        {"executor image", "the executor image changed"},
+                        {"sparkConf", "the settings changed"}},
+      .login_names = {spark::token_variable, login_port}};
 };
 
 }  // namespace

@@ -161,7 +161,9 @@ class RayKind final : public model::Kind {
       .endpoints = {model::EndpointName::Dashboard, model::EndpointName::Client, model::EndpointName::Serve},
       .ingress_fields = {"headGroupSpec.enableIngress", "headGroupSpec.ingressOptions", "headGroupSpec.ingressHost",
                          "headGroupSpec.ingressPath", "headGroupSpec.ingressPathType", "headGroupSpec.ingressTLS",
-                         "headGroupSpec.ingressSpec"}};
+                         "headGroupSpec.ingressSpec"},
+      .field_reasons = {{"rayStartParams", "rayStartParams changed"}},
+      .login_names = {"RAY_AUTH_MODE", "RAY_AUTH_TOKEN", api::keys::login}};
 };
 
 }  // namespace
