@@ -27,8 +27,8 @@ std::string or_dash(const std::string& words) {
 }
 
 std::string what_is_awaited(const Activity& activity) {
-  if (!activity.is_rolled) return "nothing: it replaces no pod of this resource";
-  if (activity.work.state == Work::State::Unknown) return "an answer from the server, and then refuse";
+  if (!activity.is_rolled) return "nothing: a rollout replaces none of its pods";
+  if (activity.work.state == Work::State::Unknown) return "an answer from the server";
   return activity.work.items.empty() ? "nothing" : text::join(activity.work.items);
 }
 
@@ -38,6 +38,18 @@ std::string what_is_ended(const Activity& activity) {
   if (std::ranges::count(activity.work.unlisted, model::UseType::Session, &model::Unlisted::type) > 0)
     return "an unknown number of sessions";
   return count == 0 ? "no session" : text::count(static_cast<std::size_t>(count), "session");
+}
+
+/// What a rollout would do about the activity, in sentences.
+std::vector<std::string> effects_of_rollout(const Activity& activity) {
+  if (!activity.is_rolled) return {"A rollout would replace no pod of this resource, and so end no work."};
+  std::string wait = "A rollout would not have to wait for any work.";
+  if (activity.work.state == Work::State::Unknown) {
+    wait = "A rollout would stop, because it cannot tell whether work is running. With --force it would go on.";
+  } else if (!activity.work.items.empty()) {
+    wait = fmt::format("A rollout would wait for {}. With --force it would end that work.", what_is_awaited(activity));
+  }
+  return {wait, fmt::format("Replacing the server would end {}.", what_is_ended(activity))};
 }
 
 /// Each cause once, with the types that it hides.
@@ -100,11 +112,10 @@ void print_activity(const Console& console, const Activity& activity) {
   if (!work.uses.empty()) print_table(console, rows, "  ");
   for (const auto& [why, types] : unlisted_by_cause(work))
     print_table(console, {{{fmt::format("Unknown {}: {}", text::join(types), why), Colour::Red}}}, "  ");
-  Table rollout{{"A rollout waits for", what_is_awaited(activity)}};
+  Table rollout;
+  for (const std::string& sentence : effects_of_rollout(activity)) rollout.push_back({sentence});
   if (activity.is_rolled) {
-    rollout.push_back(
-        {"A new server ends", what_is_ended(activity) + (work.items.empty() ? "" : ", and with --force that work")});
-    for (const std::string& warning : activity.restart_warnings) rollout.push_back({"", {warning, Colour::Dim}});
+    for (const std::string& warning : activity.restart_warnings) rollout.push_back({{"Note: " + warning, Colour::Dim}});
   }
   print_table(console, rollout, "  ");
 }

@@ -28,7 +28,7 @@ std::vector<Status::Pod> pods_of(const judge::JudgedSet& set) {
     if (is_new)
       image->second = json::text(judged.pod->container(set.wanted != nullptr ? set.wanted->container : ""), "image");
     pods.push_back({judged.pod->meta.name, judge::pod_condition(*judged.pod), image->second, judged.pod->ready,
-                    !judged.stale(), judged.pod->meta.created});
+                    !judged.stale(), judged.pod->meta.created, judged.pod->meta.deleting});
   }
   return pods;
 }
@@ -39,7 +39,8 @@ Status::Group group_of(const model::StandIn& stand_in, const std::vector<judge::
     const judge::JudgedSet& like = &pod == stand_in.server() ? sets.front() : sets.back();
     const std::string image = json::text(pod.container(like.wanted->container), "image");
     const bool is_current = image == like.wanted->image();
-    group.pods.push_back({pod.meta.name, judge::pod_condition(pod), image, pod.ready, is_current, pod.meta.created});
+    group.pods.push_back(
+        {pod.meta.name, judge::pod_condition(pod), image, pod.ready, is_current, pod.meta.created, pod.meta.deleting});
     group.ready += pod.ready ? 1 : 0;
     group.current += is_current ? 1 : 0;
   }
@@ -61,10 +62,17 @@ std::string drift_of(const Status& status) {
   return fmt::format("{}; see `{}`", status.in_sync ? "unknown" : "yes", status.resource.command("diff"));
 }
 
-Table rows_of(const judge::Diagnosis& diagnosis) {
+std::string age_of(Time time, Time now) {
+  return format_duration(std::chrono::duration_cast<std::chrono::seconds>(now - time));
+}
+
+Table diagnosis_rows(const Status& status) {
+  const judge::Diagnosis& diagnosis = status.diagnosis;
   Table rows;
-  if (diagnosis.event)
-    rows.push_back({"event", {diagnosis.event->reason + ": " + diagnosis.event->message, Colour::Yellow}});
+  if (const auto& event = diagnosis.event) {
+    const std::string age = age_of(event->last_seen, status.now);
+    rows.push_back({"event", {fmt::format("({} ago) {}: {}", age, event->reason, event->message), Colour::Yellow}});
+  }
   for (const std::string& line : diagnosis.log)
     rows.push_back({&line == diagnosis.log.data() ? "log" : "", {line, Colour::Red}});
   for (const std::string& why : diagnosis.unread) rows.push_back({"unknown", why});
@@ -191,7 +199,7 @@ Json status_data(const Status& status) {
 
 void print_status_tree(const Console& console, const Status& status) {
   print_heading(console, status);
-  Table facts = rows_of(status.diagnosis);
+  Table facts = diagnosis_rows(status);
   facts.insert(facts.end(), {{"operator", std::string(name_of(status.mode))}, {"drift", drift_of(status)}});
   for (const Status::Outdated& one : status.outdated) facts.push_back({"outdated", {one.text, Colour::Yellow}});
   for (const auto& [address, proof] : status.addresses) {
@@ -215,11 +223,12 @@ void print_status_tree(const Console& console, const Status& status) {
                 "  ");
     Table rows;
     for (const Status::Pod& pod : group.pods) {
+      const bool is_up = pod.ready && !pod.terminating;
       rows.push_back({(&pod == &group.pods.back() ? "└─ " : "├─ ") + pod.name,
-                      {(pod.ready ? "✔ " : "◌ ") + pod.condition, pod.ready ? Colour::Green : Colour::Yellow},
+                      {(is_up ? "✔ " : "◌ ") + pod.condition, is_up ? Colour::Green : Colour::Yellow},
                       {pod.current ? "current" : "stale", pod.current ? Colour::Plain : Colour::Yellow},
                       pod.image,
-                      format_duration(std::chrono::duration_cast<std::chrono::seconds>(status.now - pod.created))});
+                      age_of(pod.created, status.now)});
     }
     print_table(console, rows, "  ");
   }
@@ -229,7 +238,7 @@ void print_status_tree(const Console& console, const Status& status) {
 void print_child_status(const Console& console, const Status& status) {
   console.out() << "  ↳ ";
   print_heading(console, status);
-  print_table(console, rows_of(status.diagnosis), "      ");
+  print_table(console, diagnosis_rows(status), "      ");
 }
 
 void print_status_table(const Console& console, const std::vector<Status>& statuses) {

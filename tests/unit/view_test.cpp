@@ -16,26 +16,24 @@ namespace {
 class Views : public ::testing::Test {
  protected:
   Views() {
-    resource_.snapshot.now = parse_time("2026-01-02T03:10:00Z").value();
+    resource.snapshot.now = parse_time("2026-01-02T03:10:00Z").value();
     const std::array names{"demo-head", "demo-cpu-1", "demo-cpu-2"};
     for (std::size_t index = 0; index < names.size(); ++index) {
-      api::Metadata& meta = resource_.snapshot.pods.at(index).meta;
+      api::Metadata& meta = resource.snapshot.pods.at(index).meta;
       meta.name = names.at(index);
-      meta.created = resource_.snapshot.now - std::chrono::minutes(10);
+      meta.created = resource.snapshot.now - std::chrono::minutes(10);
     }
-    Json groups = json::at(resource_.snapshot.spec(), "workerGroupSpecs");
+    Json groups = json::at(resource.snapshot.spec(), "workerGroupSpecs");
     groups[0]["template"]["spec"]["containers"][0].update(
         yaml("{image: 'lab.test/ray:b', env: [{name: DB_PASSWORD, value: hunter2}]}"));
-    patch_spec(resource_, {{"workerGroupSpecs", groups}});
-    reconciliation = judge::reconcile(resource_);
+    patch_spec(resource, {{"workerGroupSpecs", groups}});
+    reconciliation = judge::reconcile(resource);
   }
 
   std::ostringstream screen;
   Console console{screen, screen};
   judge::Reconciliation reconciliation;
-
- private:
-  judge::Resource resource_ = running_example(ray::kind(), "ray");
+  judge::Resource resource = running_example(ray::kind(), "ray");
 };
 
 }  // namespace
@@ -89,6 +87,34 @@ TEST_F(Views, AStatusIsATreeOfPods) {
   ├─ demo-cpu-1  ✔ Running  stale  lab.test/ray:a  10m
   └─ demo-cpu-2  ✔ Running  stale  lab.test/ray:a  10m
 )");
+}
+
+TEST_F(Views, ATerminatingPodHasNoTickAndAnEventHasItsAge) {
+  resource.snapshot.pods.at(1).meta.deleting = true;
+  view::Status status = view::status_of(judge::reconcile(resource), {}, view::Detail::Pods);
+  status.diagnosis.event = {.reason = "BackOff", .message = "why", .last_seen = status.now - std::chrono::minutes(95)};
+  view::print_status_tree(console, status);
+  EXPECT_THAT(screen.str(), HasSubstr("demo-cpu-1  ◌ Terminating"));
+  EXPECT_THAT(screen.str(), HasSubstr("event     (1h35m ago) BackOff: why\n"));
+}
+
+TEST_F(Views, ActivitySaysWhatARolloutWouldDoInSentences) {
+  using State = model::Work::State;
+  const auto printed = [&](const model::Work& work, bool is_rolled = true) {
+    screen.str("");
+    view::print_activity(console, {reconciliation.plan.resource, work, is_rolled});
+    return screen.str();
+  };
+  EXPECT_EQ(printed({.state = State::None}), R"(raycluster/demo in default: Idle
+  A rollout would not have to wait for any work.
+  Replacing the server would end no session.
+)");
+  EXPECT_THAT(printed({.state = State::Running, .items = {"Spark job 0"}, .uses = {{model::UseType::Session}}}),
+              ::testing::EndsWith("  A rollout would wait for Spark job 0. With --force it would end that work.\n"
+                                  "  Replacing the server would end 1 session.\n"));
+  EXPECT_THAT(printed({.state = State::Unknown}),
+              HasSubstr("A rollout would stop, because it cannot tell whether work is running."));
+  EXPECT_THAT(printed({.state = State::Running}, false), HasSubstr("A rollout would replace no pod of this resource"));
 }
 
 TEST_F(Views, AStatusAsData) {

@@ -15,6 +15,7 @@ struct Status {
     bool ready = false;
     bool current = false;
     Time created;
+    bool terminating = false;  // It may still be Ready.
   };
   /// A change behind a name.
   struct Outdated {
