@@ -66,8 +66,10 @@ void apply_step(const cluster::Session& session, const api::Object& resource, co
   constexpr std::array done{"Created", "Updated", "Deleted"};
   const std::string reason = done.at(static_cast<std::size_t>(step.action()));
   const bool explained = step.action() != model::Action::Create && !step.reasons.empty();
-  report(session, resource, reason,
-         text::lower(reason) + " " + step.target.brief() + (explained ? ": " + step.reasons.front() : ""));
+  const std::string message =
+      text::lower(reason) + " " + step.target.brief() + (explained ? ": " + step.reasons.front() : "");
+  if (session.is_verbose || !step.is_detail) session.console.action(message);
+  record_event(session, resource, reason, message);
 }
 
 api::Object patch_metadata(kube::Client& client, const api::Ref& ref, const std::string& uid, const Json& metadata,

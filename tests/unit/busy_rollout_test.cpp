@@ -24,6 +24,14 @@ class Handover : public Rollout {
   }
 };
 
+TEST_F(Handover, KeepsTheSwitchOfASelectorForEventsAndVerboseRuns) {
+  EXPECT_THAT(succeeds("b"), Not(HasSubstr("clients go back")));
+  std::string events;
+  for (const Object& event : cluster().world.store.now().list("events"))
+    events += json::text(event->body, "message") + "\n";
+  EXPECT_THAT(events, HasSubstr("updated service/demo-server: clients go back to the server"));
+}
+
 TEST_F(Handover, AFullQuotaIsSaidFirst) {
   cluster().add("resourcequotas", yaml("{metadata: {name: few}, spec: {hard: {pods: 3}}, status: {used: {pods: 2}}}"));
   refuses_unless_asked_to_fall_back("pods would be 4 with a stand-in");

@@ -87,11 +87,12 @@ struct Step {
   std::vector<Change> changes;
   std::vector<std::string> reasons;
   bool disrupts = false;
-  std::string held_back;  // Why this run will not take the step, if it will not. It is still a difference.
-  std::string set;        // For pods: the name of their set.
-  std::string endpoint;   // For a route: the one that it leads to.
-  bool closes = false;    // It deletes a route that lacks its login, consent or TLS, and so comes before all else.
-  int wave = 0;           // Pods of one wave go together, and the next wave waits for their successors.
+  std::string held_back;   // Why this run will not take the step, if it will not. It is still a difference.
+  std::string set;         // For pods: the name of their set.
+  std::string endpoint;    // For a route: the one that it leads to.
+  bool closes = false;     // It deletes a route that lacks its login, consent or TLS, and so comes before all else.
+  int wave = 0;            // Pods of one wave go together, and the next wave waits for their successors.
+  bool is_detail = false;  // It is a part of something that is reported anyway, so it is printed only with -v.
 
   [[nodiscard]] Action action() const;
   [[nodiscard]] bool replaces() const { return action() == Action::Replace && held_back.empty(); }

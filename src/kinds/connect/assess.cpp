@@ -26,10 +26,11 @@ api::Object follow_handover(api::Object service, const model::Snapshot& snapshot
   const std::string& role = serving_role(snapshot);
   if (selected != stand_in_role && role != stand_in_role) return service;
   if (selected != role) {
-    assessment.steps.push_back(model::patch_step(service.ref(), service.meta.uid,
-                                                 {{"spec", {{"selector", {{role_label, role}}}}}},
-                                                 model::change("spec.selector." + role_label, selected, role),
-                                                 role == stand_in_role ? "the stand-in serves" : "no stand-in serves"));
+    assessment.steps.push_back(
+        model::patch_step(service.ref(), service.meta.uid, {{"spec", {{"selector", {{role_label, role}}}}}},
+                          model::change("spec.selector." + role_label, selected, role),
+                          role == stand_in_role ? "clients go to the stand-in" : "clients go back to the server"));
+    assessment.steps.back().is_detail = true;
   }
   service.body["spec"]["selector"][role_label] = server_role;
   return service;
