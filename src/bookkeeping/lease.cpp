@@ -11,6 +11,17 @@
 
 namespace sparkops::bookkeeping {
 
+namespace {
+
+/// "alice (root@vm, process 924)". The part in brackets tells two runs of one user apart.
+std::string new_identity(kube::Client& client) {
+  const std::string local_user = system::local_user();
+  const auto user = kube::if_possible([&] { return client.user_name(); }).value;
+  return fmt::format("{} ({}, process {})", user.value_or(local_user), local_user, platform::process_id());
+}
+
+}  // namespace
+
 std::string bookkeeping_name(const api::Ref& resource) {
   return api::fitted_name(fmt::format("sparkops-{}-{}", resource.type.word(), resource.name));
 }
@@ -24,16 +35,18 @@ std::string live_holder(const api::Object& lease, Time server_time) {
   if (renewed == Time()) renewed = parse_time(json::text(lease.body, "spec.renewTime")).value_or(Time());
   // Both times are in whole seconds.
   const std::chrono::seconds lifetime(json::integer(lease.body, "spec.leaseDurationSeconds").value_or(0) + 1);
-  return server_time - renewed > lifetime ? "" : json::text(lease.body, "spec.holderIdentity");
+  if (server_time - renewed > lifetime) return {};
+  const std::string identity = json::text(lease.body, "spec.holderIdentity");
+  // An identity that is all in brackets still holds the Lease.
+  const std::string user = identity.substr(0, identity.rfind(" ("));
+  return user.empty() ? identity : user;
 }
 
 Lock::Lock(const cluster::Session& session, api::Ref lease, config::LeaseTimes times)
     : client_(session.client.with({.longest_call = times.duration})),
       console_(session.console),
       ref_(std::move(lease)),
-      times_(times) {
-  identity_ = fmt::format("{} (process {})", system::local_user(), platform::process_id());
-}
+      times_(times) {}
 
 Lock::~Lock() {
   if (!renewer_) return;
@@ -97,6 +110,7 @@ std::string Lock::try_acquire() {
     return "";
   }
   if (std::string holder = lease ? live_holder(*lease, client_.server_time()) : ""; !holder.empty()) return holder;
+  if (identity_.empty()) identity_ = new_identity(client_);
   acquired_ = client_.runtime().now();
   try {
     hold(lease ? client_.update(ref_.type, manifest(lease->meta.resource_version))

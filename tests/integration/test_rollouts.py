@@ -110,8 +110,12 @@ def test_a_second_rollout_waits_and_ctrl_c_says_how_things_stand(ns):
     first = ns.start("rollout", "--image", "lab.test/spark:b")
     until(lambda: ns.images() == ["lab.test/spark:b"])
     second = ns.start("rollout", NOW)
-    assert f"(process {first.pid})" in second.stderr.readline()
-    assert ns.report("status")[0]["state"] == "RollingOut"
+    user = ns.kubectl("auth", "whoami", "-o", "jsonpath={.status.userInfo.username}").stdout.strip()
+    assert f"the rollout of {user}, which holds" in second.stderr.readline()
+    holder = ns.kubectl("get", "leases", "-o", "jsonpath={.items[*].spec.holderIdentity}").stdout
+    assert f"process {first.pid})" in holder
+    status = ns.report("status")[0]
+    assert (status["state"], status["reason"]) == ("RollingOut", f"by {user}")
     first.send_signal(signal.SIGINT)
     assert "1 of 1 pod had been evicted" in first.communicate()[1]
     assert (first.returncode, second.wait(20)) == (1, 0)

@@ -4,6 +4,7 @@
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/bookkeeping/lease.hpp"
 #include "support/rollout_fixture.hpp"
 
 namespace sparkops::sim {
@@ -37,7 +38,7 @@ INSTANTIATE_TEST_SUITE_P(Sweep, Slice, ::testing::ValuesIn(slice()), ::testing::
 TEST(Simulator, ReplaysASeedExactly) {
   std::array<std::ostringstream, 2> traces;
   for (std::ostringstream& trace : traces) play(sweep_seed(3, 50, InjectedFault::SecondRun), &trace);
-  EXPECT_THAT(traces[0].str(), HasSubstr("[2] ◎ waiting for the rollout of"));
+  EXPECT_THAT(traces[0].str(), HasSubstr("[2] ◎ waiting for the rollout of me, which holds lease/"));
   EXPECT_EQ(traces[0].str(), traces[1].str());
 }
 
@@ -453,6 +454,20 @@ TEST_F(Rollout, UndoPassesOverARevisionThatNeverServed) {
   command.options.undo_to = 0;
   succeeds();
   EXPECT_THAT(cluster().tags(), Each("a"));
+}
+
+TEST(Leases, NameTheirUserWithoutTheProcess) {
+  const Time now = parse_time("2026-01-02T03:00:00Z").value();
+  for (const auto& [identity, user] : StringMap{{"alice (root@vm, process 924)", "alice"},
+                                                {"root@vm (process 924)", "root@vm"},
+                                                {"other", "other"},
+                                                {" (process 1)", " (process 1)"}}) {
+    Json lease = yaml("{metadata: {name: a}, spec: {leaseDurationSeconds: 15, renewTime: '2026-01-02T03:00:00Z'}}");
+    lease["spec"]["holderIdentity"] = identity;
+    const api::Object object = api::decode_object(api::types::lease, lease);
+    EXPECT_EQ(bookkeeping::live_holder(object, now), user);
+    EXPECT_EQ(bookkeeping::live_holder(object, now + 17s), "");
+  }
 }
 
 TEST_F(Rollout, ARunThatWasPausedPastItsLeaseWritesNothing) {

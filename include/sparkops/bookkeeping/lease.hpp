@@ -11,7 +11,8 @@ namespace sparkops::bookkeeping {
 std::string bookkeeping_name(const api::Ref& resource);
 api::Ref lease_of(const api::Ref& resource);
 
-/// Who holds a Lease, or nothing if it has lapsed. Ages are the API server's, so no clock of ours or theirs counts.
+/// The name of the user who holds a Lease, or nothing if the Lease has lapsed. Its age is measured by the API server's
+/// clock alone.
 std::string live_holder(const api::Object& lease, Time server_time);
 
 enum class Tenure {
@@ -56,7 +57,7 @@ class Lock {
   Console console_;
   api::Ref ref_;
   config::LeaseTimes times_;
-  std::string identity_;
+  std::string identity_;  // Empty until the first attempt, so that a run which only reads asks for no user name.
   std::optional<api::Object> owner_;
   std::string uid_;
   Time acquired_;
