@@ -53,9 +53,10 @@ int execute(const Command& command, const std::vector<std::string>& words, const
     refuse_stray_words(command, {*word});
   Invocation given;
   parse(command, words, given);
-  if (!given.help) refuse_stray_words(command, given.selection.words);
-  if (given.help || !command.run) {
-    console.out() << help_text(command);
+  const bool wants_help = given.help || given.help_all;
+  if (!wants_help) refuse_stray_words(command, given.selection.words);
+  if (wants_help || !command.run) {
+    console.out() << help_text(command, given.help_all ? Help::WithTuning : Help::Usual);
     return 0;
   }
   try {

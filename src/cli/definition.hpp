@@ -14,6 +14,7 @@ struct Invocation {
   view::Format format = view::Format::Text;
   cluster::Selection selection;
   bool help = false;
+  bool help_all = false;
   bool dry_run = false;
   bool wait = true;
   commands::DiffOptions diff;
@@ -31,7 +32,7 @@ struct Invocation {
 
 enum class Values { None, Files, Namespaces, Contexts, Groups, Resources, EndpointThenResources };
 
-/// The headings of a command's help, in their order.
+/// The headings of a command's help, in their order. Only --help-all and the reference show Tuning.
 enum class Section { Main, Choosing, Route, Tls, Login, Safety, Fleet, Tuning };
 
 struct Option {
@@ -73,7 +74,8 @@ std::pair<const Command*, std::vector<std::string>> find_command(const std::vect
 /// Throws Fault::Usage.
 void parse(const Command& command, const std::vector<std::string>& words, Invocation& invocation);
 
-std::string help_text(const Command& command);
+enum class Help { Usual, WithTuning };
+std::string help_text(const Command& command, Help extent);
 std::string reference_text();
 std::string chart_rules_text();
 std::string completion_script(const std::string& shell);

@@ -30,11 +30,14 @@ std::map<Section, std::vector<Option>> by_section(const std::vector<Option>& opt
   return sections;
 }
 
-std::string sections_of(const std::vector<Option>& options) {
+std::string sections_of(const std::vector<Option>& options, Help extent) {
   constexpr std::array titles{"Flags", "Choosing", "Route", "TLS", "Login", "Safety", "Many resources", "Tuning"};
   std::string lines;
-  for (const auto& [section, members] : by_section(options))
-    lines += option_lines(titles.at(static_cast<std::size_t>(section)), members);
+  for (const auto& [section, members] : by_section(options)) {
+    lines += section == Section::Tuning && extent == Help::Usual
+                 ? "\nAdd --help-all to see the tuning flags, which few runs need.\n"
+                 : option_lines(titles.at(static_cast<std::size_t>(section)), members);
+  }
   return lines;
 }
 
@@ -55,7 +58,7 @@ std::string option_table(const std::vector<Option>& options) {
 
 }  // namespace
 
-std::string help_text(const Command& command) {
+std::string help_text(const Command& command, Help extent) {
   std::string help = fmt::format("{}.\n\nUsage:\n  {}\n\nExamples:\n{}", command.summary, usage_of(command),
                                  example_lines(command, "  "));
   if (const auto children = children_of(command); !children.empty()) {
@@ -64,7 +67,7 @@ std::string help_text(const Command& command) {
       help += fmt::format("  {:<12} {}\n", child->name(),
                           text::cut(text::replace_all(child->summary, ". ", "\n"), '\n').first);
   }
-  help += sections_of(command.options);
+  help += sections_of(command.options, extent);
   return help + (command.path.empty()
                      ? option_lines("Flags of every command", global_options())
                      : "\nkubectl's connection flags work too; `kubectl sparkops --help` lists them.\n");

@@ -42,9 +42,8 @@ void add_annotation(Invocation& to, Text text) {
 Section section_of(std::string_view setting_flag) {
   if (text::is_one_of(setting_flag, {"--timeout", "--follow-references", "--strategy"})) return Section::Main;
   if (setting_flag == "--drain-timeout") return Section::Safety;
-  const bool is_for_fleets =
-      text::is_one_of(setting_flag, {"--namespaces", "--fleet-selector", "--parallel", "--max-failures",
-                                     "--max-restarts", "--fleet-lock", "--fleet-lock-namespace"});
+  const bool is_for_fleets = text::is_one_of(
+      setting_flag, {"--namespaces", "--fleet-selector", "--parallel", "--max-failures", "--max-restarts"});
   return is_for_fleets ? Section::Fleet : Section::Tuning;
 }
 
@@ -65,6 +64,8 @@ const std::vector<Option>& global_options() {
   using Flags = kube::ConnectionFlags;
   static const std::vector<Option> list{
       {"--help", "-h", "", "Show this help", [](Invocation& to, Text text) { to.help = text == "true"; }},
+      {"--help-all", "", "", "Show this help with the tuning flags, such as request rates and Lease times",
+       [](Invocation& to, Text text) { to.help_all = text == "true"; }},
       connection_option("--namespace", "-n", "NAME", "The namespace", &Flags::ns, Values::Namespaces),
       connection_option("--kubeconfig", "", "FILE", "The kubeconfig to use", &Flags::kubeconfig, Values::Files),
       connection_option("--context", "", "NAME", "The context in it", &Flags::context, Values::Contexts),

@@ -50,9 +50,20 @@ TEST(CommandLine, LeavesAProgramItsOwnFlags) {
 
 TEST(CommandLine, GroupsItsHelpWithTuningLast) {
   EXPECT_THAT(
-      std::get<1>(ran("rollout --help")),
+      std::get<1>(ran("rollout --help-all")),
       HasMatch(
           R"(Flags:[\s\S]*--image[\s\S]*Safety:[\s\S]*--drain-timeout[\s\S]*Many resources:[\s\S]*Tuning:[^:]*--qps)"));
+}
+
+TEST(CommandLine, KeepsTuningFlagsOutOfTheUsualHelpOnly) {
+  const std::string help = std::get<1>(ran("rollout --help"));
+  EXPECT_THAT(help, ::testing::AllOf(HasSubstr("--drain-timeout"), HasSubstr("--help-all")));
+  for (const std::string flag : {"--qps", "--retry-backoff", "--lease-duration", "--fleet-lock"}) {
+    EXPECT_THAT(help, Not(HasSubstr(flag)));
+    EXPECT_THAT(std::get<1>(ran("__complete rollout --")), HasSubstr(flag + "\t"));
+    EXPECT_THAT(cli::reference_text(), HasSubstr(flag));
+  }
+  EXPECT_EQ(parsed("rollout --qps 5").settings.at("rateLimiter.requestsPerSecond"), "5");
 }
 
 TEST(Roles, ReachNoSecretAndWriteNothingUnlessThatIsTheirPurpose) {
