@@ -26,7 +26,8 @@ void create_without_takeover(kube::Client& client, const model::Step& step, bool
   client.apply(step.target.type, step.desired(), {.dry_run = dry_run});
 }
 
-/// Our Roles may patch only a pod's status, which takes labels too, and the built-in `edit` only the pod.
+/// Our Roles allow patching only pods/status, which also accepts labels. The built-in `edit` role allows only the pod
+/// itself. So both are tried.
 void label_pod(kube::Client& client, const api::Ref& pod, const Json& patch, bool dry_run) {
   try {
     client.patch(pod, kube::PatchFormat::Merge, patch, {.dry_run = dry_run, .subresource = "status"});

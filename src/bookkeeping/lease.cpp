@@ -66,7 +66,7 @@ Lock::~Lock() {
 Tenure Lock::tenure() const {
   if (!renewer_) return Tenure::NotHeld;
   if (lost_) return Tenure::Lost;
-  // A write that begins now still has to travel.
+  // The margin gives a write that begins now time to arrive before the Lease lapses.
   const Duration margin = std::min(Duration(2000), (times_.duration - times_.renew_every) / 2);
   return client_.runtime().since(renewed_) < times_.duration - margin ? Tenure::Held : Tenure::Doubtful;
 }
@@ -104,7 +104,7 @@ Json Lock::manifest(const std::string& resource_version) const {
 std::string Lock::try_acquire() {
   if (renewer_) return "";
   const auto lease = client_.get(ref_);
-  // The answer to our last attempt was lost.
+  // Our last attempt succeeded, and its answer was lost.
   if (lease && is_ours(*lease)) {
     hold(*lease);
     return "";
@@ -137,7 +137,7 @@ void Lock::hold(const api::Object& lease) {
 
 void Lock::renew() {
   const Time attempted = client_.runtime().now();
-  // Not by resourceVersion: a renewal whose answer was lost would leave us with a stale one.
+  // The patch tests the holder and not the resourceVersion, which would be stale after a renewal whose answer was lost.
   const Json renewal =
       Json::array({{{"op", "test"}, {"path", "/spec/holderIdentity"}, {"value", identity_}},
                    {{"op", "test"}, {"path", "/spec/acquireTime"}, {"value", format_micro_time(acquired_)}},

@@ -22,7 +22,8 @@ std::vector<std::string>::const_iterator first_word(const std::vector<std::strin
   return word;
 }
 
-/// For a command's name without its parent's, or kubectl's name for it. The hint is the whole line, corrected.
+/// Throws a usage error with the corrected command line, where the user left out the parent command ("undo") or typed
+/// kubectl's name ("port-forward").
 void lead_to_right_command(const std::vector<std::string>& words) {
   const auto word = first_word(words);
   if (word == words.end()) return;

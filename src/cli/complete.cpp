@@ -94,7 +94,7 @@ void add_live(Values values, const Invocation& given, const std::string& typed, 
   }
 }
 
-/// Returns what else to look up.
+/// Adds the fixed candidates, and returns the kind of value to look up in the cluster.
 Values add_for_command(const Command& command, const Invocation& given, const std::string& typed,
                        Candidates& candidates) {
   if (typed.starts_with('-')) {

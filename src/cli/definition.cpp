@@ -37,7 +37,7 @@ bool takes_thrift(std::vector<std::string>& words) {
   return true;
 }
 
-/// It may come first or last.
+/// Takes the endpoint's name out of the words, where it may come first or last.
 std::optional<model::EndpointName> take_endpoint(std::vector<std::string>& words) {
   if (words.empty()) return std::nullopt;
   if (takes_thrift(words)) return model::EndpointName::Thrift;

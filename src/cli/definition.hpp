@@ -61,11 +61,11 @@ struct Command {
   [[nodiscard]] std::string name() const { return path.substr(path.rfind(' ') + 1); }
 };
 
-/// The first is the program itself.
+/// The first command is the root, `kubectl sparkops` itself.
 const std::vector<Command>& all_commands();
 std::vector<const Command*> children_of(const Command& parent);
 const std::vector<Option>& global_options();
-/// A command's own, or a global one, by its name or letter.
+/// Finds the command's own option or a global one, by its name or its letter.
 const Option* option_named(const Command& command, std::string_view name);
 const model::Kinds& all_kinds();
 

@@ -18,7 +18,7 @@ Error not_installed(const model::Kind& kind) {
                                    : "Install its operator, or run `kubectl sparkops setup crds`."};
 }
 
-/// Looks further, to say why.
+/// The error for a missing target. It lists the namespace to suggest a name, or to find that the CRD is missing.
 Error not_found(const Session& session, const Target& target) {
   std::vector<std::string> names;
   std::string hint = "`kubectl sparkops status -A` lists what there is.";
@@ -56,7 +56,7 @@ void add_stored(const std::vector<Target>& targets, Survey::Found& found, std::v
   }
 }
 
-/// A kind that may not be read is an error only where no other answers the target.
+/// A forbidden kind is an error only where no other kind has a match for the target.
 void require_an_answer(const Target& target, const std::vector<Survey::Found>& all, bool has_match) {
   const Error* denial = nullptr;
   bool is_listed = false;

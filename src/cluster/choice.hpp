@@ -5,12 +5,12 @@
 
 namespace sparkops::cluster {
 
-/// Which kinds are read for some targets of one namespace.
+/// The kinds and names that must be read for some targets in one namespace.
 std::vector<Survey::KindScope> scopes_for(const Session& session, const Selection& selection,
                                           const std::vector<Target>& targets);
 
-/// Which of the resources in a survey of those scopes are meant, each with the pods that have its name label. Throws
-/// where a target has no match.
+/// Picks the resources that the targets mean from a survey, each with the pods that have its name label. Throws where a
+/// target has no match.
 Selected choose(const Session& session, const std::vector<Target>& targets, Survey& survey);
 
 /// A resource that is only in a file.

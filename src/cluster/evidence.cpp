@@ -9,14 +9,14 @@ namespace {
 std::optional<api::Pod> try_dry_run(kube::Client& client, const judge::DryRun& question) {
   auto admitted = kube::if_possible([&] { return admit(client, question.pod); });
   if (admitted.unread) return std::nullopt;
-  // It stands for a pod of that creator's.
+  // The dry run was ours, and has to be compared as if the operator had sent it.
   for (api::Writer& writer : admitted.value.meta.writers) writer.manager = question.creator;
   return std::move(admitted.value);
 }
 
 using Looked = std::map<api::Ref, std::optional<api::Metadata>>;
 
-/// One that is gone has no later write, so it is given as one that was never written.
+/// Reads each object's metadata. A missing object gets empty metadata, which reads as never written.
 void get_each(kube::Client& client, Looked& looked) {
   std::vector<std::function<void()>> tasks;
   for (auto& entry : looked) {
@@ -44,12 +44,12 @@ void list_everywhere(kube::Client& client, const api::Type& type, Looked& looked
 
 api::Pod admit(kube::Client& client, Json pod) {
   Json& metadata = pod["metadata"];
-  // The live pod may have the name.
+  // The live pod may have the same name, which would fail the dry run.
   if (metadata.contains("name")) metadata["generateName"] = json::text(metadata, "name") + "-";
   metadata.erase("name");
   Json::array_t owners = json::list(metadata, "ownerReferences");
   std::erase_if(owners, [](const Json& owner) { return json::text(owner, "uid").empty(); });
-  for (Json& owner : owners) owner.erase("blockOwnerDeletion");  // That takes a right on the owner.
+  for (Json& owner : owners) owner.erase("blockOwnerDeletion");  // Setting it needs a right on the owner.
   metadata["ownerReferences"] = std::move(owners);
   return client.dry_run_pod(pod);
 }

@@ -17,7 +17,7 @@ model::RelatedObjects Lookups::read(const api::Ref& asked) const {
     for (api::Object& object : *objects.value) found.add(std::move(object));
     return found;
   }
-  // A list is forbidden before it is found missing, but anyone may ask whether its group is served.
+  // RBAC answers 403 even for a type that does not exist. Discovery is open to every user, and tells the two apart.
   const auto is_missing = [&] { return !client_.get_path("/apis/" + asked.type.api_version()); };
   if (!objects.unread || kube::if_possible(is_missing).value)
     found.set_visibility(asked.type, model::Visibility::NoSuchType);

@@ -11,7 +11,8 @@ class Lookups {
  public:
   explicit Lookups(kube::Client& client) : client_(client) {}
 
-  /// What the snapshot has already is read again: a policy that is no longer wanted may have yet to be deleted.
+  /// Fills in Snapshot::lookups. It reads the earlier lookups again too, since a policy that is no longer wanted may
+  /// still have to be deleted.
   void fill(model::Snapshot& snapshot);
 
  private:

@@ -12,7 +12,7 @@
 namespace sparkops::cluster {
 namespace {
 
-/// By the stored spec and by the one that is wanted: the old pods are still of the first.
+/// The members of the stored spec, which the old pods come from, plus the children of the pending spec.
 model::Members members_of(const judge::Resource& resource) {
   const model::Snapshot& snapshot = resource.snapshot;
   model::Members members = resource.kind->members_of(snapshot.stored ? *snapshot.stored : snapshot.wanted);
@@ -21,7 +21,7 @@ model::Members members_of(const judge::Resource& resource) {
   return members;
 }
 
-/// Those of one key go into one request, so that a thousand jobs do not take a thousand.
+/// Merges the selectors that have the same single key, so that a thousand jobs do not take a thousand requests.
 std::vector<std::string> merged(const std::set<StringMap>& selectors) {
   constexpr std::size_t most_values = 40;
   std::vector<std::string> queries;
@@ -70,7 +70,7 @@ void read_member_pods(kube::Client& client, std::span<judge::Resource> resources
 
 using Children = std::map<api::Ref, std::optional<api::Object>>;
 
-/// Of one type and namespace. What cannot be read is left out.
+/// Reads the named objects of one type and namespace. One that cannot be read is left out.
 Children read_named(kube::Client& client, const api::Ref& collection, const std::set<std::string>& names) {
   constexpr std::size_t most_single_reads = 4;
   Children children;

@@ -18,7 +18,8 @@
 namespace sparkops::cluster {
 namespace {
 
-/// Only a pod shows that the author could have had one made: whoever may patch a resource can forge its writers.
+/// Whether a run with -A may create the resource's pods. Only a pod that an operator made shows that the author may
+/// have pods, since whoever can patch a resource can forge its managedFields.
 bool may_make_pods(const model::Snapshot& snapshot) {
   const bool has_operators_pod = std::ranges::any_of(snapshot.pods, [](const api::Pod& pod) {
     return pod.creator() != nullptr && pod.creator()->manager != product_name;
@@ -27,7 +28,7 @@ bool may_make_pods(const model::Snapshot& snapshot) {
          route::is_allowed(snapshot, "allow.podsIn", snapshot.wanted.meta.ns);
 }
 
-/// The targets in one namespace, or in all of them.
+/// Reads the snapshots of the targets in one namespace, or in all namespaces.
 class NamespaceReader {
  public:
   NamespaceReader(const Session& session, const Selection& selection, const std::string& ns,

@@ -9,7 +9,7 @@ std::optional<model::OperatorMode> operator_evidence(const model::Snapshot& snap
   std::optional<Time> ours;
   std::optional<Time> theirs;
   const auto weigh = [&](const api::Writer& writer, Time time) {
-    // Other managers whose names start so are people at a terminal.
+    // Any other field manager whose name starts with "kubectl" is a person, and no operator.
     if (writer.manager.starts_with("kubectl") && writer.manager != product_name) return;
     std::optional<Time>& latest = writer.manager == product_name ? ours : theirs;
     latest = std::max(latest.value_or(time), time);
@@ -22,7 +22,7 @@ std::optional<model::OperatorMode> operator_evidence(const model::Snapshot& snap
     if (creator != pod.meta.writers.end() && pod.meta.owned_by(snapshot.wanted.meta.uid))
       weigh(*creator, pod.meta.created);
   }
-  // Apache's operator adopts an application by this alone, where it finds nothing to change in the status.
+  // Apache's operator may adopt an application by adding only its finalizer, if the status needs no change.
   const std::string finalizer = snapshot.wanted.type.resource() + "/finalizer";
   const Json::array_t& finalizers = json::list(snapshot.wanted.body, "metadata.finalizers");
   if (std::ranges::find(finalizers, Json(finalizer)) != finalizers.end()) return model::OperatorMode::Present;

@@ -12,7 +12,7 @@ class Rejections {
   /// An empty `ns` is every namespace.
   Rejections(kube::Client& client, std::string ns) : client_(client), ns_(std::move(ns)) {}
 
-  /// What the operator has said of the stored spec. Empty for nothing, or where Events cannot be listed.
+  /// The message with which the operator rejected the stored spec. Empty if there is none, or Events cannot be listed.
   std::string of(const judge::Resource& resource);
 
  private:

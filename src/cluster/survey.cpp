@@ -14,7 +14,7 @@ std::string members_selector(const Survey::KindScope& scope) {
   return name.empty() || name.size() > api::longest_label_value ? label : label + "=" + name;
 }
 
-/// A request is forbidden before its type is found missing, but anyone may ask whether a group is served.
+/// RBAC answers 403 even for a type that does not exist. Discovery is open to every user, and tells the two apart.
 bool is_group_served(kube::Client& client, const api::Type& type) {
   const auto group = kube::if_possible([&] { return client.get_path("/apis/" + type.api_version()); });
   return group.value || group.unread;
@@ -36,7 +36,7 @@ Survey::Survey(kube::Client& client, std::string ns, const std::vector<KindScope
 }
 
 void Survey::note_missing_right(const std::optional<Error>& denial) {
-  // It matters only if there is a resource to look at. Of several, the same one is always named.
+  // The error is thrown later, and only if a resource is found. Keeping the greatest makes the message deterministic.
   const std::scoped_lock lock(mutex_);
   if (denial && (!missing_right_ || denial->cause() > missing_right_->cause())) missing_right_ = denial;
 }
@@ -104,14 +104,14 @@ void Survey::read_everything() {
     tasks.emplace_back([this, &found] { read_resources(found); });
     if (found.scope.kind->info().name_label.empty()) continue;
     tasks.emplace_back([this, &found] {
-      // To find a kind's pods, the API server goes through every pod in the cluster.
+      // A label query scans every pod in the cluster, so it is skipped for a kind that has no resource.
       found.pods_skipped = has_none_anywhere(found.scope);
       if (!found.pods_skipped) read_pods(found);
     });
   }
   run(std::move(tasks));
   for (Found& found : found_) {
-    // Its first resource was created a moment ago.
+    // The kind's first resource was created between the two reads.
     if (found.pods_skipped && !found.resources.empty()) read_pods(found);
   }
 }

@@ -13,7 +13,7 @@ class Survey {
  public:
   struct KindScope {
     const model::Kind* kind = nullptr;
-    std::set<std::string> names;  // Of the resources that are wanted. An empty one stands for all.
+    std::set<std::string> names;  // The names that are wanted. An empty name stands for all.
     std::string labels;
 
     /// Empty unless only one resource is wanted.

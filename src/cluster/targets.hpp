@@ -8,14 +8,14 @@ namespace sparkops::cluster {
 
 /// One thing that was asked for.
 struct Target {
-  model::Kinds kinds;  // Those that its type may mean. Empty for any.
+  model::Kinds kinds;  // The kinds that the typed TYPE may mean. Empty for any kind.
   std::string ns;
   std::string name;  // Empty for all.
   std::shared_ptr<const manifest::Document> file;
 
   [[nodiscard]] bool names(const model::Kind* kind) const { return std::ranges::count(kinds, kind) > 0; }
   [[nodiscard]] bool covers(const model::Kind* kind) const { return kinds.empty() || names(kind); }
-  /// An object that its kind does not recognise is meant only by its type and its name together.
+  /// An object that its kind does not recognise, such as an ordinary Deployment, matches only TYPE/NAME.
   [[nodiscard]] bool matches(const model::Kind& kind, const Json& object) const;
   /// As the user might have typed it.
   [[nodiscard]] std::string str() const;
@@ -30,7 +30,7 @@ struct FileTargets {
   std::vector<judge::LeftOut> left_out;
 };
 
-/// Those of the files' resources that `wanted` matches. The others are skipped with a notice. Throws Fault::Input.
+/// The resources in the files that `wanted` matches. The others are skipped with a notice. Throws Fault::Input.
 FileTargets targets_in_files(const Console& console, const model::Kinds& kinds, const std::vector<std::string>& files,
                              const std::string& ns, bool ns_is_explicit,
                              const std::vector<Target>& wanted = {Target()});

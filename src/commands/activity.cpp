@@ -20,7 +20,7 @@ view::Activity activity_of(kube::Client& client, const judge::Resource& resource
     activity.work = inspect::work_on(client, reconciliation, *stand_in);
     return activity;
   }
-  // As the drain does, where there are several: the first that is not idle.
+  // Of several servers, the first that is not idle is reported, as the drain would.
   for (const judge::JudgedPod& server : reconciliation.servers().pods) {
     if (server.pod->active() && activity.work.state == State::None)
       activity.work = inspect::work_on(client, reconciliation, *server.pod);

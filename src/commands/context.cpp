@@ -21,12 +21,13 @@ bool offers(const judge::Resource& resource, model::EndpointName name) {
     const std::vector<model::Endpoint> endpoints = judge::load_workload(resource)->endpoints();
     return std::ranges::find(endpoints, name, &model::Endpoint::name) != endpoints.end();
   } catch (const Error&) {
-    // The command itself says what is wrong with it.
+    // The spec is not valid. The resource is kept, so that the command reports the error.
     return std::ranges::count(resource.kind->info().endpoints, name) > 0;
   }
 }
 
-/// A RayService's cluster or a schedule's run, unless it has routes of its own to keep up.
+/// Whether a selected parent covers the resource, as with a RayService's cluster or a schedule's run. A child with
+/// routes of its own is not covered.
 bool is_spoken_for(const judge::Resource& resource, const std::set<std::string>& uids) {
   const model::Snapshot& snapshot = resource.snapshot;
   const auto is_here = [&](const api::Owner& owner) { return uids.contains(owner.uid); };
@@ -88,7 +89,7 @@ void Context::warn_once(const std::string& warning) {
 std::vector<judge::Resource> Context::observe_with_children(cluster::Selection selection) {
   if (selection.all_namespaces) {
     const model::Defaults defaults = config::read_defaults(*connection().client, "");
-    // They may be what keeps a namespace out of this run.
+    // A malformed default may be the one that keeps a namespace out of this run.
     if (const auto& gap = defaults.hides_fleet; gap && gap->is_malformed)
       throw Error(Fault::Input, "", gap->cause, "Correct it with `kubectl sparkops setup defaults`.");
     if (defaults.hides_fleet) fleet_doubt_ = defaults.hides_fleet->cause;

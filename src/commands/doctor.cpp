@@ -230,7 +230,8 @@ class Doctor {
     }
   }
 
-  /// An Event on a route that has an address may be about a change that has since been made.
+  /// Reports what controllers say of the routes. Once a route has an address, an Event may be out of date, and is only
+  /// a warning.
   void check_controllers(const judge::Reconciliation& reconciliation) {
     using Kind = expose::Objection::Kind;
     std::set<api::Ref> asked;
@@ -306,7 +307,7 @@ class Doctor {
       const StringMap selector = json::string_map(service.body, "spec.selector");
       const auto owner = selector.find(reconciliation.resource->kind->info().name_label);
       if (reconciliation.server() == nullptr || owner == selector.end() || owner->second != ref.name) continue;
-      // A route's is empty on purpose while no pod has its login.
+      // A route's Service selects nothing on purpose while no pod has the login.
       if (service.meta.labels.contains(api::keys::endpoint)) continue;
       if (reconciliation.serving_pod()->meta.matches(selector) ||
           std::ranges::any_of(reconciliation.snapshot().pods,

@@ -13,8 +13,8 @@ inline std::size_t processors() {
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
-/// Works on each resource. One that is bad does not block the others: its error is printed, and returned at its
-/// index. The error of an only resource that was named is thrown, unless it is to be an item of the data.
+/// Works on each resource. A failure does not block the others: its error is printed, and returned at its index. If the
+/// only resource was named, its error is thrown instead, unless the output is JSON or YAML.
 template <typename Work>
 std::vector<std::optional<Error>> for_each_resource(const Context& context, std::vector<judge::Resource>& resources,
                                                     std::size_t threads, const Work& work) {

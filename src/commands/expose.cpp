@@ -52,7 +52,7 @@ bool report_result(const Context& context, const Console& console, const expose:
          std::ranges::none_of(result.addresses, &route::ProvenAddress::broken);
 }
 
-/// Such routes were made before the plugin looked twice, or by a run that was killed in between.
+/// Reports routes that have the same address, as a run leaves them if it is killed before its check for a clash.
 void name_shared_addresses(Context& context, const std::vector<judge::Resource>& resources,
                            std::vector<expose::Result>& results) {
   if (std::ranges::all_of(results, [](const expose::Result& result) { return result.addresses.empty(); })) return;

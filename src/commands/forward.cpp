@@ -36,7 +36,7 @@ std::vector<model::Endpoint> chosen_endpoints(const judge::Reconciliation& recon
               fmt::format("It has {}.", text::join(names)));
 }
 
-/// The pod's own number is a courtesy, and any port will do in its place.
+/// Listens on the port that was asked for. If none was, it tries the pod's own number, and then any free port.
 net::Listener listen(const Console& console, const ForwardOptions& options, std::optional<int> asked, int usual) {
   try {
     return {options.addresses, asked.value_or(usual)};
@@ -57,7 +57,7 @@ void require_right(kube::Client& client, const judge::Reconciliation& reconcilia
               fmt::format("Ask for the Role that `kubectl sparkops setup rbac --for forward -n {}` prints.", ns));
 }
 
-/// Where we cannot read it, the user's own will do.
+/// The login's token, from its Secret or else from the user's environment.
 std::string token_for(const cluster::Session& session, const std::string& ns, const route::Address& address) {
   const model::Login& login = address.login;
   const auto stored = kube::if_allowed([&] {
@@ -115,7 +115,7 @@ void announce(const Context& context, const api::Ref& resource, const std::vecto
   console.success(fmt::format("forwarding to {} until Ctrl-C", resource.brief()));
 }
 
-/// It is the program's to decide what a lost server means.
+/// Forwards until the program exits, and returns its exit code. Losing the server does not end the program.
 int serve_program(const Console& console, tunnel::Forwarder& forwarder, const watch::BackgroundWatcher& watcher,
                   const system::Program& program) {
   std::optional<system::Child> child;
@@ -155,7 +155,7 @@ int run_forward(Context& context, const cluster::Selection& selection, ForwardOp
     entrances.push_back(
         {endpoint.name, listen(session.console, options, is_asked ? options.local_port : std::nullopt, endpoint.port)});
     model::Login login = endpoint.live_login.value_or(endpoint.next_login);
-    if (login.method == model::LoginMethod::Sidecar) login = {};  // The tunnel ends behind it.
+    if (login.method == model::LoginMethod::Sidecar) login = {};  // The tunnel bypasses the sidecar.
     if (route::traits_of(endpoint.name).runs_code && login.method == model::LoginMethod::None &&
         !std::ranges::all_of(options.addresses, net::is_loopback))
       session.console.warning(fmt::format("{} has no login: whoever reaches this machine can run code in the cluster",

@@ -82,7 +82,7 @@ int run_logs(Context& context, const cluster::Selection& selection, LogsOptions 
   } catch (const Error& error) {
     if (error.fault() != Fault::Interrupted || !reading.follow) throw;
   }
-  if (is_pipe_closed) out.clear();  // `head` has what it wanted.
+  if (is_pipe_closed) out.clear();  // A reader such as `head` has had enough, which is no error.
   return is_whole ? 0 : 1;
 }
 

@@ -25,7 +25,7 @@ int run_render(Context& context, const std::vector<std::string>& files) {
     view::print_notes(about, reconciliation.routes.notes);
     for (const model::Refusal& withheld : reconciliation.plan.withheld)
       about.warning("a route is left out, since without the cluster's defaults " + withheld.cause);
-    // A pod built without a field that we do not know would pass for the real thing.
+    // A pod built without a field that we do not know would look complete, so that is an error.
     if (!reconciliation.desired.fields.unknown.empty())
       model::throw_first(resource.ref(), {reconciliation.desired.cannot_build.value()});
     model::throw_first(resource.ref(), reconciliation.routes.refusals);

@@ -81,7 +81,8 @@ class Fleet {
 
   std::vector<rollout::Result> run(int canaries) {
     std::size_t next = 0;
-    // Which get new pods shows only in their turn, so no more are begun than canaries are still wanted.
+    // Whether a resource gets new pods shows only once it is rolled, so each batch is as large as the number of
+    // canaries still wanted.
     for (auto wanted = static_cast<std::size_t>(canaries); wanted > 0 && next < resources_.size() && failures_ == 0;) {
       const std::size_t count = std::min(wanted, resources_.size() - next);
       roll_some(next, count);
@@ -118,7 +119,7 @@ class Fleet {
         judge::add_login_edits(resource);
         return !cluster::examine(session_.client, resource, options_.plan).plan.steps.empty();
       } catch (const Error&) {
-        return false;  // It is reported in its turn.
+        return false;  // The error is reported when the resource is rolled.
       }
     };
     try {
@@ -169,7 +170,7 @@ class Fleet {
     return result;
   }
 
-  /// A rollout that was refused leaves a resource that may well serve, with its stale pods.
+  /// Reads the resource again for the metrics, since it may still serve after a refused rollout.
   void measure_after_failure(judge::Resource resource) {
     resource.file.reset();
     try {

@@ -15,7 +15,7 @@
 namespace sparkops::commands {
 namespace {
 
-/// Until the API server serves it, and publishes the schema that `-f` goes by.
+/// Waits until the API server serves the CRD, and publishes the schema that `-f` reads.
 void await_crd(kube::Client& client, const api::Type& type, const std::string& field) {
   for (const Stopwatch waiting; !waiting.exceeded(std::chrono::seconds(20)); system_runtime().sleep(Duration(200))) {
     if (client.list({type, "default"}) && cluster::published_schema(client, type).keeps(field)) return;
@@ -58,7 +58,7 @@ void let_everyone_read(kube::Client& client, const api::Ref& defaults, bool dry_
   }
 }
 
-/// Each key has one owner, so that neither undoes the other.
+/// Refuses to change a key that the Helm chart sets, since Helm and this command would undo each other.
 void leave_helm_its_keys(const api::Object& defaults, const Json& changes) {
   for (const std::string& key : text::split(defaults.meta.annotation(api::keys::chart_keys), ',')) {
     if (!changes.contains(key) || json::member(changes, key) == json::member(json::at(defaults.body, "data"), key))
@@ -70,7 +70,7 @@ void leave_helm_its_keys(const api::Object& defaults, const Json& changes) {
   }
 }
 
-/// By compare-and-swap, so that what is checked is what is written over.
+/// Writes the defaults with a resourceVersion precondition, so that the version which was checked is the one replaced.
 void swap_defaults(Context& context, const api::Ref& ref, Json changes, bool dry_run) {
   kube::Client& client = *context.connection().client;
   const auto stored = client.get(ref);

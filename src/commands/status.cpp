@@ -16,7 +16,7 @@
 namespace sparkops::commands {
 namespace {
 
-/// Each child follows its parent. Those that could not be summed up are left out.
+/// Orders the statuses so that each child follows its parent. A resource that had an error is left out.
 std::vector<view::Status> by_family(const std::vector<view::Status>& statuses) {
   std::multimap<api::Ref, const view::Status*> children;
   for (const view::Status& status : statuses) {
@@ -41,7 +41,7 @@ class StatusReport {
         is_fleet_(selection.all_namespaces),
         resources_(context.observe_with_children(selection)),
         statuses_(resources_.size()) {
-    // Those that are followed have been read already.
+    // `observe` has already read the references of the resources that follow them.
     if (!std::ranges::all_of(resources_, [](const judge::Resource& one) { return one.snapshot.follows_references; }))
       cluster::read_references(session_.client, resources_, cluster::References::All);
     const Holders holders(session_.client, selection, resources_);
@@ -139,7 +139,8 @@ void watch_status(Context& context, const cluster::Selection& selection, const S
       report.print();
       if (!context.console().out().flush()) return;
     }
-    // A port that opens, a Lease that is given up, and a pod with no label of its resource's name wake no watch.
+    // Polling covers what no watch reports: a port that opens, a released Lease, and a pod with no label of its
+    // resource.
     const Duration quiet = std::chrono::seconds(selection.all_namespaces ? 30 : 3);
     for (const Stopwatch waiting; waiting.elapsed() < quiet;) {
       system_runtime().sleep(Duration(300));

@@ -61,14 +61,14 @@ void add_defaults(const api::Object& config_map, model::Defaults& defaults) {
     layer.unread = complain("it is from a later release; upgrade the plugin", true);
     return;
   }
-  data.erase("general.kinds");  // Stored defaults may have it, and it means nothing now.
+  data.erase("general.kinds");  // A stored ConfigMap may have this key, which is ignored.
   for (const auto& [key, value] : data) {
     try {
       check_default(key, value, ns);
       layer.values[key] = value;
     } catch (const Error& error) {
       const std::string problem = complain(error.cause(), key.starts_with("general."));
-      // A key that says nothing leaves nothing in doubt.
+      // A key that is unknown or has no effect here hides no value, so it blocks nothing.
       if (is_known(key) && !is_the_clusters_alone(key, value)) layer.faults[key] = problem;
     }
   }

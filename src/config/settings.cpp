@@ -9,7 +9,7 @@
 namespace sparkops::config {
 namespace {
 
-/// A setting's text, read as its type. A refusal continues the setting's name.
+/// Parses a setting's text. Its errors are worded to follow the setting's name.
 class Value {
  public:
   explicit Value(std::string_view text) : text_(text::trim(text)) {}

@@ -37,7 +37,7 @@ class Comparer {
 
  private:
   struct Compared {
-    PackedJson spec;  // These two keep the key's text alive.
+    PackedJson spec;  // These two own the text that the key of `by_spec_` points into.
     PackedJson spec_fields;
     model::Differences differences;
     StringMap labels;
@@ -45,7 +45,7 @@ class Comparer {
     std::string node;
   };
 
-  /// Replicas have the same spec.
+  /// Replicas have the same spec, so each distinct spec is compared once.
   const Compared& compare_once(const api::Pod& pod) {
     const auto [entry, is_new] = by_spec_.try_emplace({pod.spec.text(), pod.spec_fields.text()});
     if (!is_new) return entry->second;

@@ -85,7 +85,7 @@ void check_service(const model::Snapshot& snapshot, const api::Object& live, con
                    const std::string& operator_name, int vital_port, model::Assessment& assessment) {
   if (snapshot.wanted.meta.generation == 1 && snapshot.pending_spec.is_null()) return;
   Json asked = wanted;
-  // The first is mended, and the others follow from the type and the operator's own configuration.
+  // `mend_selector` handles the selector. The other two follow from the type and the operator's own configuration.
   for (const char* field : {"spec.selector", "spec.clusterIP", "spec.publishNotReadyAddresses"})
     json::erase(asked, field);
   for (const auto& [key, value] : json::fields(wanted, "spec.selector")) asked["metadata"]["labels"].erase(key);

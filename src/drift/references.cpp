@@ -65,7 +65,8 @@ Starts starts_of(const api::Pod& pod, const Children& children = {}) {
     for (const Json& container : json::list(spec, list)) {
       const bool runs_once = list[0] == 'i' && !container.contains("restartPolicy");
       std::vector<Read> reads = reads_of(container, runs_once, json::member(spec, "volumes"), pod.meta.ns, children);
-      // An operator may hand an init container all that the main one has, which has read it later if it was restarted.
+      // An operator may copy the main container's references to an init container. The main one may have restarted and
+      // read them since, so only it counts.
       if (runs_once) std::erase_if(reads, [&](const Read& read) { return read_by_main.contains(read.object); });
       if (!runs_once) read_by_main.merge(objects_of(container, json::member(spec, "volumes"), pod.meta.ns));
       starts[json::text(container, "name")] = {json::text(container, "image"), std::move(reads)};
@@ -118,7 +119,7 @@ std::set<api::Ref> start_time_references(const model::Snapshot& snapshot) {
   std::set<api::Ref> references;
   for_each_start(snapshot, [&](const api::Pod&, const api::ContainerStatus&, const Start& start) {
     for (const Read& read : start.reads) {
-      // The kind has listed its own, and compares what they say.
+      // The resource's own ConfigMaps are left out, since the kind compares their content.
       const api::Object* listed = snapshot.related->find(read.object.type, read.object.name);
       if (listed == nullptr || listed->meta.owners.empty()) references.insert(read.object);
     }
@@ -130,7 +131,7 @@ std::vector<Outdated> find_outdated(const model::Snapshot& snapshot) {
   std::map<std::string, const api::ContainerStatus*> newest;  // By image.
   std::map<std::string, Time> made;
   for_each_start(snapshot, [&](const api::Pod& pod, const api::ContainerStatus& status, const Start& start) {
-    // A container that is restarted keeps its pod's place, since it may come from the node's old copy.
+    // The pod's age counts and not the container's, since a restart may use the node's old copy of the image.
     if (status.image_id.empty() || (newest.contains(start.image) && made[start.image] >= pod.meta.created)) return;
     newest[start.image] = &status;
     made[start.image] = pod.meta.created;

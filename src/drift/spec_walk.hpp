@@ -4,7 +4,7 @@
 
 namespace sparkops::drift {
 
-/// Holds a pod's spec against the wanted one, which is given as its meaning_of.
+/// Compares a pod's spec with the wanted one, which is given as its meaning_of.
 model::Differences compare_spec(const Json& wanted, const api::UnpackedPod& unpacked, const Creator& creator);
 
 /// The difference for a field that the creator sent, and that the spec does not ask for.

@@ -30,7 +30,7 @@ Timeline::Timeline(const model::Snapshot& snapshot)
 }
 
 bool Timeline::is_current(const api::Metadata& pod) const {
-  // An older pod was left by a namesake.
+  // A pod that is older than the resource was left by a deleted resource of the same name.
   if (generation_ == 1) return !is_pending_ && pod.created >= created_;
   return reported_ && has_every_write() && pod.created > last_write();
 }

@@ -104,7 +104,7 @@ Finding Witnesses::weigh_admission(const model::PodSet& set, const api::Metadata
       return Finding::of(Verdict::Differs, difference, "in a dry run, admission leaves the spec's value as it is");
     if (!seems_unedited)
       return Finding::of(Verdict::Differs, difference, "in a dry run, admission makes another value of the spec's");
-    return unknown(difference, false, difference.settled_by);  // It may give each pod its own.
+    return unknown(difference, false, difference.settled_by);  // The webhook may give each pod a different value.
   }
   if (const auto newest = newest_.find(set.name); newest != newest_.end()) {
     const model::Member& sibling = *newest->second;

@@ -28,7 +28,7 @@ bool outdates_a_route(const model::Step& step) {
          step.target.type != api::types::pod;
 }
 
-/// Another run may have closed a route between our look and our writes.
+/// Deletes our routes again if another run removed their config between our read and our writes.
 void close_if_overtaken(const cluster::Session& session, const judge::Resource& resource, const Options& options) {
   const api::Object& exposer = resource.snapshot.exposer();
   const std::optional<api::Metadata> now = session.client.get_metadata(exposer.ref());
@@ -89,7 +89,7 @@ void await_server(const cluster::Session& session, const judge::Resource& resour
   }
 }
 
-/// No server will have its login before a rollout, so there is nothing to wait for.
+/// Whether the address waits for a login that only a rollout can turn on, so that waiting here is useless.
 bool awaits_rollout(const judge::Reconciliation& reconciliation, const route::Address& address) {
   const model::Endpoint& endpoint =
       *std::ranges::find(reconciliation.endpoints, address.endpoint, &model::Endpoint::name);
@@ -121,7 +121,7 @@ std::vector<ProvenAddress> proven_addresses(const cluster::Session& session, con
   return addresses;
 }
 
-/// Returns the addresses as they are afterwards.
+/// Finishes a move to another route or controller, and returns the addresses as they are afterwards.
 std::vector<ProvenAddress> finish_moves(const cluster::Session& session, const judge::Reconciliation& first,
                                         const Options& options, Duration timeout, model::Plan& plan) {
   const Duration patience = options.wait ? capped(timeout, time_for_controller) : Duration::zero();
@@ -160,7 +160,7 @@ void see_through(const cluster::Session& session, const judge::Reconciliation& r
   });
   name_held_back(session.console, reconciliation.plan, has_gate ? model::Plan() : result.plan);
   if (!options.wait && !has_gate) return;
-  // Until then a call could be answered through the old route, which may have had no login.
+  // Until the controller drops the old route, that could answer our call, and it may have had no login.
   if (!follows_through && std::ranges::any_of(result.plan.steps, outdates_a_route))
     await_controller(session, "drop the old route");
   if (std::ranges::all_of(result.addresses,

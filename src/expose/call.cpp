@@ -28,19 +28,20 @@ kube::Request grpc_request(std::string method, const std::optional<std::string>&
           .body = message ? protobuf::framed(*message) : ""};
 }
 
-/// Spark and Ray both speak of one when they refuse a call. No gateway's login that we know of does.
+/// Whether the server itself asks for its token. Spark and Ray both say "authentication token", and no known gateway
+/// does.
 bool asks_for_own_token(const route::Address& address, const std::string& words) {
   return address.login.method == model::LoginMethod::Token &&
          text::contains(text::replace_all(words, "%20", " "), "authentication token");
 }
 
-/// Without its scheme, host and query.
+/// The path of a Location header.
 std::string path_in(const std::string& location) {
   const auto url = kube::Url::parse(location);
   return url ? url->path : text::cut(location, '?').first;
 }
 
-/// Of an answer that is not the server's.
+/// Classifies an answer that does not come from the server: a login, a redirect, or something wrong.
 Answer judge_stranger(const route::Address& address, const kube::Response& response, std::string detail) {
   if (response.status == 401 || response.status == 403) return {Is::Gate, std::move(detail)};
   if (response.status < 301 || response.status > 308) return {Is::Wrong, std::move(detail)};
@@ -82,7 +83,7 @@ kube::Request request_for(const route::Address& address) {
                                                     ? "/api/version"
                                                     : route::traits_of(address.endpoint).health_path)};
   if (address.endpoint == EndpointName::Connect) {
-    // Releasing a session that never was makes none.
+    // Releasing an unknown session is answered, and creates no session.
     request = grpc_request(
         "/spark.connect.SparkConnectService/ReleaseSession",
         bytes_field(session_id, crypto::random_uuid()) + bytes_field(user_context, bytes_field(user_id, product_name)));
@@ -98,7 +99,7 @@ kube::Request request_for(const route::Address& address) {
 
 std::optional<kube::Request> fallback_for(const route::Address& address, const kube::Response& response) {
   if (address.endpoint != EndpointName::Connect || response.header("grpc-status") != "12") return std::nullopt;
-  // Spark 3.5 can release no session. An upload of nothing names none, and is answered.
+  // Spark 3.5 has no ReleaseSession. It answers an empty upload, which creates no session either.
   return grpc_request("/spark.connect.SparkConnectService/AddArtifacts", std::nullopt);
 }
 

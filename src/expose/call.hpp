@@ -13,8 +13,8 @@ std::optional<kube::Request> fallback_for(const route::Address& address, const k
 
 struct Answer {
   enum class Kind {
-    Server,       // One of the right kind, or its own token login.
-    WronglyOpen,  // It should have asked for a login.
+    Server,       // A server of the right kind answered, or asked for its token.
+    WronglyOpen,  // The server answered, and should have asked for a login.
     Gate,         // A login or a firewall, which may be anyone's.
     ToHttps,      // A redirect to the same host, on `https_port`.
     Wrong,

@@ -86,7 +86,7 @@ Call Caller::judge(const Answer& answer, const kube::Dial& dial, const kube::Res
 
 bool Caller::is_another_server(const kube::Dial& dial) {
   const std::string path = identity_path(address_.endpoint);
-  // A Service that outlives the resource may rightly lead to its sibling, and one of several servers to another.
+  // Another server may rightly answer where there are several, or where the Service belongs to a parent.
   if (path.empty() || reconciliation_.snapshot().holder || reconciliation_.servers().active_count() > 1) return false;
   const std::string answering =
       identity_in(client_.call_route(dial, {.path = address_.path + path, .timeout = patience}).response.body);

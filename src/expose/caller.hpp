@@ -8,17 +8,18 @@ namespace sparkops::expose {
 
 struct Call {
   Proof proof;
-  bool was_answered = false;  // By the controller, and wrongly.
-  bool met_gate = false;      // One that is not known to be the pod's.
-  bool is_final = false;      // Waiting would not change it.
+  bool was_answered = false;  // The controller answered, and with a wrong answer.
+  bool met_gate = false;      // A login answered that is not known to be the pod's.
+  bool is_final = false;      // Waiting would not change the result.
 };
 
-/// Calls one address as its clients would, and holds the answer against the pod's own.
+/// Calls one address as its clients would, and compares the answer with the pod's own.
 class Caller {
  public:
   Caller(kube::Client& client, const judge::Reconciliation& reconciliation, route::Address address);
 
-  /// By the host's name, or else at `controller`. A redirect to HTTPS changes the address for good.
+  /// Calls `controller` if it is given, and otherwise the host's name. A redirect to HTTPS changes `address()` for
+  /// good.
   Call call(const std::string& controller, const StoredCertificate& certificate);
   [[nodiscard]] const route::Address& address() const { return address_; }
   bool pod_listens();

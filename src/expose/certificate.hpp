@@ -20,7 +20,7 @@ struct CertificateFacts {
   Time expires;
 };
 
-/// Of the first certificate in the chain. Empty when there is none.
+/// Reads the first certificate in the chain. Empty when there is none.
 std::optional<CertificateFacts> inspect_certificate(const std::string& chain, const std::string& host);
 
 }  // namespace sparkops::expose

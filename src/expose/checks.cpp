@@ -12,7 +12,7 @@
 namespace sparkops::expose {
 namespace {
 
-/// In the whole cluster if we may list them, and otherwise in the namespace.
+/// Lists routes in the whole cluster if the user may, and otherwise in the namespace.
 std::vector<api::Object> list_routes(kube::Client& client, const api::Type& type, const std::string& ns) {
   auto routes = kube::if_allowed([&] { return client.list({type}); });
   if (routes.unread && !ns.empty()) routes = kube::if_allowed([&] { return client.list({type, ns}); });
@@ -24,7 +24,7 @@ std::string owner_of(const api::Object& route) {
                                                                                        : "";
 }
 
-/// All that could have the route's address, but for those of its own resource.
+/// The routes that could have the same address, except those of the same resource.
 std::vector<api::Object> rivals_of(kube::Client& client, const api::Object& route) {
   std::vector<api::Object> rivals;
   for (const api::Type& type : route::rivals_of(route.type))
@@ -63,13 +63,13 @@ void check_overlap(const cluster::Session& session, const judge::Reconciliation&
   const route::Overlap overlap = route::find_overlap(route, rivals, address->balancer.host_rule);
   if (address->is_new) model::throw_first(reconciliation.plan.resource, overlap.refusals);
   session.planned->routes.emplace_back(exposer, planned);
-  // Bringing a route up to date takes nothing from anyone.
+  // Updating an existing route takes no address from anyone, so a clash is only a warning.
   for (const model::Refusal& clash : overlap.refusals) session.console.warning(clash.cause);
   view::print_notes(session.console, overlap.notes);
 }
 
-/// Another run may have looked at the same moment as we did. The later route yields at once. The earlier one yields
-/// too if the other stays, since that run may not have seen it.
+/// Deletes our new route if another run created one for the same address at the same moment. The later route goes at
+/// once. The earlier one goes too if the other stays, since that run may not have seen the clash.
 void yield_if_taken(const cluster::Session& session, const api::Object& resource, const api::Ref& ref) {
   const std::optional<api::Object> ours = session.client.get(ref);
   if (!ours) return;

@@ -7,7 +7,7 @@
 /// How this machine reaches a route.
 namespace sparkops::expose {
 
-/// By the host's name, or else at the address of `controller`.
+/// Connects to `controller` if it is given, and otherwise to the host's name.
 kube::Dial dial_to(const route::Address& address, std::string controller);
 /// The address as the controller itself serves it, behind whatever ends TLS in front.
 route::Address at_controller(route::Address address);

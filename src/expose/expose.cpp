@@ -55,7 +55,7 @@ Result take_down(const cluster::Session& session, const judge::Reconciliation& r
   return result;
 }
 
-/// The other flags asked for an address, and get none.
+/// Closes a route whose consent was withdrawn. If other flags asked for an address too, that is a refusal.
 Result close(const cluster::Session& session, const judge::Reconciliation& reconciliation,
              const std::optional<api::Object>& stored_holder, const Options& options, const model::Refusal& why) {
   Result result = take_down(session, reconciliation, stored_holder, options);
@@ -68,7 +68,8 @@ Result close(const cluster::Session& session, const judge::Reconciliation& recon
   return result;
 }
 
-/// What is withheld from the endpoints that the run is about. With flags, the address is all that was asked for.
+/// Adds the withheld routes to the plan. Where flags asked for the route, it throws instead, since nothing else is
+/// wanted.
 void take_withheld(const judge::Reconciliation& reconciliation, const Options& options, model::Plan& plan) {
   for (const auto& [endpoint, withheld] : reconciliation.routes.withheld) {
     if (!concerns(options, endpoint)) continue;

@@ -27,7 +27,8 @@ class Gatekeeper {
       : session_(session), resource_(resource), options_(options), endpoint_(endpoint), plan_(plan) {}
 
   void keep() {
-    // To seal it, change it, open it, and seal it again, with some to spare for another run's writes.
+    // Enough rounds to seal the route, change it, open it and seal it again, with some to spare for another run's
+    // writes.
     constexpr int most_rounds = 8;
     for (int round = 0; round < most_rounds; ++round) {
       const std::vector<model::Step> steps = next_steps(judge::reconcile(resource_).routes);
@@ -110,7 +111,7 @@ class Gatekeeper {
   const GateOptions& options_;
   model::EndpointName endpoint_;
   model::Plan& plan_;
-  std::string breach_;  // Once strangers have got in, this run does not open it again.
+  std::string breach_;  // Set once a call with no credentials got in. This run then keeps the route closed.
 };
 
 }  // namespace
@@ -124,7 +125,7 @@ std::vector<model::Step> close_unguarded(const cluster::Session& session, const 
       return std::ranges::count(recorded, step.target, &model::Step::target) == 0;
     });
   } catch (const Error&) {
-    return {};  // The wanted spec may be what mends the stored one.
+    return {};  // The stored spec is not valid, and the wanted one may be its fix.
   }
   for (const model::Step& step : steps) bookkeeping::apply_step(session, stored.snapshot.wanted, step);
   if (!steps.empty()) cluster::observe_related_objects(session, wanted);

@@ -22,7 +22,8 @@ void check_against_cluster(const api::Ref& resource, const model::RouteConfig& f
       "Leave out --allow-unauthenticated.");
 }
 
-/// An endpoint that needs no consent has none to take back, so there "false" beside other flags is the default.
+/// The flags, without --allow-unauthenticated=false where that only repeats the default: beside other flags, on an
+/// endpoint that needs no consent.
 model::RouteConfig as_meant(const Options& options, const model::Endpoint& endpoint, Consent before) {
   model::RouteConfig flags = *options.flags;
   if (flags.consent == Consent::Withdrawn && before == Consent::Unsaid &&
@@ -44,7 +45,7 @@ void store_in_memory(judge::Resource& resource, const model::Endpoint& endpoint,
   api::Object& exposer = resource.snapshot.exposer();
   if (route_configs == route::recorded_configs(exposer.meta)) return;
   std::optional<model::Refusal> refusal = endpoint.cannot_record;
-  // Whoever exposed it has named it.
+  // A resource that already has our annotation was named by whoever exposed it.
   if (!refusal && resource.lacks_mark && !exposer.meta.annotations.contains(api::keys::expose))
     refusal = judge::refusal_to_write(resource.ref());
   if (refusal) throw Error(Fault::Refused, resource.ref().str(), refusal->cause, refusal->hint);

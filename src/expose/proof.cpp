@@ -39,7 +39,7 @@ class Prover {
   }
 
  private:
-  /// Waiting is less likely to mend a route that cannot be reached than one that the controller is yet to see.
+  /// A route that cannot be reached gets less time than a wrong answer, which may only mean that the controller lags.
   static Duration patience_in_cluster(const Proof& proof, Duration timeout) {
     return capped(timeout, time_for_controller) / (proof.verdict == Verdict::Broken ? 1 : 3);
   }
@@ -63,7 +63,7 @@ class Prover {
 
   void announce(const Proof& proof) {
     const std::string state = with_reach(proof).detail;
-    // A timeout's own words have its milliseconds in them.
+    // The part in brackets is left out of the comparison, since a timeout's message differs each time.
     if (const std::string gist = state.substr(0, state.find('(')); std::exchange(announced_, gist) != gist)
       session_.console.waiting(fmt::format("waiting for the cloud's balancer{}: {}",
                                            is_objected_to() ? "" : ", which takes minutes", state));
@@ -96,7 +96,7 @@ class Prover {
       return {{.detail = address().certificate.brief() + " does not exist yet"}};
 
     const std::string& controller = report_.address;
-    // By its name, the old route could answer for the new one.
+    // While the old route exists, the host's name could still lead to it.
     const bool by_name = !address().host.empty() && !address().has_predecessor;
     Call direct = by_name ? caller_.call("", certificate) : Call{{.hop = Hop::Dns}};
     if (direct.proof.verdict == Verdict::Verified) return direct;

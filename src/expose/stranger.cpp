@@ -34,7 +34,7 @@ Reception call_address(kube::Client& client, const route::Address& address) {
     return {Met::Unclear, report.objection->detail};
   Reception by_name = address.host.empty() ? Reception{.detail = "it has no host"} : call_once(client, address, "");
   if (by_name.kind == Met::LetIn) return by_name;
-  // A name may lead to anyone's login, and a stranger need not use it.
+  // The name may lead to someone else's login, and a caller can bypass it, so the controller is called directly too.
   Reception reception = report.address.empty() ? by_name : call_once(client, at_controller(address), report.address);
   if (reception.kind == Met::Unreachable) reception = by_name;
   if (reception.kind == Met::Unreachable) reception.detail = "it cannot be called from here (" + reception.detail + ")";

@@ -18,7 +18,7 @@ struct Reception {
   bool is_early = false;  // The controller may not have taken the route up yet.
 };
 
-/// The worst of what the addresses give. It asks no pod.
+/// Calls each address with no credentials, and returns the worst result. It asks no pod.
 Reception call_as_stranger(kube::Client& client, const std::vector<route::Address>& addresses);
 
 }  // namespace sparkops::expose

@@ -35,7 +35,8 @@ Json rebased(const api::Object& read, const api::Object& wanted, const api::Obje
   return route::encode_configs(merged);
 }
 
-/// By compare-and-swap. An operator's writes to the status lose us a round, and nothing else.
+/// Writes the annotations with a resourceVersion precondition, and retries, since an operator's status writes cause
+/// conflicts.
 void annotate(const cluster::Session& session, const api::Object& stored, const api::Object& wanted, bool dry_run) {
   constexpr int most_rounds = 10;
   Json patch = judge::metadata_patch(stored.meta, wanted.meta);
@@ -106,7 +107,8 @@ void write_all(const cluster::Session& session, const model::Snapshot& snapshot,
 
 judge::Resource follow_through(const cluster::Session& session, judge::Resource resource, const Options& options,
                                Duration patience, model::Plan& plan) {
-  // A policy, a change of kind, and the old route's traces. More would be a webhook that undoes our steps.
+  // A move takes at most three rounds: a policy, a route of another kind, and the clean-up. More would mean that a
+  // webhook undoes our steps.
   constexpr int most_rounds = 3;
   const Stopwatch waiting;
   bool has_written = false;

@@ -7,12 +7,12 @@
 namespace sparkops::expose {
 
 bool is_about(const model::Step& step, const Options& options);
-/// In the place of one that was held back for the same object.
+/// Adds the step to the plan, in place of any step that was held back for the same object.
 void record_step(const model::Step& step, model::Plan& plan);
 void await_controller(const cluster::Session& session, std::string_view to);
 
-/// Holds back what mends the pods' ConfigMaps and Services, unless the user may do all of it. It is `rollout`'s work
-/// too.
+/// Holds back the steps for the pods' ConfigMaps and Services unless the user may take them all. `rollout` takes them
+/// later.
 void hold_back_forbidden_support(kube::Client& client, model::Plan& plan);
 /// All of it is tried as a dry run first, so that a refusal leaves nothing half done. The route config goes before the
 /// routes, so that the next run finishes what a killed one began.

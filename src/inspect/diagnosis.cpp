@@ -10,7 +10,7 @@
 namespace sparkops::inspect {
 namespace {
 
-/// The last warning. A pull's cause is in the first of several that the kubelet repeats together.
+/// The last Warning, except the kubelet's bare "Error: ErrImagePull", which follows the Event that has the cause.
 std::optional<judge::Event> telling_event(const std::vector<judge::Event>& events) {
   for (const judge::Event& event : events | std::views::reverse) {
     if (event.is_warning && !text::is_one_of(event.message, {"Error: ErrImagePull", "Error: ImagePullBackOff"}))

@@ -15,7 +15,7 @@ model::PodReply PodProxy::get(const api::Pod& pod, model::Port port, const std::
   return reply;
 }
 
-// The listing that named the download has shown which way leads there.
+// The caller has already listed the files, so the client knows whether this port needs a tunnel.
 void PodProxy::download(const api::Pod& pod, const model::PodRequest& request, const kube::Download& download) {
   const kube::Response response = client_.download(pod.ref(), request.port, request.path,
                                                    {request.headers.begin(), request.headers.end()}, download);

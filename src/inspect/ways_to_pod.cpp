@@ -12,9 +12,9 @@ using Outcome = PodReply::Outcome;
 
 constexpr Duration patience_with_proxy = std::chrono::seconds(3);
 
-/// Only the API server's words tell what it met at a pod's port.
+/// The pod proxy reports what happened at a pod's port only in the text of its error.
 Outcome outcome_of(std::string_view message, int port) {
-  // With another port in it, the refusal is that of a tunnel on the way.
+  // If the message names another port, then a tunnel on the way refused, and not the pod.
   if (text::contains(message, "connection refused"))
     return text::contains(message, ":" + std::to_string(port) + ":") ? Outcome::Closed : Outcome::Blocked;
   // Go quotes what it got, or the piece between two bytes that read as spaces. These are the type, flags and stream of
@@ -37,7 +37,7 @@ PodReply answer_in(kube::Response response) {
   return {Outcome::Answered, response.status, std::move(response.body), response.header("location")};
 }
 
-/// One GET, by one way after the other.
+/// Sends one GET by the pod proxy, by a tunnel, or by both.
 class Approach {
  public:
   Approach(kube::Client& client, const PodGet& get) : client_(client), get_(get) {}
@@ -50,7 +50,7 @@ class Approach {
       client_.note_needs_tunnel(get_.port.number);
       return std::move(*tunnelled);
     }
-    // A pod that is Ready may listen on its own address alone.
+    // A tunnel reaches only the pod's loopback, and a Ready pod may listen only on its IP, so the proxy is asked too.
     if (tunnelled && (tunnelled->outcome != Outcome::Closed || !get_.pod.ready))
       return proxied_ && proxied_->outcome == Outcome::Dropped ? *proxied_ : *tunnelled;
     if (!proxied_) by_proxy(get_.path, patience_with_proxy);
@@ -92,13 +92,13 @@ class Approach {
         PodReply{.outcome = is_gone ? Outcome::Closed : outcome_of(message, get_.port.number), .body = message});
   }
 
-  /// A server that is slow to build one page still answers for its first.
+  /// Whether the proxy timed out on a slow page. The server then still answers for "/".
   bool is_only_slow() {
     constexpr std::chrono::seconds time_for_first_page(7);
     return is_silent_ && get_.timeout > patience_with_proxy && gets_through(by_proxy("/", time_for_first_page));
   }
 
-  /// Nothing where there can be no tunnel.
+  /// Returns nothing where no tunnel can be opened.
   std::optional<PodReply> send_in_tunnel(kube::Request request) {
     const Time start = now();
     request.timeout = get_.timeout;
@@ -122,7 +122,7 @@ class Approach {
   std::optional<PodReply> by_tunnel() {
     std::optional<PodReply> reply = send_in_tunnel({.path = get_.path, .headers = get_.headers});
     if (!reply || reply->outcome != Outcome::Dropped || get_.path != "/") return reply;
-    // A gRPC server answers this one whether or not it has the method.
+    // A gRPC server answers a health check with HTTP 200, whether or not it has the method.
     const std::optional<PodReply> greeting =
         send_in_tunnel({.method = "POST",
                         .path = "/grpc.health.v1.Health/Check",

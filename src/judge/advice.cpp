@@ -15,7 +15,7 @@ std::string logs_command(const api::Ref& resource, const BlamedPod& blamed) {
   std::string command = resource.command("logs");
   if (blamed.set->role != model::Role::Server) command += " --group " + text::shell_quote(blamed.set->name);
   if (container.name != blamed.main_container) command += " -c " + container.name;
-  // Until it runs again, the run that crashed is still the current one.
+  // Until the container runs again, its current log is that of the crash, so --previous is not needed.
   return command + (container.phase == api::ContainerPhase::Running && container.restarts > 0 ? " --previous" : "");
 }
 

@@ -44,7 +44,7 @@ std::vector<model::Refusal> unwarned_evictions(const Reconciliation& reconciliat
                                             {"karpenter.sh/do-not-disrupt", "true"}}) {
     if (server->meta.annotation(key) != value) lacking.push_back(fmt::format("{}: \"{}\"", key, value));
   }
-  // Whoever has set one knows which autoscaler they have.
+  // One annotation is enough, since the user who set it knows which autoscaler the cluster has.
   if (lacking.size() == 2)
     risks.push_back(
         {fmt::format("a cluster autoscaler may evict {} to free its node", pod),

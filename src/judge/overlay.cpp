@@ -46,7 +46,7 @@ void take_annotations(const api::Metadata& file, api::Object& resource) {
   for (const auto& [key, value] : file.annotations) set_annotation(resource, key, value);
 }
 
-/// As `kubectl get` printed it, perhaps, with fields in our annotation.
+/// The file's resource. A file made by `kubectl get` may have spec fields in our annotation, which are put back.
 api::Object file_object(const Resource& resource) {
   api::Object object = api::decode_object(resource.kind->info().type, resource.file->value);
   put_back(set_aside_fields(object.meta), object.body["spec"]);
@@ -64,7 +64,8 @@ Json entries_patch(const StringMap& stored, const StringMap& wanted) {
   return patch;
 }
 
-/// Only what is an edit is written, so that no controller acts on another spelling.
+/// Sets the pending spec, in the stored spelling wherever the meaning is the same, so that no controller sees a false
+/// edit.
 void set_pending(model::Snapshot& snapshot, const Json& spec) {
   if (!snapshot.stored) {
     snapshot.pending_spec = spec;

@@ -23,14 +23,14 @@ struct Owners {
   }
 };
 
-/// Its source is a file too, which is what a pipeline gives us.
+/// Whether the field manager is a deployment tool. Its fields come from a file too, so -f may replace them.
 bool is_deployer(std::string_view manager) {
   return text::starts_with_any(text::lower(manager),
                                {"argocd", "before-first-apply", "helm", "kubectl-last-applied", "kubectl-replace",
                                 "kustomize-controller", "pulumi", "terraform"});
 }
 
-/// A queue adds its items to the user's.
+/// Keeps the stored list if it has every wanted item, since a queue appends items of its own.
 void keep_added_items(Json& wanted, const Json& stored) {
   const auto is_stored = [&](const Json& item) {
     return std::ranges::any_of(stored, [&](const Json& other) { return model::spelt_like(item, other) == other; });
@@ -91,7 +91,7 @@ class Keeper {
     }
   }
 
-  /// Of a list whose items are recorded one by one, under keys such as k:{"name":"proxy"}.
+  /// For a list whose items managedFields records one by one, under keys such as k:{"name":"proxy"}.
   void keep_items(Json& wanted, const Json& stored, const Owners& owners) const {
     for (const auto& [key, fields] : json::fields(owners.others)) {
       const Json identity = key.starts_with("k:") ? json::parse_or_null(std::string_view(key).substr(2)) : Json();
@@ -110,7 +110,7 @@ class Keeper {
     }
   }
 
-  /// Before the first of its stored successors that the list has, by name.
+  /// Inserts the item before the first of the later stored items that `wanted` also has, so that the order is kept.
   static void insert_in_stored_order(Json& wanted, const Json& stored, const Json::const_iterator& item) {
     if (wanted.is_null()) wanted = Json::array();
     const auto is_namesake = [](const Json& one, const Json& other) {
@@ -140,7 +140,8 @@ Json with_others_fields(Json file_spec, const api::Object& stored) {
   Json others;
   bool is_queued = model::kueue::manages(stored.meta);
   for (const api::SpecOwner& owner : stored.spec_owners) {
-    // An operator comes to own what it respells. A tool that we do not know has made the resource if it owns the most.
+    // An operator comes to own the fields that it rewrites, so it counts as an author. So does an unknown tool that
+    // owns the most fields, since it probably created the resource.
     const bool is_operator = std::ranges::any_of(stored.meta.writers, [&](const api::Writer& writer) {
       return writer.manager == owner.manager && writer.wrote_status;
     });

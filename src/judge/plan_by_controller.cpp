@@ -9,7 +9,8 @@
 namespace sparkops::judge {
 namespace {
 
-/// Where the spec is stored already, the controller is at it, and nothing is left to try or to drain.
+/// Adds a step for each pod that the controller will replace. If the spec is already stored, the step is held back,
+/// since the controller is at work and nothing is left to try or to drain.
 void add_controllers_replacements(Reconciliation& reconciliation) {
   const model::ByController& controller = *reconciliation.controller();
   const std::string replaced = reconciliation.resource->kind->info().operator_name + " has replaced it";
@@ -30,7 +31,8 @@ void add_controllers_replacements(Reconciliation& reconciliation) {
   }
 }
 
-/// No controller restarts a pod for a change behind a name. An edit of a server's own settings is always said.
+/// Adds the pods that missed a change to a Secret, a ConfigMap or an image tag, for which no controller restarts them.
+/// A change to the ConfigMap with the server's own settings is reported even without --follow-references.
 void add_outdated_pods(Reconciliation& reconciliation) {
   const model::Snapshot& snapshot = reconciliation.snapshot();
   if (!reconciliation.assessment.should_serve() || reconciliation.controller()->renews) return;

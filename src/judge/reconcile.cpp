@@ -29,7 +29,7 @@ auto naming_errors(const Resource& resource, const Work& work) {
                 fmt::format("a field of the spec has the wrong type ({})", error.what()),
                 "Check it with `kubectl apply --dry-run=server`.");
   } catch (const std::exception& error) {
-    // Whatever one resource does to us, the others are still worked on.
+    // Any other exception becomes an Error, so that the remaining resources are still worked on.
     throw Error(Fault::Failed, resource.ref().str(), fmt::format("it could not be handled ({})", error.what()));
   }
 }
@@ -135,18 +135,18 @@ std::optional<Reconciliation> reconcile_if_valid(const Resource& resource) {
   try {
     return reconcile(resource);
   } catch (const Error&) {
-    return std::nullopt;  // The pending spec may be what mends it.
+    return std::nullopt;  // The stored spec is not valid, and the pending one may be its fix.
   }
 }
 
-/// What runs is never bad input. Only a spec that we are about to store, or to build pods from, is refused.
+/// A broken rule in a running spec is only a warning. It is an error in a spec that we store, or build pods from.
 void report_faults(Reconciliation& reconciliation, const Reconciliation* stored) {
   const model::Snapshot& snapshot = reconciliation.snapshot();
   const bool has_file = reconciliation.resource->file != nullptr;
   const bool stores = !snapshot.stored || !snapshot.pending_spec.is_null() ||
                       (has_file && !metadata_patch(snapshot.stored->meta, snapshot.wanted.meta).is_null());
   for (const model::SpecFault& fault : reconciliation.desired.fields.faults) {
-    // --image does not make it worse, and the API server has the last word on what it stores.
+    // A fault that the stored spec already has does not block --image. The API server decides whether to accept it.
     const bool is_inherited =
         !has_file && fault.runs_anyway && stored != nullptr &&
         std::ranges::count(stored->desired.fields.faults, fault.cause, &model::SpecFault::cause) > 0;

@@ -79,7 +79,7 @@ std::string fingerprint_of(const model::Desired& desired) {
   Json inputs;
   for (const model::PodTemplate& pods : desired.pods) {
     StringMap digests = Stamp::of(pods).inputs;
-    // Histories hold fingerprints from before there were such inputs.
+    // Stored histories have fingerprints without the "effective" inputs, and those must still match.
     std::erase_if(digests, [](const auto& input) { return input.first.starts_with(effective); });
     inputs[pods.set] = digests;
   }

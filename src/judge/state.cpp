@@ -22,7 +22,7 @@ std::string last_server(const Reconciliation& reconciliation) {
   return last == servers.end() ? "" : last->pod->meta.name;
 }
 
-/// A container that was restarted needs its time again.
+/// The latest start of any container, since a restarted one needs its start-up time again.
 Time last_start(const api::Pod& pod) {
   Time latest = pod.meta.created;
   for (const api::ContainerStatus& container : pod.containers) latest = std::max(latest, container.started);
@@ -66,7 +66,7 @@ MaybeStanding by_setback(const Reconciliation& reconciliation) {
                                      : Standing{State::Scheduled, controller->outlook};
 }
 
-/// The server is up, and the controller may be at work behind it.
+/// The state while the server is up and its controller is still replacing pods.
 MaybeStanding by_controller(const Reconciliation& reconciliation) {
   const auto* controller = reconciliation.controller();
   if (controller == nullptr) return std::nullopt;

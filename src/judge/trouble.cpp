@@ -79,7 +79,7 @@ bool is_noise(std::string_view line) {
          text::contains(line, "Unexpected HTTP/1.x request");
 }
 
-/// Not a class whose name merely has such a word in it, nor the code that a Python traceback quotes.
+/// Whether the line reports an error. A class name with "Error" in it does not, nor does code that a traceback quotes.
 bool names_error(std::string_view line) {
   return !line.starts_with("  ") && !is_noise(line) && !text::contains(line, " INFO ") &&
          (text::contains_any(line, {"Exception:", "Error:", "error:", "Exception in thread", " ERROR ", "\tERROR ",

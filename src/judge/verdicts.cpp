@@ -111,7 +111,8 @@ class Judge {
     return found == under_stored_spec_.end() ? nullptr : found->second;
   }
 
-  /// With a spec pending, what it changes is known, and the rest stands as it does under the stored one.
+  /// With a pending spec, a new difference is that spec's edit. Any other keeps the verdict that it has under the
+  /// stored spec.
   static Finding weigh_pending(const JudgedPod& stored, const model::Difference& difference) {
     if (std::ranges::count(stored.member->differences, difference.identity, &model::Difference::identity) == 0)
       return Finding::of(Verdict::Differs, difference, "the new spec changes it");
@@ -119,7 +120,7 @@ class Judge {
     return found == stored.findings.end() ? Finding() : *found;
   }
 
-  /// A pod that is vouched for can differ only outside its spec.
+  /// Turns the pod's differences into findings. Where its stamp matches the spec, only those outside the spec count.
   void weigh(JudgedSet& set, JudgedPod& judged, const api::Metadata& dated_by, bool is_vouched_for) const {
     const JudgedPod* stored = under_stored_spec(judged);
     for (const model::Difference& difference : judged.member->differences) {
@@ -134,7 +135,8 @@ class Judge {
     if (is_vouched_for || stored != nullptr) return;
     std::ranges::move(witnesses_.foretold(*set.live, *judged.member, dated_by), std::back_inserter(judged.findings));
 
-    // A stamp says that there was an edit. One finding is then that edit, and with none, admission may be hiding it.
+    // A stamp that differs proves an edit. A single finding must be that edit. With none, admission may hide it, so a
+    // dry run is needed.
     const bool doubts_admission = std::ranges::any_of(judged.findings, [](const Finding& finding) {
       return finding.verdict == Verdict::Unknown && finding.cause == Cause::Admission;
     });
@@ -149,7 +151,7 @@ class Judge {
     if (judged.verdict == Verdict::Same && !judged.findings.empty()) judged.verdict = Verdict::Unknown;
   }
 
-  /// The stamp knows that an input was edited. Where nothing else shows it, it is in what is in doubt.
+  /// Where the stamp shows an edit and no finding is certain, the doubtful findings must be that edit.
   static void blame_doubts_on(const std::vector<std::string>& edited, JudgedPod& judged) {
     if (edited.empty() || std::ranges::count(judged.findings, Verdict::Differs, &Finding::verdict) > 0) return;
     for (Finding& finding : judged.findings) {
@@ -205,7 +207,7 @@ class Judge {
       add_reason(judged, "a restart was asked for");
   }
 
-  /// A server's stamp speaks for its executors. Without one, they are the witnesses of what it was started with.
+  /// A server's stamp also covers its executors. With no stamp, the executors show which spec the server started with.
   void judge_executors(JudgedSet& executors, JudgedSet& servers) const {
     const auto server =
         std::ranges::find_if(servers.pods, [](const JudgedPod& judged) { return judged.pod->active(); });
@@ -217,7 +219,7 @@ class Judge {
     for (JudgedPod& executor : executors.pods) {
       if (!executor.pod->active() || !executor.pod->meta.owned_by(server->pod->meta.uid)) continue;
       weigh(executors, executor, server->pod->meta, false);
-      // They go with the server anyway, so only what is certain is worth showing.
+      // The executors are replaced with the server anyway, so only their certain differences are shown.
       if (server_differs)
         std::erase_if(executor.findings, [](const Finding& finding) { return finding.verdict != Verdict::Differs; });
       add_reasons_for_findings(executor);

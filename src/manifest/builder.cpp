@@ -88,7 +88,7 @@ void Builder::charge_alias(const Json& value, std::size_t depth) {
 
 void Builder::place(Json value, std::size_t anchor) {
   if (anchor != 0) {
-    charge_alias(value, levels_.size());  // Keeping it costs a copy too.
+    charge_alias(value, levels_.size());  // Storing an anchor copies the value, which counts too.
     anchors_[anchor] = value;
   }
   if (levels_.empty()) {

@@ -16,7 +16,7 @@ namespace {
               "Save the file as UTF-8.");
 }
 
-/// As Windows PowerShell's `>` saves a file. The first byte of the mark tells the order.
+/// Decodes UTF-16, which Windows PowerShell's `>` writes. The first byte of the mark tells the byte order.
 std::string from_utf16(std::string_view bytes, const std::string& source) {
   const std::size_t high = bytes.starts_with('\xFE') ? 0 : 1;
   const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(bytes[at]); };

@@ -97,7 +97,7 @@ void refuse_endless_brackets(std::string_view text, Builder& builder) {
   }
 }
 
-/// Some causes cannot be seen on a screen, and show a line late.
+/// A hint for syntax errors whose cause is invisible, and which the parser reports a line late.
 std::string syntax_hint(std::string_view text, int line) {
   const std::vector<std::string> lines = text::split(text, '\n');
   for (int number = std::max(1, line - 1); number <= line && number <= std::ssize(lines); ++number) {

@@ -43,7 +43,8 @@ Json under(const std::string& key, Json value, int level) {
 Json masked_string(const std::string& text, int level) {
   const Json embedded = level < deepest_embedding ? embedded_in(text) : Json();
   const Json shown = embedded.is_null() ? embedded : masked(embedded, level + 1);
-  // Written anew, it loses its comments. As it stands, those need masking too.
+  // Rewriting the document would drop its comments. So text with nothing to mask by structure is kept, and masked as
+  // text.
   if (shown == embedded) return redact::content(text);
   return text::contains(text::trim(text), "\n") ? manifest::to_yaml(shown) : json::dump(shown);
 }

@@ -91,7 +91,7 @@ class Flattener {
   std::map<std::string, int> uses_;
 };
 
-/// Those of `side` that `other` has not as often. That takes linear time, where a true diff may not.
+/// The lines that `side` has more often than `other`. That takes linear time, where a true diff may not.
 std::vector<Part> lines_only_in(const Leaf& side, const Leaf& other, const std::string& place,
                                 std::optional<std::string> Part::* slot) {
   std::map<std::string, int> others;

@@ -31,7 +31,7 @@ bool is_image(std::string_view path, std::string_view value) {
          is_one_name(value.substr(0, value.find("@sha256:")));
 }
 
-/// Whose values are names of objects, or words from a fixed list.
+/// Whether the field is one of Kubernetes' own, whose values are names of objects or words from a fixed list.
 bool is_kubernetes_own(std::string_view path) {
   const bool is_free_form =
       text::contains_any(path, {"env[", "env.", "envVars", "Conf", "annotations", "Params", "args", "arguments",

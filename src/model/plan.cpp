@@ -27,7 +27,7 @@ Json our_entries(const StringMap& live, const Json& wanted, const api::Metadata&
   return entries;
 }
 
-/// A Service's spec is mostly the API server's.
+/// The fields of a Service's spec that we set. The API server fills in most of the others.
 Json our_service_spec(const Json& live, const Json& wanted) {
   Json spec = {{"publishNotReadyAddresses", json::member(live, "publishNotReadyAddresses")}};
   for (const auto& [key, value] : json::fields(wanted)) spec[key] = json::member(live, key);

@@ -105,7 +105,7 @@ ImageTrial image_trial(const PodTemplate& pods, const std::string& image, const 
   for (const char* key : {"securityContext", "imagePullPolicy"}) {
     if (main.contains(key)) container[key] = json::member(main, key);
   }
-  // It has none of the pod's own scratch volumes.
+  // The trial lacks the real pod's volumes, so a read-only container needs a /tmp.
   if (json::boolean(container, "securityContext.readOnlyRootFilesystem").value_or(false)) {
     container["volumeMounts"] = {{{"name", "scratch"}, {"mountPath", "/tmp"}}};
     spec["volumes"] = {{{"name", "scratch"}, {"emptyDir", Json::object()}}};

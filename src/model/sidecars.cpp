@@ -16,7 +16,7 @@ struct Setting {
 
   /// "--http-address" and "PROXY_HTTP_ADDRESS" both have "address".
   [[nodiscard]] bool has_word(std::initializer_list<std::string_view> wanted) const;
-  /// Of an address or a URL.
+  /// Whether the value is an address or a URL with that port.
   [[nodiscard]] bool names_port(int port) const;
   [[nodiscard]] bool is_upstream() const { return has_word({"upstream", "upstreams", "backend", "target"}); }
   [[nodiscard]] bool is_listener() const { return has_word({"listen", "address"}) && !has_word({"metrics"}); }
@@ -79,7 +79,7 @@ class Sidecar {
                                                                     "oidc", "login", "sso", "gatekeeper"});
   }
 
-  /// Where its clients come in.
+  /// The port to which the sidecar's clients connect.
   [[nodiscard]] int entrance() const {
     auto port = std::ranges::find_if(ports(), [&](const Json& one) { return listening_at(one) != nullptr; });
     if (port == ports().end()) {
@@ -146,7 +146,7 @@ class Sidecar {
   std::vector<Setting> settings_;
 };
 
-/// Those with a port.
+/// The sidecars that declare a port.
 std::vector<Sidecar> sidecars_in(const Json& pod_spec, std::string_view main) {
   std::vector<Sidecar> sidecars;
   for (const char* list : {"containers", "initContainers"}) {

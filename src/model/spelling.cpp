@@ -8,7 +8,7 @@
 namespace sparkops::model {
 namespace {
 
-/// An entry of such a map counts, even with no value.
+/// Whether the field is a map of strings, in which an entry counts even with an empty value.
 bool is_map_of_strings(std::string_view field) {
   return field.ends_with("Annotations") || field.ends_with("Labels") ||
          text::is_one_of(
@@ -16,7 +16,7 @@ bool is_map_of_strings(std::string_view field) {
                      "options", "rayStartParams", "resources", "selector", "sparkConf", "volumeAttributes"});
 }
 
-/// Few strings are pointers, for which "" is a value.
+/// Whether the field is a *string in Go, for which "" differs from unset. Few are.
 bool is_string_pointer(std::string_view field) {
   return text::is_one_of(
       field, {"batchScheduler", "coreLimit", "coreRequest", "hadoopConfigMap", "javaOptions", "mainApplicationFile",
@@ -24,7 +24,7 @@ bool is_string_pointer(std::string_view field) {
               "proxyUser", "runtimeClassName", "sparkConfigMap", "storageClassName"});
 }
 
-/// Most flags and numbers are pointers, and these are not.
+/// Most flags and numbers are pointers in Go. These are plain values, so false or 0 is the same as unset.
 bool is_plain_flag(std::string_view field) {
   return text::is_one_of(field, {"enabled", "excludeHeadPodFromServeSvc", "hostIPC", "hostNetwork", "hostPID", "paused",
                                  "publishNotReadyAddresses", "readOnly", "shutdownAfterJobFinishes", "stdin",

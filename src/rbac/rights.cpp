@@ -28,7 +28,7 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
   std::vector<api::Type> holders;
   std::vector<api::Type> children;
   std::vector<api::Type> expiring;
-  std::vector<api::Type> operated;  // Those that we can run with no operator.
+  std::vector<api::Type> operated;  // The kinds that can run with no operator.
   for (const model::Kind* kind : kinds) {
     const model::KindInfo& info = kind->info();
     resources.push_back(info.type);
@@ -65,7 +65,7 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
       {Duty::Route, resources, "patch"},
       {Duty::Route, {service, ingress}, "create patch delete"},
       optional({Duty::Route, route_objects, "create patch delete"}),
-      optional({Duty::Route, {pod}, "patch", "status"}),  // For the label of a login. It cannot change an image.
+      optional({Duty::Route, {pod}, "patch", "status"}),  // Labels a pod, with no right to its spec.
       optional({Duty::Route, holders, "patch"}),
       optional({Duty::Route, {event}, "create list"}),
       {Duty::Mend, {config_map}, "create patch delete"},

@@ -52,7 +52,7 @@ std::vector<std::string> effects_of_rollout(const Activity& activity) {
   return {wait, fmt::format("Replacing the server would end {}.", what_is_ended(activity))};
 }
 
-/// Each cause once, with the types that it hides.
+/// For each cause of a failed listing, the types of use that it hides.
 std::map<std::string, std::vector<std::string>> unlisted_by_cause(const Work& work) {
   std::map<std::string, std::vector<std::string>> causes;
   for (const model::Unlisted& unlisted : work.unlisted)

@@ -16,7 +16,7 @@ std::string flat(std::string_view words) {
   return text::replace_all(text::printable(text::shortened(words, longest_value)), "\n", "\\n");
 }
 
-/// More backticks than any run of them inside.
+/// A fence with more backticks than any run of them in `content`.
 std::string fence_for(std::string_view content, std::size_t least) {
   std::string fence(least, '`');
   while (text::contains(content, fence)) fence += '`';
@@ -99,7 +99,7 @@ std::string markdown_of(const std::vector<model::Plan>& plans, const std::vector
     comment += fmt::format("**{} could not be compared.** Of the others: ", text::count(errors.size(), "resource"));
   comment += summary_of(totals) + "\n";
 
-  // Every outline has its room before any fields do.
+  // All outlines are fitted in first, and the folded fields get the room that is left.
   std::size_t room = longest_comment;
   bool is_cut = false;
   for (const auto part : {&Section::outline, &Section::fields}) {

@@ -65,7 +65,7 @@ void print_step(const Console& console, const model::Plan& plan, const model::St
                                  fmt::format("{} {} {}", marks.at(action), name_of(step.action()), text::join(targets)))
                 << '\n';
   for (const model::Change& change : step.changes) {
-    // One that is in doubt is shown below, with why.
+    // A change that is in doubt is printed later, with the reason for the doubt.
     if (std::ranges::count(plan.doubts, change, &model::Doubt::change) == 0) print_change(console, change, evidence);
   }
   for (const std::string& reason : step.action() == Action::Create ? std::vector<std::string>() : step.reasons) {

@@ -16,7 +16,7 @@ std::string token_command(const std::string& ns, const model::Login& login) {
                      text::shell_quote(path));
 }
 
-/// JSON's strings are Python's too.
+/// A JSON string is also a valid Python string literal.
 std::string python_string(const std::string& words) {
   return json::dump(words);
 }

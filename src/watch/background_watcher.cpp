@@ -40,7 +40,7 @@ void BackgroundWatcher::look() {
 void BackgroundWatcher::run() {
   Runtime& runtime = session_.runtime();
   const auto is_stopping = [this] { return stopping_.load(); };
-  // The pause keeps a thousand busy pods from costing a pass each.
+  // The pause batches events, so that a thousand busy pods do not cost one reconciliation each.
   for (bool is_blind = false; !runtime.wait(Duration(is_blind ? 2000 : 100), is_stopping);) {
     if (watcher_ && !watcher_->has_news()) continue;
     try {

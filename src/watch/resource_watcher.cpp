@@ -25,7 +25,7 @@ void ResourceWatcher::follow_members() {
   std::ranges::transform(members.pod_selectors, std::back_inserter(selectors), api::label_selector);
   informer_.follow_pods(resource.meta.ns, selectors);
 
-  // Children are not watched, which would take more rights. Their parent's status changes with most that matters.
+  // Children are not watched, which would take more rights. They are read again when the parent changes, or after 3 s.
   constexpr std::chrono::seconds shelf_life(3);
   Runtime& runtime = session_.runtime();
   if (members.children.empty() ||

@@ -12,11 +12,11 @@ namespace sparkops::bookkeeping {
 void apply_step(const cluster::Session& session, const api::Object& resource, const model::Step& step,
                 bool dry_run = false);
 
-/// A merge patch to the labels and annotations of that very object. Returns it as stored.
+/// Patches the labels and annotations of the object with that uid, and of no later namesake. Returns the stored object.
 api::Object patch_metadata(kube::Client& client, const api::Ref& ref, const std::string& uid, const Json& metadata,
                            bool dry_run = false);
 
-/// Says what we did, on the terminal and in an Event on the resource.
+/// Reports an action on the terminal, and in an Event on the resource.
 void report(const cluster::Session& session, const api::Object& resource, std::string_view reason,
             const std::string& message);
 /// Best effort: an Event that cannot be recorded stops nothing.

@@ -18,11 +18,11 @@ std::string live_holder(const api::Object& lease, Time server_time);
 enum class Tenure {
   NotHeld,
   Held,
-  Doubtful,  // It was not renewed in time. The next renewal shows whether anyone took it meanwhile.
+  Doubtful,  // The Lease was not renewed in time. The next renewal shows whether another run took it.
   Lost,
 };
 
-/// One run at a time. The Lease is renewed in the background, and deleted at the end.
+/// A Lease that lets one run write at a time. It is renewed in the background, and deleted at the end.
 class Lock {
  public:
   Lock(const cluster::Session& session, api::Ref lease, config::LeaseTimes times);
@@ -30,19 +30,19 @@ class Lock {
   Lock& operator=(const Lock&) = delete;
   ~Lock();
 
-  /// A killed run's Lease then goes with that object.
+  /// Gives the Lease an owner, so that one left by a killed run is garbage-collected with that object.
   void set_owner(const api::Object& owner) { owner_ = owner; }
   [[nodiscard]] const api::Ref& ref() const { return ref_; }
   [[nodiscard]] Tenure tenure() const;
-  /// Throws unless it is Held. It stands before every write.
+  /// Throws unless the Lease is Held. It is called before every write.
   void require_held() const;
 
-  /// Another run that holds it, if any. A run with nothing to write needs no right to ask.
+  /// The user whose run holds the Lease, if that is not this run. Empty too where the Lease may not be read.
   std::string rival();
-  /// One attempt. Returns the run that holds it, or nothing when we now do.
+  /// Tries once to take the Lease. Returns its holder, or nothing once this run holds it.
   std::string try_acquire();
 
-  /// These wait, naming the holder, and return true if they had to.
+  /// These wait until the Lease is free or ours, and print its holder. They return true if they had to wait.
   bool await_free(Duration patience);
   bool acquire(Duration patience);
 

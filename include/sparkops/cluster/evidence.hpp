@@ -4,10 +4,10 @@
 
 #include "sparkops/judge/reconcile.hpp"
 
-/// What is asked of the cluster only where a verdict needs it. None of it stores anything, or needs to be allowed.
+/// Extra reads for the drift verdicts that need them. They store nothing, and a forbidden one only leaves a doubt.
 namespace sparkops::cluster {
 
-/// Has the API server judge a pod without storing it. Returns it as admitted, or throws.
+/// Creates the pod as a dry run. Returns it as admission left it, or throws.
 api::Pod admit(kube::Client& client, Json pod);
 
 /// `reconcile`, after a dry run of each pod whose differences may be admission's. The answers stay in the resource.

@@ -42,7 +42,7 @@ judge::Resource observe_again(const Session& session, const judge::Resource& res
 Error deleted_meanwhile(const api::Ref& resource);
 /// Reads a resource's Services, routes and ConfigMaps afresh.
 void observe_related_objects(const Session& session, judge::Resource& resource);
-/// The same for only the Gateways that its route configs name, and what goes with them.
+/// Reads afresh only the Gateways that the resource's route configs name, with their classes and policies.
 void observe_lookups(kube::Client& client, judge::Resource& resource);
 
 /// The resources in files, with no cluster.
@@ -55,7 +55,7 @@ std::optional<model::OperatorMode> operator_evidence(const model::Snapshot& snap
 
 /// The kinds that a word such as "sparkconn" or "RayClusters" names. Two groups have a SparkApplication.
 model::Kinds kinds_named(const model::Kinds& kinds, std::string_view word);
-/// As a user would type them.
+/// The kinds' names, as a user would type them.
 std::vector<std::string> type_words(const model::Kinds& kinds);
 
 }  // namespace sparkops::cluster

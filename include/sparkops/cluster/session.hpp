@@ -10,7 +10,8 @@
 
 namespace sparkops::cluster {
 
-/// The routes that one run is about to write, each with its resource. No list shows them to its other threads yet.
+/// The routes that one run is about to write, each with its resource. The run's threads check for clashes here, since
+/// the API server does not list these routes yet.
 struct PlannedRoutes {
   std::mutex mutex;
   std::vector<std::pair<api::Ref, api::Object>> routes;

@@ -29,13 +29,13 @@ struct LogsOptions {
   std::optional<Duration> since;
   bool timestamps = false;
   bool prefix = false;
-  std::string folder;  // To save them in.
+  std::string folder;  // The folder of --save.
 };
 int run_logs(Context& context, const cluster::Selection& selection, LogsOptions options);
 
 struct ForwardOptions {
   std::optional<model::EndpointName> endpoint;  // Empty for all.
-  std::optional<int> local_port;                // Of the first.
+  std::optional<int> local_port;                // The local port of the first endpoint.
   std::vector<std::string> addresses;
   std::vector<std::string> program;
 };
@@ -44,8 +44,8 @@ int run_forward(Context& context, const cluster::Selection& selection, ForwardOp
 int run_expose(Context& context, const cluster::Selection& selection, const expose::Options& options);
 int run_unexpose(Context& context, const cluster::Selection& selection, const expose::Options& options);
 
-/// `rollout`, and with `restart` or `undo_to` set, `rollout restart` and `rollout undo`.
-/// The first `canaries` that get new pods must settle before any other is begun. With none, each settles by itself.
+/// `rollout`, and with `restart` or `undo_to` set, `rollout restart` and `rollout undo`. The first `canaries` resources
+/// that get new pods must stay up before any other is begun. With no canaries, --settle applies to each resource.
 int run_rollout(Context& context, const cluster::Selection& selection, rollout::Options options, int canaries);
 int run_rollout_status(Context& context, const cluster::Selection& selection, const rollout::FollowOptions& options);
 /// Revision zero lists all.
@@ -53,15 +53,15 @@ int run_rollout_history(Context& context, const cluster::Selection& selection, i
 
 int run_doctor(Context& context, const cluster::Selection& selection);
 
-/// Those that can run with no operator.
+/// The kinds that can run with no operator.
 model::Kinds kinds_with_own_crd(model::Kinds kinds);
-/// No kinds is all of those.
+/// An empty `kinds` means every kind that can run with no operator.
 int run_setup_crds(Context& context, const std::vector<std::string>& kinds, bool dry_run);
 /// `changes` has a null for each key to remove. With none, it shows the defaults.
 int run_setup_defaults(Context& context, const Json& changes, bool dry_run);
 struct RbacOptions {
   std::optional<rbac::Purpose> purpose;
-  std::vector<std::string> secrets;  // That may be read, by name.
+  std::vector<std::string> secrets;  // The names of the Secrets that the Role may read.
 };
 int run_setup_rbac(Context& context, const cluster::Selection& selection, const RbacOptions& options);
 int run_setup_completion(Context& context, std::string folder);

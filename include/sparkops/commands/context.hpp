@@ -20,38 +20,38 @@ class Context {
 
   [[nodiscard]] const Console& console() const { return console_; }
   [[nodiscard]] const model::Kinds& kinds() const { return kinds_; }
-  /// No words is all of them.
+  /// The kinds that the words name, or every kind if there are no words.
   [[nodiscard]] model::Kinds kinds_named(const std::vector<std::string>& words) const;
   [[nodiscard]] const kube::ConnectionFlags& flags() const { return flags_; }
   [[nodiscard]] bool prints_text() const { return format_ == view::Format::Text; }
   [[nodiscard]] view::Format format() const { return format_; }
-  /// Prints it, if JSON or YAML was asked for.
+  /// Prints the data if JSON or YAML was asked for, and otherwise nothing.
   void print_data(const Json& data) const;
   view::Metrics& metrics() { return metrics_; }
 
   const kube::Connection& connection();
   cluster::Session session();
-  /// For the run as a whole. They are the flags alone until `observe` has read the defaults, and have a namespace's
-  /// only where the run keeps to that one.
+  /// The settings of the whole run. They come from the flags alone until `observe` has read the defaults. A namespace's
+  /// defaults count only if every resource is in that namespace.
   [[nodiscard]] const config::Settings& settings() const { return settings_; }
   /// The settings for a resource that the last `observe` returned, which include its own namespace's defaults.
   [[nodiscard]] const config::Settings& settings_for(const judge::Resource& resource) const;
 
   /// cluster::observe, with -A narrowed by the settings.
   std::vector<judge::Resource> observe_with_children(cluster::Selection selection);
-  /// The same, less the resources that were not named and lack the endpoint, or have a parent here that speaks for
-  /// them.
+  /// Like `observe_with_children`, without the unnamed resources that lack the endpoint or whose parent is selected
+  /// too.
   std::vector<judge::Resource> observe(const cluster::Selection& selection,
                                        std::optional<model::EndpointName> endpoint = {});
-  /// For a command that can be about no more.
+  /// For a command that takes exactly one resource.
   judge::Resource observe_one(const cluster::Selection& selection, std::optional<model::EndpointName> endpoint = {});
-  /// What the last look could not cover.
+  /// What the last `observe` could not read.
   [[nodiscard]] const std::vector<judge::LeftOut>& left_out() const { return left_out_; }
   /// A command's data: an item for each resource, and what was left out.
   [[nodiscard]] Json report(Json items) const;
   /// For a command that writes: throws where the defaults may narrow -A, and could not be read.
   void require_known_fleet() const;
-  /// For a command that needs a name where there is a choice. Lists the candidates otherwise.
+  /// Throws, listing the candidates, unless the selection names its resources, asks for many, or finds exactly one.
   void require_one(const cluster::Selection& selection, std::vector<judge::Resource>& resources,
                    const std::string& wanted, bool takes_many = true);
 

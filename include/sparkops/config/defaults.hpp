@@ -16,10 +16,10 @@ std::vector<std::string> known_default_keys();
 /// Throws Fault::Input for a misspelt key, a bad value, or one that the ConfigMap in `ns` may not have.
 void check_default(const std::string& key, const std::string& value, const std::string& ns);
 
-/// Adds one ConfigMap. What is wrong in it is added to `problems`.
+/// Adds the values of one ConfigMap to `defaults`, and what is wrong in it to `defaults.problems`.
 void add_defaults(const api::Object& config_map, model::Defaults& defaults);
 void note_unread(const Error& error, model::Defaults::Layer& layer);
-/// The defaults that hold in a namespace. One that cannot be read is no error.
+/// The defaults that hold in a namespace. A ConfigMap that cannot be read is noted in the result, and throws nothing.
 model::Defaults read_defaults(kube::Client& client, const std::string& ns);
 
 }  // namespace sparkops::config

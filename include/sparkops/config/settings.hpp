@@ -46,7 +46,7 @@ struct SettingKey {
   std::string value_name;
   std::string built_in;
   std::string help;
-  bool is_only_a_flag = false;  // Whoever writes a ConfigMap must not name a file of whoever runs the plugin.
+  bool is_only_a_flag = false;  // A ConfigMap's author must not be able to name a file on the user's machine.
 };
 
 std::vector<SettingKey> setting_keys();

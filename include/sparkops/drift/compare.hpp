@@ -13,7 +13,7 @@ namespace sparkops::drift {
 enum class Extra {
   Removed,       // The creator has no reason of its own to send it.
   Configurable,  // The operator can be configured to add such a field.
-  Usual,         // The same, and users seldom set it themselves.
+  Usual,         // Like Configurable, and users seldom set the field themselves.
 };
 
 /// A kind's knowledge of whoever makes its pods. Paths read "containers[ray-head].env[TIER]" or "labels[team]".

@@ -6,7 +6,8 @@
 
 #include "sparkops/model/workload.hpp"
 
-/// Changes behind a name: what a pod would get at its next start, though its spec is the same.
+/// Changes that a pod would get at its next start although its spec is the same: a rewritten Secret or ConfigMap, or a
+/// tag that has moved.
 namespace sparkops::drift {
 
 /// One such change, with the pods that have not seen it.

@@ -13,7 +13,7 @@ class Timeline {
  public:
   explicit Timeline(const model::Snapshot& snapshot);
 
-  /// The spec has never been another since the pod was made.
+  /// Whether the spec has not changed since the pod was made.
   [[nodiscard]] bool is_current(const api::Metadata& pod) const;
   /// The pod came with the last write, which the operator took for a change of scale.
   [[nodiscard]] bool came_with_scaling(const api::Metadata& pod) const;

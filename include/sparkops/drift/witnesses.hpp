@@ -24,29 +24,29 @@ struct Finding {
 /// Where Snapshot::dry_runs has the answer for a set. Another spec has another key.
 std::string dry_run_key(const model::PodTemplate& wanted);
 
-/// Whatever can speak for or against a difference. A pod that is known to be of the present spec shows what the
-/// operator and admission do to it, so a difference that it shares is no drift.
+/// The evidence for and against each difference: other pods, the times of writes, and dry runs. A pod that is known to
+/// match the present spec shows what the operator and admission add, so a difference that it shares is no drift.
 class Witnesses {
  public:
   enum class Stamped { No, WithPresentSpec, WithOlderSpec };
 
   explicit Witnesses(const model::Snapshot& snapshot) : timeline_(snapshot) {}
 
-  /// Every pod is heard before any is judged.
+  /// Takes a pod as evidence. Call it for every pod before the first `weigh`.
   void hear(const model::PodSet& set, const model::Member& member, Stamped stamped);
   void hear_dry_run(const model::PodSet& set, const api::Pod& admitted);
 
   /// `dated_by` is the pod that read the spec: the pod itself, or an executor's server.
   [[nodiscard]] Finding weigh(const model::PodSet& set, const api::Metadata& dated_by,
                               const model::Difference& difference) const;
-  /// Where the pod has the spec's value, and by a dry run its successor would not.
+  /// The fields in which the pod has the spec's value, and a dry run shows that its successor would not.
   [[nodiscard]] std::vector<Finding> foretold(const model::PodSet& set, const model::Member& member,
                                               const api::Metadata& dated_by) const;
   /// Says that the resource can scale, which explains a new generation.
   void allow_for_scaling() { scales_ = true; }
 
  private:
-  /// In the order of their weight.
+  /// How well a pod is known to match the present spec, from the weakest evidence to the strongest.
   enum class Recency { Older, SeemsCurrent, CameWithScaling, Current };
 
   [[nodiscard]] Recency best_sharing(const model::Difference& difference) const;

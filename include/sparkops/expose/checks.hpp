@@ -11,7 +11,7 @@ void check_routes(const cluster::Session& session, const judge::Reconciliation& 
 /// bookkeeping::apply_step, but a route is deleted again where another got its address meanwhile. That throws
 /// Fault::Refused.
 void take_step(const cluster::Session& session, const api::Object& resource, const model::Step& step);
-/// For each route of ours whose address an older route has too: its resource's uid, and which route that is.
+/// For each route of ours that shares its address with an older route: the uid of its resource, and the clash.
 std::multimap<std::string, model::Refusal> shared_addresses(kube::Client& client, const std::string& ns);
 
 }  // namespace sparkops::expose

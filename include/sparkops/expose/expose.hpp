@@ -17,7 +17,7 @@ struct Options {
 struct Result {
   model::Plan plan;  // The steps that were taken, or would be, and those held back.
   std::vector<ProvenAddress> addresses;
-  bool declared = false;  // Something speaks of a route, if only to turn it off.
+  bool declared = false;  // Some source declares a route, even if only to turn it off.
 };
 
 /// Records the route config, takes the steps that disrupt nothing, and proves the addresses.

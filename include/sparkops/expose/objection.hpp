@@ -12,15 +12,15 @@ struct Objection {
     Progress,   // The balancer, or its health check, is not there yet.
     Retry,      // A call to the cloud failed, and is tried again.
     Warning,    // An Event, or a fault of the Gateway's own. An earlier state may still serve.
-    Rejection,  // Of the route or its policy, as they are now.
+    Rejection,  // The current route, or its policy, is rejected.
   };
   Kind kind = Kind::Rejection;
   std::string detail;
 };
 
 struct ControllerReport {
-  std::optional<Objection> objection;  // The gravest.
-  std::string address;                 // The balancer's, once it is published.
+  std::optional<Objection> objection;  // The most serious one.
+  std::string address;                 // The load balancer's address, once it is published.
   Time written;                        // When we last changed the route.
 };
 

@@ -6,10 +6,10 @@
 
 namespace sparkops::expose {
 
-/// For a controller in the cluster to take a route up.
+/// How long a controller in the cluster gets to apply a route.
 inline constexpr Duration time_for_controller = std::chrono::seconds(20);
 
-/// A timeout of zero is none.
+/// The smaller of the two, where a timeout of zero means no limit.
 inline Duration capped(Duration timeout, Duration limit) {
   return timeout > Duration::zero() ? std::min(timeout, limit) : limit;
 }

@@ -9,12 +9,12 @@ namespace sparkops::inspect {
 /// The cause, followed by the last lines of a crashed container's log.
 std::string explain(kube::Client& client, const api::Pod& pod, const judge::Trouble& trouble);
 
-/// The end of the log of the run that tells most: the one that crashed, if any did.
+/// The end of the container's log: of its previous run if that crashed, and otherwise of the current one.
 std::string telling_log(kube::Client& client, const api::Pod& pod, const std::string& container);
 
-/// Oldest first. With no uid, those of every object that has had its name.
+/// The object's Events, oldest first. With no uid, it includes those of earlier objects that had the same name.
 std::vector<judge::Event> list_events(kube::Client& client, const api::Ref& object, const std::string& uid);
-/// The same, or none where they may not be read.
+/// Like `list_events`, but empty where the user may not list Events.
 std::vector<judge::Event> recent_events(kube::Client& client, const api::Ref& object, const std::string& uid = {});
 
 }  // namespace sparkops::inspect

@@ -16,7 +16,7 @@ class PodProxy final : public model::PodAccess {
   std::optional<std::string> secret(const std::string& ns, const std::string& name, const std::string& key) override;
   std::string account_token(const api::Pod& pod) override;
 
-  /// Throws Error for anything but the answer.
+  /// Streams a pod's answer into `download`. Throws Error unless the request succeeds.
   void download(const api::Pod& pod, const model::PodRequest& request, const kube::Download& download);
 
   /// Whether any request so far could not get through.
@@ -33,7 +33,7 @@ class PodProxy final : public model::PodAccess {
 /// What one of the resource's servers is doing. The drain and `activity` both ask this.
 model::Work work_on(kube::Client& client, const judge::Reconciliation& reconciliation, const api::Pod& server,
                     const model::Waiver& waiver = {});
-/// Whether the container that would hold its work runs.
+/// Whether the server's main container is running.
 bool is_up(const judge::Reconciliation& reconciliation, const api::Pod& server);
 
 }  // namespace sparkops::inspect

@@ -5,7 +5,7 @@
 
 namespace sparkops::inspect {
 
-/// Fills in what a Ready server says at its port.
+/// Asks a Ready server whether it answers on its port, and records that in `signs`.
 void ask_server(kube::Client& client, const judge::Reconciliation& reconciliation, judge::Signs& signs);
 
 /// Fills in the lost applications. It asks the server only where a rollout has recorded some.

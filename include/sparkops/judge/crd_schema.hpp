@@ -15,12 +15,12 @@ namespace sparkops::judge {
 /// A CRD's OpenAPI schema.
 class CrdSchema {
  public:
-  /// One that is fetched on first need, once for all copies.
+  /// A schema that is fetched on first use, once for all copies.
   static CrdSchema lazy(std::function<Json()> fetch);
-  /// One that is already known. By default it keeps every field, and has no defaults.
+  /// A schema that is already known. The default one keeps every field, and has no defaults.
   explicit CrdSchema(Json schema = {{"x-kubernetes-preserve-unknown-fields", true}});
 
-  /// Whether the field at a dotted path from the top of the resource is kept. It is not, where that cannot be told.
+  /// Whether the field at a dotted path from the top of the resource is kept. False where the schema is unknown.
   [[nodiscard]] bool keeps(const std::string& path) const;
   /// The spec as the API server would store it: without its nulls, and with the schema's defaults.
   [[nodiscard]] Json defaulted(Json spec) const;

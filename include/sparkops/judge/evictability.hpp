@@ -4,8 +4,8 @@
 
 namespace sparkops::judge {
 
-/// How others may take a running server away with no drain, and what would prevent it. `budgets` may be of any
-/// namespace.
+/// The ways in which a node upgrade or an autoscaler could evict the server with no drain, each with its remedy.
+/// `budgets` are PodDisruptionBudgets of any namespace.
 std::vector<model::Refusal> unwarned_evictions(const Reconciliation& reconciliation,
                                                const std::vector<api::Object>& budgets);
 

@@ -8,7 +8,7 @@ namespace sparkops::judge {
 
 /// Sets the snapshot's resource from a stored object, with the fields in our annotation back in the spec.
 void set_stored(model::Snapshot& snapshot, api::Object stored);
-/// The resource with nothing laid over it.
+/// The resource as it is stored, without -f, --image or any other pending edit.
 Resource as_stored(Resource resource);
 
 /// Replaces the spec. The fields that its kind sets aside go to our annotation, and the rest becomes the pending spec.

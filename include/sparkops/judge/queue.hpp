@@ -4,10 +4,10 @@
 
 namespace sparkops::judge {
 
-/// The LocalQueue of Kueue's that the resource or its server goes through, or nothing.
+/// The Kueue LocalQueue of the resource or of its server. Empty if there is none.
 std::string queue_of(const Reconciliation& reconciliation);
 
-/// What waits there: the resource, or its server. Null where nothing does.
+/// The object that waits in a Kueue queue: the resource, or its server pod. Null if neither waits.
 const api::Metadata* waiting_in_queue(const Reconciliation& reconciliation);
 
 }  // namespace sparkops::judge

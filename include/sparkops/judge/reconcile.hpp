@@ -29,7 +29,8 @@ struct PlanOptions {
   bool prune = false;
   bool restart = false;    // Replace pods that are in sync too.
   bool may_rerun = false;  // A job was named, with consent to end its run and start another.
-  /// By uid: pods that were current when a rollout was approved. Its own write of the spec casts no doubt on them.
+  /// By uid: pods that were current when a rollout was approved. The rollout's own write of the spec does not make them
+  /// stale.
   std::set<std::string> cleared;
   /// By uid: pods that a rollout has marked for a restart. A read that lags may not show the mark.
   std::set<std::string> marked;
@@ -39,11 +40,11 @@ struct JudgedPod {
   const model::Member* member = nullptr;
   const api::Pod* pod = nullptr;
   model::Verdict verdict = model::Verdict::Same;
-  std::vector<drift::Finding> findings;  // All but those that are the same.
+  std::vector<drift::Finding> findings;  // The differences that are drift, or may be.
   std::vector<std::string> reasons;      // Why it is stale: it differs, or is presumed to. Empty when it is not.
   std::optional<Stamp> stamp;
-  bool seen_by_operator = false;  // An operator that replaces pods by itself would notice why.
-  /// For a pod with no stamp that matches the stored spec while another is pending: the stamp that it deserves.
+  bool seen_by_operator = false;  // An operator that recreates pods by itself would notice the edit.
+  /// For a pod with no stamp that matches the stored spec while another is pending: the stamp of the stored spec.
   std::optional<Stamp> earned;
 
   [[nodiscard]] bool stale() const { return !reasons.empty(); }
@@ -70,7 +71,7 @@ struct JudgedSet {
   [[nodiscard]] int finished_count() const;
 };
 
-/// A question to admission.
+/// A pod to create as a dry run, which shows what admission does to it.
 struct DryRun {
   std::string key;  // In Snapshot::dry_runs.
   Json pod;
@@ -89,7 +90,7 @@ struct Reconciliation {
   route::Routes routes;
   std::vector<JudgedSet> sets;  // The server's first.
   model::Plan plan;
-  std::vector<DryRun> dry_runs;  // Those that are not answered yet, and would settle a doubt.
+  std::vector<DryRun> dry_runs;  // The dry runs that would settle a doubt, and have not been sent yet.
 
   [[nodiscard]] const model::Snapshot& snapshot() const { return resource->snapshot; }
   [[nodiscard]] const model::ByController* controller() const { return assessment.controller(); }
@@ -100,33 +101,35 @@ struct Reconciliation {
   [[nodiscard]] const JudgedSet& servers() const { return sets.front(); }
   /// Null for a kind whose server starts none.
   [[nodiscard]] const JudgedSet* executors() const;
-  /// The one that the server is there for, and that has its login.
+  /// The server's main endpoint, which has its login.
   [[nodiscard]] const model::Endpoint& main_endpoint() const { return endpoints.front(); }
   /// What a restart would do to the token login of the running server.
   [[nodiscard]] LoginChange login_change() const;
   /// The active server that clients are sent to. A kind may have several, or none.
   [[nodiscard]] const api::Pod* server() const;
-  /// The pod that new clients are to reach: that, or its stand-in.
+  /// The pod that new clients should reach: the server, or its stand-in.
   [[nodiscard]] const api::Pod* serving_pod() const {
     return snapshot().stand_in.serving() != nullptr ? snapshot().stand_in.serving() : server();
   }
-  /// There is none until we make it, so old workers serve nobody, and must not be there to join it.
+  /// Whether there is no server, and no operator to make one. Old workers then serve nobody, and must be gone before we
+  /// create the server, or they would join it.
   [[nodiscard]] bool lacks_server() const {
     return server() == nullptr && snapshot().mode == model::OperatorMode::Absent;
   }
-  /// With no operator, nobody starts an application's next attempt, or records that there will be none.
+  /// Whether the operator may still start another attempt of the application. With no operator, nothing does.
   [[nodiscard]] bool may_restart() const {
     return assessment.lifecycle && !assessment.lifecycle->ended && snapshot().mode == model::OperatorMode::Present;
   }
-  /// A controller has the word on its workers: one of Serve's is Ready only while it holds a replica.
+  /// Whether every pod of the set must be Ready. Under a controller the workers need not be, since a Serve worker is
+  /// Ready only while it holds a replica.
   [[nodiscard]] bool needs_all_ready(const JudgedSet& set) const {
     return controller() == nullptr || set.role != model::Role::Worker;
   }
   [[nodiscard]] const JudgedSet* set_named(std::string_view name) const;
 };
 
-/// Pure. Throws Fault::Input for a spec that cannot be read, or is to be stored and breaks a rule, naming
-/// it and, for a file, the line.
+/// Pure. Throws Fault::Input for a spec that cannot be read, or that breaks a rule and is to be stored. The error names
+/// the field and, for a file, the line.
 Reconciliation reconcile(const Resource& resource, const PlanOptions& options = {});
 Reconciliation reconcile(Resource&& resource, const PlanOptions& options = {}) = delete;
 

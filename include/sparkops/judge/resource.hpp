@@ -12,13 +12,14 @@ struct Resource {
   model::Snapshot snapshot;
   std::shared_ptr<const manifest::Document> file;  // What -f laid over it.
   std::string left_to_others;  // The stored fields that the file lacks, and that stay because others own them.
-  bool named = false;          // By a name or a file, and not as one of many.
+  bool named = false;          // The user chose it by name or by file, and not as one of many.
   bool lacks_mark = false;     // See KindInfo::needs_mark. Nothing is written to the resource itself.
 
   [[nodiscard]] api::Ref ref() const { return snapshot.wanted.ref(); }
 };
 
-/// What a selection covers and nothing is known of: a kind that may not be listed, or a file's resource with no name.
+/// A part of a selection that could not be read: a kind that the user may not list, or a resource in a file that has
+/// only a generateName.
 struct LeftOut {
   api::Type type;
   std::string ns;  // Empty for every namespace.

@@ -11,8 +11,8 @@ namespace sparkops::judge {
 /// What a pod that we made or verified was made from.
 struct Stamp {
   StringMap inputs;  // A digest of each.
-  /// A digest of the images that admission had put in place of the wanted ones, if it had. Without it, an older
-  /// release takes them for a change by hand.
+  /// A digest of the images that admission had put in place of the wanted ones, if it had. Without it, they would look
+  /// like a change by hand.
   std::string images;
   std::vector<std::string> added;  // The fields that the operator gave it by its own configuration.
 

@@ -31,8 +31,8 @@ inline constexpr std::array all_states{State::Pending, State::Starting,   State:
 struct Standing {
   State state = State::Pending;
   std::string reason;
-  std::string pod;          // The one that the reason is about, if any.
-  bool is_overdue = false;  // Pending or Starting for longer than that takes.
+  std::string pod;          // The pod that the reason is about, if any.
+  bool is_overdue = false;  // It has been Pending or Starting for longer than a start takes.
   std::vector<std::string> lost_applications;
 
   [[nodiscard]] bool is_well() const {
@@ -52,12 +52,12 @@ struct QueueStatus {
   std::string why;  // The reason for the wait. Empty where Kueue was not asked.
 };
 
-/// What the snapshot cannot tell.
+/// The facts about a resource that are not in its snapshot, and have to be asked for.
 struct Signs {
   std::string lease_holder;
-  std::optional<bool> server_answers;   // Empty when it was not asked, and Ready has to do.
-  bool is_server_out_of_reach = false;  // It was asked, in vain.
-  /// Those that a rollout has lost, and that were not seen to run again.
+  std::optional<bool> server_answers;   // Empty if the server was not asked. Its Ready condition then decides.
+  bool is_server_out_of_reach = false;  // The server was asked, and could not be reached.
+  /// The Serve applications that a rollout lost, and that were not seen to run again.
   std::vector<std::string> lost_applications;
   QueueStatus queue;
 };

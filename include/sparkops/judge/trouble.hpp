@@ -13,8 +13,8 @@ struct Trouble {
   Kind kind = Kind::Crash;
   std::string cause;
   std::string hint;
-  std::string crashed_container;  // Whose log explains it, if any.
-  /// How long it may last before it counts. Empty for what Kubernetes mends by itself, in any time.
+  std::string crashed_container;  // The container whose log explains the trouble, if any.
+  /// How long the trouble may last before it is a failure. Empty for no limit, where Kubernetes resolves it by itself.
   std::optional<Duration> patience = Duration();
 
   [[nodiscard]] bool outlasts_hope(Duration lasted) const { return patience && lasted >= *patience; }
@@ -24,7 +24,7 @@ struct Event {
   std::string reason;
   std::string message;
   bool is_warning = false;
-  std::string kind;  // Of the object that it is about.
+  std::string kind;  // The kind of the involved object.
   Time last_seen;
 };
 

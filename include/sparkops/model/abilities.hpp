@@ -6,7 +6,7 @@
 #include "sparkops/model/pod_access.hpp"
 #include "sparkops/model/work.hpp"
 
-/// What only some workloads can do while people use them. Whatever takes a PodAccess throws Error where it cannot.
+/// What only some workloads can do while people use them. A method that takes a PodAccess throws Error on failure.
 namespace sparkops::model {
 
 /// A second server can serve in the first one's place.
@@ -24,21 +24,21 @@ class Handover {
 struct WorkerLoad {
   enum class Intake { Open, Closed, Gone };
   struct Node {
-    std::string pod;  // Its name.
+    std::string pod;  // The pod's name.
     std::string id;
     Intake intake = Intake::Open;
   };
-  /// Something that may be restarted elsewhere, and has to be before the rest may go.
+  /// Something that can be restarted on another worker, and must be before this one goes.
   struct Move {
     std::string id;
     std::string name;
   };
 
   std::vector<Node> nodes;
-  std::vector<std::string> lost;    // It would not come back, and closing the intake does not end it.
-  std::vector<std::string> ending;  // It ends by itself once the intake is closed.
+  std::vector<std::string> lost;    // Work that would be lost for good, and that a drain does not end.
+  std::vector<std::string> ending;  // Work that ends by itself once the node is draining.
   std::vector<Move> moves;
-  std::vector<std::string> crowded;  // It would be a move, if another node had room.
+  std::vector<std::string> crowded;  // Work that could be moved, if another node had room.
 };
 
 /// Workers can be emptied one at a time, while their server works on.
@@ -48,7 +48,7 @@ class WorkerDrain {
 
   [[nodiscard]] virtual WorkerLoad load_on(PodAccess& access, const api::Pod& server,
                                            const std::vector<api::Pod>& workers, const Waiver& waiver) const = 0;
-  /// It takes no more work, for good.
+  /// Stops the node from taking new work. That cannot be undone.
   virtual void close_intake(PodAccess& access, const api::Pod& server, const WorkerLoad::Node& node) const = 0;
   virtual void move(PodAccess& access, const api::Pod& server, const WorkerLoad::Move& move) const = 0;
 };
@@ -62,7 +62,7 @@ struct Application {
 
 struct Applications {
   std::map<std::string, Application> by_name;
-  Json settings;  // Those that they share.
+  Json settings;  // The settings that all the applications share.
 };
 
 /// The server holds applications, and a new one does not have them.
@@ -71,7 +71,7 @@ class ApplicationHost {
   virtual ~ApplicationHost() = default;
 
   [[nodiscard]] virtual Applications applications(PodAccess& access, const api::Pod& server) const = 0;
-  /// They take the place of all that came from a config.
+  /// Deploys the applications, which replace all that were deployed from a config.
   virtual void deploy(PodAccess& access, const api::Pod& server, const Applications& applications) const = 0;
 };
 

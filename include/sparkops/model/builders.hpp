@@ -37,8 +37,8 @@ void set_condition(Json& status, const Json& previous, const std::string& type, 
 /// `status` with a new lastUpdateTime, or null when nothing else differs from `previous`.
 Json status_if_changed(Json status, const Json& previous, Time now);
 
-/// Brings an object that an operator would make into being, for a resource that has none. It is left alone if an
-/// operator made it.
+/// Plans to create or update an object that an operator would make, where there is no operator. One that an operator
+/// made is left alone.
 void ensure_object(const Snapshot& snapshot, const Manifest& wanted, const std::string& name_label,
                    Assessment& assessment);
 /// Why we do not build pods from a spec with fields that we do not know.
@@ -55,7 +55,7 @@ std::vector<PodSet> sets_of(const Desired& desired, const std::vector<api::Pod>&
 
 /// What an operator that reads both through its Go types sees of an edit. See spelling.hpp.
 std::vector<Change> edits_between(const Json& before, const Json& after, const std::string& path);
-/// The same for the spec that is pending. None for a new resource.
+/// The edits from the stored spec to the pending one. None for a new resource.
 std::vector<Change> pending_edits(const Snapshot& snapshot);
 /// Whether a Change's field is the one at `path`, or within it.
 bool is_within(std::string_view field, std::string_view path);

@@ -16,7 +16,8 @@ enum class Cause {
   OutsideSpec,      // Something that neither a stamp nor the generation covers, and that is certain.
 };
 
-/// One field in which a live pod is not what its creator would send today. Whether that is drift is for the witnesses.
+/// One field in which a live pod is not what its creator would send today. drift::Witnesses decides whether that is
+/// drift.
 struct Difference {
   Cause cause = Cause::Edit;
   Change change;
@@ -24,7 +25,7 @@ struct Difference {
   std::string identity;
   /// Admission or the operator does this far more often than an edit does: a mirror's image, a longer list.
   bool is_usual = false;
-  std::string settled_by = "`kubectl sparkops rollout restart`";  // Where no witness can.
+  std::string settled_by = "`kubectl sparkops rollout restart`";  // What would settle a doubt about it.
 };
 
 using Differences = std::vector<Difference>;

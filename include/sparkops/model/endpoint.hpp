@@ -19,7 +19,7 @@ struct TlsEntry {
   friend bool operator==(const TlsEntry&, const TlsEntry&) = default;
 };
 
-/// To a route with no login.
+/// The user's consent to a route with no login.
 enum class Consent { Unsaid, Given, Withdrawn };
 
 /// How one endpoint is to be exposed, wherever that was declared. An empty field was not given.
@@ -71,17 +71,17 @@ struct Server {
 
 /// What the spec tells of one port of the serving pod.
 struct Listener {
-  std::string sidecar;  // Its container, unless that is the server's.
+  std::string sidecar;  // The container that has the port. Empty for the server's own.
   std::optional<Refusal> unreachable;
   std::string tls_setting;        // What makes it speak TLS, if anything does.
-  bool is_named_for_tls = false;  // Which alone proves nothing.
+  bool is_named_for_tls = false;  // The port's name suggests TLS, which alone proves nothing.
 };
 
 /// An operator's Service that outlives the pods of one cluster.
 struct LastingService {
   std::string name;
-  int port = 0;         // Its own, which leads to the endpoint's.
-  bool is_due = false;  // The operator has had its reason to make it.
+  int port = 0;         // The Service's port, which leads to the endpoint's.
+  bool is_due = false;  // The operator should have made the Service by now.
   std::optional<Refusal> never_made;
 };
 
@@ -89,8 +89,8 @@ struct LastingService {
 struct Endpoint {
   EndpointName name = EndpointName::Connect;
   int port = 0;
-  std::optional<int> tls_port;  // Where `port` only redirects to it.
-  std::string port_is_a_guess;  // Why, if it is.
+  std::optional<int> tls_port;  // Set where `port` only redirects to this HTTPS port.
+  std::string port_is_a_guess;  // Why the port is only a guess. Empty where it is known.
   bool guess_is_blind = false;  // The port was moved, to a place that we cannot see.
   std::map<int, Listener> listeners;
   StringMap selector;  // Picks the serving pods, in this revision and every later one.
@@ -100,7 +100,7 @@ struct Endpoint {
 
   Login next_login;                 // What a pod made from the spec has.
   std::optional<Login> live_login;  // What the running server has, if there is one.
-  std::vector<Server> servers;      // Each that runs, or is about to.
+  std::vector<Server> servers;      // Every server pod that runs, or is about to.
   Login offered_login;              // What Workload::with_token_login would turn on.
   std::string no_token_because;     // Set where it cannot: "Ray 2.49 has no token login".
 
@@ -112,19 +112,19 @@ struct Endpoint {
   std::string ingress_name;  // Where the operator has a name for the Ingress, and is not there to make it.
   /// The Ingress that the operator makes, or left behind, for this endpoint. We never edit or duplicate it.
   std::string operator_ingress;
-  bool operator_ingress_suffices = false;  // It expresses all of `declared`.
+  bool operator_ingress_suffices = false;  // That Ingress has all that `declared` asks for.
   std::string operator_ingress_remedy;     // How the user gets rid of it.
   std::vector<api::Ref> listed_routes;     // Whole routes in the spec, which we make where there is no operator.
   std::optional<Refusal> cannot_record;    // Nothing may be written to the resource, so it takes no route config.
-  std::optional<LastingService> lasting_service;  // To route to in place of one of our own.
+  std::optional<LastingService> lasting_service;  // Routes lead to it, in place of a Service of our own.
 
-  /// The last one that is added gives `live_login`.
+  /// Adds to `servers`. The last server that is added sets `live_login`.
   void add_server(const api::Pod& pod, Login login);
   [[nodiscard]] int routed_port() const { return tls_port.value_or(port); }
   [[nodiscard]] const Listener& listener(int number) const;
 };
 
-/// Those that a route can carry. Thrift is plain TCP.
+/// The endpoints that a route can carry. Thrift is missing, since it is plain TCP.
 inline constexpr std::array routable_endpoints{EndpointName::Connect, EndpointName::Ui, EndpointName::Dashboard,
                                                EndpointName::Client, EndpointName::Serve};
 
@@ -135,7 +135,7 @@ Refusal bound_to_loopback(const std::string& setting);
 
 std::string_view name_of(LoginMethod method);
 std::string_view name_of(EndpointName name);
-/// Of those that a route can carry.
+/// Parses the name of an endpoint that a route can carry.
 std::optional<EndpointName> parse_endpoint(std::string_view name);
 
 }  // namespace sparkops::model

@@ -18,7 +18,7 @@ struct UnknownField {
 struct SpecFault {
   std::string cause;  // Starts with the field's path.
   std::string hint;
-  bool runs_anyway = false;  // Only a webhook minds it, and the operator makes pods all the same.
+  bool runs_anyway = false;  // Only a validating webhook rejects it. The operator still makes the pods.
 };
 
 struct FieldReport {

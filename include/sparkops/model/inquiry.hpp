@@ -19,7 +19,7 @@ using Outcome = model::PodReply::Outcome;
 
 struct Listing {
   std::vector<model::UseType> covers;
-  /// Adds what it shows. Throws Error where it cannot be read in full.
+  /// Adds the listed work. Throws Error where the listing cannot be read in full.
   std::function<void(model::Work&)> read;
 };
 
@@ -48,7 +48,7 @@ inline void read_all(const std::vector<Listing>& listings, model::Work& work) {
   if (!work.items.empty()) work.state = State::Running;
 }
 
-/// For a server that seemed idle: new work shows first in this listing, so it is also the last that is read.
+/// Reads a listing once more for a server that seemed idle, since work that began meanwhile shows there first.
 inline model::Work last_look(const Listing& listing, model::Work idle) {
   model::Work work;
   read_all({listing}, work);
@@ -98,7 +98,7 @@ inline Outcome greet_grpc(model::PodAccess& access, const api::Pod& pod, int por
   return reply.outcome == Outcome::Answered && reply.status == 415 ? Outcome::Http2 : reply.outcome;
 }
 
-/// For a server that we are kept from: it has logged `started`, or its readiness probe passes.
+/// Whether a server that we cannot reach is up: it has logged `started`, or its readiness probe passes.
 inline bool vouched_for(model::PodAccess& access, const api::Pod& pod, const Json& container,
                         std::string_view started) {
   // A mesh proxy passes any TCP probe, and a trial's verdict is what lets the old server go.

@@ -23,9 +23,10 @@ struct KindInfo {
   /// Anyone's workload may be of this type, so one is written to only where it is named, in a file, or marked as ours.
   bool needs_mark = false;
   std::string operator_name;     // "KubeRay"
-  std::string rejection_reason;  // Begins that of the Event by which the operator turns a spec down, if any.
+  std::string rejection_reason;  // The prefix of the Event reason with which the operator rejects a spec.
   std::string name_label;        // On its pods and ConfigMaps, if any is; the value is the resource's name.
-  /// Of the pod labels by which the operator, Spark or Ray recognise the workload's pods. A trial pod has none.
+  /// The prefixes of the labels by which the operator, Spark or Ray recognise the workload's pods. A trial pod has
+  /// none.
   std::vector<std::string> own_label_prefixes;
   bool has_config_maps = false;
   bool is_queued_whole = false;       // Kueue suspends the resource until it has room. Otherwise it holds single pods.

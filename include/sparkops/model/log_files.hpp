@@ -6,14 +6,14 @@
 namespace sparkops::model {
 
 struct LogFile {
-  std::string pod;   // That holds it.
+  std::string pod;   // The pod that has the file.
   std::string path;  // Below that pod's log folder, as the server names it.
   PodRequest request;
 };
 
 struct LogFiles {
   std::vector<LogFile> files;
-  std::vector<std::string> unlisted;  // Why some pods' are missing.
+  std::vector<std::string> unlisted;  // Why the files of some pods are missing.
 };
 
 /// Where a job's own output is. With every field empty, it has no place yet.
@@ -25,9 +25,9 @@ struct Output {
 
 struct JobLog {
   std::optional<PodRequest> whole;  // Empty until the job has a place to run.
-  PodRequest growing;               // The same from its start, and then all that is added.
+  PodRequest growing;               // Streams the log from its start, and follows it.
   bool has_ended = false;
-  std::optional<std::string> text;  // All of it so far, from a server that can stream none.
+  std::optional<std::string> text;  // The whole log so far, from a server that cannot stream it.
 };
 
 }  // namespace sparkops::model

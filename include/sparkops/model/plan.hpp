@@ -16,15 +16,15 @@ struct Change {
   std::string field;  // "containers[ray-head].env[TIER].value"
   std::optional<std::string> before;
   std::optional<std::string> after;
-  std::string evidence;  // Of a pod's field: how we know, or why we cannot.
-  std::string effect;    // Of a spec's field: what its controller does about it.
+  std::string evidence;  // For a pod's field: how we know, or why we cannot.
+  std::string effect;    // For a spec's field: what its controller does about it.
 
   bool has_values = false;        // Otherwise `before` and `after` are our own words.
   std::vector<mask::Part> parts;  // If there are any, they are shown in place of the whole values.
 
-  /// Itself, or one for each of its parts.
+  /// The change itself, or one change for each of its parts.
   [[nodiscard]] std::vector<Change> as_shown() const;
-  /// The same, for what leaves the cluster.
+  /// Like `as_shown`, with the stricter masking for output that leaves the cluster.
   [[nodiscard]] std::vector<Change> in_public() const;
   friend bool operator==(const Change&, const Change&) = default;
 };
@@ -36,7 +36,7 @@ std::vector<Change> changes_between(const Json& before, const Json& after, const
 
 /// The ways in which a step writes. Each but the first names the live object by its uid.
 struct Creation {
-  Json desired;            // It never takes a name over.
+  Json desired;            // It is never written over an existing object.
   std::int64_t count = 1;  // It may stand for all the pods that a set lacks.
 };
 
@@ -46,7 +46,7 @@ struct Update {
   Json live;
   Json desired;
   Json removals;                 // A merge patch that comes first, for the fields that someone added by hand.
-  std::string resource_version;  // If set, nothing is written over a later one.
+  std::string resource_version;  // If set, it is a precondition of the write.
 };
 
 /// A merge patch, for one field of an object that is not ours.
@@ -164,9 +164,9 @@ struct Plan {
   std::vector<Refusal> route_refusals;
   std::vector<Refusal> withheld;  // Routes that are asked for and not made. They fail a run, and stop nothing else.
 
-  Verdict verdict = Verdict::Same;  // On the pods that exist.
+  Verdict verdict = Verdict::Same;  // The verdict on the pods that exist.
   std::vector<Doubt> doubts;
-  bool strict = false;  // A doubt is not in sync.
+  bool strict = false;  // With --strict, a doubt counts as a difference.
 
   [[nodiscard]] bool in_sync() const {
     return steps.empty() && route_refusals.empty() && withheld.empty() && (!strict || doubts.empty());

@@ -25,9 +25,9 @@ struct PodReply {
   };
   Outcome outcome = Outcome::Blocked;
   int status = 0;
-  std::string body;          // Or the reason.
+  std::string body;          // The answer's body, or why there is none.
   std::string location;      // Of a redirect.
-  bool was_refused = false;  // Blocked: by a closed port or by a firewall that rejects, which sound alike.
+  bool was_refused = false;  // With Blocked: refused by a closed port or a firewall, which look alike.
 };
 
 /// A GET to a server pod, for an answer that may be too large to hold.
@@ -35,7 +35,8 @@ struct PodRequest {
   int port = 0;
   std::string path;
   StringMap headers;
-  /// An error whose text ends so stands for an empty answer, provided that the same server answers `control` otherwise.
+  /// An error that ends with this text means an empty answer, provided that the server answers the path `control`
+  /// normally.
   std::string means_empty;
   std::string control;
 };
@@ -63,13 +64,13 @@ class PodAccess {
  public:
   virtual ~PodAccess() = default;
 
-  /// What is at a port.
+  /// A quick GET of "/", to see what listens at the port.
   PodReply knock(const api::Pod& pod, Port port) { return get(pod, port, "/", {}, std::chrono::seconds(3)); }
   /// A page that says whether the server is up. It is asked for again and again, so it is not waited for long.
   PodReply check(const api::Pod& pod, Port port, const std::string& path) {
     return get(pod, port, path, {}, std::chrono::seconds(10));
   }
-  /// A page of the server's work. It is slowest when the server is busy, which is when it matters.
+  /// A page of the server's work. The timeout is long, because a busy server is slow to answer.
   PodReply list(const api::Pod& pod, Port port, const std::string& path, const StringMap& headers = {}) {
     return get(pod, port, path, headers, std::chrono::seconds(30));
   }

@@ -9,7 +9,7 @@ namespace sparkops::model {
 
 /// Asks a server that serves for a small piece of real work.
 struct ProofRequest {
-  std::string id;                 // The same for every look at one proof.
+  std::string id;                 // Stays the same while one proof is polled.
   std::vector<api::Pod> workers;  // Each is to run a task.
 };
 

@@ -11,11 +11,11 @@ namespace sparkops::model {
 
 struct PodSet;
 
-/// Why a controller has not got there.
+/// Why a controller has not finished its rollout.
 struct Setback {
   enum class Kind {
     Passing,  // It tries again.
-    Final,    // It will not get there with this spec.
+    Final,    // It cannot succeed with this spec.
     Ignored,  // It has seen the spec, and does nothing about it.
   };
   Kind kind = Kind::Final;
@@ -37,22 +37,23 @@ struct ByRecreate {
 /// go have Member::must_go.
 struct ByController {
   bool renews = false;    // Pods will be made from the pending spec, so it is checked and tried first.
-  bool overlaps = false;  // They run beside the old ones.
-  bool reruns = false;    // Storing it ends or repeats a job, which takes consent.
+  bool overlaps = false;  // The new pods run beside the old ones.
+  bool reruns = false;    // Storing the spec ends or repeats a job, which takes consent.
   std::optional<Refusal> cannot_restart;
   /// What the controller does about an edit of the field at a path such as "spec.image".
   std::function<std::string(const std::string& field)> effect_of;
 
   std::string awaited;  // Follows "waiting for". Empty once the controller has nothing left to do.
   std::optional<Setback> setback;
-  /// What a warning means that is the resource's last Event: a controller that trips over a spec writes no status.
+  /// Interprets the resource's last Event if it is a Warning, since a controller that fails on a spec writes no status.
   std::function<std::optional<Setback>(const std::string& reason, const std::string& message)> read_warning;
   /// Tells one run from the next, where the status does not say which spec it is about.
   std::string run;
-  /// Of the pods that it will not replace. They are of the stored spec only where neither of these says otherwise.
+  /// Doubts about the pods that the controller will not replace. Those pods match the stored spec only if this is empty
+  /// and `keeps_older_pods` is false.
   std::vector<Doubt> doubts;
-  bool keeps_older_pods = false;  // As a job does that ignores an edit. That is no drift.
-  std::string outlook;            // Of a schedule: "the next run is at ...".
+  bool keeps_older_pods = false;  // The pods are older than an edit that a job ignores. That is no drift.
+  std::string outlook;            // For a schedule: "the next run is at ...".
 };
 
 /// Who replaces the pods.

@@ -50,7 +50,7 @@ struct ImageReport {
   std::string output;
 };
 
-/// Its spec can be changed, and a new one tried.
+/// A workload whose spec can be changed, and whose new spec can be tried first.
 class Rolling {
  public:
   virtual ~Rolling() = default;

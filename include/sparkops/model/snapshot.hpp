@@ -12,7 +12,7 @@
 
 namespace sparkops::model {
 
-/// Who creates the resource's pods: an operator, or we.
+/// Who creates the resource's pods: an operator, or the plugin.
 enum class OperatorMode { Present, Absent };
 
 enum class Visibility {
@@ -26,8 +26,8 @@ struct Defaults {
   struct Layer {
     StringMap values;
     StringMap faults;           // By key: why its value cannot be used.
-    std::string unread;         // Why none of it is known.
-    bool is_forbidden = false;  // As it is to a user of one namespace, in a cluster that has no defaults.
+    std::string unread;         // Why the ConfigMap could not be read.
+    bool is_forbidden = false;  // A user of one namespace gets this even where the cluster has no defaults.
   };
   Layer cluster;
   Layer local;  // The namespace's.
@@ -41,7 +41,7 @@ struct Defaults {
     std::string cause;
     bool is_malformed = false;  // Otherwise it could not be read.
   };
-  std::optional<Gap> hides_fleet;  // Why we cannot tell whether they keep some resources out of -A.
+  std::optional<Gap> hides_fleet;  // Why it is unknown whether the defaults narrow -A.
 };
 
 /// What else a namespace holds: Services, Ingresses, routes, the kinds' ConfigMaps, and the IngressClasses.
@@ -96,7 +96,7 @@ struct Snapshot {
   std::optional<api::Object> holder;
   /// What its routes need beyond `related`, such as a Gateway, by what was asked for. No name stands for a list.
   std::map<api::Ref, std::shared_ptr<const RelatedObjects>> lookups;
-  std::vector<api::Pod> pods;  // But for the stand-in's.
+  std::vector<api::Pod> pods;  // Without the stand-in's pods.
   StandIn stand_in;
   /// Members::children. One that could not be read is not here, and one that does not exist is empty.
   std::map<api::Ref, std::optional<api::Object>> children;
@@ -104,7 +104,7 @@ struct Snapshot {
   std::map<std::string, std::optional<api::Pod>> dry_runs;
   /// The Secrets and ConfigMaps that the pods read at their start, where we have looked. Empty for one that is unread.
   std::map<api::Ref, std::optional<api::Metadata>> references;
-  bool follows_references = false;  // A change behind a name is drift.
+  bool follows_references = false;  // A changed Secret, ConfigMap or image digest counts as drift.
   std::shared_ptr<const RelatedObjects> related = std::make_shared<RelatedObjects>();
   /// Why the operator has turned the stored spec down. It is looked for only where nothing else shows an operator.
   std::string rejection;
@@ -114,9 +114,9 @@ struct Snapshot {
 
   /// Null where it is unread, or does not exist.
   [[nodiscard]] const api::Object* child(const api::Type& type, const std::string& name) const;
-  /// The stand-in's too.
+  /// Sorts the pods into `pods` and `stand_in`.
   void set_pods(std::vector<api::Pod> labelled);
-  /// The resource's or the stand-in's. Null once it is gone.
+  /// Finds a pod of the resource or of the stand-in. Null once the pod is gone.
   [[nodiscard]] const api::Pod* find_pod(std::string_view uid) const;
 
   [[nodiscard]] bool may_make_pods() const { return !cluster_wide || cluster_wide->may_make_pods; }

@@ -21,7 +21,7 @@ struct Use {
   std::string state;
   std::optional<Duration> age;
   std::string detail;
-  bool awaited = true;  // A rollout waits for it. It ends any other.
+  bool awaited = true;  // A rollout waits for this use, and simply ends the others.
 };
 
 /// Uses that could not be listed, or not in full.
@@ -33,8 +33,8 @@ struct Unlisted {
 /// What a restart of a server would interrupt.
 struct Work {
   enum class State { None, Running, Unknown };
-  State state = State::Unknown;    // Of what a rollout waits for,
-  std::vector<std::string> items;  // and that in words: "Spark job 0", "detached actor keeper".
+  State state = State::Unknown;    // Whether there is work that a rollout waits for.
+  std::vector<std::string> items;  // That work in words: "Spark job 0", "detached actor keeper".
   /// Unknown: the cause. None: empty if the server said so itself, and otherwise the evidence.
   std::string why;
   std::vector<Use> uses;
@@ -43,7 +43,7 @@ struct Work {
 
 /// What a rollout knows that it need not wait for.
 struct Waiver {
-  std::set<std::string> applications;  // It will deploy them again.
+  std::set<std::string> applications;  // The applications that the rollout will deploy again.
   /// A route has stopped sending calls to this server, so a result that is not on its way can never be fetched.
   bool unfetched_results = false;
   std::set<std::string> actors;  // The user lets them end: by name, by class, or all by "*".

@@ -41,7 +41,8 @@ struct PodTemplate {
   /// A server's include its executors'. Every name is always there, null or not.
   /// "effective NAME" is NAME without what the operator overrides, and is stored where the two differ.
   Json inputs;
-  /// The inputs that show whole in a pod, so that one which shows no difference has not been changed by their edit.
+  /// The inputs that can be read back in full from a pod. If such a pod shows no difference, their edit did not affect
+  /// it.
   std::set<std::string> visible_inputs;
   /// Set where the default grace period is dead time and the user chose neither one nor a preStop hook.
   std::optional<std::chrono::seconds> short_grace;
@@ -65,7 +66,7 @@ struct Member {
   Differences differences;
   std::string must_go;         // A reason to replace it that no stamp outweighs.
   std::string surplus;         // A reason to delete it, with no successor.
-  bool is_superseded = false;  // It works on, and its successor may be made already.
+  bool is_superseded = false;  // The pod still works, and its successor may already exist.
 };
 
 /// Pods that the spec asks for and that are not there. A spec can ask for millions, so none is built until needed.
@@ -122,16 +123,16 @@ struct Detail {
   std::string value;
 };
 
-/// The live objects held against Desired.
+/// The live objects, compared with Desired.
 struct Assessment {
   std::vector<PodSet> sets;
   std::vector<Step> steps;  // For everything but routes and the pods in `sets`.
   std::vector<Note> notes;
   WorkloadType type = WorkloadType::Server;
-  bool is_suspended = false;  // By its spec, so no pod is replaced or waited for.
+  bool is_suspended = false;  // The spec suspends it, so no pod is replaced or waited for.
   Replacer replacer;
   std::optional<Refusal> cannot_replace_any;     // Someone else is in charge of the pods.
-  std::optional<Refusal> cannot_replace_server;  // It would not come back.
+  std::optional<Refusal> cannot_replace_server;  // The server would not come back.
   std::vector<std::string> restart_warnings;     // What replacing the server costs. Said before it is done.
   std::vector<Refusal> unfollowed_edits;         // The operator has not acted on them, and will not.
   std::optional<Refusal> objection;              // As far as we know the operator, it would fail at this spec.
@@ -147,7 +148,7 @@ struct Assessment {
   [[nodiscard]] bool should_serve() const { return type == WorkloadType::Server && !is_suspended; }
   /// Whether it is a job that is meant to run, or has ended.
   [[nodiscard]] bool is_started_job() const { return type == WorkloadType::Job && !is_suspended; }
-  /// Null unless that is who replaces the pods.
+  /// Null unless a controller replaces the pods.
   [[nodiscard]] const ByController* controller() const { return std::get_if<ByController>(&replacer); }
 };
 
@@ -167,7 +168,7 @@ class Workload {
 
   /// Whether a server pod, live or on trial, is proven to answer clients. Ready is not enough.
   [[nodiscard]] virtual bool serves(PodAccess& access, const api::Pod& server) const = 0;
-  /// Whether a server that serves shows it too, once its controller says that it has the stored spec.
+  /// Whether the server itself shows the stored spec, once its controller says that it has applied it.
   [[nodiscard]] virtual bool has_taken_spec(PodAccess& /*access*/, const api::Pod& /*server*/) const { return true; }
   /// Has a server that serves do what a client would ask of it, and leaves nothing behind. Each call takes at most half
   /// a minute, and is repeated while the proof is pending. Throws Error where the server cannot be asked.
@@ -175,7 +176,8 @@ class Workload {
                                     const ProofRequest& /*request*/) const {
     return {};
   }
-  /// Of a server whose main container runs. None takes positive evidence; a server that cannot be asked is Unknown.
+  /// The work on a server whose main container runs. None takes positive evidence; a server that cannot be asked is
+  /// Unknown.
   [[nodiscard]] virtual Work running_work(PodAccess& access, const api::Pod& server, const Waiver& waiver) const = 0;
 
   /// Null where it has no such ability.

@@ -10,7 +10,7 @@
 /// The machine and its user. Each header here has one source for POSIX and one for Windows.
 namespace sparkops::platform {
 
-/// Of the environment. Empty when it is not set.
+/// An environment variable. Empty when it is not set.
 inline std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -18,7 +18,7 @@ inline std::string variable(const char* name) {
 
 /// Between the folders of PATH, and the files of KUBECONFIG.
 char list_separator();
-/// The one in which kubectl looks for .kube.
+/// The folder in which kubectl looks for .kube.
 std::filesystem::path home_folder();
 std::string host_name();
 /// Empty when it is not known.
@@ -27,7 +27,8 @@ std::int64_t process_id();
 /// Where the system's certificate authorities may be. None where they are in a store, and not in a file.
 std::vector<std::filesystem::path> authority_bundles();
 
-/// Before any thread starts. Under a limit on address space, glibc's 72 MiB for each would soon use it up.
+/// Call it before any thread starts. Under a limit on address space, glibc's 72 MiB for each thread would soon use it
+/// up.
 void keep_threads_small();
 
 struct CloseFile {

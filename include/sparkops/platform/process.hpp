@@ -22,7 +22,7 @@ struct Script {
   std::string text;
 };
 
-/// One that runs a command of ours, with its own arguments added.
+/// A script that runs `command` with the script's own arguments appended.
 Script script_that_runs(const std::string& command);
 
 class Process {

@@ -26,14 +26,14 @@ void allow_many_sockets();
 void close_socket(SocketHandle socket);
 void keep_from_children(SocketHandle socket);
 void make_nonblocking(SocketHandle socket);
-/// Its port can be taken again as soon as we end, and by nobody before that.
+/// Makes the socket's port exclusive while we listen, and free again as soon as we end.
 void claim_port(SocketHandle socket);
 /// Also waits when there is no socket.
 void poll_sockets(std::span<pollfd> sockets, int milliseconds);
 /// Both are negative on failure.
 std::ptrdiff_t receive(SocketHandle socket, std::span<char> buffer);
 std::ptrdiff_t transmit(SocketHandle socket, std::string_view bytes);
-/// Of the last call on this thread.
+/// The error of the last socket call on this thread.
 std::error_code socket_error();
 
 }  // namespace sparkops::platform

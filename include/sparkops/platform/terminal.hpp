@@ -5,7 +5,8 @@
 /// The standard streams, and the user's request to stop.
 namespace sparkops::platform {
 
-/// The streams then carry bytes as they are, a terminal takes them for UTF-8, and a closed pipe does not end us.
+/// Sets up the standard streams: they carry raw bytes, a terminal reads them as UTF-8, and a closed pipe does not end
+/// the process.
 void prepare_streams();
 bool is_terminal(std::FILE* stream);
 /// A terminal that obeys the sequences for colour and for erasing a line.
@@ -15,7 +16,7 @@ bool reader_has_gone();
 
 struct StopRequest {
   int signal = 0;
-  bool has_reached_children = false;  // As a terminal's Ctrl-C has.
+  bool has_reached_children = false;  // Child processes got it too, as with a terminal's Ctrl-C.
 };
 
 /// For Ctrl-C and SIGTERM. The handler may do only what a signal handler may.

@@ -12,7 +12,7 @@ namespace sparkops::rbac {
 enum class Duty {
   Find,  // The resource and what belongs to it.
   Watch,
-  Compare,  // Its routes, and who is rolling it out.
+  Compare,  // Read a resource's routes and its Lease.
   Inspect,  // Read logs and Events, and ask a server.
   Tunnel,
   Route,
@@ -45,12 +45,12 @@ struct Right {
   }
 };
 
-/// Each once.
+/// The rights that the duties need, with no duplicates.
 std::vector<Right> rights_for(const std::vector<Duty>& duties, const model::Kinds& kinds);
-/// Those that the user lacks, as "create pods/eviction".
+/// The rights that the user lacks, written as "create pods/eviction".
 std::vector<std::string> lacking(kube::Client& client, const std::vector<kube::Access>& rights);
 
-/// RBAC's rules.
+/// The rights as the `rules` of a Role.
 Json rules_for(const std::vector<Right>& rights);
 /// The rules of each of the chart's ClusterRoles, by its name.
 Json chart_rules(const model::Kinds& kinds);

@@ -10,7 +10,7 @@ enum class Hop { None, Dns, Certificate, Controller, Service, Pod };
 
 struct Proof {
   Verdict verdict = Verdict::NotVerified;
-  Hop hop = Hop::None;  // The broken one.
+  Hop hop = Hop::None;  // The hop that is broken.
   std::string detail;
 };
 
@@ -19,7 +19,7 @@ struct ProvenAddress {
   std::optional<Proof> proof;  // Empty when none was asked for.
 
   [[nodiscard]] bool broken() const { return proof && proof->verdict == Verdict::Broken; }
-  /// A dead backend needs no call to show. Does nothing for an empty `cause`.
+  /// Marks the address as broken at its Service, which needs no call. Does nothing for an empty `cause`.
   void break_at_service(const std::string& cause) {
     if (!cause.empty()) proof = {Verdict::Broken, Hop::Service, cause};
   }

@@ -4,7 +4,7 @@
 
 namespace sparkops::view {
 
-/// A sentence for each, except that the kinds which may not be read in one namespace share theirs.
+/// A sentence for each part that was left out. The forbidden kinds of one namespace share a sentence.
 std::vector<std::string> describe_left_out(const std::vector<judge::LeftOut>& left_out);
 Json left_out_data(const std::vector<judge::LeftOut>& left_out);
 

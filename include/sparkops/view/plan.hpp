@@ -11,7 +11,7 @@ struct Totals {
   std::map<model::Action, std::size_t> steps;
   std::size_t restarts = 0;
   std::size_t unknown = 0;            // Resources with a doubt.
-  std::vector<std::string> left_out;  // In sentences.
+  std::vector<std::string> left_out;  // A sentence for each part that was not compared.
 
   void add(const model::Plan& plan);
 };
@@ -39,7 +39,7 @@ std::string summary_of(const Totals& totals);
 enum class Evidence { Hidden, Shown };
 
 void print_change(const Console& console, const model::Change& change, Evidence evidence = Evidence::Hidden);
-/// Object by object, with each field's old and new value and the reasons. Its notes go to stderr.
+/// Prints each object with its changed fields and the reasons. The plan's notes go to stderr.
 void print_plan(const Console& console, const model::Plan& plan, Evidence evidence = Evidence::Hidden);
 void print_totals(const Console& console, const Totals& totals);
 

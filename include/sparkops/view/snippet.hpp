@@ -13,7 +13,7 @@ std::vector<std::pair<std::string, std::string>> login_variables(model::Endpoint
 struct Snippet {
   enum class Language { Shell, Python };
   Language language = Language::Shell;
-  std::string code;  // It runs as it is, and fetches the token where a Secret has it.
+  std::string code;  // Ready to paste. It fetches the token where a Secret has it.
 };
 
 /// From 2.61, a Ray client wants a token unless RAY_AUTH_MODE=disabled tells it that the cluster has none.

@@ -17,7 +17,7 @@ struct Status {
     Time created;
     bool terminating = false;  // It may still be Ready.
   };
-  /// A change behind a name.
+  /// A Secret, a ConfigMap or an image tag that changed after pods had read it.
   struct Outdated {
     std::string name;
     std::string cause;  // "rewritten", "digest" or "unread".
@@ -46,7 +46,7 @@ struct Status {
   std::vector<route::ProvenAddress> addresses;
   std::optional<model::Lifecycle> lifecycle;
   std::vector<model::Detail> details;
-  std::optional<api::Ref> parent;  // Its owner, where that is shown too.
+  std::optional<api::Ref> parent;  // The resource's owner, where that is shown too.
   std::vector<model::Note> notes;
   Time now;
 };
@@ -58,11 +58,11 @@ Json status_data(const Status& status);
 Json address_data(const route::ProvenAddress& proven);
 
 void print_status_tree(const Console& console, const Status& status);
-/// Below its parent's tree, which has the pods.
+/// Prints a child in short, below its parent's tree, which already has the pods.
 void print_child_status(const Console& console, const Status& status);
-/// A child must follow its parent.
+/// In `statuses`, each child must follow its parent.
 void print_status_table(const Console& console, const std::vector<Status>& statuses);
-/// The address on stdout. Its proof, and code that uses it, on stderr.
+/// Prints the address to stdout. The result of calling it, and code that uses it, go to stderr.
 void print_address(const Console& console, const route::ProvenAddress& proven);
 
 }  // namespace sparkops::view

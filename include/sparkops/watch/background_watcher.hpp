@@ -5,21 +5,21 @@
 
 namespace sparkops::watch {
 
-/// A resource at one moment.
+/// A resource at one moment, with the reconciliation that points into it.
 struct Reconciled {
   explicit Reconciled(judge::Resource seen) : resource(std::move(seen)), reconciliation(judge::reconcile(resource)) {}
   Reconciled(const Reconciled&) = delete;
   Reconciled& operator=(const Reconciled&) = delete;
 
-  /// Null once it is gone.
+  /// Null once the pod is gone.
   [[nodiscard]] const api::Pod* pod(std::string_view uid) const;
 
   judge::Resource resource;
   judge::Reconciliation reconciliation;
 };
 
-/// Keeps sight of a resource in the background, for a command that runs for hours. It outlasts a lost network and a
-/// spec that cannot be read, and says so.
+/// Watches a resource in the background, for a command that runs for hours. It reports a lost network or an unreadable
+/// spec, and keeps trying.
 class BackgroundWatcher {
  public:
   BackgroundWatcher(const cluster::Session& session, const judge::Resource& resource);
@@ -27,7 +27,7 @@ class BackgroundWatcher {
   BackgroundWatcher& operator=(const BackgroundWatcher&) = delete;
   ~BackgroundWatcher();
 
-  /// From any thread.
+  /// May be called from any thread.
   [[nodiscard]] std::shared_ptr<const Reconciled> latest() const;
   /// Throws once the resource is deleted, or may not be watched.
   void check() const;
@@ -43,7 +43,7 @@ class BackgroundWatcher {
   std::shared_ptr<const Reconciled> latest_;
   std::optional<Error> failure_;
   std::atomic<bool> stopping_ = false;
-  std::unique_ptr<Task> task_;  // Last, so that it ends first.
+  std::unique_ptr<Task> task_;  // Declared last, so that the thread ends before the members that it uses.
 };
 
 }  // namespace sparkops::watch

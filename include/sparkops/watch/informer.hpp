@@ -14,9 +14,9 @@ class Informer {
  public:
   explicit Informer(kube::Client& client) : client_(client) {}
 
-  /// Lists before it returns. It does nothing for a query that it has already.
+  /// Starts a watch, and returns once the first list has arrived. A query that is already followed is ignored.
   void follow(const kube::Query& query);
-  /// Follows these, and any earlier query for pods until its last pod has gone.
+  /// Follows the pods of these selectors. An earlier selector is dropped once its last pod has gone.
   void follow_pods(const std::string& ns, const std::vector<std::string>& selectors);
 
   /// These throw once a watch has failed for good.
@@ -26,7 +26,7 @@ class Informer {
   /// Returns true as soon as something has changed since the last call, and false after `patience`.
   bool wait(Duration patience);
   [[nodiscard]] bool has_news() const { return changed_; }
-  /// The same, once.
+  /// Like `has_news`, but clears the flag.
   bool take_news() { return changed_.exchange(false); }
 
  private:
@@ -34,7 +34,7 @@ class Informer {
     kube::Query query;
     std::map<std::string, api::Object> objects;
     std::map<std::string, api::Pod> pods;
-    std::unique_ptr<kube::Subscription> subscription;  // Last, so that it ends first.
+    std::unique_ptr<kube::Subscription> subscription;  // Declared last, so that the watch ends before the maps go.
   };
 
   void take(Feed& feed, const kube::WatchEvent& event);
@@ -43,7 +43,7 @@ class Informer {
   mutable std::mutex mutex_;
   std::atomic<bool> changed_ = false;
   std::optional<Error> failure_;
-  std::list<Feed> feeds_;  // Last, so that they end first.
+  std::list<Feed> feeds_;  // Declared last, so that the watches end before the members that they use.
 };
 
 }  // namespace sparkops::watch

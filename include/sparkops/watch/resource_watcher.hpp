@@ -27,8 +27,8 @@ class ResourceWatcher {
   cluster::Session session_;
   judge::Resource resource_;
   std::optional<model::OperatorMode> mode_;
-  std::string children_of_;  // The version of the resource at which they were read,
-  Time children_read_;       // and when.
+  std::string children_of_;  // The resourceVersion at which the children were last read.
+  Time children_read_;       // When the children were last read.
   Informer informer_;
 };
 

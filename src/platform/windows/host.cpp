@@ -12,7 +12,7 @@ char list_separator() {
   return ';';
 }
 
-/// By the rule of client-go.
+/// Finds the home folder by the same rule as client-go.
 std::filesystem::path home_folder() {
   const std::string home = variable("HOME");
   const std::string share = variable("HOMEDRIVE").empty() ? "" : variable("HOMEDRIVE") + variable("HOMEPATH");

@@ -81,7 +81,7 @@ Launch launch_of(std::vector<std::string> words) {
   return {fs::path(system_folder.data()) / "cmd.exe", "cmd.exe /d /v:off /s /c \"" + batch_line(words) + "\""};
 }
 
-/// Null for a stream that we lack too.
+/// A copy of the handle that a child can inherit. Null if this process has no such stream.
 OwnedHandle inheritable(HANDLE handle) {
   HANDLE copy = nullptr;
   DuplicateHandle(GetCurrentProcess(), handle, GetCurrentProcess(), &copy, 0, TRUE, DUPLICATE_SAME_ACCESS);
@@ -151,7 +151,7 @@ int Process::wait() {
   return exit_code_within(process_handle(id_), INFINITE).value();
 }
 
-/// Windows has no gentler way.
+/// Terminates the process, since Windows has no signal to ask it to stop.
 void Process::send(int signal) {
   TerminateProcess(process_handle(id_), static_cast<UINT>(128 + signal));
 }

@@ -57,7 +57,8 @@ class ConsoleSettings {
 BOOL WINAPI on_console_event(DWORD event) {
   const bool is_key = event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
   stop_handler.load()({is_key ? SIGINT : SIGTERM, true});
-  // When the window closes, Windows ends us as this returns, or else after five seconds. Those free the Lease.
+  // When the window closes, Windows ends us as this returns, or else after five seconds. Sleeping uses that time to
+  // free the Lease.
   if (!is_key) Sleep(INFINITE);
   return TRUE;
 }
