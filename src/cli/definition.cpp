@@ -116,7 +116,7 @@ int roll(Context& context, Invocation& given) {
     throw Error(Fault::Usage, "", "--rerun needs the job's name, as TYPE/NAME");
   if (options.plan.may_rerun && options.image.empty() && given.selection.files.empty() && !options.undo_to &&
       !options.plan.restart)
-    throw Error(Fault::Usage, "", "--rerun is consent to an edit, by --image, -f or undo",
+    throw Error(Fault::Usage, "", "--rerun needs an edit: --image, -f or undo",
                 "`rollout restart` runs a job again as it is.");
   if (options.plan.restart) options.plan.may_rerun = is_by_name;
   if (options.plan.max_unavailable.value == 0 && options.plan.max_surge.value == 0)
@@ -136,7 +136,7 @@ void set_image(Invocation& to, Word image) {
 
 std::vector<Command> viewing_commands() {
   const options::List selecting = joined({options::selection(), options::settings({"drift."})});
-  const options::List diff_options{{"--strict", "", "", "Count what cannot be told as a difference",
+  const options::List diff_options{{"--strict", "", "", "Count unknown drift as a difference",
                                     [](Invocation& to, Word text) { to.diff.strict = text == "true"; }},
                                    {"--explain", "", "", "Show the evidence for each difference",
                                     [](Invocation& to, Word text) { to.diff.explain = text == "true"; }}};
@@ -165,7 +165,7 @@ std::vector<Command> viewing_commands() {
        Values::Resources},
       {"render",
        "",
-       "Print the objects and pods that a file comes to, with no cluster. Credentials are masked",
+       "Print the objects and pods that a file would create, with no cluster. Credentials are masked",
        {"render -f connect.yaml", "render -f manifests/ -o json"},
        {options::files(), options::output()},
        [](Context& context, Invocation& given) { return commands::run_render(context, given.selection.files); }},
@@ -248,7 +248,7 @@ std::vector<Command> rolling_commands() {
     if (!parse_duration(text)) throw Error(Fault::Usage, "", "--timeout must be a duration, such as 30s or 5m");
     to.follow.timeout = *parse_duration(text);
   };
-  const options::List following{{"--watch", "-w", "", "Keep watching until it is over (default true)",
+  const options::List following{{"--watch", "-w", "", "Keep watching until the rollout is over (default true)",
                                  [](Invocation& to, Word text) { to.follow.watch = text == "true"; }},
                                 {"--timeout", "", "DURATION", "How long to watch; for ever by default", set_timeout},
                                 revision("Fail unless this is the latest revision")};
@@ -323,7 +323,7 @@ Command rbac_command() {
   };
   return {"setup rbac",
           "[TYPE]...",
-          "Print the least Role for a purpose. It needs no cluster",
+          "Print the smallest Role for a purpose. It needs no cluster",
           {"setup rbac --for read -n ml", "setup rbac raycluster --for forward --may-read demo",
            "setup rbac --for rollout -A"},
           {{"--for", "", "PURPOSE", "diff, read, forward, expose or rollout", set_purpose, purposes},

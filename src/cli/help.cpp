@@ -31,7 +31,7 @@ std::map<Section, std::vector<Option>> by_section(const std::vector<Option>& opt
 }
 
 std::string sections_of(const std::vector<Option>& options, Help extent) {
-  constexpr std::array titles{"Flags", "Choosing", "Route", "TLS", "Login", "Safety", "Many resources", "Tuning"};
+  constexpr std::array titles{"Flags", "Selection", "Route", "TLS", "Login", "Safety", "Many resources", "Tuning"};
   std::string lines;
   for (const auto& [section, members] : by_section(options)) {
     lines += section == Section::Tuning && extent == Help::Usual

@@ -68,9 +68,9 @@ const std::vector<Option>& global_options() {
        [](Invocation& to, Text text) { to.help_all = text == "true"; }},
       connection_option("--namespace", "-n", "NAME", "The namespace", &Flags::ns, Values::Namespaces),
       connection_option("--kubeconfig", "", "FILE", "The kubeconfig to use", &Flags::kubeconfig, Values::Files),
-      connection_option("--context", "", "NAME", "The context in it", &Flags::context, Values::Contexts),
-      connection_option("--cluster", "", "NAME", "The cluster in it", &Flags::cluster),
-      connection_option("--user", "", "NAME", "The user in it", &Flags::user),
+      connection_option("--context", "", "NAME", "The kubeconfig context to use", &Flags::context, Values::Contexts),
+      connection_option("--cluster", "", "NAME", "The kubeconfig cluster to use", &Flags::cluster),
+      connection_option("--user", "", "NAME", "The kubeconfig user to use", &Flags::user),
       connection_option("--server", "-s", "URL", "The API server", &Flags::server),
       connection_option("--token", "", "TOKEN", "A bearer token", &Flags::token),
       connection_option("--as", "", "USER", "A user to impersonate", &Flags::as),
@@ -83,16 +83,16 @@ const std::vector<Option>& global_options() {
                         Values::Files),
       connection_option("--client-certificate", "", "FILE", "A client certificate", &Flags::client_certificate,
                         Values::Files),
-      connection_option("--client-key", "", "FILE", "Its key", &Flags::client_key, Values::Files),
+      connection_option("--client-key", "", "FILE", "The client certificate's key", &Flags::client_key, Values::Files),
       {"--insecure-skip-tls-verify", "", "", "Do not check the API server's certificate",
        [](Invocation& to, Text text) { to.connection.insecure_skip_tls_verify = text == "true"; }},
-      connection_option("--tls-server-name", "", "NAME", "The name to expect in that certificate",
+      connection_option("--tls-server-name", "", "NAME", "The name to expect in the API server's certificate",
                         &Flags::tls_server_name),
       connection_option("--request-timeout", "", "DURATION", "How long one request may take", &Flags::request_timeout),
       {"--disable-compression", "", "", "Do not ask for gzip",
        [](Invocation& to, Text text) { to.connection.disable_compression = text == "true"; }},
       {"--cache-dir", "", "FOLDER", "Accepted and unused: nothing is cached", [](Invocation&, Text) {}},
-      {"--v", "-v", "LEVEL", "Log each request, without credentials; the level is optional",
+      {"--v", "-v", "LEVEL", "Log each request, without credentials, and internal steps; the level is optional",
        [](Invocation& to, Text text) { to.connection.verbosity = options::number("-v", text, 0); }}};
   return list;
 }
@@ -205,7 +205,7 @@ List logging() {
     if (!to.logs.reading.since)
       throw Error(Fault::Usage, "", "--since-time must be a time, such as 2026-01-02T03:04:05Z");
   };
-  const List main{{"--follow", "-f", "", "Go on, through restarts and rollouts",
+  const List main{{"--follow", "-f", "", "Keep streaming, through restarts and rollouts",
                    [](Invocation& to, Text text) { to.logs.reading.follow = text == "true"; }},
                   {"--tail", "", "N", "Only the last lines", set_tail},
                   {"--since", "", "DURATION", "Only lines that are newer than this", set_since},
@@ -257,12 +257,12 @@ List forwarding() {
   const auto add_addresses = [](Invocation& to, Text text) {
     std::ranges::copy(text::split(text, ','), std::back_inserter(to.forward.addresses));
   };
-  return {
-      {"--local-port", "", "N",
-       "The first endpoint's port here; 0 is any free one for each. By default the pod's own, if it is free", set_port},
-      {"--address", "", "IP", "Where to listen: localhost (the default), or IP addresses with commas between",
-       add_addresses},
-      output()};
+  return {{"--local-port", "", "N",
+           "The first endpoint's local port; 0 picks free ports for all. By default the pod's own, if it is free",
+           set_port},
+          {"--address", "", "IP", "Where to listen: localhost (the default), or IP addresses with commas between",
+           add_addresses},
+          output()};
 }
 
 List exposing() {
@@ -280,19 +280,19 @@ List exposing() {
        [](Invocation& to, Text text) { route_config_of(to).port = number("--port", text, 1); }}};
   const List route{
       route_option("--class", "NAME", "The IngressClass; the cluster's default otherwise", &RouteConfig::class_name),
-      route_option("--controller", "NAME", "The controller's profile, where the class does not tell",
+      route_option("--controller", "NAME", "The ingress or Gateway controller, where the class does not tell",
                    &RouteConfig::controller, {controllers.begin(), controllers.end()}),
       route_option("--gateway", "NS/NAME[/LISTENER]", "Make a Gateway API route in place of an Ingress",
                    &RouteConfig::gateway),
       {"--annotation", "", "KEY=VALUE", "An annotation for the route, or KEY- to remove one; repeatable",
        add_annotation}};
-  const List tls{
-      {"--tls-secret", "", "NAME", "The Secret with the certificate",
-       [](Invocation& to, Text text) { route_config_of(to).tls = {{.secret = text}}; }},
-      route_option("--issuer", "NAME", "A cert-manager Issuer for the certificate", &RouteConfig::issuer),
-      route_option("--cluster-issuer", "NAME", "A cert-manager ClusterIssuer for it", &RouteConfig::cluster_issuer),
-      {"--tls-in-front", "", "", "Something before the controller ends TLS, on port 443",
-       [](Invocation& to, Text text) { route_config_of(to).tls_in_front = text == "true"; }}};
+  const List tls{{"--tls-secret", "", "NAME", "The Secret with the certificate",
+                  [](Invocation& to, Text text) { route_config_of(to).tls = {{.secret = text}}; }},
+                 route_option("--issuer", "NAME", "A cert-manager Issuer for the certificate", &RouteConfig::issuer),
+                 route_option("--cluster-issuer", "NAME", "A cert-manager ClusterIssuer for the certificate",
+                              &RouteConfig::cluster_issuer),
+                 {"--tls-in-front", "", "", "Something before the controller ends TLS, on port 443",
+                  [](Invocation& to, Text text) { route_config_of(to).tls_in_front = text == "true"; }}};
   const List login{
       {"--auth",
        "",
@@ -360,13 +360,13 @@ List rolling() {
               {"--rerun", "", "",
                "Store an edit although it ends a Kubeflow job's run and submits it again; the job must be named",
                [](Invocation& to, Text text) { to.rollout.plan.may_rerun = text == "true"; }},
-              {"--disable-eviction", "", "", "Delete the old pods even where a disruption budget forbids it",
+              {"--disable-eviction", "", "", "Delete the old pods even where a PodDisruptionBudget forbids it",
                [](Invocation& to, Text text) { to.rollout.disable_eviction = text == "true"; }},
               {"--rollback-on-failure", "", "",
-               "Go back after any failure, or with =false after none (default: when the new pods are broken)",
+               "Roll back after any failure; =false never does (default: only when the new pods are broken)",
                [](Invocation& to, Text text) { to.rollout.rollback_on_failure = text == "true"; }},
               {"--settle", "", "DURATION",
-               "How long the new pods must stay up; with --canary, the canaries' (default 1m there)", set_settle}}),
+               "How long the new pods must stay up; with --canary, only the canaries wait (default 1m)", set_settle}}),
        under(Section::Fleet, {{"--canary", "", "N", "Roll this many first, and stop if one fails or does not stay up",
                                [](Invocation& to, Text text) { to.canaries = number("--canary", text, 0); }}}),
        selection(),

@@ -28,7 +28,8 @@ Error not_found(const Session& session, const Target& target) {
     const auto resources = kube::if_possible([&] { return session.client.list({kind->info().type, target.ns}); });
     is_installed = is_installed || resources.unread || resources.value;
     for (const api::Object& resource : resources.value.value_or(std::vector<api::Object>())) {
-      if (resource.meta.name == target.name) hint = fmt::format("If you mean {}, name it so.", resource.ref().brief());
+      if (resource.meta.name == target.name)
+        hint = fmt::format("If you mean {}, give both its type and its name.", resource.ref().brief());
       if (resource.meta.name != target.name && kind->recognises(resource.body)) names.push_back(resource.meta.name);
     }
   }

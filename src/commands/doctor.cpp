@@ -126,11 +126,13 @@ class Doctor {
         client().list({api::types::ingress_class}).value_or(std::vector<api::Object>());
     for (const api::Object& found : classes) {
       const std::string resource =
-          fmt::format("the class {} ({})", found.meta.name, json::text(found.body, "spec.controller"));
+          fmt::format("the IngressClass {} ({})", found.meta.name, json::text(found.body, "spec.controller"));
       if (route::has_profile(found))
-        add(Level::Ok, resource + " has a profile" + (route::is_default_class(found) ? ", and is the default" : ""));
+        add(Level::Ok,
+            resource + " has a supported controller" + (route::is_default_class(found) ? ", and is the default" : ""));
       if (!route::has_profile(found))
-        add(Level::Warning, resource + " has no profile", "Pass --controller, or --annotation for what gRPC needs.");
+        add(Level::Warning, resource + " has a controller that this plugin does not know",
+            "Pass --controller, or --annotation for what gRPC needs.");
     }
     if (std::ranges::none_of(classes, route::is_default_class))
       add(Level::Warning, "there is no default IngressClass",
@@ -203,7 +205,7 @@ class Doctor {
       add(is_broken ? Level::Error : Level::Warning, summary,
           fmt::format("{}{}Run `{}`.", advice.hint, advice.hint.empty() ? "" : " ", advice.next));
     } else if (signs.is_server_out_of_reach) {
-      add(Level::Warning, summary + ", but its port could not be asked",
+      add(Level::Warning, summary + ", but the server's port could not be reached",
           "That takes get on pods/proxy and a network that lets the API server reach pods, or the right to "
           "port-forward.");
     } else {
@@ -217,15 +219,18 @@ class Doctor {
     if (server == nullptr || !server->ready || !reconciliation.assessment.should_serve()) return;
     const model::Work work = inspect::work_on(client(), reconciliation, *server);
     if (work.state == model::Work::State::Unknown)
-      add(Level::Warning, fmt::format("{} cannot be drained by you: {}", reconciliation.plan.resource.str(), work.why),
-          "Mend that. Until then a rollout stops at the drain, and --force ends any work.");
+      add(Level::Warning,
+          fmt::format("{}: you cannot check the server for running work: {}", reconciliation.plan.resource.str(),
+                      work.why),
+          "Until that is fixed, a rollout stops before it replaces the server. With --force it goes on, and ends any "
+          "work.");
   }
 
   void check_evictions(const judge::Reconciliation& reconciliation, const Budgets& budgets) {
     for (const model::Refusal& risk : judge::unwarned_evictions(reconciliation, budgets.value)) {
       add(Level::Warning,
           fmt::format("{}: {}{}", reconciliation.plan.resource.str(), risk.cause,
-                      budgets.unread ? ", unless a disruption budget holds it; they cannot be listed" : ""),
+                      budgets.unread ? ", unless a PodDisruptionBudget protects it; those cannot be listed" : ""),
           risk.hint);
     }
   }
@@ -249,7 +254,7 @@ class Doctor {
       const Kind kind = report.objection->kind;
       add(kind == Kind::Rejection || (kind >= Kind::Retry && report.address.empty()) ? Level::Error : Level::Warning,
           reconciliation.plan.resource.str() + ": " + report.objection->detail,
-          fmt::format("Mend that, then run `{} --probe`.", reconciliation.plan.resource.command("status")));
+          fmt::format("Fix that, then run `{} --probe`.", reconciliation.plan.resource.command("status")));
     }
   }
 

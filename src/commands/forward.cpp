@@ -71,7 +71,7 @@ std::string token_for(const cluster::Session& session, const std::string& ns, co
         Fault::Forbidden, stored.unread->object(), "you may not read the login's token",
         fmt::format("Set {}, or ask for what `kubectl sparkops setup rbac --for forward --may-read {} -n {}` prints.",
                     variable, login.secret, ns));
-  throw Error(Fault::NotFound, "", "the login's token is in no Secret that we can name",
+  throw Error(Fault::NotFound, "", "the login's token was not found in a Secret",
               fmt::format("Set {} to it.", variable));
 }
 

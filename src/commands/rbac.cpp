@@ -26,7 +26,8 @@ int run_setup_rbac(Context& context, const cluster::Selection& selection, const 
   }
   view::print_data(context.console(), context.prints_text() ? view::Format::Yaml : context.format(), role);
   if (left_out > 0 && options.purpose > rbac::Purpose::Read)
-    context.console().note("no Role can show IngressClasses, so its holder names the controller: expose --controller");
+    context.console().note(
+        "a Role cannot allow listing IngressClasses, so its users must pass --controller to `expose`");
   return 0;
 }
 

@@ -140,7 +140,7 @@ class Fleet {
   }
 
   rollout::Result roll(const judge::Resource& resource) {
-    rollout::Result result{.resource = resource.ref(), .message = "the run stopped before it"};
+    rollout::Result result{.resource = resource.ref(), .message = "the run stopped before this resource"};
     if (has_lost_canary_) result.message = "a canary failed";
     if (has_lost_canary_ || interrupt::requested() ||
         (settings_.max_failures > 0 && failures_ >= settings_.max_failures))

@@ -122,9 +122,9 @@ int run_setup_crds(Context& context, const std::vector<std::string>& words, bool
     const model::Kinds kinds = context.kinds_named({word});
     const model::KindInfo& info = kinds.front()->info();
     if (kinds_with_own_crd(kinds).empty())
-      throw Error(
-          Fault::Usage, "",
-          fmt::format("a {} is of no use without {}, so it gets no CRD of ours", info.type.kind, info.operator_name));
+      throw Error(Fault::Usage, "",
+                  fmt::format("a {} cannot run without {}, so this plugin installs no CRD for it", info.type.kind,
+                              info.operator_name));
   }
   Json items = Json::array();
   for (const model::Kind* kind : kinds_with_own_crd(context.kinds_named(words))) {

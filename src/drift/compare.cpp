@@ -68,7 +68,7 @@ class Comparer {
     const bool was_named = text::contains(pod.spec_fields.text(), "\"f:nodeName\"");
     if (wanted.empty() ? !was_named : wanted == pod.node) return;
     found.push_back(model::difference(Cause::OutsideSpec, "nodeName", pod.node.empty() ? Json() : Json(pod.node),
-                                      wanted.empty() ? Json() : Json(wanted), "the pod was bound another way"));
+                                      wanted.empty() ? Json() : Json(wanted), "the pod's nodeName is not the spec's"));
   }
 
   void compare_entries(const std::string& map, const StringMap& wanted, const api::Pod& pod, const StringMap& live,

@@ -98,8 +98,8 @@ void check_service(const model::Snapshot& snapshot, const api::Object& live, con
   const model::Refusal refusal{
       fmt::format("{} never updates {}, which differs from the spec in {}", operator_name, live.ref().brief(),
                   described(changes)),
-      (snapshot.pending_spec.is_null() ? "To have it made anew, run: "
-                                       : "To have it made anew, store the spec with kubectl, then run: ") +
+      (snapshot.pending_spec.is_null() ? "To have the Service recreated, run: "
+                                       : "To have the Service recreated, store the spec with kubectl, then run: ") +
           removal};
   const bool changed_by_hand = std::ranges::count_if(live.meta.writers, &api::Writer::wrote_spec) > 1 &&
                                live.meta.writer(product_name) == nullptr;

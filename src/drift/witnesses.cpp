@@ -87,7 +87,7 @@ std::vector<Finding> Witnesses::foretold(const model::PodSet& set, const model::
     std::swap(next.change.before, next.change.after);
     for (mask::Part& part : next.change.parts) std::swap(part.before, part.after);
     next.change.evidence =
-        "admission would now make that of the spec's value, so either the spec or a webhook has changed";
+        "admission would now change the spec's value to that, so either the spec or a webhook has changed";
     findings.push_back(unknown(next, false, next.settled_by));
   }
   return findings;
@@ -103,7 +103,8 @@ Finding Witnesses::weigh_admission(const model::PodSet& set, const api::Metadata
     if (!differs_at(dry_run->second, field))
       return Finding::of(Verdict::Differs, difference, "in a dry run, admission leaves the spec's value as it is");
     if (!seems_unedited)
-      return Finding::of(Verdict::Differs, difference, "in a dry run, admission makes another value of the spec's");
+      return Finding::of(Verdict::Differs, difference,
+                         "in a dry run, admission changes the spec's value to a different one");
     return unknown(difference, false, difference.settled_by);  // The webhook may give each pod a different value.
   }
   if (const auto newest = newest_.find(set.name); newest != newest_.end()) {

@@ -43,8 +43,8 @@ void close_if_overtaken(const cluster::Session& session, const judge::Resource& 
 void name_held_back(const Console& console, const model::Plan& whole, const model::Plan& taken) {
   const auto pods = std::ranges::count(whole.steps, Part::Pods, &model::Step::part);
   if (pods > 0)
-    console.note(fmt::format("held back for `{}`, which creates and restarts pods: {}",
-                             whole.resource.command("rollout"), text::count(static_cast<std::size_t>(pods), "pod")));
+    console.note(fmt::format("{} must be created or restarted, which `expose` never does; run `{}`",
+                             text::count(static_cast<std::size_t>(pods), "pod"), whole.resource.command("rollout")));
   for (const model::Step& step : taken.steps) {
     if (step.held_back.empty() || (step.part == Part::Route && route::rivals_of(step.target.type).empty())) continue;
     console.note(

@@ -76,7 +76,7 @@ Call Caller::judge(const Answer& answer, const kube::Dial& dial, const kube::Res
     const bool is_unasked = direct.outcome == model::PodReply::Outcome::Blocked;
     return {.proof = {.detail = fmt::format("a login or a firewall answers ({}), and {}", answer.detail,
                                             is_unasked ? "the pod cannot be asked whether that is its own"
-                                                       : "it is not the pod's, so what lies behind it is untried")},
+                                                       : "it is not the pod's, so the route behind it was not tested")},
             .met_gate = true};
   }
   if (address_.endpoint == model::EndpointName::Serve && response.status >= 502 && !pod_listens())

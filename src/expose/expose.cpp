@@ -60,10 +60,10 @@ Result close(const cluster::Session& session, const judge::Reconciliation& recon
              const std::optional<api::Object>& stored_holder, const Options& options, const model::Refusal& why) {
   Result result = take_down(session, reconciliation, stored_holder, options);
   if (!only_withdraws(options)) {
-    result.plan.refusals.push_back({"it is closed: " + why.cause, why.hint});
+    result.plan.refusals.push_back({"the route is closed: " + why.cause, why.hint});
   } else if (result.plan.refusals.empty() && !options.dry_run) {
-    session.console.note(
-        fmt::format("{} is closed until it has a login, or consent again", name_of(*options.endpoint)));
+    session.console.note(fmt::format("{} is closed until it has a login, or you pass --allow-unauthenticated again",
+                                     name_of(*options.endpoint)));
   }
   return result;
 }

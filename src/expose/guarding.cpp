@@ -34,7 +34,7 @@ class Gatekeeper {
       const std::vector<model::Step> steps = next_steps(judge::reconcile(resource_).routes);
       if (steps.empty()) return;
       take(steps);
-      await_controller(session_, "follow");
+      await_controller(session_, "apply the change");
       resource_ = cluster::observe_again(session_, resource_, options_.mode);
     }
     withhold("something keeps changing its route", "Run the command again.");

@@ -113,7 +113,7 @@ judge::Resource follow_through(const cluster::Session& session, judge::Resource 
   const Stopwatch waiting;
   bool has_written = false;
   for (int rounds = 0; rounds < most_rounds;) {
-    await_controller(session, has_written ? "follow" : "take up the new route");
+    await_controller(session, has_written ? "apply the change" : "take up the new route");
     resource = cluster::observe_again(session, resource, options.mode);
     const judge::Reconciliation reconciliation = judge::reconcile(resource);
     has_written = false;

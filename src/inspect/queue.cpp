@@ -34,11 +34,12 @@ judge::QueueStatus queue_status(kube::Client& client, const judge::Reconciliatio
   const auto workloads = kube::if_possible([&] {
     return client.list({api::types::queued_workload, waiting->ns, model::kueue::job_label + "=" + waiting->uid});
   });
-  if (workloads.unread) return {Kind::Waiting, "why is unknown: " + text::cut(workloads.unread->cause(), ':').first};
+  if (workloads.unread)
+    return {Kind::Waiting, "the reason is unknown: " + text::cut(workloads.unread->cause(), ':').first};
   if (workloads.value) return {Kind::Waiting, why_not_admitted(*workloads.value)};
   if (!client.get_path(fmt::format("/apis/{}", api::types::queued_workload.group)))
     return {Kind::NoKueue, "the cluster has no Kueue"};
-  return {Kind::Waiting, "why is unknown, since the cluster serves no Workloads of Kueue 0.15 or later"};
+  return {Kind::Waiting, "the reason is unknown, since the cluster serves no Workloads of Kueue 0.15 or later"};
 }
 
 bool never_preempts(kube::Client& client, const api::Ref& queue) {

@@ -26,8 +26,8 @@ Advice advise_on_losses(const Reconciliation& reconciliation, const Standing& st
                                             resource.ns, api::keys::lost_applications);
   if (std::ranges::none_of(standing.lost_applications,
                            [&](const std::string& name) { return losses.by_name.at(name).has_config; }))
-    return {"Run the code that deployed them again, or dismiss this.", dismissal};
-  return {"To do without them: " + dismissal, resource.command("rollout") + " --restore-serve"};
+    return {"Deploy the applications again from their code, or dismiss this report.", dismissal};
+  return {"To give the applications up instead: " + dismissal, resource.command("rollout") + " --restore-serve"};
 }
 
 }  // namespace
@@ -85,7 +85,7 @@ Advice advise(const Reconciliation& reconciliation, const Standing& standing) {
             .next = description};
   }
   if (blamed.judged->stale() && reconciliation.plan.restarts() > 0)
-    return {"The spec has changed since that pod was made, which may mend it.", resource.command("rollout")};
+    return {"The spec has changed since that pod was made, so a rollout may fix it.", resource.command("rollout")};
   return {blamed.trouble ? blamed.trouble->hint : "",
           blamed.container != nullptr ? logs_command(resource, blamed)
                                       : fmt::format("kubectl describe pod {} -n {}", standing.pod, resource.ns)};

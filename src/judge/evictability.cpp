@@ -36,8 +36,8 @@ std::vector<model::Refusal> unwarned_evictions(const Reconciliation& reconciliat
   std::vector<model::Refusal> risks{
       {fmt::format("a node upgrade would evict {} with no warning{}", pod,
                    stays_away ? ", and no operator would bring it back" : ""),
-       fmt::format("A budget holds that, and any autoscaler, until you move it with `rollout restart "
-                   "--disable-eviction`, which every rollout then needs: {}",
+       fmt::format("A PodDisruptionBudget prevents that, and stops autoscalers too. Every rollout then needs "
+                   "--disable-eviction, and `rollout restart --disable-eviction` moves the pod. To create one: {}",
                    budget_command(reconciliation))}};
   std::vector<std::string> lacking;
   for (const auto& [key, value] : StringMap{{"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"},

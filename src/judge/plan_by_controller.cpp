@@ -75,10 +75,9 @@ void add_verdict(Reconciliation& reconciliation) {
 model::Refusal lack_of_consent(const Reconciliation& reconciliation, const PlanOptions& options) {
   const api::Ref& resource = reconciliation.plan.resource;
   if (options.restart)
-    return {"a job is run again only where it is named", fmt::format("Run `{}`.", resource.command("rollout restart"))};
+    return {"a job is run again only if you name it", fmt::format("Run `{}`.", resource.command("rollout restart"))};
   return {"storing this spec ends the job's run, and submits it again",
-          fmt::format("If that is meant, name it and say so: `{} --rerun`, with the same edit.",
-                      resource.command("rollout"))};
+          fmt::format("If you want that, run `{} --rerun` with the same edit.", resource.command("rollout"))};
 }
 
 }  // namespace

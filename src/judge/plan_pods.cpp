@@ -152,7 +152,7 @@ class PodPlanner {
     if (set.live->cannot_surge.empty()) return options_.max_surge.of(set.wanted->replicas);
     const std::string cause = fmt::format("group {} cannot surge, because {}", set.name, set.live->cannot_surge);
     if (options_.max_unavailable.value == 0) {
-      plan_.refusals.push_back({cause, "Allow --max-unavailable 1, or raise the group's size for the time."});
+      plan_.refusals.push_back({cause, "Allow --max-unavailable 1, or raise the group's size during the rollout."});
     } else {
       plan_.notes.push_back(model::warning(cause));
     }
@@ -207,7 +207,7 @@ class PodPlanner {
       plan_.steps.push_back({.target = stand_in->ref(),
                              .operation = model::Deletion{stand_in->meta.uid},
                              .reasons = {"a handover is not finished"},
-                             .held_back = "until a rollout has handed back"});
+                             .held_back = "until a rollout has moved the clients back to the server"});
     }
   }
 

@@ -72,7 +72,7 @@ std::optional<model::Step> spec_step(const model::Snapshot& snapshot) {
       snapshot.stored->meta.annotation(api::keys::set_aside) != resource.meta.annotation(api::keys::set_aside);
   if (step.changes.empty())
     step.reasons.emplace_back(moves_fields ? "its ingress fields move between the spec and our annotation"
-                                           : "an empty selector or volume source comes or goes");
+                                           : "an empty selector or volume source is added or removed");
   return step;
 }
 
@@ -231,8 +231,8 @@ model::Refusal refusal_to_make_pods(const api::Ref& resource) {
 }
 
 model::Refusal refusal_to_write(const api::Ref& resource) {
-  return {fmt::format("a {} is written to only where it is named, or marked as ours", resource.type.kind),
-          fmt::format("Name it as {0}, or mark it: kubectl label {0} -n {1} {2}=true", resource.brief(), resource.ns,
+  return {fmt::format("a {} is changed only if you name it or label it", resource.type.kind),
+          fmt::format("Name it as {0}, or run: kubectl label {0} -n {1} {2}=true", resource.brief(), resource.ns,
                       api::keys::managed)};
 }
 

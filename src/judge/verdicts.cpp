@@ -27,7 +27,7 @@ std::string reason_for_field(const model::KindInfo& kind, const std::string& fie
 }
 
 std::string reason_for(const Reconciliation& reconciliation, const Finding& finding) {
-  if (finding.presumed) return "what cannot be told is presumed to be an edit";
+  if (finding.presumed) return "the pod differs from the spec, presumably by an edit";
   if (finding.cause == Cause::OutsideSpec && finding.change.field.ends_with(".image"))
     return "its image was changed by hand";
   const model::KindInfo& kind = reconciliation.resource->kind->info();

@@ -213,9 +213,9 @@ std::string summary_of(const Totals& totals) {
   if (totals.different == 0) {
     return text::count(totals.resources, "resource") +
            (totals.left_out.empty() ? " in sync; nothing to do." : " in sync, and not everything was compared.") +
-           (totals.unknown > 0
-                ? fmt::format(" In {}, something could not be told; --strict counts that.", totals.unknown)
-                : "");
+           (totals.unknown > 0 ? fmt::format(" Drift is unknown for {}; --strict counts that as a difference.",
+                                             text::count(totals.unknown, "resource"))
+                               : "");
   }
   std::vector<std::string> parts;
   for (const auto& [action, count] : totals.steps) parts.push_back(fmt::format("{} to {}", count, name_of(action)));

@@ -123,7 +123,8 @@ Status status_of(const judge::Reconciliation& reconciliation, const judge::Signs
                 .now = reconciliation.snapshot().now};
   status.diagnosis.advice = judge::advise(reconciliation, status.standing);
   if (signs.is_server_out_of_reach)
-    status.notes.push_back(model::info("its port could not be asked, so this goes by Ready alone"));
+    status.notes.push_back(
+        model::info("the server's port could not be reached, so this state rests on the pod's Ready condition"));
   for (const judge::JudgedSet& set : reconciliation.sets) {
     status.groups.push_back({set.name, set.wanted_count(), set.ready_count(), set.current_count(), set.finished_count(),
                              detail == Detail::Pods ? pods_of(set) : std::vector<Status::Pod>()});

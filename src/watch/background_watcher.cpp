@@ -46,7 +46,7 @@ void BackgroundWatcher::run() {
     try {
       look();
       if (std::exchange(is_blind, false))
-        session_.console.success(latest()->resource.ref().brief() + " is in sight again");
+        session_.console.success("watching " + latest()->resource.ref().brief() + " again");
     } catch (const Error& error) {
       if (error.is_transient()) watcher_.reset();
       if (!error.is_transient() && error.fault() != Fault::Input) {
@@ -55,7 +55,7 @@ void BackgroundWatcher::run() {
         return;
       }
       if (!std::exchange(is_blind, true))
-        session_.console.waiting("waiting for this to pass: " + std::string(error.what()));
+        session_.console.waiting("cannot watch " + latest()->resource.ref().brief() + "; retrying: " + error.what());
     }
   }
 }

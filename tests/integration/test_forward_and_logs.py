@@ -197,7 +197,8 @@ def test_status_and_doctor_say_why(ns):
     ns.sparkops("rollout", *ROLL, "--wait=false")
     until(lambda: "does not answer" in ns.sparkops("doctor").stdout)
     # Through the proxy, a closed port looks like a firewall, and a reader may not open the tunnel that tells.
-    assert "cannot be drained" in finding(0)["message"] and finding(0)["level"] == "warning"
+    assert "cannot check the server for running work" in finding(0)["message"]
+    assert finding(0)["level"] == "warning"
     for user, why_unknown in ((reader, "pods/portforward"), (ns.user_for("forward"), "pods/proxy")):
         (activity,) = ns.report("activity", user, code=1)
         assert activity["state"] == "Unknown" and why_unknown in activity["unknown"][0]["why"]

@@ -75,4 +75,4 @@ def test_spark_behind_a_firewall_that_rejects_is_not_idle(ns):
     with work(ns, "spark", BASE["spark"]), firewall("reject", 4040, 15002):
         ns.assert_refuses(TARGET["spark"], "Spark job", "restart", "--preflight=none", "--drain-timeout=0")
         assert ns.report("activity", reader := ns.user_for("read"), code=None)[0]["state"] == "Unknown"
-        assert "cannot be drained" in ns.sparkops("doctor", reader, code=None).stdout
+        assert "cannot check the server for running work" in ns.sparkops("doctor", reader, code=None).stdout
