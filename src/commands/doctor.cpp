@@ -125,13 +125,13 @@ class Doctor {
     const std::vector<api::Object> classes =
         client().list({api::types::ingress_class}).value_or(std::vector<api::Object>());
     for (const api::Object& found : classes) {
-      const std::string resource =
+      const std::string the_class =
           fmt::format("the IngressClass {} ({})", found.meta.name, json::text(found.body, "spec.controller"));
       if (route::has_profile(found))
         add(Level::Ok,
-            resource + " has a supported controller" + (route::is_default_class(found) ? ", and is the default" : ""));
+            the_class + " has a supported controller" + (route::is_default_class(found) ? ", and is the default" : ""));
       if (!route::has_profile(found))
-        add(Level::Warning, resource + " has a controller that this plugin does not know",
+        add(Level::Warning, the_class + " has a controller that this plugin does not know",
             "Pass --controller, or --annotation for what gRPC needs.");
     }
     if (std::ranges::none_of(classes, route::is_default_class))

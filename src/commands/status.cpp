@@ -121,12 +121,12 @@ class StatusReport {
 
 /// Prints again whenever something has changed, until Ctrl-C.
 void watch_status(Context& context, const cluster::Selection& selection, const StatusOptions& options) {
-  std::map<const model::Kind*, watch::Informer> mirrors;
+  std::map<const model::Kind*, watch::Informer> informers;
   Json shown;
   for (;;) {
     StatusReport report(context, selection, options);
     for (const judge::Resource& resource : report.resources()) {
-      const auto [informer, is_new] = mirrors.try_emplace(resource.kind, *context.connection().client);
+      const auto [informer, is_new] = informers.try_emplace(resource.kind, *context.connection().client);
       const std::string ns = selection.all_namespaces ? "" : resource.ref().ns;
       const std::string& name_label = resource.kind->info().name_label;
       if (!is_new) continue;
@@ -144,7 +144,7 @@ void watch_status(Context& context, const cluster::Selection& selection, const S
     const Duration quiet = std::chrono::seconds(selection.all_namespaces ? 30 : 3);
     for (const Stopwatch waiting; waiting.elapsed() < quiet;) {
       system_runtime().sleep(Duration(300));
-      if (std::ranges::count_if(mirrors, [](auto& entry) { return entry.second.wait(Duration()); }) > 0) break;
+      if (std::ranges::count_if(informers, [](auto& entry) { return entry.second.wait(Duration()); }) > 0) break;
     }
   }
 }

@@ -103,15 +103,15 @@ Time last_written(const api::Metadata& object, const std::string& key) {
 std::string Outdated::str() const {
   const std::string who = pods.size() == 1 ? pods.front()->ref().brief() : text::count(pods.size(), "pod");
   if (kind == Kind::Unread)
-    return fmt::format("{} cannot be read, so it is unknown whether {} missed a change", resource, who);
-  if (kind == Kind::Rewritten) return fmt::format("{} was written at {}, after {} had read it", resource, has, who);
-  return fmt::format("{} is {} in {}, and {} in the newest", resource, had, who, has);
+    return fmt::format("{} cannot be read, so it is unknown whether {} missed a change", name, who);
+  if (kind == Kind::Rewritten) return fmt::format("{} was written at {}, after {} had read it", name, has, who);
+  return fmt::format("{} is {} in {}, and {} in the newest", name, had, who, has);
 }
 
 model::Change Outdated::change() const {
-  if (kind == Kind::Unread) return {resource, "as it was at the start", "unread", "it cannot be read"};
-  if (kind == Kind::OtherDigest) return {resource, had, has, "the newest pod of that image runs the other digest"};
-  return {resource, "as it was at the start", "written at " + has,
+  if (kind == Kind::Unread) return {name, "as it was at the start", "unread", "it cannot be read"};
+  if (kind == Kind::OtherDigest) return {name, had, has, "the newest pod of that image runs the other digest"};
+  return {name, "as it was at the start", "written at " + has,
           "its managedFields have a write after the container started"};
 }
 
@@ -140,7 +140,7 @@ std::vector<Outdated> find_outdated(const model::Snapshot& snapshot) {
   std::map<std::tuple<std::string, std::string, std::string>, Outdated> found;
   for_each_start(snapshot, [&](const api::Pod& pod, const api::ContainerStatus& status, const Start& start) {
     const auto add = [&](const Outdated& one) {
-      std::vector<const api::Pod*>& pods = found.try_emplace({one.resource, one.had, one.has}, one).first->second.pods;
+      std::vector<const api::Pod*>& pods = found.try_emplace({one.name, one.had, one.has}, one).first->second.pods;
       if (pods.empty() || pods.back() != &pod) pods.push_back(&pod);
     };
     if (const auto latest = newest.find(start.image);

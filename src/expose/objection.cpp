@@ -68,15 +68,15 @@ class Reader {
 
   void read_gateway(const api::Object& route) {
     const route::GatewayName name = route::parse_gateway(address_.gateway);
-    const std::string resource = "the Gateway " + address_.gateway;
+    const std::string the_gateway = "the Gateway " + address_.gateway;
     const route::Acceptance acceptance = route::acceptance_of(route, name.ref);
     if (acceptance.denial) {
       object(acceptance.denial->type == "Reconciled" ? Kind::Retry : Kind::Rejection,
-             fmt::format("{} does not accept the route {}", resource, acceptance.denial->str()));
+             fmt::format("{} does not accept the route {}", the_gateway, acceptance.denial->str()));
     }
     if (!acceptance.is_known)
       object(Kind::Silence,
-             resource + " has not accepted the route; check that it exists, and that its controller runs");
+             the_gateway + " has not accepted the route; check that it exists, and that its controller runs");
 
     const auto gateway = get_if_allowed(name.ref);
     if (!gateway) return;
@@ -87,7 +87,7 @@ class Reader {
     const bool is_starting = text::is_one_of(denial->reason, {"Pending", "AddressNotAssigned"});
     if (is_starting && !acceptance.is_known) return;
     object(is_starting ? Kind::Progress : Kind::Warning,
-           fmt::format("{} has {}=False {}", resource, denial->type, denial->str()));
+           fmt::format("{} has {}=False {}", the_gateway, denial->type, denial->str()));
   }
 
   kube::Client& client_;

@@ -39,7 +39,7 @@ void add_outdated_pods(Reconciliation& reconciliation) {
   const std::string restart = fmt::format("`{}`", reconciliation.plan.resource.command("rollout restart"));
   for (const drift::Outdated& outdated : drift::find_outdated(snapshot)) {
     const bool is_drift = snapshot.follows_references && outdated.kind != drift::Outdated::Kind::Unread;
-    const auto is_it = [&](const auto& child) { return child.first.brief() == outdated.resource; };
+    const auto is_it = [&](const auto& child) { return child.first.brief() == outdated.name; };
     if (!snapshot.follows_references && std::ranges::none_of(snapshot.children, is_it)) continue;
     const auto has_missed_it = [&](const api::Pod& pod) { return std::ranges::count(outdated.pods, &pod) > 0; };
     const std::vector<model::Doubt> doubts =
@@ -55,7 +55,7 @@ void add_outdated_pods(Reconciliation& reconciliation) {
                                              .operation = model::Replacement(),
                                              .part = model::Part::Pods,
                                              .changes = {doubt.change},
-                                             .reasons = {outdated.resource + " has changed since it started"},
+                                             .reasons = {outdated.name + " has changed since it started"},
                                              .held_back = "until " + restart,
                                              .set = doubt.set});
       }

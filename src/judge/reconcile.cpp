@@ -205,8 +205,8 @@ Reconciliation reconcile(const Resource& resource, const PlanOptions& options) {
     // With a spec pending, the stored one tells how the pods stand now.
     const std::optional<Resource> before =
         snapshot.stored && !snapshot.pending_spec.is_null() ? std::optional(as_stored(resource)) : std::nullopt;
-    const std::optional<Reconciliation> pass_before = before ? reconcile_if_valid(*before) : std::nullopt;
-    const Reconciliation* stored = pass_before ? &*pass_before : nullptr;
+    const std::optional<Reconciliation> reconciled_before = before ? reconcile_if_valid(*before) : std::nullopt;
+    const Reconciliation* stored = reconciled_before ? &*reconciled_before : nullptr;
 
     reconciliation.desired = reconciliation.workload->render();
     report_faults(reconciliation, stored);

@@ -248,9 +248,9 @@ class Judge {
           add_reasons_for_findings(*judged);
           continue;
         }
-        add_reason(*judged, outdated.resource + " has changed since it started");
+        add_reason(*judged, outdated.name + " has changed since it started");
         for (JudgedPod& server : set->role == Role::Executor ? std::span(sets.front().pods) : std::span<JudgedPod>())
-          add_reason(server, outdated.resource + " has changed since its executors started");
+          add_reason(server, outdated.name + " has changed since its executors started");
       }
     }
   }

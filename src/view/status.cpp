@@ -51,7 +51,7 @@ std::vector<Status::Outdated> outdated_in(const model::Snapshot& snapshot) {
   constexpr std::array causes{"rewritten", "digest", "unread"};
   std::vector<Status::Outdated> all;
   for (const drift::Outdated& outdated : drift::find_outdated(snapshot)) {
-    all.push_back({outdated.resource, causes.at(static_cast<std::size_t>(outdated.kind)), outdated.str()});
+    all.push_back({outdated.name, causes.at(static_cast<std::size_t>(outdated.kind)), outdated.str()});
     for (const api::Pod* pod : outdated.pods) all.back().pods.push_back(pod->meta.name);
   }
   return all;
@@ -268,12 +268,12 @@ void print_status_table(const Console& console, const std::vector<Status>& statu
 
 void print_address(const Console& console, const route::ProvenAddress& proven) {
   const route::Address& address = proven.address;
-  const std::string resource = fmt::format("{} is ", name_of(address.endpoint));
-  if (proven.broken()) return console.failure(resource + describe(*proven.proof));
+  const std::string prefix = fmt::format("{} is ", name_of(address.endpoint));
+  if (proven.broken()) return console.failure(prefix + describe(*proven.proof));
   if (proven.proof && proven.proof->verdict == route::Verdict::Verified)
-    console.success(resource + describe(*proven.proof));
+    console.success(prefix + describe(*proven.proof));
   if (proven.proof && proven.proof->verdict == route::Verdict::NotVerified)
-    console.warning(resource + describe(*proven.proof));
+    console.warning(prefix + describe(*proven.proof));
   console.out() << text::printable(address.url()) << '\n' << std::flush;
   if (!address.host.empty() && !address.host.starts_with('*')) print_snippet(console, address, address.route.ns);
 }

@@ -14,9 +14,9 @@ namespace sparkops::drift {
 struct Outdated {
   enum class Kind { Rewritten, OtherDigest, Unread };
   Kind kind = Kind::Rewritten;
-  std::string resource;  // "secret/db", or an image.
-  std::string had;       // The pods' digest.
-  std::string has;       // The newest digest, or the time of the write.
+  std::string name;  // "secret/db", or an image.
+  std::string had;   // The pods' digest.
+  std::string has;   // The newest digest, or the time of the write.
   std::vector<const api::Pod*> pods;
 
   [[nodiscard]] std::string str() const;
