@@ -47,8 +47,12 @@ class ApacheDrift : public ::testing::Test {
     objects_.push_back(std::move(object));
   }
 
+  [[nodiscard]] judge::Resource observed() const {
+    return resource_of(apache::kind(), objects_, model::OperatorMode::Present);
+  }
+
   [[nodiscard]] std::vector<std::string> drift_after(std::string_view patch) const {
-    judge::Resource resource = resource_of(apache::kind(), objects_, model::OperatorMode::Present);
+    judge::Resource resource = observed();
     patch_spec(resource, yaml(patch));
     const model::Plan plan = judge::reconcile(resource).plan;
     std::vector<std::string> fields;
@@ -119,6 +123,13 @@ TEST_F(ApacheDrift, EveryEditOfTheAppIdIsSeen) {
   driver()["metadata"]["labels"]["spark-app-selector"] = "mine";
   EXPECT_THAT(drift_after("{}"), IsEmpty());
   EXPECT_THAT(drift_after("{sparkConf: {spark.app.id: null}}"), ElementsAre("sparkConf[spark.app.id]"));
+}
+
+TEST_F(ApacheDrift, ANewLoginIsNamedAsTheReasonForARestart) {
+  judge::Resource resource = observed();
+  route_config(resource, "{connect: {hosts: [a.test], auth: token, tls: [{secretName: s}]}}");
+  judge::add_login_edits(resource);
+  EXPECT_THAT(judge::reconcile(resource).servers().pods.at(0).reasons, ElementsAre("the login was turned on"));
 }
 
 }  // namespace sparkops::testing

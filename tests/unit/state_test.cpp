@@ -100,7 +100,7 @@ TEST(ANewLogin, HidesNoOtherEdit) {
 }
 
 TEST_F(States, AnUpdateWithNoReasonNamesItsFields) {
-  resource.snapshot.wanted.meta.labels["team"] = "ml";
+  resource.snapshot.wanted.meta.labels["tier"] = "gold";
   EXPECT_THAT(standing(), StartsWith("Stale: raycluster/demo needs an update of metadata.labels"));
 }
 
