@@ -4,6 +4,7 @@
 #include "rollout/plan/store_resource.hpp"
 #include "rollout/run/pods.hpp"
 #include "sparkops/api/names.hpp"
+#include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/expose/token.hpp"
 #include "sparkops/judge/overlay.hpp"
@@ -39,15 +40,16 @@ class Store {
       // The history must never tell of a restart that no pod is marked for. A controller's pods are marked in the spec.
       mark_old_pods();
       const bool is_mark_in_spec = run_.options.plan.restart && run_.current().controller() != nullptr;
+      const interrupt::Shield until_recorded(is_mark_in_spec);
       if (Pending wait = is_mark_in_spec ? store_spec() : done) return wait;
       if (!run_.revision && is_a_revision()) begin_revision();
       save_revision();
       rotate_token();
       return store_spec();
     } catch (const Error& error) {
-      // Someone has written since our read, or the answer to our own write was lost.
-      if (error.fault() != Fault::Conflict || ++conflicts_ == most_conflicts) throw;
+      // Someone has written since our read, or our own write has taken place without an answer.
       run_.cache.read_intended();
+      if (error.fault() != Fault::Conflict || ++conflicts_ == most_conflicts) throw;
       return look_again();
     }
   }
