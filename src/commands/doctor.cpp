@@ -261,10 +261,10 @@ class Doctor {
   static std::string remedy_for_open(const judge::Reconciliation& reconciliation, model::EndpointName name) {
     const api::Ref& ref = reconciliation.plan.resource;
     const model::Endpoint& endpoint = *std::ranges::find(reconciliation.endpoints, name, &model::Endpoint::name);
-    if (!endpoint.operator_ingress.empty()) return endpoint.operator_ingress_remedy;
-    if (!endpoint.no_token_because.empty())
+    if (!endpoint.route.operator_ingress.name.empty()) return endpoint.route.operator_ingress.remedy;
+    if (!endpoint.logins.no_token_because.empty())
       return fmt::format("{}. Put a login in front of it with `--auth external`, or run `{}` and use `forward`.",
-                         endpoint.no_token_because, ref.command(fmt::format("unexpose {}", name_of(name))));
+                         endpoint.logins.no_token_because, ref.command(fmt::format("unexpose {}", name_of(name))));
     return fmt::format("Run `{} --auth token`, then `{}`.", ref.command(fmt::format("expose {}", name_of(name))),
                        ref.command("rollout"));
   }

@@ -29,9 +29,9 @@ std::string command_to_run(const judge::Resource& resource, std::optional<model:
   });
   std::string login;
   if (!route::traits_of(endpoint.name).danger.empty())
-    login = endpoint.no_token_because.empty() ? " --auth token --tls-secret SECRET" : " --auth external";
-  if (endpoint.next_login.method == model::LoginMethod::Sidecar)
-    login = fmt::format(" --port {}", endpoint.next_login.port);
+    login = endpoint.logins.no_token_because.empty() ? " --auth token --tls-secret SECRET" : " --auth external";
+  if (endpoint.logins.next.method == model::LoginMethod::Sidecar)
+    login = fmt::format(" --port {}", endpoint.logins.next.port);
   return resource.ref().command(fmt::format("expose {}", name_of(endpoint.name))) + " --host HOST" + login;
 }
 

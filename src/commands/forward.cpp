@@ -154,7 +154,7 @@ int run_forward(Context& context, const cluster::Selection& selection, ForwardOp
     const bool is_asked = entrances.empty() || options.local_port == 0;
     entrances.push_back(
         {endpoint.name, listen(session.console, options, is_asked ? options.local_port : std::nullopt, endpoint.port)});
-    model::Login login = endpoint.live_login.value_or(endpoint.next_login);
+    model::Login login = endpoint.logins.live.value_or(endpoint.logins.next);
     if (login.method == model::LoginMethod::Sidecar) login = {};  // The tunnel bypasses the sidecar.
     if (route::traits_of(endpoint.name).runs_code && login.method == model::LoginMethod::None &&
         !std::ranges::all_of(options.addresses, net::is_loopback))

@@ -5,14 +5,14 @@
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/commands/commands.hpp"
+#include "sparkops/history/history.hpp"
 #include "sparkops/manifest/yaml.hpp"
-#include "sparkops/rollout/history.hpp"
 #include "sparkops/view/plan.hpp"
 
 namespace sparkops::commands {
 namespace {
 
-Json revision_data(const rollout::Revision& revision, bool with_spec) {
+Json revision_data(const history::Revision& revision, bool with_spec) {
   Json data = {{"revision", revision.number}, {"time", format_time(revision.time)},
                {"cause", revision.cause},     {"outcome", name_of(revision.ending)},
                {"message", revision.message}, {"images", revision.images},
@@ -21,10 +21,10 @@ Json revision_data(const rollout::Revision& revision, bool with_spec) {
   return data;
 }
 
-void print_revisions(const Console& console, const std::vector<rollout::Revision>& revisions) {
+void print_revisions(const Console& console, const std::vector<history::Revision>& revisions) {
   if (revisions.empty()) return console.note("no rollout is on record");
   view::Table rows{{"REVISION", "TIME", "OUTCOME", "USER", "IMAGES", "CHANGE-CAUSE"}};
-  for (const rollout::Revision& revision : revisions) {
+  for (const history::Revision& revision : revisions) {
     std::set<std::string> images;
     for (const auto& [set, image] : revision.images) images.insert(image);
     rows.push_back({std::to_string(revision.number), format_time(revision.time), std::string(name_of(revision.ending)),
@@ -61,10 +61,10 @@ int run_rollout_history(Context& context, const cluster::Selection& selection, i
   Json items = Json::array();
   const auto errors = for_each_resource(context, resources, 1, [&](std::size_t index) {
     const judge::Resource& resource = resources[index];
-    const rollout::History history = rollout::read_history(session.client, resource.snapshot.wanted);
+    const history::History history = history::read_history(session.client, resource.snapshot.wanted);
     history.require_readable();
     Json& listed = (items[index] = view::ref_data(resource.ref()))["revisions"] = Json::array();
-    for (const rollout::Revision& entry : revision > 0 ? std::vector{history.numbered(revision)} : history.revisions())
+    for (const history::Revision& entry : revision > 0 ? std::vector{history.numbered(revision)} : history.revisions())
       listed.push_back(revision_data(entry, revision > 0));
     const auto changes = revision > 0 ? history.changes_in(revision) : std::nullopt;
     if (revision > 0 && !context.prints_text())

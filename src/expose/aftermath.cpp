@@ -24,7 +24,7 @@ namespace {
 using model::Part;
 
 bool outdates_a_route(const model::Step& step) {
-  return step.part == Part::Route && step.held_back.empty() && step.action() != model::Action::Create &&
+  return step.part == Part::Route && !step.held_back && step.action() != model::Action::Create &&
          step.target.type != api::types::pod;
 }
 
@@ -35,7 +35,7 @@ void close_if_overtaken(const cluster::Session& session, const judge::Resource& 
   if (!now || now->annotations == exposer.meta.annotations) return;
   const judge::Resource fresh = cluster::observe_again(session, judge::as_stored(resource), options.mode);
   for (const model::Step& step : judge::reconcile(fresh).routes.steps) {
-    if (step.action() == model::Action::Delete && step.held_back.empty() && is_about(step, options))
+    if (step.action() == model::Action::Delete && !step.held_back && is_about(step, options))
       bookkeeping::apply_step(session, fresh.snapshot.wanted, step);
   }
 }
@@ -46,11 +46,11 @@ void name_held_back(const Console& console, const model::Plan& whole, const mode
     console.note(fmt::format("{} must be created or restarted, which `expose` never does; run `{}`",
                              text::count(static_cast<std::size_t>(pods), "pod"), whole.resource.command("rollout")));
   for (const model::Step& step : taken.steps) {
-    if (step.held_back.empty() || (step.part == Part::Route && route::rivals_of(step.target.type).empty())) continue;
+    if (!step.held_back || (step.part == Part::Route && route::rivals_of(step.target.type).empty())) continue;
     console.note(
         step.part == Part::Route && step.action() == model::Action::Delete
-            ? fmt::format("{} stays {}; the next run after that deletes it", step.target.brief(), step.held_back)
-            : step.target.brief() + " is held back " + step.held_back);
+            ? fmt::format("{} stays {}; the next run after that deletes it", step.target.brief(), *step.held_back)
+            : step.target.brief() + " is held back " + *step.held_back);
   }
 }
 
@@ -69,7 +69,8 @@ void await_server(const cluster::Session& session, const judge::Resource& resour
         current.snapshot.mode == model::OperatorMode::Present && reconciliation.assessment.should_serve();
     if (server == nullptr && (!expected || waiting.exceeded(time_to_appear))) return;
     if (server != nullptr) {
-      const bool needs_ready = std::ranges::any_of(reconciliation.endpoints, &model::Endpoint::needs_ready);
+      const bool needs_ready = std::ranges::any_of(
+          reconciliation.endpoints, [](const model::Endpoint& endpoint) { return endpoint.backend.needs_ready; });
       if (server->phase == api::PodPhase::Running && (server->ready || !needs_ready) &&
           reconciliation.workload->serves(access, *server))
         return;
@@ -93,7 +94,8 @@ void await_server(const cluster::Session& session, const judge::Resource& resour
 bool awaits_rollout(const judge::Reconciliation& reconciliation, const route::Address& address) {
   const model::Endpoint& endpoint =
       *std::ranges::find(reconciliation.endpoints, address.endpoint, &model::Endpoint::name);
-  return !address.held_back.empty() && (endpoint.live_login || endpoint.next_login.method == model::LoginMethod::None);
+  return !address.held_back.empty() &&
+         (endpoint.logins.live || endpoint.logins.next.method == model::LoginMethod::None);
 }
 
 /// Waits for the server, and takes the steps that were waiting for it. Returns the resource as it is then.
@@ -104,8 +106,7 @@ judge::Resource with_server(const cluster::Session& session, judge::Resource res
   const std::vector<model::Step> steps = judge::reconcile(resource).routes.steps;
   for (const model::Step& step : steps) {
     const bool was_awaited = step.action() == model::Action::Create || step.target.type == api::types::pod;
-    if (step.held_back.empty() && is_about(step, options) && was_awaited)
-      take_step(session, resource.snapshot.wanted, step);
+    if (!step.held_back && is_about(step, options) && was_awaited) take_step(session, resource.snapshot.wanted, step);
   }
   return steps.empty() ? resource : cluster::observe_again(session, resource, options.mode);
 }
@@ -145,7 +146,8 @@ std::vector<ProvenAddress> addresses_in(const judge::Reconciliation& reconciliat
 
 void see_through(const cluster::Session& session, const judge::Reconciliation& reconciliation, const Options& options,
                  Duration timeout, Result& result) {
-  const bool has_written = std::ranges::count(result.plan.steps, "", &model::Step::held_back) > 0;
+  const bool has_written =
+      std::ranges::any_of(result.plan.steps, [](const model::Step& step) { return !step.held_back; });
   if (has_written) close_if_overtaken(session, *reconciliation.resource, options);
   const bool follows_through = reconciliation.routes.awaits_status && !result.plan.steps.empty();
   if (follows_through) result.addresses = finish_moves(session, reconciliation, options, timeout, result.plan);

@@ -45,11 +45,11 @@ Result take_down(const cluster::Session& session, const judge::Reconciliation& r
       [&](const model::Step& step) { return step.action() == model::Action::Delete && is_about(step, options); });
   write_all(session, reconciliation.snapshot(), stored_holder, result.plan, options.dry_run);
   for (const model::Endpoint& endpoint : reconciliation.endpoints) {
-    if (concerns(options, endpoint.name) && !endpoint.operator_ingress.empty()) {
+    if (concerns(options, endpoint.name) && !endpoint.route.operator_ingress.name.empty()) {
       result.plan.refusals.push_back(
           {fmt::format("{} is still exposed by ingress/{}, which is {}'s", name_of(endpoint.name),
-                       endpoint.operator_ingress, reconciliation.resource->kind->info().operator_name),
-           endpoint.operator_ingress_remedy});
+                       endpoint.route.operator_ingress.name, reconciliation.resource->kind->info().operator_name),
+           endpoint.route.operator_ingress.remedy});
     }
   }
   return result;
@@ -98,8 +98,7 @@ Result planned(const cluster::Session& session, const judge::Reconciliation& rec
   const bool mends =
       !result.addresses.empty() && !reconciliation.assessment.clash && reconciliation.snapshot().may_make_pods();
   std::ranges::copy_if(reconciliation.plan.steps, std::back_inserter(result.plan.steps), [&](const model::Step& step) {
-    return step.part == Part::Route ? is_about(step, options)
-                                    : step.part == Part::Support && step.held_back.empty() && mends;
+    return step.part == Part::Route ? is_about(step, options) : step.part == Part::Support && !step.held_back && mends;
   });
   hold_back_forbidden_support(session.client, result.plan);
   return result;
@@ -141,14 +140,14 @@ Result unexpose(const cluster::Session& session, judge::Resource resource, const
   Result result = take_down(session, reconciliation, stored.snapshot.holder, options);
   result.plan.steps.insert(result.plan.steps.begin(), closings.begin(), closings.end());
 
-  const model::Endpoint& first = reconciliation.endpoints.front();
-  const bool token_in_use = first.next_login.method == model::LoginMethod::Token ||
-                            (first.live_login && first.live_login->method == model::LoginMethod::Token);
+  const model::Endpoint& first = reconciliation.main_endpoint();
+  const bool token_in_use = first.logins.next.method == model::LoginMethod::Token ||
+                            (first.logins.live && first.logins.live->method == model::LoginMethod::Token);
   if (had_token && token_in_use)
     session.console.note("the server keeps its login, and so its Secret, since removing them would take a restart");
-  if (had_token && !token_in_use && !options.dry_run && first.offered_login.generated &&
+  if (had_token && !token_in_use && !options.dry_run && first.logins.offered.generated &&
       !route::wants_token_login(resource.snapshot, reconciliation.endpoints)) {
-    remove_token(session, resource.snapshot.wanted, first.offered_login);
+    remove_token(session, resource.snapshot.wanted, first.logins.offered);
   }
   return result;
 }

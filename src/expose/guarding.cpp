@@ -47,7 +47,7 @@ class Gatekeeper {
     const route::Gate& gate = found->second;
     std::vector<model::Step> due;
     std::ranges::copy_if(routes.steps, std::back_inserter(due), [&](const model::Step& step) {
-      return step.endpoint == name_of(endpoint_) && step.held_back.empty();
+      return step.endpoint == name_of(endpoint_) && !step.held_back;
     });
     if (!due.empty()) return due;
     if (!gate.once_sealed.empty()) {

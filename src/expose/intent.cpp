@@ -44,7 +44,7 @@ void store_in_memory(judge::Resource& resource, const model::Endpoint& endpoint,
                      const route::RouteConfigs& route_configs) {
   api::Object& exposer = resource.snapshot.exposer();
   if (route_configs == route::recorded_configs(exposer.meta)) return;
-  std::optional<model::Refusal> refusal = endpoint.cannot_record;
+  std::optional<model::Refusal> refusal = endpoint.route.cannot_record;
   // A resource that already has our annotation was named by whoever exposed it.
   if (!refusal && resource.lacks_mark && !exposer.meta.annotations.contains(api::keys::expose))
     refusal = judge::refusal_to_write(resource.ref());

@@ -64,8 +64,7 @@ bool is_about(const model::Step& step, const Options& options) {
 }
 
 void record_step(const model::Step& step, model::Plan& plan) {
-  std::erase_if(plan.steps,
-                [&](const model::Step& held) { return held.target == step.target && !held.held_back.empty(); });
+  std::erase_if(plan.steps, [&](const model::Step& held) { return held.target == step.target && held.held_back; });
   plan.steps.push_back(step);
 }
 
@@ -95,7 +94,7 @@ void write_all(const cluster::Session& session, const model::Snapshot& snapshot,
     if (stored_holder) annotate(session, *stored_holder, *snapshot.holder, dry_run);
     const model::Step* last = nullptr;
     for (const model::Step& step : plan.steps) {
-      if (!step.held_back.empty()) continue;
+      if (step.held_back) continue;
       if (!dry_run && last != nullptr && route::hands_over(*last, step))
         await_controller(session, "take up the new route");
       dry_run ? bookkeeping::apply_step(session, snapshot.wanted, step, true)
@@ -120,8 +119,8 @@ judge::Resource follow_through(const cluster::Session& session, judge::Resource 
     for (const model::Step& step : reconciliation.routes.steps) {
       if (!is_about(step, options)) continue;
       record_step(step, plan);
-      if (step.held_back.empty()) take_step(session, resource.snapshot.wanted, step);
-      has_written = has_written || step.held_back.empty();
+      if (!step.held_back) take_step(session, resource.snapshot.wanted, step);
+      has_written = has_written || !step.held_back;
     }
     if (has_written) ++rounds;
     if (!has_written && (!reconciliation.routes.awaits_status || waiting.elapsed() >= patience)) break;

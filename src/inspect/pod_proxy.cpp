@@ -62,7 +62,7 @@ std::string PodProxy::account_token(const api::Pod& pod) {
 }
 
 bool is_up(const judge::Reconciliation& reconciliation, const api::Pod& server) {
-  const std::string name = json::text(server.container(reconciliation.desired.pods.front().container), "name");
+  const std::string name = json::text(server.container(reconciliation.desired.server().container), "name");
   const auto container = std::ranges::find(server.containers, name, &api::ContainerStatus::name);
   return container == server.containers.end() ? server.phase != api::PodPhase::Pending
                                               : container->phase == api::ContainerPhase::Running;

@@ -19,7 +19,7 @@ std::string budget_command(const Reconciliation& reconciliation) {
   // maxUnavailable needs an owner that can be scaled, which no server has.
   return fmt::format("kubectl create pdb {}-{} -n {} --min-available=1 --selector={}", resource.name,
                      reconciliation.servers().name, resource.ns,
-                     text::shell_quote(api::label_selector(reconciliation.endpoints.front().selector)));
+                     text::shell_quote(api::label_selector(reconciliation.main_endpoint().backend.selector)));
 }
 
 }  // namespace

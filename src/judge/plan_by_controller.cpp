@@ -19,14 +19,15 @@ void add_controllers_replacements(Reconciliation& reconciliation) {
       const api::Pod& pod = *judged.pod;
       if (!judged.stale() || pod.meta.deleting || (pod.finished() && set.role != model::Role::Server)) continue;
       reconciliation.plan.verdict = model::Verdict::Differs;
-      reconciliation.plan.steps.push_back({.target = pod.ref(),
-                                           .operation = model::Replacement{pod.meta.uid, replaced, controller.overlaps},
-                                           .part = model::Part::Pods,
-                                           .reasons = judged.reasons,
-                                           .disrupts = pod.active(),
-                                           .held_back = controller.renews ? "" : "until " + replaced,
-                                           .set = set.name,
-                                           .wave = 1});
+      reconciliation.plan.steps.push_back(
+          {.target = pod.ref(),
+           .operation = model::Replacement{pod.meta.uid, replaced, controller.overlaps},
+           .part = model::Part::Pods,
+           .reasons = judged.reasons,
+           .disrupts = pod.active(),
+           .held_back = controller.renews ? std::nullopt : std::optional("until " + replaced),
+           .set = set.name,
+           .wave = 1});
     }
   }
 }

@@ -11,7 +11,7 @@ std::string queue_of(const Reconciliation& reconciliation) {
   if (const api::Pod* server = reconciliation.server(); server != nullptr && model::kueue::manages(server->meta))
     return server->meta.label(model::kueue::queue_label);
   return json::text(
-      json::member(json::at(reconciliation.desired.pods.front().pod, "metadata.labels"), model::kueue::queue_label));
+      json::member(json::at(reconciliation.desired.server().pod, "metadata.labels"), model::kueue::queue_label));
 }
 
 const api::Metadata* waiting_in_queue(const Reconciliation& reconciliation) {

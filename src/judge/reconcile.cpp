@@ -111,11 +111,10 @@ void fill_plan(Reconciliation& reconciliation, const PlanOptions& options) {
   for (const auto& [endpoint, withheld] : reconciliation.routes.withheld) {
     if (!withheld.on_purpose) plan.withheld.push_back(withheld.why);
   }
-  const bool acts_as_operator = reconciliation.snapshot().mode == model::OperatorMode::Absent &&
-                                reconciliation.controller() == nullptr &&
-                                std::ranges::any_of(plan.steps, [](const model::Step& step) {
-                                  return step.part != model::Part::Route && step.held_back.empty();
-                                });
+  const bool acts_as_operator =
+      reconciliation.snapshot().mode == model::OperatorMode::Absent && reconciliation.controller() == nullptr &&
+      std::ranges::any_of(plan.steps,
+                          [](const model::Step& step) { return step.part != model::Part::Route && !step.held_back; });
   if (acts_as_operator && !reconciliation.snapshot().may_make_pods())
     plan.refusals.insert(plan.refusals.begin(), refusal_to_make_pods(plan.resource));
 }
@@ -251,9 +250,9 @@ const api::Pod* Reconciliation::server() const {
 }
 
 LoginChange Reconciliation::login_change() const {
-  if (endpoints.empty() || !main_endpoint().live_login) return LoginChange::None;
-  const bool has_token = main_endpoint().live_login->method == model::LoginMethod::Token;
-  const bool gets_token = main_endpoint().next_login.method == model::LoginMethod::Token;
+  if (endpoints.empty() || !main_endpoint().logins.live) return LoginChange::None;
+  const bool has_token = main_endpoint().logins.live->method == model::LoginMethod::Token;
+  const bool gets_token = main_endpoint().logins.next.method == model::LoginMethod::Token;
   if (has_token == gets_token) return LoginChange::None;
   return gets_token ? LoginChange::TurnedOn : LoginChange::TurnedOff;
 }

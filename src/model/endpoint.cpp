@@ -22,8 +22,8 @@ Json encode_tls(const std::vector<TlsEntry>& entries) {
 }
 
 void Endpoint::add_server(const api::Pod& pod, Login login) {
-  servers.push_back({pod.ref(), pod.meta.uid, pod.meta.labels, login});
-  live_login = std::move(login);
+  logins.servers.push_back({pod.ref(), pod.meta.uid, pod.meta.labels, login});
+  logins.live = std::move(login);
 }
 
 const Listener& Endpoint::listener(int number) const {

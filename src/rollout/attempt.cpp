@@ -68,7 +68,8 @@ class Attempt {
     } catch (const Error& error) {
       return stop(error);
     }
-    if (run_.revision) run_.revision->end(run_.waits_for_pods ? Ending::Succeeded : Ending::NotAwaited, "");
+    if (run_.revision)
+      run_.revision->end(run_.waits_for_pods ? history::Ending::Succeeded : history::Ending::NotAwaited, "");
     clean_up(run_.settings.timeout);
     if (run_.revision && !run_.revision->is_saved())
       throw run_.error(Fault::Unavailable, "it is rolled out, but that could not be saved in its history",
@@ -149,8 +150,8 @@ class Attempt {
     }
     run_.clean_up(std::move(chores), patience);
     if (!run_.revision) return;
-    const Revision& last = run_.revision->history().revisions().back();
-    const bool went_well = last.ending == Ending::Succeeded || last.ending == Ending::NotAwaited;
+    const history::Revision& last = run_.revision->history().revisions().back();
+    const bool went_well = last.ending == history::Ending::Succeeded || last.ending == history::Ending::NotAwaited;
     const interrupt::Shield shield;
     run_.record_event(
         fmt::format("Rollout{}", name_of(last.ending)),
@@ -173,7 +174,7 @@ class Attempt {
   }
 
   /// The revision that served until this run, if the run's own change is what has failed.
-  [[nodiscard]] const Revision* revision_to_go_back_to(const Error& error) const {
+  [[nodiscard]] const history::Revision* revision_to_go_back_to(const Error& error) const {
     const judge::Reconciliation& current = run_.current();
     const bool would_rerun_job = current.controller() != nullptr && current.assessment.type == model::WorkloadType::Job;
     if (!run_.revision || phase_ < Phase::Replace || is_resumable(error) || error.fault() == Fault::Conflict ||
@@ -194,8 +195,9 @@ class Attempt {
     if (phase_ < Phase::Store && !run_.has_evicted_canary && !run_.options.is_rollback) refuse(error);
     // A resource that is gone, or was never stored, has no history.
     if (error.fault() == Fault::NotFound || !(run_.snapshot().stored || run_.has_stored_spec)) run_.revision.reset();
-    const Revision* earlier = revision_to_go_back_to(error);
-    if (run_.revision) run_.revision->end(is_resumable(error) ? Ending::Interrupted : Ending::Failed, error.cause());
+    const history::Revision* earlier = revision_to_go_back_to(error);
+    if (run_.revision)
+      run_.revision->end(is_resumable(error) ? history::Ending::Interrupted : history::Ending::Failed, error.cause());
 
     const bool is_broken = dynamic_cast<const Broken*>(&error) != nullptr;
     if (earlier != nullptr && run_.options.rollback_on_failure.value_or(is_broken && run_.has_stored_spec)) {

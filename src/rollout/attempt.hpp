@@ -7,7 +7,7 @@ namespace sparkops::rollout {
 /// A failure that the run goes back from.
 struct Rollback {
   Error cause;
-  Revision target;
+  history::Revision target;
 };
 
 /// Takes one Run through its stages, and cleans up after it. Throws Error, with a hint that says how things stand.

@@ -10,7 +10,7 @@ namespace {
 
 void require_latest_revision(const cluster::Session& session, const judge::Resource& resource, int wanted) {
   if (wanted == 0) return;
-  const History history = read_history(session.client, resource.snapshot.wanted);
+  const history::History history = history::read_history(session.client, resource.snapshot.wanted);
   if (history.numbered(wanted).number != history.latest())
     throw Error(Fault::Failed, resource.ref().str(),
                 fmt::format("revision {} was followed by revision {}", wanted, history.latest()));

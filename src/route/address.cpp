@@ -53,7 +53,8 @@ std::vector<Address> addresses_of_ingress(const Json& ingress, const std::string
 
 void describe_operators_ingress(const Request& request, Routes& routes) {
   const model::Endpoint& endpoint = request.endpoint;
-  const api::Object* ingress = request.snapshot.related->find(api::types::ingress, endpoint.operator_ingress);
+  const api::Object* ingress =
+      request.snapshot.related->find(api::types::ingress, endpoint.route.operator_ingress.name);
   if (ingress == nullptr) return;
   for (Address address : addresses_of_ingress(ingress->body, "")) {
     const std::string resource = "the operator's " + ingress->ref().brief();
@@ -65,13 +66,13 @@ void describe_operators_ingress(const Request& request, Routes& routes) {
           model::warning(fmt::format("{} does not strip {}, so it answers 404", resource, address.path)));
     }
     address.endpoint = endpoint.name;
-    address.login = endpoint.live_login.value_or(endpoint.next_login);
+    address.login = endpoint.logins.live.value_or(endpoint.logins.next);
     if (address.login.method == model::LoginMethod::Sidecar) address.login = {};
     address.has_consent = request.route_config.consent == model::Consent::Given;
     address.has_external_login = request.route_config.external_login;
     if (address.login_name() == "none" && !address.has_consent) {
       routes.notes.push_back(model::warning(fmt::format("{} has no login, and the plugin cannot close it. {}", resource,
-                                                        endpoint.operator_ingress_remedy)));
+                                                        endpoint.route.operator_ingress.remedy)));
     }
     address.pod_port = endpoint.port;
     address.dead_as_planned = address.dead_now = dead_backend_in(request, ingress->body);

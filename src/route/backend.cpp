@@ -34,16 +34,17 @@ void doubt_lasting_service(const Request& request, const Draft& draft, std::vect
 std::optional<model::Refusal> flaw_of_backend(const Request& request) {
   const model::Endpoint& endpoint = request.endpoint;
   const std::string_view name = name_of(endpoint.name);
-  if (endpoint.guess_is_blind && !request.route_config.port) {
+  if (endpoint.port_guess.is_blind && !request.route_config.port) {
     return model::Refusal{fmt::format("{} would be routed to port {}, which is a guess: {}", name, request.port(),
-                                      endpoint.port_is_a_guess),
+                                      endpoint.port_guess.why),
                           "Give it with --port."};
   }
   std::optional<model::Refusal> flaw = request.listener().unreachable;
-  if (!flaw && endpoint.lasting_service && !request.relies_on_login) flaw = endpoint.lasting_service->never_made;
+  if (!flaw && endpoint.backend.lasting_service && !request.relies_on_login)
+    flaw = endpoint.backend.lasting_service->never_made;
   if (!flaw) return flaw;
   flaw->cause = fmt::format("no route can lead to {} on port {}: {}", name, request.port(), flaw->cause);
-  const model::Login login = endpoint.live_login.value_or(endpoint.next_login);
+  const model::Login login = endpoint.logins.live.value_or(endpoint.logins.next);
   if (login.method == model::LoginMethod::Sidecar && login.port != request.port())
     flaw->hint = fmt::format("Add --port {}, to go through the login sidecar \"{}\".", login.port, login.sidecar);
   return flaw;
@@ -51,7 +52,7 @@ std::optional<model::Refusal> flaw_of_backend(const Request& request) {
 
 std::string dead_backend_in(const Request& request, const Json& route, const std::vector<model::Manifest>& coming) {
   const model::RelatedObjects& related = *request.snapshot.related;
-  const auto& lasting = request.endpoint.lasting_service;
+  const auto& lasting = request.endpoint.backend.lasting_service;
   for (const Backend& backend : backends_of(json::member(route, "spec"))) {
     if (!backend.is_service_port) continue;
     const api::Ref ref{api::types::service, request.ns(), backend.name};
@@ -59,7 +60,7 @@ std::string dead_backend_in(const Request& request, const Json& route, const std
     if (std::ranges::any_of(coming, is_it)) continue;
     const api::Object* live = related.find(ref.type, ref.name);
     // An operator's Service may be on its way until there is a server.
-    const bool is_due = lasting ? lasting->is_due : !request.endpoint.servers.empty();
+    const bool is_due = lasting ? lasting->is_due : !request.endpoint.logins.servers.empty();
     if (live == nullptr && is_due && related.visibility(ref.type) == model::Visibility::Listed)
       return fmt::format("its route leads to {}, which does not exist", ref.brief());
     // A sealed route leads to a dead port of ours on purpose.
@@ -79,9 +80,9 @@ std::vector<model::Note> doubts_about_backend(const Request& request, const Draf
   const model::Endpoint& endpoint = request.endpoint;
   const model::Listener& listener = request.listener();
   std::vector<model::Note> notes;
-  if (!endpoint.port_is_a_guess.empty() && !endpoint.guess_is_blind && !request.route_config.port) {
+  if (!endpoint.port_guess.why.empty() && !endpoint.port_guess.is_blind && !request.route_config.port) {
     notes.push_back(model::warning(fmt::format("{} is routed to port {}, which is a guess: {}. Give it with --port",
-                                               name_of(endpoint.name), request.port(), endpoint.port_is_a_guess)));
+                                               name_of(endpoint.name), request.port(), endpoint.port_guess.why)));
   }
   if (listener.is_named_for_tls && listener.tls_setting.empty()) {
     notes.push_back(model::warning(
@@ -100,10 +101,10 @@ Json our_service(const Request& request, const Draft& draft) {
                {"targetPort", request.port()},
                {"appProtocol", traits_of(endpoint.name).grpc ? "kubernetes.io/h2c" : "http"}};
   if (!draft.app_protocol.empty()) port["appProtocol"] = draft.app_protocol;
-  StringMap selector = endpoint.detour;
-  selector.insert(endpoint.selector.begin(), endpoint.selector.end());
+  StringMap selector = endpoint.backend.detour;
+  selector.insert(endpoint.backend.selector.begin(), endpoint.backend.selector.end());
   // The selector of the operator's Service says which of two clusters is in use.
-  const std::string lasting_name = endpoint.lasting_service ? endpoint.lasting_service->name : "";
+  const std::string lasting_name = endpoint.backend.lasting_service ? endpoint.backend.lasting_service->name : "";
   if (const api::Object* lasting = request.snapshot.related->find(api::types::service, lasting_name))
     selector = json::string_map(lasting->body, "spec.selector");
   // A name that is too long for a label matches no pod anyway, but the Service must still be valid.
@@ -114,7 +115,7 @@ Json our_service(const Request& request, const Draft& draft) {
   service["metadata"]["annotations"] = draft.service_annotations;
   service["spec"] = {{"selector", selector}, {"ports", Json::array({port})}};
   // The operators' own probes report a new server up to 10 s late.
-  if (!endpoint.needs_ready) service["spec"]["publishNotReadyAddresses"] = true;
+  if (!endpoint.backend.needs_ready) service["spec"]["publishNotReadyAddresses"] = true;
   return service;
 }
 

@@ -85,7 +85,7 @@ Gate GatePlanner::plan(std::vector<model::Step>& steps) const {
     // If the route has been sealed since we read it, this write must fail and not open it again.
     if (!is_sealed()) write_only_over(request_.live_service(), step);
     // Another run may have sealed it a moment ago, or open it while we wait.
-    if (is_sealed() && request_.live_service() != nullptr && step.held_back.empty() && may_drop_a_login(step)) {
+    if (is_sealed() && request_.live_service() != nullptr && !step.held_back && may_drop_a_login(step)) {
       write_only_over(request_.live_route(), step);
       step.endpoint = name_of(request_.endpoint.name);
       gate.once_sealed.push_back(step);
@@ -94,7 +94,7 @@ Gate GatePlanner::plan(std::vector<model::Step>& steps) const {
   }
   if (auto seal = step_to(sealed_, "it leads nowhere until its login is proven")) gate.seal.push_back(std::move(*seal));
   const bool is_as_wanted = std::ranges::all_of(
-      steps, [](const model::Step& step) { return step.action() == model::Action::Delete && !step.held_back.empty(); });
+      steps, [](const model::Step& step) { return step.action() == model::Action::Delete && step.held_back; });
   if (state_ == Gate::State::Proven || !is_as_wanted) return gate;
   gate.open = step_to(open_, "its login turns strangers away");
   steps.push_back(gate.open.value());

@@ -27,7 +27,8 @@ std::string ways_to_release(const Request& request, const model::Login& present)
   const std::string command = request.command("expose") + (route_config.hosts.empty() ? " --host HOST" : "");
   const bool has_tls = !route_config.tls.empty() || !route_config.gateway.empty() || route_config.tls_in_front == true;
   std::string login = "--auth external";
-  if (request.endpoint.no_token_because.empty()) login = has_tls ? "--auth token" : "--auth token --tls-secret SECRET";
+  if (request.endpoint.logins.no_token_because.empty())
+    login = has_tls ? "--auth token" : "--auth token --tls-secret SECRET";
   if (present.method == LoginMethod::Sidecar) login = fmt::format("--port {}", present.port);
   return fmt::format("Give it a login with `{0} {1}`, or let anyone in with `{0} --allow-unauthenticated`.", command,
                      login);
@@ -38,11 +39,11 @@ model::Refusal lack_of_login(const Request& request) {
   const std::string_view name = name_of(endpoint.name);
   if (request.route_config.token_login) {
     return {request.port() == endpoint.port
-                ? fmt::format("{} needs a token login, and {}", name, endpoint.no_token_because)
+                ? fmt::format("{} needs a token login, and {}", name, endpoint.logins.no_token_because)
                 : fmt::format("the token guards port {}, and the route to {} names another", endpoint.port, name),
             fmt::format("`{}` needs no route.", request.command("forward"))};
   }
-  const model::Login present = endpoint.live_login.value_or(endpoint.next_login);
+  const model::Login present = endpoint.logins.live.value_or(endpoint.logins.next);
   const std::string& danger = traits_of(endpoint.name).danger;
   std::string cause =
       fmt::format("{} has no login{}", name, danger.empty() ? "" : ", so whoever reaches it can " + danger);
@@ -95,32 +96,32 @@ Guard guard_of(const Request& request, const ResolvedConfig& resolved) {
   if (auto other = other_endpoint_at_port(request)) return {.lack = std::move(other)};
   const bool needs_login = route_config.consent == Consent::Withdrawn ||
                            (route_config.consent == Consent::Unsaid && !traits_of(endpoint.name).danger.empty());
-  const model::Login next = met_through(request, endpoint.next_login);
+  const model::Login next = met_through(request, endpoint.logins.next);
   Guard guard{.relies = route_config.token_login || (needs_login && !route_config.external_login),
-              .login = endpoint.live_login ? met_through(request, *endpoint.live_login) : next};
+              .login = endpoint.logins.live ? met_through(request, *endpoint.logins.live) : next};
   const bool has_login = guard.login.method != LoginMethod::None;
   if (!guard.relies) {
     const bool bypasses_sidecar =
-        !has_login && endpoint.live_login.value_or(endpoint.next_login).method == LoginMethod::Sidecar;
+        !has_login && endpoint.logins.live.value_or(endpoint.logins.next).method == LoginMethod::Sidecar;
     if (bypasses_sidecar && !resolved.recorded && !resolved.declared) guard.lack = lack_of_login(request);
     return guard;
   }
 
   const bool will_be_added =
-      route_config.token_login && endpoint.no_token_because.empty() && request.port() == endpoint.port;
+      route_config.token_login && endpoint.logins.no_token_because.empty() && request.port() == endpoint.port;
   // A login sidecar that a webhook injects is in no spec, so the next pod is assumed to get it too.
   if (next.method == LoginMethod::None && !will_be_added && guard.login.method != LoginMethod::Sidecar) {
-    const bool is_safe_for_now = has_login || (!endpoint.live_login && selects_by_login(request));
+    const bool is_safe_for_now = has_login || (!endpoint.logins.live && selects_by_login(request));
     if (!is_safe_for_now || request.live_route() == nullptr) return {.relies = true, .lack = lack_of_login(request)};
     guard.lapse = {fmt::format("the route to {} relies on a login, and a pod made from this spec has none",
                                name_of(endpoint.name)),
                    fmt::format("Put the login back, or run `{}` first.", request.command("unexpose"))};
   }
   guard.lack = foreign_backend(request);
-  guard.must_close = endpoint.live_login && !has_login;
-  if (!has_login) guard.login = next.method == LoginMethod::None && will_be_added ? endpoint.offered_login : next;
+  guard.must_close = endpoint.logins.live && !has_login;
+  if (!has_login) guard.login = next.method == LoginMethod::None && will_be_added ? endpoint.logins.offered : next;
   if (guard.must_close) guard.waits_for = "a rollout turns the login on";
-  if (!endpoint.live_login) guard.waits_for = "a server with the login runs";
+  if (!endpoint.logins.live) guard.waits_for = "a server with the login runs";
   return guard;
 }
 
@@ -152,7 +153,7 @@ bool selects_by_login(const Request& request) {
 std::vector<model::Step> vouch_for_servers(const Request& request) {
   const std::string label = login_label(request.port());
   std::vector<model::Step> steps;
-  for (const model::Server& server : request.endpoint.servers) {
+  for (const model::Server& server : request.endpoint.logins.servers) {
     const bool has_login = met_through(request, server.login).method != LoginMethod::None;
     if (has_login == server.labels.contains(label)) continue;
     const Json mark = has_login ? Json("true") : Json();
@@ -167,7 +168,8 @@ std::vector<model::Step> vouch_for_servers(const Request& request) {
 bool wants_token_login(const model::Snapshot& snapshot, const std::vector<model::Endpoint>& endpoints) {
   const RouteConfigs recorded = recorded_configs(snapshot.exposer().meta);
   return std::ranges::any_of(endpoints, [&](const model::Endpoint& endpoint) {
-    if (endpoint.next_login.method == model::LoginMethod::Token || !endpoint.no_token_because.empty()) return false;
+    if (endpoint.logins.next.method == model::LoginMethod::Token || !endpoint.logins.no_token_because.empty())
+      return false;
     const model::RouteConfig route_config = resolve_config(snapshot, endpoint, recorded).route_config;
     return route_config.enabled && route_config.token_login;
   });

@@ -59,7 +59,8 @@ std::string ingress_name(const Request& request) {
   const bool has_usual_name = std::ranges::any_of(request.existing, [&](const api::Object* object) {
     return object->type == api::types::ingress && object->meta.name == request.name();
   });
-  return request.endpoint.ingress_name.empty() || has_usual_name ? request.name() : request.endpoint.ingress_name;
+  return request.endpoint.route.ingress_name.empty() || has_usual_name ? request.name()
+                                                                       : request.endpoint.route.ingress_name;
 }
 
 std::vector<model::TlsEntry> certificates(const Request& request) {

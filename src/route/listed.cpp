@@ -12,7 +12,7 @@ void judge_listed_routes(const Request& request, const ResolvedConfig& resolved,
   if (has_consent && !request.snapshot.cluster_wide) return;
   const api::Ref resource = request.snapshot.wanted.ref();
   const std::string_view name = name_of(request.endpoint.name);
-  for (const api::Ref& listed : request.endpoint.listed_routes) {
+  for (const api::Ref& listed : request.endpoint.route.listed_routes) {
     routes.withheld_listed.insert(listed);
     const api::Object* live = request.snapshot.related->find(listed.type, listed.name);
     if (live != nullptr && (has_consent || doubt.may_consent || live->meta.writer(product_name) == nullptr)) continue;

@@ -14,7 +14,7 @@ std::vector<std::string> sources_of(const api::Object& object) {
 }
 
 std::vector<std::string> sources_of(const Request& request, const ResolvedConfig& resolved) {
-  const std::string& field = request.endpoint.declared_at;
+  const std::string& field = request.endpoint.route.declared_at;
   const bool is_stored = request.snapshot.stored && !json::at(request.snapshot.stored->body, field).is_null();
   std::vector<std::string> sources;
   if (resolved.recorded) sources.emplace_back("annotation");

@@ -32,7 +32,8 @@ class EndpointPlanner {
     try {
       if (!makes_what_is_asked()) judge_what_stands();
     } catch (const Error& error) {
-      const std::string place = resolved_.declared && !resolved_.recorded ? request_.endpoint.declared_at : name();
+      const std::string place =
+          resolved_.declared && !resolved_.recorded ? request_.endpoint.route.declared_at : name();
       if (!routes_.fault) routes_.fault.emplace(error.fault(), "", place + ": " + error.cause(), error.hint());
       judge_what_stands();
     }
@@ -56,7 +57,7 @@ class EndpointPlanner {
   /// False where something is in the way, and the live route is left to be judged as it stands.
   bool makes_what_is_asked() {
     const bool is_enabled = resolved_.route_config.enabled;
-    const bool is_operators = !resolved_.recorded && request_.endpoint.operator_ingress_suffices;
+    const bool is_operators = !resolved_.recorded && request_.endpoint.route.operator_ingress.suffices;
     if (is_operators || (!is_enabled && (resolved_.recorded || !doubt_.may_ask))) {
       steps_.remove_all_but({}, is_operators ? "the operator's Ingress serves it" : "nothing asks for it any more");
       return true;

@@ -22,7 +22,7 @@ std::string Request::name() const {
 int Request::port() const {
   if (route_config.port) return *route_config.port;
   // Where the endpoint's port is only a guess, keep the port that the live route has.
-  return endpoint.port_is_a_guess.empty() ? endpoint.routed_port() : routed_port().value_or(endpoint.routed_port());
+  return endpoint.port_guess.why.empty() ? endpoint.routed_port() : routed_port().value_or(endpoint.routed_port());
 }
 
 std::string Request::prefix() const {

@@ -18,11 +18,15 @@ struct Request {
   /// The name of our objects. Plain names such as "lake-ui" are often taken.
   [[nodiscard]] std::string name() const;
   [[nodiscard]] const std::string& ns() const { return snapshot.wanted.meta.ns; }
-  [[nodiscard]] bool leads_to_our_service() const { return !endpoint.lasting_service || relies_on_login || is_sealed; }
-  [[nodiscard]] std::string service() const { return leads_to_our_service() ? name() : endpoint.lasting_service->name; }
+  [[nodiscard]] bool leads_to_our_service() const {
+    return !endpoint.backend.lasting_service || relies_on_login || is_sealed;
+  }
+  [[nodiscard]] std::string service() const {
+    return leads_to_our_service() ? name() : endpoint.backend.lasting_service->name;
+  }
   /// That Service's port, where `port` is the pod's.
   [[nodiscard]] int service_port() const {
-    return leads_to_our_service() || port() != endpoint.port ? port() : endpoint.lasting_service->port;
+    return leads_to_our_service() || port() != endpoint.port ? port() : endpoint.backend.lasting_service->port;
   }
   /// An annotation of the live Service, whoever set it. Empty when missing.
   [[nodiscard]] std::string service_annotation(const std::string& key) const;

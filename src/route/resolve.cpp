@@ -99,7 +99,7 @@ ResolvedConfig resolve_config(const model::Snapshot& snapshot, const model::Endp
   const api::Metadata& exposer = snapshot.exposer().meta;
   const auto own = recorded.find(endpoint.name);
   const std::optional<RouteConfig> declared =
-      endpoint.declared ? std::optional(with_spec_lifted(*endpoint.declared)) : std::nullopt;
+      endpoint.route.declared ? std::optional(with_spec_lifted(*endpoint.route.declared)) : std::nullopt;
   RouteConfig defaults = of_defaults(snapshot, endpoint.name);
   ResolvedConfig resolved{
       .clusters = with_spec_lifted(default_config(snapshot.related->defaults.cluster.values, endpoint.name, exposer)),
@@ -112,7 +112,7 @@ ResolvedConfig resolve_config(const model::Snapshot& snapshot, const model::Endp
   if ((resolved.recorded && !own->second.hosts.empty()) || (declared && !declared->hosts.empty()))
     defaults.path.clear();  // It goes with the host of urlFormat.
   RouteConfig& route_config = resolved.route_config;
-  route_config = layered(with_spec_lifted(std::move(defaults)), with_spec_lifted(endpoint.ambient));
+  route_config = layered(with_spec_lifted(std::move(defaults)), with_spec_lifted(endpoint.route.ambient));
   if (declared) route_config = layered(std::move(route_config), *declared);
   lay_authors_annotations_over(exposer, endpoint.name, resolved);
   if (resolved.recorded) route_config = layered(std::move(route_config), with_spec_lifted(own->second));

@@ -83,7 +83,8 @@ void Steps::keep_to_login() {
 
 bool Steps::offer_shortcut(const Draft& draft, const Json& service, const api::Object& live, bool differs) {
   // A shortcut writes the Service as it was planned, which could undo a seal.
-  if (draft.shortcut_annotations.empty() || request_.endpoint.needs_ready || request_.route_config.external_login)
+  if (draft.shortcut_annotations.empty() || request_.endpoint.backend.needs_ready ||
+      request_.route_config.external_login)
     return false;
   if (differs) {
     Json opened = service;

@@ -39,7 +39,7 @@ std::string bullet_for(const AlikeSteps& alike) {
       step.replaces() ? "- **restart** " + targets : fmt::format("- {} {}", name_of(step.action()), targets);
   if (step.action() != model::Action::Create && !step.reasons.empty())
     line += ", because " + code(text::join(step.reasons, "; "));
-  if (!step.held_back.empty()) line += "; held back " + code(step.held_back);
+  if (step.held_back) line += "; held back " + code(*step.held_back);
   return line + "\n";
 }
 

@@ -74,8 +74,8 @@ void print_step(const Console& console, const model::Plan& plan, const model::St
                                    (step.action() == Action::Replace ? "restarts because " : "because ") + reason)
                   << '\n';
   }
-  if (!step.held_back.empty())
-    console.out() << "      " << console.paint(Colour::Yellow, "held back " + step.held_back) << '\n';
+  if (step.held_back)
+    console.out() << "      " << console.paint(Colour::Yellow, "held back " + *step.held_back) << '\n';
 }
 
 Json step_data(const model::Step& step) {
@@ -88,7 +88,7 @@ Json step_data(const model::Step& step) {
   if (!step.set.empty()) data.update({{"group", step.set}, {"wave", step.wave}});
   if (const auto* replacement = std::get_if<model::Replacement>(&step.operation))
     data["waitsFor"] = replacement->waits_for;
-  if (!step.held_back.empty()) data["heldBack"] = step.held_back;
+  if (step.held_back) data["heldBack"] = *step.held_back;
   return data;
 }
 

@@ -33,10 +33,11 @@ std::vector<Status::Pod> pods_of(const judge::JudgedSet& set) {
   return pods;
 }
 
-Status::Group group_of(const model::StandIn& stand_in, const std::vector<judge::JudgedSet>& sets) {
+Status::Group group_of(const model::StandIn& stand_in, const judge::Reconciliation& reconciliation) {
   Status::Group group{"stand-in", std::ssize(stand_in.pods)};
   for (const api::Pod& pod : stand_in.pods) {
-    const judge::JudgedSet& like = &pod == stand_in.server() ? sets.front() : sets.back();
+    const judge::JudgedSet* executors = &pod == stand_in.server() ? nullptr : reconciliation.executors();
+    const judge::JudgedSet& like = executors != nullptr ? *executors : reconciliation.servers();
     const std::string image = json::text(pod.container(like.wanted->container), "image");
     const bool is_current = image == like.wanted->image();
     group.pods.push_back(
@@ -130,7 +131,7 @@ Status status_of(const judge::Reconciliation& reconciliation, const judge::Signs
                              detail == Detail::Pods ? pods_of(set) : std::vector<Status::Pod>()});
   }
   if (!reconciliation.snapshot().stand_in.pods.empty())
-    status.groups.push_back(group_of(reconciliation.snapshot().stand_in, reconciliation.sets));
+    status.groups.push_back(group_of(reconciliation.snapshot().stand_in, reconciliation));
   for (const model::Refusal& withheld : reconciliation.plan.withheld)
     status.notes.push_back(model::warning("a route is held back: " + withheld.cause + "\n" + withheld.hint));
   for (const route::Address& address : reconciliation.routes.addresses) status.addresses.push_back({address});

@@ -84,7 +84,7 @@ std::vector<std::string> route_steps(const judge::Resource& resource) {
   const route::Routes routes = judge::reconcile(resource).routes;
   for (const model::Step& step : routes.steps) {
     steps.push_back(std::string(name_of(step.action())) + " " + step.target.brief() +
-                    (step.held_back.empty() ? "" : " " + step.held_back));
+                    (step.held_back ? " " + *step.held_back : ""));
   }
   return steps;
 }

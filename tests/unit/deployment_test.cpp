@@ -82,7 +82,7 @@ TEST(PlainServer, TakesItsPortsFromItsMountedFileOrSaysThatItGuesses) {
   EXPECT_EQ(judge::reconcile(server).endpoints.at(1).port, 4050);
   server.snapshot.children.clear();
   const judge::Reconciliation reconciliation = judge::reconcile(server);
-  EXPECT_THAT(reconciliation.endpoints.at(1).port_is_a_guess, HasSubstr("/conf/spark.properties"));
+  EXPECT_THAT(reconciliation.endpoints.at(1).port_guess.why, HasSubstr("/conf/spark.properties"));
   EXPECT_TRUE(reconciliation.workload->rolling()->trials(reconciliation.desired, {"server"}).server.is_null());
 }
 
@@ -140,7 +140,7 @@ TEST(PlainServer, ShowsAnEditOfItsMountedSettings) {
 TEST(PlainServer, KnowsThriftOverHttpFromEitherFile) {
   const std::vector<Json> objects = load_objects("tests/kinds/thrift-http-mode-url.yaml");
   judge::Resource server = resource_of(deployment::deployment_kind(), objects, model::OperatorMode::Present);
-  EXPECT_NE(judge::reconcile(server).endpoints.front().port_is_a_guess, "");
+  EXPECT_NE(judge::reconcile(server).endpoints.front().port_guess.why, "");
   std::string site;
   for (const auto& [key, value] : StringMap{{"transport.mode", "http"}, {"thrift.http.path", "sql"}})
     site += "<property><name>hive.server2." + key + "</name><value>" + value + "</value></property>";

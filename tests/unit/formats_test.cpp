@@ -1,12 +1,12 @@
 // What a release stores in a cluster. A later release must read every one of these as it stands.
 #include "sparkops/api/names.hpp"
+#include "sparkops/history/history.hpp"
 #include "sparkops/judge/losses.hpp"
 #include "sparkops/judge/overlay.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/connect.hpp"
 #include "sparkops/kinds/ray.hpp"
 #include "sparkops/model/stamp_form.hpp"
-#include "sparkops/rollout/history.hpp"
 #include "sparkops/route/config.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
@@ -58,7 +58,7 @@ TEST(StoredFormats, RouteConfigsAndHistoryAreReadWhole) {
   const route::RouteConfigs route_configs =
       route::recorded_configs({.annotations = {{api::keys::expose, stored["expose"].dump()}}});
   EXPECT_EQ(Json::parse(json::text(route::encode_configs(route_configs))), stored["expose"]);
-  EXPECT_EQ(rollout::encode_history(rollout::decode_history(stored["history"])), stored["history"]);
+  EXPECT_EQ(history::encode_history(history::decode_history(stored["history"])), stored["history"]);
   EXPECT_THAT(error_of([] { route::recorded_configs({.annotations = {{api::keys::expose, R"({"version":2})"}}}); }),
               HasSubstr("later release"));
 }

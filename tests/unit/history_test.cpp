@@ -1,4 +1,4 @@
-#include "sparkops/rollout/history.hpp"
+#include "sparkops/history/history.hpp"
 
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/kinds/connect.hpp"
@@ -9,40 +9,40 @@
 namespace sparkops::testing {
 namespace {
 
-using rollout::Ending;
+using history::Ending;
 
 class Revisions : public ::testing::Test {
  protected:
   /// The first answer is to the read of the Secret.
-  rollout::History open(std::deque<kube::Response> answers) {
+  history::History open(std::deque<kube::Response> answers) {
     client_.emplace(std::make_unique<ScriptedServer>(std::move(answers), requests), nullptr);
-    return rollout::read_history(*client_, resource.snapshot.wanted);
+    return history::read_history(*client_, resource.snapshot.wanted);
   }
 
-  void begin(rollout::History& history, const std::string& image) {
+  void begin(history::History& history, const std::string& image) {
     patch_spec(resource, {{"image", image}});
     history.begin(judge::reconcile(resource), "to " + image);
   }
 
-  void roll(rollout::History& history, const std::string& image, Ending ending) {
+  void roll(history::History& history, const std::string& image, Ending ending) {
     begin(history, image);
     history.end(ending);
   }
 
   /// Zero where there is none.
-  int undo_target(const rollout::History& history) const {
-    const rollout::Revision* previous = history.previous(judge::reconcile(resource).desired);
+  int undo_target(const history::History& history) const {
+    const history::Revision* previous = history.previous(judge::reconcile(resource).desired);
     return previous == nullptr ? 0 : previous->number;
   }
 
-  void save(rollout::History& history) {
+  void save(history::History& history) {
     history.trim(10);
-    rollout::write_history(client_.value(), resource.snapshot.wanted, history);
+    history::write_history(client_.value(), resource.snapshot.wanted, history);
   }
 
-  [[nodiscard]] std::vector<rollout::Revision> saved() const {
+  [[nodiscard]] std::vector<history::Revision> saved() const {
     const std::string encoded = json::text(Json::parse(requests.back().body), "data.history");
-    return rollout::decode_history(Json::parse(crypto::base64_decode(encoded).value()));
+    return history::decode_history(Json::parse(crypto::base64_decode(encoded).value()));
   }
 
   judge::Resource resource = running_example(connect::kind(), "connect");
@@ -55,7 +55,7 @@ class Revisions : public ::testing::Test {
 }  // namespace
 
 TEST_F(Revisions, UndoSkipsWhatFailedAndWhatRunsNow) {
-  rollout::History history = open({{404}});
+  history::History history = open({{404}});
   roll(history, "a:1", Ending::Succeeded);
   EXPECT_EQ(undo_target(history), 0);
   roll(history, "a:2", Ending::Failed);
@@ -65,7 +65,7 @@ TEST_F(Revisions, UndoSkipsWhatFailedAndWhatRunsNow) {
 }
 
 TEST_F(Revisions, AnUnfinishedOneIsTakenUpOrEnded) {
-  rollout::History history = open({{404}});
+  history::History history = open({{404}});
   begin(history, "a:1");
   begin(history, "a:1");
   EXPECT_EQ(history.latest(), 1);
@@ -75,7 +75,7 @@ TEST_F(Revisions, AnUnfinishedOneIsTakenUpOrEnded) {
 }
 
 TEST_F(Revisions, OfASpecThatWasEditedAwayOnlyTheImagesAreKnown) {
-  rollout::History history = open({{404}});
+  history::History history = open({{404}});
   patch_spec(resource, {{"image", "a:2"}});
   history.note_running(judge::reconcile(resource));
   EXPECT_EQ(history.numbered(1).images, (StringMap{{"server", "lab.test/spark:a"}, {"executors", "lab.test/spark:a"}}));
@@ -83,7 +83,7 @@ TEST_F(Revisions, OfASpecThatWasEditedAwayOnlyTheImagesAreKnown) {
 }
 
 TEST_F(Revisions, TheOldestGoWhenThereAreTooManyOrTheyOutgrowASecret) {
-  rollout::History history = open({{404}, {200, {}, "{}"}, {200, {}, "{}"}});
+  history::History history = open({{404}, {200, {}, "{}"}, {200, {}, "{}"}});
   for (int tag = 1; tag <= 12; ++tag) roll(history, "a:" + std::to_string(tag), Ending::Succeeded);
   save(history);
   EXPECT_EQ(saved().size(), 10);
@@ -112,7 +112,7 @@ TEST_F(Revisions, ADamagedSecretIsAnErrorAndNoEmptyHistory) {
 }
 
 TEST_F(Revisions, UndoPrefersWhatServedToWhatWasNeverAwaited) {
-  rollout::History history = open({{404}, {200, {}, "{}"}});
+  history::History history = open({{404}, {200, {}, "{}"}});
   roll(history, "a:1", Ending::Succeeded);
   roll(history, "a:2", Ending::NotAwaited);
   roll(history, "a:3", Ending::Interrupted);
@@ -121,7 +121,7 @@ TEST_F(Revisions, UndoPrefersWhatServedToWhatWasNeverAwaited) {
 }
 
 TEST_F(Revisions, OneThatIsLaterFoundRunningHasServed) {
-  rollout::History history = open({{404}, {200, {}, "{}"}});
+  history::History history = open({{404}, {200, {}, "{}"}});
   history.begin(judge::reconcile(resource), "first");
   history.end(Ending::NotAwaited);
   EXPECT_FALSE(history.numbered(1).served);
@@ -132,11 +132,11 @@ TEST_F(Revisions, OneThatIsLaterFoundRunningHasServed) {
 }
 
 TEST_F(Revisions, SayWhoRanThemAndWhatTheyChanged) {
-  rollout::History history;
+  history::History history;
   roll(history, "lab.test/spark:a", Ending::Succeeded);
   patch_spec(resource, yaml("{image: 'lab.test/spark:b', sparkConf: {db.password: hunter2}}"));
   history.begin(judge::reconcile(resource), "rollout", "ana");
-  const rollout::History stored(rollout::decode_history(rollout::encode_history(history.revisions())));
+  const history::History stored(history::decode_history(history::encode_history(history.revisions())));
   EXPECT_EQ(stored.numbered(2).user, "ana");
   EXPECT_FALSE(stored.changes_in(1).has_value());
   EXPECT_EQ(stored.changes_in(2),

@@ -63,7 +63,7 @@ TEST(KubeflowApplication, NamesAnEditThatTheOperatorMissed) {
   patch_spec(job, yaml("{image: 'lab.test/spark:b'}"));
   const judge::Reconciliation reconciliation = judge::reconcile(job);
   EXPECT_THAT(reconciliation.plan.steps.at(0).reasons.at(0), HasSubstr("missed the edit of spec.image"));
-  EXPECT_NE(reconciliation.plan.steps.at(0).held_back, "");
+  EXPECT_THAT(reconciliation.plan.steps.at(0).held_back, ::testing::Optional(HasSubstr("runs the job again")));
   EXPECT_EQ(reconciliation.plan.restarts(), 0U);
 }
 
@@ -116,7 +116,8 @@ TEST(KubeflowSchedule, LeavesItsRunsAloneAndSharesItsAddressWithThem) {
   run.snapshot.wanted.meta.labels =
       run.snapshot.stored->meta.labels = {{"sparkoperator.k8s.io/scheduled-app-name", "nightly"}};
   run.snapshot.holder = schedule.snapshot.wanted;
-  EXPECT_EQ(judge::reconcile(run).endpoints.at(0).selector, judge::reconcile(schedule).endpoints.at(0).selector);
+  EXPECT_EQ(judge::reconcile(run).endpoints.at(0).backend.selector,
+            judge::reconcile(schedule).endpoints.at(0).backend.selector);
   EXPECT_THAT(refusals_of(with_edit(run, "{image: 'new:1'}"), {.may_rerun = true}), HasSubstr("one run of a schedule"));
 }
 

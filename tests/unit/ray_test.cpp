@@ -50,7 +50,7 @@ TEST(RayCases, HeadWaitsForWorkers) {
   const judge::Reconciliation reconciliation = judge::reconcile(resource);
   EXPECT_THAT(waves_of(reconciliation.plan), ElementsAre(1, 1, 1));
   EXPECT_FALSE(reconciliation.desired.pods[0].short_grace);
-  EXPECT_THAT(reconciliation.endpoints[0].no_token_because, HasSubstr("version is unknown"));
+  EXPECT_THAT(reconciliation.endpoints[0].logins.no_token_because, HasSubstr("version is unknown"));
   EXPECT_EQ(reconciliation.routes.objects.at(0).body["spec"]["ports"][0]["targetPort"], 8265);
 }
 

@@ -137,7 +137,7 @@ TEST(Login, NoRouteUntilTheServerHasIt) {
 
   const judge::Resource restarted = started(resource);
   const route::Routes after = judge::reconcile(restarted).routes;
-  EXPECT_EQ(after.steps.back().held_back, "");
+  EXPECT_EQ(after.steps.back().held_back, std::nullopt);
   EXPECT_EQ(after.objects.at(0).body["spec"]["selector"]["kubectl-sparkops/login-on-15002"], "true");
 }
 

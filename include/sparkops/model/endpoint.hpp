@@ -85,40 +85,61 @@ struct LastingService {
   std::optional<Refusal> never_made;
 };
 
-/// Something that a workload serves, as its kind describes it.
-struct Endpoint {
-  EndpointName name = EndpointName::Connect;
-  int port = 0;
-  std::optional<int> tls_port;  // Set where `port` only redirects to this HTTPS port.
-  std::string port_is_a_guess;  // Why the port is only a guess. Empty where it is known.
-  bool guess_is_blind = false;  // The port was moved, to a place that we cannot see.
-  std::map<int, Listener> listeners;
+/// Why an endpoint's port is only a guess.
+struct PortGuess {
+  std::string why;
+  bool is_blind = false;  // The port was moved, to a place that we cannot see.
+};
+
+/// The pods behind an endpoint.
+struct Backend {
   StringMap selector;  // Picks the serving pods, in this revision and every later one.
-  StringMap detour;    // While a stand-in serves: the labels of the selector that it has otherwise.
+  StringMap detour;    // While a stand-in serves, these labels take the place of the selector's.
   /// The user set a readiness probe, or several pods serve, so traffic must wait for Ready.
   bool needs_ready = false;
+  std::optional<LastingService> lasting_service;  // To route to in place of a Service of our own.
+};
 
-  Login next_login;                 // What a pod made from the spec has.
-  std::optional<Login> live_login;  // What the running server has, if there is one.
-  std::vector<Server> servers;      // Every server pod that runs, or is about to.
-  Login offered_login;              // What Workload::with_token_login would turn on.
-  std::string no_token_because;     // Set where it cannot: "Ray 2.49 has no token login".
+/// The logins that an endpoint has, will have, and could have.
+struct Logins {
+  Login next;                    // What a pod made from the spec has.
+  std::optional<Login> live;     // What the running server has, if there is one.
+  std::vector<Server> servers;   // Each server that runs, or is about to.
+  Login offered;                 // What Rolling::with_token_login would turn on.
+  std::string no_token_because;  // Set where none is offered: "Ray 2.49 has no token login".
+};
 
-  std::string base_path;  // The sub-path that the spec tells the server of.
+/// The Ingress that the operator makes, or has left behind, for an endpoint. We never edit or duplicate it.
+struct OperatorIngress {
+  std::string name;       // Empty where there is none.
+  bool suffices = false;  // It expresses all that the spec declares.
+  std::string remedy;     // How the user gets rid of it.
+};
 
+/// What the resource and its operator say about an endpoint's route.
+struct RoutePolicy {
   std::optional<RouteConfig> declared;  // In the spec.
   std::string declared_at;              // "spec.server.ingress"
   RouteConfig ambient;       // What the resource says of any route, such as its class, without asking for one.
   std::string ingress_name;  // Where the operator has a name for the Ingress, and is not there to make it.
-  /// The Ingress that the operator makes, or left behind, for this endpoint. We never edit or duplicate it.
-  std::string operator_ingress;
-  bool operator_ingress_suffices = false;  // That Ingress has all that `declared` asks for.
-  std::string operator_ingress_remedy;     // How the user gets rid of it.
-  std::vector<api::Ref> listed_routes;     // Whole routes in the spec, which we make where there is no operator.
-  std::optional<Refusal> cannot_record;    // Nothing may be written to the resource, so it takes no route config.
-  std::optional<LastingService> lasting_service;  // Routes lead to it, in place of a Service of our own.
+  OperatorIngress operator_ingress;
+  std::vector<api::Ref> listed_routes;   // Whole routes in the spec, which we make where there is no operator.
+  std::optional<Refusal> cannot_record;  // Nothing may be written to the resource, so it takes no route config.
+};
 
-  /// Adds to `servers`. The last server that is added sets `live_login`.
+/// A port that a workload serves, as its kind describes it.
+struct Endpoint {
+  EndpointName name = EndpointName::Connect;
+  int port = 0;
+  std::optional<int> tls_port;  // Where `port` only redirects to it.
+  PortGuess port_guess;         // It has no reason where the port is known.
+  std::map<int, Listener> listeners;
+  std::string base_path;  // The sub-path that the spec tells the server of.
+  Backend backend;
+  Logins logins;
+  RoutePolicy route;
+
+  /// The last server that is added gives `logins.live`.
   void add_server(const api::Pod& pod, Login login);
   [[nodiscard]] int routed_port() const { return tls_port.value_or(port); }
   [[nodiscard]] const Listener& listener(int number) const;

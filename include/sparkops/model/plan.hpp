@@ -87,7 +87,8 @@ struct Step {
   std::vector<Change> changes;
   std::vector<std::string> reasons;
   bool disrupts = false;
-  std::string held_back;   // Why this run will not take the step, if it will not. It is still a difference.
+  std::optional<std::string>
+      held_back;           // Why this run will not take the step, if it will not. It is still a difference.
   std::string set;         // For pods: the name of their set.
   std::string endpoint;    // For a route: the one that it leads to.
   bool closes = false;     // It deletes a route that lacks its login, consent or TLS, and so comes before all else.
@@ -95,7 +96,7 @@ struct Step {
   bool is_detail = false;  // It is a part of something that is reported anyway, so it is printed only with -v.
 
   [[nodiscard]] Action action() const;
-  [[nodiscard]] bool replaces() const { return action() == Action::Replace && held_back.empty(); }
+  [[nodiscard]] bool replaces() const { return action() == Action::Replace && !held_back; }
   [[nodiscard]] bool surges() const { return replaces() && std::get<Replacement>(operation).surges; }
   /// How many objects it stands for.
   [[nodiscard]] std::int64_t count() const;

@@ -64,7 +64,7 @@ class Rolling {
   [[nodiscard]] virtual SpecEdit with_set_from(const Json& earlier_spec, const std::string& /*set*/) const {
     return {.spec = earlier_spec};
   }
-  /// Turns on Endpoint::offered_login. It is not called where no endpoint offers one.
+  /// Turns on Logins::offered. It is not called where no endpoint offers one.
   [[nodiscard]] virtual SpecEdit with_token_login() const { throw std::logic_error("it offers no login"); }
   /// A spec for which a controller makes new pods. Empty where we replace them ourselves.
   [[nodiscard]] virtual std::optional<SpecEdit> with_restart(Time /*time*/) const { return std::nullopt; }

@@ -58,6 +58,8 @@ struct Desired {
   std::vector<Note> notes;
   FieldReport fields;
   std::optional<Refusal> cannot_build;  // Only an operator can make these pods.
+
+  [[nodiscard]] const PodTemplate& server() const { return pods.front(); }
 };
 
 struct Member {

@@ -51,8 +51,8 @@ class ApacheWorkload final : public model::Workload, public model::Rolling {
     }
     std::vector<model::Endpoint> endpoints = served.all();
     for (model::Endpoint& endpoint : endpoints) {
-      endpoint.selector = driver_selector(spec_);
-      endpoint.needs_ready = main.contains("readinessProbe");
+      endpoint.backend.selector = driver_selector(spec_);
+      endpoint.backend.needs_ready = main.contains("readinessProbe");
     }
     if (snapshot_.mode == model::OperatorMode::Absent) add_listed_routes(spec_, endpoints);
     return endpoints;

@@ -199,7 +199,8 @@ void add_listed_routes(const Spec& spec, std::vector<model::Endpoint>& endpoints
         const auto target = json::integer(port, port.contains("targetPort") ? "targetPort" : "port");
         return target == endpoint.port || std::ranges::count(endpoints, target, &model::Endpoint::port) == 0;
       });
-      if (leads_here) endpoint.listed_routes.push_back({listed.type, spec.ns, json::text(metadata_of(listed), "name")});
+      if (leads_here)
+        endpoint.route.listed_routes.push_back({listed.type, spec.ns, json::text(metadata_of(listed), "name")});
     }
   }
 }

@@ -46,13 +46,13 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
       served.add_server(*server, {live_settings(container, spec_.conf), live.spec, json::text(container, "name"),
                                   spec_.spark_version});
     }
-    served.clients->declared = spec_.ingress;
-    served.clients->declared_at = "spec.server.ingress";
+    served.clients->route.declared = spec_.ingress;
+    served.clients->route.declared_at = "spec.server.ingress";
     std::vector<model::Endpoint> endpoints = served.all();
     for (model::Endpoint& endpoint : endpoints) {
-      endpoint.selector = server_selector(spec_);
-      endpoint.needs_ready = main.contains("readinessProbe");
-      if (stand_in != nullptr) endpoint.detour = {{role_label, stand_in_role}};
+      endpoint.backend.selector = server_selector(spec_);
+      endpoint.backend.needs_ready = main.contains("readinessProbe");
+      if (stand_in != nullptr) endpoint.backend.detour = {{role_label, stand_in_role}};
     }
     return endpoints;
   }

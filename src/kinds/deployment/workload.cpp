@@ -189,23 +189,23 @@ std::vector<model::Endpoint> ServerWorkload::endpoints() const {
   const bool is_connect = server_.front == Front::Connect;
   model::Endpoint& clients = *served.clients;
   if (is_connect && spark_version(server_, labels).empty()) {
-    clients.offered_login = {};
-    clients.no_token_because =
+    clients.logins.offered = {};
+    clients.logins.no_token_because =
         "the Spark version is unknown, and the token login needs 4.0.0; give the pod template the label spark-version";
   }
   if (!is_connect || !server_.conf.contains("spark.connect.grpc.binding.port"))
-    clients.port_is_a_guess = server_.hidden.empty() && !is_connect ? server_.hidden_from_hive : server_.hidden;
-  if (!server_.conf.contains("spark.ui.port")) served.ui.port_is_a_guess = server_.hidden;
+    clients.port_guess.why = server_.hidden.empty() && !is_connect ? server_.hidden_from_hive : server_.hidden;
+  if (!server_.conf.contains("spark.ui.port")) served.ui.port_guess.why = server_.hidden;
 
   std::vector<model::Endpoint> endpoints = served.all();
   for (model::Endpoint& endpoint : endpoints) {
     // A route sends nothing to a pod without the login, so of two servers the one with a login counts.
-    for (const model::Server& server : endpoint.servers) {
-      if (server.login.method != model::LoginMethod::None) endpoint.live_login = server.login;
+    for (const model::Server& server : endpoint.logins.servers) {
+      if (server.login.method != model::LoginMethod::None) endpoint.logins.live = server.login;
     }
-    endpoint.selector = selector_of(snapshot_.wanted);
-    endpoint.needs_ready = true;
-    endpoint.cannot_record = foreign_owner();
+    endpoint.backend.selector = selector_of(snapshot_.wanted);
+    endpoint.backend.needs_ready = true;
+    endpoint.route.cannot_record = foreign_owner();
   }
   return endpoints;
 }

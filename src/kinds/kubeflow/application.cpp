@@ -90,8 +90,8 @@ class ApplicationWorkload final : public RunsWorkload {
     std::vector<model::Endpoint> endpoints = RunsWorkload::endpoints();
     model::Endpoint& ui = endpoints.front();
     if (ui.base_path.empty()) ui.base_path = status_.ui_path;
-    ui.operator_ingress = status_.ui_ingress;
-    ui.operator_ingress_remedy = "Start the operator without --ingress-url-format.";
+    ui.route.operator_ingress.name = status_.ui_ingress;
+    ui.route.operator_ingress.remedy = "Start the operator without --ingress-url-format.";
     return endpoints;
   }
 

@@ -60,8 +60,8 @@ std::vector<model::Endpoint> RunsWorkload::endpoints() const {
 
   // A schedule's address leads to whichever of its runs there is.
   const api::Object& exposer = snapshot_.exposer();
-  served.ui.selector = {{exposer.type == schedule_type ? schedule_label : application_label, exposer.meta.name},
-                        {"spark-role", "driver"}};
+  served.ui.backend.selector = {{exposer.type == schedule_type ? schedule_label : application_label, exposer.meta.name},
+                                {"spark-role", "driver"}};
   return served.all();
 }
 

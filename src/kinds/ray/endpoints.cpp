@@ -34,14 +34,15 @@ model::Login login_of(const Spec& spec, const Json& pod_spec, const Json& contai
 void offer_token(const Spec& spec, model::Endpoint& endpoint) {
   const auto version = spec.version();
   if (endpoint.name == model::EndpointName::Serve) {
-    endpoint.no_token_because = "Ray's token does not cover Serve applications";
+    endpoint.logins.no_token_because = "Ray's token does not cover Serve applications";
   } else if (!version) {
-    endpoint.no_token_because = "the Ray version is unknown, and the token login needs 2.52; set spec.rayVersion";
+    endpoint.logins.no_token_because =
+        "the Ray version is unknown, and the token login needs 2.52; set spec.rayVersion";
   } else if (*version < first_with_token) {
-    endpoint.no_token_because =
+    endpoint.logins.no_token_because =
         fmt::format("Ray {}.{} has no token login; it came with 2.52", (*version)[0], (*version)[1]);
   } else {
-    endpoint.offered_login = {
+    endpoint.logins.offered = {
         .method = model::LoginMethod::Token, .secret = shortened(spec.name), .key = token_key, .generated = true};
   }
 }
@@ -113,20 +114,20 @@ void describe_kuberays_ingress(const Spec& spec, const model::Snapshot& snapshot
   const bool left_it = live != nullptr && live->meta.owned_by(snapshot.wanted.meta.uid) &&
                        !live->meta.labels.contains(api::keys::endpoint);
   if (!makes_it && !left_it) {
-    if (snapshot.mode == model::OperatorMode::Absent || live != nullptr) dashboard.ingress_name = name;
+    if (snapshot.mode == model::OperatorMode::Absent || live != nullptr) dashboard.route.ingress_name = name;
     return;
   }
-  dashboard.operator_ingress = name;
+  dashboard.route.operator_ingress.name = name;
   const std::string removal = fmt::format("kubectl delete ingress {} -n {}", name, spec.ns);
-  dashboard.operator_ingress_remedy =
+  dashboard.route.operator_ingress.remedy =
       makes_it ? "Remove spec.headGroupSpec.enableIngress, then run: " + removal : "Run: " + removal;
   const std::string host = json::text(head, "ingressOptions.host");
   const std::vector<std::string> hosts = host.empty() ? std::vector<std::string>() : std::vector{host};
-  dashboard.operator_ingress_suffices = spec.ingress && spec.ingress->enabled &&
-                                        json::boolean(head, "enableIngress").value_or(false) &&
-                                        spec.ingress->ingress_spec.is_null() && spec.ingress->hosts == hosts &&
-                                        spec.ingress->path == json::text(head, "ingressOptions.path") &&
-                                        spec.ingress->tls == model::decode_tls(json::at(head, "ingressOptions.tls"));
+  dashboard.route.operator_ingress.suffices =
+      spec.ingress && spec.ingress->enabled && json::boolean(head, "enableIngress").value_or(false) &&
+      spec.ingress->ingress_spec.is_null() && spec.ingress->hosts == hosts &&
+      spec.ingress->path == json::text(head, "ingressOptions.path") &&
+      spec.ingress->tls == model::decode_tls(json::at(head, "ingressOptions.tls"));
 }
 
 }  // namespace
@@ -138,9 +139,9 @@ std::vector<model::Endpoint> endpoints_of(const Spec& spec, const model::Snapsho
   if (const api::Pod* pod = active_head(snapshot)) head.emplace(*pod);
 
   for (model::Endpoint& endpoint : endpoints) {
-    endpoint.selector = head_selector(spec);
-    endpoint.needs_ready = spec.head.container().contains("readinessProbe");
-    endpoint.next_login = login_of(spec, json::member(next, "spec"), ray_container(next), endpoint);
+    endpoint.backend.selector = head_selector(spec);
+    endpoint.backend.needs_ready = spec.head.container().contains("readinessProbe");
+    endpoint.logins.next = login_of(spec, json::member(next, "spec"), ray_container(next), endpoint);
     model::add_sidecar_listeners(json::member(next, "spec"), json::text(ray_container(next), "name"), endpoint);
     if (head) {
       model::add_sidecar_listeners(head->spec, json::text(head->container(spec.head.container_name()), "name"),
@@ -148,16 +149,16 @@ std::vector<model::Endpoint> endpoints_of(const Spec& spec, const model::Snapsho
       endpoint.add_server(head->pod, login_of(spec, head->spec, head->container(spec.head.container_name()), endpoint));
     }
     offer_token(spec, endpoint);
-    endpoint.ambient.class_name = snapshot.wanted.meta.annotation(class_annotation);
-    endpoint.lasting_service = lasting_service(snapshot, endpoint);
+    endpoint.route.ambient.class_name = snapshot.wanted.meta.annotation(class_annotation);
+    endpoint.backend.lasting_service = lasting_service(snapshot, endpoint);
   }
 
   model::Endpoint& dashboard = endpoints.front();
-  dashboard.declared = spec.ingress;
-  dashboard.declared_at = "spec.headGroupSpec.enableIngress";
+  dashboard.route.declared = spec.ingress;
+  dashboard.route.declared_at = "spec.headGroupSpec.enableIngress";
   for (const auto& [key, value] : snapshot.wanted.meta.annotations) {
     if (key != class_annotation && !model::is_tracking_key(key) && !is_kuberays_record(key))
-      dashboard.ambient.annotations.emplace(key, value);
+      dashboard.route.ambient.annotations.emplace(key, value);
   }
   describe_kuberays_ingress(spec, snapshot, dashboard);
   return endpoints;

@@ -40,9 +40,9 @@ struct Program {
     if (declared) return {.name = name, .port = static_cast<int>(*declared)};
     return {.name = name,
             .port = usual,
-            .port_is_a_guess = given.empty() ? "the head's command does not show on which port Ray listens"
-                                             : fmt::format("{}{} is {}", place, flag, given),
-            .guess_is_blind = !given.empty()};
+            .port_guess = {given.empty() ? "the head's command does not show on which port Ray listens"
+                                         : fmt::format("{}{} is {}", place, flag, given),
+                           !given.empty()}};
   }
 
   /// `by_default` is what it binds to without the flag.
@@ -88,7 +88,7 @@ std::vector<model::Endpoint> listening_endpoints(const Spec& spec, const Json& c
   // Serve may also be started later, by a job or a config, with options that we cannot see.
   const Program serve_start{flags_in_script(command, "serve start"), "serve start --", container};
   model::Endpoint serve = serve_start.endpoint(EndpointName::Serve, "http-port", "serve", 8000);
-  if (!serve_start.flags) serve.port_is_a_guess.clear();
+  if (!serve_start.flags) serve.port_guess.why.clear();
   const std::string default_host = variable_in(container, "RAY_SERVE_DEFAULT_HTTP_HOST");
   serve_start.check_host("http-host", default_host.empty() ? "127.0.0.1" : default_host, serve);
   return {std::move(dashboard), std::move(client), std::move(serve)};

@@ -77,11 +77,12 @@ std::vector<model::Endpoint> NestedWorkload::endpoints() const {
   std::vector<model::Endpoint> endpoints = cluster_->endpoints();
   for (model::Endpoint& endpoint : endpoints) {
     // We never make the token's Secret here: KubeRay has made it for a live login, and makes one with each new cluster.
-    if (endpoint.live_login && endpoint.live_login->method == model::LoginMethod::Token)
-      endpoint.next_login.generated = false;
-    if (!endpoint.no_token_because.empty()) continue;
-    endpoint.no_token_because = "KubeRay makes a token for each of its clusters; set authOptions in the cluster's spec";
-    endpoint.offered_login = {};
+    if (endpoint.logins.live && endpoint.logins.live->method == model::LoginMethod::Token)
+      endpoint.logins.next.generated = false;
+    if (!endpoint.logins.no_token_because.empty()) continue;
+    endpoint.logins.no_token_because =
+        "KubeRay makes a token for each of its clusters; set authOptions in the cluster's spec";
+    endpoint.logins.offered = {};
   }
   return endpoints;
 }

@@ -79,8 +79,8 @@ class JobWorkload final : public ray::NestedWorkload {
   [[nodiscard]] std::vector<model::Endpoint> endpoints() const override {
     model::Endpoint dashboard = NestedWorkload::endpoints().front();
     if (borrows_cluster(snapshot().spec())) {
-      dashboard.declared.reset();
-      dashboard.ambient = {};
+      dashboard.route.declared.reset();
+      dashboard.route.ambient = {};
     }
     return {std::move(dashboard)};
   }

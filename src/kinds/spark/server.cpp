@@ -51,12 +51,12 @@ model::Endpoint connect_endpoint(const Conf& conf, const std::string& resource, 
   if (const std::string address = "spark.connect.grpc.binding.address"; net::is_loopback(setting(conf, address)))
     endpoint.listeners[endpoint.port].unreachable = model::bound_to_loopback(address);
   if (has_token_login(spark_version)) {
-    endpoint.offered_login = {.method = model::LoginMethod::Token,
-                              .secret = token_secret_name(resource),
-                              .key = token_key,
-                              .generated = true};
+    endpoint.logins.offered = {.method = model::LoginMethod::Token,
+                               .secret = token_secret_name(resource),
+                               .key = token_key,
+                               .generated = true};
   } else {
-    endpoint.no_token_because = fmt::format("Spark {} has no token login; it came with 4.0.0", spark_version);
+    endpoint.logins.no_token_because = fmt::format("Spark {} has no token login; it came with 4.0.0", spark_version);
   }
   return endpoint;
 }
@@ -64,8 +64,8 @@ model::Endpoint connect_endpoint(const Conf& conf, const std::string& resource, 
 model::Endpoint ui_endpoint(const Conf& conf, Pages pages, const Json& container) {
   model::Endpoint ui{.name = model::EndpointName::Ui,
                      .port = pages == Pages::History ? history_port(conf) : ui_port(conf),
-                     .no_token_because = "the Spark UI has no token login",
-                     .base_path = setting(conf, "spark.ui.proxyBase")};
+                     .base_path = setting(conf, "spark.ui.proxyBase"),
+                     .logins = {.no_token_because = "the Spark UI has no token login"}};
   describe_tls(conf, pages == Pages::History ? "historyServer" : "ui", ui);
   if (ui.routed_port() == 0)
     ui.listeners[0].unreachable = {"its port is set to 0, so Spark picks a random one", "Give the UI a fixed port."};
@@ -79,8 +79,8 @@ model::Endpoint ui_endpoint(const Conf& conf, Pages pages, const Json& container
 model::Endpoint thrift_endpoint(const Conf& conf) {
   return {.name = model::EndpointName::Thrift,
           .port = thrift_port(conf),
-          .no_token_because = "Thrift has no token login",
-          .base_path = thrift_http_path(conf)};
+          .base_path = thrift_http_path(conf),
+          .logins = {.no_token_because = "Thrift has no token login"}};
 }
 
 }  // namespace
@@ -101,9 +101,9 @@ Endpoints::Endpoints(std::string resource, const Driver& next, Front front, Page
   if (front == Front::Thrift) clients = thrift_endpoint(next.conf);
   if (front == Front::Connect) {
     clients = connect_endpoint(next.conf, resource_, next.spark_version);
-    clients->next_login = connect_login(next, resource_);
+    clients->logins.next = connect_login(next, resource_);
   }
-  ui.next_login = model::find_login_sidecar(next.pod_spec, next.container, ui.routed_port());
+  ui.logins.next = model::find_login_sidecar(next.pod_spec, next.container, ui.routed_port());
   add_sidecars(next);
 }
 

@@ -23,30 +23,30 @@ void check_admission(Run& run) {
   const std::set<std::string> changing = changing_sets(current);
   if (!has_preflight(run) || changing.empty()) return;
 
-  Usage growth;
+  api::Usage growth;
   std::map<std::string, int> leaving_by_set;
-  std::map<int, Usage> surge_by_wave;
+  std::map<int, api::Usage> surge_by_wave;
   for (const Departure& departure : departures(current)) {
     const api::Pod& pod = *run.snapshot().find_pod(departure.uid);
-    if (departure.surges) add_usage(surge_by_wave[departure.wave], pod_usage(pod.spec.unpack()), 1);
+    if (departure.surges) api::add_usage(surge_by_wave[departure.wave], api::pod_usage(pod.spec.unpack()), 1);
     if (!pod.active()) continue;
-    add_usage(growth, pod_usage(pod.spec.unpack()), -1);
+    api::add_usage(growth, api::pod_usage(pod.spec.unpack()), -1);
     ++leaving_by_set[departure.set];
   }
   for (const api::Pod& pod : run.snapshot().pods) {
-    if (pod.meta.deleting && !pod.finished()) add_usage(growth, pod_usage(pod.spec.unpack()), -1);
+    if (pod.meta.deleting && !pod.finished()) api::add_usage(growth, api::pod_usage(pod.spec.unpack()), -1);
   }
   for (const judge::JudgedSet& set : current.sets) {
     if (!changing.contains(set.name) || set.wanted_count() == 0) continue;
     const std::int64_t coming = set.wanted_count() - set.active_count() + leaving_by_set[set.name];
-    add_usage(growth, pod_usage(admitted_spec(run, *set.wanted)),
-              static_cast<int>(std::clamp<std::int64_t>(coming, 0, std::numeric_limits<int>::max())));
+    api::add_usage(growth, api::pod_usage(admitted_spec(run, *set.wanted)),
+                   static_cast<int>(std::clamp<std::int64_t>(coming, 0, std::numeric_limits<int>::max())));
   }
-  Usage largest_surge;
+  api::Usage largest_surge;
   for (const auto& [wave, usage] : surge_by_wave) {
     for (const auto& [name, amount] : usage) largest_surge[name] = std::max(largest_surge[name], amount);
   }
-  add_usage(growth, largest_surge, 1);
+  api::add_usage(growth, largest_surge, 1);
   require_quota(run, growth, largest_surge.empty() ? "once the old pods are gone" : "during the surge");
 }
 
@@ -65,7 +65,7 @@ Json admitted_spec(Run& run, const model::PodTemplate& pods) {
                   "Correct the spec.");
 }
 
-void require_quota(Run& run, const Usage& growth, std::string_view when) {
+void require_quota(Run& run, const api::Usage& growth, std::string_view when) {
   for (const api::Object& quota : list_for_check(run, {api::types::quota, run.ref().ns})) {
     if (!counts_every_pod(quota)) continue;
     for (const auto& [name, value] : json::fields(quota.body, "spec.hard")) {

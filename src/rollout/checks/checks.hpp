@@ -1,8 +1,8 @@
 #pragma once
 
 #include "rollout/plan/departures.hpp"
-#include "rollout/plan/usage.hpp"
 #include "rollout/run/run.hpp"
+#include "sparkops/api/usage.hpp"
 
 /// What can say no before anything is written. A check only reads, or sends a dry run.
 namespace sparkops::rollout {
@@ -32,7 +32,7 @@ Check rights_check(std::function<std::vector<kube::Access>()> more_rights);
 /// The pod's spec with the defaults that admission gives it. Throws where admission turns the pod down.
 Json admitted_spec(Run& run, const model::PodTemplate& pods);
 /// Throws unless every ResourceQuota has room for that much more.
-void require_quota(Run& run, const Usage& growth, std::string_view when);
+void require_quota(Run& run, const api::Usage& growth, std::string_view when);
 /// None, with a note, where the user may not list them.
 std::vector<api::Object> list_for_check(Run& run, const kube::Query& query);
 

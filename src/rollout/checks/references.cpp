@@ -71,8 +71,8 @@ void check_references(Run& run) {
   for (const model::Manifest& object : reconciliation.desired.objects)
     references.erase(api::ref_of(object.type, object.body));
   for (const model::Endpoint& endpoint : reconciliation.endpoints) {
-    if (endpoint.next_login.generated)
-      references.erase({api::types::secret, reconciliation.plan.resource.ns, endpoint.next_login.secret});
+    if (endpoint.logins.next.generated)
+      references.erase({api::types::secret, reconciliation.plan.resource.ns, endpoint.logins.next.secret});
   }
   for (const auto& [ref, keys] : references) {
     const auto object = kube::if_allowed([&, &wanted = ref] { return run.client().get(wanted); });

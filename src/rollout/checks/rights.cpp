@@ -30,7 +30,7 @@ std::set<Right> needed_rights(const Run& run) {
   if (run.options.rotate_token) rights.insert({{"get", api::types::secret, ""}, {"patch", api::types::secret, ""}});
   for (const model::Step& step : current.plan.steps) {
     const bool is_pod = step.part == model::Part::Pods;
-    if ((!step.held_back.empty() && step.part != model::Part::Route) || (is_pod && !writes_pods)) continue;
+    if ((step.held_back && step.part != model::Part::Route) || (is_pod && !writes_pods)) continue;
     if (step.action() == model::Action::Delete) {
       rights.emplace("delete", step.target.type, "");
       continue;

@@ -43,7 +43,7 @@ std::string describe(const Work& work, bool with_details) {
 }
 
 std::vector<api::Pod> list_servers(kube::Client& client, const judge::Reconciliation& current) {
-  StringMap labels = current.main_endpoint().selector;
+  StringMap labels = current.main_endpoint().backend.selector;
   // A label that a known server lacks would hide that server. A controller's next server has no clients yet, and may
   // stay hidden.
   std::erase_if(labels, [&](const auto& label) {

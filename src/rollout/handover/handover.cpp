@@ -11,7 +11,7 @@ namespace sparkops::rollout {
 namespace {
 
 bool changes_selector(const model::Step& step) {
-  return step.held_back.empty() && step.action() == model::Action::Update &&
+  return !step.held_back && step.action() == model::Action::Update &&
          std::ranges::any_of(step.changes,
                              [](const model::Change& one) { return one.field.starts_with("spec.selector"); });
 }

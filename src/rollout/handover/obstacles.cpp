@@ -12,16 +12,16 @@ namespace sparkops::rollout {
 namespace {
 
 void require_room_for_stand_in(Run& run) {
-  Usage stand_in;
+  api::Usage stand_in;
   for (model::PodTemplate pods : run.current().desired.pods) {
     if (pods.role == model::Role::Server) pods.pod = stand_in_manifest(run.current());
-    if (pods.replicas > 0) add_usage(stand_in, pod_usage(admitted_spec(run, pods)), pods.replicas);
+    if (pods.replicas > 0) api::add_usage(stand_in, api::pod_usage(admitted_spec(run, pods)), pods.replicas);
   }
   // It runs beside the old pods first, and then beside the new ones.
-  Usage later;
-  add_usage(later, stand_in, 2);
+  api::Usage later;
+  api::add_usage(later, stand_in, 2);
   for (const api::Pod& pod : run.snapshot().pods) {
-    if (!pod.finished()) add_usage(later, pod_usage(pod.spec.unpack()), -1);
+    if (!pod.finished()) api::add_usage(later, api::pod_usage(pod.spec.unpack()), -1);
   }
   for (auto& [name, amount] : stand_in) amount = std::max(amount, later[name]);
   require_quota(run, stand_in, "with a stand-in");

@@ -28,7 +28,7 @@ bool has_mesh_proxy(const api::Pod& pod) {
 Json stand_in_manifest(const judge::Reconciliation& reconciliation) {
   const model::Snapshot& snapshot = reconciliation.snapshot();
   const auto& services = snapshot.related->all(api::types::service);
-  StringMap needed = reconciliation.main_endpoint().selector;
+  StringMap needed = reconciliation.main_endpoint().backend.selector;
   for (const auto& [name, service] : services) {
     if (service.meta.owned_by(snapshot.wanted.meta.uid)) needed.merge(selector_of(service));
   }

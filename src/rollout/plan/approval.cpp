@@ -65,7 +65,7 @@ Scope scope_of(const judge::Reconciliation& reconciliation) {
   Scope scope;
   const bool is_left_to_operator = reconciliation.operator_replaces();
   for (const model::Step& step : reconciliation.plan.steps) {
-    if (step.part == model::Part::Pods && !step.held_back.empty()) scope.spared.insert(step.uid());
+    if (step.part == model::Part::Pods && step.held_back) scope.spared.insert(step.uid());
     // A controller says itself when it is done, and may keep its old pods for a while after that.
     if (is_left_to_operator && step.replaces())
       (reconciliation.controller() != nullptr ? scope.spared : scope.leaving).insert(step.uid());

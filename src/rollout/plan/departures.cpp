@@ -15,7 +15,7 @@ bool controller_renews(const judge::Reconciliation& reconciliation) {
 std::vector<Departure> departures(const judge::Reconciliation& reconciliation) {
   std::vector<Departure> found;
   for (const model::Step& step : reconciliation.plan.steps) {
-    if (step.part != model::Part::Pods || step.action() == model::Action::Create || !step.held_back.empty()) continue;
+    if (step.part != model::Part::Pods || step.action() == model::Action::Create || step.held_back) continue;
     const judge::JudgedSet& set = *reconciliation.set_named(step.set);
     const bool is_set_removed = set.wanted == nullptr;
     const bool is_surplus = !is_set_removed && !step.replaces();
@@ -78,7 +78,7 @@ bool stores_resource(const model::Plan& plan) {
 }
 
 bool has_steps_to_take(const model::Plan& plan) {
-  return std::ranges::any_of(plan.steps, [](const model::Step& step) { return step.held_back.empty(); });
+  return std::ranges::any_of(plan.steps, [](const model::Step& step) { return !step.held_back; });
 }
 
 bool has_writes(const judge::Reconciliation& reconciliation) {

@@ -31,7 +31,7 @@ std::optional<model::SpecEdit> restart_by_spec(const judge::Resource& resource, 
 }  // namespace
 
 Intent intend(const cluster::Session& session, judge::Resource resource, const Options& options,
-              std::optional<Revision> undo) {
+              std::optional<history::Revision> undo) {
   Intent intent{.resource = std::move(resource)};
   judge::Resource& wanted = intent.resource;
   const auto apply_edit = [&](model::SpecEdit edit) {
@@ -67,7 +67,7 @@ Intent intend(const cluster::Session& session, judge::Resource resource, const O
   // Last, so that neither an undo nor a file takes away a login that a route relies on.
   judge::add_login_edits(wanted);
   if (options.rotate_token)
-    expose::require_own_token(wanted.ref(), judge::load_workload(wanted)->endpoints().front().next_login);
+    expose::require_own_token(wanted.ref(), judge::load_workload(wanted)->endpoints().front().logins.next);
 
   const std::string tool = wanted.snapshot.stored && !wanted.snapshot.pending_spec.is_null()
                                ? reverting_tool(wanted.snapshot.stored->meta)
@@ -88,7 +88,7 @@ std::string cause_of(const Intent& intent, const model::Plan& plan) {
          (replaced == plan.steps.end() ? "" : ": " + text::join(replaced->reasons));
 }
 
-Revision undo_target(const History& history, const judge::Resource& resource, int number) {
+history::Revision undo_target(const history::History& history, const judge::Resource& resource, int number) {
   history.require_readable();
   if (number > 0) return history.numbered(number);
   model::Desired current;
@@ -97,7 +97,7 @@ Revision undo_target(const History& history, const judge::Resource& resource, in
   } catch (const Error&) {
     current.pods.clear();  // A spec that is not valid differs from every revision.
   }
-  const Revision* previous = history.previous(current);
+  const history::Revision* previous = history.previous(current);
   if (previous == nullptr)
     throw Error(Fault::Refused, resource.ref().str(), "has no earlier revision that differs from its spec",
                 fmt::format("`{}` lists what there is.", resource.ref().command("rollout history")));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sparkops/cluster/session.hpp"
-#include "sparkops/rollout/history.hpp"
+#include "sparkops/history/history.hpp"
 #include "sparkops/rollout/rollout.hpp"
 
 namespace sparkops::rollout {
@@ -10,16 +10,16 @@ namespace sparkops::rollout {
 struct Intent {
   judge::Resource resource;
   std::vector<model::Note> notes;
-  std::string cause;             // Empty where the stored spec is rolled out as it is.
-  std::optional<Revision> undo;  // The revision that it goes back to.
+  std::string cause;                      // Empty where the stored spec is rolled out as it is.
+  std::optional<history::Revision> undo;  // The revision that it goes back to.
 };
 
 Intent intend(const cluster::Session& session, judge::Resource resource, const Options& options,
-              std::optional<Revision> undo);
+              std::optional<history::Revision> undo);
 /// For the history.
 std::string cause_of(const Intent& intent, const model::Plan& plan);
 
 /// The revision that `rollout undo` means. Throws where there is none.
-Revision undo_target(const History& history, const judge::Resource& resource, int number);
+history::Revision undo_target(const history::History& history, const judge::Resource& resource, int number);
 
 }  // namespace sparkops::rollout

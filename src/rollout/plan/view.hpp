@@ -8,9 +8,9 @@ namespace sparkops::rollout {
 struct View {
   Intent intent;
   judge::Reconciliation reconciliation;
-  std::string fingerprint;  // Of the pods that the spec asks for.
-  History history;          // Empty in a view from the watches.
-  Time listed;              // When the reads began, or the lists that the watches started from.
+  std::string fingerprint;   // Of the pods that the spec asks for.
+  history::History history;  // Empty in a view from the watches.
+  Time listed;               // When the reads began, or the lists that the watches started from.
 
   View() = default;
   View(const View&) = delete;

@@ -98,7 +98,7 @@ Pending Reconciler::delete_finished_pods() {
   const std::vector<Departure> drained = departures(run_.current());
   Pending wait;
   for (const model::Step& step : run_.current().plan.steps) {
-    if (step.part != model::Part::Pods || step.action() != model::Action::Delete || !step.held_back.empty() ||
+    if (step.part != model::Part::Pods || step.action() != model::Action::Delete || step.held_back ||
         run_.scope.leaving.contains(step.uid()) || std::ranges::count(drained, step.uid(), &Departure::uid) > 0)
       continue;
     expose::take_step(run_.session(), run_.owner(), step);

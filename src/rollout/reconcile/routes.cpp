@@ -24,7 +24,7 @@ bool is_outdated(const model::Step& step, const Error& error) {
 }  // namespace
 
 bool RouteReconciler::is_due(const model::Step& step) const {
-  if (step.part == model::Part::Pods || !step.held_back.empty()) return false;
+  if (step.part == model::Part::Pods || step.held_back) return false;
   // No step is taken twice, or a webhook or a controller that undoes it would keep the run going for ever.
   const auto before = written_.find(step.target);
   return before == written_.end() || before->second != content_of(step);

@@ -59,8 +59,8 @@ void Cache::read() {
   if (source_ == Source::Stored) {
     view->intent.resource = judge::as_stored(resource_);
   } else {
-    view->history = read_history(session_.client, resource_.snapshot.wanted);
-    std::optional<Revision> undo = undo_;
+    view->history = history::read_history(session_.client, resource_.snapshot.wanted);
+    std::optional<history::Revision> undo = undo_;
     if (options_.undo_to && !undo) undo = undo_target(view->history, resource_, *options_.undo_to);
     view->intent = intend(session_, resource_, options_, std::move(undo));
   }

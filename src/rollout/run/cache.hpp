@@ -28,7 +28,7 @@ class Cache {
 
   void set_mode(std::optional<model::OperatorMode> mode) { mode_ = mode; }
   /// Later reads go back to this revision, whatever the history says by then.
-  void pin_undo(std::optional<Revision> revision) { undo_ = std::move(revision); }
+  void pin_undo(std::optional<history::Revision> revision) { undo_ = std::move(revision); }
   /// Has views from the watches settle their doubts by dry runs, as full reads always do.
   void send_dry_runs() { sends_dry_runs_ = true; }
   void note_stored(const api::Object& object);
@@ -52,7 +52,7 @@ class Cache {
   judge::Resource resource_;
   const Options& options_;
   std::optional<model::OperatorMode> mode_;
-  std::optional<Revision> undo_;
+  std::optional<history::Revision> undo_;
   judge::PlanOptions plan_;
   Source source_ = Source::Intended;
   bool is_outdated_ = true;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "rollout/history/open_revision.hpp"
 #include "rollout/plan/approval.hpp"
 #include "rollout/run/cache.hpp"
+#include "rollout/run/open_revision.hpp"
 #include "rollout/run/reporter.hpp"
 #include "rollout/run/wait.hpp"
 #include "sparkops/bookkeeping/lease.hpp"

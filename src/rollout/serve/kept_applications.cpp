@@ -1,11 +1,11 @@
 #include "rollout/serve/kept_applications.hpp"
 
-#include "rollout/history/owned_secret.hpp"
+#include "sparkops/history/owned_secret.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
-model::Applications applications_in(const OwnedSecret& secret, const std::optional<api::Object>& stored) {
+model::Applications applications_in(const history::OwnedSecret& secret, const std::optional<api::Object>& stored) {
   if (!stored) return {};
   const Json kept = secret.document_in(*stored);
   if (json::integer(kept, "version") != 1)
@@ -19,13 +19,13 @@ model::Applications applications_in(const OwnedSecret& secret, const std::option
 }  // namespace
 
 model::Applications read_kept_applications(kube::Client& client, const api::Object& resource) {
-  const OwnedSecret secret{resource, "applications"};
+  const history::OwnedSecret secret{resource, "applications"};
   return applications_in(secret, secret.get(client));
 }
 
 void keep_applications(kube::Client& client, const api::Object& resource, const judge::Losses& losses,
                        const model::Applications& present) {
-  const OwnedSecret secret{resource, "applications"};
+  const history::OwnedSecret secret{resource, "applications"};
   const std::optional<api::Object> stored = secret.get(client);
   const model::Applications before = applications_in(secret, stored);
   Json kept = {{"version", 1}, {"settings", present.settings.is_null() ? before.settings : present.settings}};

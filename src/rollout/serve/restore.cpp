@@ -1,10 +1,10 @@
 #include "rollout/serve/restore.hpp"
 
-#include "rollout/history/owned_secret.hpp"
 #include "rollout/serve/kept_applications.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/bookkeeping/apply.hpp"
+#include "sparkops/history/owned_secret.hpp"
 #include "sparkops/inspect/pod_proxy.hpp"
 
 namespace sparkops::rollout {
@@ -134,7 +134,7 @@ class ServeRestore : public Feature {
         if (!present.by_name.empty()) annotate();
       });
     } catch (const Error& error) {
-      if (losses.are_restored || !is_denial(error)) throw;
+      if (losses.are_restored || !history::is_denial(error)) throw;
       run_.reporter.warning("the lost Serve applications are not recorded: " + error.cause());
     }
     recorded_ = losses;

@@ -87,7 +87,7 @@ class Store {
   void begin_revision() {
     const View& view = run_.cache.view();
     if (!user_) user_ = run_.client().user_name().value_or(system::local_user());
-    History history = view.history;
+    history::History history = view.history;
     if (run_.snapshot().stored) {
       const judge::Resource stored = judge::as_stored(view.intent.resource);
       try {
@@ -114,7 +114,7 @@ class Store {
   void rotate_token() {
     if (!run_.options.rotate_token || has_rotated_token_) return;
     const api::Pod* server = run_.current().server();
-    expose::rotate_token(run_.session(), run_.owner(), run_.current().main_endpoint().next_login,
+    expose::rotate_token(run_.session(), run_.owner(), run_.current().main_endpoint().logins.next,
                          server != nullptr ? server->meta.uid : "");
     has_rotated_token_ = run_.has_written = true;
   }
@@ -142,7 +142,7 @@ class Store {
 
 void ensure_login_token(Run& run) {
   run.retry([&] {
-    const model::Login& login = run.current().main_endpoint().next_login;
+    const model::Login& login = run.current().main_endpoint().logins.next;
     const bool is_ours_to_make =
         run.snapshot().mode == model::OperatorMode::Absent || route::may_want_token_login(run.snapshot());
     if (login.generated && is_ours_to_make) expose::ensure_token(run.session(), run.owner(), login);

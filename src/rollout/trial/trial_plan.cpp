@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "rollout/plan/departures.hpp"
-#include "rollout/plan/usage.hpp"
 #include "rollout/trial/trial_pod.hpp"
 #include "sparkops/api/names.hpp"
+#include "sparkops/api/usage.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/judge/queue.hpp"
 #include "sparkops/model/builders.hpp"
@@ -60,8 +60,8 @@ Json placement_of(const Json& spec) {
 
 /// The requests of `wanted` beyond those of `old`, by resource.
 std::map<std::string, Quantity> growth_of(const Json& wanted, const Json& old) {
-  Usage usage = pod_usage(wanted);
-  add_usage(usage, pod_usage(old), -1);
+  api::Usage usage = api::pod_usage(wanted);
+  api::add_usage(usage, api::pod_usage(old), -1);
   std::map<std::string, Quantity> growth;
   for (const auto& [name, amount] : usage) {
     if (name.starts_with("requests.") && amount.positive()) growth[text::cut(name, '.').second] = amount;

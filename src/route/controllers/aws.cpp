@@ -185,7 +185,7 @@ void configure_alb_gateway(const Need& need, ControllerConfig& config) {
   if (need.traits.grpc || need.traits.websockets)
     config.warnings.emplace_back(
         "ends a call that is quiet for 60 s unless the Gateway's LoadBalancerConfiguration raises the idle timeout");
-  if (need.traits.grpc && need.request.endpoint.lasting_service)
+  if (need.traits.grpc && need.request.endpoint.backend.lasting_service)
     config.cannot = "takes one health check for a Service, and the operator's serves HTTP as well";
 }
 

@@ -78,7 +78,7 @@ void configure_gke_gateway(const Need& need, ControllerConfig& config) {
     config.notes.push_back(fmt::format("does not promise to {}; `expose` calls the route to see whether it works",
                                        need.traits.grpc ? "carry gRPC to a pod without TLS" : "strip a sub-path"));
   }
-  if (need.traits.grpc && need.request.endpoint.lasting_service)
+  if (need.traits.grpc && need.request.endpoint.backend.lasting_service)
     config.cannot = "carries gRPC only to a Service that says h2c, and the operator's does not";
 }
 

@@ -2,7 +2,7 @@
 
 #include "sparkops/kube/client.hpp"
 
-namespace sparkops::rollout {
+namespace sparkops::history {
 
 /// A JSON document that is kept in a Secret which the resource owns, because the document can hold credentials.
 struct OwnedSecret {
@@ -20,4 +20,4 @@ struct OwnedSecret {
 /// Whether a right, a policy or a quota forbids the write.
 bool is_denial(const Error& error);
 
-}  // namespace sparkops::rollout
+}  // namespace sparkops::history

@@ -1,12 +1,12 @@
-#include "rollout/history/open_revision.hpp"
+#include "rollout/run/open_revision.hpp"
 
 #include <utility>
 
-#include "rollout/history/owned_secret.hpp"
+#include "sparkops/history/owned_secret.hpp"
 
 namespace sparkops::rollout {
 
-OpenRevision::OpenRevision(History history, const View& view)
+OpenRevision::OpenRevision(history::History history, const View& view)
     : history_(std::move(history)),
       resumes_(view.history.is_unfinished()),
       // A resource that does not exist yet cannot own a Secret, so its history is first saved at the end.
@@ -15,12 +15,12 @@ OpenRevision::OpenRevision(History history, const View& view)
 }
 
 bool has_revision_to_settle(const View& view, const Options& options) {
-  const std::vector<Revision>& revisions = view.history.revisions();
-  const bool has_failed = !revisions.empty() && revisions.back().ending == Ending::Failed;
+  const std::vector<history::Revision>& revisions = view.history.revisions();
+  const bool has_failed = !revisions.empty() && revisions.back().ending == history::Ending::Failed;
   return view.history.is_unfinished() || (has_failed && options.rollback_on_failure == true);
 }
 
-void OpenRevision::end(Ending ending, const std::string& message) {
+void OpenRevision::end(history::Ending ending, const std::string& message) {
   history_.end(ending, message);
   is_saved_ = !history_.is_readable();
 }
@@ -28,11 +28,11 @@ void OpenRevision::end(Ending ending, const std::string& message) {
 std::optional<Error> OpenRevision::save(kube::Client& client, const api::Object& resource) {
   if (std::exchange(is_saved_, true)) return std::nullopt;
   try {
-    write_history(client, resource, history_);
+    history::write_history(client, resource, history_);
     history_.read_at.reset();  // Under the Lease, nobody else writes the Secret from here on.
     return std::nullopt;
   } catch (const Error& error) {
-    if (is_denial(error)) return error;
+    if (history::is_denial(error)) return error;
     is_saved_ = false;
     throw;
   }

@@ -1,4 +1,4 @@
-#include "sparkops/rollout/history.hpp"
+#include "sparkops/history/history.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
 
-namespace sparkops::rollout {
+namespace sparkops::history {
 namespace {
 
 constexpr int history_format = 1;
@@ -193,4 +193,4 @@ void History::trim(int length) {
     revisions_.erase(revisions_.begin());
 }
 
-}  // namespace sparkops::rollout
+}  // namespace sparkops::history

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "sparkops/judge/reconcile.hpp"
+#include "sparkops/kube/client.hpp"
 
-namespace sparkops::rollout {
+namespace sparkops::history {
 
 enum class Ending { InProgress, Succeeded, NotAwaited, Failed, Interrupted, Found };
 
@@ -72,4 +73,4 @@ History read_history(kube::Client& client, const api::Object& resource);
 /// Throws Fault::Conflict when the Secret is not as it was read.
 void write_history(kube::Client& client, const api::Object& resource, const History& history);
 
-}  // namespace sparkops::rollout
+}  // namespace sparkops::history

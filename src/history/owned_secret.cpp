@@ -1,11 +1,11 @@
-#include "rollout/history/owned_secret.hpp"
+#include "sparkops/history/owned_secret.hpp"
 
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/version.hpp"
 #include "sparkops/bookkeeping/lease.hpp"
 
-namespace sparkops::rollout {
+namespace sparkops::history {
 
 api::Ref OwnedSecret::ref() const {
   return {api::types::secret, resource.meta.ns, bookkeeping::bookkeeping_name(resource.ref()) + "-" + key};
@@ -35,4 +35,4 @@ bool is_denial(const Error& error) {
   return error.fault() == Fault::Forbidden || error.fault() == Fault::Rejected || error.fault() == Fault::OverQuota;
 }
 
-}  // namespace sparkops::rollout
+}  // namespace sparkops::history

@@ -1,8 +1,8 @@
-#include "rollout/history/owned_secret.hpp"
+#include "sparkops/history/history.hpp"
+#include "sparkops/history/owned_secret.hpp"
 #include "sparkops/kube/optional_read.hpp"
-#include "sparkops/rollout/history.hpp"
 
-namespace sparkops::rollout {
+namespace sparkops::history {
 
 History read_history(kube::Client& client, const api::Object& resource) {
   const OwnedSecret secret{resource, "history"};
@@ -29,4 +29,4 @@ void write_history(kube::Client& client, const api::Object& resource, const Hist
   client.apply(api::types::secret, secret, {.force = true});
 }
 
-}  // namespace sparkops::rollout
+}  // namespace sparkops::history

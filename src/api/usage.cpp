@@ -1,8 +1,8 @@
-#include "rollout/plan/usage.hpp"
+#include "sparkops/api/usage.hpp"
 
 #include <algorithm>
 
-namespace sparkops::rollout {
+namespace sparkops::api {
 namespace {
 
 Usage container_usage(const Json& container) {
@@ -32,4 +32,4 @@ Usage pod_usage(const Json& spec) {
   return usage;
 }
 
-}  // namespace sparkops::rollout
+}  // namespace sparkops::api

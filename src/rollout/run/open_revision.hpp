@@ -9,20 +9,20 @@ namespace sparkops::rollout {
 class OpenRevision {
  public:
   /// `history` has the revision as its last.
-  OpenRevision(History history, const View& view);
+  OpenRevision(history::History history, const View& view);
 
-  [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] const history::History& history() const { return history_; }
   [[nodiscard]] int number() const { return history_.latest(); }
   /// Whether an earlier run left its revision unfinished, and so may have replaced any pod.
   [[nodiscard]] bool resumes() const { return resumes_; }
   [[nodiscard]] bool is_saved() const { return is_saved_; }
 
-  void end(Ending ending, const std::string& message);
+  void end(history::Ending ending, const std::string& message);
   /// Returns why the history cannot be kept, if a rollout may go on without it. Throws any other error.
   std::optional<Error> save(kube::Client& client, const api::Object& resource);
 
  private:
-  History history_;
+  history::History history_;
   bool resumes_;
   bool is_saved_;
 };
