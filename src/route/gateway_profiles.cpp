@@ -1,4 +1,4 @@
-// One row for each Gateway controller. docs/controllers.md has the reasons.
+// One row for each Gateway controller. docs/internals/routes.md has the reasons.
 #include <algorithm>
 
 #include "route/profile.hpp"

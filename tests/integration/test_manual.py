@@ -96,7 +96,7 @@ def test_the_documented_commands_work(ns, shared, cluster_defaults, tmp_path, pa
 
 
 def test_the_pull_request_job_comments_on_a_change_and_fails_on_a_bad_file(ns, tmp_path):
-    workflow = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/pipeline.md").read_text(), re.DOTALL).group(1)
+    workflow = (ROOT / "deploy/github/pull-request.yml").read_text()
     run("actionlint", "-", stdin=workflow)
     scripts = {step["name"]: step["run"] for step in yaml.safe_load(workflow)["jobs"]["diff"]["steps"][1:]}
     objects = unscheduled(example("connect"))
@@ -122,7 +122,7 @@ def test_the_pull_request_job_comments_on_a_change_and_fails_on_a_bad_file(ns, t
 
 
 def test_every_link_in_the_manual_leads_somewhere():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "hack/lab/README.md"]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "hack/lab/README.md"]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             headings = re.findall(r"^#+ (.*)", (page.parent / (file or page.name)).read_text(), re.MULTILINE)
             anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
