@@ -69,7 +69,7 @@ install_wine() {
 
 build_release() {
   cmake -S . -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DSPARKOPS_WERROR=ON >/dev/null
-  cmake --build "$build"
+  cmake --build "$build" --target kubectl-sparkops
   PATH=$build:$PATH
 }
 

@@ -8,7 +8,8 @@ selection=(-m "not slow") operators=(sparkbusy raybusy spark26 ray18)
 
 step "Packages"
 install_build_packages
-install_packages clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev g++-mingw-w64-x86-64-posix libgmock-dev shellcheck
+install_packages clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev g++-mingw-w64-x86-64-posix libgmock-dev \
+  libmimalloc-dev shellcheck
 install_tools lint ruff mypy
 install_tools actionlint actionlint
 if is_root; then
@@ -27,19 +28,24 @@ fi
 step "Unit and golden tests, under ASan and UBSan"
 cmake -S . -B "$build-checked" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=None -DSPARKOPS_TESTS=ON \
   -DSPARKOPS_WERROR=ON -DCMAKE_CXX_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all" >/dev/null
-cmake --build "$build-checked" --target unit_tests fuzz_target simulate
-ctest --test-dir "$build-checked" --output-on-failure -j "$(nproc)"
+cmake --build "$build-checked" --target unit_tests fuzz_target
+ctest --test-dir "$build-checked" --output-on-failure -j "$(nproc)" -LE simulator
 
 step "Linters"
 hack/lint.sh "$build-checked"
+
+step "A thousand episodes of the simulator"
+build_release
+cmake -S . -B "$build" -DSPARKOPS_TESTS=ON >/dev/null
+cmake --build "$build" --target simulate
+LD_PRELOAD=libmimalloc.so ctest --test-dir "$build" --output-on-failure -L simulator
 
 if ! is_root; then
   echo "Only the first tier ran: the other two start a cluster, which needs root."
   exit
 fi
 
-step "The binary, the lab and the operators"
-build_release
+step "The lab and the operators"
 wait "$lab_installer"
 wait "$operators_installer"
 if [[ ${1:-} == --slow ]]; then
