@@ -19,7 +19,7 @@ StringMap wanted_images(const model::Desired& desired) {
   return images;
 }
 
-/// Of a set that is part way through a rollout, the image that is being left.
+/// The image that each set runs. Where a set is part way through a rollout, that is its old image.
 StringMap running_images(const judge::Reconciliation& reconciliation) {
   StringMap images;
   for (const judge::JudgedSet& set : reconciliation.sets) {
@@ -45,7 +45,7 @@ bool is_whole(const judge::Reconciliation& reconciliation) {
                              [](const judge::JudgedSet& set) { return set.ready_count() >= set.wanted_count(); });
 }
 
-/// The stored form says so only where it is otherwise.
+/// A stored revision has the field "served" only where that differs from this.
 bool usually_served(Ending ending) {
   return ending == Ending::Succeeded || ending == Ending::Found;
 }
@@ -174,7 +174,7 @@ void History::begin(const judge::Reconciliation& reconciliation, const std::stri
   next.user = user;
   if (is_unfinished() && revisions_.back().fingerprint == next.fingerprint) {
     revisions_.back().ending = Ending::InProgress;
-    revisions_.back().served = false;  // That is for this run to show.
+    revisions_.back().served = false;  // The run that resumes the revision has to show that.
   } else {
     add(std::move(next));
   }

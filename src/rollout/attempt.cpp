@@ -79,14 +79,14 @@ class Attempt {
 
  private:
   Result run_stages() {
-    for (bool must_hold = false; !run_.holds_lease(); must_hold = true) {
-      const auto ending = take_turn(run_, features_, must_hold);
+    for (bool must_hold = false;; must_hold = true) {
+      // A rollback has the Lease already.
+      const auto ending = run_.holds_lease() ? std::nullopt : take_turn(run_, features_, must_hold);
       run_.approval = approval_of(run_.cache.view());
       if (ending) return result(ending->first, ending->second);
       if (run_.options.dry_run || run_.holds_lease()) break;
       if (watch_without_lease()) return result(Outcome::Unchanged, "nothing to do");
     }
-    run_.approval = approval_of(run_.cache.view());
     run_.cache.pin_undo(run_.cache.view().intent.undo);
     for (const auto& [phase, stages] : rollout_.stages) {
       phase_ = phase;
@@ -192,7 +192,7 @@ class Attempt {
   }
 
   Rollback stop(const Error& error) {
-    if (phase_ < Phase::Store && !run_.has_evicted_canary && !run_.options.is_rollback) refuse(error);
+    if (phase_ < Phase::Store && run_.scope.evictions == 0 && !run_.options.is_rollback) refuse(error);
     // A resource that is gone, or was never stored, has no history.
     if (error.fault() == Fault::NotFound || !(run_.snapshot().stored || run_.has_stored_spec)) run_.revision.reset();
     const history::Revision* earlier = revision_to_go_back_to(error);

@@ -92,6 +92,22 @@ TEST_F(Handover, TheStandInServesThroughARollback) {
   EXPECT_THAT(cluster().tags(), ElementsAre("a", "a"));
 }
 
+TEST_F(Handover, ARollbackWhoseStandInFailsNamesBothCausesAndTheWayBack) {
+  cluster().auditor.forbids_outage = false;
+  command.options.settle = 1min;
+  conditions().crashes = [](const Version& pod) { return is_stand_in(pod) && image_of(pod).ends_with(":a"); };
+  World& world = cluster().world;
+  world.timeline.after(50s, [&] {
+    Json containers = json::at(world.servers().front()->body, "status.containerStatuses");
+    containers[0]["restartCount"] = 1;
+    world.store.patch(world.servers().front(), {{"status", {{"containerStatuses", containers}}}}, "");
+  });
+  EXPECT_THAT(fails("b"), AllOf(HasSubstr("the rollout failed (it did not stay up for 1m"),
+                                HasSubstr("its rollback to revision 1 stopped: the stand-in failed"),
+                                HasSubstr("--to-revision 1` goes back")));
+  EXPECT_EQ(stand_in(), nullptr);
+}
+
 TEST_F(Handover, AKilledRunsStandInOfAnotherSpecIsNoTrial) {
   strike(InjectedFault::Kill, "create pods");
   roll("b");

@@ -71,7 +71,8 @@ TEST_F(Rollout, AStreamingPageThatFailsIsAskedAgain) {
   conditions().server_says = [this](int, const std::string& path) {
     return path == "/StreamingQuery/" && elapsed() < 5s ? std::optional(kube::Response{500}) : std::nullopt;
   };
-  EXPECT_THAT(succeeds("b"), HasSubstr("does not list its streaming queries"));
+  EXPECT_THAT(succeeds("b"), AllOf(HasSubstr("waiting for the server to say whether it has work, for up to 1m40s"),
+                                   HasSubstr("does not list its streaming queries")));
   EXPECT_GT(elapsed(), 5s);
 }
 
@@ -242,6 +243,14 @@ TEST_F(Rollout, AnImageThatIsOlderThanRayVersionStopsIt) {
   on(Workload::Ray);
   command.options.preflight = rollout::Preflight::Image;
   EXPECT_THAT(refuses("old"), HasSubstr("has Ray 2.40.0, which is older than spec.rayVersion says"));
+}
+
+TEST_F(Rollout, TheTrialOfAnImageThatStaysSaysWhatItIsFor) {
+  on(Workload::Ray);
+  command.options = {.plan = {.group = "cpu"}, .preflight = rollout::Preflight::Image};
+  EXPECT_THAT(succeeds("b"),
+              AllOf(HasSubstr("ray:a, which the head keeps, to compare versions\n"),
+                    HasSubstr("trying the image lab.test/ray:b\n"), Not(HasSubstr("exited with code 0"))));
 }
 
 TEST_F(Rollout, ATrialHasWhatPoliciesAskOfTheRealPods) {

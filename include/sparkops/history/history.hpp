@@ -37,7 +37,7 @@ class History {
 
   [[nodiscard]] const std::vector<Revision>& revisions() const { return revisions_; }
   [[nodiscard]] int latest() const { return revisions_.empty() ? 0 : revisions_.back().number; }
-  /// One that may not be read is empty, and must not be written.
+  /// A history that the user may not read is empty, and must not be written.
   [[nodiscard]] bool is_readable() const { return !unreadable_; }
   /// Throws the reason, where it could not be read.
   void require_readable() const;
@@ -49,7 +49,7 @@ class History {
   [[nodiscard]] std::optional<std::vector<model::Change>> changes_in(int number) const;
   /// The latest revision that differs from what `current` would make, and served. Failing that, one that did not fail.
   [[nodiscard]] const Revision* previous(const model::Desired& current) const;
-  /// The last that served, unless `current` would make the same. A rollback goes no further.
+  /// The last revision that served, unless `current` would make the same. A rollback goes no further.
   [[nodiscard]] const Revision* left_behind(const model::Desired& current) const;
 
   /// Notes what runs now, unless the history has it already, so that the first rollout can be undone.
@@ -67,7 +67,7 @@ class History {
   std::optional<Error> unreadable_;
 };
 
-/// It is kept in a Secret that the resource owns, because a spec can hold credentials, and KubeRay copies a
+/// The history is kept in a Secret that the resource owns, because a spec can hold credentials, and KubeRay copies a
 /// resource's annotations to its Ingress. Throws for a Secret that is damaged, or not ours.
 History read_history(kube::Client& client, const api::Object& resource);
 /// Throws Fault::Conflict when the Secret is not as it was read.

@@ -23,15 +23,15 @@ struct Options {
   bool dry_run = false;
   bool wait = true;
   bool force = false;             // Do not wait for running work.
-  bool disable_eviction = false;  // Delete pods, past their disruption budgets.
-  /// Empty: only where this run stored the spec, and what it made is seen to be broken.
+  bool disable_eviction = false;  // Delete pods, in spite of PodDisruptionBudgets.
+  /// Where this is empty, a run rolls back only if it stored the spec, and what it made is seen to be broken.
   std::optional<bool> rollback_on_failure;
   std::set<std::string> end_actors;  // See model::Waiver.
   bool restore_serve = false;
   Duration settle{};          // How long the new pods must stay up.
   bool rotate_token = false;  // With a restart of every pod.
-  Time started;               // `roll_out` sets it. A restart that goes by the spec writes it there.
-  bool is_rollback = false;   // It undoes only the plan's group, if that names one.
+  Time started;               // Set by `roll_out`. It is the time in the restartedAt annotation.
+  bool is_rollback = false;   // A rollback undoes only the plan's group, if that names one.
   /// Asked before a restart is prepared. False puts the resource off to a later run.
   std::function<bool()> may_restart;
 };
@@ -49,7 +49,7 @@ struct Result {
   std::vector<route::Address> addresses;
   std::vector<model::Refusal> withheld;  // The routes that were not made.
   Duration duration{};
-  bool has_settled = false;  // It got new pods, and they were watched for Options::settle.
+  bool has_settled = false;  // The resource got new pods, and they were watched for Options::settle.
 };
 
 std::string_view name_of(Outcome outcome);

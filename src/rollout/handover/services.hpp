@@ -11,7 +11,7 @@ Json stand_in_manifest(const judge::Reconciliation& reconciliation);
 /// The Services that lead to the server, and that are not ours to switch.
 std::vector<std::string> unswitched_services(const judge::Reconciliation& reconciliation);
 
-/// Whether something may send each call anew to whatever a Service selects, so that a switch cuts running queries off.
+/// Whether a route or a mesh proxy picks a pod for each call, so that a switch cuts running queries off.
 bool is_behind_route(const judge::Reconciliation& reconciliation);
 
 bool is_selected(const api::Pod& pod, const model::Snapshot& snapshot);

@@ -22,7 +22,7 @@ model::SpecEdit edited(const judge::Resource& resource, const Edit& edit) {
   return edit(*workload->rolling());
 }
 
-/// Empty where the pods are marked instead, or the plan refuses.
+/// The edit by which a controller restarts the pods. Empty where we mark the pods instead, or the plan refuses.
 std::optional<model::SpecEdit> restart_by_spec(const judge::Resource& resource, Time time) {
   const auto workload = judge::load_workload(resource);
   return workload->rolling() != nullptr ? workload->rolling()->with_restart(time) : std::nullopt;
@@ -64,7 +64,7 @@ Intent intend(const cluster::Session& session, judge::Resource resource, const O
   if (options.plan.restart) intent.cause = options.rotate_token ? "rollout restart --rotate-token" : "rollout restart";
   if (auto restart = options.plan.restart ? restart_by_spec(wanted, options.started) : std::nullopt)
     apply_edit(std::move(*restart));
-  // Last, so that neither an undo nor a file takes away a login that a route relies on.
+  // This comes last, so that neither an undo nor a file takes away a login that a route relies on.
   judge::add_login_edits(wanted);
   if (options.rotate_token)
     expose::require_own_token(wanted.ref(), judge::load_workload(wanted)->endpoints().front().logins.next);

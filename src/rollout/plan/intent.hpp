@@ -16,7 +16,7 @@ struct Intent {
 
 Intent intend(const cluster::Session& session, judge::Resource resource, const Options& options,
               std::optional<history::Revision> undo);
-/// For the history.
+/// The change cause that the history records.
 std::string cause_of(const Intent& intent, const model::Plan& plan);
 
 /// The revision that `rollout undo` means. Throws where there is none.

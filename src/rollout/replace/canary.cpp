@@ -113,7 +113,6 @@ void replace_canary_worker(Rollout& rollout) {
   Successors successors(run, expectations);
   run.cache.watch({});
   on_stored_spec([&] { return evict(rollout, replica, drainer.drain); });
-  run.has_evicted_canary = true;
   on_stored_spec([&] { return stamp_successor(run, successors, replica.front().set, before.snapshot); });
   run.cache.read_stored();
   on_stored_spec([&] {

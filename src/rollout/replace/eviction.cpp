@@ -66,6 +66,8 @@ Pending evict(Rollout& rollout, const Wave& wave, const Drainer::Poll& drain) {
   for (const Departure& departure : rest) {
     if (departure.is_replaced_server()) announce_restart(rollout, departure);
     if (!run.options.force && run.since(drained) > shelf_life) return look_again();
+    // Ctrl-C must not come between the eviction of a server and the note that we owe one.
+    const interrupt::Shield shield(departure.is_replaced_server());
     const kube::DeleteOptions options{departure.uid, is_idle ? departure.idle_grace : std::nullopt};
     if (run.options.disable_eviction) run.single_attempt_client().remove(departure.pod, options);
     if (!run.options.disable_eviction) send_eviction(run, departure.pod, options);

@@ -59,7 +59,6 @@ class Run {
   bool is_spec_tried = false;
   bool waits_for_pods;  // --wait, unless a stage cannot be left half done.
   bool has_written = false;
-  bool has_evicted_canary = false;
   bool has_stored_spec = false;
   bool has_deleted_resource = false;  // Its time to live was over, so every wait is over too.
 

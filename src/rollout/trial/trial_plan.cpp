@@ -41,7 +41,7 @@ Trial small_trial(const judge::Reconciliation& reconciliation, Trial::Kind kind,
       .image = small.image,
       .pod = isolated(reconciliation, like.pod, small.pod_spec),
       .full_resources = json::at(json::named(json::at(like.pod, "spec.containers"), like.container), "resources")};
-  // What asks for no quota needs nobody preempted for it.
+  // Kueue preempts nobody for a pod that asks for no quota.
   if (!judge::queue_of(reconciliation).empty()) {
     trial.pod["spec"]["containers"][0]["resources"]["requests"] = {{"cpu", "0"}, {"memory", "0"}};
     trial.full_resources = nullptr;
@@ -69,7 +69,7 @@ std::map<std::string, Quantity> growth_of(const Json& wanted, const Json& old) {
   return growth;
 }
 
-/// The pods that a set must be near. A term that its own pods meet is met by the first of them, and by no trial.
+/// The required pod affinity of a set, without the terms that only the set's own pods meet, since no trial could.
 Json required_neighbours(const model::PodTemplate& wanted) {
   Json::array_t terms =
       json::list(wanted.pod, "spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution");
@@ -173,7 +173,7 @@ bool runs_already(const judge::Reconciliation& reconciliation, const std::string
 
 std::deque<Trial> further_trials(const judge::Reconciliation& reconciliation, const model::Trials& trials,
                                  const Tried& tried, bool tries_room) {
-  // Pods that have worked together need no rule to say that they could.
+  // Images that have worked together in the server's trial need not be compared by their releases.
   const bool is_settled = std::ranges::all_of(
       trials.images, [&](const model::ImageTrial& trial) { return tried.sets.contains(trial.set); });
   std::deque<Trial> further = is_settled ? std::deque<Trial>() : image_trials(reconciliation, trials);

@@ -12,7 +12,7 @@ struct Trial {
   enum class Kind {
     Server,  // Passes when it answers, its probes pass, and an executor or its workers do a piece of work.
     Image,   // Passes when it exits with 0.
-    Pull,    // For an image that may have no shell.
+    Pull,    // Passes when the image is pulled. It is for an image that may have no shell.
     Room,    // Passes when it is given a node.
   };
   Kind kind = Kind::Image;
@@ -30,7 +30,7 @@ struct Trial {
 
   /// "the new head", "the image ray:2.9"
   [[nodiscard]] std::string what() const;
-  /// Of any kind but Server.
+  /// Whether the pod has passed. ServerTrial judges a trial of the kind Server.
   [[nodiscard]] bool is_passed_by(const api::Pod& live) const;
   /// Whether it has a placement that it could do without: its own nodes may be full, or scaled to zero.
   [[nodiscard]] bool can_go_elsewhere() const;
@@ -47,7 +47,7 @@ struct Tried {
 };
 
 Trial server_trial(const judge::Reconciliation& reconciliation, const model::Trials& trials);
-/// The trials that give the rules on releases what they need.
+/// A trial of each image, which prints its release for the kind to compare.
 std::deque<Trial> image_trials(const judge::Reconciliation& reconciliation, const model::Trials& trials);
 /// The trials of images and of room that remain.
 std::deque<Trial> further_trials(const judge::Reconciliation& reconciliation, const model::Trials& trials,
@@ -58,7 +58,7 @@ bool runs_already(const judge::Reconciliation& reconciliation, const std::string
 /// A Job whose deadline we keep pushing back. If we are killed, Kubernetes removes it.
 inline constexpr std::chrono::seconds trial_life_without_us(20);
 Json trial_job(const judge::Reconciliation& reconciliation, const std::string& name, const Json& pod);
-/// One that lives as long as the trial's server does, and whose pod is told where that is.
+/// A worker's Job lives as long as the trial's server does, and its pod is given that server's address.
 Json worker_job(const judge::Reconciliation& reconciliation, const std::string& name, Json pod, const api::Pod& server);
 
 }  // namespace sparkops::rollout

@@ -33,7 +33,7 @@ bool calls_a_peer(const Json& probe) {
          text::contains_any(text::join(json::strings(probe, "exec.command"), " "), {".svc", "-svc"});
 }
 
-/// How long the kubelet would let it fail.
+/// How long the kubelet would let a probe fail.
 Duration leeway_of(const Json& probe) {
   const auto seconds = [&](const char* field, std::int64_t usual) {
     return std::clamp<std::int64_t>(json::integer(probe, field).value_or(usual), 0, 100'000);
@@ -42,13 +42,13 @@ Duration leeway_of(const Json& probe) {
                               seconds("initialDelaySeconds", 0));
 }
 
-/// Kueue lets a Job past its queue whose controller is something that it manages.
+/// The owner is not made the controller, since Kueue would then let the Job bypass its queue.
 void set_plain_owner(Json& job, const api::Type& type, const api::Metadata& owner) {
   api::set_owner(job, type, owner);
   if (!owner.uid.empty()) job["metadata"]["ownerReferences"][0].erase("controller");
 }
 
-/// It is asked soon and often, and never kills the pod.
+/// The same probe, asked soon and often, and unable to kill the pod.
 Json hurried(Json probe) {
   probe.erase("terminationGracePeriodSeconds");
   probe.update(
@@ -80,9 +80,9 @@ Json isolated(const judge::Reconciliation& reconciliation, const Json& like, Jso
 
 void keep_probes(Trial& trial) {
   constexpr Duration slack = std::chrono::seconds(15);
-  constexpr Duration longest = std::chrono::minutes(2);  // It answers by then, so they have little left to wait for.
+  constexpr Duration longest = std::chrono::minutes(2);  // Counted from when the server answers.
   for (Json& container : trial.pod["spec"]["containers"]) {
-    // A liveness probe shows nothing by passing, so it takes whichever of these is free.
+    // A pod does not show that its liveness probe passes, so that probe runs as whichever of these is unused.
     std::vector<std::string> slots{"startupProbe", "readinessProbe"};
     for (const std::string name : {"startupProbe", "readinessProbe", "livenessProbe"}) {
       const Json probe = json::member(container, name);
@@ -122,7 +122,7 @@ Json worker_job(const judge::Reconciliation& reconciliation, const std::string& 
                 const api::Pod& server) {
   const std::string host = text::contains(server.ip, ":") ? "[" + server.ip + "]" : server.ip;
   Json& container = pod["spec"]["containers"][0];
-  // First, since a variable can name only those before it.
+  // These come first, since a variable can refer only to those before it.
   Json::array_t variables{{{"name", model::trial_server_host}, {"value", host}},
                           {{"name", model::trial_server_uid}, {"value", server.meta.uid}}};
   std::ranges::copy(json::list(container, "env"), std::back_inserter(variables));
