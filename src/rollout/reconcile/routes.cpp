@@ -59,7 +59,7 @@ Pending RouteReconciler::take_steps() {
 }
 
 Pending RouteReconciler::await_controller() {
-  const Wait wait{"the ingress controller to take up the new route"};
+  Wait wait{"the ingress controller to take up the new route"};
   if (last_route_step_ && run_.current().routes.awaits_status) {
     if (run_.since(last_route_step_->time) < route::controller_lag) return wait;
     // The route's status is read once more. What a slower controller makes due is left to the next run.
