@@ -47,7 +47,8 @@ bool play_all(const std::string& name, const std::vector<Seed>& seeds) {
     }
   }
   std::cout << fmt::format("{}: {} of {} episodes broke a promise, in {:.1f} s\n", name, broken.load(), seeds.size(),
-                           std::chrono::duration<double>(stopwatch.elapsed()).count());
+                           std::chrono::duration<double>(stopwatch.elapsed()).count())
+            << std::flush;
   return broken == 0;
 }
 

@@ -318,6 +318,17 @@ TEST_F(Rollout, ThePodIsCreatedThroughAServerErrorAnOutageAndANewToken) {
   }
 }
 
+TEST_F(Rollout, CtrlCEndsARunWhoseLeaseCannotBeRenewed) {
+  on(Workload::Connect);
+  conditions().work_lasts = 1h;
+  command.options.preflight = rollout::Preflight::None;
+  command.faults = [this](int, const Call& call) -> std::optional<InjectedFault> {
+    if (call.right() != "patch leases") return std::nullopt;
+    return elapsed() < 20s ? InjectedFault::ServerError : InjectedFault::Interrupt;
+  };
+  EXPECT_THAT(refuses("b"), AllOf(HasSubstr("could not be renewed in time"), HasSubstr("interrupted")));
+}
+
 TEST_F(Rollout, WatchesThatSayNothingDoNotOutlastTheTimeout) {
   on(Workload::Connect, false);
   command.options.preflight = rollout::Preflight::None;

@@ -28,12 +28,19 @@ void follow_controller(Rollout& rollout) {
   const Time began = run.now();
   // Admission may have changed the spec as it was stored, and that is the one to follow.
   run.approval.fingerprint = run.cache.view().fingerprint;
+  bool has_relisted = false;
   run.wait_until([&]() -> Pending {
     run.require_approved_spec("rollout");
     if (Pending wait = run.holds_lease() ? routes.take_steps() : done) return wait;
     if (!run.waits_for_pods) return done;
     if (Pending wait = await_next_run(run, began)) return wait;
     if (const auto pods = rollout.monitor.awaited_pods()) return rollout.monitor.diagnose(*pods);
+    // The controller is done and we still see an old server, so the watch on the pods may lag behind.
+    const api::Pod* server = run.current().server();
+    if (server != nullptr && run.scope.is_old(*server) && !std::exchange(has_relisted, true)) {
+      run.cache.relist();
+      return look_again();
+    }
     if (Pending wait = run.holds_lease() ? routes.await_controller() : done) return wait;
     const auto proof = run.revision ? rollout.monitor.awaited_proof() : std::nullopt;
     return proof ? Pending(rollout.monitor.diagnose(*proof)) : done;

@@ -50,8 +50,8 @@ bool Run::has_timed_out(Time start) const {
 
 Pending Run::poll_once(const std::function<Pending()>& poll) {
   try {
-    if (holds_lease()) lock.require_held();
     runtime().sleep({});  // It throws after Ctrl-C.
+    if (holds_lease()) lock.require_held();
     cache.refresh();
     return poll();
   } catch (const Error& failure) {
