@@ -21,7 +21,7 @@ class Holders {
 
   [[nodiscard]] std::string of(const api::Ref& resource) const {
     if (holders_.empty()) return {};
-    const auto held = holders_.find({api::types::lease, resource.ns, bookkeeping::bookkeeping_name(resource)});
+    const auto held = holders_.find(bookkeeping::lease_of(resource));
     return held == holders_.end() ? "" : held->second;
   }
 

@@ -69,8 +69,11 @@ Pending evict(Rollout& rollout, const Wave& wave, const Drainer::Poll& drain) {
     // Ctrl-C must not come between the eviction of a server and the note that we owe one.
     const interrupt::Shield shield(departure.is_replaced_server());
     const kube::DeleteOptions options{departure.uid, is_idle ? departure.idle_grace : std::nullopt};
-    if (run.options.disable_eviction) run.single_attempt_client().remove(departure.pod, options);
-    if (!run.options.disable_eviction) send_eviction(run, departure.pod, options);
+    if (run.options.disable_eviction) {
+      run.single_attempt_client().remove(departure.pod, options);
+    } else {
+      send_eviction(run, departure.pod, options);
+    }
     note_evicted(rollout, departure);
     const bool is_deleted = run.options.disable_eviction || !departure.has_successor;
     run.report(is_deleted ? "Deleted" : "Evicted",
