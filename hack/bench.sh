@@ -6,7 +6,6 @@
 install_build_packages
 install_packages curl python3-yaml
 install_lab
-install_go
 build_release
 
 if [[ $1 == forward ]]; then

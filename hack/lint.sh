@@ -1,7 +1,13 @@
 #!/usr/bin/env bash
-# Runs the linters. It takes a build folder that was configured with the tests.
+# Installs the linters, and runs them.
 # shellcheck source=hack/common.sh
 . "$(dirname "$0")/common.sh"
+
+step "Linters"
+configure_with_clang
+install_packages clang-format-22 clang-tidy-22 g++-mingw-w64-x86-64-posix shellcheck
+install_tools lint ruff mypy
+install_tools actionlint actionlint
 
 find include src tests -name '*.[ch]pp' -print0 | xargs -0 clang-format-22 --dry-run -Werror
 shellcheck -x .ci/run hack/*.sh hack/release/*.sh completions/*.bash completions/kubectl_complete-sparkops
@@ -12,7 +18,8 @@ ruff format --no-cache -q --check .
 mypy --strict --ignore-missing-imports --disable-error-code import-untyped --cache-dir /dev/null \
   hack/*.py hack/{bench,demo,lab,release}/*.py tests/{load,sweep}/*.py
 # A layer at a time, as it is built: the headers are then parsed once for all of its files.
-find "$1" -name 'unity_*.cxx' -print0 | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$1" --config-file .clang-tidy
+find "$build-checked" -name 'unity_*.cxx' -print0 |
+  xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$build-checked" --config-file .clang-tidy
 # What only Windows builds, against mingw-w64's headers. Debian's other headers come after those.
 find src/platform/windows tests/windows -name '*.cpp' -print0 | xargs -0 -I{} -P "$(nproc)" clang-tidy-22 --quiet {} -- \
   --target=x86_64-w64-windows-gnu -std=c++20 -Wall -Wextra -Wconversion -Wno-missing-field-initializers -Werror \

@@ -6,7 +6,6 @@
 
 install_build_packages
 install_packages python3-pytest python3-pytest-xdist python3-yaml
-install_go
 install_lab
 install_releases spark-3.5.7 spark-4.3.0 ray-2.40.0 ray-2.61.0
 install_operators spark25 ray15 spark26 ray18
@@ -14,6 +13,6 @@ build_release
 start_lab full
 start_operators spark25 ray15 spark26 ray18
 status=0
-lab_tests -n 2 --dist loadgroup -m matrix tests/upgrade "$@" || status=$?
+lab_tests -n 2 --dist loadgroup -m matrix tests/slow "$@" || status=$?
 sort -s -k 1,2 "$LAB/run/matrix.txt"
 exit "$status"

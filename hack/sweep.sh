@@ -15,8 +15,7 @@ fi
 /usr/bin/python3 "$script" --list "$@" >/dev/null
 if [[ " $* " =~ \ (-h|--help|--list)\  ]]; then exec /usr/bin/python3 "$script" "$@"; fi
 
-install_lab
-install_go
+install_api_server
 if [[ -n ${SPARKOPS_BINARY:-} ]]; then
   [[ -x $SPARKOPS_BINARY && ${SPARKOPS_BINARY##*/} == kubectl-sparkops ]] ||
     { echo "SPARKOPS_BINARY must be a program named kubectl-sparkops" >&2; exit 2; }

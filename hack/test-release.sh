@@ -15,7 +15,6 @@ install_packages curl git make python3-pytest python3-yaml
 install_tools helm kubernetes-helm
 install_wine
 install_lab
-install_go
 GOBIN=$LAB/krew go install sigs.k8s.io/krew/cmd/{krew,validate-krew-manifest}@latest
 ln -sf krew "$LAB/krew/kubectl-krew"
 rm -f "$LAB/sparkops-image.tar"

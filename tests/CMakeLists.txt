@@ -19,8 +19,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp ${this_syst
 add_executable(unit_tests ${sources} ${manifest})
 add_dependencies(unit_tests print_words)
 target_link_libraries(unit_tests PRIVATE simulator sparkops_cli GTest::gmock GTest::gtest_main)
-# A unity build includes each file, so GCC takes its fixtures for a header's.
-target_compile_options(unit_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# Optimizing the tests would take longer than running them. A unity build includes each file, so GCC takes its fixtures
+# for a header's.
+target_compile_options(unit_tests PRIVATE -O0 $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 include(GoogleTest)
 gtest_discover_tests(unit_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST)

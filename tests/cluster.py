@@ -18,14 +18,13 @@ import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
 LAB = Path(os.environ.get("LAB", ""))
-SHARED = Path(os.environ.get("SPARKOPS_SHARED", ROOT.parent / "shared"))
 KUBEFLOW = "sparkapplication.sparkoperator.k8s.io"
 DELEGATED = f"scheduledsparkapplications,{KUBEFLOW},rayservices,rayjobs,deployments,statefulsets"
 KINDS = "sparkconnects,rayclusters,sparkapplications.spark.apache.org"
 
 
-def run(*words, code=0, stdin=None, env=None, timeout=400, cwd=None):
-    """Fails unless the program exits with `code`; None accepts any."""
+def run(*words, code=0, says="", stdin=None, env=None, timeout=400, cwd=None):
+    """Fails unless the program exits with `code`, where None accepts any, and prints what `says` has."""
     words = [str(word) for word in words]
     done = subprocess.run(
         words,
@@ -37,8 +36,10 @@ def run(*words, code=0, stdin=None, env=None, timeout=400, cwd=None):
         check=False,
         env={**os.environ, **(env or {})},
     )
-    print(f"$ {' '.join(words)[:200]}\n{done.stdout[-1500:] if 'sparkops' in words[:2] else ''}{done.stderr[-3000:]}")
+    shown = done.stdout[-1500:] if "sparkops" in " ".join(words[:2]) else ""
+    print(f"$ {' '.join(words)[:200]}\n{shown}{done.stderr[-3000:]}")
     assert code is None or done.returncode == code, f"exit {done.returncode}: {(done.stdout + done.stderr)[-1500:]}"
+    assert says in done.stdout + done.stderr
     return done
 
 
@@ -57,16 +58,17 @@ def slow(*values):
 
 # Beside the Ray lane, a driver can need over Spark's 10 s to reach the API server, and would then exit.
 PATIENCE = {f"spark.kubernetes.driver.{step}Timeout": "120000" for step in ("connection", "request")}
-# These servers live too briefly to gain from the optimizing compiler, which takes a third of their CPU.
-QUICK_START = {f"spark.{role}.extraJavaOptions": "-XX:TieredStopAtLevel=1" for role in ("driver", "executor")}
+# These servers live too briefly to gain from the optimizing compiler or a concurrent collector.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+QUICK_START = {f"spark.{role}.extraJavaOptions": QUICK_JVM for role in ("driver", "executor")}
 LAB_SPARK_CONF = PATIENCE | QUICK_START
 
 
 def example(name):
     objects = list(yaml.safe_load_all((ROOT / "examples" / f"{name}.yaml").read_text()))
     for item in objects:
-        item.get("spec", {}).get("sparkConf", {}).update(LAB_SPARK_CONF)
         spec = item.get("spec", {})
+        spec.get("template", spec).get("sparkConf", {}).update(LAB_SPARK_CONF)
         cluster = spec.get("rayClusterConfig", spec.get("rayClusterSpec", spec))
         if "headGroupSpec" in cluster:
             # A head exits if its raylet is not up within a fixed 30 s, so it must win the CPU from the other lane.
@@ -97,20 +99,20 @@ class Namespace:
         until(lambda: self.names("serviceaccounts"))
 
     def clean_up(self):
-        # First, because a pod that goes with its owner takes its whole grace period.
-        self.kubectl("delete", "pods", "--all", "--grace-period=1", "--wait=false")
-        self.kubectl("delete", f"{DELEGATED},{KINDS},pdb,resourcequota", "--all")
-        self.kubectl("delete", "pods", "--all", "--grace-period=1")
-        if self.is_new:
-            run("kubectl", "delete", "namespace", self.name, "--wait=false")
-        else:
+        """The namespace itself stays, because deleting one costs the API server more than most tests do."""
+        # Pods go first, because one that goes with its owner takes its whole grace period.
+        self.kubectl(
+            "delete", f"pods,{DELEGATED},{KINDS},pdb,resourcequota", "--all", "--grace-period=1", "--wait=false"
+        )
+        self.kubectl("delete", f"{DELEGATED},{KINDS},pods", "--all", "--grace-period=1")
+        if not self.is_new:
             until(lambda: not self.names("services,ingresses"))
 
     def kubectl(self, *words, **options):
         return run("kubectl", "-n", self.name, *words, **options)
 
     def sparkops(self, *words, **options):
-        return run("kubectl", "sparkops", "-n", self.name, *words, **options)
+        return run("kubectl-sparkops", "-n", self.name, *words, **options)
 
     def start(self, *words):
         return subprocess.Popen(["kubectl-sparkops", "-n", self.name, *words], stderr=subprocess.PIPE, text=True)
@@ -192,15 +194,26 @@ class Namespace:
         assert self.names("jobs") == []
 
 
+@contextmanager
+def namespace(operator=None):
+    """Each of pytest's workers has its own namespace under each operator."""
+    worker = os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")
+    ns = Namespace(f"{operator}-{worker}" if operator else f"t-{uuid.uuid4().hex[:8]}", is_new=operator is None)
+    try:
+        yield ns
+    finally:
+        ns.clean_up()
+
+
 QUERY = "print(spark.range(1).selectExpr(\"java_method('java.lang.System','getenv','LAB_IMAGE')\").first()[0])"
 TRUST = {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH": str(LAB / "run/ca.crt")}
 
 
-def pyspark(url, code=0):
+def pyspark(url, **options):
     """The image that an executor runs, by a real query."""
     connect = "from pyspark.sql import SparkSession as S; spark = S.builder.remote(sys.argv[1]).getOrCreate()"
     script = f"import sys; {connect}; {QUERY}"
-    return run(LAB / "spark/bin/python", "-c", script, url, code=code, env=TRUST, timeout=150).stdout.strip()
+    return run(LAB / "spark/bin/python", "-c", script, url, env=TRUST, timeout=150, **options).stdout.strip()
 
 
 def pasted(said, endpoint, then=""):
@@ -227,6 +240,11 @@ def ray_job(url, *flags, script=TASK, **options):
 def tls_secret(ns):
     files = ("--cert", LAB / "run/server.crt", "--key", LAB / "run/server.key", "--dry-run=client", "-o", "yaml")
     ns.kubectl("apply", "-f", "-", stdin=ns.kubectl("create", "secret", "tls", "lab-tls", *files).stdout)
+
+
+def mount_secret(pod, container, secret):
+    pod["volumes"] = [{"name": "trust", "secret": {"secretName": secret}}]
+    container["volumeMounts"] = [{"name": "trust", "mountPath": "/etc/trust"}]
 
 
 def http_status(url):
@@ -258,3 +276,18 @@ def rendered_page(url):
     return run(
         "chromium", *flags.split(), *more.split(), f"--user-data-dir={LAB}/run/{uuid.uuid4().hex}", url, timeout=90
     ).stdout
+
+
+def within_the_charts_memory(*words):
+    """Gives what the plugin printed. Its address space is limited too, which threads can use up."""
+    read_end, write_end = os.pipe()
+    command = ["prlimit", f"--as={1 << 30}", "kubectl-sparkops", *words]
+    actions = [(os.POSIX_SPAWN_DUP2, write_end, stream) for stream in (1, 2)]
+    child = os.posix_spawnp("prlimit", command, os.environ, file_actions=actions)
+    os.close(write_end)
+    with os.fdopen(read_end) as output:
+        said = output.read()
+    _, status, usage = os.wait4(child, 0)
+    print(said[-3000:], f"{usage.ru_maxrss >> 10} MiB")
+    assert os.WIFEXITED(status) and usage.ru_maxrss < 512 << 10 and "bad_alloc" not in said
+    return said

@@ -1,12 +1,11 @@
-"""Fixtures for the tests that run the binary in the lab. hack/test.sh starts the lab and the operators."""
+"""Fixtures for the tests that run the binary in the lab. hack/test.sh and hack/test-lab.sh start the lab for them."""
 
-import fcntl
 import os
-import uuid
 from contextlib import ExitStack
 
 import pytest
-from cluster import LAB, SHARED, Namespace, run
+import yaml
+from cluster import ROOT, namespace, run
 
 
 def pytest_sessionstart():
@@ -17,26 +16,20 @@ def pytest_sessionstart():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two Ray clusters that start at once can starve each other until a head exits, so Ray keeps to one lane."""
+    """Two Ray clusters that start at once can starve each other until a head exits, so Ray keeps to one lane. It is the
+    longest, so it starts first. The other tests of one file stay together, because they may share a server."""
+    items.sort(key=lambda item: "ray" not in item.nodeid)
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("ray" if "ray" in item.nodeid else "spark"))
+        item.add_marker(pytest.mark.xdist_group("ray" if "ray" in item.nodeid else item.path.stem))
+        if "cluster_defaults" in item.fixturenames:
+            item.add_marker(pytest.mark.alone)
 
 
 @pytest.fixture
 def space():
-    """Gives a namespace: one of those that an operator serves, or a new one with none."""
-    made, locks = [], ExitStack()
-
-    def enter(operator=None):
-        if operator:  # Tests may run side by side, and an operator has one namespace.
-            fcntl.flock(locks.enter_context((LAB / f"run/{operator}.lock").open("w")), fcntl.LOCK_EX)
-        made.append(Namespace(operator or f"t-{uuid.uuid4().hex[:8]}", is_new=operator is None))
-        return made[-1]
-
-    with locks:
-        yield enter
-        for namespace in made:
-            namespace.clean_up()
+    """Gives a namespace: one that an operator serves, or a new one with none."""
+    with ExitStack() as stack:
+        yield lambda operator=None: stack.enter_context(namespace(operator))
 
 
 @pytest.fixture
@@ -53,9 +46,24 @@ def cluster_defaults():
 
 
 @pytest.fixture
-def shared():
-    """Third-party files, which are not part of the project."""
-    if not SHARED.exists():
-        assert "CI" not in os.environ, "the shared folder is missing"
-        pytest.skip("the shared folder is missing")
-    return SHARED
+def cron_job(ns, cluster_defaults):
+    """Runs what the chart's CronJob does, with its role, on some namespaces."""
+    rules = yaml.safe_load((ROOT / "deploy/chart/rules.yaml").read_text())["exposer"]
+    ns.apply(
+        [
+            {
+                "apiVersion": "rbac.authorization.k8s.io/v1",
+                "kind": "ClusterRole",
+                "metadata": {"name": ns.name},
+                "rules": rules,
+            }
+        ]
+    )
+    ns.kubectl("create", "clusterrolebinding", ns.name, f"--clusterrole={ns.name}", f"--user={ns.name}")
+
+    def expose(*spaces, code=0):
+        names = ",".join(one.name for one in spaces)
+        return ns.sparkops("expose", "-A", "--wait=false", f"--namespaces={names}", f"--as={ns.name}", code=code).stderr
+
+    yield expose
+    ns.kubectl("delete", "clusterrole,clusterrolebinding", ns.name)

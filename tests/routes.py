@@ -12,6 +12,7 @@ from cluster import LAB, ROOT, run, until
 
 NOW = ("--wait=false", "--operator=absent")
 OPEN = "--allow-unauthenticated"
+DASHBOARDS = ("dashboard.enabled=true", "dashboard.urlFormat={{$appName}}.{{$appNamespace}}.lab.test")
 GATEWAYS = "gateway.networking.k8s.io/v1"
 ENVOY = "gateway.envoyproxy.io/gatewayclass-controller"
 
@@ -103,3 +104,16 @@ def running(*words):
             yield
         finally:
             child.kill()
+
+
+def hosts(ns):
+    return sorted(rule.get("host") for ingress in ns.get("ingresses")["items"] for rule in ingress["spec"]["rules"])
+
+
+def findings(ns, code):
+    said = json.loads(ns.sparkops("doctor", "-o", "json", code=code).stdout)
+    return " ".join(finding["message"] for finding in said["findings"])
+
+
+def proven(ns, endpoint, *flags, timeout="9s", **options):
+    return ns.report("expose", endpoint, f"--timeout={timeout}", *flags, **options)[0]["addresses"][0]

@@ -19,7 +19,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: brew install cli11 googletest howard-hinnant-date ninja nlohmann-json openssl@3 protozero spdlog utf8cpp yaml-cpp
       - run: cmake -S . -B build -G Ninja -DSPARKOPS_TESTS=ON && cmake --build build
-      # A runner has no third-party files, and with CI set their tests would fail and not be skipped.
+      # A runner has no captures of the operators, and with CI set their tests would fail and not be skipped.
       - run: env -u CI ctest --test-dir build --output-on-failure -j 3
 
   windows:

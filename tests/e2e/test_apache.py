@@ -1,4 +1,3 @@
-import pytest
 from cluster import example, pyspark
 
 
@@ -6,7 +5,6 @@ def states(ns, name):
     return [step["state"] for step in ns.report("status", f"sparkapp/{name}")[0]["application"]["transitions"]]
 
 
-@pytest.mark.slow
 def test_a_server_rolls_and_a_job_runs_exactly_once(ns):
     ns.apply(example("apache"))
     ns.sparkops("rollout", "sparkapp/connect")
@@ -23,7 +21,7 @@ def test_a_server_rolls_and_a_job_runs_exactly_once(ns):
     ns.sparkops("rollout", "sparkapp/job")
     ns.patch("sparkapplications.spark.apache.org/job", {"spec": {"driverArgs": ["-e", "select 1"]}})
     assert "not drift" in ns.sparkops("diff").stderr
-    ns.sparkops("rollout", "restart", "sparkapp/job", code=1)
+    ns.sparkops("rollout", "restart", "sparkapp/job", code=1, says="it runs once, and is never restarted")
     ns.sparkops("rollout", "status", "sparkapp/job")
     assert "42" in ns.sparkops("logs", "-f", "sparkapp/job").stdout.split()
     ns.sparkops("rollout", "--all")

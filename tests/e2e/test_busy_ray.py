@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from cluster import ROOT, ray_job, slow, until
+from cluster import ROOT, slow
 from load_ray import deploy, greeting, steady_load
 
 DEMO = "raycluster/demo"
@@ -42,38 +42,3 @@ def test_workers_roll_under_load_and_serve_comes_back_to_a_new_head(space, opera
     assert greeting(head_of(ns)) == "b"
     assert ns.report("status")[0]["state"] == "Serving"
     ns.assert_writes_nothing("rollout", "--restore-serve")
-
-
-ACTOR = """
-import ray
-ray.init(namespace="shop")
-@ray.remote(num_cpus=0.1, max_restarts={})
-class Keeper:
-    def ping(self): pass
-ray.get(Keeper.options(name="keeper", lifetime="detached", get_if_exists=True).remote().ping.remote())
-"""
-KILL = "import ray; ray.init(namespace='shop'); ray.kill(ray.get_actor('keeper'))"
-HOLDER = """
-import ray, time
-big = ray.remote(max_retries=0)(lambda: bytes(5_000_000)).remote()
-ray.wait([big], fetch_local=False)
-print("held", flush=True)
-time.sleep(40)
-print("size", len(ray.get(big)))
-"""
-
-
-@pytest.mark.slow
-def test_what_ray_would_lose_holds_its_worker(space):
-    ns = space("ray18")
-    url, both = f"http://{start(ns)}:8265", (*WORKERS, "--max-unavailable=2")
-    ray_job(url, script=ACTOR.format(0))
-    ns.assert_refuses(DEMO, "detached actor keeper", *both, "--drain-timeout=2s")
-    ray_job(url, script=KILL)
-    ray_job(url, script=ACTOR.format(1))
-    ns.assert_refuses(DEMO, "detached actor keeper", *both, "--drain-timeout=2s")
-    ray_job(url, "--no-wait", "--submission-id=holder", script=HOLDER)
-    until(lambda: "held\n" in ns.sparkops("logs", "--job=holder").stdout.rpartition("print")[2])
-    assert "objects that only its store has" in ns.sparkops("rollout", *both, "--end-actors=keeper").stderr
-    assert "size 5000000" in ns.sparkops("logs", "--job=holder").stdout
-    ray_job(url, script=ACTOR.format(1))

@@ -1,14 +1,12 @@
 """Kubeflow's jobs, submitted by the real operator."""
 
-import pytest
 import yaml
 from cluster import KUBEFLOW, example, http_status, until
 
 JOB = "sparkapplication/report"
 
 
-@pytest.mark.slow
-def test_an_address_lasts_across_runs_and_a_job_is_rerun_only_with_consent(space, shared):
+def test_an_address_lasts_across_runs_and_a_job_is_rerun_only_with_consent(space):
     ns = space("spark26")
     ns.apply(example("kubeflow")[:3])
     ns.sparkops("expose", "ui", JOB, "--host", "report.lab.test", "--gateway", "default/lab", "--allow-unauthenticated")
@@ -24,8 +22,7 @@ def test_an_address_lasts_across_runs_and_a_job_is_rerun_only_with_consent(space
     assert "runs in image b" in ns.sparkops("logs", JOB).stdout
 
 
-@pytest.mark.slow
-def test_a_schedules_default_address_leads_to_each_run(space, shared, request):
+def test_a_schedules_default_address_leads_to_each_run(space, request):
     ns = space("spark26")
     request.addfinalizer(lambda: ns.kubectl("delete", "configmap/kubectl-sparkops"))
     ns.sparkops("setup", "defaults", "--set", "ui.enabled=true", "--set", "ui.urlFormat=jobs.lab.test/{{$appName}}")

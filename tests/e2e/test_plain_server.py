@@ -2,9 +2,10 @@
 
 import subprocess
 
+import manual
 import pytest
 import yaml
-from cluster import LAB, LAB_SPARK_CONF, example, pyspark, tls_secret, until
+from cluster import LAB, LAB_SPARK_CONF, example, pyspark, slow, tls_secret, until
 
 LAKE = "deployment/lake"
 SLEEP = "select java_method('java.lang.Thread', 'sleep', 600000L)"
@@ -16,11 +17,11 @@ def lake():
     return [*rest, config], deployment
 
 
-@pytest.mark.slow
 def test_a_new_image_is_tried_and_a_query_awaited_before_the_patch(ns):
     rest, deployment = lake()
     ns.apply([*rest, deployment])
     ns.sparkops("expose", "connect", LAKE, "--host", "lake.lab.test", "--allow-unauthenticated")
+    manual.run_commands_for(ns, LAKE)
     ns.assert_refuses(LAKE, "the trial", LAKE, "--image", "lab.test/pause:a")
 
     connect = (
@@ -39,8 +40,7 @@ def test_a_new_image_is_tried_and_a_query_awaited_before_the_patch(ns):
     ns.assert_writes_nothing("rollout", LAKE)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("settings", ["thrift.port=10010", "transport.mode=http thrift.http.path=sql"])
+@pytest.mark.parametrize("settings", ["thrift.port=10010", slow("transport.mode=http thrift.http.path=sql")])
 def test_thrift_in_a_stateful_set_is_reached_by_a_tunnel_alone(ns, settings):
     rest, server = lake()
     server["kind"] = "StatefulSet"

@@ -1,8 +1,9 @@
 import base64
 import signal
 
+import manual
 import pytest
-from cluster import LAB, TASK, example, http_status, pasted, ray_job, rendered_page, run, tls_secret, until
+from cluster import LAB, example, http_status, pasted, ray_job, run, slow, tls_secret, until
 
 DEMO = "raycluster/demo"
 HEAD = "ray.io/node-type=head"
@@ -22,14 +23,14 @@ def expose_dashboard(ns, *flags):
     return exposed.stdout.strip()
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("operator", ["ray18", None])
+@pytest.mark.parametrize("operator", ["ray18", slow(None)])
 def test_a_new_image_reaches_the_jobs(space, operator):
     ns = space(operator)
     ns.apply(example("ray"))
     ns.sparkops("rollout")
     url = expose_dashboard(ns)
     assert "image a" in ray_job(url)
+    manual.run_commands_for(ns, DEMO)
 
     ns.assert_refuses(DEMO, "Ray 2.99.0", "--group", "cpu", "--image", "lab.test/ray:newer")
     old = ns.uids()
@@ -96,7 +97,7 @@ def test_the_token_login_the_drain_and_a_rollback(ns, tmp_path, monkeypatch):
     ns.sparkops("rollout", "restart", "--rotate-token", "--preflight=none", "--drain-timeout=30s")
     assert token() != old
     until(lambda: http_status(f"{url}/api/jobs/") == 401, 20)
-    run("curl", "-fsH", f"Authorization: Bearer {old}", f"{url}/api/jobs/", code=22)
+    run("curl", "-fsSH", f"Authorization: Bearer {old}", f"{url}/api/jobs/", code=22, says="403")
     assert "succeeded" in pasted(said.stderr, "dashboard")
 
     user, reader = (ns.user_for(purpose, "--may-read", "demo") for purpose in ("forward", "read"))
@@ -118,32 +119,3 @@ def test_the_token_login_the_drain_and_a_rollback(ns, tmp_path, monkeypatch):
     assert "is back" in ns.sparkops("rollout", *flags, code=1).stderr
     assert ns.images() == ["lab.test/ray:a"] * 2
     assert ns.uids(HEAD) == head
-
-
-SERVE = """
-from ray import serve
-@serve.deployment(ray_actor_options={"num_cpus": 0})
-def hello(): return "hello"
-serve.start(http_options={"host": "0.0.0.0"})
-serve.run(hello.bind(), name="greeter")
-"""
-
-
-@pytest.mark.slow
-def test_every_endpoint_by_ingress_and_by_gateway(ns, shared, tmp_path):
-    start(ns)
-    (tmp_path / "upload.txt").write_text("uploaded " * 300_000)
-    routes = (("--class", "traefik"), ("--gateway", "default/lab/http"))
-    for route in routes:
-        url = expose_dashboard(ns, "--path", "/dashboards/demo", *route)
-        assert "uploaded" in ray_job(url, "--working-dir", tmp_path, script="f = open('upload.txt'); print(f.read(8))")
-        assert "Recent jobs" in rendered_page(url.rstrip("/"))
-        client = ns.sparkops("expose", "client", "--host", f"c-{ns.name}.lab.test", "--allow-unauthenticated", *route)
-        assert "client is verified" in client.stderr
-        assert "image a" in run(LAB / "ray/bin/python", "-c", TASK, env={"RAY_ADDRESS": client.stdout.strip()}).stdout
-
-    ray_job(url, script=SERVE)
-    for route in routes:
-        served = ns.sparkops("expose", "serve", "--host", f"s-{ns.name}.lab.test", *route)
-        assert pasted(served.stderr, "serve") == "hello"
-    ns.assert_refuses(DEMO, "Serve application greeter", "restart", "--preflight=none", "--drain-timeout=0")

@@ -1,5 +1,6 @@
 """RayService and RayJob, under the real KubeRay."""
 
+import manual
 import pytest
 import yaml
 from cluster import LAB, example, run, slow, statuses_of, until
@@ -11,14 +12,18 @@ def answer(url):
     return run("curl", "-s", url).stdout
 
 
-@pytest.mark.slow
-def test_a_route_and_a_tunnel_outlive_the_switch(space):
-    ns = space("ray18")
+def start_shop(ns):
+    """Gives the RayService's file."""
     config, service = example("rayservice")
     ns.apply([config])
     file = yaml.safe_dump(service)
     ns.sparkops("rollout", "rayservice", "-f", "-", stdin=file)
     ns.sparkops("expose", "serve", SHOP, "--host", "shop.lab.test")
+    return file
+
+
+def test_a_route_and_a_tunnel_outlive_the_switch(space):
+    start_shop(ns := space("ray18"))
     ns.assert_refuses(SHOP, "the trial", SHOP, "--image", "lab.test/pause:a")
 
     with ns.running("forward", "serve", SHOP, "--local-port", "0") as forward:
@@ -30,19 +35,22 @@ def test_a_route_and_a_tunnel_outlive_the_switch(space):
     ns.sparkops("diff")
     ns.assert_writes_nothing("rollout", SHOP)
 
+
+@pytest.mark.slow
+def test_a_config_that_fails_is_put_back(space):
     # KubeRay's first status after a new config still says RUNNING.
-    broken = file.replace("shop:app", "shop:missing").replace("ray:a", "ray:b")
+    broken = start_shop(ns := space("ray18")).replace("shop:app", "shop:missing")
     failed = ns.sparkops("rollout", "rayservice", "-f", "-", stdin=broken, code=1).stderr
     assert "DEPLOY_FAILED" in failed
-    assert "revision 2 is back" in failed
+    assert "revision 1 is back" in failed
 
-    stuck = ns.sparkops("rollout", "undo", SHOP, "--to-revision=3", "--rollback-on-failure=false", code=1).stderr
+    stuck = ns.sparkops("rollout", "undo", SHOP, "--to-revision=2", "--rollback-on-failure=false", code=1).stderr
     assert "has no attribute 'missing'" in stuck
     ns.sparkops("rollout", "undo", SHOP)
     cluster = ns.report("status", SHOP)[0]["details"]["activeCluster"]
     ns.sparkops("rollout", "restart", SHOP, "--preflight=none")
     assert ns.report("status", SHOP)[0]["details"]["activeCluster"] != cluster
-    until(lambda: answer(urls[0]) == "b", 10)
+    until(lambda: answer("http://shop.lab.test") == "a", 10)
 
 
 @pytest.mark.parametrize("mode", ["K8sJobMode", slow("SidecarMode"), slow("HTTPMode")])
@@ -60,6 +68,7 @@ def test_a_jobs_output_and_result(space, mode):
     )
     until(lambda: "ray_version" in answer("http://train.lab.test/api/version"), 150)
     assert "the answer is 42" in ns.sparkops("logs", "rayjob/train", "-f").stdout
+    manual.run_commands_for(ns, "rayjob/train")
     assert ns.report("rollout", "status", "rayjob/train")[0]["state"] == "Succeeded"
     assert "the answer is 42" in ns.sparkops("logs", "rayjob/train").stdout
     # A head whose submitter has exited is not Ready, and Traefik then drops it.

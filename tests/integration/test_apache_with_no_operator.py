@@ -1,6 +1,11 @@
-import yaml
-from cluster import example, until
+import os
+from pathlib import Path
 
+import pytest
+import yaml
+from cluster import ROOT, example, until
+
+SAMPLES = Path(os.environ.get("SPARKOPS_SHARED", ROOT.parent / "shared"), "samples/apache")
 APP = "sparkapplications.spark.apache.org/job"
 
 
@@ -16,7 +21,7 @@ def step(ns):
     return [item["status"] for item in ns.get("sparkapplications.spark.apache.org")["items"]]
 
 
-def test_the_driver_comes_with_the_specs_own_routes(ns, shared):
+def test_the_driver_comes_with_the_specs_own_routes(ns):
     def entry(name, **more):
         return [{"serviceMetadata": {"name": name}, "serviceSpec": {"ports": [{"port": 4040}]}, **more}]
 
@@ -52,8 +57,9 @@ def test_a_driver_that_never_starts_is_tried_again_by_its_policy_and_then_expire
     until(lambda: step(ns) == [], 10)
 
 
-def test_apaches_own_samples_render(ns, shared):
-    samples = sorted((shared / "samples/apache").glob("*.yaml"))
+@pytest.mark.skipif(not SAMPLES.exists() and "CI" not in os.environ, reason=f"{SAMPLES} is missing")
+def test_apaches_own_samples_render(ns):
+    samples = sorted(SAMPLES.glob("*.yaml"))
     assert samples
     for sample in samples:
         if "kind: SparkApplication" in sample.read_text():

@@ -1,51 +1,12 @@
-"""Routes and logins, with a real API server, Traefik and KubeRay, and a head that is a small script."""
+"""No route without a login or consent, with a real API server and Traefik."""
 
 import json
-import time
 
-import pytest
 import yaml
-from cluster import ROOT, example, http_status, run, statuses_of, unscheduled, until
-from routes import NOW, OPEN, manifest
-from toy_head import ROLL, SERVER, cluster_of
+from cluster import ROOT, example, run, unscheduled
+from routes import DASHBOARDS, NOW, OPEN, findings, hosts
 
 AUTH_URL = "nginx.ingress.kubernetes.io/auth-url"
-MIDDLEWARES = "traefik.ingress.kubernetes.io/router.middlewares"
-ENABLED = ("dashboard.enabled=true", "dashboard.urlFormat={{$appName}}.{{$appNamespace}}.lab.test")
-
-
-@pytest.fixture
-def cron_job(ns, cluster_defaults):
-    """Runs what the chart's CronJob does, with its role, on some namespaces."""
-    rules = yaml.safe_load((ROOT / "deploy/chart/rules.yaml").read_text())["exposer"]
-    ns.apply(
-        [
-            {
-                "apiVersion": "rbac.authorization.k8s.io/v1",
-                "kind": "ClusterRole",
-                "metadata": {"name": ns.name},
-                "rules": rules,
-            }
-        ]
-    )
-    ns.kubectl("create", "clusterrolebinding", ns.name, f"--clusterrole={ns.name}", f"--user={ns.name}")
-
-    def expose(*spaces, code=0):
-        names = ",".join(one.name for one in spaces)
-        return ns.sparkops("expose", "-A", "--wait=false", f"--namespaces={names}", f"--as={ns.name}", code=code).stderr
-
-    yield expose
-    ns.kubectl("delete", "clusterrole,clusterrolebinding", ns.name)
-
-
-def hosts(ns):
-    return sorted(rule.get("host") for ingress in ns.get("ingresses")["items"] for rule in ingress["spec"]["rules"])
-
-
-def findings(ns, code):
-    return " ".join(
-        one["message"] for one in json.loads(ns.sparkops("doctor", "-o", "json", code=code).stdout)["findings"]
-    )
 
 
 def test_a_declared_route_is_held_back_and_the_rest_goes_ahead(ns):
@@ -76,74 +37,6 @@ def test_an_open_route_is_shown_and_then_closed_by_any_run_that_writes(ns, clust
     assert hosts(ns) == []
 
 
-def test_a_head_that_kuberay_makes_without_the_login_gets_no_traffic(space, cron_job, cluster_defaults):
-    ns = space("ray18")
-    cluster = cluster_of(SERVER)
-    cluster["spec"] |= {"rayVersion": "2.54.0", "authOptions": {"mode": "token"}}
-    ns.apply([cluster])
-    url = f"http://demo.{ns.name}.lab.test/"
-
-    def new_head():
-        ns.kubectl("delete", "pods", "--all", "--grace-period=1")
-        until(lambda: ns.sparkops("status", "-o", "json").stdout.count('"ready": true'))
-        until(lambda: "its port" not in ns.sparkops("status").stdout)
-
-    cluster_defaults(*ENABLED)
-    until(ns.pods)
-    assert "in the clear" in cron_job(ns, code=1)
-    cluster_defaults("dashboard.tlsInFront=true")
-    cron_job(ns)
-    until(lambda: http_status(url) == 200)
-    new_head()
-    cron_job(ns)
-    until(lambda: http_status(url) == 200)
-
-    ns.patch("raycluster/demo", {"spec": {"authOptions": None}})
-    new_head()
-    with statuses_of(url) as statuses:
-        time.sleep(5)
-    assert 200 not in statuses
-    assert "has no login" in cron_job(ns, code=1)
-    assert hosts(ns) == []
-
-
-def test_an_external_login_is_proven_before_anyone_gets_in(ns, shared, cron_job, cluster_defaults):
-    ns.apply([cluster_of(SERVER)])
-    ns.sparkops("rollout", *ROLL)
-    ns.kubectl("create", "secret", "generic", "users", "--from-literal=users=me:{SHA}qUqP5cyxm6YcTAhz05Hph5gvu9M=")
-    login = manifest("traefik.io/v1alpha1", "Middleware", "login", {"basicAuth": {"secret": "users"}})
-    ns.apply([login])
-    url = f"http://{ns.name}.lab.test/api/version"
-    expose = ("expose", "dashboard", "--wait=false")
-
-    def member():
-        return run("curl", "-fsu", "me:test", url, code=None).stdout
-
-    with statuses_of(url) as statuses:
-        assert "HTTP 502" in ns.sparkops(*expose, "--host", f"{ns.name}.lab.test", "--auth=external", code=1).stderr
-        ns.sparkops(*expose, f"--annotation={MIDDLEWARES}={ns.name}-login@kubernetescrd")
-        assert "ray_version" in member()
-        assert "is open" not in findings(ns, code=0)
-        assert ns.report("status", "--probe")[0]["addresses"][0]["proof"]["verdict"] == "verified"
-        ns.assert_writes_nothing(*expose)
-
-        ns.sparkops(*expose, f"--annotation={MIDDLEWARES}-", code=1)
-        assert member() == ""
-        ns.sparkops(*expose, f"--annotation={MIDDLEWARES}={ns.name}-login@kubernetescrd")
-    assert 200 not in statuses and 401 in statuses
-
-    ns.patch("middleware/login", {"spec": {"basicAuth": None, "compress": {}}})
-    until(lambda: http_status(url) == 200)
-    assert "strangers get in" in ns.sparkops("status", "--probe", code=1).stdout
-    cluster_defaults("allow.hosts=")
-    assert "strangers got in" in cron_job(ns, code=1)
-    assert http_status(url) == 502
-    ns.kubectl("replace", "-f", "-", stdin=yaml.safe_dump(ns.get("middleware/login") | {"spec": login["spec"]}))
-    until(lambda: http_status(url) == 401)
-    cron_job(ns)
-    assert "ray_version" in member()
-
-
 def test_a_run_that_cannot_call_the_route_neither_opens_nor_closes_it(ns):
     def target_port():
         return ns.get("service/demo-sparkops-dashboard")["spec"]["ports"][0]["targetPort"]
@@ -163,7 +56,7 @@ def test_a_namespace_does_not_steer_the_cron_job(ns, cron_job, cluster_defaults)
         return ns.get("ingress/demo-head-ingress")["metadata"]["annotations"]
 
     ns.apply(unscheduled(example("ray")))
-    cluster_defaults(*ENABLED, "dashboard.auth=none", f"dashboard.annotations={{{AUTH_URL}: sso}}")
+    cluster_defaults(*DASHBOARDS, "dashboard.auth=none", f"dashboard.annotations={{{AUTH_URL}: sso}}")
     ns.sparkops("setup", "defaults", "--set", "dashboard.annotations={a.test/size: 1g}")
     ns.kubectl("annotate", "raycluster/demo", f"{AUTH_URL}=", "nginx.ingress.kubernetes.io/server-snippet=x")
     assert "without a.test/size, nginx.ingress.kubernetes.io/server-snippet" in cron_job(ns)
@@ -214,8 +107,8 @@ def test_runs_side_by_side_lose_no_write(ns):
         assert (stored["retry.attempts"], stored["rateLimiter.burst"]) == (str(number + 2), str(number + 50))
 
 
-def test_no_output_has_a_credential_from_multi_line_text(ns, shared):
-    planted = (shared / "faults/exposure/credentials-in-multi-line-text.yaml").read_text()
+def test_no_output_has_a_credential_from_multi_line_text(ns):
+    planted = (ROOT / "tests/kinds/credentials-in-multi-line-text.yaml").read_text()
     ns.kubectl("apply", "-f", "-", stdin=planted)
     for edited in (planted.replace("one", "two"), planted.replace("DUMMY-", "DUMMY-new-")):
         for flags in ((), ("-o", "json"), ("-o", "markdown")):

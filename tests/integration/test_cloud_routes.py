@@ -41,13 +41,21 @@ def proof_of(ns, code):
     return ns.report("status", "--probe", code=code)[0]["addresses"][0]["proof"]
 
 
-def test_policies_are_owned_diffed_heard_and_removed(ns, shared, tmp_path):
+def test_policies_are_owned_diffed_heard_and_removed(ns, tmp_path):
     install_policy_types(tmp_path)
     ns.apply(unscheduled(example("connect")))
     ns.sparkops("rollout", *NOW)
     gateway, exposer = add_gateway(ns, GKE), ns.user_for("expose")
     ns.sparkops(
-        "expose", "ui", "--host", "a.example.com", gateway, "--controller=gke", "--allow-unauthenticated", *NOW, exposer
+        "expose",
+        "ui",
+        "--host",
+        f"{ns.name}.example.com",
+        gateway,
+        "--controller=gke",
+        "--allow-unauthenticated",
+        *NOW,
+        exposer,
     )
     policies, policy = "gcpbackendpolicies,healthcheckpolicies", "gcpbackendpolicy/demo-sparkops-ui"
     assert [item["metadata"]["ownerReferences"][0]["name"] for item in ns.get(policies)["items"]] == ["demo"] * 2
@@ -64,9 +72,9 @@ def test_policies_are_owned_diffed_heard_and_removed(ns, shared, tmp_path):
     assert "is not attached (Conflicted)" in proof_of(ns, 1)["detail"]
 
     taken = ns.sparkops(
-        "expose", "connect", "--host", "a.example.com", "--allow-unauthenticated", gateway, *NOW, code=1
+        "expose", "connect", "--host", f"{ns.name}.example.com", "--allow-unauthenticated", gateway, *NOW, code=1
     )
-    assert "already serves a.example.com/" in taken.stderr
+    assert f"already serves {ns.name}.example.com/" in taken.stderr
     ns.sparkops("unexpose", exposer)
     assert ns.names(f"{policies},httproutes") == []
 
@@ -88,10 +96,10 @@ def test_a_warning_event_is_a_rejection_until_the_controller_succeeds(ns):
     run("kubectl", "delete", "ingressclass", "balancer")
 
 
-def test_a_grpc_route_gives_way_only_to_an_accepted_successor(ns, shared):
+def test_a_grpc_route_gives_way_only_to_an_accepted_successor(ns):
     ns.apply(unscheduled(example("connect")))
     ns.sparkops("rollout", *NOW)
-    flags = ("--host", "a.example.com", "--allow-unauthenticated", "--controller=standard")
+    flags = ("--host", f"{ns.name}.example.com", "--allow-unauthenticated", "--controller=standard")
     ns.sparkops("expose", "connect", f"--gateway={ns.name}/public", *flags, *NOW)
     add_gateway(ns, ENVOY)
     assert "grpcroute/demo-sparkops-connect stays until" in ns.sparkops("expose", *NOW).stderr

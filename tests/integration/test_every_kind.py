@@ -68,7 +68,16 @@ def test_a_deployment_is_written_only_if_it_is_named_or_marked(ns):
         for words in (["restart"], ["--image", "lab.test/spark:b"]):
             assert ns.report("rollout", *words, *selection, *NO_TRIAL)[0]["outcome"] == "Skipped"
     assert "kubectl label deployment/lake" in ns.sparkops("rollout", "restart", *NO_TRIAL, code=1).stderr
-    ns.sparkops("expose", "ui", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated", *NOW, code=1)
+    ns.sparkops(
+        "expose",
+        "ui",
+        "--host",
+        f"{ns.name}.lab.test",
+        "--allow-unauthenticated",
+        *NOW,
+        code=1,
+        says="only if you name it or label it",
+    )
     assert ns.report("rollout", "--all")[0]["outcome"] == "Unchanged", "its pod never starts, and is not waited for"
     assert generation() == before
     assert not [key for key in ns.get("deployment/lake")["metadata"]["annotations"] if "sparkops" in key]
@@ -94,9 +103,9 @@ def test_a_kind_that_may_not_be_listed_is_said(ns):
         said = ns.sparkops("diff", only_kubeflow, *flags).stdout
         assert "rayservices.ray.io" in said
         assert "nothing to do" not in said
-    ns.sparkops("diff", only_kubeflow, "--strict", code=1)
-    ns.sparkops("diff", "rayservice", only_kubeflow, code=2)
-    flags = ("--host", "a.lab.test", "--controller=traefik", "--allow-unauthenticated", *NOW)
+    ns.sparkops("diff", only_kubeflow, "--strict", code=1, says="cannot list")
+    ns.sparkops("diff", "rayservice", only_kubeflow, code=2, says="cannot list rayservices.ray.io")
+    flags = ("--host", f"{ns.name}.lab.test", "--controller=traefik", "--allow-unauthenticated", *NOW)
     ns.sparkops("expose", "ui", f"{KUBEFLOW}/report", *flags, only_kubeflow)
 
 
@@ -142,9 +151,11 @@ def test_a_job_is_rerun_only_by_name(ns):
     ns.apply(objects)
     file = yaml.safe_dump_all(objects).replace("lab.test/spark:a", "lab.test/spark:b")
     assert "submits the job again" in ns.sparkops("diff", "sparkapplication", "-f", "-", stdin=file, code=1).stderr
-    ns.sparkops("rollout", KUBEFLOW, "-f", "-", *NO_TRIAL, stdin=file, code=1)
-    ns.sparkops("rollout", KUBEFLOW, "-f", "-", "--rerun", stdin=file, code=2)
-    ns.sparkops("rollout", "restart", KUBEFLOW, *NO_TRIAL, code=1)
+    ns.sparkops(
+        "rollout", KUBEFLOW, "-f", "-", *NO_TRIAL, stdin=file, code=1, says="ends the job's run, and submits it again"
+    )
+    ns.sparkops("rollout", KUBEFLOW, "-f", "-", "--rerun", stdin=file, code=2, says="--rerun needs the job's name")
+    ns.sparkops("rollout", "restart", KUBEFLOW, *NO_TRIAL, code=1, says="run again only if you name it")
     outcomes = {item["outcome"] for item in ns.report("rollout", "restart", "--all", *NO_TRIAL)}
     assert outcomes == {"Skipped"}
     assert ns.get(f"{KUBEFLOW}/report")["metadata"]["generation"] == 1
@@ -214,7 +225,7 @@ def test_a_file_is_in_sync_with_what_the_api_server_made_of_it(ns):
     owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "lake", "uid": ns.get("cm/lake")["metadata"]["uid"]}
     ns.patch("statefulset/lake", {"metadata": {"ownerReferences": [owner]}})
     assert "owns it" in ns.sparkops("rollout", "restart", "sts/lake", code=1).stderr
-    assert "owns it" in ns.sparkops("expose", "ui", "sts/lake", "--host", "a.lab.test", code=1).stderr
+    assert "owns it" in ns.sparkops("expose", "ui", "sts/lake", "--host", f"{ns.name}.lab.test", code=1).stderr
 
 
 def test_the_chart_grants_every_kind():

@@ -1,23 +1,18 @@
-"""Runs the commands in the manual's sh blocks, in order, on the examples."""
+"""Runs the manual's commands, in order, on the examples. tests/e2e runs those that need a pod."""
 
 import hashlib
 import re
-import shlex
 import shutil
 import tarfile
 from pathlib import Path
 
+import manual
 import pytest
 import yaml
-from cluster import ROOT, example, run, unscheduled, until
+from cluster import ROOT, example, http_status, run, unscheduled, until
+from routes import manifest
 
 OPT_IN_TARGET = re.compile("(sparkapplication/report|rayservice/|deployment/)")
-
-
-def commands_in(page):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    lines = [shlex.split(line, comments=True) for block in blocks for line in block.splitlines()]
-    return [words[2:] for words in lines if words[:2] == ["kubectl", "sparkops"]]
 
 
 def without_waiting(words, ns):
@@ -27,72 +22,59 @@ def without_waiting(words, ns):
     mode = "--dry-run" if {"--canary", "--max-surge", "--restore-serve"} & set(words) else "--wait=false"
     waits = words[0] in ("rollout", "expose") and words[1:2] != ["history"]
     return (
-        words
+        manual.within(ns, words)
         + [mode, "--operator=absent"] * waits
         + ["--preflight=none"] * (words[0] == "rollout" and any(OPT_IN_TARGET.match(word) for word in words))
-        + ["--namespaces", ns.name] * ("-A" in words and words[0] != "setup")
     )
 
 
-def runs_until_stopped(words):
-    return (words[0] == "forward" and "--" not in words) or (words[0] == "logs" and "-f" in words)
+def in_the_lab(word, ns):
+    """The manual's hosts and its Gateway become the lab's."""
+    return re.sub(r"\.example\.com$", f".{ns.name}.lab.test", word).replace("infra/public", "default/lab")
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README",
-        "drift",
-        "exposing",
-        "connecting",
-        "inspecting",
-        "rollouts",
-        "busy",
-        "apache",
-        "kinds",
-        "fleet",
-        "pipeline",
-        "troubleshooting",
-        "rights",
-    ],
-)
-def test_the_documented_commands_work(ns, shared, cluster_defaults, tmp_path, page):
-    cluster_defaults(f"allow.podsIn={ns.name}")
+def put_a_login_before_every_host(ns):
+    """As a platform would have, where the manual says --auth external."""
+    ns.kubectl("create", "secret", "generic", "users", "--from-literal=users=nobody:none")
+    rule = {"match": f"HostRegexp(`.{ns.name}.lab.test$`)", "priority": 1000, "middlewares": [{"name": "login"}]}
+    rule["services"] = [{"name": "noop@internal", "kind": "TraefikService"}]
+    login = manifest("traefik.io/v1alpha1", "Middleware", "login", {"basicAuth": {"secret": "users"}})
+    ns.apply([login, manifest("traefik.io/v1alpha1", "IngressRoute", "login", {"routes": [rule]})])
+    until(lambda: http_status(f"http://any.{ns.name}.lab.test") == 401)
+
+
+def page_case(page):
+    sets_defaults = any(words[:2] == ["setup", "defaults"] for words in manual.commands_in(page))
+    return pytest.param(page, id=page.stem, marks=[pytest.mark.alone] * sets_defaults)
+
+
+@pytest.mark.parametrize("page", [page_case(page) for page in manual.PAGES if manual.commands_in(page)])
+def test_the_documented_commands_work(ns, request, tmp_path, page):
+    if request.node.get_closest_marker("alone"):
+        request.getfixturevalue("cluster_defaults")(f"allow.podsIn={ns.name}")
     files = {name: unscheduled(example(name)) for name in ("connect", "ray", "apache")}
     for application in files["apache"][2:]:
         application["spec"]["sparkConf"]["spark.kubernetes.scheduler.name"] = "nobody"
-    if page == "kinds":
+    if page.stem == "kinds":
         more = {name: unscheduled(example(name)) for name in ("kubeflow", "rayservice", "rayjob", "deployment")}
         files |= more
         for objects in more.values():
             ns.apply(objects)
     for name, objects in files.items():
         (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump_all(objects))
-    (tmp_path / "etl.py").write_text("import os; assert os.environ['SPARK_REMOTE'].startswith('sc://localhost:')")
     ns.apply(files["connect"] + files["ray"])
     ns.sparkops("rollout", "--all", "--wait=false", "--operator=absent")
 
-    commands = commands_in("README.md" if page == "README" else f"docs/{page}.md")
-    assert commands
+    commands = [[in_the_lab(word, ns) for word in words] for words in manual.commands_in(page)]
+    if any("external" in words for words in commands):
+        put_a_login_before_every_host(ns)
     for words in commands:
-        if runs_until_stopped(words):
-            with ns.running(*words) as command:
-                until(lambda command=command: re.search("forwarding to|waiting for", command.err()), 20)
-            continue
-        if words[:2] == ["setup", "defaults"]:  # With -n, they would be the namespace's.
+        if manual.needs_a_pod(words):
+            assert manual.target_of(words) in manual.RUNNING
+        elif words[:2] == ["setup", "defaults"]:  # With -n, they would be the namespace's.
             run("kubectl", "sparkops", *words)
-            continue
-        done = ns.sparkops(*without_waiting(words, ns), cwd=tmp_path, code=None)
-        if words[0] == "logs":
-            assert "has no such pod with a log" in done.stderr, words
-            continue
-        # With no pod to lead to, no call can prove a login, and so nothing is opened.
-        if done.returncode == 1 and all(
-            "its login is not proven" in line for line in re.findall("error:.*", done.stderr) or [""]
-        ):
-            continue
-        reports_findings = words[0] in ("diff", "doctor") or "--probe" in words
-        assert done.returncode in ((0, 1) if reports_findings else (0,)) and "error:" not in done.stderr, words
+        else:
+            ns.sparkops(*without_waiting(words, ns), cwd=tmp_path)
 
 
 def test_the_pull_request_job_comments_on_a_change_and_fails_on_a_bad_file(ns, tmp_path):
@@ -110,7 +92,7 @@ def test_the_pull_request_job_comments_on_a_change_and_fails_on_a_bad_file(ns, t
         release.add(Path(shutil.which("kubectl-sparkops")).resolve(), "kubectl-sparkops")
     env = {"RUNNER_TEMP": str(tmp_path), "URL": archive.as_uri(), "KUBECONFIG_TEXT": yaml.safe_dump(config)}
     env["SHA256"] = hashlib.sha256(archive.read_bytes()).hexdigest()
-    run("bash", "-ec", scripts["Install"], env=env | {"SHA256": "0" * 64}, code=1)
+    run("bash", "-ec", scripts["Install"], env=env | {"SHA256": "0" * 64}, code=1, says="did NOT match")
     run("bash", "-ec", scripts["Install"], env=env)
 
     manifest.parent.mkdir()
@@ -127,3 +109,11 @@ def test_every_link_in_the_manual_leads_somewhere():
             headings = re.findall(r"^#+ (.*)", (page.parent / (file or page.name)).read_text(), re.MULTILINE)
             anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
             assert anchor in ["", *anchors], f"{page.name}: {file}#{anchor}"
+
+
+def test_no_test_that_the_readme_cites_is_left_out_of_ci():
+    cited = re.findall(r"\]\((tests/[^)]*)\)", (ROOT / "README.md").read_text())
+    assert cited
+    for file in cited:
+        assert re.match("tests/(unit|integration|e2e|upgrade)/", file), file
+        assert "pytest.mark.slow" not in (ROOT / file).read_text(), file

@@ -96,14 +96,16 @@ def test_a_route_follows_the_operators_service_and_a_dead_one_is_a_fault(ns):
     ns.kubectl("create", "service", "clusterip", "shop-front", "--tcp=81:9000")
     assert_is_broken("which has no such port")
     ns.patch("service/shop-front", {"spec": {"ports": [{"port": 81, "targetPort": 8000}]}})
-    ns.sparkops("status", code=1)
+    ns.sparkops("status", code=1, says="which has no such port")
     ns.sparkops(*expose)
     ns.sparkops("status")
 
 
 def test_no_route_leads_to_a_service_that_kuberay_never_makes(ns):
     ns.apply(case("rayservice-incremental-serve-route"))
-    assert "gateway/steps-gateway" in ns.sparkops("expose", "serve", "--host", "a.lab.test", *NOW, code=1).stderr
+    assert (
+        "gateway/steps-gateway" in ns.sparkops("expose", "serve", "--host", f"{ns.name}.lab.test", *NOW, code=1).stderr
+    )
     assert ns.names("ingresses") == []
 
 
@@ -132,7 +134,9 @@ def test_a_schedule_that_the_operator_cannot_read_is_not_stored(ns):
 def test_an_image_is_not_moved_without_its_executors(ns):
     ns.apply(case("deployment-executors-image-in-rendered-file"))
     for flags in ([], ["--dry-run"]):
-        ns.assert_refuses("deployment/lake", "-f", "lake", "--image", "example.com/spark:4.1.2", *flags)
+        ns.assert_refuses(
+            "deployment/lake", "would move the server alone", "lake", "--image", "example.com/spark:4.1.2", *flags
+        )
 
 
 def test_an_operator_that_turns_a_spec_down_is_present(space):
@@ -226,7 +230,16 @@ def test_first_writes_of_the_defaults_all_take_hold(cluster_defaults):
         list(pool.map(cluster_defaults, pairs))
     stored = json.loads(run("kubectl", "get", "-n", "kube-public", "cm/kubectl-sparkops", "-o", "json").stdout)["data"]
     assert {f"{key}={value}" for key, value in stored.items()} >= set(pairs)
-    run("kubectl", "sparkops", "setup", "defaults", "--set", "general.labelSelector=a in (", code=2)
+    run(
+        "kubectl",
+        "sparkops",
+        "setup",
+        "defaults",
+        "--set",
+        "general.labelSelector=a in (",
+        code=2,
+        says="general.labelSelector",
+    )
 
 
 def test_a_closed_stdout_is_an_error(ns):

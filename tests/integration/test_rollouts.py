@@ -21,7 +21,7 @@ def create(ns, name, pods):
     until(lambda: len(ns.pods()) == pods)
 
 
-@pytest.mark.parametrize("operator", [slow("spark25"), "spark26", None])
+@pytest.mark.parametrize("operator", [slow("spark24"), slow("spark25"), "spark26", None])
 def test_every_edit_of_a_server_is_drift_until_it_is_rolled_out(space, operator):
     ns = space(operator)
     create(ns, "connect", 1)
@@ -84,7 +84,9 @@ def test_preflight_refuses_before_anything_is_touched(ns, tmp_path):
         cluster["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0].update(edit)
         (tmp_path / "ray.yaml").write_text(yaml.safe_dump(cluster))
         ns.assert_refuses(RAY, cause, "-f", tmp_path / "ray.yaml")
-    ns.sparkops("rollout", "-f", tmp_path / "ray.yaml", "--metrics-file", tmp_path / "run.prom", code=1)
+    ns.sparkops(
+        "rollout", "-f", tmp_path / "ray.yaml", "--metrics-file", tmp_path / "run.prom", code=1, says="would not take"
+    )
     assert 'name="demo",state="Starting"} 1' in (tmp_path / "run.prom").read_text()
     ns.sparkops("rollout", "--image", "lab.test/ray:b", NOW)  # The quota is full, and the old pods make room.
     assert ns.images() == ["lab.test/ray:b"] * 3
@@ -93,7 +95,16 @@ def test_preflight_refuses_before_anything_is_touched(ns, tmp_path):
 def test_workers_go_a_batch_at_a_time_and_removed_groups_only_with_prune(ns):
     create(ns, "ray", 3)
     for _ in range(2):
-        ns.sparkops("rollout", "--group", "cpu", "--image", "lab.test/ray:b", "--timeout=1s", code=1)
+        ns.sparkops(
+            "rollout",
+            "--group",
+            "cpu",
+            "--image",
+            "lab.test/ray:b",
+            "--timeout=1s",
+            code=1,
+            says="still waiting for cpu: 1 of 2 ready",
+        )
         assert ns.images() == ["lab.test/ray:a", "lab.test/ray:a", "lab.test/ray:b"]
     ns.patch(RAY, {"spec": {"workerGroupSpecs": None}})
     ns.sparkops("rollout", NOW)
@@ -277,10 +288,13 @@ def test_bad_input_gets_one_message_and_no_write(ns, tmp_path):
         "list sparkconnects.sparkoperator.k8s.io"
         in ns.sparkops("status", "sparkconnects", "--as", "nobody", code=1).stderr
     )
-    ns.assert_writes_nothing("expose", "connect", "--host", "a.lab.test", code=1)
-    ns.assert_writes_nothing("expose", "connect", "--host", "http://A", "--allow-unauthenticated", code=1)
+    ns.assert_writes_nothing("expose", "connect", "--host", f"{ns.name}.lab.test", code=1, says="connect has no login")
+    ns.assert_writes_nothing(
+        "expose", "connect", "--host", "http://A", "--allow-unauthenticated", code=1, says="is not a DNS name"
+    )
 
 
+@pytest.mark.alone
 def test_a_fleet_whose_defaults_cannot_be_read_is_not_rolled(ns):
     create(ns, "connect", 1)
     user = f"{ns.name}-dev"
@@ -301,7 +315,7 @@ def test_the_edit_role_is_enough(ns):
     ns.apply(unscheduled(example("connect")))
     ns.kubectl("create", "role", "kind", "--verb=*", "--resource=sparkconnects")
     ns.kubectl("create", "rolebinding", "kind", "--role=kind", "--user=dev")
-    assert "list" in ns.sparkops("rollout", SPARK, "--as", "dev", code=1).stderr
+    assert "cannot list services (Forbidden)" in ns.sparkops("rollout", SPARK, "--as", "dev", code=1).stderr
     ns.kubectl("create", "rolebinding", "edit", "--clusterrole=edit", "--user=dev")
     ns.sparkops("rollout", "--image", "lab.test/spark:b", NOW, "--as", "dev")
     ns.sparkops(

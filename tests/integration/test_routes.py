@@ -1,14 +1,9 @@
 import json
 
+import pytest
 import yaml
 from cluster import example, tls_secret, unscheduled, until
-from routes import NOW, OPEN
-
-
-def hosts(ns):
-    return sorted(
-        rule.get("host", "*") for ingress in ns.get("ingresses")["items"] for rule in ingress["spec"]["rules"]
-    )
+from routes import NOW, OPEN, hosts
 
 
 def test_a_route_in_a_file_makes_mends_and_removes_the_ingress(ns):
@@ -26,7 +21,7 @@ def test_a_route_in_a_file_makes_mends_and_removes_the_ingress(ns):
         ns.assert_writes_nothing("rollout", "-f", "-", *NOW, stdin=yaml.safe_dump_all(objects))
 
     ns.patch("ingress/mine", {"spec": {"tls": [{"secretName": "by-hand"}]}})
-    ns.sparkops("diff", code=1)
+    ns.sparkops("diff", code=1, says="by-hand")
     ns.sparkops("expose", *NOW)
     ns.sparkops("diff")
     ns.sparkops("rollout", "-f", "-", *NOW, stdin=yaml.safe_dump_all(unscheduled(example("connect"))))
@@ -37,13 +32,14 @@ def test_a_route_in_a_file_makes_mends_and_removes_the_ingress(ns):
 
 def test_a_dry_run_shows_the_route_and_stores_nothing(ns):
     ns.apply(unscheduled(example("connect")))
-    flags = ("--host", "a.lab.test", "--controller", "ingress-nginx", "--allow-unauthenticated", "--dry-run")
+    flags = ("--host", f"{ns.name}.lab.test", "--controller", "ingress-nginx", "--allow-unauthenticated", "--dry-run")
     shown = ns.sparkops("expose", "connect", *flags, *NOW).stdout
-    assert "backend-protocol]: (none) → GRPC" in shown and '"host":"a.lab.test"' in shown
+    assert "backend-protocol]: (none) → GRPC" in shown and f'"host":"{ns.name}.lab.test"' in shown
     assert ns.names("services,ingresses") == []
     assert "kubectl-sparkops/expose" not in ns.get("sparkconnect/demo")["metadata"]["annotations"]
 
 
+@pytest.mark.alone
 def test_setup_crds_lets_the_spec_hold_the_route(space):
     ns = space("spark26")
     ns.sparkops("setup", "crds", "sparkconnect")
@@ -70,7 +66,7 @@ def test_setup_crds_lets_the_spec_hold_the_route(space):
     until(lambda: hosts(ns) == [], 30)
 
 
-def test_a_taken_host_a_wrong_certificate_and_a_refusing_gateway_are_named(ns, shared):
+def test_a_taken_host_a_wrong_certificate_and_a_refusing_gateway_are_named(ns):
     ns.apply(unscheduled(example("connect")))
     tls_secret(ns)
     host = f"{ns.name}.lab.test"
@@ -132,7 +128,7 @@ def test_defaults_give_a_fleet_its_addresses(ns, cluster_defaults, tmp_path):
     assert hosts(ns) == []
 
 
-def test_the_printed_roles_are_enough_with_no_pod_running(ns, shared):
+def test_the_printed_roles_are_enough_with_no_pod_running(ns):
     ns.apply(unscheduled(example("connect")))
     reader, exposer, roller = (ns.user_for(purpose) for purpose in ("read", "expose", "rollout"))
     assert "- create `pod/demo-server`" in ns.sparkops("diff", "-o", "markdown", reader, code=1).stdout

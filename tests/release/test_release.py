@@ -82,12 +82,12 @@ def test_with_the_chart_a_new_cluster_gets_an_address_by_itself(space, tmp_path)
     (tmp_path / "values.yaml").write_text("""
 defaults:
   dashboard: {enabled: true, auth: none, urlFormat: "{{$appName}}-{{$appNamespace}}.lab.test"}
-  general: {namespaces: ray18}
+  general: {namespaces: ray18-0}
 cronJob: {enabled: true, schedule: "* * * * *", image: "lab.test/sparkops:a"}""")
     run("helm", "install", "fleet", ROOT / "deploy/chart", "-n", "default", "-f", tmp_path / "values.yaml")
     try:
         ns.apply(example("ray"))
-        until(lambda: http_status("http://demo-ray18.lab.test/api/version") == 200, 150)
+        until(lambda: http_status("http://demo-ray18-0.lab.test/api/version") == 200, 150)
     finally:
         run("helm", "uninstall", "fleet", "-n", "default")
         run("kubectl", "delete", "configmap", "kubectl-sparkops", "-n", "kube-public")

@@ -23,6 +23,11 @@ Json as_stored(Json object) {
   return object;
 }
 
+std::filesystem::path folder_from(const char* variable, const char* otherwise) {
+  const char* folder = std::getenv(variable);
+  return folder != nullptr ? folder : otherwise;
+}
+
 }  // namespace
 
 Json yaml(std::string_view text) {
@@ -39,9 +44,12 @@ std::vector<Json> load_objects(const std::filesystem::path& path) {
   return objects;
 }
 
-std::filesystem::path shared_path(std::string_view relative) {
-  const char* folder = std::getenv("SPARKOPS_SHARED");
-  return std::filesystem::path(folder != nullptr ? folder : "../shared") / relative;
+std::filesystem::path captured_path(const std::string& example) {
+  return folder_from("SPARKOPS_CAPTURED", "build/captured") / (example + ".json");
+}
+
+std::filesystem::path captured_from_apache() {
+  return folder_from("SPARKOPS_SHARED", "../shared") / "captured/apache-1.0.0-connect.yaml";
 }
 
 bool running_in_ci() {

@@ -18,8 +18,12 @@ Json load_value(const std::filesystem::path& path);
 /// The objects in a file. Tests run at the top of the checkout.
 std::vector<Json> load_objects(const std::filesystem::path& path);
 
-/// A path in the folder of third-party files: $SPARKOPS_SHARED, or `shared` beside the checkout.
-std::filesystem::path shared_path(std::string_view relative);
+/// What hack/capture.sh saved of "connect" or "ray", in $SPARKOPS_CAPTURED or
+/// build/captured.
+std::filesystem::path captured_path(const std::string& example);
+/// What Apache's operator made, which cannot run in the lab. It is in $SPARKOPS_SHARED, or `shared` beside the
+/// checkout.
+std::filesystem::path captured_from_apache();
 bool running_in_ci();
 
 /// What `observe` would make of a cluster that holds `objects`, for the resource called `name` (or the first).
@@ -44,10 +48,10 @@ void set_defaults(judge::Resource& resource, const StringMap& values);
 
 }  // namespace sparkops::testing
 
-/// Skips a test that needs third-party files where they are missing, except in CI, where it fails.
-#define REQUIRE_SHARED_FILES()                                                            \
-  if (!std::filesystem::exists(::sparkops::testing::shared_path("captured"))) {           \
-    ASSERT_FALSE(::sparkops::testing::running_in_ci()) << "the shared folder is missing"; \
-    GTEST_SKIP() << "the shared folder is missing";                                       \
-  }                                                                                       \
+/// Skips a test where that capture is missing, except in CI, where it fails.
+#define REQUIRE_CAPTURE(path)                                                      \
+  if (!std::filesystem::exists(path)) {                                            \
+    ASSERT_FALSE(::sparkops::testing::running_in_ci()) << (path) << " is missing"; \
+    GTEST_SKIP() << (path) << " is missing; see CONTRIBUTING.md";                  \
+  }                                                                                \
   static_assert(true)

@@ -9,8 +9,8 @@ namespace {
 class ApacheDrift : public ::testing::Test {
  protected:
   void SetUp() override {
-    REQUIRE_SHARED_FILES();
-    objects_ = load_objects(shared_path("captured/apache-1.0.0-connect.yaml"));
+    REQUIRE_CAPTURE(captured_from_apache());
+    objects_ = load_objects(captured_from_apache());
   }
 
   Json& object_named(const std::string& name) {

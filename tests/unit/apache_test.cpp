@@ -115,9 +115,9 @@ TEST(ApacheProperties, ReadBackWhatIsWritten) {
 }
 
 TEST(ApacheBesideItsOperator, RollsOnlyWhatComesBack) {
-  REQUIRE_SHARED_FILES();
-  judge::Resource resource = resource_of(
-      apache::kind(), load_objects(shared_path("captured/apache-1.0.0-connect.yaml")), model::OperatorMode::Present);
+  REQUIRE_CAPTURE(captured_from_apache());
+  judge::Resource resource =
+      resource_of(apache::kind(), load_objects(captured_from_apache()), model::OperatorMode::Present);
   EXPECT_EQ(cluster::operator_evidence(resource.snapshot), model::OperatorMode::Present);
   EXPECT_TRUE(judge::reconcile(resource).plan.in_sync());
   EXPECT_EQ(restarts_after(resource, "{sparkConf: {spark.executor.memory: null}}"), 2);

@@ -14,44 +14,44 @@ judge::Resource connect_case(const std::string& file, model::OperatorMode mode =
   return resource_of(connect::kind(), load_objects("tests/cases/" + file + ".yaml"), mode, name);
 }
 
-judge::Resource captured_from(const std::string& release) {
-  return resource_of(connect::kind(), load_objects(shared_path("captured/kubeflow-" + release + "-connect.json")),
-                     model::OperatorMode::Present);
+judge::Resource made_by_the_operator() {
+  return resource_of(connect::kind(), load_objects(captured_path("connect")), model::OperatorMode::Present);
 }
 
 }  // namespace
 
-TEST(ConnectDrift, SeesNoneInWhatOperatorsMadeAndEveryEdit) {
-  REQUIRE_SHARED_FILES();
-  for (const char* release : {"2.4.0", "2.5.2", "2.6.1"}) {
-    const judge::Resource fresh = captured_from(release);
-    EXPECT_EQ(restarts_after(fresh, "{}"), 0) << release;
-    EXPECT_EQ(restarts_after(fresh, "{sparkVersion: 4.1.3}"), 0) << release;
-    for (const char* edit :
-         {"{image: lab.test/spark:b}", "{sparkConf: {spark.sql.shuffle.partitions: null}}", "{sparkConf: {a: b}}",
-          "{server: {memory: 2g}}", "{server: {cores: 2}}", "{executor: {instances: 2}}",
-          "{executor: {template: null}}", "{server: {template: {spec: {nodeSelector: {a: b}}}}}",
-          "{executor: {template: {spec: {containers: [{name: spark-kubernetes-executor}]}}}}"}) {
-      EXPECT_EQ(restarts_after(fresh, edit), 2) << release << " " << edit;
-    }
+TEST(ConnectDrift, SeesNoneInWhatTheOperatorMadeAndEveryEdit) {
+  REQUIRE_CAPTURE(captured_path("connect"));
+  const judge::Resource fresh = made_by_the_operator();
+  EXPECT_EQ(restarts_after(fresh, "{}"), 0);
+  EXPECT_EQ(restarts_after(fresh, "{sparkVersion: 4.1.3}"), 0);
+  for (const char* edit :
+       {"{image: lab.test/spark:b}", "{sparkConf: {spark.sql.shuffle.partitions: null}}", "{sparkConf: {a: b}}",
+        "{server: {memory: 2g}}", "{server: {cores: 2}}", "{executor: {instances: 2}}", "{executor: {template: null}}",
+        "{server: {template: {spec: {nodeSelector: {a: b}}}}}",
+        "{executor: {template: {spec: {containers: [{name: spark-kubernetes-executor}]}}}}"}) {
+    EXPECT_EQ(restarts_after(fresh, edit), 1) << edit;
   }
 }
 
 TEST(ConnectPreflight, ObjectsToASettingThatAnOlderOperatorsShellWouldBreak) {
-  REQUIRE_SHARED_FILES();
-  const std::map<std::string, judge::Resource> captured{{"2.5.2", captured_from("2.5.2")},
-                                                        {"2.6.1", captured_from("2.6.1")}};
-  const auto objects_to = [&](const char* release, const char* value) {
-    judge::Resource resource = captured.at(release);
+  REQUIRE_CAPTURE(captured_path("connect"));
+  judge::Resource quoted = made_by_the_operator();
+  quoted.snapshot.pods.at(0).phase = api::PodPhase::Running;
+  // Before 2.6, the operator wrote the same command with no quotes. The slow tests run the real one.
+  judge::Resource unquoted = quoted;
+  change_pod(unquoted.snapshot.pods[0],
+             [](Json& pod) { std::erase(pod["spec"]["containers"][0]["args"][0].get_ref<std::string&>(), '\''); });
+  const auto objects_to = [](judge::Resource resource, const char* value) {
     patch_spec(resource, {{"sparkConf", {{"spark.a", value}}}});
     return judge::reconcile(resource).assessment.objection.has_value();
   };
   for (const char* value : {"-Da -Db", "a|b", "(?i)a", "it's", "a\nb", "a&b=c", "a\\", "$(a b)"}) {
-    EXPECT_TRUE(objects_to("2.5.2", value)) << value;
-    EXPECT_FALSE(objects_to("2.6.1", value)) << value;
+    EXPECT_TRUE(objects_to(unquoted, value)) << value;
+    EXPECT_FALSE(objects_to(quoted, value)) << value;
   }
   for (const char* value : {"", "s3a://b/*", "'-Da -Db'", "\"a|b\"", "a\\ b", "$(TOKEN)", "a[0],{b}"})
-    EXPECT_FALSE(objects_to("2.5.2", value)) << value;
+    EXPECT_FALSE(objects_to(unquoted, value)) << value;
 }
 
 TEST(ConnectCases, EmptyContainers) {

@@ -20,9 +20,8 @@ using std::chrono::seconds;
 class LabelOfUnknownOrigin : public ::testing::Test {
  protected:
   void SetUp() override {
-    REQUIRE_SHARED_FILES();
-    resource = resource_of(ray::kind(), load_objects(shared_path("captured/kuberay-1.8.0-cluster.json")),
-                           model::OperatorMode::Present);
+    REQUIRE_CAPTURE(captured_path("ray"));
+    resource = resource_of(ray::kind(), load_objects(captured_path("ray")), model::OperatorMode::Present);
     for (api::Pod& pod : resource.snapshot.pods) {
       pod.meta.labels["site"] = "north";
       pod.meta.writers.front().labels.emplace_back("site");

@@ -37,7 +37,10 @@ TEST(WindowsQuoting, KeepsCmdInsideItsQuotes) {
   const std::vector<std::string> words{R"(C:\Program Files\az.cmd)", "get-token", "", R"(a" & b\)", R"(\")", "x=1"};
   EXPECT_EQ(platform::command_line(words), R"("C:\Program Files\az.cmd" get-token "" "a\" & b\\" "\\\"" "x=1")");
   EXPECT_EQ(platform::batch_line(words), R"("C:\Program Files\az.cmd" get-token "" "a"" & b\\" "\\""" "x=1")");
-  for (const char* word : {"a\nb", "%PATH%"}) EXPECT_THROW(platform::batch_line({"az.cmd", word}), std::system_error);
+  for (const char* word : {"a\nb", "%PATH%"}) {
+    EXPECT_THAT([&] { return platform::batch_line({"az.cmd", word}); },
+                ::testing::ThrowsMessage<std::system_error>(HasSubstr("cannot be given % or a line break")));
+  }
 }
 
 TEST(Files, KeepEveryByte) {

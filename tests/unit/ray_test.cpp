@@ -29,9 +29,9 @@ std::vector<int> waves_of(const model::Plan& plan) {
 }  // namespace
 
 TEST(RayDrift, SeesNoneInWhatKubeRayMadeAndEveryEdit) {
-  REQUIRE_SHARED_FILES();
-  const judge::Resource fresh = resource_of(
-      ray::kind(), load_objects(shared_path("captured/kuberay-1.8.0-cluster.json")), model::OperatorMode::Present);
+  REQUIRE_CAPTURE(captured_path("ray"));
+  const judge::Resource fresh =
+      resource_of(ray::kind(), load_objects(captured_path("ray")), model::OperatorMode::Present);
   EXPECT_EQ(restarts_after(fresh, "{}"), 0);
   for (const char* edit : {"{headGroupSpec: {rayStartParams: {object-store-memory: null}}}",
                            "{headGroupSpec: {template: {spec: {hostIPC: true}}}}", "{authOptions: {mode: token}}",

@@ -1,31 +1,7 @@
 """Certificates from real cert-manager, pods that speak TLS themselves, and whose login it is that answers."""
 
-import pytest
-from cluster import LAB, example, pyspark, run, statuses_of, tls_secret, until
-from routes import OPEN, behind_middleware, controller_folder, install_crds, manifest, route_case, running
-
-pytestmark = pytest.mark.slow
-
-LOGIN = """
-import http.server, ssl
-class Login(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_error(401, "Sign in to the sidecar")
-server = http.server.HTTPServer(("", 8443), Login)
-tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-tls.load_cert_chain("/etc/trust/tls.crt", "/etc/trust/tls.key")
-server.socket = tls.wrap_socket(server.socket, server_side=True)
-server.serve_forever()
-"""
-
-
-def mount_secret(pod, container, secret):
-    pod["volumes"] = [{"name": "trust", "secret": {"secretName": secret}}]
-    container["volumeMounts"] = [{"name": "trust", "mountPath": "/etc/trust"}]
-
-
-def proven(ns, endpoint, *flags, code=0, env=None):
-    return ns.report("expose", endpoint, "--timeout=9s", *flags, code=code, env=env)[0]["addresses"][0]
+from cluster import LAB, example, mount_secret, pyspark, run, until
+from routes import OPEN, behind_middleware, controller_folder, install_crds, manifest, proven, route_case, running
 
 
 def test_cert_manager_gives_the_route_its_certificate(ns):
@@ -51,7 +27,7 @@ def test_cert_manager_gives_the_route_its_certificate(ns):
     until(lambda: not ns.names("certificates"), 60)
 
 
-def test_a_spark_ui_with_tls_of_its_own(ns, shared, tmp_path):
+def test_a_spark_ui_with_tls_of_its_own(ns, tmp_path):
     key = ("-in", LAB / "run/server.crt", "-inkey", LAB / "run/server.key", "-passout", "pass:labtest")
     run("openssl", "pkcs12", "-export", *key, "-out", tmp_path / "ui.p12")
     ns.kubectl("create", "secret", "generic", "store", f"--from-file={tmp_path}/ui.p12")
@@ -70,22 +46,7 @@ def test_a_spark_ui_with_tls_of_its_own(ns, shared, tmp_path):
     assert "spark.ssl.ui.enabled makes port 4440 speak TLS" in refused.stderr
 
 
-def test_only_the_pods_own_login_verifies_a_route_to_ray(ns, shared):
-    tls_secret(ns)
-    (cluster,) = route_case("tls-login-sidecar-gets-plain-http")
-    pod = cluster["spec"]["headGroupSpec"]["template"]["spec"]
-    pod["containers"][1] |= {"name": "login", "image": "lab.test/ray:a", "command": ["python", "-c", LOGIN]}
-    mount_secret(pod, pod["containers"][1], "lab-tls")
-    ns.apply([cluster])
-    ns.sparkops("rollout")
-    proof = proven(ns, "dashboard", "--host", f"{ns.name}.lab.test", "--port=8443")["proof"]
-    assert (proof["verdict"], proof["detail"]) == ("verified", "it asks for the pod's own login")
-    ns.kubectl("create", "secret", "generic", "users", "--from-literal=users=nobody:none")
-    proof = proven(ns, "dashboard", *behind_middleware(ns, basicAuth={"secret": "users"}))["proof"]
-    assert proof["verdict"] == "not verified" and "it is not the pod's" in proof["detail"]
-
-
-def test_a_redirect_to_https_is_followed_and_another_server_is_not_ours(space, shared):
+def test_a_redirect_to_https_is_followed_and_another_server_is_not_ours(space):
     ns, other = space(), space()
     for one in (ns, other):
         objects = example("connect")
@@ -106,17 +67,3 @@ def test_a_redirect_to_https_is_followed_and_another_server_is_not_ours(space, s
     unable_to_see_it = ns.user_for("expose")
     proof = proven(ns, "ui", "--host", host, "--class=traefik", OPEN, unable_to_see_it, code=1)["proof"]
     assert "another server answers" in proof["detail"]
-
-
-def test_a_grpc_route_answers_throughout_its_move_to_a_gateway_and_back(ns, shared):
-    ns.apply(example("connect"))
-    ns.sparkops("rollout")
-    host = f"{ns.name}.lab.test"
-    ns.sparkops("expose", "connect", "--host", host, "--allow-unauthenticated")
-    # The Connect server itself answers 415 to a plain GET. A 404 or a 5xx would be Traefik's.
-    with statuses_of(f"http://{host}/") as statuses:
-        for route, gone in (("--gateway=default/lab/http", "ingresses"), ("--class=traefik", "grpcroutes")):
-            assert "connect is verified" in ns.sparkops("expose", "connect", route).stderr
-            assert ns.names(gone) == []
-            ns.sparkops("diff")
-    assert statuses == {415}

@@ -9,14 +9,12 @@ import yaml
 from cluster import LAB, example, run, tls_secret, unscheduled, until
 from routes import ENVOY, NOW, add_gateway, controller_folder, install_crds, manifest, route_case, running
 
-pytestmark = pytest.mark.slow
-
 OPEN = ("--allow-unauthenticated", *NOW)
 GRPC, HTTP = ("connect", "client"), ("ui", "dashboard", "serve")
 
 
 @pytest.fixture
-def served(ns, shared):
+def served(ns):
     """A Spark server and a Ray cluster whose pods never start."""
     ns.apply(unscheduled(example("connect") + example("ray")))
     tls_secret(ns)

@@ -4,8 +4,6 @@ import pytest
 from cluster import example, http_status, pyspark, ray_job, rendered_page, run, tls_secret, until
 from routes import running
 
-pytestmark = pytest.mark.slow
-
 HOST = "second.lab.test"
 ADDRESS = "127.0.0.2"
 

@@ -7,7 +7,6 @@ import yaml
 from cluster import run, until
 from releases import BASE, HEAD, TARGET, lab, manifests, ray_containers, start, work
 
-pytestmark = pytest.mark.slow
 DEMO = TARGET["ray"]
 NEW_WORKERS = ("--group", "cpu", "--image", "lab.test/ray:b")
 

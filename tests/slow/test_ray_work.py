@@ -3,11 +3,9 @@
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
 from cluster import run
 from releases import BASE, HEAD, TARGET, firewall, manifests, python, start
 
-pytestmark = pytest.mark.slow
 DEMO = TARGET["ray"]
 WORKERS = ("restart", "--group", "cpu", "--preflight=none")
 

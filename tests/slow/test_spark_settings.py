@@ -2,11 +2,8 @@
 
 import base64
 
-import pytest
 from cluster import LAB, run
 from releases import BASE, TARGET, firewall, manifests, start, work
-
-pytestmark = pytest.mark.slow
 
 
 def mount(server, volume):

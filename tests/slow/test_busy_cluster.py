@@ -2,7 +2,6 @@
 
 import signal
 
-import pytest
 import yaml
 from cluster import ROOT, example, pyspark, ray_job, run, until
 
@@ -18,7 +17,6 @@ def tag(source, target):
     run(ROOT / "hack/lab/lab", "tag", f"lab.test/ray:{source}", f"lab.test/ray:{target}")
 
 
-@pytest.mark.slow
 def test_ray_scales_with_no_restart_and_rolls_once(space):
     ns = space("raybusy")
     (cluster,) = example("ray")
@@ -39,7 +37,6 @@ def test_ray_scales_with_no_restart_and_rolls_once(space):
     ns.sparkops("diff", "--strict")
 
 
-@pytest.mark.slow
 def test_spark_rolls_once_and_its_executors_show_a_removed_label(space):
     ns = space("sparkbusy")
     objects = example("connect")
@@ -64,7 +61,6 @@ def test_spark_rolls_once_and_its_executors_show_a_removed_label(space):
     ns.sparkops("diff", "--strict")
 
 
-@pytest.mark.slow
 def test_changes_behind_a_name_reach_ray(space):
     def store_secret(**values):
         ns.apply([{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": values}])
