@@ -13,6 +13,7 @@ install_releases spark-4.3.0 ray-2.61.0
 install_operators "${operators[@]}"
 if [[ ${1:-} == --slow ]]; then
   install_packages chromium
+  install_releases ray-2.40.0
   GOBIN=$LAB/bin go install github.com/zalando/skipper/cmd/skipper@v0.22.104
   for name in envoy contour gke aws cert-manager; do hack/lab/controller "$name" >/dev/null; done
 fi
