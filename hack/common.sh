@@ -6,6 +6,8 @@ cd "$root"
 export LAB=${LAB:-${TMPDIR:-/tmp}/sparkops-lab}
 export SPARKOPS_SHARED=${SPARKOPS_SHARED:-$root/../shared}
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+# Unlike -G, this leaves a folder that the README's commands made with the generator that it has.
+export CMAKE_GENERATOR=Ninja
 build=${SPARKOPS_BUILD:-$root/build}
 export SPARKOPS_CAPTURED=${SPARKOPS_CAPTURED:-$build/captured}
 lab=$root/hack/lab/lab
@@ -76,7 +78,7 @@ install_wine() {
 }
 
 build_release() {
-  cmake -S . -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DSPARKOPS_WERROR=ON >/dev/null
+  cmake -S . -B "$build" -DCMAKE_BUILD_TYPE=Release -DSPARKOPS_WERROR=ON >/dev/null
   cmake --build "$build" --target kubectl-sparkops
   PATH=$build:$PATH
 }

@@ -16,7 +16,7 @@ unit_tests() {
 step "Packages"
 install_build_packages
 install_packages libgmock-dev libmimalloc-dev
-cmake -S . -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DSPARKOPS_WERROR=ON -DSPARKOPS_TESTS=ON >/dev/null
+cmake -S . -B "$build" -DCMAKE_BUILD_TYPE=Release -DSPARKOPS_WERROR=ON -DSPARKOPS_TESTS=ON >/dev/null
 if ! is_root; then
   unit_tests
   echo "Passed in $SECONDS s. Skipped: every test that needs a real API server or an operator, because those need root."

@@ -15,6 +15,19 @@
 namespace sparkops::commands {
 namespace {
 
+/// Repeats a read and the write that follows from it, while another run writes in between.
+template <typename Attempt>
+auto retry_on_conflict(const Attempt& attempt) {
+  constexpr int most_rounds = 20;
+  for (int round = 1;; ++round) {
+    try {
+      return attempt();
+    } catch (const Error& error) {
+      if (error.fault() != Fault::Conflict || round == most_rounds) throw;
+    }
+  }
+}
+
 /// Waits until the API server serves the CRD, and publishes the schema that `-f` reads.
 void await_crd(kube::Client& client, const api::Type& type, const std::string& field) {
   for (const Stopwatch waiting; !waiting.exceeded(std::chrono::seconds(20)); system_runtime().sleep(Duration(200))) {
@@ -88,7 +101,6 @@ void swap_defaults(Context& context, const api::Ref& ref, Json changes, bool dry
 }
 
 void write_defaults(Context& context, const Json& changes, bool dry_run) {
-  constexpr int most_rounds = 20;
   const api::Ref ref{api::types::config_map,
                      context.flags().ns.empty() ? config::cluster_defaults_namespace : context.flags().ns,
                      config::defaults_name};
@@ -99,14 +111,7 @@ void write_defaults(Context& context, const Json& changes, bool dry_run) {
       throw Error(Fault::Usage, "", error.cause());
     }
   }
-  for (int round = 1;; ++round) {
-    try {
-      swap_defaults(context, ref, changes, dry_run);
-      break;
-    } catch (const Error& error) {
-      if (error.fault() != Fault::Conflict || round == most_rounds) throw;
-    }
-  }
+  retry_on_conflict([&] { swap_defaults(context, ref, changes, dry_run); });
   context.console().success(dry_run ? "this was a dry run; nothing was changed" : "wrote " + ref.str());
 }
 
@@ -128,7 +133,8 @@ int run_setup_crds(Context& context, const std::vector<std::string>& words, bool
   }
   Json items = Json::array();
   for (const model::Kind* kind : kinds_with_own_crd(context.kinds_named(words))) {
-    const std::string outcome = set_up_crd(*context.connection().client, *kind, dry_run);
+    const std::string outcome =
+        retry_on_conflict([&] { return set_up_crd(*context.connection().client, *kind, dry_run); });
     items.push_back({{"name", kind->info().type.resource()}, {"outcome", outcome}});
     if (context.prints_text())
       context.console().out() << kind->info().type.resource() << " " << outcome << (dry_run ? " (dry run)\n" : "\n");

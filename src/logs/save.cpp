@@ -6,6 +6,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/parallel.hpp"
+#include "sparkops/base/text.hpp"
 #include "sparkops/inspect/pod_proxy.hpp"
 
 namespace sparkops::logs {
@@ -111,7 +112,7 @@ Saved save(const cluster::Session& session, const judge::Resource& resource, con
   inspect::PodProxy access(session.client);
   if (options.container.empty()) add_server_files(access, reconciliation, pods, wanted, saved);
 
-  session.console.waiting(fmt::format("fetching {} files", wanted.size()));
+  session.console.waiting(fmt::format("fetching {}", text::count(wanted.size(), "file")));
   std::vector<std::string> faults(wanted.size());
   std::atomic<bool> is_full = false;
   for_each_index(wanted.size(), fetched_at_once, [&](std::size_t index) {

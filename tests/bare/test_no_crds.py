@@ -1,5 +1,7 @@
 """Runs before any operator is installed, and leaves no CRD behind."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import yaml
 from cluster import KINDS, Namespace, example, run, unscheduled
 
@@ -10,7 +12,10 @@ def test_our_own_crds_are_enough():
     assert "setup crds" in ns.sparkops("rollout", "-f", "-", stdin=manifests, code=1).stderr
     assert "0 resources" in ns.sparkops("diff").stdout
     try:
-        assert [item["outcome"] for item in ns.report("setup", "crds")] == ["created", "created", "unchanged"]
+        with ThreadPoolExecutor() as pool:
+            reports = list(pool.map(lambda _: ns.report("setup", "crds"), range(3)))
+        created = [item["name"] for report in reports for item in report if item["outcome"] == "created"]
+        assert sorted(created) == ["rayclusters.ray.io", "sparkconnects.sparkoperator.k8s.io"]
         assert {item["outcome"] for item in ns.report("setup", "crds")} == {"unchanged"}
         ns.assert_writes_nothing("setup", "crds", about="customresourcedefinitions")
         ns.kubectl("apply", "-f", "-", stdin=manifests)

@@ -216,6 +216,6 @@ def test_no_web_page_drives_the_dashboard_and_saved_logs_are_private(served, tmp
         for header, status in (("Accept: */*", "200"), ("Host: evil.test", "403"), ("Origin: http://evil.test", "403")):
             assert run("curl", "-so/dev/null", "-w%{http_code}", "-H", header, "-dx", forward.url).stdout == status
         until(lambda: "it comes from a page of http://evil.test" in forward.err(), 5)
-    served.sparkops("logs", "--save", tmp_path / "saved", code=None)
+    served.sparkops("logs", "--save", tmp_path / "saved", code=1, says="only the containers' logs are saved")
     (log,) = (tmp_path / "saved").glob("*/*.log")
     assert (log.stat().st_mode & 0o77, (tmp_path / "saved").stat().st_mode & 0o77) == (0, 0)

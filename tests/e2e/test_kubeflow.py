@@ -15,7 +15,7 @@ def test_an_address_lasts_across_runs_and_a_job_is_rerun_only_with_consent(space
     assert "runs in image a" in ns.sparkops("logs", JOB, "-f").stdout
 
     ns.assert_refuses(f"{KUBEFLOW}/report", "submits it again", JOB, "--image", "lab.test/spark:b")
-    ns.assert_refuses(f"{KUBEFLOW}/report", "the trial", JOB, "--image", "lab.test/pause:a", "--rerun")
+    ns.assert_refuses(f"{KUBEFLOW}/report", "cannot start (StartError)", JOB, "--image", "lab.test/pause:a", "--rerun")
     ns.sparkops("rollout", JOB, "--image", "lab.test/spark:b", "--rerun")
     until(lambda: http_status("http://report.lab.test/jobs/") == 200, 120)
     assert ns.report("rollout", "status", JOB)[0]["state"] == "Succeeded"

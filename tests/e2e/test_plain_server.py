@@ -22,7 +22,7 @@ def test_a_new_image_is_tried_and_a_query_awaited_before_the_patch(ns):
     ns.apply([*rest, deployment])
     ns.sparkops("expose", "connect", LAKE, "--host", "lake.lab.test", "--allow-unauthenticated")
     manual.run_commands_for(ns, LAKE)
-    ns.assert_refuses(LAKE, "the trial", LAKE, "--image", "lab.test/pause:a")
+    ns.assert_refuses(LAKE, "cannot start (StartError)", LAKE, "--image", "lab.test/pause:a")
 
     connect = (
         "from pyspark.sql import SparkSession as S; spark = S.builder.remote('sc://lake.lab.test:80').getOrCreate()"

@@ -24,7 +24,7 @@ def start_shop(ns):
 
 def test_a_route_and_a_tunnel_outlive_the_switch(space):
     start_shop(ns := space("ray18"))
-    ns.assert_refuses(SHOP, "the trial", SHOP, "--image", "lab.test/pause:a")
+    ns.assert_refuses(SHOP, "cannot start (StartError)", SHOP, "--image", "lab.test/pause:a")
 
     with ns.running("forward", "serve", SHOP, "--local-port", "0") as forward:
         urls = ("http://shop.lab.test", until(forward.out).strip())
