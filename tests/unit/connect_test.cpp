@@ -36,22 +36,24 @@ TEST(ConnectDrift, SeesNoneInWhatTheOperatorMadeAndEveryEdit) {
 
 TEST(ConnectPreflight, ObjectsToASettingThatAnOlderOperatorsShellWouldBreak) {
   REQUIRE_CAPTURE(captured_path("connect"));
-  judge::Resource quoted = made_by_the_operator();
-  quoted.snapshot.pods.at(0).phase = api::PodPhase::Running;
-  // Before 2.6, the operator wrote the same command with no quotes. The slow tests run the real one.
-  judge::Resource unquoted = quoted;
-  change_pod(unquoted.snapshot.pods[0],
-             [](Json& pod) { std::erase(pod["spec"]["containers"][0]["args"][0].get_ref<std::string&>(), '\''); });
+  judge::Resource current = made_by_the_operator();
+  current.snapshot.pods.at(0).phase = api::PodPhase::Running;
+  // Before 2.6, the operator joined the same words into one command. The slow tests run the real one.
+  judge::Resource older = current;
+  change_pod(older.snapshot.pods[0], [](Json& pod) {
+    Json& container = pod["spec"]["containers"][0];
+    container["args"] = Json::array({"start-connect-server.sh " + text::join(json::strings(container, "args"), " ")});
+  });
   const auto objects_to = [](judge::Resource resource, const char* value) {
     patch_spec(resource, {{"sparkConf", {{"spark.a", value}}}});
     return judge::reconcile(resource).assessment.objection.has_value();
   };
   for (const char* value : {"-Da -Db", "a|b", "(?i)a", "it's", "a\nb", "a&b=c", "a\\", "$(a b)"}) {
-    EXPECT_TRUE(objects_to(unquoted, value)) << value;
-    EXPECT_FALSE(objects_to(quoted, value)) << value;
+    EXPECT_TRUE(objects_to(older, value)) << value;
+    EXPECT_FALSE(objects_to(current, value)) << value;
   }
   for (const char* value : {"", "s3a://b/*", "'-Da -Db'", "\"a|b\"", "a\\ b", "$(TOKEN)", "a[0],{b}"})
-    EXPECT_FALSE(objects_to(unquoted, value)) << value;
+    EXPECT_FALSE(objects_to(older, value)) << value;
 }
 
 TEST(ConnectCases, EmptyContainers) {
