@@ -22,7 +22,11 @@ judge::Resource made_by_the_operator() {
 
 TEST(ConnectDrift, SeesNoneInWhatTheOperatorMadeAndEveryEdit) {
   REQUIRE_CAPTURE(captured_path("connect"));
-  const judge::Resource fresh = made_by_the_operator();
+  judge::Resource fresh = made_by_the_operator();
+  // The server makes the executors, and none ran for the capture.
+  api::Pod executor = started(fresh).snapshot.pods.at(1);
+  executor.meta.owners.at(0).uid = fresh.snapshot.pods.at(0).meta.uid;
+  fresh.snapshot.pods.push_back(std::move(executor));
   EXPECT_EQ(restarts_after(fresh, "{}"), 0);
   EXPECT_EQ(restarts_after(fresh, "{sparkVersion: 4.1.3}"), 0);
   for (const char* edit :
@@ -30,7 +34,7 @@ TEST(ConnectDrift, SeesNoneInWhatTheOperatorMadeAndEveryEdit) {
         "{server: {memory: 2g}}", "{server: {cores: 2}}", "{executor: {instances: 2}}", "{executor: {template: null}}",
         "{server: {template: {spec: {nodeSelector: {a: b}}}}}",
         "{executor: {template: {spec: {containers: [{name: spark-kubernetes-executor}]}}}}"}) {
-    EXPECT_EQ(restarts_after(fresh, edit), 1) << edit;
+    EXPECT_EQ(restarts_after(fresh, edit), 2) << edit;
   }
 }
 
