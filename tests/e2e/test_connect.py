@@ -1,4 +1,4 @@
-"""One real Connect server, which these tests share. The last one gives it a new image."""
+"""One real Connect server, which these tests share in any order."""
 
 import time
 
@@ -15,14 +15,17 @@ DEMO = "sparkconnect/demo"
 def served(request):
     with namespace(request.param) as ns:
         ns.apply(example("connect"))
-        ns.sparkops("rollout")
-        yield ns
+        yield ns, ns.get(DEMO)["spec"]
 
 
 @pytest.fixture
 def ns(served):
-    yield served
-    served.sparkops("unexpose")
+    """The server runs the example's spec and has no route, whatever the last test has left."""
+    ns, spec = served
+    ns.patch(DEMO, [{"op": "replace", "path": "/spec", "value": spec}])
+    ns.sparkops("rollout", "--preflight=none", "--force")
+    yield ns
+    ns.sparkops("unexpose")
 
 
 def uses(ns):
@@ -87,7 +90,6 @@ def test_the_manuals_commands_that_need_a_server(ns, tmp_path):
 
 
 def test_a_bad_spec_never_takes_the_server_down(ns):
-    spec = ns.get(DEMO)["spec"]
     ns.assert_refuses(DEMO, "cannot pull", "--image", "lab.test/spark:typo")
     ns.assert_refuses(DEMO, "start-connect-server.sh", "--image", "lab.test/ray:a")
     ns.assert_refuses(DEMO, "spark-submit", "--image", "lab.test/ray:a", "--preflight=image")
@@ -95,7 +97,6 @@ def test_a_bad_spec_never_takes_the_server_down(ns):
     ns.assert_refuses(DEMO, "no.such.Plugin")
     ns.patch(DEMO, {"spec": {"server": {"template": {"spec": {"serviceAccountName": "default"}}}}})
     ns.assert_refuses(DEMO, "serviceaccount/default may not get pods, watch pods, create pods")
-    ns.patch(DEMO, [{"op": "replace", "path": "/spec", "value": spec}])
 
 
 def test_a_new_image_reaches_the_clients(ns):
