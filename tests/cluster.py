@@ -24,7 +24,7 @@ KINDS = "sparkconnects,rayclusters,sparkapplications.spark.apache.org"
 
 
 def run(*words, code=0, says="", stdin=None, env=None, timeout=400, cwd=None):
-    """Fails unless the program exits with `code`, where None accepts any, and prints what `says` has."""
+    """Fails unless the program exits with `code`, where None accepts any, and its stderr has `says`."""
     words = [str(word) for word in words]
     done = subprocess.run(
         words,
@@ -39,7 +39,7 @@ def run(*words, code=0, says="", stdin=None, env=None, timeout=400, cwd=None):
     shown = done.stdout[-1500:] if "sparkops" in " ".join(words[:2]) else ""
     print(f"$ {' '.join(words)[:200]}\n{shown}{done.stderr[-3000:]}")
     assert code is None or done.returncode == code, f"exit {done.returncode}: {(done.stdout + done.stderr)[-1500:]}"
-    assert says in done.stdout + done.stderr
+    assert says in done.stderr
     return done
 
 
@@ -143,6 +143,11 @@ class Namespace:
 
     def report(self, *words, **options):
         return json.loads(self.sparkops(*words, "-o", "json", **options).stdout)["items"]
+
+    def findings(self, *flags, about="", code=0):
+        """Those of doctor's findings whose message has that text."""
+        found = json.loads(self.sparkops("doctor", "-o", "json", *flags, code=code).stdout)["findings"]
+        return [finding for finding in found if about in finding["message"]]
 
     def apply(self, objects):
         self.kubectl("apply", "-f", "-", stdin=yaml.safe_dump_all(objects))

@@ -110,10 +110,5 @@ def hosts(ns):
     return sorted(rule.get("host") for ingress in ns.get("ingresses")["items"] for rule in ingress["spec"]["rules"])
 
 
-def findings(ns, code):
-    said = json.loads(ns.sparkops("doctor", "-o", "json", code=code).stdout)
-    return " ".join(finding["message"] for finding in said["findings"])
-
-
 def proven(ns, endpoint, *flags, timeout="9s", **options):
     return ns.report("expose", endpoint, f"--timeout={timeout}", *flags, **options)[0]["addresses"][0]

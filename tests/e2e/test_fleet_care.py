@@ -37,8 +37,7 @@ def test_a_canary_that_does_not_stay_up_stops_the_fleet(ns):
 
 def test_doctors_budget_keeps_a_node_drain_from_the_server(ns):
     def risks():
-        findings = json.loads(ns.sparkops("doctor", "-o", "json").stdout)["findings"]
-        return [finding for finding in findings if " evict " in finding["message"]]
+        return ns.findings(about=" evict ")
 
     ns.apply([cluster_of(SERVER)])
     ns.sparkops("rollout", *ROLL)

@@ -180,7 +180,7 @@ def test_status_and_doctor_say_why(ns):
         return ns.report("status", reader)[0]["why"]
 
     def finding(code):
-        return json.loads(ns.sparkops("doctor", "-o", "json", reader, code=code).stdout)["findings"][-1]
+        return ns.findings(reader, code=code)[-1]
 
     reader = ns.user_for("read")
     cluster = cluster_of("import time; time.sleep(600)")

@@ -5,7 +5,7 @@ import time
 
 import yaml
 from cluster import QUERY, example, http_status, mount_secret, pasted, pyspark, run, statuses_of, tls_secret, until
-from routes import DASHBOARDS, behind_middleware, findings, hosts, manifest, proven, route_case
+from routes import DASHBOARDS, behind_middleware, hosts, manifest, proven, route_case
 from toy_head import ROLL, SERVER, cluster_of
 
 MIDDLEWARES = "traefik.ingress.kubernetes.io/router.middlewares"
@@ -129,7 +129,7 @@ def test_an_external_login_is_proven_before_anyone_gets_in(ns, cron_job, cluster
         assert "HTTP 502" in ns.sparkops(*expose, "--host", f"{ns.name}.lab.test", "--auth=external", code=1).stderr
         ns.sparkops(*expose, f"--annotation={MIDDLEWARES}={ns.name}-login@kubernetescrd")
         assert "ray_version" in member()
-        assert "is open" not in findings(ns, code=0)
+        assert ns.findings(about="is open") == []
         assert ns.report("status", "--probe")[0]["addresses"][0]["proof"]["verdict"] == "verified"
         ns.assert_writes_nothing(*expose)
 

@@ -17,7 +17,7 @@ def test_the_charts_roles_are_enough(ns, helm):
         ns.kubectl("create", "rolebinding", role, f"--clusterrole=chart-{role}", f"--user={role}")
     defaults = ns.report("setup", "defaults", "--as", "reader")
     assert {"key": "reconciler.parallel", "value": "3", "source": "kube-public"} in defaults
-    ns.sparkops("diff", "--as", "reader", code=1, says="create pod/demo-server")
+    assert "create pod/demo-server" in ns.sparkops("diff", "--as", "reader", code=1).stdout
     assert "create pods" in ns.sparkops("rollout", *NOW, "--as", "reader", code=1).stderr
     ns.sparkops("rollout", *NOW, "--as", "operator")
     ns.sparkops("diff", "--as", "reader")

@@ -4,7 +4,7 @@ import json
 
 import yaml
 from cluster import ROOT, example, run, unscheduled
-from routes import DASHBOARDS, NOW, OPEN, findings, hosts
+from routes import DASHBOARDS, NOW, OPEN, hosts
 
 AUTH_URL = "nginx.ingress.kubernetes.io/auth-url"
 
@@ -26,7 +26,7 @@ def test_an_open_route_is_shown_and_then_closed_by_any_run_that_writes(ns, clust
     no_consent = {"version": 1, "endpoints": {"ui": {"hosts": [f"{ns.name}.lab.test"]}}}
     ns.kubectl("annotate", "--overwrite", "sparkconnect/demo", f"kubectl-sparkops/expose={json.dumps(no_consent)}")
     assert "- delete ingress/demo-sparkops-ui" in ns.sparkops("diff", code=1).stdout
-    assert "the next run that writes deletes ingress/demo-sparkops-ui" in findings(ns, code=1)
+    assert ns.findings(about="the next run that writes deletes ingress/demo-sparkops-ui", code=1)
 
     cluster_defaults("ui.auth=none")
     ns.sparkops("rollout", *NOW)

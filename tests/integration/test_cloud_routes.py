@@ -1,6 +1,5 @@
 """No cloud's controller runs here, so the tests write the status and the Events that one would."""
 
-import json
 
 import yaml
 from cluster import example, run, unscheduled
@@ -89,8 +88,7 @@ def test_a_warning_event_is_a_rejection_until_the_controller_succeeds(ns):
     said = "(FailedBuildModel) as it says"
     assert said in ns.sparkops("expose", "--operator=absent", code=1).stderr
     assert proof_of(ns, 1)["brokenHop"] == "controller"
-    findings = json.loads(ns.sparkops("doctor", "-o", "json", code=1).stdout)["findings"]
-    assert [finding["level"] for finding in findings if said in finding["message"]] == ["error"]
+    assert [finding["level"] for finding in ns.findings(about=said, code=1)] == ["error"]
     record_event(ns, ingress, "Normal", "SuccessfullyReconciled")
     assert proof_of(ns, 0)["verdict"] == "not verified"
     run("kubectl", "delete", "ingressclass", "balancer")

@@ -96,7 +96,7 @@ def test_a_route_follows_the_operators_service_and_a_dead_one_is_a_fault(ns):
     ns.kubectl("create", "service", "clusterip", "shop-front", "--tcp=81:9000")
     assert_is_broken("which has no such port")
     ns.patch("service/shop-front", {"spec": {"ports": [{"port": 81, "targetPort": 8000}]}})
-    ns.sparkops("status", code=1, says="which has no such port")
+    assert "which has no such port" in ns.sparkops("status", code=1).stdout
     ns.sparkops(*expose)
     ns.sparkops("status")
 

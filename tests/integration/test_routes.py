@@ -1,4 +1,3 @@
-import json
 
 import pytest
 import yaml
@@ -21,7 +20,7 @@ def test_a_route_in_a_file_makes_mends_and_removes_the_ingress(ns):
         ns.assert_writes_nothing("rollout", "-f", "-", *NOW, stdin=yaml.safe_dump_all(objects))
 
     ns.patch("ingress/mine", {"spec": {"tls": [{"secretName": "by-hand"}]}})
-    ns.sparkops("diff", code=1, says="by-hand")
+    assert "by-hand" in ns.sparkops("diff", code=1).stdout
     ns.sparkops("expose", *NOW)
     ns.sparkops("diff")
     ns.sparkops("rollout", "-f", "-", *NOW, stdin=yaml.safe_dump_all(unscheduled(example("connect"))))
@@ -89,8 +88,7 @@ def test_kuberays_ingress_is_neither_edited_nor_duplicated(space):
     until(lambda: hosts(ns) and ns.pods())
     ns.assert_writes_nothing("expose", "--wait=false")
     assert "kubectl delete ingress demo-head-ingress" in ns.sparkops("unexpose", "dashboard", code=1).stderr
-    findings = json.loads(ns.sparkops("doctor", "-o", "json", code=1).stdout)["findings"]
-    assert any("is open" in finding["message"] and finding["fix"] for finding in findings)
+    assert any(finding["fix"] for finding in ns.findings(about="is open", code=1))
 
 
 def test_defaults_give_a_fleet_its_addresses(ns, cluster_defaults, tmp_path):
