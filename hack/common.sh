@@ -70,6 +70,12 @@ install_releases() {
   for name in "$@"; do "$root/hack/lab/images" "${name%-*}" "${name#*-}"; done >/dev/null
 }
 
+# The lab, with the releases that tests/upgrade goes to.
+install_lab_for_tests() {
+  install_lab
+  install_releases spark-4.3.0 ray-2.61.0
+}
+
 install_wine() {
   install_packages wine wine64
   export WINEPREFIX=$LAB/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' LC_ALL=C.UTF-8
@@ -87,7 +93,7 @@ build_release() {
 configure_with_clang() {
   install_build_packages
   install_packages clang-22 libclang-rt-22-dev libgmock-dev
-  cmake -S . -B "$build-checked" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=None -DSPARKOPS_TESTS=ON \
+  cmake -S . -B "$build-checked" -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=None -DSPARKOPS_TESTS=ON \
     -DSPARKOPS_WERROR=ON -DCMAKE_CXX_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all" >/dev/null
 }
 

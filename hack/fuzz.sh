@@ -4,7 +4,7 @@
 . "$(dirname "$0")/common.sh"
 install_build_packages
 install_packages clang-22 libclang-rt-22-dev
-cmake -S . -B "$build-fuzz" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=None -DSPARKOPS_FUZZ=ON \
+cmake -S . -B "$build-fuzz" -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=None -DSPARKOPS_FUZZ=ON \
   -DCMAKE_CXX_FLAGS="-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all" >/dev/null
 cmake --build "$build-fuzz" --target fuzz
 

@@ -8,8 +8,7 @@ select_tier "$@"
 step "The lab"
 install_build_packages
 install_packages curl python3-pytest python3-pytest-xdist python3-yaml tinyproxy-bin
-install_lab
-install_releases spark-4.3.0 ray-2.61.0
+install_lab_for_tests
 install_operators "${operators[@]}"
 if [[ ${1:-} == --slow ]]; then
   install_packages chromium

@@ -11,7 +11,7 @@ install_build_packages
 install_wine
 install_zig_libraries windows_amd64
 install_library windows_amd64 googletest --toolchain "$folder/toolchain.cmake" -Dgtest_disable_pthreads=ON
-cmake -S . -B "$folder/tests" -G Ninja --toolchain "$folder/toolchain.cmake" -DCMAKE_BUILD_TYPE=None -DSPARKOPS_TESTS=ON \
+cmake -S . -B "$folder/tests" --toolchain "$folder/toolchain.cmake" -DCMAKE_BUILD_TYPE=None -DSPARKOPS_TESTS=ON \
   -DSPARKOPS_WERROR=ON "-DSPARKOPS_STATIC_PREFIX=$folder/prefix" >/dev/null
 cmake --build "$folder/tests" --target unit_tests
 wine "$folder/tests/tests/unit_tests.exe" --gtest_brief=1 "$@"

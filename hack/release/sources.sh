@@ -27,7 +27,7 @@ install_library() {
   local folder=$work/$1/$2
   [[ -f $folder/install_manifest.txt ]] && return
   fetch_sources "$2"
-  cmake -S "$work/sources/$2" -B "$folder" -G Ninja --no-warn-unused-cli -Wno-dev -DCMAKE_BUILD_TYPE=Release \
+  cmake -S "$work/sources/$2" -B "$folder" --no-warn-unused-cli -Wno-dev -DCMAKE_BUILD_TYPE=Release \
     "-DCMAKE_INSTALL_PREFIX=$work/$1/prefix" -DCMAKE_INSTALL_LIBDIR=lib -DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF "${@:3}" >/dev/null
   cmake --build "$folder" --target install >"$folder/log" || { cat "$folder/log" >&2; return 1; }
 }
@@ -52,7 +52,7 @@ install_libxml2() {
 
 # The platform, then CMake's options.
 build_plugin() {
-  cmake -S . -B "$work/$1/plugin" -G Ninja --no-warn-unused-cli -DCMAKE_BUILD_TYPE=Release -DSPARKOPS_WERROR=ON \
+  cmake -S . -B "$work/$1/plugin" --no-warn-unused-cli -DCMAKE_BUILD_TYPE=Release -DSPARKOPS_WERROR=ON \
     "-DSPARKOPS_STATIC_PREFIX=$work/$1/prefix" "${@:2}" >/dev/null
   cmake --build "$work/$1/plugin" --target kubectl-sparkops
 }
