@@ -1,6 +1,5 @@
 """No cloud's controller runs here, so the tests write the status and the Events that one would."""
 
-
 import yaml
 from cluster import example, run, unscheduled
 from routes import (

@@ -1,4 +1,3 @@
-
 import pytest
 import yaml
 from cluster import example, tls_secret, unscheduled, until
