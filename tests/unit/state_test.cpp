@@ -78,12 +78,13 @@ TEST_F(States, TheAdviceFitsTheCause) {
 
 TEST(ANewLogin, IsNamedAsTheReasonForARestart) {
   const std::string route = ": {hosts: [a.test], auth: token, tls: [{secretName: s}]}}";
-  for (judge::Resource resource : {exposed_spark("{connect" + route), exposed_ray("{dashboard" + route)}) {
+  for (auto [resource, server] :
+       {std::pair{exposed_spark("{connect" + route), "server"}, std::pair{exposed_ray("{dashboard" + route), "head"}}) {
     judge::add_login_edits(resource);
     const judge::Reconciliation reconciliation = judge::reconcile(resource);
     const judge::Standing standing = judge::standing_of(reconciliation);
     EXPECT_EQ(standing.state, judge::State::Stale);
-    EXPECT_THAT(standing.reason, ::testing::MatchesRegex("the (server|head) needs a restart to turn the login on"));
+    EXPECT_EQ(standing.reason, std::string("the ") + server + " needs a restart to turn the login on");
     EXPECT_EQ(judge::advise(reconciliation, standing).next, resource.ref().command("rollout"));
     EXPECT_THAT(reconciliation.servers().pods.at(0).reasons, ElementsAre("the login was turned on"));
   }
