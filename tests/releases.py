@@ -101,8 +101,8 @@ time.sleep(4)
 def work(ns, kind, release):
     """Work of that release's client, which `activity` must see, and which must finish on that release."""
     key = uuid.uuid4().hex
-    script = (QUERY, key) if kind == "spark" else (SUBMIT, key, JOB)
-    command = ["kubectl-sparkops", "-n", ns.name, "forward", "--", python(kind, release), "-c", *script]
+    endpoint, *script = ("connect", QUERY, key) if kind == "spark" else ("dashboard", SUBMIT, key, JOB)
+    command = ["kubectl-sparkops", "-n", ns.name, "forward", endpoint, "--", python(kind, release), "-c", *script]
 
     def is_seen():
         assert client.poll() is None, "the client has ended"

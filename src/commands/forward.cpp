@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 #include <ostream>
 
 #include "sparkops/base/format.hpp"
@@ -76,7 +77,7 @@ std::string token_for(const cluster::Session& session, const std::string& ns, co
 }
 
 StringMap variables_for(const cluster::Session& session, const std::string& ns,
-                        const std::vector<route::Address>& addresses) {
+                        const std::vector<route::Address>& addresses, const std::filesystem::path& program) {
   StringMap variables;
   for (const route::Address& address : addresses) {
     const std::string token = address.login.method == model::LoginMethod::Token ? token_for(session, ns, address) : "";
@@ -90,11 +91,13 @@ StringMap variables_for(const cluster::Session& session, const std::string& ns,
     variables["SPARKOPS_" + text::upper(name_of(address.endpoint)) + "_URL"] = url;
     if (address.endpoint == EndpointName::Connect)
       variables["SPARK_REMOTE"] = url + (token.empty() ? "" : "/;token=" + text::url_encode(token));
-    // ray.init() needs the client's port. `ray job` prefers the variable of its own.
     if (address.endpoint == EndpointName::Dashboard)
       variables.insert({{"RAY_API_SERVER_ADDRESS", url}, {"RAY_ADDRESS", url}});
-    if (address.endpoint == EndpointName::Client) variables["RAY_ADDRESS"] = url;
+    if (address.endpoint == EndpointName::Client) variables["RAY_ADDRESS"] = url;  // For ray.init().
   }
+  // Before Ray 2.49, `ray job` reads only RAY_ADDRESS, and from a ray:// address it goes on to the head's pod IP.
+  if (program.stem() == "ray" && variables.contains("RAY_API_SERVER_ADDRESS"))
+    variables["RAY_ADDRESS"] = variables["RAY_API_SERVER_ADDRESS"];
   return variables;
 }
 
@@ -169,8 +172,9 @@ int run_forward(Context& context, const cluster::Selection& selection, ForwardOp
   }
   tunnel::Forwarder forwarder(session, watcher, std::move(entrances));
   if (!options.program.empty())
-    return serve_program(session.console, forwarder, watcher,
-                         {options.program, variables_for(session, resource.ns, addresses), true});
+    return serve_program(
+        session.console, forwarder, watcher,
+        {options.program, variables_for(session, resource.ns, addresses, options.program.front()), true});
 
   announce(context, resource, addresses);
   for (; !session.runtime().stop_requested(); forwarder.serve()) watcher.check();

@@ -125,6 +125,10 @@ def test_a_tunnel_goes_through_a_proxy_and_runs_a_command(served, tmp_path):
     assert re.fullmatch(r"demo-head-\S+ \d+ ray://localhost:\d+\n", done.stdout)
     assert proxy.communicate()[0].count("CONNECT 127.0.0.1:6443") >= 2
 
+    (tmp_path / "ray").symlink_to("/bin/sh")
+    for_rays_command = served.sparkops("forward", "--", tmp_path / "ray", "-c", 'echo "$RAY_ADDRESS"').stdout
+    assert re.fullmatch(r"http://localhost:\d+\n", for_rays_command)
+
     assert "No such file" in served.sparkops("forward", "--", "/missing", code=127).stderr
     waiting = served.start(
         "forward", "--", "sh", "-c", "trap 'exit 9' TERM; echo ready >&2; while :; do sleep 0.1; done"

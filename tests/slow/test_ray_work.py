@@ -3,8 +3,8 @@
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
-from cluster import run
-from releases import BASE, HEAD, TARGET, firewall, manifests, python, start
+from cluster import LAB, run
+from releases import BASE, HEAD, TARGET, firewall, manifests, start
 
 DEMO = TARGET["ray"]
 WORKERS = ("restart", "--group", "cpu", "--preflight=none")
@@ -16,9 +16,14 @@ def with_two_workers(ns, release):
     start(ns, objects)
 
 
+def ray_job(ns, release, *words):
+    """Runs that release's own `ray job` through `forward`."""
+    folder = LAB / ("ray" if release == BASE["ray"] else f"releases/ray-{release}/lib")
+    ns.sparkops("forward", "--", folder / "bin/ray", "job", *words, env={"PYTHONPATH": str(folder)})
+
+
 def submit(ns, release, script):
-    cli = "import sys; from ray.scripts.scripts import main; sys.exit(main())"
-    ns.sparkops("forward", "--", python("ray", release), "-c", cli, "job", "submit", "--", "python", "-c", script)
+    ray_job(ns, release, "submit", "--", "python", "-c", script)
 
 
 def ask(ns, seconds=0):
@@ -100,8 +105,7 @@ def test_rays_login_by_kubernetes_tokens_lets_us_drain_and_prove(space):
 
 def test_an_older_rays_job_log_has_no_marks_even_through_a_tunnel(ns):
     start(ns, manifests("ray", "2.40.0"))
-    cli = (python("ray", "2.40.0"), "-c", "import sys; from ray.scripts.scripts import main; sys.exit(main())")
-    job = ("job", "submit", "--no-wait", "--submission-id=a", "--", "sh", "-c", "echo x; sleep 5; echo y")
-    ns.sparkops("forward", "dashboard", "--", *cli, *job)
+    job = ("--no-wait", "--submission-id=a", "--", "sh", "-c", "echo x; sleep 5; echo y")
     with firewall("drop", 8265):
+        ray_job(ns, "2.40.0", "submit", *job)
         assert ns.sparkops("logs", "--job=a", "-f").stdout.splitlines()[-2:] == ["x", "y"]
