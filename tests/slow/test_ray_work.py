@@ -16,14 +16,14 @@ def with_two_workers(ns, release):
     start(ns, objects)
 
 
-def ray_job(ns, release, *words):
-    """Runs that release's own `ray job` through `forward`."""
+def submit_command(ns, release, *words):
+    """Runs that release's own `ray job submit` through `forward`."""
     folder = LAB / ("ray" if release == BASE["ray"] else f"releases/ray-{release}/lib")
-    ns.sparkops("forward", "--", folder / "bin/ray", "job", *words, env={"PYTHONPATH": str(folder)})
+    ns.sparkops("forward", "--", folder / "bin/ray", "job", "submit", *words, env={"PYTHONPATH": str(folder)})
 
 
 def submit(ns, release, script):
-    ray_job(ns, release, "submit", "--", "python", "-c", script)
+    submit_command(ns, release, "--", "python", "-c", script)
 
 
 def ask(ns, seconds=0):
@@ -107,5 +107,5 @@ def test_an_older_rays_job_log_has_no_marks_even_through_a_tunnel(ns):
     start(ns, manifests("ray", "2.40.0"))
     job = ("--no-wait", "--submission-id=a", "--", "sh", "-c", "echo x; sleep 5; echo y")
     with firewall("drop", 8265):
-        ray_job(ns, "2.40.0", "submit", *job)
+        submit_command(ns, "2.40.0", *job)
         assert ns.sparkops("logs", "--job=a", "-f").stdout.splitlines()[-2:] == ["x", "y"]
