@@ -1,20 +1,37 @@
-"""What real clients notice while their server is replaced: by hand, and then by each of rollout's strategies."""
+"""What real clients notice while their server is replaced: by hand, and then by a rollout."""
 
 import subprocess
 import sys
 import time
 import urllib.request
+import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from threading import Event
 
 import grpc
-from load_ray import await_that, deploy, steady_load
+from load_ray import await_that, deploy, stateful_job, steady_load
 from load_spark import spark_client
 from pyspark.sql.connect.proto import base_pb2, base_pb2_grpc
+
+
+@dataclass
+class Measure:
+    lost: str
+    longest_wait: float
+    whole: float
+
+    def __str__(self) -> str:
+        return f"lost {self.lost}; longest wait {self.longest_wait:.1f} s; {self.whole:.0f} s in all"
+
+
+def report(title: str, manual: Measure, ours: Measure) -> None:
+    ratios = f"{ours.longest_wait / manual.longest_wait:.2f} and {ours.whole / manual.whole:.2f} times"
+    print(f"{title}\n  by hand: {manual}\n  rollout: {ours} ({ratios})", flush=True)
 
 
 def run(line: str, stdin: str = "") -> str:
@@ -25,11 +42,10 @@ def run(line: str, stdin: str = "") -> str:
 
 
 def call_connect(host: str) -> None:
-    request = base_pb2.AnalyzePlanRequest(
-        session_id="00000000-0000-4000-8000-000000000000", spark_version={}, user_context={"user_id": "bench"}
-    )
+    """This opens no session, which a rollout would wait for."""
+    request = base_pb2.ReleaseSessionRequest(session_id=str(uuid.uuid4()), user_context={"user_id": "bench"})
     with grpc.insecure_channel(host) as channel:
-        base_pb2_grpc.SparkConnectServiceStub(channel).AnalyzePlan(request, timeout=5)
+        base_pb2_grpc.SparkConnectServiceStub(channel).ReleaseSession(request, timeout=5)
 
 
 def call_dashboard(host: str) -> None:
@@ -96,73 +112,71 @@ def tunnel(ns: str) -> Iterator[str]:
             forward.terminate()
 
 
-def measure_connect(title: str, ns: str, route: str, replace: Callable[[], object], baseline: float = 0) -> float:
-    """New sessions come by every way that there is, and queries by the first."""
-    inside = run(f"kubectl -n {ns} get service demo-server -o jsonpath={{.spec.clusterIP}}") + ":15002"
-    call = partial(call_connect, route or inside)
+def measure_connect(host: str, loads: list[tuple[str, str]], replace: Callable[[], object]) -> Measure:
+    """Each load is a client of spark_client.py, with its URL."""
+    call = partial(call_connect, host)
     await_that(lambda: answers(call))
     with ExitStack() as stack:
-        ways = {"route": f"sc://{route}"} if route else {}
-        ways |= {"forward": stack.enter_context(tunnel(ns)), "inside": f"sc://{inside}"}
-        first = next(iter(ways))
-        tallies = {f"queries, {first}": stack.enter_context(spark_client("queries", ways[first]))}
-        tallies |= {f"sessions, {way}": stack.enter_context(spark_client("sessions", url)) for way, url in ways.items()}
+        tallies = [stack.enter_context(spark_client(load, url)) for load, url in loads]
         gap, whole = gap_and_time(call, replace)
-    print(f"{title}: gap {gap:.1f} s, {gap / (baseline or gap):.2f} times; {whole:.0f} s in all")
-    for name, tally in tallies.items():
-        print(
-            f"  {name}: longest wait {tally.longest_wait:.1f} s; of {tally.calls} calls, {len(tally.failed)} failed"
-            f" and {tally.told} were told of a new server",
-            *sorted({f"\n    {error[:120]}" for error in tally.failed})[:3],
-            flush=True,
-        )
-    return gap
+    errors = [error for tally in tallies for error in tally.failed]
+    for error in sorted({error[:100] for error in errors})[:3]:
+        print("   ", error)
+    lost = f"{len(errors)} of {sum(tally.sessions for tally in tallies)} sessions"
+    return Measure(lost, max([gap, *(tally.longest_wait for tally in tallies)]), whole)
+
+
+def other_image(ns: str, kind: str) -> str:
+    images = run(f"kubectl -n {ns} get pods -o jsonpath={{.items[*].spec.containers[0].image}}")
+    return f"lab.test/{kind}:{'b' if f'{kind}:a' in images else 'a'}"
 
 
 def bench_spark() -> None:
-    manifest = start("spark", "examples/connect.yaml").replace("spark:a", "spark:b")
-    run("kubectl -n spark create ingress by-hand --rule=hand.lab.test/*=demo-server:15002")
-    run("kubectl -n spark annotate service demo-server traefik.ingress.kubernetes.io/service.serversscheme=h2c")
-    replace = partial(by_hand, "spark", manifest, "spark-role=connect-server")
-    baseline = measure_connect("Connect, by hand", "spark", "hand.lab.test:80", replace)
-    run("kubectl -n spark delete ingress by-hand")
+    manifest = start("spark", "examples/connect.yaml")
+    inside = run("kubectl -n spark get service demo-server -o jsonpath={.spec.clusterIP}") + ":15002"
+
+    def replace() -> None:
+        by_hand("spark", manifest.replace("lab.test/spark:a", other_image("spark", "spark")), "spark-role=connect-server")
+
+    def roll(flags: str = "") -> None:
+        run(f"kubectl sparkops -n spark rollout --image {other_image('spark', 'spark')} {flags}")
+
+    with tunnel("spark") as forward:
+        rush = [("rush", forward), ("rush", f"sc://{inside}"), ("sessions", forward)]
+        report("Connect, never quiet", *(measure_connect(inside, rush, way) for way in (replace, roll)))
+
+    host = "ours.lab.test:80"
     run("kubectl sparkops -n spark expose connect --host ours.lab.test --allow-unauthenticated")
-    for strategy, tag in (("restart", "a"), ("handover", "b")):
-        roll = partial(run, f"kubectl sparkops -n spark rollout --strategy={strategy} --image lab.test/spark:{tag}")
-        measure_connect(f"Connect, {strategy}", "spark", "ours.lab.test:80", roll, baseline)
+    idle = measure_connect(host, [], replace)
+    report("Connect behind a route, idle", idle, measure_connect(host, [], roll))
+    report("The same with --strategy=restart", idle, measure_connect(host, [], partial(roll, "--strategy=restart")))
+    users = [("notebook", f"sc://{host}"), ("scripts", f"sc://{host}")]
+    report("The same with a notebook and scripts", *(measure_connect(host, users, way) for way in (replace, roll)))
     run("kubectl delete namespace spark")
 
-    run("kubectl create namespace alone")
-    start("alone", "examples/connect.yaml")
-    roll = partial(run, "kubectl sparkops -n alone rollout --strategy=handover --image lab.test/spark:b")
-    measure_connect("Connect, handover with no operator and no route", "alone", "", roll, baseline)
-    run("kubectl delete namespace alone")
 
-
-def measure_workers(title: str, head: str, replace: Callable[[], object]) -> None:
+def measure_workers(head: str, replace: Callable[[], object]) -> Measure:
     deploy(head)
     with steady_load(head) as tally:
         whole = timed(replace)
         deploy(head)  # Waits until Serve is whole again.
-    print(
-        f"{title}: {tally.failed_tasks} of {tally.tasks} tasks failed, and the job {tally.job.lower()};"
-        f" {tally.failed_requests} of {tally.requests} requests failed, longest wait {tally.longest_wait:.1f} s;"
-        f" {whole:.0f} s in all",
-        flush=True,
-    )
+    lost = f"{tally.failed_tasks} of {tally.tasks} tasks and {tally.failed_requests} of {tally.requests} requests"
+    return Measure(f"{lost}, and the job {tally.job.lower()}", tally.longest_wait, whole)
+
+
+def measure_actors(head: str, replace: Callable[[], object]) -> Measure:
+    with stateful_job(head) as tally:
+        gap, whole = gap_and_time(partial(call_dashboard, f"{head}:8265"), replace)
+    return Measure("nothing" if tally.job == "SUCCEEDED" else "the actors' state, and so the job", gap, whole)
 
 
 def bench_ray() -> None:
     manifest = start("ray", "tests/load/ray-serve.yaml").replace("ray:a", "ray:b")
-    run("kubectl -n ray create ingress by-hand --rule=hand.lab.test/*=demo-head-svc:8265")
-    replace = partial(by_hand, "ray", manifest, "ray.io/cluster")
-    baseline, whole = gap_and_time(partial(call_dashboard, "hand.lab.test"), replace)
-    print(f"Ray's head, by hand: gap {baseline:.1f} s; {whole:.0f} s in all")
     run("kubectl sparkops -n ray expose dashboard --host ours.lab.test --allow-unauthenticated")
     rollout = "kubectl sparkops -n ray rollout"
-    roll = partial(run, f"{rollout} --image lab.test/ray:a")
-    gap, whole = gap_and_time(partial(call_dashboard, "ours.lab.test"), roll)
-    print(f"Ray's head, rollout: gap {gap:.1f} s, {gap / baseline:.2f} times; {whole:.0f} s in all", flush=True)
+    ways = (partial(by_hand, "ray", manifest, "ray.io/cluster"), partial(run, f"{rollout} --image lab.test/ray:a"))
+    call = partial(call_dashboard, "ours.lab.test")
+    report("Ray's head, idle", *(Measure("nothing", *gap_and_time(call, way)) for way in ways))
 
     def delete_one_by_one() -> None:
         for pod in run("kubectl -n ray get pods -l ray.io/node-type=worker -o name").split():
@@ -170,9 +184,12 @@ def bench_ray() -> None:
             run(f"{rollout} status")
 
     head = run("kubectl -n ray get pods -l ray.io/node-type=head -o jsonpath={.items[0].status.podIP}")
-    measure_workers("Ray's workers, by hand", head, delete_one_by_one)
-    for title, flags in (("rollout", "lab.test/ray:b"), ("surge", "lab.test/ray:a --max-surge 1 --max-unavailable 0")):
-        measure_workers(f"Ray's workers, {title}", head, partial(run, f"{rollout} --group cpu --image {flags}"))
+    workers = (delete_one_by_one, partial(run, f"{rollout} restart --group cpu"))
+    report("Ray's workers, with stateful actors", *(measure_actors(head, way) for way in workers))
+    manual = measure_workers(head, delete_one_by_one)
+    for title, flags in (("", "lab.test/ray:b"), (", by a surge", "lab.test/ray:a --max-surge 1 --max-unavailable 0")):
+        roll = partial(run, f"{rollout} --group cpu --image {flags}")
+        report(f"Ray's workers, with tasks and Serve{title}", manual, measure_workers(head, roll))
     run("kubectl delete namespace ray")
 
 

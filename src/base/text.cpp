@@ -55,6 +55,16 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return joined;
 }
 
+std::string short_list(std::vector<std::string> items) {
+  constexpr std::size_t most_listed = 10;
+  if (items.size() > most_listed) {
+    const std::size_t more = items.size() - most_listed;
+    items.resize(most_listed);
+    items.push_back("and " + std::to_string(more) + " more");
+  }
+  return join(items);
+}
+
 std::string lower(std::string_view text) {
   std::string lowered(text);
   for (char& character : lowered) character = static_cast<char>(std::tolower(static_cast<unsigned char>(character)));

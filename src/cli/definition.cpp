@@ -204,7 +204,7 @@ std::vector<Command> daily_commands() {
            "Show who is using a server, and what a rollout would wait for or end. Exits 1 where something could not be "
            "asked",
            {"activity", "activity sparkconnect/demo -o json", "activity -A"},
-           joined({options::selection(), options::settings({})}),
+           joined({options::selection(), options::settings({"reconciler.sessionIdle"})}),
            [](Context& context, Invocation& given) { return commands::run_activity(context, given.selection); },
            Values::Resources}};
 }

@@ -41,7 +41,7 @@ void add_annotation(Invocation& to, Text text) {
 
 Section section_of(std::string_view setting_flag) {
   if (text::is_one_of(setting_flag, {"--timeout", "--follow-references", "--strategy"})) return Section::Main;
-  if (setting_flag == "--drain-timeout") return Section::Safety;
+  if (text::is_one_of(setting_flag, {"--drain-timeout", "--session-idle"})) return Section::Safety;
   const bool is_for_fleets = text::is_one_of(
       setting_flag, {"--namespaces", "--fleet-selector", "--parallel", "--max-failures", "--max-restarts"});
   return is_for_fleets ? Section::Fleet : Section::Tuning;
@@ -180,8 +180,9 @@ List settings(std::initializer_list<std::string_view> prefixes) {
     const auto set = [key = setting.key](Invocation& to, Text text) { to.settings[key] = text; };
     list.push_back({setting.flag, "", setting.value_name == "BOOL" ? "" : setting.value_name,
                     setting.help + (setting.built_in.empty() ? "" : " (default " + setting.built_in + ")"), set,
-                    setting.flag == "--strategy" ? std::vector<std::string>{"restart", "handover", "prefer-handover"}
-                                                 : std::vector<std::string>(),
+                    setting.flag == "--strategy"
+                        ? std::vector<std::string>{"auto", "restart", "handover", "prefer-handover"}
+                        : std::vector<std::string>(),
                     Values::None, section_of(setting.flag)});
   }
   return list;
@@ -337,6 +338,13 @@ List rolling() {
         {"--restore-serve", "", "",
          "Deploy again the Serve applications that a new head lacks, if they came from a config",
          [](Invocation& to, Text text) { to.rollout.restore_serve = text == "true"; }},
+        {"--save-logs",
+         "",
+         "FOLDER",
+         "Save the logs of each pod in this folder before the pod goes",
+         [](Invocation& to, Text text) { to.rollout.log_folder = not_empty("--save-logs", text); },
+         {},
+         Values::Files},
         {"--prune", "", "", "Delete the pods of groups that the spec no longer has",
          [](Invocation& to, Text text) { to.rollout.plan.prune = text == "true"; }},
         wait("Wait until the new pods serve (default true)"),

@@ -2,29 +2,63 @@
 
 #include <ostream>
 
+#include <algorithm>
 #include "commands/each.hpp"
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/inspect/pod_proxy.hpp"
+#include "sparkops/kube/optional_read.hpp"
 
 namespace sparkops::commands {
 namespace {
 
-view::Activity activity_of(kube::Client& client, const judge::Resource& resource) {
-  using State = model::Work::State;
+using Due = view::Activity::Due;
+using State = model::Work::State;
+
+/// An old server and its stand-in can both have sessions.
+void add_work(model::Work more, model::Work& work) {
+  if (work.state != State::Running && (more.state != State::None || work.state == State::None)) {
+    work.state = more.state;
+    work.why = std::move(more.why);
+  }
+  std::ranges::move(more.items, std::back_inserter(work.items));
+  std::ranges::move(more.uses, std::back_inserter(work.uses));
+  std::ranges::move(more.unlisted, std::back_inserter(work.unlisted));
+}
+
+void add_due_rollout(kube::Client& client, const judge::Reconciliation& reconciliation, view::Activity& activity) {
+  std::vector<api::Pod> workers;
+  for (const model::Step& step : reconciliation.plan.steps) {
+    if (step.part != model::Part::Pods || !step.replaces() || step.held_back) continue;
+    if (reconciliation.set_named(step.set)->role != model::Role::Worker) {
+      activity.due = Due::Server;
+      return;
+    }
+    workers.push_back(*reconciliation.snapshot().find_pod(step.uid()));
+  }
+  if (workers.empty()) return;
+  activity.due = Due::Workers;
+  activity.due_workers = workers.size();
+  const model::WorkerDrain* drain = reconciliation.workload->worker_drain();
+  if (drain == nullptr || reconciliation.server() == nullptr) return;
+  inspect::PodProxy access(client);
+  const auto [load, unread] =
+      kube::if_possible([&] { return drain->load_on(access, *reconciliation.server(), workers, {}); });
+  if (!unread) activity.workers_work = load.awaited();
+}
+
+view::Activity activity_of(kube::Client& client, const judge::Resource& resource, const model::Waiver& waiver) {
   const judge::Reconciliation reconciliation = judge::reconcile(resource);
   view::Activity activity{resource.ref(),
                           {.state = State::None, .why = "there is no " + reconciliation.servers().name + " pod"},
                           reconciliation.assessment.should_serve(),
-                          reconciliation.assessment.restart_warnings};
-  if (const api::Pod* stand_in = resource.snapshot.stand_in.serving()) {
-    activity.work = inspect::work_on(client, reconciliation, *stand_in);
-    return activity;
-  }
-  // Of several servers, the first that is not idle is reported, as the drain would.
+                          reconciliation.assessment.restart_warnings,
+                          reconciliation.servers().name};
   for (const judge::JudgedPod& server : reconciliation.servers().pods) {
-    if (server.pod->active() && activity.work.state == State::None)
-      activity.work = inspect::work_on(client, reconciliation, *server.pod);
+    if (server.pod->active()) add_work(inspect::work_on(client, reconciliation, *server.pod, waiver), activity.work);
   }
+  if (const api::Pod* stand_in = resource.snapshot.stand_in.server())
+    add_work(inspect::work_on(client, reconciliation, *stand_in, waiver), activity.work);
+  add_due_rollout(client, reconciliation, activity);
   return activity;
 }
 
@@ -36,7 +70,8 @@ int run_activity(Context& context, const cluster::Selection& selection) {
   kube::Client& client = *context.connection().client;
   std::vector<view::Activity> activities(resources.size());
   const auto errors = for_each_resource(context, resources, asked_at_once, [&](std::size_t index) {
-    activities[index] = activity_of(client, resources[index]);
+    activities[index] =
+        activity_of(client, resources[index], {.session_idle = context.settings_for(resources[index]).session_idle});
   });
   Json items = Json::array();
 

@@ -16,7 +16,7 @@ Json revision_data(const history::Revision& revision, bool with_spec) {
   Json data = {{"revision", revision.number}, {"time", format_time(revision.time)},
                {"cause", revision.cause},     {"outcome", name_of(revision.ending)},
                {"message", revision.message}, {"images", revision.images},
-               {"user", revision.user}};
+               {"user", revision.user},       {"ended", revision.ended}};
   if (with_spec) data["spec"] = mask::document(revision.spec);
   return data;
 }
@@ -32,6 +32,11 @@ void print_revisions(const Console& console, const std::vector<history::Revision
                     revision.cause});
   }
   view::print_table(console, rows);
+  for (const history::Revision& revision : revisions) {
+    if (!revision.ended.empty())
+      view::print_table(console,
+                        {{fmt::format("Revision {} ended {}.", revision.number, text::short_list(revision.ended))}});
+  }
 }
 
 void print_changes(const Console& console, const std::optional<std::vector<model::Change>>& changes) {

@@ -26,6 +26,7 @@ Json result_data(const rollout::Result& result) {
                {"seconds", std::chrono::duration<double>(result.duration).count()},
                {"steps", view::plan_data(result.plan)["steps"]},
                {"heldBack", view::refusals_data(result.withheld)},
+               {"ended", result.ended},
                {"addresses", Json::array()}});
   if (result.outcome == Outcome::Failed) data["error"] = data["message"];
   for (const route::Address& address : result.addresses) data["addresses"].push_back(view::address_data({address}));
@@ -163,6 +164,7 @@ class Fleet {
                 .outcome = Outcome::Failed,
                 .message = error.cause(),
                 .duration = stopwatch.elapsed()};
+      if (const auto* costly = dynamic_cast<const rollout::CostlyError*>(&error)) result.ended = costly->ended;
       own.console.error(is_many_ && error.object() == resource.ref().str() ? error.cause() : error.what(),
                         error.hint());
       if (!settings_.metrics_file.empty()) measure_after_failure(resource);

@@ -36,9 +36,10 @@ class Value {
   }
 
   [[nodiscard]] Strategy strategy() const {
+    if (text_ == "auto") return Strategy::Auto;
     if (text_ == "handover") return Strategy::Handover;
     if (text_ == "prefer-handover") return Strategy::PreferHandover;
-    if (text_ != "restart") refuse("must be restart, handover or prefer-handover");
+    if (text_ != "restart") refuse("must be auto, restart, handover or prefer-handover");
     return Strategy::Restart;
   }
 
@@ -89,11 +90,15 @@ const std::vector<Row>& setting_rows() {
        [](const Value& value, Settings& to) { to.parallel = value.number(1, 64); }},
       {{"reconciler.timeout", "--timeout", "DURATION", "10m", "How long each wait may take; 0 is for ever"},
        [](const Value& value, Settings& to) { to.timeout = value.duration(); }},
-      {{"reconciler.drainTimeout", "--drain-timeout", "DURATION", "5m",
+      {{"reconciler.drainTimeout", "--drain-timeout", "DURATION", "10m",
         "How long to wait for running work; 0 does not wait"},
        [](const Value& value, Settings& to) { to.drain_timeout = value.duration(); }},
-      {{"reconciler.strategy", "--strategy", "NAME", "restart",
-        "For Spark Connect: restart, handover through a stand-in, or prefer-handover, which restarts where it must"},
+      {{"reconciler.sessionIdle", "--session-idle", "DURATION", "5m",
+        "A Spark session that was used within this time is running work; 0 ignores sessions"},
+       [](const Value& value, Settings& to) { to.session_idle = value.duration(); }},
+      {{"reconciler.strategy", "--strategy", "NAME", "auto",
+        "For Spark Connect: auto lets the trial's server stand in where it can; or restart, handover or "
+        "prefer-handover"},
        [](const Value& value, Settings& to) { to.strategy = value.strategy(); }},
       {{"reconciler.historyLength", "--history-length", "N", "10", "Revisions kept for undo"},
        [](const Value& value, Settings& to) { to.history_length = value.number(2, 100); }},

@@ -80,6 +80,7 @@ Json encode_history(const std::vector<Revision>& revisions) {
                     {"fingerprint", revision.fingerprint}});
     if (revision.served != usually_served(revision.ending)) list.back()["served"] = revision.served;
     if (!revision.user.empty()) list.back()["user"] = revision.user;
+    if (!revision.ended.empty()) list.back()["ended"] = revision.ended;
   }
   return {{"version", history_format}, {"revisions", std::move(list)}};
 }
@@ -98,6 +99,7 @@ std::vector<Revision> decode_history(const Json& stored) {
          json::text(entry, "fingerprint")});
     revisions.back().served = json::boolean(entry, "served").value_or(usually_served(revisions.back().ending));
     revisions.back().user = json::text(entry, "user");
+    revisions.back().ended = json::strings(entry, "ended");
   }
   return revisions;
 }
@@ -177,6 +179,16 @@ void History::begin(const judge::Reconciliation& reconciliation, const std::stri
     revisions_.back().served = false;  // The run that resumes the revision has to show that.
   } else {
     add(std::move(next));
+  }
+}
+
+void History::note_ended(const std::vector<std::string>& names) {
+  constexpr std::size_t most_kept = 100;
+  constexpr std::size_t longest_name = 200;
+  std::vector<std::string>& ended = revisions_.back().ended;
+  for (const std::string& name : names) {
+    if (ended.size() > most_kept) return;
+    ended.push_back(ended.size() == most_kept ? "and more" : text::shortened(redact::text(name), longest_name));
   }
 }
 

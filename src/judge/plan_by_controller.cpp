@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "judge/restart_notes.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/drift/references.hpp"
 
@@ -96,8 +97,7 @@ void plan_by_controller(Reconciliation& reconciliation, const PlanOptions& optio
   add_controllers_replacements(reconciliation);
   add_outdated_pods(reconciliation);
   add_verdict(reconciliation);
-  if (plan.restarts() > 0)
-    std::ranges::transform(assessment.restart_warnings, std::back_inserter(plan.notes), model::warning);
+  if (plan.restarts() > 0) add_restart_notes(reconciliation);
 
   if (options.restart && controller.cannot_restart) plan.refusals.push_back(*controller.cannot_restart);
   if (options.restart && !options.group.empty())

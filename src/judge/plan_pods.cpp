@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "judge/plan_by_controller.hpp"
+#include "judge/restart_notes.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 
@@ -109,8 +110,7 @@ class PodPlanner {
         if (set.role != Role::Server || step.reasons.empty()) step.reasons.push_back(because);
       }
     }
-    for (const std::string& warning : reconciliation_.assessment.restart_warnings)
-      plan_.notes.push_back(model::warning(warning));
+    add_restart_notes(reconciliation_);
   }
 
   void replace_in_batches(const JudgedSet& set) {

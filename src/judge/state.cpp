@@ -160,7 +160,7 @@ Standing standing_of(const Reconciliation& reconciliation, const Signs& signs) {
   if (!found) found = by_members(reconciliation);
   if (!found) found = by_losses(signs);
   if (!found) found = by_plan(reconciliation);
-  if (const api::Pod* stand_in = reconciliation.snapshot().stand_in.serving(); stand_in != nullptr && found)
+  if (const api::Pod* stand_in = reconciliation.snapshot().serving_stand_in(); stand_in != nullptr && found)
     found->reason += "; " + stand_in->ref().brief() + " serves meanwhile";
   return found.value_or(Standing{State::Serving, "every pod is ready and current"});
 }

@@ -15,7 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Wanted {
-  fs::path path;  // Below the folder.
+  std::string pod;
+  fs::path path;  // Below the pod's folder.
   std::function<void(const kube::Download&)> fetch;
 };
 
@@ -30,7 +31,7 @@ void add_containers(kube::Client& client, const api::Pod& pod, const Options& op
     for (const bool previous : {false, true}) {
       if (previous ? container.restarts == 0 : !container.has_run()) continue;
       const kube::LogOptions asked{.container = container.name, .previous = previous, .timestamps = true};
-      wanted.push_back({fs::path(pod.meta.name) / (container.name + (previous ? ".previous.log" : ".log")),
+      wanted.push_back({pod.meta.name, container.name + (previous ? ".previous.log" : ".log"),
                         [&client, ref = pod.ref(), asked](const kube::Download& download) {
                           client.stream_logs(ref, asked, download);
                         }});
@@ -50,7 +51,7 @@ void add_server_files(inspect::PodProxy& access, const judge::Reconciliation& re
         saved.missing.push_back(fmt::format("\"{}\" would lie outside the folder", file.path));
         continue;
       }
-      wanted.push_back({fs::path(file.pod) / "files" / file.path,
+      wanted.push_back({file.pod, fs::path("files") / file.path,
                         [&access, server, request = file.request](const kube::Download& download) {
                           access.download(*server, request, download);
                         }});
@@ -83,11 +84,41 @@ void write_file(const fs::path& path, const Wanted& wanted, std::atomic<bool>& i
   if (size > largest_file) throw Error(Fault::TooLarge, "", "it is larger than the limit of 2 GiB");
 }
 
+Saved save_pods(const cluster::Session& session, const judge::Reconciliation& reconciliation,
+                const std::vector<api::Pod>& pods, const Options& options,
+                const std::function<fs::path(const std::string& pod)>& folder_of) {
+  constexpr std::size_t fetched_at_once = 4;  // Ray's dashboard turns away more than a few.
+  Saved saved;
+  std::vector<Wanted> wanted;
+  for (const api::Pod& pod : pods) add_containers(session.client, pod, options, wanted);
+  inspect::PodProxy access(session.client);
+  if (options.container.empty()) add_server_files(access, reconciliation, pods, wanted, saved);
+
+  session.console.waiting(fmt::format("fetching {}", text::count(wanted.size(), "file")));
+  const auto path_of = [&](std::size_t index) { return folder_of(wanted[index].pod) / wanted[index].path; };
+  std::vector<std::string> faults(wanted.size());
+  std::atomic<bool> is_full = false;
+  for_each_index(wanted.size(), fetched_at_once, [&](std::size_t index) {
+    try {
+      write_file(path_of(index), wanted[index], is_full);
+    } catch (const Error& fault) {
+      if (fault.fault() == Fault::Interrupted || fault.fault() == Fault::Forbidden) throw;
+      faults[index] = fault.cause();
+    }
+  });
+  for (std::size_t index = 0; index < wanted.size(); ++index) {
+    if (faults[index].empty()) saved.files.push_back(path_of(index));
+    if (!faults[index].empty())
+      saved.missing.push_back((wanted[index].pod / wanted[index].path).string() + " is not whole: " + faults[index]);
+    saved.has_lost_file = saved.has_lost_file || !faults[index].empty();
+  }
+  return saved;
+}
+
 }  // namespace
 
 Saved save(const cluster::Session& session, const judge::Resource& resource, const Options& options,
            const fs::path& folder) {
-  constexpr std::size_t fetched_at_once = 4;  // Ray's dashboard turns away more than a few.
   std::error_code error;
   if (fs::exists(folder, error) && !(fs::is_directory(folder, error) && fs::is_empty(folder, error)))
     throw Error(Fault::Input, folder.string(), "exists, and is not an empty folder",
@@ -96,39 +127,27 @@ Saved save(const cluster::Session& session, const judge::Resource& resource, con
   check_choice(reconciliation, options);
   const std::vector<Source> sources = sources_in(reconciliation, options);
   if (sources.empty()) throw no_pods(reconciliation);
-  if (fs::create_directories(folder, error); error)
-    throw Error(Fault::Input, folder.string(), "cannot create it: " + error.message());
-  // Logs may hold credentials.
-  if (fs::permissions(folder, fs::perms::owner_all, error); error)
-    throw Error(Fault::Input, folder.string(), "cannot make it private: " + error.message());
+  make_private_folder(folder);
 
   std::vector<api::Pod> pods;
-  std::ranges::copy_if(resource.snapshot.pods, std::back_inserter(pods), [&](const api::Pod& pod) {
-    return std::ranges::count(sources, pod.meta.uid, &Source::uid) > 0;
-  });
-  Saved saved;
-  std::vector<Wanted> wanted;
-  for (const api::Pod& pod : pods) add_containers(session.client, pod, options, wanted);
-  inspect::PodProxy access(session.client);
-  if (options.container.empty()) add_server_files(access, reconciliation, pods, wanted, saved);
+  pods.reserve(sources.size());
+  for (const Source& source : sources) pods.push_back(*resource.snapshot.find_pod(source.uid));
+  return save_pods(session, reconciliation, pods, options, [&](const std::string& pod) { return folder / pod; });
+}
 
-  session.console.waiting(fmt::format("fetching {}", text::count(wanted.size(), "file")));
-  std::vector<std::string> faults(wanted.size());
-  std::atomic<bool> is_full = false;
-  for_each_index(wanted.size(), fetched_at_once, [&](std::size_t index) {
-    try {
-      write_file(folder / wanted[index].path, wanted[index], is_full);
-    } catch (const Error& fault) {
-      if (fault.fault() == Fault::Interrupted || fault.fault() == Fault::Forbidden) throw;
-      faults[index] = fault.cause();
-    }
-  });
-  for (std::size_t index = 0; index < wanted.size(); ++index) {
-    if (faults[index].empty()) saved.files.push_back(folder / wanted[index].path);
-    if (!faults[index].empty())
-      saved.missing.push_back(wanted[index].path.string() + " is not whole: " + faults[index]);
-  }
-  return saved;
+Saved save_departing(const cluster::Session& session, const judge::Reconciliation& reconciliation,
+                     const std::vector<api::Pod>& pods, const fs::path& folder) {
+  StringMap names;
+  for (const api::Pod& pod : pods) names[pod.meta.name] = pod.meta.name + "-" + pod.meta.uid.substr(0, 8);
+  return save_pods(session, reconciliation, pods, {}, [&](const std::string& pod) { return folder / names.at(pod); });
+}
+
+void make_private_folder(const fs::path& folder) {
+  std::error_code error;
+  if (fs::create_directories(folder, error); error)
+    throw Error(Fault::Input, folder.string(), "cannot create it: " + error.message());
+  if (fs::permissions(folder, fs::perms::owner_all, error); error)
+    throw Error(Fault::Input, folder.string(), "cannot make it private: " + error.message());
 }
 
 }  // namespace sparkops::logs

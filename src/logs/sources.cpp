@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 
@@ -39,10 +40,13 @@ std::vector<Source> sources_in(const judge::Reconciliation& reconciliation, cons
     if (!is_chosen(set, options)) continue;
     std::vector<const api::Pod*> pods;
     for (const judge::JudgedPod& judged : set.pods) pods.push_back(judged.pod);
+    for (const api::Pod& pod : reconciliation.snapshot().stand_in.pods) {
+      if ((pod.meta.label(api::keys::stand_in) == "server") == (set.role == model::Role::Server)) pods.push_back(&pod);
+    }
     std::ranges::sort(pods, {}, [](const api::Pod* pod) { return std::tie(pod->meta.created, pod->meta.name); });
     // An application keeps the drivers of its earlier attempts.
     if (!options.picks_many() && !pods.empty())
-      pods = {reconciliation.server() != nullptr ? reconciliation.server() : pods.back()};
+      pods = {reconciliation.serving_pod() != nullptr ? reconciliation.serving_pod() : pods.back()};
     for (const api::Pod* pod : pods) {
       const std::string main = json::text(pod->container(set.wanted != nullptr ? set.wanted->container : ""), "name");
       const std::string& container = options.container.empty() ? main : options.container;

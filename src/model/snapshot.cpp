@@ -14,16 +14,27 @@ StringMap Defaults::values() const {
 
 const api::Pod* StandIn::server() const {
   const auto found = std::ranges::find_if(
-      pods, [](const api::Pod& pod) { return pod.meta.label(api::keys::stand_in) == "server" && !pod.meta.deleting; });
+      pods, [](const api::Pod& pod) { return pod.meta.label(api::keys::stand_in) == "server" && pod.active(); });
   return found == pods.end() ? nullptr : &*found;
 }
 
-bool StandIn::is_appointed() const {
-  return server() != nullptr && server()->meta.annotation(api::keys::serves) == "true";
+bool StandIn::exists() const {
+  return std::ranges::any_of(
+      pods, [](const api::Pod& pod) { return pod.meta.label(api::keys::stand_in) == "server" && !pod.meta.deleting; });
 }
 
-const api::Pod* StandIn::serving() const {
-  return is_appointed() && server()->ready ? server() : nullptr;
+bool StandIn::is_appointed(const RelatedObjects& related) const {
+  const api::Pod* pod = server();
+  if (pod == nullptr) return false;
+  if (pod->meta.annotations.contains(api::keys::serves)) return pod->meta.annotation(api::keys::serves) == "true";
+  return std::ranges::any_of(related.all(api::types::service), [&](const auto& service) {
+    const StringMap selector = json::string_map(service.second.body, "spec.selector");
+    return pod->meta.matches(selector) && std::ranges::count(selector, role, &StringMap::value_type::second) > 0;
+  });
+}
+
+const api::Pod* Snapshot::serving_stand_in() const {
+  return is_stand_in_appointed() && stand_in.server()->ready ? stand_in.server() : nullptr;
 }
 
 void Snapshot::set_pods(std::vector<api::Pod> labelled) {

@@ -30,7 +30,7 @@ void add_stages(Rollout& rollout) {
     if (is_disruptive(run.current())) ensure_login_token(run);
   });
   stages[Phase::Drain].emplace_back([&] { drain(run, rollout.drainer); });
-  stages[Phase::Store].emplace_back([&] { rollout.watch(store(run, rollout.work)); });
+  stages[Phase::Store].emplace_back([&] { rollout.watch(store(run, rollout.work, rollout.farewell)); });
   if (run.current().controller() != nullptr) {
     stages[Phase::Verify].emplace_back([&] { follow_controller(rollout); });
   } else {
@@ -65,6 +65,7 @@ class Attempt {
     Result result;
     try {
       result = run_stages();
+      if (!run_.left_for_later.empty()) result.message += "; " + run_.left_for_later;
     } catch (const Error& error) {
       return stop(error);
     }

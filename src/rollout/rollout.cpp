@@ -5,6 +5,7 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/expose/guarding.hpp"
 #include "sparkops/judge/overlay.hpp"
+#include "sparkops/logs/logs.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -20,7 +21,14 @@ Options for_rollback(const Options& options) {
           .disable_eviction = options.disable_eviction,
           .end_actors = options.end_actors,
           .restore_serve = options.restore_serve,
+          .log_folder = options.log_folder,
           .is_rollback = true};
+}
+
+config::Settings with_strategy_resolved(config::Settings settings, const Options& options) {
+  if (settings.strategy == config::Strategy::Auto && (options.preflight != Preflight::Full || !options.wait))
+    settings.strategy = config::Strategy::Restart;
+  return settings;
 }
 
 Result roll_out_or_back(const cluster::Session& session, Reporter& reporter, const judge::Resource& resource,
@@ -76,6 +84,8 @@ void prove_external_logins(const cluster::Session& session, judge::Resource reso
 Result roll_out(const cluster::Session& session, judge::Resource resource, Options options,
                 const config::Settings& settings) {
   options.started = session.runtime().now();
+  if (!options.log_folder.empty() && !options.dry_run)
+    logs::make_private_folder(std::filesystem::path(options.log_folder) / resource.ref().ns);
   Reporter reporter(session);
   // A route that lacks its login is closed before anything is waited for.
   std::vector<model::Step> closings;
@@ -83,15 +93,20 @@ Result roll_out(const cluster::Session& session, judge::Resource resource, Optio
     closings = expose::close_unguarded(session, judge::as_stored(resource), resource);
   Result result;
   try {
-    result = roll_out_or_back(session, reporter, resource, options, settings);
+    result = roll_out_or_back(session, reporter, resource, options, with_strategy_resolved(settings, options));
   } catch (const Error& error) {
-    throw root_cause(session.client, resource, error);
+    const Error cause = root_cause(session.client, resource, error);
+    if (reporter.ended.empty()) throw Error(cause);
+    const std::string hint = fmt::format("{} It ended {}.", cause.hint(), text::short_list(reporter.ended));
+    throw CostlyError({cause.fault(), cause.object(), cause.cause(), std::string(text::trim(hint))}, reporter.ended);
   }
   result.plan.steps.insert(result.plan.steps.begin(), closings.begin(), closings.end());
   if (!closings.empty() && result.outcome == Outcome::Unchanged) {
     result.outcome = Outcome::RolledOut;
     result.message = "up to date";
   }
+  result.ended = reporter.ended;
+  if (!result.ended.empty()) result.message += "; it ended " + text::short_list(result.ended);
   if (!options.dry_run && std::ranges::any_of(result.addresses, &route::Address::has_external_login))
     prove_external_logins(session, std::move(resource), options.mode, result);
   result.duration = session.runtime().since(options.started);

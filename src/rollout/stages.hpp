@@ -4,6 +4,7 @@
 #include <map>
 
 #include "rollout/drain/drainer.hpp"
+#include "rollout/drain/farewell.hpp"
 #include "rollout/reconcile/reconciler.hpp"
 
 namespace sparkops::rollout {
@@ -17,7 +18,12 @@ using Stage = std::function<void()>;
 /// The stages of one run, and the parts that they work with.
 struct Rollout {
   explicit Rollout(Run& of)
-      : run(of), monitor(of), reconciler(of, monitor), work(of), drainer(whole_server_drainer(work)) {}
+      : run(of),
+        monitor(of),
+        reconciler(of, monitor),
+        work(of),
+        farewell(of, work),
+        drainer(whole_server_drainer(work)) {}
   Rollout(const Rollout&) = delete;
   Rollout& operator=(const Rollout&) = delete;
 
@@ -36,6 +42,7 @@ struct Rollout {
   Monitor monitor;
   Reconciler reconciler;
   WorkCheck work;
+  Farewell farewell;
   Drainer drainer;
   std::map<Phase, std::deque<Stage>> stages;
 };

@@ -26,30 +26,56 @@ std::string or_dash(const std::string& words) {
   return words.empty() ? "-" : words;
 }
 
+bool keeps_server(const Activity& activity) {
+  return !activity.is_rolled || activity.due == Activity::Due::Workers;
+}
+
+std::vector<std::string> awaited_items(const Activity& activity) {
+  return activity.is_rolled ? activity.workers_work.value_or(activity.work.items) : std::vector<std::string>();
+}
+
+bool is_unknown(const Activity& activity) {
+  return !activity.workers_work && activity.work.state == Work::State::Unknown;
+}
+
 std::string what_is_awaited(const Activity& activity) {
   if (!activity.is_rolled) return "nothing: a rollout replaces none of its pods";
-  if (activity.work.state == Work::State::Unknown) return "an answer from the server";
-  return activity.work.items.empty() ? "nothing" : text::join(activity.work.items);
+  if (is_unknown(activity)) return "an answer from the server";
+  return awaited_items(activity).empty() ? "nothing" : text::join(awaited_items(activity));
 }
 
 std::string what_is_ended(const Activity& activity) {
-  if (!activity.is_rolled) return "nothing";
-  const auto count = std::ranges::count(activity.work.uses, model::UseType::Session, &model::Use::type);
+  if (keeps_server(activity)) return "nothing";
   if (std::ranges::count(activity.work.unlisted, model::UseType::Session, &model::Unlisted::type) > 0)
     return "an unknown number of sessions";
-  return count == 0 ? "no session" : text::count(static_cast<std::size_t>(count), "session");
+  const auto count = std::ranges::count_if(
+      activity.work.uses, [](const model::Use& use) { return use.type == model::UseType::Session && !use.awaited; });
+  return count == 0 ? "nothing" : text::count(static_cast<std::size_t>(count), "idle session");
+}
+
+std::string what_is_due(const Activity& activity) {
+  if (activity.due == Activity::Due::Workers)
+    return fmt::format("A rollout is due for {}, and leaves the {} running. It",
+                       text::count(activity.due_workers, "worker"), activity.server);
+  return fmt::format(
+      fmt::runtime(activity.due == Activity::Due::Server ? "A rollout is due for the {}. It"
+                                                         : "No rollout is due. One that replaced the {}"),
+      activity.server);
 }
 
 /// What a rollout would do about the activity, in sentences.
 std::vector<std::string> effects_of_rollout(const Activity& activity) {
   if (!activity.is_rolled) return {"A rollout would replace no pod of this resource, and so end no work."};
-  std::string wait = "A rollout would not have to wait for any work.";
-  if (activity.work.state == Work::State::Unknown) {
-    wait = "A rollout would stop, because it cannot tell whether work is running. With --force it would go on.";
-  } else if (!activity.work.items.empty()) {
-    wait = fmt::format("A rollout would wait for {}. With --force it would end that work.", what_is_awaited(activity));
+  std::string wait = "would not have to wait for any work.";
+  if (is_unknown(activity)) {
+    wait = "would stop, because it cannot tell whether work is running. With --force it would go on.";
+  } else if (!awaited_items(activity).empty()) {
+    wait = fmt::format("would wait for {}. With --force it would end that work.", what_is_awaited(activity));
   }
-  return {wait, fmt::format("Replacing the server would end {}.", what_is_ended(activity))};
+  std::vector sentences{what_is_due(activity) + " " + wait};
+  if (const std::string ended = what_is_ended(activity); ended != "nothing")
+    sentences.push_back(fmt::format("It would end {}.", ended));
+  return sentences;
 }
 
 /// For each cause of a failed listing, the types of use that it hides.
@@ -61,27 +87,27 @@ std::map<std::string, std::vector<std::string>> unlisted_by_cause(const Work& wo
 }
 
 std::vector<Cell> row_of(const model::Use& use) {
-  constexpr std::size_t uuid_size = 36;
-  const auto brief = [](const std::string& id) {
-    return id.size() == uuid_size && id[8] == '-' ? id.substr(0, 8) : id;
-  };
+  std::string detail = text::shortened(redact::text(use.detail), 80);
+  if (use.type == model::UseType::Session) detail = last_use_of(use) + (detail.empty() ? "" : "; " + detail);
   return {std::string(name_of(use.type)),
-          or_dash(brief(use.name)),
+          or_dash(model::brief_id(use.name)),
           or_dash(use.user),
-          or_dash(brief(use.session)),
+          or_dash(model::brief_id(use.session)),
           or_dash(use.state),
           use.age ? format_duration(std::chrono::floor<std::chrono::seconds>(*use.age)) : "-",
-          text::shortened(redact::text(use.detail), 80)};
+          detail};
 }
 
 }  // namespace
 
 Json activity_data(const Activity& activity) {
   const Work& work = activity.work;
+  constexpr std::array due_names{"nothing", "workers", "server"};
   Json data = ref_data(activity.resource);
   data.update({{"state", state_of(work).text},
                {"reason", redact::text(work.why)},
-               {"rolloutWaitsFor", activity.is_rolled ? work.items : std::vector<std::string>()},
+               {"rolloutDue", due_names.at(static_cast<std::size_t>(activity.due))},
+               {"rolloutWaitsFor", awaited_items(activity)},
                {"restartWarnings", activity.restart_warnings},
                {"uses", Json::array()},
                {"unknown", Json::array()}});
@@ -93,8 +119,9 @@ Json activity_data(const Activity& activity) {
                             {"session", use.session},
                             {"state", use.state},
                             {"ageSeconds", use.age ? Json(use.age->count() / 1000) : Json()},
+                            {"idleSeconds", use.idle ? Json(use.idle->time.count() / 1000) : Json()},
                             {"detail", redact::text(use.detail)},
-                            {"rollout", activity.is_rolled ? fate : "leaves"}});
+                            {"rollout", keeps_server(activity) ? "leaves" : fate}});
   }
   for (const model::Unlisted& unlisted : work.unlisted)
     data["unknown"].push_back({{"type", name_of(unlisted.type)}, {"why", redact::text(unlisted.why)}});
@@ -114,7 +141,7 @@ void print_activity(const Console& console, const Activity& activity) {
     print_table(console, {{{fmt::format("Unknown {}: {}", text::join(types), why), Colour::Red}}}, "  ");
   Table rollout;
   for (const std::string& sentence : effects_of_rollout(activity)) rollout.push_back({sentence});
-  if (activity.is_rolled) {
+  if (!keeps_server(activity)) {
     for (const std::string& warning : activity.restart_warnings) rollout.push_back({{"Note: " + warning, Colour::Dim}});
   }
   print_table(console, rollout, "  ");

@@ -114,7 +114,7 @@ def test_a_new_image_reaches_the_clients(ns):
     assert "lab.test/spark:a → lab.test/spark:b" in ns.sparkops("diff", code=1).stdout
     with ns.running("logs", "-f", "--all-pods", "--tail=0", ns.user_for("read")) as log:
         with statuses_of(f"http://{ns.name}.lab.test", every=0.5) as statuses:
-            ns.sparkops("rollout", ns.user_for("rollout"))
+            ns.sparkops("rollout", "--strategy=restart", ns.user_for("rollout"))
         assert 502 in statuses and 404 not in statuses, "gRPC retries a 502, and gives up at a 404"
         until(
             lambda: (

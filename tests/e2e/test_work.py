@@ -4,6 +4,7 @@ import subprocess
 
 import yaml
 from cluster import LAB, example, until
+from load_spark import open_notebook
 
 DEMO = "sparkconnect/demo"
 # The driver works the constant out itself, so the query never starts a job. It sleeps until the test ends.
@@ -38,3 +39,29 @@ def test_a_missing_log_folder_and_a_query_with_no_job_each_keep_the_server(ns, t
     finally:
         query.kill()
         query.wait()
+
+
+def test_a_live_session_is_waited_for_an_idle_one_is_named_and_the_event_log_is_closed(ns, tmp_path):
+    events = tmp_path / "events"
+    events.mkdir()
+    events.chmod(0o777)
+    *rights, server = example("connect")
+    server["spec"]["sparkConf"] |= {"spark.eventLog.enabled": "true", "spark.eventLog.dir": "/events"}
+    pod = server["spec"]["server"]["template"]["spec"]
+    pod["volumes"] = [{"name": "events", "hostPath": {"path": str(events)}}]
+    pod["containers"][0]["volumeMounts"] = [{"name": "events", "mountPath": "/events"}]
+    ns.apply([*rights, server])
+    ns.sparkops("rollout")
+    (log,) = events.iterdir()
+    url = f"sc://{ns.get('service/demo-server')['spec']['clusterIP']}"
+
+    with open_notebook(url) as script:
+        script.communicate()
+    assert ns.report("activity")[0]["state"] == "Idle", "a script that has exited is waited for"
+    with open_notebook(url):
+        restart = ("restart", "--preflight=none")
+        ns.assert_refuses(DEMO, "(last used ", *restart, "--drain-timeout=0")
+        (done,) = ns.report("rollout", *restart, "--session-idle=8s", "--wait=false")
+    assert len(done["ended"]) == 2 and all(name.startswith("session ") for name in done["ended"])
+    assert ns.report("rollout", "history")[0]["revisions"][-1]["ended"] == done["ended"]
+    assert [path.name for path in log.iterdir() if path.suffix == ".inprogress"] == []

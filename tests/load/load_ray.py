@@ -81,3 +81,13 @@ def steady_load(head: str) -> Iterator[Tally]:
     await_that(lambda: call(head, "GET", job)["status"] != "RUNNING")
     tally.job = call(head, "GET", job)["status"]
     tally.tasks, tally.failed_tasks = map(int, counts()[-1])
+
+
+@contextmanager
+def stateful_job(head: str) -> Iterator[Tally]:
+    """For a minute it counts in two actors, and fails if either forgets its count."""
+    job = "/api/jobs/" + call(head, "POST", "/api/jobs/", {"entrypoint": "python /code/actors.py"})["job_id"]
+    await_that(lambda: "counting" in call(head, "GET", job + "/logs")["logs"])
+    yield (tally := Tally())
+    await_that(lambda: call(head, "GET", job)["status"] != "RUNNING")
+    tally.job = call(head, "GET", job)["status"]

@@ -11,15 +11,14 @@ from pathlib import Path
 
 @dataclass
 class Tally:
-    calls: int = 0
+    sessions: int = 0
     longest_wait: float = 0  # For a new session's first answer.
-    told: int = 0  # That the session has changed, before anything ran.
-    failed: list[str] = field(default_factory=list)  # Every other error, and any in a query that had begun.
+    failed: list[str] = field(default_factory=list)  # The error of each session that was lost.
 
 
 @contextmanager
 def spark_client(load: str, url: str, env: dict[str, str] | None = None) -> Iterator[Tally]:
-    """It opens new sessions, or runs queries in one. The tally is whole once the block has ended."""
+    """spark_client.py names the loads. The tally is whole once the block has ended."""
     words = [f"{os.environ['LAB']}/spark/bin/python", "-B", str(Path(__file__).with_name("spark_client.py")), load, url]
     pipe = subprocess.PIPE
     with subprocess.Popen(words, stdin=pipe, stdout=pipe, text=True, env={**os.environ, **(env or {})}) as client:
@@ -29,3 +28,24 @@ def spark_client(load: str, url: str, env: dict[str, str] | None = None) -> Iter
             vars(tally).update(json.loads(client.communicate(timeout=300)[0]))
         finally:
             client.kill()
+
+
+NOTEBOOK = """
+import sys
+from pyspark.sql import SparkSession
+spark = SparkSession.builder.remote(sys.argv[1]).getOrCreate()
+print(spark.sql("select 'ready'").first()[0], flush=True)
+sys.stdin.read()
+"""
+
+
+@contextmanager
+def open_notebook(url: str) -> Iterator[subprocess.Popen[str]]:
+    """It has run one query, and is killed at the end. If its input is closed first, it exits without stop()."""
+    words = [f"{os.environ['LAB']}/spark/bin/python", "-c", NOTEBOOK, url]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as notebook:
+        try:
+            assert notebook.stdout is not None and notebook.stdout.readline() == "ready\n"
+            yield notebook
+        finally:
+            notebook.kill()

@@ -32,6 +32,23 @@ data:
             failed += 1
         print("tasks", done + failed, failed, flush=True)
     sys.exit(failed > 0)
+  actors.py: |
+    import time
+    import ray
+
+    @ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=-1, scheduling_strategy="SPREAD")
+    class Counter:
+        count = 0
+
+        def add(self):
+            self.count += 1
+            return self.count
+
+    counters = [Counter.remote() for _ in range(2)]
+    for count in range(1, 61):
+        assert ray.get([counter.add.remote() for counter in counters]) == [count, count]
+        print("counting", flush=True)
+        time.sleep(1)
 ---
 apiVersion: ray.io/v1
 kind: RayCluster

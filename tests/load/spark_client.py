@@ -1,4 +1,4 @@
-"""A real PySpark client under steady load. Usage: spark_client.py sessions|queries URL
+"""A real PySpark client under steady load. Usage: spark_client.py sessions|scripts|rush|notebook URL
 
 It prints "ready" after its first success, and its tally as JSON once its input is closed.
 """
@@ -8,61 +8,67 @@ import select
 import sys
 import time
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 from load_spark import Tally
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 
+@dataclass
+class Load:
+    steps: int  # Queries in each session.
+    between_steps: float = 0
+    between_sessions: float = 0
+
+
+LOADS = {
+    "sessions": Load(steps=0, between_sessions=0.5),
+    "scripts": Load(steps=3, between_steps=1, between_sessions=5),
+    "rush": Load(steps=3, between_steps=1),  # Two of these leave a server no quiet moment.
+    "notebook": Load(steps=4, between_steps=25, between_sessions=3600),
+}
+
+
 class Client:
-    def __init__(self, url: str) -> None:
+    def __init__(self, load: Load, url: str) -> None:
+        self.load = load
         self.url = url
         self.tally = Tally()
-        self.session: SparkSession | None = None
-        self.has_begun = False
+        self.is_ready = False
 
-    def connect(self) -> SparkSession:
+    def announce(self) -> None:
+        if not self.is_ready:
+            self.is_ready, self.tally.longest_wait = True, 0
+            print("ready", flush=True)
+
+    def use_session(self) -> None:
+        """Each step reads a temporary view, which only its own session has."""
         start = time.monotonic()
         session = SparkSession.builder.remote(self.url).create()
         session.conf.get("spark.app.name")
         self.tally.longest_wait = max(self.tally.longest_wait, time.monotonic() - start)
-        return session
+        if self.load.steps:
+            session.range(0, 2, 1, 2).createTempView("state")
+        for step in range(self.load.steps):
+            time.sleep(self.load.between_steps if step else 0)
+            session.sql("select reflect('java.lang.Thread', 'sleep', id * 500) from state").collect()
+            self.announce()
+        session.stop()
+        self.announce()
 
-    def open_session(self) -> None:
-        self.connect().stop()
-
-    def run_query(self) -> None:
-        """Its first row comes at once, and proves that it runs. The second takes a second."""
-        self.session = self.session or self.connect()
-        rows = self.session.range(0, 2, 1, 2).selectExpr("reflect('java.lang.Thread', 'sleep', id * 1000)")
-        for _ in rows.toLocalIterator():
-            self.has_begun = True
-
-    def call(self, runs_query: bool) -> None:
-        self.tally.calls += 1
-        self.has_begun = False
-        try:
-            self.run_query() if runs_query else self.open_session()
-        except PySparkException as error:
-            self.session = None
-            words = str(error)
-            if not self.has_begun and any(sign in words for sign in ("SESSION_CHANGED", "NO_ACTIVE_SESSION")):
-                self.tally.told += 1
-            else:
-                self.tally.failed.append(" ".join(words.split())[:200])
+    def run(self) -> None:
+        while True:
+            self.tally.sessions += 1
+            try:
+                self.use_session()
+            except PySparkException as error:
+                if not self.is_ready:
+                    raise
+                self.tally.failed.append(" ".join(str(error).split())[:200])
+            if select.select([sys.stdin], [], [], self.load.between_sessions)[0]:
+                return print(json.dumps(asdict(self.tally)), flush=True)
 
 
-def main() -> None:
-    warnings.simplefilter("ignore")
-    runs_queries = sys.argv[1] == "queries"
-    client = Client(sys.argv[2])
-    client.call(runs_queries)
-    client.tally = Tally(failed=client.tally.failed)
-    print("ready", flush=True)
-    while not select.select([sys.stdin], [], [], 2 if runs_queries else 0.5)[0]:
-        client.call(runs_queries)
-    print(json.dumps(asdict(client.tally)), flush=True)
-
-
-main()
+warnings.simplefilter("ignore")
+Client(LOADS[sys.argv[1]], sys.argv[2]).run()

@@ -100,7 +100,8 @@ void Auditor::note_response(const Run& run, const Call& call, const kube::Respon
     check_spec_change(run);
   if (!call.gets_page() || is_lost) return;
   const Object pod = world_.store.now().get("pods", call.name);
-  looks_[{run.number, pod->uid, call.pod_path}].showed_no_work = !shows_work(world_, *pod, call.pod_path);
+  const bool is_waived = call.pod_path == "/connect/" && run.command.settings.session_idle == 0s;
+  looks_[{run.number, pod->uid, call.pod_path}].showed_no_work = is_waived || !shows_work(world_, *pod, call.pod_path);
 }
 
 void Auditor::before_write(const Run& run, const Call& call) {
@@ -111,6 +112,9 @@ void Auditor::before_write(const Run& run, const Call& call) {
   if (call.pod_path.ends_with("/DrainNode") &&
       !text::contains(stored_specs_ + world_.resource()->text, run.command.options.image))
     accuse(run, "drained a node before the spec was stored");
+  if (const Object stand_in = call.right() == "delete jobs.batch" ? world_.stand_in() : nullptr;
+      stand_in && stand_in->label("job-name") == call.name && !run.command.options.force)
+    check_drained(run, *stand_in);
   const Object pod = call.removes_pod() ? world_.store.now().get("pods", call.name) : nullptr;
   if (!pod || !is_active(*pod) || json::text(call.delete_options(), "preconditions.uid") != pod->uid) return;
   if (!run.command.options.force) check_drained(run, *pod);

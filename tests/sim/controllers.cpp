@@ -30,6 +30,13 @@ void start_job(World& world, const Object& job) {
   }
 }
 
+/// A Job that may fail again replaces a pod that has gone, after a back-off.
+void replace_pod(World& world, const Version& pod) {
+  const Object job = world.store.now().get("jobs", pod.label("job-name"));
+  if (job && job->body["spec"]["backoffLimit"] != 0)
+    world.timeline.after(10s, [&world, job] { start_job(world, job); });
+}
+
 void enforce_deadline(World& world, const Object& first_version, Time started) {
   const Object job = world.store.latest(first_version);
   if (!job || !job->body["spec"].contains("activeDeadlineSeconds")) return;
@@ -46,6 +53,7 @@ void start_controllers(World& world) {
   world.store.subscribe([&world](const Change& change) {
     const Object& object = change.object();
     if (!change.after) world.timeline.after(20ms, [&world, object] { remove_dependants(world, object->uid); });
+    if (!change.after && object->plural == "pods") replace_pod(world, *object);
     if (change.before || object->plural != "jobs") return;
     world.timeline.after(20ms, [&world, object] {
       start_job(world, object);

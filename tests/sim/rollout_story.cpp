@@ -16,7 +16,7 @@ bool is_new_server(const Version& pod) {
 
 /// A stand-in that has served stays, since it may hold sessions.
 bool is_leftover(const Object& object) {
-  if (object->plural == "jobs") return is_trial(*object);
+  if (object->plural == "jobs") return object->body["spec"].contains("activeDeadlineSeconds") || is_trial(*object);
   return is_stand_in(*object) && is_active(*object) && !has_served(*object);
 }
 
@@ -35,7 +35,8 @@ RolloutStory::RolloutStory(const Scenario& scenario, Cluster& cluster, Command& 
   if (is({Story::Settle, Story::SettleRollBack, Story::HandoverSettle, Story::HandoverSettleRollBack,
           Story::FailedStandIn}))
     options.settle = 5s;
-  if (is({Story::Handover, Story::RoutedHandover, Story::HandoverSettle, Story::HandoverRollBack,
+  command.settings.strategy = config::Strategy::Restart;
+  if (is({Story::Handover, Story::RoutedHandover, Story::LeftStandIn, Story::HandoverSettle, Story::HandoverRollBack,
           Story::HandoverSettleRollBack, Story::FailedStandIn}))
     hand_over(command);
   if (must_roll_back()) {
@@ -62,7 +63,8 @@ bool RolloutStory::must_roll_back() const {
 }
 
 void RolloutStory::hand_over(Command& command) {
-  command.settings.strategy = config::Strategy::Handover;
+  command.settings.strategy = config::Strategy::Auto;
+  world_.conditions.is_work_a_session = true;
   world_.conditions.work_lasts = is({Story::Handover, Story::RoutedHandover}) ? 4s : 0s;
   // A rollback that can have no stand-in may restart the server.
   cluster_.auditor.forbids_outage = !is({Story::FailedStandIn});
@@ -88,6 +90,13 @@ void RolloutStory::fail_new_server(rollout::Options& options) {
 void RolloutStory::set_the_scene(Command& command) {
   Conditions& conditions = world_.conditions;
   switch (scenario_.story) {
+    case Story::LeftStandIn:
+      conditions.stand_in_work_lasts = 24h;
+      command.settings.drain_timeout = 3s;
+      break;
+    case Story::LiveSession:
+      conditions.is_work_a_session = true;
+      [[fallthrough]];
     case Story::BusyServer:
       conditions.work_lasts = 4s;
       break;
@@ -159,6 +168,10 @@ std::vector<std::string> RolloutStory::conclude(const Run& first) {
   const bool has_restarted = world_.is_job() ? generation_of(*world_.resource()) > generation_of(*first_resource_)
                                              : cluster_.first_pods_left() < first_pods_;
   if (is({Story::FailedStandIn})) world_.conditions.crashes = nullptr;
+  if (is({Story::LeftStandIn})) {
+    expect(!first.result || world_.stand_in() != nullptr, "a stand-in with a live session is gone");
+    world_.conditions.stand_in_work_lasts = 0s;
+  }
   // After a refusal or a rollback the next run tells the same story again, which the episode with no fault covers.
   const bool would_repeat =
       (must_refuse() || must_roll_back()) && !is({Story::FailedStandIn}) && has_one_transient_fault(first);
@@ -221,6 +234,8 @@ void RolloutStory::check_cluster(bool has_restarted) {
   const std::vector<Object> servers = world_.servers();
   expect(cluster_.tags() == tags && servers.size() == 1 && is_ready(*servers.front()),
          "the pods are not those that were asked for");
+  const auto stands_in = [](const Object& job) { return is_stand_in(*job); };
+  expect(std::ranges::none_of(world_.store.now().list("jobs"), stands_in), "a stand-in's Job is left");
   if (is({Story::Restore}) && servers.size() == 1) {
     expect(has_application(world_, *servers.front()), "the Serve application is lost");
     expect(!json::at(world_.resource()->body, "metadata.annotations").contains(api::keys::lost_applications),

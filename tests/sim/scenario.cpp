@@ -16,6 +16,8 @@ constexpr std::array story_names{"a new image",
                                  "a held operator",
                                  "a handover",
                                  "a handover behind a route",
+                                 "a stand-in that is left",
+                                 "a live session",
                                  "busy workers",
                                  "a surge",
                                  "a Serve application",
@@ -49,7 +51,7 @@ std::vector<Scenario> all_scenarios() {
     }
   }
   for (const bool has_operator : {true, false}) {
-    for (const Story story : {Story::Handover, Story::RoutedHandover, Story::Settle})
+    for (const Story story : {Story::Handover, Story::RoutedHandover, Story::LeftStandIn, Story::Settle})
       all.push_back({{Workload::Connect, has_operator}, story});
     for (const Story story : {Story::BusyWorkers, Story::Surge, Story::Restore})
       all.push_back({{Workload::Ray, has_operator}, story});
@@ -70,6 +72,7 @@ std::vector<Scenario> all_scenarios() {
   }
   for (const Workload workload : {Workload::Deployment, Workload::RayService, Workload::Kubeflow})
     add({workload}, {Story::NewImage, Story::BusyServer, Story::EndlessWork, Story::BadImage, Story::Restart});
+  add({Workload::Connect, true}, {Story::LiveSession});
   add({Workload::Deployment}, {Story::RollBack, Story::SettleRollBack});
   add({Workload::RollingDeployment}, {Story::BusyServer, Story::RollBack, Story::Settle});
   add({Workload::RayService}, {Story::RollBack, Story::BrokenApplication});

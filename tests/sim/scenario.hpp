@@ -17,6 +17,8 @@ enum class Story {
   HeldOperator,  // A webhook holds the operator's request for the new server for longer than a run waits.
   Handover,      // The server is busy.
   RoutedHandover,
+  LeftStandIn,  // The stand-in has a live session until the first run has ended.
+  LiveSession,  // A server that is restarted has one for a few seconds.
   BusyWorkers,  // One worker group gets a new image, and tasks never stop coming.
   Surge,        // As BusyWorkers, and no worker may be missing.
   Restore,      // The head is replaced, and its Serve application must come back.

@@ -42,9 +42,18 @@ kube::Response executors_of(const World& world, const Version& driver) {
   return page(json::dump(executors));
 }
 
-/// A busy server's work is a streaming query, because that is on the page that a run reads last.
+/// A session that has run nothing was last used when it began.
+kube::Response sessions_page(const std::string& age) {
+  return page(
+      "<html>1 session(s) are online, running 0 Request(s)<table id=sessionstat><tr><th>User</th><th>Session ID</th>"
+      "<th>Start Time</th><th>Finish Time</th><th>Duration</th><th>Total Execute</th></tr><tr><td>ana</td><td>s1</td>"
+      "<td>2026/01/02 03:04:05</td><td></td><td>" +
+      age + "</td><td>0</td></tr></table></html>");
+}
+
+/// A busy server's work is a live session, or a streaming query, which is on the page that a run reads last.
 kube::Response spark_ui(const std::string& path, bool is_busy) {
-  if (path == "/connect/") return page("<html>1 session(s) are online, running 0 Request(s)</html>");
+  if (path == "/connect/") return sessions_page(is_busy ? "31 seconds" : "20 minutes 1 second");
   if (path == "/StreamingQuery/")
     return page(is_busy ? "<html>Active Streaming Queries (1)</html>" : "<html>Streaming Query</html>");
   return page(path == "/api/v1/applications" ? R"([{"id":"app"}])" : "[]");
@@ -66,7 +75,7 @@ kube::Response answer_at_port(const World& world, const Version& pod, int port, 
   if (port == 8265) return ray_dashboard(world, pod, path);
   const bool is_spark_ui = port == 4040 || port == 4050;  // The Deployment's example moves the port.
   if (is_spark_ui && path.ends_with("/executors")) return executors_of(world, pod);
-  if (is_spark_ui) return spark_ui(path, has_work(world, pod));
+  if (is_spark_ui) return spark_ui(path, shows_work(world, pod, path));
   return failure(503,
                  R"(error trying to reach service: malformed HTTP response "\x00\x00\x06\x04\x00\x00\x00\x00\x00")");
 }
@@ -78,12 +87,14 @@ std::string log_of(const World& world, const Version& pod) {
 
 bool has_work(const World& world, const Version& server) {
   // Clients that were busy before a handover are busy after it.
-  if (is_stand_in(server) && has_served(server)) return world.elapsed() < 4 * world.conditions.work_lasts;
+  if (is_stand_in(server) && has_served(server))
+    return world.elapsed() < world.conditions.stand_in_work_lasts.value_or(4 * world.conditions.work_lasts);
   return world.was_there_at_first(server) && world.elapsed() < world.conditions.work_lasts;
 }
 
 bool shows_work(const World& world, const Version& server, const std::string& path) {
-  return (path == "/StreamingQuery/" || path == "/api/jobs/") && has_work(world, server);
+  return (path == (world.conditions.is_work_a_session ? "/connect/" : "/StreamingQuery/") || path == "/api/jobs/") &&
+         has_work(world, server);
 }
 
 bool fails_work(const World& world, const Version& server) {

@@ -49,6 +49,13 @@ std::vector<Object> World::servers() const {
   return servers;
 }
 
+Object World::stand_in() const {
+  for (const Object& pod : pods()) {
+    if (is_stand_in(*pod) && is_active(*pod)) return pod;
+  }
+  return nullptr;
+}
+
 bool World::was_there_at_first(const Version& pod) const {
   return parse_time(json::text(pod.body, "metadata.creationTimestamp")) < began;
 }
@@ -67,7 +74,8 @@ bool is_stand_in(const Version& pod) {
 }
 
 bool has_served(const Version& stand_in) {
-  return json::at(stand_in.body, "metadata.annotations").contains(api::keys::serves);
+  const StringMap annotations = json::string_map(stand_in.body, "metadata.annotations");
+  return annotations.contains(api::keys::serves) && annotations.at(api::keys::serves) != model::StandIn::unused;
 }
 
 bool is_worker(const Version& pod) {

@@ -53,9 +53,11 @@ struct Conditions {
   bool fails_submission = false;  // Kubeflow's operator cannot submit the job.
   Duration operator_held_for{};   // A webhook holds its request for a server pod.
 
-  Duration work_lasts{};         // How long the first server stays busy.
-  bool has_application = false;  // The first head has a Serve application that came from a config.
-  Duration actor_lasts{};        // Each of Ray's first workers has an actor that cannot restart.
+  Duration work_lasts{};                        // How long the first server stays busy.
+  bool is_work_a_session = false;               // That work is a live session, and no stream.
+  std::optional<Duration> stand_in_work_lasts;  // By default four times as long.
+  bool has_application = false;                 // The first head has a Serve application that came from a config.
+  Duration actor_lasts{};                       // Each of Ray's first workers has an actor that cannot restart.
   std::function<Duration(const std::string& path)> page_takes;
   /// Answers in a server's place, where it returns something.
   std::function<std::optional<kube::Response>(int port, const std::string& path)> server_says;
@@ -90,6 +92,8 @@ struct World {
   [[nodiscard]] std::vector<Object> pods() const;
   /// The workload's server pods that are neither being deleted nor finished.
   [[nodiscard]] std::vector<Object> servers() const;
+  /// Null unless there is one that is neither being deleted nor finished.
+  [[nodiscard]] Object stand_in() const;
   [[nodiscard]] bool was_there_at_first(const Version& pod) const;
 };
 

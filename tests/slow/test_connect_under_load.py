@@ -1,22 +1,17 @@
 """Real PySpark clients, while their server is replaced with no operator."""
 
-import time
-
-from cluster import example, pyspark, until
+from cluster import example, pyspark
 from load_spark import spark_client
 
 
-def test_with_no_operator_and_no_route_a_session_stays_until_its_server_goes(ns):
+def test_a_notebook_keeps_its_session_and_newcomers_do_not_wait_for_it(ns):
     ns.apply(example("connect"))
     ns.sparkops("rollout")
     inside = f"sc://{ns.get('service/demo-server')['spec']['clusterIP']}"
-    ns.sparkops("setup", "defaults", "--set", "reconciler.strategy=handover")
-    with ns.running("forward", "connect", "--local-port=0") as forward:
-        tunnel = until(forward.out).strip()
-        with spark_client("queries", tunnel) as queries, spark_client("sessions", inside) as sessions:
-            assert "stand-in" in ns.sparkops("rollout", "--image", "lab.test/spark:b", timeout=600).stderr
-            time.sleep(5)
-    assert queries.failed == sessions.failed == [] and queries.told == 2
+    with spark_client("notebook", inside) as notebook, spark_client("sessions", inside) as sessions:
+        said = ns.sparkops("rollout", "--image", "lab.test/spark:b", timeout=600).stderr
+    assert said.index("sending new clients") < said.index("last used") < said.index("evicted")
+    assert notebook.failed == sessions.failed == []
     assert pyspark(inside) == "b"
     ns.assert_writes_nothing("rollout")
 
@@ -27,4 +22,4 @@ def test_a_restart_is_a_wait(ns):
     url = ns.sparkops("expose", "connect", "--host", f"{ns.name}.lab.test", "--allow-unauthenticated").stdout.strip()
     with spark_client("sessions", url) as tally:
         ns.sparkops("rollout", "restart", "--preflight=none")
-    assert tally.failed == [] and tally.calls > 0
+    assert tally.failed == [] and tally.sessions > 0

@@ -11,9 +11,19 @@ class Handover : public Rollout {
   void SetUp() override {
     on(Workload::Connect);
     command.settings.strategy = config::Strategy::Handover;
-    cluster().auditor.forbids_outage = true;
+    cluster().auditor.forbids_outage = conditions().is_work_a_session = true;
   }
-  Object stand_in() { return cluster().world.store.now().get("pods", "demo-stand-in"); }
+  Object stand_in() { return cluster().world.stand_in(); }
+  void add_route() {
+    cluster().add("ingresses", yaml("{metadata: {name: a}, spec: {defaultBackend: {service: {name: demo-server}}}}"));
+  }
+  /// The stand-in has a live session for good, and the rollout leaves it serving.
+  std::string leave_stand_in() {
+    add_route();
+    conditions().stand_in_work_lasts = 24h;
+    command.settings.drain_timeout = 2s;
+    return succeeds("b");
+  }
   void refuses_unless_asked_to_fall_back(const std::string& cause) {
     EXPECT_THAT(refuses("b"), AllOf(HasSubstr("there can be no handover"), HasSubstr(cause)));
     EXPECT_EQ(stand_in(), nullptr);
@@ -46,7 +56,7 @@ TEST_F(Handover, SoIsAVolumeWithOneWriter) {
 
 TEST_F(Handover, AndAFullNode) {
   conditions().nodes = {{.name = "one", .cpu = "50m"}};
-  refuses_unless_asked_to_fall_back("there is no room for pod/demo-stand-in-exec");
+  refuses_unless_asked_to_fall_back("there is no room for pod/demo-stand-in-");
 }
 
 TEST_F(Handover, AndADerbyMetastoreOnAVolumeThatBothWouldOpen) {
@@ -57,19 +67,20 @@ TEST_F(Handover, AndADerbyMetastoreOnAVolumeThatBothWouldOpen) {
 
 TEST_F(Handover, AStandInWhoseQueriesFailGetsNoClient) {
   conditions().fails_work = is_stand_in;
-  EXPECT_THAT(refuses("b"), HasSubstr("the stand-in failed: a query fails"));
+  EXPECT_THAT(refuses("b"), HasSubstr("the trial of the new server failed: a query fails"));
 }
 
 TEST_F(Handover, AStandInThatCrashesIsAFailedTrial) {
-  EXPECT_THAT(refuses("crashes"), AllOf(HasSubstr("the stand-in failed"), HasSubstr("it cannot start")));
+  EXPECT_THAT(refuses("crashes"), AllOf(HasSubstr("the trial of the new server failed"), HasSubstr("it cannot start")));
   EXPECT_EQ(stand_in(), nullptr);
 }
 
-TEST_F(Handover, BehindARouteNothingSwitchesWhileAQueryRuns) {
-  cluster().add("ingresses", yaml("{metadata: {name: a}, spec: {defaultBackend: {service: {name: demo-server}}}}"));
+TEST_F(Handover, BehindARouteNothingSwitchesWhileASessionIsLive) {
+  add_route();
   conditions().work_lasts = 1h;
   command.settings.drain_timeout = 2s;
-  EXPECT_THAT(refuses("b"), Not(HasSubstr("sending new clients")));
+  EXPECT_THAT(refuses("b"),
+              AllOf(Not(HasSubstr("sending new clients")), HasSubstr("session s1 of ana (last used 30s ago)")));
   cluster().world.timeline.sleep(5s);
   EXPECT_THAT(cluster().tags(), ElementsAre("a", "a"));
 }
@@ -77,12 +88,115 @@ TEST_F(Handover, BehindARouteNothingSwitchesWhileAQueryRuns) {
 TEST_F(Handover, ElsewhereItSwitchesFirstAndAnyLaterRunFinishes) {
   conditions().work_lasts = 1h;
   command.settings.drain_timeout = 2s;
-  EXPECT_THAT(fails("b"), HasSubstr("The stand-in pod/demo-stand-in serves."));
+  EXPECT_THAT(fails("b"), HasSubstr("The stand-in pod/demo-stand-in-"));
+  EXPECT_EQ(cluster().revisions().back()["outcome"], "Interrupted");
   EXPECT_EQ(cluster().first_pods_left(), 2);
   conditions().work_lasts = {};
   command = {};
   succeeds();
   EXPECT_THAT(cluster().tags(), ElementsAre("b", "b"));
+}
+
+TEST_F(Handover, IsTheDefaultAndIsTheOnlyTrial) {
+  command = {};
+  const std::string said = succeeds("b");
+  EXPECT_THAT(said, HasSubstr("trying the new server, as a stand-in"));
+  EXPECT_EQ(said.find("trying"), said.rfind("trying"));
+  EXPECT_THAT(cluster().world.store.now().list("jobs"), IsEmpty());
+}
+
+TEST_F(Handover, ANetworkPolicyThatWouldNotCoverTheStandInRulesItOut) {
+  cluster().add("networkpolicies",
+                yaml("{metadata: {name: guard}, spec: {podSelector: {matchLabels: {spark-role: connect-server}}}}"));
+  refuses_unless_asked_to_fall_back("the NetworkPolicy guard");
+}
+
+TEST_F(Handover, AStreamStopsItBeforeAnythingIsStored) {
+  conditions().is_work_a_session = false;
+  conditions().work_lasts = 1h;
+  command.settings.drain_timeout = 2s;
+  EXPECT_THAT(refuses("b"), AllOf(HasSubstr("1 streaming query"), Not(HasSubstr("sending new clients"))));
+  EXPECT_EQ(stand_in(), nullptr);
+}
+
+TEST_F(Handover, AHandBackThatFindsNoMomentIsNoFailure) {
+  leave_stand_in();
+  EXPECT_THAT(cluster().runs().back().result.value().message, HasSubstr("the stand-in serves on"));
+  EXPECT_EQ(cluster().revisions().back()["outcome"], "Succeeded");
+  conditions().stand_in_work_lasts = 0s;
+  succeeds();
+  EXPECT_THAT(cluster().tags(), ElementsAre("b", "b"));
+}
+
+TEST_F(Handover, ButItIsWhereTheStandInHasAnOlderSpec) {
+  leave_stand_in();
+  EXPECT_THAT(fails("c"), HasSubstr("work is still running"));
+  EXPECT_EQ(cluster().revisions().back()["outcome"], "Interrupted");
+}
+
+TEST_F(Handover, AStandInThatIsLeftComesBackAndKeepsItsClients) {
+  leave_stand_in();
+  cluster().auditor.forbids_outage = false;
+  const Object first = stand_in();
+  cluster().world.store.remove(first);
+  cluster().world.timeline.sleep(15s);
+  ASSERT_NE(stand_in(), nullptr);
+  EXPECT_NE(stand_in()->uid, first->uid);
+  cluster().auditor.forbids_outage = true;
+  conditions().stand_in_work_lasts = 0s;
+  EXPECT_THAT(succeeds(), HasSubstr("sending new clients to pod/demo-server"));
+  EXPECT_THAT(cluster().world.store.now().list("jobs"), IsEmpty());
+}
+
+TEST_F(Handover, OneThatDiesWhileARunWaitsForItDoesNotComeBack) {
+  cluster().auditor.forbids_outage = false;
+  conditions().stand_in_work_lasts = 24h;
+  World& world = cluster().world;
+  world.timeline.after(1min, [&] { world.store.remove(stand_in()); });
+  succeeds("b");
+  world.timeline.sleep(15s);
+  EXPECT_THAT(cluster().tags(), ElementsAre("b", "b"));
+}
+
+TEST_F(Handover, TheBarePodOfVersion1IsHandedBackFrom) {
+  leave_stand_in();
+  World& world = cluster().world;
+  world.store.patch(stand_in(), {{"metadata", {{"ownerReferences", {owner_reference(*world.resource())}}}}}, "");
+  world.store.erase(world.store.now().list("jobs").at(0));
+  conditions().stand_in_work_lasts = 0s;
+  EXPECT_THAT(succeeds(), HasSubstr("deleted pod/demo-stand-in"));
+  EXPECT_THAT(cluster().tags(), ElementsAre("b", "b"));
+}
+
+TEST_F(Rollout, WhatEndedIsInTheLastLineTheResultAndTheHistory) {
+  for (const Workload workload : {Workload::Connect, Workload::Apache, Workload::Deployment}) {
+    on(workload);
+    command.settings.strategy = config::Strategy::Restart;
+    const std::string idle = "session s1 of ana (last used 20m ago)";
+    const rollout::Result result = roll("b").result.value();
+    EXPECT_THAT(result.message, HasSubstr("; it ended " + idle));
+    EXPECT_THAT(result.ended, ElementsAre(idle));
+    EXPECT_EQ(cluster().revisions().back()["ended"], Json::array({idle}));
+  }
+}
+
+TEST_F(Rollout, ForceNamesWhatItEndsEvenIfTheRunThenFails) {
+  on(Workload::Ray);
+  conditions().work_lasts = 1h;
+  conditions().crashes = [](const Version& pod) { return is_server(pod) && image_of(pod).ends_with(":b"); };
+  command.options.force = true;
+  EXPECT_THAT(fails("b"), HasSubstr("It ended job train."));
+  EXPECT_EQ(cluster().revisions().at(1)["ended"], Json::array({"job train"}));
+}
+
+TEST_F(Rollout, ASessionIdleOfZeroIgnoresALiveSession) {
+  on(Workload::Apache);
+  conditions().is_work_a_session = true;
+  conditions().work_lasts = 1h;
+  command.settings.drain_timeout = 2s;
+  EXPECT_THAT(refuses("b"), HasSubstr("--session-idle"));
+  command.settings.session_idle = 0s;
+  EXPECT_THAT(roll("b").result.value().ended, ElementsAre("session s1 of ana (last used 30s ago)"));
 }
 
 TEST_F(Handover, TheStandInServesThroughARollback) {
@@ -103,21 +217,21 @@ TEST_F(Handover, ARollbackWhoseStandInFailsNamesBothCausesAndTheWayBack) {
     world.store.patch(world.servers().front(), {{"status", {{"containerStatuses", containers}}}}, "");
   });
   EXPECT_THAT(fails("b"), AllOf(HasSubstr("the rollout failed (it did not stay up for 1m"),
-                                HasSubstr("its rollback to revision 1 stopped: the stand-in failed"),
+                                HasSubstr("its rollback to revision 1 stopped: the trial of the new server failed"),
                                 HasSubstr("--to-revision 1` goes back")));
   EXPECT_EQ(stand_in(), nullptr);
 }
 
 TEST_F(Handover, AKilledRunsStandInOfAnotherSpecIsNoTrial) {
-  strike(InjectedFault::Kill, "create pods");
+  strike(InjectedFault::Kill, "patch services");
   roll("b");
-  EXPECT_THAT(refuses("crashes"), HasSubstr("the stand-in failed"));
+  EXPECT_THAT(refuses("crashes"), HasSubstr("the trial of the new server failed"));
 }
 
 TEST_F(Handover, AServiceOfSomeoneElsesNeverLeadsToBoth) {
   cluster().edit_spec(yaml("server: {template: {metadata: {labels: {app: lake, tier: gold}}}}"));
   cluster().add("services", yaml("{metadata: {name: lake}, spec: {selector: {app: lake}}}"));
-  strike(InjectedFault::Kill, "create pods");
+  strike(InjectedFault::Kill, "patch services");
   roll();
   EXPECT_EQ(stand_in()->label("app"), "");
   EXPECT_EQ(stand_in()->label("tier"), "gold");
@@ -148,6 +262,12 @@ TEST_F(BusyWorkers, WhatWouldBeLostBlocksByNameBeforeAnyDrain) {
   EXPECT_THAT(cluster().world.drained, IsEmpty());
   command.options.end_actors = {"other"};
   EXPECT_THAT(refuses("b"), HasSubstr("--end-actors"));
+}
+
+TEST_F(BusyWorkers, AnActorThatWasLetGoIsNamedAsEnded) {
+  conditions().actor_lasts = 1h;
+  command.options.force = true;
+  EXPECT_THAT(roll("b").result.value().ended, ::testing::Contains("detached actor keeper"));
 }
 
 TEST_F(BusyWorkers, WithNoRightToATunnelAllWorkIsWaitedFor) {
@@ -226,7 +346,7 @@ TEST_F(Rollout, AQuietMomentOfAThirdOfASecondIsCaught) {
   on(Workload::Connect);
   conditions().server_says = [&](int, const std::string& path) -> std::optional<kube::Response> {
     if (path != "/connect/" || elapsed() % 7s > 6667ms) return std::nullopt;
-    return kube::Response{200, {}, "<html>1 session(s) are online, running 1 Request(s)</html>"};
+    return kube::Response{200, {}, "<html>0 session(s) are online, running 1 Request(s)</html>"};
   };
   command.options.preflight = rollout::Preflight::None;
   command.settings.drain_timeout = 7s;

@@ -1,6 +1,7 @@
 #include "sim/api_server.hpp"
 #include "sim/episode.hpp"
 #include "sim/servers.hpp"
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/system.hpp"
 #include "sparkops/base/text.hpp"
@@ -158,10 +159,14 @@ TEST_F(Rollout, AnEvictionThatIsPutOffIsNotSentAgainOnTheOldLook) {
 
 // Trials.
 
+bool is_on_trial(const Version& pod) {
+  return is_trial(pod) || pod.labels.contains(api::keys::stand_in);
+}
+
 TEST_F(Rollout, AServerThatAnswersAndCannotWorkFailsItsTrial) {
   for (const Workload workload : {Workload::Connect, Workload::Apache, Workload::Ray}) {
     on(workload);
-    conditions().fails_work = is_trial;
+    conditions().fails_work = is_on_trial;
     EXPECT_THAT(refuses("b"), AllOf(HasSubstr("the trial of the new"), HasSubstr("it cannot work")));
   }
 }
@@ -170,7 +175,7 @@ TEST_F(Rollout, SoDoesOneWhoseExecutorOrWorkerCrashes) {
   for (const auto& [workload, member] : {std::pair{Workload::Connect, "executor"}, {Workload::Ray, "worker"}}) {
     on(workload);
     conditions().crashes = [member](const Version& pod) {
-      return is_trial(pod) && json::text(pod.body["spec"]["containers"][0], "name").ends_with(member);
+      return is_on_trial(pod) && json::text(pod.body["spec"]["containers"][0], "name").ends_with(member);
     };
     EXPECT_THAT(refuses("b"), HasSubstr(std::string("failed: its ") + member));
   }
@@ -189,6 +194,7 @@ TEST_F(Rollout, APolicyThatOnlyTheRealPodsPassIsNoBadSpec) {
 
 TEST_F(Rollout, WithNoRoomForAnExecutorOrNoTunnelTheWorkIsNotTriedAndTheImageIs) {
   on(Workload::Connect);
+  command.settings.strategy = config::Strategy::Restart;
   conditions().lacking_rights = {"get pods/portforward"};
   EXPECT_THAT(succeeds("b"),
               AllOf(HasSubstr("not tried: work on the new server, because you cannot get pods/portforward"),

@@ -100,21 +100,29 @@ TEST_F(Views, ATerminatingPodHasNoTickAndAnEventHasItsAge) {
 
 TEST_F(Views, ActivitySaysWhatARolloutWouldDoInSentences) {
   using State = model::Work::State;
-  const auto printed = [&](const model::Work& work, bool is_rolled = true) {
+  using Due = view::Activity::Due;
+  const auto printed = [&](view::Activity activity) {
     screen.str("");
-    view::print_activity(console, {reconciliation.plan.resource, work, is_rolled});
+    activity.resource = reconciliation.plan.resource;
+    activity.server = "head";
+    view::print_activity(console, activity);
     return screen.str();
   };
-  EXPECT_EQ(printed({.state = State::None}), R"(raycluster/demo in default: Idle
-  A rollout would not have to wait for any work.
-  Replacing the server would end no session.
+  EXPECT_EQ(printed({.work = {.state = State::None}}), R"(raycluster/demo in default: Idle
+  No rollout is due. One that replaced the head would not have to wait for any work.
 )");
-  EXPECT_THAT(printed({.state = State::Running, .items = {"Spark job 0"}, .uses = {{model::UseType::Session}}}),
-              ::testing::EndsWith("  A rollout would wait for Spark job 0. With --force it would end that work.\n"
-                                  "  Replacing the server would end 1 session.\n"));
-  EXPECT_THAT(printed({.state = State::Unknown}),
-              HasSubstr("A rollout would stop, because it cannot tell whether work is running."));
-  EXPECT_THAT(printed({.state = State::Running}, false), HasSubstr("A rollout would replace no pod of this resource"));
+  const model::Work busy{
+      .state = State::Running, .items = {"job 0"}, .uses = {{.type = model::UseType::Session, .awaited = false}}};
+  EXPECT_THAT(printed({.work = busy, .due = Due::Server}),
+              ::testing::EndsWith("  A rollout is due for the head. It would wait for job 0. With --force it would end "
+                                  "that work.\n  It would end 1 idle session.\n"));
+  EXPECT_THAT(printed({.work = busy, .due = Due::Workers, .due_workers = 2, .workers_work = {{"actor keeper"}}}),
+              ::testing::EndsWith("  A rollout is due for 2 workers, and leaves the head running. It would wait for "
+                                  "actor keeper. With --force it would end that work.\n"));
+  EXPECT_THAT(printed({.work = {.state = State::Unknown}}),
+              HasSubstr("would stop, because it cannot tell whether work is running."));
+  EXPECT_THAT(printed({.work = busy, .is_rolled = false}),
+              HasSubstr("A rollout would replace no pod of this resource"));
 }
 
 TEST_F(Views, AStatusAsData) {
@@ -193,10 +201,12 @@ TEST_F(Views, ActivityThatWasNotListedIsNeverNone) {
     name: demo
     state: Unknown
     reason: timed out
+    rolloutDue: nothing
     rolloutWaitsFor: []
     restartWarnings: []
     uses:
-    - {type: job, name: '7', user: ana, session: '', state: '', ageSeconds: 2, detail: 'etl --password=***', rollout: waits}
+    - {type: job, name: '7', user: ana, session: '', state: '', ageSeconds: 2, idleSeconds: null,
+       detail: 'etl --password=***', rollout: waits}
     unknown: [{type: session, why: timed out}])"));
 }
 

@@ -92,10 +92,11 @@ std::string table_of(const std::string& id, const std::vector<std::string>& head
 std::string requests_page(int running, const std::string& state = "CLOSED", const std::string& statement = "range { }",
                           const std::string& link = "<a href=\"/SQL/execution/?id=1\">[1]</a>") {
   return "<html><h4>\n 2\n session(s) are online,\n running\n " + std::to_string(running) + "\n Request(s)</h4>" +
-         table_of("sessionstat", {"Finish Time", "User", "Session ID", "Duration", "Total Execute"},
-                  {{"", "ana &lt;b&gt;", "<a href=\"x\">s1</a>", "1 minute 2 seconds 30 ms", "4"},
-                   {"", "kubectl-sparkops", "s2", "1 second", "0"},
-                   {"2026/01/02 03:04:05", "ben", "s3", "1 second", "1"}}) +
+         table_of(
+             "sessionstat", {"Finish Time", "User", "Session ID", "Start Time", "Duration", "Total Execute"},
+             {{"", "ana &lt;b&gt;", "<a href=\"x\">s0</a>", "2026/01/02 03:00:00", "10 minutes 2 seconds 30 ms", "0"},
+              {"", "kubectl-sparkops", "s2", "2026/01/02 03:10:01", "1 second", "0"},
+              {"2026/01/02 03:04:05", "ben", "s3", "2026/01/02 03:04:04", "1 second", "1"}}) +
          table_of("sqlstat", {"User", "SQL Query ID", "Session ID", "Statement", "State"},
                   {{"ana", link, "s1", "<span class=\"description-input\">\n " + statement + "\n </span>", state}}) +
          "</html>";
@@ -216,10 +217,12 @@ TEST(SparkWork, NamesOpenSessionsAndTheirStatements) {
   AskedServer server = idle_spark();
   const std::string page = requests_page(1, "RUNNING", "common { } sql {\n query: &quot;select \\'a\\'&quot;\n }");
   server.replies["4040/connect/"] = answer(page);
-  EXPECT_THAT(server.work().uses, ElementsAre(FieldsAre(model::UseType::Session, "s1", "ana <b>", "s1", "OPEN",
-                                                        Duration(62'030), "statements so far: 4", false),
-                                              FieldsAre(model::UseType::Statement, "", "ana", "s1", "RUNNING",
-                                                        std::nullopt, "select ?", true)));
+  EXPECT_THAT(server.work().uses,
+              ElementsAre(FieldsAre(model::UseType::Statement, "", "ana", "s1", "RUNNING", std::nullopt, "select ?",
+                                    true, ::testing::_, false),
+                          FieldsAre(model::UseType::Session, "s0", "ana <b>", "s0", "OPEN", Duration(602'030),
+                                    "statements so far: 0", false,
+                                    ::testing::Optional(FieldsAre(Duration(601'030), false)), false)));
   EXPECT_TRUE(server.work().unlisted.empty());
 
   server.replies["4040/connect/"] = answer(text::replace_all(page, "Finish Time", "End"));
@@ -308,14 +311,14 @@ TEST(SparkWork, ComesFromConnectsRestApiWhereTheReleaseHasOne) {
   server.replies["4040/api/v1/applications/app/connect/sessions"] = answer(
       R"([{"sessionId": "s1", "userId": "ana", "finishTimestamp": 0, "totalExecution": 4, "totalTime": 9},
           {"sessionId": "s2", "userId": "ben", "finishTimestamp": 5}])");
+  server.waiver.session_idle = {};  // Sessions have tests of their own.
   server.replies["4040/connect/"] = answer("", 302);
   server.replies[operations] = operation("READY", "common {\n}\nsql {\n  query: \"select 1\"\n}\n");
   EXPECT_THAT(server.work().items, ElementsAre("1 Connect operation"));
-  EXPECT_THAT(
-      server.work().uses,
-      ElementsAre(
-          FieldsAre(model::UseType::Session, "s1", "ana", "s1", "OPEN", Duration(9), "statements so far: 4", false),
-          FieldsAre(model::UseType::Statement, "o1", "ana", "s1", "RUNNING", Duration(7), "select ?", true)));
+  EXPECT_THAT(server.work().uses, ElementsAre(FieldsAre(model::UseType::Statement, "o1", "ana", "s1", "RUNNING",
+                                                        Duration(7), "select ?", true, ::testing::_, false),
+                                              FieldsAre(model::UseType::Session, "s1", "ana", "s1", "OPEN", Duration(9),
+                                                        "statements so far: 4", false, ::testing::_, false)));
   const std::vector<std::pair<PodReply, WorkState>> states{
       {operation("FINISHED", ""), WorkState::Running},
       {operation("CLOSED", ""), WorkState::None},

@@ -13,6 +13,8 @@ namespace sparkops::text {
 /// Keeps empty pieces, except that the empty text has none.
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator = ", ");
+/// "a, b, and 3 more"
+std::string short_list(std::vector<std::string> items);
 std::string lower(std::string_view text);
 std::string upper(std::string_view text);
 std::string_view trim(std::string_view text);

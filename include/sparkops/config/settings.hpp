@@ -6,6 +6,7 @@
 
 #include "sparkops/kube/client.hpp"
 #include "sparkops/model/snapshot.hpp"
+#include "sparkops/model/work.hpp"
 
 namespace sparkops::config {
 
@@ -16,7 +17,12 @@ struct LeaseTimes {
 };
 
 /// How a Spark Connect server is replaced.
-enum class Strategy { Restart, Handover, PreferHandover };
+enum class Strategy {
+  Auto,  // PreferHandover where a whole server is tried anyway, and the run waits for the new one. Otherwise Restart.
+  Restart,
+  Handover,
+  PreferHandover,
+};
 
 /// How a run behaves: built-in values, overridden by the defaults' ConfigMaps, overridden by flags.
 struct Settings {
@@ -24,8 +30,9 @@ struct Settings {
   std::string labels;
   int parallel = 4;
   Duration timeout = std::chrono::minutes(10);  // For each wait. Zero is none.
-  Duration drain_timeout = std::chrono::minutes(5);
-  Strategy strategy = Strategy::Restart;
+  Duration drain_timeout = std::chrono::minutes(10);
+  Duration session_idle = model::default_session_idle;
+  Strategy strategy = Strategy::Auto;
   int history_length = 10;
   int max_failures = 0;  // Zero is no limit.
   int max_restarts = 0;  // Resources restarted in one run. Zero is no limit.

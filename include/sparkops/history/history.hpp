@@ -18,6 +18,7 @@ struct Revision {
   std::string fingerprint;
   bool served = false;  // It was seen to run, by its own rollout or by a later one.
   std::string user;     // Who began it. Empty for what was found running, and from a release that did not record it.
+  std::vector<std::string> ended;  // What its users lost with the old pods.
 };
 
 std::string_view name_of(Ending ending);
@@ -56,6 +57,8 @@ class History {
   void note_running(const judge::Reconciliation& stored);
   /// Starts a revision, or takes up an unfinished one of the same spec.
   void begin(const judge::Reconciliation& reconciliation, const std::string& cause, const std::string& user = {});
+  /// Adds to what the latest revision has ended. Past a limit, the rest is left out.
+  void note_ended(const std::vector<std::string>& names);
   void end(Ending ending, const std::string& message = {});
   /// Drops the oldest, down to `length` and to what a Secret holds.
   void trim(int length);

@@ -109,7 +109,7 @@ struct Reconciliation {
   [[nodiscard]] const api::Pod* server() const;
   /// The pod that new clients should reach: the server, or its stand-in.
   [[nodiscard]] const api::Pod* serving_pod() const {
-    return snapshot().stand_in.serving() != nullptr ? snapshot().stand_in.serving() : server();
+    return snapshot().serving_stand_in() != nullptr ? snapshot().serving_stand_in() : server();
   }
   /// Whether there is no server, and no operator to make one. Old workers then serve nobody, and must be gone before we
   /// create the server, or they would join it.

@@ -57,9 +57,15 @@ void read_job(const cluster::Session& session, const judge::Resource& resource, 
 struct Saved {
   std::vector<std::filesystem::path> files;
   std::vector<std::string> missing;  // What was not saved, and why.
+  bool has_lost_file = false;        // One of those was there to be had.
 };
 /// Each container's log, and the files that the server hands out, in a folder for each pod. It overwrites nothing.
 Saved save(const cluster::Session& session, const judge::Resource& resource, const Options& options,
            const std::filesystem::path& folder);
+/// The same for pods that are about to go. Their successors may have their names, so a pod's folder has its uid too.
+Saved save_departing(const cluster::Session& session, const judge::Reconciliation& reconciliation,
+                     const std::vector<api::Pod>& pods, const std::filesystem::path& folder);
+/// Logs may hold credentials. Throws Fault::Input.
+void make_private_folder(const std::filesystem::path& folder);
 
 }  // namespace sparkops::logs

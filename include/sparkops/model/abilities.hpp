@@ -15,9 +15,19 @@ class Handover {
   virtual ~Handover() = default;
 
   /// A whole server of the spec, with executors of its own, that the operator does not take for the real one.
+  /// It is the template of a Job, so each of its pods names its executors after itself.
   [[nodiscard]] virtual Json stand_in() const = 0;
   /// Why two servers of this spec must not run at once, as far as its settings tell. Empty where they may.
   [[nodiscard]] virtual std::string why_only_one() const = 0;
+};
+
+/// A server that gets no signal when its pod goes can be told to stop.
+class Shutdown {
+ public:
+  virtual ~Shutdown() = default;
+  /// Whether it writes something that only a clean stop completes, such as an event log.
+  [[nodiscard]] virtual bool needs_clean_stop(const api::Pod& server) const = 0;
+  virtual void stop(PodAccess& access, const api::Pod& server) const = 0;
 };
 
 /// What some workers hold, as their server knows it.
@@ -39,6 +49,15 @@ struct WorkerLoad {
   std::vector<std::string> ending;  // Work that ends by itself once the node is draining.
   std::vector<Move> moves;
   std::vector<std::string> crowded;  // Work that could be moved, if another node had room.
+  std::vector<std::string> waived;   // Work that the user lets end.
+
+  /// All that a rollout waits for, or moves, before the workers go.
+  [[nodiscard]] std::vector<std::string> awaited() const {
+    std::vector<std::string> names = lost;
+    for (const auto* more : {&ending, &crowded}) names.insert(names.end(), more->begin(), more->end());
+    for (const Move& move : moves) names.push_back(move.name);
+    return names;
+  }
 };
 
 /// Workers can be emptied one at a time, while their server works on.

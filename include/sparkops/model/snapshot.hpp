@@ -65,13 +65,17 @@ class RelatedObjects {
 
 /// The second server of a handover, and its executors.
 struct StandIn {
+  static constexpr const char* role = "connect-stand-in";  // The value by which a selector picks a stand-in.
+  static constexpr const char* unused = "not-yet";         // Its api::keys::serves until it gets its first client.
+
   std::vector<api::Pod> pods;
 
-  /// Null once it is being deleted.
+  /// Null once it has died, or is being deleted.
   [[nodiscard]] const api::Pod* server() const;
-  [[nodiscard]] bool is_appointed() const;
-  /// The server, if it is appointed and Ready. Every Service's selector, and `forward`, follow from this.
-  [[nodiscard]] const api::Pod* serving() const;
+  /// Whether there is one to remove, alive or dead.
+  [[nodiscard]] bool exists() const;
+  /// Whether new clients are to go to it. A pod that takes a dead one's place has no annotation, and the Services tell.
+  [[nodiscard]] bool is_appointed(const RelatedObjects& related) const;
 };
 
 /// A run for the whole cluster has rights that a resource's author may lack, and lends only those that the cluster's
@@ -119,6 +123,9 @@ struct Snapshot {
   /// Finds a pod of the resource or of the stand-in. Null once the pod is gone.
   [[nodiscard]] const api::Pod* find_pod(std::string_view uid) const;
 
+  [[nodiscard]] bool is_stand_in_appointed() const { return stand_in.is_appointed(*related); }
+  /// The stand-in, if it is appointed and Ready. Every Service's selector, and `forward`, follow from this.
+  [[nodiscard]] const api::Pod* serving_stand_in() const;
   [[nodiscard]] bool may_make_pods() const { return !cluster_wide || cluster_wide->may_make_pods; }
   [[nodiscard]] const Json& spec() const { return json::member(wanted.body, "spec"); }
   /// What an operator reads, now or once the pending spec is stored.

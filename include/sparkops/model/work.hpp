@@ -12,6 +12,12 @@ namespace sparkops::model {
 
 enum class UseType { Session, Statement, Job, Stream, Driver, Actor, Application };
 
+/// How long a session has been unused.
+struct Idleness {
+  Duration time{};
+  bool may_be_longer = false;  // The server's records give only a bound.
+};
+
 /// One thing that someone has open or running on a server. A field is empty where the server does not say.
 struct Use {
   UseType type = UseType::Job;
@@ -21,7 +27,9 @@ struct Use {
   std::string state;
   std::optional<Duration> age;
   std::string detail;
-  bool awaited = true;  // A rollout waits for this use, and simply ends the others.
+  bool awaited = true;           // A rollout waits for this use, and simply ends the others.
+  std::optional<Idleness> idle;  // Of a session. Empty where its last use cannot be told.
+  bool is_carried_over = false;  // The next server has it too.
 };
 
 /// Uses that could not be listed, or not in full.
@@ -41,18 +49,33 @@ struct Work {
   std::vector<Unlisted> unlisted;
 };
 
+inline constexpr std::chrono::minutes default_session_idle(5);
+
 /// What a rollout knows that it need not wait for.
 struct Waiver {
   std::set<std::string> applications;  // The applications that the rollout will deploy again.
   /// A route has stopped sending calls to this server, so a result that is not on its way can never be fetched.
   bool unfetched_results = false;
-  std::set<std::string> actors;  // The user lets them end: by name, by class, or all by "*".
+  std::set<std::string> actors;                  // The user lets them end: by name, by class, or all by "*".
+  Duration session_idle = default_session_idle;  // A session that has been unused for this long may end.
 
+  /// A session whose last use is unknown is live, unless a limit of zero lets every session end.
+  [[nodiscard]] bool ends_session(const std::optional<Idleness>& idle) const {
+    return idle.value_or(Idleness()).time >= session_idle;
+  }
   [[nodiscard]] bool ends_actor(const std::string& name, const std::string& class_name) const {
     return actors.contains("*") || actors.contains(name) || actors.contains(class_name);
   }
 };
 
 std::string_view name_of(UseType type);
+/// The first part of a UUID, and any other id whole.
+std::string brief_id(const std::string& id);
+/// "last used 30s ago"
+std::string last_use_of(const Use& session);
+/// "session 5f3a9c1e of ana (last used 30s ago)". It has none of the text of a statement or a job.
+std::string describe(const Use& use);
+/// What ends with the server, in words.
+std::vector<std::string> losses_of(const Work& work);
 
 }  // namespace sparkops::model

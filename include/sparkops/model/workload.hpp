@@ -185,6 +185,7 @@ class Workload {
   /// Null where it has no such ability.
   [[nodiscard]] virtual const Rolling* rolling() const { return nullptr; }
   [[nodiscard]] virtual const Handover* handover() const { return nullptr; }
+  [[nodiscard]] virtual const Shutdown* shutdown() const { return nullptr; }
   [[nodiscard]] virtual const WorkerDrain* worker_drain() const { return nullptr; }
   [[nodiscard]] virtual const ApplicationHost* application_host() const { return nullptr; }
 

@@ -28,6 +28,7 @@ struct Options {
   std::optional<bool> rollback_on_failure;
   std::set<std::string> end_actors;  // See model::Waiver.
   bool restore_serve = false;
+  std::string log_folder;     // Where the logs of the pods that go are saved. Empty for nowhere.
   Duration settle{};          // How long the new pods must stay up.
   bool rotate_token = false;  // With a restart of every pod.
   Time started;               // Set by `roll_out`. It is the time in the restartedAt annotation.
@@ -49,7 +50,14 @@ struct Result {
   std::vector<route::Address> addresses;
   std::vector<model::Refusal> withheld;  // The routes that were not made.
   Duration duration{};
-  bool has_settled = false;  // The resource got new pods, and they were watched for Options::settle.
+  bool has_settled = false;        // The resource got new pods, and they were watched for Options::settle.
+  std::vector<std::string> ended;  // The sessions, queries, jobs and actors that went with the old pods.
+};
+
+/// The error of a rollout that had already ended something of its users'.
+struct CostlyError : Error {
+  CostlyError(const Error& error, std::vector<std::string> names) : Error(error), ended(std::move(names)) {}
+  std::vector<std::string> ended;
 };
 
 std::string_view name_of(Outcome outcome);

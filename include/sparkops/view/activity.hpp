@@ -11,6 +11,14 @@ struct Activity {
   model::Work work;
   bool is_rolled = true;  // A rollout leaves a batch job alone.
   std::vector<std::string> restart_warnings;
+  std::string server;  // "head"
+
+  /// What the rollout that is due would replace.
+  enum class Due { Nothing, Workers, Server };
+  Due due = Due::Nothing;
+  std::size_t due_workers = 0;
+  /// What those workers hold. Empty where the server cannot tell, so that all of its work is waited for.
+  std::optional<std::vector<std::string>> workers_work;
 };
 
 Json activity_data(const Activity& activity);

@@ -10,6 +10,7 @@
 #include "sparkops/kinds/spark/proof.hpp"
 #include "sparkops/kinds/spark/releases.hpp"
 #include "sparkops/kinds/spark/server.hpp"
+#include "sparkops/kinds/spark/shutdown.hpp"
 #include "sparkops/kinds/spark/trial.hpp"
 #include "sparkops/kinds/spark/ui.hpp"
 #include "sparkops/model/builders.hpp"
@@ -20,7 +21,10 @@ namespace {
 /// A port name that marks a pod as api::keys::login does, for an operator that drops the template's labels.
 const std::string login_port = "sparkops-login";
 
-class ConnectWorkload final : public model::Workload, public model::Rolling, public model::Handover {
+class ConnectWorkload final : public model::Workload,
+                              public model::Rolling,
+                              public model::Handover,
+                              public model::Shutdown {
  public:
   explicit ConnectWorkload(const model::Snapshot& snapshot)
       : snapshot_(snapshot), spec_(decode_spec(snapshot.wanted)) {}
@@ -36,7 +40,7 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
     spark::Endpoints served(spec_.name,
                             {spec_.conf, json::member(next, "spec"), json::text(main, "name"), spec_.spark_version},
                             spark::Front::Connect);
-    const api::Pod* stand_in = snapshot_.stand_in.serving();
+    const api::Pod* stand_in = snapshot_.serving_stand_in();
     std::vector servers{snapshot_.stand_in.server(), active_server(snapshot_)};
     if (stand_in != nullptr) std::ranges::reverse(servers);
     std::erase(servers, nullptr);
@@ -129,6 +133,17 @@ class ConnectWorkload final : public model::Workload, public model::Rolling, pub
     if (!spark::may_share_derby(spec_.conf, bare_server(spec_))) return {};
     return "its Hive catalog names no remote metastore, and Derby lets only one server open a database on a shared "
            "volume";
+  }
+
+  [[nodiscard]] const model::Shutdown* shutdown() const override { return this; }
+
+  [[nodiscard]] bool needs_clean_stop(const api::Pod& server) const override {
+    return spark::is_on(live_settings(container_of(server), spec_.conf), "spark.eventLog.enabled");
+  }
+
+  void stop(model::PodAccess& access, const api::Pod& server) const override {
+    const Json container = container_of(server);
+    spark::stop_connect_server(access, server, container, live_settings(container, spec_.conf));
   }
 
  private:

@@ -36,16 +36,19 @@ Json trial_server(const Spec& spec, const model::Snapshot& snapshot) {
 }
 
 Json stand_in_pod(const Spec& spec, const model::Snapshot& snapshot) {
-  constexpr std::size_t longest_prefix = 47;  // Of an executor's name, in Spark 3.
-  const std::string name = api::fitted_name(spec.name + "-stand-in", longest_prefix);
   spark::Conf settings = start_settings(spec, snapshot.wanted, snapshot.mode);
-  settings["spark.kubernetes.driver.pod.name"] = settings["spark.kubernetes.executor.podNamePrefix"] = name;
+  settings["spark.kubernetes.driver.pod.name"] = settings["spark.kubernetes.executor.podNamePrefix"] =
+      "$(SPARKOPS_POD_NAME)";
   settings[fmt::format("spark.kubernetes.executor.label.{}", api::keys::stand_in)] = "executor";
   // Two applications of one id would share an event log, and take each other's executors.
-  if (settings.contains("spark.app.id")) settings["spark.app.id"] += "-stand-in";
+  if (settings.contains("spark.app.id")) settings["spark.app.id"] = "$(SPARKOPS_POD_NAME)";
 
-  Json pod = second_server(spec, snapshot, settings, spec.executor.pod_template);
-  pod["metadata"]["name"] = name;
+  // A second server preempts nobody.
+  Json pod = spark::without_priority(
+      second_server(spec, snapshot, settings, spark::without_priority(spec.executor.pod_template)));
+  model::add_field_env(model::main_container(pod, spark::driver_container), "SPARKOPS_POD_NAME", "metadata.name");
+  pod["metadata"].erase("name");
+  pod["metadata"]["generateName"] = "stand-in-";
   pod["metadata"]["labels"].update({{role_label, stand_in_role}, {api::keys::stand_in, "server"}});
   const Json& asked = model::main_container(spec.server.pod_template, spark::driver_container);
   for (const char* probe : {"startupProbe", "readinessProbe"}) {
@@ -58,7 +61,7 @@ Json stand_in_pod(const Spec& spec, const model::Snapshot& snapshot) {
 }
 
 const std::string& serving_role(const model::Snapshot& snapshot) {
-  return snapshot.stand_in.serving() != nullptr ? stand_in_role : server_role;
+  return snapshot.serving_stand_in() != nullptr ? stand_in_role : server_role;
 }
 
 }  // namespace sparkops::connect

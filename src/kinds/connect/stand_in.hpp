@@ -7,7 +7,7 @@ namespace sparkops::connect {
 
 inline const std::string role_label = "spark-role";
 inline const std::string server_role = "connect-server";
-inline const std::string stand_in_role = "connect-stand-in";
+inline const std::string stand_in_role = model::StandIn::role;
 
 Json trial_server(const Spec& spec, const model::Snapshot& snapshot);
 Json stand_in_pod(const Spec& spec, const model::Snapshot& snapshot);

@@ -88,14 +88,13 @@ class Weigher {
   /// max_restarts is no consent: an actor that starts again has lost its state, and the calls that it had in hand.
   void add_actors() {
     for (const gcs::Actor& actor : actors_) {
-      if (is_rays_own(actor.ns, actor.name, actor.class_name) || is_replica(actor.ns, actor.name) ||
-          waiver_.ends_actor(actor.name, actor.class_name))
-        continue;
+      if (is_rays_own(actor.ns, actor.name, actor.class_name) || is_replica(actor.ns, actor.name)) continue;
       const std::string name = actor.name.empty() ? actor.class_name + " " + crypto::hex(actor.id) : actor.name;
+      auto& names = waiver_.ends_actor(actor.name, actor.class_name) ? load_.waived : load_.lost;
       if (leaving_.contains(actor.node)) {
-        load_.lost.push_back(fmt::format("{}actor {}", actor.owners_node.empty() ? "detached " : "", name));
+        names.push_back(fmt::format("{}actor {}", actor.owners_node.empty() ? "detached " : "", name));
       } else if (leaving_.contains(actor.owners_node)) {
-        load_.lost.push_back(fmt::format("actor {}, whose owner is there", name));
+        names.push_back(fmt::format("actor {}, whose owner is there", name));
       }
     }
   }
@@ -173,9 +172,12 @@ class Weigher {
     const bool serve_migrates = head_.release() >= std::array{2, 60, 1};
     for (const auto& [application, details] : json::fields(serve, "applications")) {
       for (const auto& [name, deployment] : json::fields(details, "deployments")) {
-        if (!waiver_.ends_actor(name, name))
-          add_deployment(fmt::format("deployment {} of Serve application {}", name, application), deployment,
-                         serve_migrates);
+        const std::string words = fmt::format("deployment {} of Serve application {}", name, application);
+        if (!waiver_.ends_actor(name, name)) {
+          add_deployment(words, deployment, serve_migrates);
+        } else if (!placement_of(deployment).leaving.empty()) {
+          load_.waived.push_back("a replica of " + words);
+        }
       }
     }
   }

@@ -119,7 +119,8 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
                              .name = name,
                              .state = application.status,
                              .detail = "a new cluster gets it from serveConfigV2",
-                             .awaited = false});
+                             .awaited = false,
+                             .is_carried_over = true});
     }
     return work;
   }

@@ -1,25 +1,13 @@
 #include "sparkops/kinds/spark/proof.hpp"
 
-#include "sparkops/base/crypto.hpp"
+#include "kinds/spark/connect_session.hpp"
 #include "sparkops/base/version.hpp"
 #include "sparkops/kinds/spark/server.hpp"
-#include "sparkops/model/grpc.hpp"
-#include "sparkops/model/inquiry.hpp"
 
 namespace sparkops::spark {
 namespace {
 
 using Verdict = model::Proof::Verdict;
-using protobuf::bytes_field;
-
-// Field numbers of Spark Connect's base.proto and relations.proto. Every request starts with the first two.
-constexpr unsigned request_session_id = 1;
-constexpr unsigned request_user_context = 2;
-constexpr unsigned request_plan = 3;
-constexpr unsigned user_context_user_id = 1;
-constexpr unsigned plan_root = 1;
-constexpr unsigned relation_sql = 10;
-constexpr unsigned sql_query = 1;
 
 /// What the Spark UI shows of whether a query could run now. All false where it cannot be read.
 struct Readiness {
@@ -41,53 +29,9 @@ Readiness readiness_of(model::PodAccess& access, const api::Pod& server, const C
           })};
 }
 
-class Session {
- public:
-  Session(model::PodAccess& access, const api::Pod& server, int port, std::string token)
-      : access_(access), server_(server), port_(port), token_(std::move(token)) {}
-
-  /// The server's complaint, or nothing. Throws Error where it gives no answer to the statement.
-  std::string run(const std::string& sql) {
-    const std::string plan = bytes_field(plan_root, bytes_field(relation_sql, bytes_field(sql_query, sql)));
-    try {
-      call("ExecutePlan", bytes_field(request_plan, plan), std::chrono::seconds(20));
-      return {};
-    } catch (const Error& error) {
-      if (error.fault() != Fault::Failed) throw;
-      return text::replace_all(error.cause(), "%0A", " ");
-    }
-  }
-
-  /// Spark 3.5 cannot release a session, and drops one after an idle hour, so a failure here is ignored.
-  void release() {
-    try {
-      call("ReleaseSession", "", std::chrono::seconds(3));
-    } catch (const Error& error) {
-      if (error.fault() == Fault::Interrupted) throw;
-    }
-  }
-
- private:
-  void call(const std::string& method, const std::string& fields, Duration timeout) {
-    inquiry::call_grpc(access_, server_,
-                       {.port = port_,
-                        .path = "/spark.connect.SparkConnectService/" + method,
-                        .body = id_ + fields,
-                        .timeout = timeout},
-                       token_);
-  }
-
-  model::PodAccess& access_;
-  const api::Pod& server_;
-  int port_;
-  std::string token_;
-  std::string id_ = bytes_field(request_session_id, crypto::random_uuid()) +
-                    bytes_field(request_user_context, bytes_field(user_context_user_id, product_name));
-};
-
 /// A trial writes no event log, and a folder that is missing stops a driver. When told to add single files only, Spark
 /// looks a path up and then declines a folder, so nothing in it is listed, read or written.
-std::string complaint_about_event_log(Session& session, const Conf& conf) {
+std::string complaint_about_event_log(ConnectSession& session, const Conf& conf) {
   const std::string folder = setting(conf, "spark.eventLog.dir", "/tmp/spark-events");
   if (!is_on(conf, "spark.eventLog.enabled") || folder.find_first_of("\"'\\$#") != std::string::npos) return {};
   if (!session.run("SET spark.sql.legacy.addSingleFileInAddFile=true").empty()) return {};
@@ -98,7 +42,7 @@ std::string complaint_about_event_log(Session& session, const Conf& conf) {
   return is_unusable ? fmt::format("it cannot use spark.eventLog.dir, {}: {}", folder, complaint) : "";
 }
 
-model::Proof run_query(Session& session, const api::Pod& server, const Conf& conf) {
+model::Proof run_query(ConnectSession& session, const api::Pod& server, const Conf& conf) {
   // A scan, a shuffle and an aggregate: most of what a JVM must load for any query.
   const std::string complaint = session.run("select id % 2, sum(id), count(*) from range(0, 100, 1, 2) group by 1");
   if (text::contains_any(text::lower(complaint), {"denied", "permission", "authoriz", "accesscontrol"}))
@@ -121,7 +65,7 @@ model::Proof prove_by_query(model::PodAccess& access, const api::Pod& server, co
   if (readiness.runs_clients_jobs)
     return {Verdict::Untried, "it already runs clients' jobs, and a query would wait behind them"};
 
-  Session session(access, server, connect_port(conf), connect_token(access, server, container, conf));
+  ConnectSession session(access, server, container, conf);
   try {
     model::Proof proof = run_query(session, server, conf);
     session.release();

@@ -1,6 +1,8 @@
 #include "kinds/spark/requests.hpp"
 
+#include <algorithm>
 #include "sparkops/base/text.hpp"
+#include "sparkops/base/version.hpp"
 
 namespace sparkops::spark {
 namespace {
@@ -14,26 +16,55 @@ std::optional<Request::State> parse_request_state(std::string_view state) {
 
 std::optional<Duration> milliseconds_at(const Json& object, std::string_view key) {
   const auto count = json::integer(object, key);
-  return count >= 0 ? std::optional(Duration(*count)) : std::nullopt;
+  return count >= 0 && count < Duration(std::chrono::years(1000)).count() ? std::optional(Duration(*count))
+                                                                          : std::nullopt;
+}
+
+/// The latest of the columns' times. A page writes "2026/01/02 03:04:05", and nothing for what is yet to happen.
+std::optional<Time> latest_in(const Row& row, std::initializer_list<const char*> headings) {
+  std::optional<Time> latest;
+  for (const char* heading : headings) {
+    const std::string words = cell(row, heading);
+    if (words.empty()) continue;
+    const auto time = parse_time(text::replace_all(text::replace_all(words, "/", "-"), " ", "T") + "Z");
+    if (!time) return std::nullopt;
+    latest = std::max(latest, time);
+  }
+  return latest;
+}
+
+std::optional<Time> latest_at(const Json& object, std::initializer_list<const char*> keys) {
+  constexpr std::int64_t year_3000 = 32'503'680'000'000;
+  std::int64_t latest = 0;
+  for (const char* key : keys) latest = std::max(latest, json::integer(object, key).value_or(0));
+  return latest > 0 && latest < year_3000 ? std::optional(Time(Duration(latest))) : std::nullopt;
 }
 
 }  // namespace
 
+bool Request::is_leftover() const {
+  // Our own test query is nobody's work, and one that was cancelled can look as if it ran for ever.
+  if (user == product_name || is_farewell()) return true;
+  // Each batch of a stream marks the request that started it as running again. Streams are listed from their own page.
+  return statement.starts_with("write_stream_operation_start {") && has_run_query;
+}
+
 std::optional<Requests> requests_on_page(const Page& page) {
   const auto sessions = page.number_before(sessions_heading);
   const auto running = page.number_after(std::string(sessions_heading) + " running ");
-  const bool has_history = page.number_after("Request Statistics (") > 0 || page.number_after("SQL Statistics (") > 0;
+  const auto kept = std::max(page.number_after("Request Statistics ("), page.number_after("SQL Statistics ("));
   const std::vector<Row>& rows = page.table("sqlstat");
-  if (!sessions || !running || (has_history && rows.empty()) || page.mentions("Error while rendering"))
+  if (!sessions || !running || (kept > 0 && rows.empty()) || page.mentions("Error while rendering"))
     return std::nullopt;
 
-  Requests listed{.session_count = *sessions, .running_count = *running};
+  Requests listed{.session_count = *sessions, .running_count = *running, .lists_all_kept = kept <= std::ssize(rows)};
   for (const Row& row : page.table("sessionstat")) {
     if (!row.contains("Finish Time") || !cell(row, "Finish Time").empty()) continue;
     listed.sessions.push_back({.id = cell(row, "Session ID"),
                                .user = cell(row, "User"),
                                .age = parse_spoken_duration(cell(row, "Duration")),
-                               .requests_so_far = cell(row, "Total Execute")});
+                               .request_count = text::to_integer(cell(row, "Total Execute")),
+                               .started = latest_in(row, {"Start Time"})});
   }
   for (const Row& row : rows) {
     const auto state = parse_request_state(cell(row, "State"));
@@ -44,7 +75,8 @@ std::optional<Requests> requests_on_page(const Page& page) {
                                .session = cell(row, "Session ID"),
                                .age = parse_spoken_duration(cell(row, "Duration")),
                                .statement = cell(row, "Statement"),
-                               .has_run_query = !cell(row, "SQL Query ID").empty()});
+                               .has_run_query = !cell(row, "SQL Query ID").empty(),
+                               .last_change = latest_in(row, {"Start Time", "Finish Time", "Close Time"})});
   }
   return listed;
 }
@@ -58,19 +90,22 @@ std::optional<Requests> requests_from_api(const Json& sessions, const Json& oper
     listed.sessions.push_back({.id = json::text(session, "sessionId"),
                                .user = json::text(session, "userId"),
                                .age = milliseconds_at(session, "totalTime"),
-                               .requests_so_far = json::display(json::member(session, "totalExecution"))});
+                               .request_count = json::integer(session, "totalExecution"),
+                               .started = latest_at(session, {"startTimestamp"})});
   }
   for (const Json& operation : operations) {
     const auto state = parse_request_state(json::text(operation, "state"));
     if (!state) return std::nullopt;
     if (state == Request::State::Running) ++listed.running_count;
-    listed.requests.push_back({.state = *state,
-                               .id = json::text(operation, "operationId"),
-                               .user = json::text(operation, "userId"),
-                               .session = json::text(operation, "sessionId"),
-                               .age = milliseconds_at(operation, "duration"),
-                               .statement = text::collapse_spaces(json::text(operation, "statement")),
-                               .has_run_query = !json::list(operation, "sqlExecIds").empty()});
+    listed.requests.push_back(
+        {.state = *state,
+         .id = json::text(operation, "operationId"),
+         .user = json::text(operation, "userId"),
+         .session = json::text(operation, "sessionId"),
+         .age = milliseconds_at(operation, "duration"),
+         .statement = text::collapse_spaces(json::text(operation, "statement")),
+         .has_run_query = !json::list(operation, "sqlExecIds").empty(),
+         .last_change = latest_at(operation, {"startTimestamp", "finishTimestamp", "closeTimestamp"})});
   }
   return listed;
 }

@@ -13,7 +13,8 @@ struct OpenSession {
   std::string id;
   std::string user;
   std::optional<Duration> age;
-  std::string requests_so_far;
+  std::optional<std::int64_t> request_count;
+  std::optional<Time> started;  // Like every time here, it is on the server's clock, in a zone that may not be UTC.
 };
 
 /// A Connect operation, or a Thrift server's SQL statement.
@@ -30,6 +31,12 @@ struct Request {
   std::optional<Duration> age;
   std::string statement;  // Thrift's SQL, or Connect's plan in protobuf's text format.
   bool has_run_query = false;
+  std::optional<Time> last_change;  // The latest of its start, its finish and its close.
+
+  /// PySpark sends this as it exits, and never releases it.
+  [[nodiscard]] bool is_farewell() const { return statement.starts_with("ml_command { clean_cache {"); }
+  /// Whether it looks open although nobody would lose anything with it.
+  [[nodiscard]] bool is_leftover() const;
 };
 
 /// The counts are the server's own. A page lists only so many rows, so they can exceed the lists.
@@ -38,6 +45,7 @@ struct Requests {
   std::int64_t session_count = 0;
   std::vector<Request> requests;
   std::int64_t running_count = 0;
+  bool lists_all_kept = true;  // Every request that the server still has on record is in the list.
 };
 
 /// Both are empty unless the state of every request is understood.

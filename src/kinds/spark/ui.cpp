@@ -5,6 +5,7 @@
 
 #include "kinds/spark/plan_summary.hpp"
 #include "kinds/spark/requests.hpp"
+#include "kinds/spark/sessions.hpp"
 #include "sparkops/base/error.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/net.hpp"
@@ -23,7 +24,7 @@ using model::Work;
 
 // These sort what is still open to the top, so that the first page of each table has it.
 const std::string thrift_page =
-    "/sqlserver/?sessionstat.sort=Finish+Time&sessionstat.desc=false&sessionstat.pageSize=1000";
+    "/sqlserver/?sqlstat.pageSize=1000&sessionstat.sort=Finish+Time&sessionstat.desc=false&sessionstat.pageSize=1000";
 const std::string connect_page =
     "/connect/?sqlstat.sort=Close+Time&sqlstat.desc=false&sqlstat.pageSize=1000"
     "&sessionstat.sort=Finish+Time&sessionstat.desc=false&sessionstat.pageSize=1000";
@@ -37,16 +38,6 @@ std::string between(std::string_view text, std::string_view start, std::string_v
   return std::string(text.substr(0, text.find(end)));
 }
 
-/// Whether a request looks open although nobody would lose anything with it.
-bool is_leftover(const Request& request) {
-  // Our own test query is nobody's work, and one that was cancelled can look as if it ran for ever.
-  if (request.user == product_name) return true;
-  // PySpark sends this as it exits, and never releases it.
-  if (request.statement.starts_with("ml_command { clean_cache {")) return true;
-  // Each batch of a stream marks the request that started it as running again. Streams are listed from their own page.
-  return request.statement.starts_with("write_stream_operation_start {") && request.has_run_query;
-}
-
 /// Returns how many requests a rollout waits for: those that run, and if `awaits_results` those that may still be
 /// fetched.
 std::int64_t add_statements(const Requests& listed, Front front, const std::function<bool()>& awaits_results,
@@ -56,7 +47,7 @@ std::int64_t add_statements(const Requests& listed, Front front, const std::func
   for (const Request& request : listed.requests) {
     const bool is_running = request.state == Request::State::Running;
     if (is_running) --unlisted;
-    if (request.state == Request::State::Over || is_leftover(request) || (!is_running && !awaits_results())) continue;
+    if (request.state == Request::State::Over || request.is_leftover() || (!is_running && !awaits_results())) continue;
     ++open;
     work.uses.push_back(
         {.type = UseType::Statement,
@@ -70,23 +61,6 @@ std::int64_t add_statements(const Requests& listed, Front front, const std::func
   if (unlisted > 0)
     work.unlisted.push_back({UseType::Statement, "the Spark UI lists only some of the running statements"});
   return open + std::clamp<std::int64_t>(unlisted, 0, std::numeric_limits<int>::max());
-}
-
-/// A script that exits without stop() leaves its session open for an hour, so no rollout waits for one.
-void add_sessions(const Requests& listed, Work& work) {
-  for (const OpenSession& session : listed.sessions) {
-    if (session.user == product_name) continue;  // Our own test query opened it.
-    work.uses.push_back({.type = UseType::Session,
-                         .name = session.id,
-                         .user = session.user,
-                         .session = session.id,
-                         .state = "OPEN",
-                         .age = session.age,
-                         .detail = "statements so far: " + session.requests_so_far,
-                         .awaited = false});
-  }
-  if (const std::int64_t missing = listed.session_count - std::ssize(listed.sessions); missing > 0)
-    work.unlisted.push_back({UseType::Session, fmt::format("the Spark UI counts {} more than it lists", missing)});
 }
 
 model::Use job_in(const Json& job, Time now) {
@@ -165,7 +139,7 @@ class Ui {
   }
 
   /// A request has no Spark job while it is planned, runs on the driver, or sends its result.
-  void list_requests(Work& work, const model::Waiver& waiver) {
+  void list_requests(Work& work, const model::Waiver& waiver, Time now) {
     if (front_ == Front::None) return;
     const bool is_connect = front_ == Front::Connect;
     const std::string noun = is_connect ? "Connect operation" : "SQL statement";
@@ -176,7 +150,6 @@ class Ui {
       if (const std::optional<Page> page = page_in(reply)) listed = requests_on_page(*page);
       if (!listed) fail(noun + "s", reply);
     }
-    add_sessions(*listed, work);
     std::optional<bool> awaits;
     const auto awaits_results = [&] {
       if (!awaits) awaits = is_connect && (!waiver.unfetched_results || may_be_sending());
@@ -186,6 +159,7 @@ class Ui {
     if (open > 0) work.items.push_back(text::count(static_cast<std::size_t>(open), noun));
     if (open == 0 && is_connect && may_have_forgotten(*listed) && may_be_sending())
       work.items.emplace_back("a Connect result that may be on its way to a client");
+    add_sessions(*listed, waiver, now, work);
   }
 
   /// Whether the server has yet to listen for clients. On loopback it would refuse us even while it serves a sidecar.
@@ -304,7 +278,7 @@ Work running_work(model::PodAccess& access, const api::Pod& driver, const Json& 
   Work work;
   // Requests come first: one that starts a job or a stream and ends meanwhile is then seen either way.
   const inquiry::Listing front_listing{{UseType::Session, UseType::Statement},
-                                       [&](Work& found) { ui.list_requests(found, waiver); }};
+                                       [&](Work& found) { ui.list_requests(found, waiver, now); }};
   inquiry::read_all({front_listing}, work);
   if (ui.refused() && ui.front_refuses())
     return {.state = Work::State::None,

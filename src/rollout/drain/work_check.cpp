@@ -13,16 +13,6 @@ namespace {
 
 using model::Work;
 
-std::string short_list(std::vector<std::string> items) {
-  constexpr std::size_t most_listed = 10;
-  if (items.size() > most_listed) {
-    const std::size_t more = items.size() - most_listed;
-    items.resize(most_listed);
-    items.push_back(fmt::format("and {} more", more));
-  }
-  return text::join(items);
-}
-
 /// What a statement or a job says is for the terminal alone, because more people may read an Event or the history.
 std::string describe(const Work& work, bool with_details) {
   constexpr std::size_t longest_detail = 60;
@@ -30,7 +20,7 @@ std::string describe(const Work& work, bool with_details) {
   for (const model::Use& use : work.uses) {
     const bool shows_detail = with_details && (use.type == model::UseType::Statement ||
                                                (use.type == model::UseType::Job && use.session.empty()));
-    if (use.awaited && (!use.user.empty() || shows_detail))
+    if (use.awaited && use.type != model::UseType::Session && (!use.user.empty() || shows_detail))
       detail_by_user.try_emplace(use.user, shows_detail ? text::cut(use.detail, '\n').first : "");
   }
   std::vector<std::string> owners;
@@ -39,7 +29,7 @@ std::string describe(const Work& work, bool with_details) {
     if (!user.empty()) owners.push_back("by " + user + (what.empty() ? "" : ": " + what));
     if (user.empty() && !what.empty()) owners.push_back(what);
   }
-  return short_list(work.items) + (owners.empty() ? "" : " (" + short_list(std::move(owners)) + ")");
+  return text::short_list(work.items) + (owners.empty() ? "" : " (" + text::short_list(std::move(owners)) + ")");
 }
 
 std::vector<api::Pod> list_servers(kube::Client& client, const judge::Reconciliation& current) {
@@ -64,7 +54,8 @@ std::vector<api::Pod> list_servers(kube::Client& client, const judge::Reconcilia
 
 Work WorkCheck::look(const WorkQuery& query) {
   // A server that hangs must not stretch --drain-timeout by much.
-  const Duration left = run_.settings.drain_timeout - run_.since(draining_since_.value_or(run_.now()));
+  const Duration left =
+      run_.options.force ? Duration() : run_.settings.drain_timeout - run_.since(draining_since_.value_or(run_.now()));
   kube::Client client = left < longest_look
                             ? run_.client().with({.longest_call = std::max<Duration>(left, longest_look / 2)})
                             : run_.client();
@@ -75,6 +66,7 @@ Work WorkCheck::look(const WorkQuery& query) {
        query.other_pod != nullptr ? std::vector{*query.other_pod} : list_servers(run_.client(), run_.current())) {
     if (!server.active() || (!query.server.empty() && query.server != server.meta.uid)) continue;
     Work work = inspect::work_on(client, run_.current(), server, waiver);
+    note_losses(server.meta.uid, model::losses_of(work));
     const bool is_idle = work.state == Work::State::None;
     if (!work.why.empty()) work.why = server.ref().brief() + (is_idle ? " has no work to wait for: " : ": ") + work.why;
     if (!is_idle) return work;
@@ -107,13 +99,17 @@ Wait WorkCheck::wait_for(const Work& work, Time asked, const std::string& afterm
   const std::string limit = format_duration(run_.settings.drain_timeout);
   if (!draining_since_) draining_since_ = asked;
   if (run_.since(*draining_since_) >= run_.settings.drain_timeout) {
-    const bool has_actors = text::contains_any(short_list(work.items), {"actor ", "deployment "});
+    const bool has_actors = text::contains_any(text::short_list(work.items), {"actor ", "deployment "});
+    const bool has_sessions = std::ranges::any_of(
+        work.uses, [](const model::Use& use) { return use.awaited && use.type == model::UseType::Session; });
     throw run_.error(
         Fault::Refused,
         is_running ? fmt::format("work is still running after {}: {}", limit, describe(work, false))
                    : fmt::format("it cannot be asked for its running work, after {} of trying: {}", limit, work.why),
         aftermath + "Wait, or raise --drain-timeout. " +
-            (has_actors ? "--end-actors NAME lets one actor or deployment end. " : "") + "--force restarts it anyway.");
+            (has_actors ? "--end-actors NAME lets one actor or deployment end. " : "") +
+            (has_sessions ? "--session-idle says how long a session stays live. " : "") +
+            "--force restarts it anyway.");
   }
   run_.restart_timeout();
   // A busy server is asked as often as it can answer in half of its time. Its work changes with every look, so that is

@@ -16,7 +16,8 @@ struct WorkQuery {
 /// Waits for servers to have no work, for at most --drain-timeout. Every poll takes a new look.
 class WorkCheck {
  public:
-  explicit WorkCheck(Run& run) : run_(run), waiver_{.actors = run.options.end_actors} {}
+  explicit WorkCheck(Run& run)
+      : run_(run), waiver_{.actors = run.options.end_actors, .session_idle = run.settings.session_idle} {}
 
   /// Done when the servers were seen to be idle just now, and at once under --force.
   Pending await_idle(const WorkQuery& query = {});
@@ -32,11 +33,16 @@ class WorkCheck {
   /// afresh.
   Pending conclude(Time asked);
 
+  /// What would end with a pod, by the last look at it. The pod is then forgotten.
+  std::vector<std::string> take_losses(const std::string& uid) { return std::exchange(losses_[uid], {}); }
+  void note_losses(const std::string& uid, std::vector<std::string> names) { losses_[uid] = std::move(names); }
+
  private:
   Run& run_;
   model::Waiver waiver_;
   std::optional<Time> draining_since_;
   Cached<std::string> running_work_;
+  std::map<std::string, std::vector<std::string>> losses_;  // By uid.
 };
 
 }  // namespace sparkops::rollout

@@ -5,49 +5,20 @@
 #include "rollout/handover/obstacles.hpp"
 #include "rollout/handover/services.hpp"
 #include "rollout/handover/stand_in.hpp"
+#include "rollout/handover/switchover.hpp"
 #include "sparkops/api/names.hpp"
+#include "sparkops/base/format.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
-bool changes_selector(const model::Step& step) {
-  return !step.held_back && step.action() == model::Action::Update &&
-         std::ranges::any_of(step.changes,
-                             [](const model::Change& one) { return one.field.starts_with("spec.selector"); });
-}
-
-/// Waits until the Services were seen to be right, both before and after the time that their traffic needs to follow.
-class Switchover {
- public:
-  Pending await(Run& run) {
-    const std::vector<model::Step>& steps = run.current().plan.steps;
-    if (const auto behind = std::ranges::find_if(steps, changes_selector); behind != steps.end()) {
-      switched_.reset();
-      if (run.since(reread_) >= std::chrono::seconds(2)) reread(run);
-      return Wait{behind->target.brief() + " to keep its new selector"};
-    }
-    if (!switched_) switched_ = run.now();
-    const Time followed = *switched_ + route::controller_lag;
-    if (reread_ >= followed) return done;
-    if (run.now() < followed) return Wait{"the traffic to follow"};
-    reread(run);
-    return look_again();
-  }
-
- private:
-  void reread(Run& run) {
-    reread_ = run.now();
-    run.cache.reread_related_objects();
-  }
-
-  std::optional<Time> switched_;
-  Time reread_;
-};
-
 class Handover : public Feature {
  public:
   explicit Handover(Rollout& rollout)
-      : run_(rollout.run), rollout_(rollout), restart_(rollout.drainer), stand_in_(rollout.run, rollout.work) {
+      : run_(rollout.run),
+        rollout_(rollout),
+        restart_(rollout.drainer),
+        stand_in_(rollout.run, rollout.work, rollout.farewell) {
     rollout.stages[Phase::Check].emplace_back([this] { choose_strategy(); });
     rollout.stages[Phase::Try].emplace_back([this] { start_stand_in(); });
     rollout.stages[Phase::Store].emplace_back([this] { hand_over(); });
@@ -56,7 +27,7 @@ class Handover : public Feature {
                        .drain = [this](const Wave& wave) { return drain(wave); }};
   }
 
-  [[nodiscard]] bool is_unfinished() const override { return live().server() != nullptr; }
+  [[nodiscard]] bool is_unfinished() const override { return live().exists(); }
 
   std::optional<CleanUp> clean_up() override {
     if (!stand_in_.may_be_unused()) return std::nullopt;
@@ -65,19 +36,22 @@ class Handover : public Feature {
   }
 
   [[nodiscard]] std::string aftermath() const override {
-    return live().serving() != nullptr ? "The stand-in " + live().serving()->ref().brief() + " serves." : "";
+    return serving() != nullptr ? "The stand-in " + serving()->ref().brief() + " serves." : "";
   }
 
  private:
   [[nodiscard]] const model::StandIn& live() const { return run_.snapshot().stand_in; }
+  [[nodiscard]] const api::Pod* serving() const { return run_.snapshot().serving_stand_in(); }
 
   void choose_strategy() {
     const api::Pod* server = replaced_server(run_.current());
     // A stand-in is never left to serve only because of --wait=false.
-    if (is_unfinished()) run_.waits_for_pods = true;
+    if (is_unfinished()) was_left_ = run_.waits_for_pods = true;
     if (run_.settings.strategy == config::Strategy::Restart || server == nullptr ||
         run_.current().main_endpoint().name != model::EndpointName::Connect)
       return;
+    // Such a kind has a second server by its own strategy, or none.
+    if (run_.settings.strategy == config::Strategy::Auto && run_.current().controller() != nullptr) return;
     if (!server->ready)
       return run_.reporter.note(server->ref().brief() + " is not Ready, so there is nothing to hand over");
     if (const std::string obstacle = obstacle_to_handover(run_); !obstacle.empty()) return give_up(obstacle);
@@ -97,27 +71,36 @@ class Handover : public Feature {
 
   void start_stand_in() {
     if (!is_chosen_) return;
-    const StandIn::Start start = stand_in_.start();
-    run_.is_spec_tried = start.has_tried_spec;
-    if (start.lack_of_room.empty()) return;
-    give_up(start.lack_of_room);
-    run_.wait_until([&] { return stand_in_.remove_unused(); });
+    if (const std::string obstacle = stand_in_.start(); !obstacle.empty()) give_up(obstacle);
   }
 
-  /// Where connections stay with their pod, the old server is drained only once it gets no new ones.
+  /// Where connections stay with their pod, the old server is drained only once it gets no new ones. That is no help
+  /// with work that never ends, or that cannot be seen, so nothing is stored while there is any.
   Pending check(const Wave& wave) {
-    const bool switches_first = is_chosen_ && (!is_behind_route(run_.current()) || live().serving() != nullptr);
-    return switches_first ? done : restart_.check(wave);
+    if (!is_chosen_ || run_.options.force) return restart_.check(wave);
+    if (serving() != nullptr) return done;
+    if (is_behind_route(run_.current())) return restart_.check(wave);
+    const Time asked = run_.now();
+    const model::Work work = rollout_.work.look({});
+    const bool may_never_end = work.state == model::Work::State::Unknown ||
+                               std::ranges::count(work.unlisted, model::UseType::Stream, &model::Unlisted::type) > 0 ||
+                               std::ranges::count(work.uses, model::UseType::Stream, &model::Use::type) > 0;
+    return may_never_end ? rollout_.work.wait_for(work, asked) : rollout_.work.conclude(asked);
   }
 
   Pending drain(const Wave& wave) {
     if (!is_chosen_) return restart_.drain(wave);
     require_serving_stand_in();
-    return rollout_.work.await_idle({.waives_unfetched_results = is_behind_route(run_.current())});
+    try {
+      return rollout_.work.await_idle({.waives_unfetched_results = is_behind_route(run_.current())});
+    } catch (const Error& error) {
+      if (error.fault() == Fault::Refused) throw Postponed(error);  // The old server still has work.
+      throw;
+    }
   }
 
   void require_serving_stand_in() const {
-    if (live().serving() == nullptr)
+    if (serving() == nullptr)
       throw run_.error(Fault::Failed, "the stand-in has stopped serving, so the old server stays",
                        "Run the command again.");
   }
@@ -148,7 +131,7 @@ class Handover : public Feature {
           if (run_.since(began) >= std::chrono::seconds(10)) require_serving_stand_in();
           return Wait{"the stand-in to be Ready"};
         }
-        return live().is_appointed() ? switchover.await(run_) : appoint(true);
+        return run_.snapshot().is_stand_in_appointed() ? switchover.await(run_) : appoint(true);
       });
     } catch (const Error& error) {
       throw Postponed(error);  // The new spec has not run as the real server yet.
@@ -156,26 +139,33 @@ class Handover : public Feature {
   }
 
   void hand_back() {
-    if (!run_.waits_for_pods) return;
+    if (!is_chosen_ && !was_left_) return;
     Monitor& monitor = rollout_.monitor;
     Switchover switchover;
     try {
       run_.wait_until([&]() -> Pending {
-        if (live().pods.empty()) return done;
         if (Pending wait = rollout_.reconciler.reconcile()) return wait;
-        if (live().server() == nullptr) return Wait{"the stand-in's pods to go"};
+        if (live().server() == nullptr) return stand_in_.remove(live());
         if (const auto pods = monitor.awaited_pods()) return monitor.diagnose(*pods);
-        if (live().is_appointed()) {
+        if (run_.snapshot().is_stand_in_appointed()) {
           const std::optional<std::string> proof = monitor.awaited_proof();
           return proof ? Wait{*proof} : appoint(false);
         }
         if (Pending wait = switchover.await(run_)) return wait;
-        return stand_in_.remove(*live().server());
+        return stand_in_.remove(live());
       });
     } catch (const Error& error) {
-      if (error.fault() == Fault::Refused) throw Postponed(error);  // The stand-in still has work.
-      throw;
+      if (error.fault() != Fault::Refused) throw;
+      leave_stand_in(error);
     }
+  }
+
+  /// The stand-in is still in use. That is no failure if every new client gets the new spec.
+  void leave_stand_in(const Error& why) {
+    if (serving() != nullptr && !stand_in_.is_current(*serving())) throw Postponed(why);
+    run_.reporter.note(why.cause());
+    run_.left_for_later = fmt::format("the stand-in {}, until a later rollout finds it unused",
+                                      serving() != nullptr ? "serves on" : "stays for its sessions");
   }
 
   Run& run_;
@@ -183,6 +173,7 @@ class Handover : public Feature {
   Drainer restart_;
   StandIn stand_in_;
   bool is_chosen_ = false;
+  bool was_left_ = false;  // By an earlier run.
 };
 
 }  // namespace

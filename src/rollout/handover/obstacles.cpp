@@ -6,6 +6,8 @@
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/inspect/network_policy.hpp"
+#include "sparkops/judge/queue.hpp"
 #include "sparkops/rbac/rights.hpp"
 
 namespace sparkops::rollout {
@@ -31,6 +33,11 @@ std::string find_obstacle(Run& run) {
   const judge::Reconciliation& current = run.current();
   if (current.workload->handover() == nullptr) return "only a SparkConnect can have a stand-in";
   if (std::string why = current.workload->handover()->why_only_one(); !why.empty()) return why;
+  if (!run.snapshot().may_make_pods()) return "the cluster's defaults let this run make no pod";
+  if (run.options.rotate_token) return "a stand-in would start with the old token";
+  if (const std::string queue = judge::queue_of(current);
+      !queue.empty() && run.settings.strategy == config::Strategy::Auto)
+    return "a second server could preempt others in Kueue's queue " + queue;
   if (current.desired.cannot_build) return "we " + current.desired.cannot_build->cause;
   for (const auto& [endpoint, gate] : current.routes.gates) {
     if (gate.must_seal_first || !gate.once_sealed.empty())
@@ -38,13 +45,21 @@ std::string find_obstacle(Run& run) {
   }
   if (!current.routes.unread.empty()) return current.routes.unread.begin()->second.cause;
   const std::string ns = run.ref().ns;
-  const std::vector<std::string> missing = rbac::lacking(
-      run.client(),
-      {{"create", api::types::pod, ns}, {"delete", api::types::pod, ns}, {"patch", api::types::service, ns}});
+  const std::vector<std::string> missing = rbac::lacking(run.client(), {{"create", api::types::job, ns},
+                                                                        {"patch", api::types::job, ns},
+                                                                        {"list", api::types::job, ns},
+                                                                        {"delete", api::types::job, ns},
+                                                                        {"delete", api::types::pod, ns},
+                                                                        {"patch", api::types::service, ns}});
   if (!missing.empty()) return "it takes the right to " + text::join(missing);
   for (const model::PodTemplate& pods : current.desired.pods) {
     if (std::string why = why_only_one(run, pods.pod, pods.role == model::Role::Server); !why.empty()) return why;
   }
+  const std::string policy = inspect::policy_that_tells_apart(
+      run.client(), ns, json::string_map(current.servers().wanted->pod, "metadata.labels"),
+      json::string_map(stand_in_manifest(current), "metadata.labels"));
+  if (!policy.empty())
+    return fmt::format("the NetworkPolicy {} selects by a label that a stand-in cannot have", policy);
   if (run.snapshot().stand_in.server() == nullptr) require_room_for_stand_in(run);
   return {};
 }

@@ -3,19 +3,33 @@
 #include <algorithm>
 
 #include "rollout/handover/services.hpp"
+#include "rollout/trial/trial_pod.hpp"
+#include "rollout/trial/trial_runner.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
-#include "sparkops/drift/references.hpp"
 
 namespace sparkops::rollout {
 namespace {
 
-std::vector<const api::Pod*> executors_of(const model::StandIn& live) {
-  std::vector<const api::Pod*> executors;
-  for (const api::Pod& pod : live.pods) {
-    if (pod.meta.owned_by(live.server()->meta.uid)) executors.push_back(&pod);
-  }
-  return executors;
+Trial trial_of_stand_in(const Run& run) {
+  const model::PodTemplate& wanted = *run.current().servers().wanted;
+  Trial trial{.kind = Trial::Kind::Server,
+              .set = wanted.set,
+              .image = wanted.image(),
+              .pod = stand_in_manifest(run.current()),
+              .starts_executor = true,
+              .stands_in = true};
+  trial.pod["metadata"]["annotations"][api::keys::made_from] = run.cache.view().fingerprint;
+  trial.pod["spec"]["restartPolicy"] = "Never";  // A crash fails the trial. Later, the Job makes a new pod.
+  // It keeps its probes as they are, and has as long to pass them as any trial.
+  Trial hurried = trial;
+  keep_probes(hurried);
+  trial.time_for_probes = std::max<Duration>(hurried.time_for_probes, std::chrono::seconds(15));
+  return trial;
+}
+
+bool is_unused(const api::Pod& server) {
+  return server.meta.annotation(api::keys::serves) == model::StandIn::unused;
 }
 
 }  // namespace
@@ -24,111 +38,98 @@ std::string StandIn::selector() const {
   return fmt::format("{},{}={}", api::keys::stand_in, run_.cache.resource().kind->info().name_label, run_.ref().name);
 }
 
-StandIn::Start StandIn::start() {
+model::StandIn StandIn::read() const {
+  return {run_.client().list_pods(run_.ref().ns, selector())};
+}
+
+bool StandIn::is_current(const api::Pod& server) const {
+  return server.meta.annotation(api::keys::made_from) == run_.cache.view().fingerprint &&
+         (is_own_ || !run_.options.plan.restart);
+}
+
+std::string StandIn::start() {
+  bool is_taken_over = false;
   PodWatch watch(run_, selector());
-  Start start;
-  run_.wait_until([&] { return poll_start({watch.pods()}, start); });
-  return start;
+  run_.wait_until([&]() -> Pending {
+    const model::StandIn live{watch.pods()};
+    const api::Pod* server = live.server();
+    is_taken_over =
+        server != nullptr && server->ready &&
+        (live.is_appointed(*run_.snapshot().related) || (!is_unused(*server) && is_selected(*server, run_.snapshot())));
+    if (!is_taken_over) return live.pods.empty() ? done : remove(live);
+    // An earlier run's stand-in can keep its clients, whatever its spec. It is only no trial of another.
+    run_.is_spec_tried = server->meta.annotation(api::keys::made_from) == run_.cache.view().fingerprint;
+    return done;
+  });
+  if (is_taken_over) return {};
+
+  is_own_ = may_be_unused_ = true;
+  are_jobs_deleted_ = false;
+  Trial trial = trial_of_stand_in(run_);
+  const Ruling ruling = TrialRunner(run_, selector()).run_server(trial).ruling;
+  const bool has_passed = ruling.kind == Ruling::Kind::Passed;
+  // With no query, only its executors' start has shown that they work.
+  run_.is_spec_tried = has_passed && (ruling.cause.empty() || run_.current().executors()->wanted_count() > 0);
+  if (!has_passed) run_.wait_until([&] { return remove_unused(); });
+  return ruling.kind == Ruling::Kind::NotTried ? ruling.cause : "";
 }
 
-Pending StandIn::poll_start(const model::StandIn& live, Start& start) {
-  using Verdict = model::Proof::Verdict;
-  const api::Pod* server = live.server();
-  if (server == nullptr) return create(live);
-  const bool is_of_this_spec = server->meta.annotation(api::keys::made_from) == run_.cache.view().fingerprint;
-  const bool is_in_use = server->ready && (live.is_appointed() || is_selected(*server, run_.snapshot()));
-  // An earlier run's stand-in can keep its clients, whatever its spec. It is only no trial of this one.
-  if (is_in_use && !is_of_this_spec) return done;
-  const bool is_broken_leftover = !has_created_ && !server->ready && judge::trouble_of(*server);
-  if (!is_of_this_spec || is_broken_leftover || removed_.contains(server->meta.uid)) {
-    prover_.reset();
-    has_created_ = has_answered_ = false;
-    return remove(*server);
-  }
-  if (!prover_) prover_.emplace(run_);
-  if (const std::optional<std::string> awaited = awaited_of(live)) return diagnose(live, *awaited, start);
-
-  // A first query is slow, and no client should be the one who sends it.
-  const std::string name = server->ref().brief();
-  const model::Proof proof = is_in_use ? model::Proof{Verdict::Passed} : prover_->prove(*server, executors_of(live));
-  if (proof.verdict == Verdict::Pending) return diagnose(live, proof.words + " on " + name, start);
-  if (proof.verdict == Verdict::Failed) throw run_.error(Fault::Refused, "the stand-in failed: " + proof.words);
-  if (proof.verdict == Verdict::Untried)
-    run_.reporter.warning(fmt::format("not tried: a query on {}, because {}", name, proof.words));
-  for (const api::Pod& pod : live.pods) run_.tried_digests.merge(drift::digests_of(pod));
-  run_.reporter.success(name + " serves");
-  start.has_tried_spec = proof.verdict == Verdict::Passed || run_.current().executors()->wanted_count() > 0;
-  return done;
-}
-
-Wait StandIn::create(const model::StandIn& live) {
-  if (prover_) throw run_.error(Fault::Refused, "the stand-in was deleted", "Run the command again.");
-  if (!has_created_ && !live.pods.empty()) return {"the last stand-in's pods to go"};
-  if (!has_created_) {
-    Json pod = stand_in_manifest(run_.current());
-    pod["metadata"]["annotations"][api::keys::made_from] = run_.cache.view().fingerprint;
-    may_be_unused_ = true;  // First, since the answer to the write may be lost.
-    const api::Object created = creator_.create(pod);
-    has_created_ = true;
-    run_.report("StandIn", "created " + created.ref().brief() + ", a stand-in of the new spec");
-  }
-  return {"the stand-in's pod"};
-}
-
-std::optional<std::string> StandIn::awaited_of(const model::StandIn& live) {
-  const api::Pod& server = *live.server();
-  if (!server.ready) return server.ref().brief() + " to be Ready";
-  has_answered_ = has_answered_ || answers(run_, server);
-  if (!has_answered_) return server.ref().brief() + " to answer on its port";
-  const auto ready =
-      std::ranges::count_if(executors_of(live), [](const api::Pod* pod) { return pod->ready && pod->active(); });
-  const std::int64_t wanted = run_.current().executors()->wanted_count();
-  if (ready >= wanted) return std::nullopt;
-  return fmt::format("the stand-in's executors: {} of {} ready", ready, wanted);
-}
-
-Pending StandIn::diagnose(const model::StandIn& live, const std::string& awaited, Start& start) {
-  constexpr std::chrono::seconds time_for_autoscaler(30);  // To say that a node is on its way.
-  std::string held_up;
-  for (const api::Pod& pod : live.pods) {
-    const std::optional<PodTrouble> trouble = pod.ready || pod.meta.deleting ? std::nullopt : diagnoser_.diagnose(pod);
-    if (!trouble) continue;
-    const std::string cause = pod.ref().brief() + ": " + trouble->cause;
-    if (trouble->kind == PodTrouble::Kind::Scheduling && trouble->patience && trouble->lasted >= time_for_autoscaler) {
-      start.lack_of_room = "there is no room for " + cause;
-      may_be_unused_ = true;
-      return done;
+Pending StandIn::remove(const model::StandIn& live) {
+  if (const api::Pod* server = live.server(); server != nullptr && !removed_.contains(server->meta.uid))
+    return remove_server(*server, live);
+  for (const api::Pod& pod : live.pods) farewell_.note_gone(pod.meta.uid);
+  // The Job of a stand-in that has died would bring it back, and may just have done so.
+  if (!are_jobs_deleted_) {
+    const model::StandIn fresh = read();
+    if (fresh.server() != nullptr && !removed_.contains(fresh.server()->meta.uid))
+      return Wait{"the stand-in that has come back"};
+    delete_jobs(run_, selector());
+    for (const api::Pod& pod : fresh.pods) {
+      if (pod.finished()) run_.client().remove(pod.ref(), {.uid = pod.meta.uid});
     }
-    if (trouble->is_hopeless) throw run_.error(Fault::Refused, "the stand-in failed: " + cause, trouble->hint);
-    held_up = " (" + cause + ")";
+    are_jobs_deleted_ = true;
   }
-  return Wait{awaited + held_up};
+  return live.pods.empty() ? done : Pending(Wait{"the stand-in's pods to go"});
 }
 
-Wait StandIn::remove(const api::Pod& server) {
-  if (!removed_.contains(server.meta.uid)) {
-    const bool has_served = server.meta.annotations.contains(api::keys::serves);
-    const WorkQuery query{.other_pod = &server, .waives_unfetched_results = is_behind_route(run_.current())};
-    if (Pending wait = has_served ? work_.await_idle(query) : done) return *wait;
-    const bool is_idle = !has_served || !run_.options.force;
-    run_.single_attempt_client().remove(
-        server.ref(), {server.meta.uid, is_idle ? run_.current().servers().wanted->short_grace : std::nullopt});
-    removed_.insert(server.meta.uid);
-    may_be_unused_ = false;
-    run_.report("StandInRemoved", "deleted " + server.ref().brief());
+Pending StandIn::remove_server(const api::Pod& server, const model::StandIn& live) {
+  const WorkQuery query{.other_pod = &server, .waives_unfetched_results = is_behind_route(run_.current())};
+  if (!is_unused(server)) {
+    if (Pending wait = work_.await_idle(query)) return wait;
+    std::vector<std::string> uids;
+    for (const api::Pod& pod : live.pods) uids.push_back(pod.meta.uid);
+    if (Pending wait = farewell_.save_logs(uids)) return wait;
   }
-  return {server.ref().brief() + " to go"};
+  const bool is_idle = is_unused(server) || farewell_.is_idle(query);
+  // The Job goes first, or it would make another pod. Version 1 made the pod itself.
+  for (const api::Owner& owner : server.meta.owners) {
+    if (owner.kind == api::types::job.kind)
+      run_.single_attempt_client().remove({api::types::job, server.meta.ns, owner.name}, {.uid = owner.uid});
+  }
+  run_.single_attempt_client().remove(
+      server.ref(),
+      {server.meta.uid,
+       is_idle ? farewell_.idle_grace(server, run_.current().servers().wanted->short_grace) : std::nullopt});
+  removed_.insert(server.meta.uid);
+  may_be_unused_ = false;
+  farewell_.note_gone(server.meta.uid);
+  run_.report("StandInRemoved", "deleted " + server.ref().brief());
+  if (is_idle) farewell_.stop_cleanly(server);
+  return Wait{"the stand-in's pods to go"};
 }
 
 Pending StandIn::remove_unused() {
-  // A list may lag behind our own write, so the server is asked for by its name.
-  const auto server = run_.client().get(api::ref_of(api::types::pod, stand_in_manifest(run_.current())));
-  if (server && (!server->meta.owned_by(run_.owner().meta.uid) || server->meta.annotations.contains(api::keys::serves)))
-    return done;
-  if (server && !server->meta.deleting)
-    run_.client().remove(server->ref(), {server->meta.uid, std::chrono::seconds(1)});
-  if (server || !run_.client().list_pods(run_.ref().ns, selector()).empty())
-    return Wait{"the stand-in's pods to go", std::chrono::seconds(1)};
+  // The answer to the write that appointed it may have been lost.
+  const model::StandIn live = read();
+  if (live.is_appointed(*run_.snapshot().related)) return done;
+  delete_jobs(run_, selector());
+  for (const api::Pod& pod : live.pods) {
+    if (pod.meta.label(api::keys::stand_in) != "server" || removed_.contains(pod.meta.uid)) continue;
+    run_.client().remove(pod.ref(), {pod.meta.uid, farewell_.idle_grace(pod, std::chrono::seconds(1))});
+    removed_.insert(pod.meta.uid);
+    farewell_.stop_cleanly(pod);
+  }
+  if (!live.pods.empty()) return Wait{"the stand-in's pods to go", std::chrono::seconds(1), true};
   may_be_unused_ = false;
   return done;
 }

@@ -1,26 +1,22 @@
 #pragma once
 
-#include "rollout/drain/work_check.hpp"
-#include "rollout/health/prover.hpp"
-#include "rollout/run/pods.hpp"
+#include "rollout/drain/farewell.hpp"
 
 namespace sparkops::rollout {
 
-/// The second server of a handover, from its creation to its deletion.
+/// The second server of a handover. It is the trial of the new server, whose Job is kept once it has passed.
 class StandIn {
  public:
-  /// What came of starting it.
-  struct Start {
-    bool has_tried_spec = false;  // It is of this spec, and has shown that its executors work.
-    std::string lack_of_room;     // If this is not empty, there is no stand-in.
-  };
+  StandIn(Run& run, WorkCheck& work, Farewell& farewell) : run_(run), work_(work), farewell_(farewell) {}
 
-  StandIn(Run& run, WorkCheck& work) : run_(run), work_(work), diagnoser_(run), creator_(run) {}
+  /// Waits until one serves, and takes over an earlier run's that has clients. Returns why there is none, where that
+  /// says nothing against the spec. A spec that fails is left in Run::failed_trial, or thrown.
+  std::string start();
+  /// Whether the stand-in is as this run would have made it, so that it may serve on.
+  [[nodiscard]] bool is_current(const api::Pod& server) const;
 
-  /// Waits until one serves. It takes over an earlier run's where it can. Throws where the new spec fails.
-  Start start();
-  /// Deletes it once it has no work, and then waits for it to go.
-  Wait remove(const api::Pod& server);
+  /// Deletes it once it has no work, and waits for its pods to go.
+  Pending remove(const model::StandIn& live);
 
   /// Whether there may be one that this run has made, and never sent a client to.
   [[nodiscard]] bool may_be_unused() const { return may_be_unused_; }
@@ -30,19 +26,15 @@ class StandIn {
 
  private:
   [[nodiscard]] std::string selector() const;
-  Pending poll_start(const model::StandIn& live, Start& start);
-  Wait create(const model::StandIn& live);
-  std::optional<std::string> awaited_of(const model::StandIn& live);
-  Pending diagnose(const model::StandIn& live, const std::string& awaited, Start& start);
+  [[nodiscard]] model::StandIn read() const;
+  Pending remove_server(const api::Pod& server, const model::StandIn& live);
 
   Run& run_;
   WorkCheck& work_;
-  Diagnoser diagnoser_;
-  PodCreator creator_;
-  std::optional<Prover> prover_;  // Once its pod was seen.
-  bool has_created_ = false;
-  bool has_answered_ = false;
+  Farewell& farewell_;
+  bool is_own_ = false;  // This run has made it.
   bool may_be_unused_ = false;
+  bool are_jobs_deleted_ = false;
   std::set<std::string> removed_;  // By uid.
 };
 

@@ -104,7 +104,7 @@ std::optional<std::string> Monitor::awaited_proof() {
   if (server == nullptr || proven_.contains(server->meta.uid) || !run_.current().assessment.should_serve())
     return std::nullopt;
   const std::vector<const api::Pod*> members = new_members();
-  const bool gets_new_clients = run_.is_answerable_for(*server) || run_.snapshot().stand_in.is_appointed();
+  const bool gets_new_clients = run_.is_answerable_for(*server) || run_.snapshot().is_stand_in_appointed();
   if (!gets_new_clients && (members.empty() || run_.current().executors() != nullptr)) return std::nullopt;
 
   const std::string name = server->ref().brief();

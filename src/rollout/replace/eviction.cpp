@@ -14,6 +14,7 @@ void note_evicted(Rollout& rollout, const Departure& departure) {
   rollout.run.has_written = true;
   ++rollout.run.scope.evictions;
   rollout.run.scope.note_leaving(departure.uid);
+  rollout.farewell.note_gone(departure.uid);
   if (departure.is_replaced_server()) rollout.reconciler.owe_server();
 }
 
@@ -29,9 +30,11 @@ void announce_restart(Rollout& rollout, const Departure& server) {
 }
 
 /// Under --force, the short grace period still takes a look that shows no work.
-bool is_idle_in_spite_of_force(Rollout& rollout, const Wave& wave) {
-  return std::ranges::any_of(wave, [](const Departure& departure) { return departure.idle_grace.has_value(); }) &&
-         rollout.work.look({}).state == model::Work::State::None;
+bool is_seen_idle(Rollout& rollout, const Wave& wave) {
+  const bool is_worth_a_look = std::ranges::any_of(wave, [](const Departure& departure) {
+    return departure.role == model::Role::Server || departure.idle_grace.has_value();
+  });
+  return is_worth_a_look ? rollout.farewell.is_idle({}) : !rollout.run.options.force;
 }
 
 }  // namespace
@@ -61,14 +64,18 @@ Pending evict(Rollout& rollout, const Wave& wave, const Drainer::Poll& drain) {
     return departure.role == model::Role::Executor || run.scope.leaving.contains(departure.uid);
   });
   if (Pending wait = rest.empty() ? done : drain(rest)) return wait;
-  const bool is_idle = !run.options.force || is_idle_in_spite_of_force(rollout, rest);
+  if (Pending wait = rollout.farewell.save_logs(wave)) return wait;
+  const bool is_idle = is_seen_idle(rollout, rest);
   const Time drained = run.now();
   for (const Departure& departure : rest) {
     if (departure.is_replaced_server()) announce_restart(rollout, departure);
     if (!run.options.force && run.since(drained) > shelf_life) return look_again();
     // Ctrl-C must not come between the eviction of a server and the note that we owe one.
     const interrupt::Shield shield(departure.is_replaced_server());
-    const kube::DeleteOptions options{departure.uid, is_idle ? departure.idle_grace : std::nullopt};
+    const api::Pod* idle_pod = is_idle ? run.snapshot().find_pod(departure.uid) : nullptr;
+    const kube::DeleteOptions options{departure.uid, idle_pod != nullptr
+                                                         ? rollout.farewell.idle_grace(*idle_pod, departure.idle_grace)
+                                                         : std::nullopt};
     if (run.options.disable_eviction) {
       run.single_attempt_client().remove(departure.pod, options);
     } else {
@@ -78,6 +85,7 @@ Pending evict(Rollout& rollout, const Wave& wave, const Drainer::Poll& drain) {
     const bool is_deleted = run.options.disable_eviction || !departure.has_successor;
     run.report(is_deleted ? "Deleted" : "Evicted",
                (is_deleted ? "deleted " : "evicted ") + departure.pod.brief() + ": " + departure.reason);
+    if (idle_pod != nullptr && departure.role == model::Role::Server) rollout.farewell.stop_cleanly(*idle_pod);
   }
   for (const Departure& departure : wave) run.scope.note_leaving(departure.uid);
   return done;

@@ -17,6 +17,7 @@ class OpenRevision {
   [[nodiscard]] bool resumes() const { return resumes_; }
   [[nodiscard]] bool is_saved() const { return is_saved_; }
 
+  void note_ended(const std::vector<std::string>& names) { history_.note_ended(names); }
   void end(history::Ending ending, const std::string& message);
   /// Returns why the history cannot be kept, if a rollout may go on without it. Throws any other error.
   std::optional<Error> save(kube::Client& client, const api::Object& resource);

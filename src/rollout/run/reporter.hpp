@@ -32,6 +32,9 @@ class Reporter {
   void waiting_for(const std::string& what);
   [[nodiscard]] bool has_waited() const { return !awaited_.empty(); }
 
+  /// What this rollout, and its rollback, have ended of their users'.
+  std::vector<std::string> ended;
+
  private:
   using Style = void (Console::*)(std::string_view) const;
 

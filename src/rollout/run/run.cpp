@@ -5,6 +5,7 @@
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/interrupt.hpp"
+#include "sparkops/base/redact.hpp"
 #include "sparkops/bookkeeping/apply.hpp"
 #include "sparkops/judge/queue.hpp"
 
@@ -104,6 +105,12 @@ void Run::report(std::string_view reason, const std::string& message) {
 
 void Run::record_event(std::string_view reason, const std::string& message, model::Severity severity) {
   bookkeeping::record_event(session_.through(hasty_client_), owner(), reason, message, severity);
+}
+
+void Run::note_ended(const std::vector<std::string>& names) {
+  std::ranges::transform(names, std::back_inserter(reporter.ended),
+                         [](const std::string& name) { return redact::text(name); });
+  if (revision) revision->note_ended(names);
 }
 
 Error Run::error(Fault fault, std::string cause, std::string hint) const {

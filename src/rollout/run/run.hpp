@@ -57,7 +57,9 @@ class Run {
   std::optional<OpenRevision> revision;
   StringMap tried_digests;  // By image.
   bool is_spec_tried = false;
-  bool waits_for_pods;  // --wait, unless a stage cannot be left half done.
+  std::optional<Error> failed_trial;  // Of a whole server that started. The trial of its image may yet tell why.
+  std::string left_for_later;         // What a run that succeeds leaves to another, for its last line.
+  bool waits_for_pods;                // --wait, unless a stage cannot be left half done.
   bool has_written = false;
   bool has_stored_spec = false;
   bool has_deleted_resource = false;  // Its time to live was over, so every wait is over too.
@@ -100,6 +102,8 @@ class Run {
   /// Tells of a write, on the terminal and in an Event.
   void report(std::string_view reason, const std::string& message);
   void record_event(std::string_view reason, const std::string& message, model::Severity severity = {});
+  /// Keeps what went with a pod for the last line, and for the history.
+  void note_ended(const std::vector<std::string>& names);
   [[nodiscard]] Error error(Fault fault, std::string cause, std::string hint = {}) const;
 
   /// Throws the first of the plan's refusals.

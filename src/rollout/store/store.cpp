@@ -14,7 +14,7 @@ namespace {
 
 class Store {
  public:
-  Store(Run& run, WorkCheck& work) : run_(run), work_(work) {}
+  Store(Run& run, WorkCheck& work, Farewell& farewell) : run_(run), work_(work), farewell_(farewell) {}
 
   std::set<std::string> run() {
     run_.approve();
@@ -22,6 +22,7 @@ class Store {
     if (stores_resource(run_.approval.plan)) {
       // The answer to our write may have been lost.
       run_.has_stored_spec = run_.has_written = true;
+      for (const Departure& departure : left_to_operator_) farewell_.note_gone(departure.uid);
       // The operator must see the new spec before it sees a pod go.
       run_.runtime().sleep(Duration(250));
     }
@@ -122,7 +123,12 @@ class Store {
   Pending store_spec() {
     if (!is_spec_pending()) return done;
     // An operator that replaces the pods by itself may do so as soon as it sees the spec.
-    if (Pending wait = run_.approval.is_left_to_operator ? work_.await_idle() : done) return wait;
+    if (run_.approval.is_left_to_operator) {
+      left_to_operator_ = departures(run_.current());
+      if (Pending wait = work_.await_idle()) return wait;
+      if (Pending wait = farewell_.save_logs(left_to_operator_)) return wait;
+      if (run_.options.force) work_.look({});  // It shows what will end.
+    }
     run_.cache.note_stored(store_resource(run_.single_attempt_client(), *run_.current().resource, false));
     run_.has_stored_spec = true;
     run_.report("SpecStored", (run_.snapshot().stored ? "updated " : "created ") + run_.ref().brief());
@@ -131,6 +137,8 @@ class Store {
 
   Run& run_;
   WorkCheck& work_;
+  Farewell& farewell_;
+  Wave left_to_operator_;
   std::set<std::string> marked_;
   std::set<std::string> restarted_;
   std::optional<std::string> user_;
@@ -149,8 +157,8 @@ void ensure_login_token(Run& run) {
   });
 }
 
-std::set<std::string> store(Run& run, WorkCheck& work) {
-  return Store(run, work).run();
+std::set<std::string> store(Run& run, WorkCheck& work, Farewell& farewell) {
+  return Store(run, work, farewell).run();
 }
 
 }  // namespace sparkops::rollout

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rollout/drain/work_check.hpp"
+#include "rollout/drain/farewell.hpp"
 
 namespace sparkops::rollout {
 
@@ -9,6 +9,6 @@ void ensure_login_token(Run& run);
 
 /// The Store stage. It marks the old pods, begins the revision, and stores the spec, in that order, so that the next
 /// run can finish whatever this one leaves. Returns the uids of the pods that it has marked for a restart.
-std::set<std::string> store(Run& run, WorkCheck& work);
+std::set<std::string> store(Run& run, WorkCheck& work, Farewell& farewell);
 
 }  // namespace sparkops::rollout

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/drift/references.hpp"
@@ -29,13 +30,19 @@ Ruling ServerTrial::rule(const api::Pod& server, const std::vector<api::Pod>& po
     if (pod.meta.owned_by(server.meta.uid) || pod.meta.label("job-name").starts_with(job_.name + "-"))
       members_.push_back(&pod);
   }
+  // Without this, a stand-in on trial would look like one that has come back.
+  if (trial_.stands_in && !server.meta.annotations.contains(api::keys::serves))
+    annotate(run_, server, {{api::keys::serves, model::StandIn::unused}});
+
   std::optional<Ruling> ruling = of_trouble(server);
   for (const api::Pod* member : members_) {
     if (!ruling) ruling = of_trouble(*member);
   }
   if (!ruling) ruling = of_server();
   if (!ruling) ruling = of_workers(pods);
+  if (!ruling) ruling = of_executors();
   if (!ruling) ruling = of_work();
+  if (trial_.stands_in && ruling->kind == Ruling::Kind::Passed) job_.keep();
   if (ruling->kind != Ruling::Kind::Open) return *ruling;
   if (run_.is_overdue()) return of_timeout(ruling->cause);
   const std::string why = held_up_.empty() ? ruling->cause : held_up_;
@@ -121,6 +128,13 @@ std::optional<Ruling> ServerTrial::of_workers(const std::vector<api::Pod>& pods)
   return ruling;
 }
 
+std::optional<Ruling> ServerTrial::of_executors() const {
+  const auto ready = std::ranges::count_if(members_, [](const api::Pod* pod) { return pod->ready && pod->active(); });
+  const std::int64_t wanted = trial_.stands_in ? run_.current().executors()->wanted_count() : 0;
+  if (ready >= wanted) return std::nullopt;
+  return still_open(fmt::format("its executors, of which {} of {} are ready", ready, wanted));
+}
+
 Ruling ServerTrial::of_work() {
   using Verdict = model::Proof::Verdict;
   constexpr std::chrono::seconds longest_request(40);
@@ -128,10 +142,16 @@ Ruling ServerTrial::of_work() {
   const model::Proof proof = prover_.prove(*server_, members_);
   if (proof.verdict == Verdict::Pending) return still_open(proof.words);
   if (proof.verdict == Verdict::Failed) return {Ruling::Kind::Failed, proof.words};
-  if (proof.verdict == Verdict::Untried && !proof.words.empty()) return {Ruling::Kind::NotTried, proof.words};
-  if (!proof.words.empty()) run_.reporter.success("the trial " + proof.words);
+  if (proof.verdict == Verdict::Untried && !proof.words.empty()) {
+    // A stand-in whose executors are ready can serve. Under dynamic allocation, those that were asked for must be.
+    if (!trial_.stands_in || !std::ranges::all_of(members_, &api::Pod::ready))
+      return {Ruling::Kind::NotTried, proof.words};
+    run_.reporter.warning(fmt::format("not tried: a query on {}, because {}", server_->ref().brief(), proof.words));
+  } else if (!proof.words.empty()) {
+    run_.reporter.success("the trial " + proof.words);
+  }
   for (const api::Pod* member : members_) run_.tried_digests.merge(drift::digests_of(*member));
-  return {Ruling::Kind::Passed};
+  return {Ruling::Kind::Passed, proof.verdict == Verdict::Untried ? proof.words : ""};
 }
 
 Ruling ServerTrial::of_timeout(const std::string& awaited) {

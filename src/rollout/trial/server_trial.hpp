@@ -23,6 +23,7 @@ class ServerTrial {
   std::optional<Ruling> of_trouble(const api::Pod& pod);
   std::optional<Ruling> of_server();
   std::optional<Ruling> of_workers(const std::vector<api::Pod>& pods);
+  [[nodiscard]] std::optional<Ruling> of_executors() const;
   Ruling of_work();
   Ruling of_timeout(const std::string& awaited);
 

@@ -10,12 +10,14 @@
 
 namespace sparkops::rollout {
 
-TrialJob::TrialJob(Run& run, Diagnoser& diagnoser)
-    : name(api::fitted_name(run.ref().name + "-trial", 46) + "-" +
+TrialJob::TrialJob(Run& run, Diagnoser& diagnoser, bool stands_in)
+    // A stand-in's executors are named after its pod, and Spark 3 takes a prefix of 47 characters.
+    : name(api::fitted_name(run.ref().name + (stands_in ? "-stand-in" : "-trial"), stands_in ? 35 : 46) + "-" +
            crypto::sha256_hex(run.id + format_micro_time(run.now())).substr(0, 5)),
       began(run.now()),
       run_(run),
       diagnoser_(diagnoser),
+      stands_in_(stands_in),
       extended_(began) {}
 
 void TrialJob::create_job(const Json& job) {
@@ -30,7 +32,7 @@ void TrialJob::create_job(const Json& job) {
 }
 
 void TrialJob::create(const Json& pod) {
-  create_job(trial_job(run_.current(), name, pod));
+  create_job((stands_in_ ? stand_in_job : trial_job)(run_.current(), name, pod));
 }
 
 std::string TrialJob::create_worker(std::size_t index, const Json& pod, const api::Pod& server) {
@@ -56,6 +58,11 @@ void TrialJob::extend_deadline(Duration away) {
     extended_ = {};
     throw Error(Fault::Unavailable, error.object(), error.cause());
   }
+}
+
+void TrialJob::keep() {
+  run_.client().patch({api::types::job, run_.ref().ns, name}, kube::PatchFormat::Merge,
+                      {{"spec", {{"activeDeadlineSeconds", nullptr}, {"backoffLimit", endless_pods}}}});
 }
 
 // A Job whose pod is turned down says so only in Events.
@@ -84,9 +91,9 @@ std::string trial_selector(const Run& run) {
   return fmt::format("{}={}", api::keys::trial, bookkeeping::bookkeeping_name(run.ref()));
 }
 
-void delete_trial_jobs(Run& run) {
+void delete_jobs(Run& run, const std::string& selector) {
   for (const api::Object& job :
-       run.client().list({api::types::job, run.ref().ns, trial_selector(run)}).value_or(std::vector<api::Object>()))
+       run.client().list({api::types::job, run.ref().ns, selector}).value_or(std::vector<api::Object>()))
     run.client().remove(job.ref(), {.uid = job.meta.uid});
 }
 

@@ -9,8 +9,8 @@ namespace sparkops::rollout {
 /// What has come of a trial so far.
 struct Ruling {
   enum class Kind {
-    Open,  // The cause is what it waits for. Without one, the wait is silent.
-    Passed,
+    Open,    // The cause is what it waits for. Without one, the wait is silent.
+    Passed,  // A cause says why a stand-in has run no query.
     Failed,
     NotTried,  // Something kept it from running, which says nothing about the spec.
     Again,     // It is to be started afresh.
@@ -24,7 +24,7 @@ struct Ruling {
 /// killed.
 class TrialJob {
  public:
-  TrialJob(Run& run, Diagnoser& diagnoser);
+  TrialJob(Run& run, Diagnoser& diagnoser, bool stands_in);
 
   const std::string name;
   const Time began;
@@ -37,6 +37,8 @@ class TrialJob {
   /// `away` is how long it may be until the next call.
   void extend_deadline(Duration away = {});
 
+  /// Lifts the deadline, and has Kubernetes replace the pod whenever it dies.
+  void keep();
   /// Why that Job has made no pod since then, once that is clear: the API server's words, or that a queue holds it.
   std::optional<Error> why_no_pod(const std::string& job, Time since, Duration time_in_queue);
   /// To follow a sentence. It is empty where the pod has no Event.
@@ -47,6 +49,7 @@ class TrialJob {
 
   Run& run_;
   Diagnoser& diagnoser_;
+  bool stands_in_;
   Time extended_;  // The deadline is `trial_life_without_us` later.
   std::set<std::string> created_;
 };
@@ -55,6 +58,6 @@ class TrialJob {
 const api::Pod* pod_of_job(const std::vector<api::Pod>& pods, const std::string& job);
 /// Selects the resource's trial Jobs and their pods, those of a killed run too.
 std::string trial_selector(const Run& run);
-void delete_trial_jobs(Run& run);
+void delete_jobs(Run& run, const std::string& selector);
 
 }  // namespace sparkops::rollout

@@ -24,6 +24,7 @@ struct Trial {
   Duration time_for_probes{};
   std::vector<std::string> left_out;  // "the readinessProbe of app, which calls another pod"
   bool starts_executor = false;
+  bool stands_in = false;               // It has all of its executors, and stays to serve once it has passed.
   std::vector<Trial> workers;           // They join it once it serves.
   bool is_only_for_workers = false;     // The real server stays.
   bool is_only_for_comparison = false;  // Its set keeps the image, whose release must fit the new one.
@@ -58,6 +59,8 @@ bool runs_already(const judge::Reconciliation& reconciliation, const std::string
 /// A Job whose deadline we keep pushing back. If we are killed, Kubernetes removes it.
 inline constexpr std::chrono::seconds trial_life_without_us(20);
 Json trial_job(const judge::Reconciliation& reconciliation, const std::string& name, const Json& pod);
+inline constexpr int endless_pods = 1'000'000;  // More than a stand-in's Job will ever make.
+Json stand_in_job(const judge::Reconciliation& reconciliation, const std::string& name, const Json& pod);
 /// A worker's Job lives as long as the trial's server does, and its pod is given that server's address.
 Json worker_job(const judge::Reconciliation& reconciliation, const std::string& name, Json pod, const api::Pod& server);
 

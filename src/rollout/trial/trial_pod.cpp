@@ -118,6 +118,17 @@ Json trial_job(const judge::Reconciliation& reconciliation, const std::string& n
   return job;
 }
 
+Json stand_in_job(const judge::Reconciliation& reconciliation, const std::string& name, const Json& pod) {
+  Json job = trial_job(reconciliation, name, pod);
+  Json& labels = job["metadata"]["labels"];
+  labels.erase(api::keys::trial);
+  labels.update({{api::keys::stand_in, "server"},
+                 {reconciliation.resource->kind->info().name_label, reconciliation.plan.resource.name}});
+  job["spec"].update({{"completions", endless_pods}, {"parallelism", 1}});  // A server may also exit with 0.
+  json::erase(job, "spec.template.metadata.ownerReferences");
+  return job;
+}
+
 Json worker_job(const judge::Reconciliation& reconciliation, const std::string& name, Json pod,
                 const api::Pod& server) {
   const std::string host = text::contains(server.ip, ":") ? "[" + server.ip + "]" : server.ip;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "rollout/checks/checks.hpp"
-#include "rollout/trial/server_trial.hpp"
+#include "rollout/trial/trial_runner.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
@@ -18,14 +18,15 @@ using namespace std::chrono_literals;
 
 class Trials : public Feature {
  public:
-  explicit Trials(Rollout& rollout) : run_(rollout.run), diagnoser_(rollout.run) {
+  explicit Trials(Rollout& rollout)
+      : run_(rollout.run), diagnoser_(rollout.run), runner_(rollout.run, trial_selector(rollout.run)) {
     rollout.stages[Phase::Try].emplace_back([this] { try_spec(); });
   }
 
   std::optional<CleanUp> clean_up() override {
-    if (!may_have_jobs_) return std::nullopt;
+    if (!runner_.may_have_jobs()) return std::nullopt;
     return CleanUp{[this] {
-                     delete_trial_jobs(run_);
+                     delete_jobs(run_, trial_selector(run_));
                      return run_.client().list_pods(run_.ref().ns, trial_selector(run_)).empty() ? done
                                                                                                  : Pending(Wait());
                    },
@@ -34,16 +35,22 @@ class Trials : public Feature {
 
  private:
   using Kind = Trial::Kind;
-  /// It rules on the pod of a trial's Job, which is one of all the trial pods.
-  using Judge = std::function<Ruling(const api::Pod&, const std::vector<api::Pod>&)>;
-
   void try_spec() {
+    if (run_.failed_trial && !needs_trials(run_)) throw Error(*run_.failed_trial);
     if (run_.is_spec_tried || !needs_trials(run_)) return;
     const judge::Reconciliation& current = run_.current();
     const std::set<std::string> changing = changing_sets(current);
     wanted_ = current.workload->rolling()->trials(current.desired, changing);
-    watch_.emplace(run_, trial_selector(run_));
-    const bool has_new_server = changing.contains(current.servers().name);
+    if (!run_.failed_trial) try_whole(changing.contains(current.servers().name));
+    // A pod that only asks for room would wait in a queue, or preempt there.
+    const bool tries_room = run_.options.preflight == Preflight::Full && judge::queue_of(current).empty();
+    try_small(run_.failed_trial ? image_trials(current, wanted_)
+                                : further_trials(current, wanted_, tried_, tries_room));
+    runner_.finish();
+    if (run_.failed_trial) throw Error(*run_.failed_trial);
+  }
+
+  void try_whole(bool has_new_server) {
     std::string obstacle;
     run_.retry([&] {
       obstacle = obstacle_to_server();
@@ -54,14 +61,8 @@ class Trials : public Feature {
     } else if (obstacle.empty() && !wanted_.server.is_null()) {
       try_server();
     } else {
-      fall_back("the new " + (has_new_server ? current.servers().name : "workers"), obstacle);
+      fall_back("the new " + (has_new_server ? run_.current().servers().name : "workers"), obstacle);
     }
-    // A pod that only asks for room would wait in a queue, or preempt there.
-    const bool tries_room = run_.options.preflight == Preflight::Full && judge::queue_of(current).empty();
-    try_small(failure_ ? image_trials(current, wanted_) : further_trials(current, wanted_, tried_, tries_room));
-    clear();
-    watch_.reset();
-    if (failure_) throw Error(*failure_);
   }
 
   /// Why a whole server cannot be tried beside the live one. It is empty where it can.
@@ -93,111 +94,15 @@ class Trials : public Feature {
       run_.reporter.note(fmt::format("not tried: {}, because {}; only the image is tried", untried, because));
   }
 
-  /// The failure of the server's trial is the one to tell, if there was one.
-  [[nodiscard]] Error refusal(const std::string& cause, const std::string& hint) const {
-    return failure_ ? *failure_ : run_.error(Fault::Refused, cause, hint);
-  }
-  [[nodiscard]] Error failure_of(const Trial& trial, const Ruling& ruling) const {
-    return refusal(fmt::format("the trial of {} failed: {}", trial.what(), ruling.cause), ruling.hint);
-  }
-
-  /// An earlier trial, even a killed run's, is in the way of the quota.
-  void clear() {
-    run_.retry([&] { delete_trial_jobs(run_); });
-    may_have_jobs_ = false;
-    const Time deleted = run_.now();
-    run_.wait_until([&]() -> Pending {
-      if (watch_->pods().empty() || run_.since(deleted) >= trial_life_without_us) return done;
-      return Wait{run_.since(deleted) >= 5s ? "the last trial's pod to go" : ""};
-    });
-  }
-
-  /// Makes attempts until one is Passed, Failed or NotTried. `start_judging` is called for each.
-  Ruling run_trial(Trial& trial, const std::function<Judge(TrialJob&)>& start_judging) {
-    for (const Time began = run_.now(); !run_.has_timed_out(began);) {
-      clear();
-      TrialJob job(run_, diagnoser_);
-      run_.report("Trial",
-                  "trying " + trial.what() +
-                      (trial.is_only_for_comparison ? ", which the " + trial.set + " keeps, to compare versions" : ""));
-      for (const std::string& probe : trial.left_out) run_.reporter.note("the trial leaves out " + probe);
-      if (Ruling ruling = attempt(trial, job, start_judging(job)); ruling.kind != Ruling::Kind::Again) return ruling;
-    }
-    throw run_.error(Fault::Timeout,
-                     fmt::format("the trial of {} could not be kept running within {}", trial.what(),
-                                 format_duration(run_.settings.timeout)),
-                     "Try again later. --preflight=none goes on without a trial.");
-  }
-
-  Ruling attempt(Trial& trial, TrialJob& job, const Judge& judge) {
-    std::optional<Error> denial;
-    run_.retry([&] { denial = dry_run(run_, trial.pod).unread; });
-    if (denial && denial->fault() != Fault::Forbidden) return turned_down(trial, *denial);
-    denial.reset();
-    may_have_jobs_ = true;
-    run_.retry([&] { job.create(trial.pod); });
-
-    Ruling ruling{Ruling::Kind::Again};
-    run_.wait_until([&]() -> Pending {
-      if (job.may_have_expired()) return done;
-      job.extend_deadline();
-      const std::vector<api::Pod> pods = watch_->pods();
-      if (const api::Pod* pod = pod_of_job(pods, job.name)) {
-        const Ruling found = judge(*pod, pods);
-        if (found.kind == Ruling::Kind::Open) return Wait{found.cause};
-        // What we saw while the deadline passed says nothing against the spec.
-        if (found.kind == Ruling::Kind::Passed || !job.may_have_expired()) ruling = found;
-        return done;
-      }
-      denial = job.why_no_pod(job.name, job.began, trial.kind == Kind::Server ? 10s : 60s);
-      if (denial) return done;
-      return Wait{.what = run_.since(job.began) >= 2s ? "the trial's Job to make a pod" : "",
-                  .hint = "--preflight=none goes on without a trial."};
-    });
-    return denial ? turned_down(trial, *denial) : ruling;
-  }
-
-  Ruling turned_down(Trial& trial, const Error& denial) {
-    if (denial.fault() == Fault::OverQuota) {
-      const bool is_queued = !judge::queue_of(run_.current()).empty();
-      return {Ruling::Kind::NotTried, is_queued ? denial.cause() : "the quota has no room for another pod"};
-    }
-    if (trial.kind == Kind::Server && !trial.is_only_for_workers) {
-      // A policy is known to object to the trial alone only if the real pod passes.
-      std::optional<Error> of_real_pod;
-      run_.retry([&] { of_real_pod = dry_run(run_, run_.current().servers().wanted->pod).unread; });
-      if (of_real_pod && of_real_pod->fault() != Fault::OverQuota)
-        throw refusal(fmt::format("the API server would not take {}: {}", trial.what(), denial.cause()),
-                      "Correct the spec.");
-    }
-    if (trial.full_resources.is_null()) return {Ruling::Kind::NotTried, denial.cause()};
-    trial.take_full_resources();
-    return {Ruling::Kind::Again};
-  }
-
   void try_server() {
     if (!wanted_.no_workers_because.empty())
       run_.reporter.note("not tried: some of the new workers, because " + wanted_.no_workers_because);
     Trial trial = server_trial(run_.current(), wanted_);
-    bool has_started = false;
-    bool has_served = false;
-    const Ruling ruling = run_trial(trial, [&](TrialJob& job) -> Judge {
-      has_served = false;
-      return [&, judge = std::make_shared<ServerTrial>(run_, trial, job)](const api::Pod& pod, const auto& pods) {
-        Ruling found = judge->rule(pod, pods);
-        has_started = pod.phase != api::PodPhase::Pending;
-        has_served = judge->has_served();
-        return found;
-      };
-    });
+    const auto [ruling, has_served] = runner_.run_server(trial);
     if (has_served) tried_.add(trial.set, trial.pod);
-    if (ruling.kind == Ruling::Kind::Failed) {
-      // The images are still tried if they can run, since a rule on releases may know the remedy.
-      failure_ = failure_of(trial, ruling);
-      if (!has_started) throw Error(*failure_);
-    } else if (ruling.kind == Ruling::Kind::NotTried) {
+    if (ruling.kind == Ruling::Kind::NotTried) {
       fall_back((has_served && !trial.is_only_for_workers ? "work on " : "") + trial.what(), ruling.cause);
-    } else {
+    } else if (ruling.kind == Ruling::Kind::Passed) {
       for (const Trial& worker : trial.workers) tried_.add(worker.set, worker.pod);
       if (const judge::JudgedSet* executors = trial.starts_executor ? run_.current().executors() : nullptr)
         tried_.add(executors->name, executors->wanted->pod);
@@ -208,10 +113,10 @@ class Trials : public Feature {
   void try_small(std::deque<Trial> small) {
     for (; !small.empty(); small.pop_front()) {
       Trial& trial = small.front();
-      const Ruling ruling = run_trial(trial, [&](TrialJob& job) -> Judge {
+      const Ruling ruling = runner_.run(trial, [&](TrialJob& job) -> TrialRunner::Judge {
         return [&](const api::Pod& pod, const auto&) { return rule_on_small(trial, job, pod); };
       });
-      if (ruling.kind == Ruling::Kind::Failed) throw failure_of(trial, ruling);
+      if (ruling.kind == Ruling::Kind::Failed) throw runner_.failure_of(trial, ruling);
       if (ruling.kind == Ruling::Kind::NotTried) do_without(trial, ruling.cause);
       if (trial.kind == Kind::Image && (small.size() == 1 || small[1].kind != Kind::Image)) compare_images();
     }
@@ -224,8 +129,8 @@ class Trials : public Feature {
 
   void do_without(const Trial& trial, const std::string& because) {
     const std::string gap = fmt::format("cannot try {}, because {}", trial.what(), because);
-    if (trial.kind == Kind::Room) throw refusal(gap, "--preflight=image goes on without this check.");
-    if (!has_run_here(trial)) throw refusal(gap, "--preflight=none goes on without a trial.");
+    if (trial.kind == Kind::Room) throw runner_.refusal(gap, "--preflight=image goes on without this check.");
+    if (!has_run_here(trial)) throw runner_.refusal(gap, "--preflight=none goes on without a trial.");
     run_.reporter.note(gap + "; it runs here already");
   }
 
@@ -236,8 +141,9 @@ class Trials : public Feature {
       if (outputs_.contains(wanted.image)) reports.push_back({wanted.set, wanted.image, outputs_.at(wanted.image)});
     }
     if (const auto objection = run_.current().workload->rolling()->judge_images(reports))
-      throw run_.error(Fault::Refused, objection->cause + (failure_ ? "\n" + failure_->cause() : ""), objection->hint);
-    if (!failure_) run_.reporter.success(outputs_.size() == 1 ? "the image works" : "the images work");
+      throw run_.error(Fault::Refused, objection->cause + (run_.failed_trial ? "\n" + run_.failed_trial->cause() : ""),
+                       objection->hint);
+    if (!run_.failed_trial) run_.reporter.success(outputs_.size() == 1 ? "the image works" : "the images work");
   }
 
   /// What an image prints tells its release.
@@ -278,20 +184,18 @@ class Trials : public Feature {
       return {Ruling::Kind::Open, "the trial of " + trial.what() + ": " + trouble.cause};
     if (trial.kind != Kind::Room) return {Ruling::Kind::NotTried, trouble.cause};
     const bool is_server = trial.set == run_.current().servers().name;
-    throw refusal(fmt::format("no node has room for the new {}{}: {}", trial.set,
-                              is_server ? ", even in the old one's place" : "", trouble.cause),
-                  "Correct its requests or its placement. --preflight=image goes on without this check.");
+    throw runner_.refusal(fmt::format("no node has room for the new {}{}: {}", trial.set,
+                                      is_server ? ", even in the old one's place" : "", trouble.cause),
+                          "Correct its requests or its placement. --preflight=image goes on without this check.");
   }
 
   Run& run_;
   Diagnoser diagnoser_;
-  std::optional<PodWatch> watch_;
+  TrialRunner runner_;
   model::Trials wanted_;
   Tried tried_;
   StringMap outputs_;                        // By image.
   std::map<std::string, Time> first_reads_;  // Of a pod's log, by uid.
-  std::optional<Error> failure_;             // Of the server's trial.
-  bool may_have_jobs_ = false;
 };
 
 }  // namespace

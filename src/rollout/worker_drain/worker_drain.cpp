@@ -37,7 +37,7 @@ class WorkerDrain : public Feature {
   };
 
   Pending check(const Wave& wave) {
-    const std::optional<Look> seen = look(wave);
+    const std::optional<Look> seen = run_.options.force ? std::nullopt : look(wave);
     if (!seen) return whole_.check(wave);
     Pending wait = await_movable(*seen, std::ranges::any_of(wave, &Departure::surges));
     return wait ? wait : work_.conclude(seen->asked);
@@ -47,6 +47,10 @@ class WorkerDrain : public Feature {
     constexpr std::chrono::seconds time_to_be_listed(2);  // Of a task that began just before the intake was closed.
     const std::optional<Look> seen = look(wave);
     if (!seen) return whole_.drain(wave);
+    std::vector<std::string> losses = run_.options.force ? seen->load.awaited() : std::vector<std::string>();
+    std::ranges::copy(seen->load.waived, std::back_inserter(losses));
+    work_.note_losses(wave.front().uid, std::move(losses));
+    if (run_.options.force) return done;
     if (Pending wait = await_movable(*seen, false)) return wait;
     if (Pending wait = close_intakes(*seen)) return wait;
     if (std::ranges::all_of(seen->load.nodes, [](const auto& node) { return node.intake == Intake::Gone; }))
@@ -73,9 +77,8 @@ class WorkerDrain : public Feature {
   std::optional<Look> look(const Wave& wave) {
     const judge::Reconciliation& current = run_.current();
     Look seen{.server = current.server(), .asked = run_.now()};
-    if (run_.options.force || run_.now() < unavailable_until_ || current.workload->worker_drain() == nullptr ||
-        current.operator_replaces() || seen.server == nullptr || run_.scope.is_leaving(*seen.server) ||
-        seen.server->phase != api::PodPhase::Running)
+    if (run_.now() < unavailable_until_ || current.workload->worker_drain() == nullptr || current.operator_replaces() ||
+        seen.server == nullptr || run_.scope.is_leaving(*seen.server) || seen.server->phase != api::PodPhase::Running)
       return std::nullopt;
     for (const Departure& departure : wave) {
       const api::Pod* pod = run_.snapshot().find_pod(departure.uid);
@@ -85,6 +88,10 @@ class WorkerDrain : public Feature {
     inspect::PodProxy access(run_.client());
     auto [load, unread] = kube::if_possible(
         [&] { return ability().load_on(access, *seen.server, seen.workers, {.actors = run_.options.end_actors}); });
+    if (unread && run_.options.force) {
+      work_.note_losses(wave.front().uid, {"whatever its workers ran, which could not be listed"});
+      return std::nullopt;
+    }
     if (unread) {
       do_without(*unread, unread->fault() == Fault::Forbidden || unread->fault() == Fault::Refused);
       return std::nullopt;

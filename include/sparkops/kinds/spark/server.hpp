@@ -8,7 +8,8 @@ namespace sparkops::spark {
 
 inline const std::string token_variable = "SPARK_CONNECT_AUTHENTICATE_TOKEN";
 inline const std::string token_key = "token";
-inline const std::string sessions_end = "every Spark Connect session ends, with its temporary views and cached data";
+inline const std::string sessions_end =
+    "a Spark Connect session that is not live ends, with its temporary views and cached data";
 
 std::string token_secret_name(const std::string& resource);
 /// The token that a running Connect server wants, or nothing. Throws Error where its Secret cannot be read.

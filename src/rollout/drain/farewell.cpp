@@ -1,0 +1,66 @@
+#include "rollout/drain/farewell.hpp"
+
+#include <algorithm>
+
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
+#include "sparkops/inspect/pod_proxy.hpp"
+#include "sparkops/logs/logs.hpp"
+
+namespace sparkops::rollout {
+
+Pending Farewell::save_logs(const std::vector<std::string>& uids) {
+  if (run_.options.log_folder.empty()) return done;
+  std::vector<api::Pod> pods;
+  for (const std::string& uid : uids) {
+    if (const api::Pod* pod = run_.snapshot().find_pod(uid); pod != nullptr && !saved_.contains(uid))
+      pods.push_back(*pod);
+  }
+  if (pods.empty()) return done;
+  const std::filesystem::path folder = std::filesystem::path(run_.options.log_folder) / run_.ref().ns;
+  const logs::Saved saved = logs::save_departing(run_.session(), run_.current(), pods, folder);
+  if (saved.has_lost_file)
+    throw Postponed(run_.error(Fault::Failed,
+                               "its logs cannot be saved, so the pods stay: " + text::short_list(saved.missing),
+                               "Run the command again, or leave out --save-logs."));
+  for (const std::string& gap : saved.missing) run_.reporter.warning(gap);
+  for (const api::Pod& pod : pods) saved_.insert(pod.meta.uid);
+  run_.reporter.action(fmt::format("saved the logs of {} in {}", text::count(pods.size(), "pod"), folder.string()));
+  run_.restart_timeout();
+  return look_again();
+}
+
+Pending Farewell::save_logs(const Wave& wave) {
+  std::vector<std::string> uids;
+  std::ranges::transform(wave, std::back_inserter(uids), &Departure::uid);
+  return save_logs(uids);
+}
+
+bool Farewell::is_idle(const WorkQuery& query) {
+  return !run_.options.force || work_.look(query).state == model::Work::State::None;
+}
+
+bool Farewell::needs_clean_stop(const api::Pod& pod) const {
+  const model::Shutdown* shutdown = run_.current().workload->shutdown();
+  return shutdown != nullptr && pod.ready && shutdown->needs_clean_stop(pod);
+}
+
+std::optional<std::chrono::seconds> Farewell::idle_grace(const api::Pod& pod,
+                                                         std::optional<std::chrono::seconds> short_grace) const {
+  return needs_clean_stop(pod) ? std::nullopt : short_grace;
+}
+
+void Farewell::stop_cleanly(const api::Pod& server) {
+  if (!needs_clean_stop(server)) return;
+  run_.reporter.action("telling " + server.ref().brief() + " to stop, so that it closes its event log");
+  try {
+    inspect::PodProxy access(run_.client());
+    run_.current().workload->shutdown()->stop(access, server);
+  } catch (const Error& error) {
+    if (error.fault() == Fault::Interrupted) throw;
+    // A server that stops gives no answer.
+    if (!error.is_transient()) run_.reporter.warning("its event log may stay open: " + error.cause());
+  }
+}
+
+}  // namespace sparkops::rollout

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "rollout/drain/work_check.hpp"
+
+namespace sparkops::rollout {
+
+/// What is done for a pod just before and after it is taken away, whoever does that.
+class Farewell {
+ public:
+  Farewell(Run& run, WorkCheck& work) : run_(run), work_(work) {}
+
+  /// Under --save-logs, saves the logs of those pods that have none saved yet. That takes time, so it then asks for a
+  /// new look at their work.
+  Pending save_logs(const std::vector<std::string>& uids);
+  Pending save_logs(const Wave& wave);
+
+  /// Whether a server that was just drained has no work. Under --force that takes a look, which shows what will end.
+  bool is_idle(const WorkQuery& query);
+  /// The grace period for an idle pod. One that has to stop cleanly keeps its own.
+  [[nodiscard]] std::optional<std::chrono::seconds> idle_grace(const api::Pod& pod,
+                                                               std::optional<std::chrono::seconds> short_grace) const;
+
+  /// Records what has ended with a pod that is on its way out.
+  void note_gone(const std::string& uid) { run_.note_ended(work_.take_losses(uid)); }
+  /// Tells an idle server that is on its way out to stop, where it would otherwise leave its event log open.
+  void stop_cleanly(const api::Pod& server);
+
+ private:
+  [[nodiscard]] bool needs_clean_stop(const api::Pod& pod) const;
+
+  Run& run_;
+  WorkCheck& work_;
+  std::set<std::string> saved_;  // By uid.
+};
+
+}  // namespace sparkops::rollout
