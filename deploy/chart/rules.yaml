@@ -512,6 +512,13 @@ operator:
   - patch
   - watch
 - apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+  - patch
+- apiGroups:
   - authorization.k8s.io
   resources:
   - localsubjectaccessreviews

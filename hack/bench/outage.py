@@ -1,5 +1,6 @@
 """What real clients notice while their server is replaced: by hand, and then by a rollout."""
 
+import json
 import subprocess
 import sys
 import time
@@ -15,6 +16,7 @@ from threading import Event
 
 import grpc
 from load_ray import await_that, deploy, stateful_job, steady_load
+from load_ray import call as call_head
 from load_spark import spark_client
 from pyspark.sql.connect.proto import base_pb2, base_pb2_grpc
 
@@ -155,6 +157,34 @@ def bench_spark() -> None:
     run("kubectl delete namespace spark")
 
 
+def bench_deployment() -> None:
+    run("kubectl create namespace lake")
+    run("kubectl -n lake apply -f examples/deployment.yaml")
+    rollout = "kubectl sparkops -n lake rollout deployment/lake"
+    run(rollout)
+    run("kubectl sparkops -n lake expose connect --host lake.lab.test --allow-unauthenticated")
+    host = "lake.lab.test:80"
+
+    def replace() -> None:
+        run("kubectl -n lake rollout restart deployment/lake")
+        run("kubectl -n lake rollout status deployment/lake")
+        await_that(partial(answers, partial(call_connect, host)))
+
+    def compare(title: str, loads: list[tuple[str, str]]) -> None:
+        manual = measure_connect(host, loads, replace)
+        await_that(lambda: "Terminating" not in run("kubectl -n lake get pods"))
+        report(title, manual, measure_connect(host, loads, partial(run, "kubectl sparkops -n lake rollout restart")))
+
+    compare("A Deployment with Recreate, idle", [])
+    container = {"name": "server", "readinessProbe": {"tcpSocket": {"port": 15002}, "periodSeconds": 2}}
+    spec = {"strategy": {"type": "RollingUpdate"}, "template": {"spec": {"containers": [container]}}}
+    run("kubectl -n lake patch deployment/lake --patch-file /dev/stdin", json.dumps({"spec": spec}))
+    run(rollout)
+    compare("A Deployment with RollingUpdate, idle", [])
+    compare("The same with a notebook and scripts", [("notebook", f"sc://{host}"), ("scripts", f"sc://{host}")])
+    run("kubectl delete namespace lake")
+
+
 def measure_workers(head: str, replace: Callable[[], object]) -> Measure:
     deploy(head)
     with steady_load(head) as tally:
@@ -190,9 +220,45 @@ def bench_ray() -> None:
     for title, flags in (("", "lab.test/ray:b"), (", by a surge", "lab.test/ray:a --max-surge 1 --max-unavailable 0")):
         roll = partial(run, f"{rollout} --group cpu --image {flags}")
         report(f"Ray's workers, with tasks and Serve{title}", manual, measure_workers(head, roll))
-    run("kubectl delete namespace ray")
+    run("kubectl -n ray delete raycluster/demo")
 
 
-for kind, bench in (("spark", bench_spark), ("ray", bench_ray)):
+def bench_ray_service() -> None:
+    """A job of 150 s begins as the new cluster starts."""
+    run("kubectl -n ray apply -f examples/rayservice.yaml")
+    run("kubectl sparkops -n ray rollout rayservice/shop")
+    run("kubectl sparkops -n ray expose serve rayservice/shop --host shop.lab.test")
+
+    def clusters() -> int:
+        return len(run("kubectl -n ray get rayclusters -o name").split())
+
+    def replace() -> None:
+        run("kubectl -n ray apply -f -", Path("examples/rayservice.yaml").read_text().replace("ray:a", "ray:b"))
+        await_that(lambda: clusters() == 2)
+        await_that(lambda: clusters() == 1)
+
+    def late_job(head: str) -> str:
+        await_that(lambda: clusters() == 2)
+        job = "/api/jobs/" + call_head(head, "POST", "/api/jobs/", {"entrypoint": "sleep 150"})["job_id"]
+        try:
+            await_that(lambda: call_head(head, "GET", job)["status"] == "SUCCEEDED")
+        except OSError:
+            return "the job"
+        return "nothing"
+
+    def measure(way: Callable[[], object]) -> Measure:
+        head = run("kubectl -n ray get pods -l ray.io/node-type=head -o jsonpath={.items[0].status.podIP}")
+        with ThreadPoolExecutor() as pool:
+            lost = pool.submit(late_job, head)
+            gap, whole = gap_and_time(lambda: urllib.request.urlopen("http://shop.lab.test", timeout=5).read(), way)
+        await_that(lambda: "Terminating" not in run("kubectl -n ray get pods"))
+        return Measure(lost.result(), gap, whole)
+
+    roll = partial(run, "kubectl sparkops -n ray rollout rayservice/shop --image lab.test/ray:a")
+    report("A RayService, with a job that begins meanwhile", measure(replace), measure(roll))
+
+
+BENCHES = (("spark", bench_spark), ("spark", bench_deployment), ("ray", bench_ray), ("ray", bench_ray_service))
+for kind, bench in BENCHES:
     if sys.argv[1:] in ([], [kind]):
         bench()

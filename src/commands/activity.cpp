@@ -14,7 +14,17 @@ namespace {
 using Due = view::Activity::Due;
 using State = model::Work::State;
 
-/// An old server and its stand-in can both have sessions.
+/// With a stand-in or a held server, whose sessions end in their own time.
+std::vector<const api::Pod*> all_servers(const judge::Reconciliation& reconciliation) {
+  std::vector<const api::Pod*> servers{reconciliation.snapshot().stand_in.server()};
+  for (const judge::JudgedPod& server : reconciliation.servers().pods) servers.push_back(server.pod);
+  for (const api::Pod* held : reconciliation.held_servers()) {
+    if (std::ranges::count(servers, held) == 0) servers.push_back(held);
+  }
+  std::erase_if(servers, [](const api::Pod* pod) { return pod == nullptr || !pod->active(); });
+  return servers;
+}
+
 void add_work(model::Work more, model::Work& work) {
   if (work.state != State::Running && (more.state != State::None || work.state == State::None)) {
     work.state = more.state;
@@ -53,11 +63,8 @@ view::Activity activity_of(kube::Client& client, const judge::Resource& resource
                           reconciliation.assessment.should_serve(),
                           reconciliation.assessment.restart_warnings,
                           reconciliation.servers().name};
-  for (const judge::JudgedPod& server : reconciliation.servers().pods) {
-    if (server.pod->active()) add_work(inspect::work_on(client, reconciliation, *server.pod, waiver), activity.work);
-  }
-  if (const api::Pod* stand_in = resource.snapshot.stand_in.server())
-    add_work(inspect::work_on(client, reconciliation, *stand_in, waiver), activity.work);
+  for (const api::Pod* server : all_servers(reconciliation))
+    add_work(inspect::work_on(client, reconciliation, *server, waiver), activity.work);
   add_due_rollout(client, reconciliation, activity);
   return activity;
 }

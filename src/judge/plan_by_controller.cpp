@@ -65,6 +65,17 @@ void add_outdated_pods(Reconciliation& reconciliation) {
   }
 }
 
+/// A held server shows as a difference, and only a rollout lets it go.
+void add_held_server(Reconciliation& reconciliation) {
+  const std::optional<model::Hold> hold = reconciliation.hold();
+  if (!hold) return;
+  reconciliation.plan.steps.push_back(
+      {.target = {reconciliation.resource->kind->info().held.front(), reconciliation.plan.resource.ns, hold->owner},
+       .operation = model::Deletion(),
+       .reasons = {"the old server is kept for its work"},
+       .held_back = "until a rollout finds it idle"});
+}
+
 void add_verdict(Reconciliation& reconciliation) {
   const model::ByController& controller = *reconciliation.controller();
   model::Plan& plan = reconciliation.plan;
@@ -94,6 +105,7 @@ void plan_by_controller(Reconciliation& reconciliation, const PlanOptions& optio
   for (model::Change& change : stores ? std::span(spec->changes) : std::span<model::Change>()) {
     if (change.field.starts_with("spec.")) change.effect = controller.effect_of(change.field);
   }
+  add_held_server(reconciliation);
   add_controllers_replacements(reconciliation);
   add_outdated_pods(reconciliation);
   add_verdict(reconciliation);

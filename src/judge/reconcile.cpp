@@ -249,6 +249,15 @@ const api::Pod* Reconciliation::server() const {
   return found == sets.front().pods.end() ? nullptr : found->pod;
 }
 
+std::vector<const api::Pod*> Reconciliation::held_servers() const {
+  std::vector<const api::Pod*> servers;
+  const std::optional<model::Hold> held = hold();
+  for (const api::Pod& pod : snapshot().pods) {
+    if (held && workload->holding()->owner_of(pod) == held->owner) servers.push_back(&pod);
+  }
+  return servers;
+}
+
 LoginChange Reconciliation::login_change() const {
   if (endpoints.empty() || !main_endpoint().logins.live) return LoginChange::None;
   const bool has_token = main_endpoint().logins.live->method == model::LoginMethod::Token;

@@ -39,9 +39,8 @@ void add_containers(kube::Client& client, const api::Pod& pod, const Options& op
   }
 }
 
-void add_server_files(inspect::PodProxy& access, const judge::Reconciliation& reconciliation,
+void add_server_files(inspect::PodProxy& access, const judge::Reconciliation& reconciliation, const api::Pod* server,
                       const std::vector<api::Pod>& pods, std::vector<Wanted>& wanted, Saved& saved) {
-  const api::Pod* server = reconciliation.server();
   try {
     const model::LogFiles found =
         reconciliation.workload->log_files(access, server != nullptr ? *server : api::Pod(), pods);
@@ -84,7 +83,7 @@ void write_file(const fs::path& path, const Wanted& wanted, std::atomic<bool>& i
   if (size > largest_file) throw Error(Fault::TooLarge, "", "it is larger than the limit of 2 GiB");
 }
 
-Saved save_pods(const cluster::Session& session, const judge::Reconciliation& reconciliation,
+Saved save_pods(const cluster::Session& session, const judge::Reconciliation& reconciliation, const api::Pod* server,
                 const std::vector<api::Pod>& pods, const Options& options,
                 const std::function<fs::path(const std::string& pod)>& folder_of) {
   constexpr std::size_t fetched_at_once = 4;  // Ray's dashboard turns away more than a few.
@@ -92,7 +91,7 @@ Saved save_pods(const cluster::Session& session, const judge::Reconciliation& re
   std::vector<Wanted> wanted;
   for (const api::Pod& pod : pods) add_containers(session.client, pod, options, wanted);
   inspect::PodProxy access(session.client);
-  if (options.container.empty()) add_server_files(access, reconciliation, pods, wanted, saved);
+  if (options.container.empty()) add_server_files(access, reconciliation, server, pods, wanted, saved);
 
   session.console.waiting(fmt::format("fetching {}", text::count(wanted.size(), "file")));
   const auto path_of = [&](std::size_t index) { return folder_of(wanted[index].pod) / wanted[index].path; };
@@ -132,14 +131,16 @@ Saved save(const cluster::Session& session, const judge::Resource& resource, con
   std::vector<api::Pod> pods;
   pods.reserve(sources.size());
   for (const Source& source : sources) pods.push_back(*resource.snapshot.find_pod(source.uid));
-  return save_pods(session, reconciliation, pods, options, [&](const std::string& pod) { return folder / pod; });
+  return save_pods(session, reconciliation, reconciliation.server(), pods, options,
+                   [&](const std::string& pod) { return folder / pod; });
 }
 
 Saved save_departing(const cluster::Session& session, const judge::Reconciliation& reconciliation,
-                     const std::vector<api::Pod>& pods, const fs::path& folder) {
+                     const api::Pod* server, const std::vector<api::Pod>& pods, const fs::path& folder) {
   StringMap names;
   for (const api::Pod& pod : pods) names[pod.meta.name] = pod.meta.name + "-" + pod.meta.uid.substr(0, 8);
-  return save_pods(session, reconciliation, pods, {}, [&](const std::string& pod) { return folder / names.at(pod); });
+  return save_pods(session, reconciliation, server, pods, {},
+                   [&](const std::string& pod) { return folder / names.at(pod); });
 }
 
 void make_private_folder(const fs::path& folder) {

@@ -32,7 +32,7 @@ std::string describe(const Use& use) {
 std::vector<std::string> losses_of(const Work& work) {
   std::vector<std::string> losses;
   for (const Use& use : work.uses) {
-    if (!use.is_carried_over) losses.push_back(describe(use));
+    if (!use.is_no_loss) losses.push_back(describe(use));
   }
   std::set<std::string> unlisted;
   for (const Unlisted& one : work.unlisted) unlisted.insert(fmt::format("{}s", name_of(one.type)));

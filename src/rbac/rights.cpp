@@ -27,6 +27,7 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
   std::vector<api::Type> companions;
   std::vector<api::Type> holders;
   std::vector<api::Type> children;
+  std::vector<api::Type> held;
   std::vector<api::Type> expiring;
   std::vector<api::Type> operated;  // The kinds that can run with no operator.
   for (const model::Kind* kind : kinds) {
@@ -35,6 +36,7 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
     std::ranges::copy(info.companions, std::back_inserter(companions));
     std::ranges::copy(info.holders, std::back_inserter(holders));
     std::ranges::copy(info.children, std::back_inserter(children));
+    std::ranges::copy(info.held, std::back_inserter(held));
     if (!kind->own_crd().is_null()) operated.push_back(info.type);
     if (info.expires) expiring.push_back(info.type);
   }
@@ -74,6 +76,7 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
       {Duty::Roll, {lease}, "get create update patch delete"},
       {Duty::Roll, {pod}, "patch"},
       optional({Duty::Roll, resources, "create"}),
+      optional({Duty::Roll, held, "get patch"}),
       optional({Duty::Roll, {service_account, claim}, "get"}),
       optional({Duty::Roll, {quota, budget}, "list"}),
       optional({Duty::Roll, {local_access_review}, "create"}),

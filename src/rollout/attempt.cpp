@@ -8,6 +8,7 @@
 #include "rollout/lock.hpp"
 #include "rollout/replace/canary.hpp"
 #include "rollout/replace/replace.hpp"
+#include "rollout/retire/retirement.hpp"
 #include "rollout/serve/restore.hpp"
 #include "rollout/settle/settle.hpp"
 #include "rollout/store/store.hpp"
@@ -43,10 +44,7 @@ void add_stages(Rollout& rollout) {
 
 /// Within a phase, their stages run in this order.
 constexpr std::array all_features{
-    handover,
-    trials,
-    worker_drain,
-    serve_restore,
+    handover, trials, retirement, worker_drain, serve_restore,
 };
 
 Error with_hint(const Error& error, std::vector<std::string> sentences) {

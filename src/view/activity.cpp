@@ -48,8 +48,8 @@ std::string what_is_ended(const Activity& activity) {
   if (keeps_server(activity)) return "nothing";
   if (std::ranges::count(activity.work.unlisted, model::UseType::Session, &model::Unlisted::type) > 0)
     return "an unknown number of sessions";
-  const auto count = std::ranges::count_if(
-      activity.work.uses, [](const model::Use& use) { return use.type == model::UseType::Session && !use.awaited; });
+  const auto count =
+      std::ranges::count_if(activity.work.uses, [](const model::Use& use) { return !use.awaited && !use.is_no_loss; });
   return count == 0 ? "nothing" : text::count(static_cast<std::size_t>(count), "idle session");
 }
 

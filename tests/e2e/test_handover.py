@@ -63,8 +63,8 @@ def test_a_server_that_is_never_quiet_rolls_and_a_stand_in_that_is_left_comes_ba
     with ns.running("rollout", "restart", "--drain-timeout=5s") as rollout:
         until(lambda: "evicted pod/demo-server" in rollout.err(), 300)
         with open_notebook(inside):
-            until(lambda: "the stand-in stays for its sessions" in rollout.err(), 300)
-    assert "is rolled out; the stand-in" in rollout.err()
+            until(lambda: "is rolled out; the stand-in stays" in rollout.err(), 300)
+            rollout.wait()
     (first,) = ns.uids(STAND_IN)
     assert "last used" in ns.sparkops("activity").stdout
     ns.kubectl("delete", "pod", "-l", STAND_IN, "--grace-period=1")

@@ -62,6 +62,7 @@ def test_a_live_session_is_waited_for_an_idle_one_is_named_and_the_event_log_is_
         restart = ("restart", "--preflight=none")
         ns.assert_refuses(DEMO, "(last used ", *restart, "--drain-timeout=0")
         (done,) = ns.report("rollout", *restart, "--session-idle=8s", "--wait=false")
-    assert len(done["ended"]) == 2 and all(name.startswith("session ") for name in done["ended"])
+    (ended,) = done["ended"]
+    assert ended.startswith("session ") and ended in done["message"]
     assert ns.report("rollout", "history")[0]["revisions"][-1]["ended"] == done["ended"]
     assert [path.name for path in log.iterdir() if path.suffix == ".inprogress"] == []

@@ -5,6 +5,7 @@
 #include "sim/blueprint.hpp"
 #include "sim/servers.hpp"
 #include "sim/tunnels.hpp"
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/crypto.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
@@ -66,6 +67,9 @@ Auditor::Auditor(World& world)
         change.before->body["spec"] != change.after->body["spec"])
       stored_specs_ += json::dump(change.before->body["spec"]);
     if (forbids_outage) check_service();
+    if (protects_late_work && is_server_pod && change.after && object.is_deleting && !change.before->is_deleting &&
+        has_work(world_, object))
+      breaches_.push_back(object.name + " was deleted while it had work");
     if (fewest_workers > 0) count_workers();
     if (change.after && change.after->plural == "secrets" && holder_.run != 0) check_history(change);
   });
@@ -106,7 +110,11 @@ void Auditor::note_response(const Run& run, const Call& call, const kube::Respon
 
 void Auditor::before_write(const Run& run, const Call& call) {
   generation_before_write_ = generation_of(*world_.resource());
-  if (world_.has_controller() && call.plural == "pods" && (call.removes_pod() || call.right() == "create pods"))
+  const Object doomed = call.removes_pod() ? world_.store.now().get("pods", call.name) : nullptr;
+  // A run may shorten the grace period of a pod that the controller has deleted.
+  const bool only_hurries = doomed ? doomed->is_deleting : call.delete_options().contains("gracePeriodSeconds");
+  if (world_.has_controller() && call.plural == "pods" &&
+      ((call.removes_pod() && !only_hurries) || call.right() == "create pods"))
     return accuse(run, "did the controller's work: " + call.right());
   // Earlier specs count, because a rollback drains after it has replaced the spec that the command asked for.
   if (call.pod_path.ends_with("/DrainNode") &&
@@ -115,7 +123,7 @@ void Auditor::before_write(const Run& run, const Call& call) {
   if (const Object stand_in = call.right() == "delete jobs.batch" ? world_.stand_in() : nullptr;
       stand_in && stand_in->label("job-name") == call.name && !run.command.options.force)
     check_drained(run, *stand_in);
-  const Object pod = call.removes_pod() ? world_.store.now().get("pods", call.name) : nullptr;
+  const Object& pod = doomed;
   if (!pod || !is_active(*pod) || json::text(call.delete_options(), "preconditions.uid") != pod->uid) return;
   if (!run.command.options.force) check_drained(run, *pod);
   if (!allows_second_replacement && !is_stand_in(*pod)) check_replaced_once(run, *pod);
@@ -205,7 +213,8 @@ void Auditor::count_servers() {
   if (two_servers_since_) return;
   two_servers_since_ = world_.timeline.now();
   world_.timeline.after(longest, [this, since = two_servers_since_] {
-    if (two_servers_since_ == since) breaches_.emplace_back("a second server lasted");
+    const bool is_held = json::at(world_.resource()->body, "metadata.annotations").contains(api::keys::held);
+    if (two_servers_since_ == since && !is_held) breaches_.emplace_back("a second server lasted");
   });
 }
 

@@ -14,6 +14,7 @@ class Auditor {
   /// Allows a run to replace a new pod that already has the stored spec.
   bool allows_second_replacement = false;
   /// The resource's Service must lead to one server that answers, at every moment.
+  bool protects_late_work = false;  // No server that has work is deleted, even by its controller.
   bool forbids_outage = false;
   /// Allows a run to delete a route without the Lease.
   bool may_close_routes = false;

@@ -149,6 +149,7 @@ void start_operator(World& world) {
     const Object& object = change.object();
     if (!change.before && object->plural == "pods" && is_trial(*object)) start_trial_executor(world, object);
     const bool is_resource = object->plural == world.kind.info().type.plural;
+    if (text::is_one_of(object->plural, {"replicasets", "rayclusters"})) manager->enqueue();
     if (!is_resource && !world.belongs_to_workload(*object)) return;
     manager->enqueue();
     if (is_resource) world.timeline.after(world.conditions.operator_lag, [manager] { manager->enqueue(); });

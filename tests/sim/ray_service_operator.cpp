@@ -33,6 +33,7 @@ class RayService {
   }
 
  private:
+  static constexpr const char* origin_label = "ray.io/originated-from-cr-name";
   static constexpr const char* manager = "kuberay-operator";
 
   [[nodiscard]] const Json& config() const { return json::at(service_->body, "spec.rayClusterConfig"); }
@@ -41,7 +42,9 @@ class RayService {
   }
 
   Object create_cluster() {
-    const Json metadata = {{"generateName", service_->name + "-"}, {"ownerReferences", {owner_reference(*service_)}}};
+    const Json metadata = {{"generateName", service_->name + "-"},
+                           {"labels", {{origin_label, service_->name}}},
+                           {"ownerReferences", {owner_reference(*service_)}}};
     return world_.store.write(
         "rayclusters",
         {{"apiVersion", "ray.io/v1"}, {"kind", "RayCluster"}, {"metadata", metadata}, {"spec", config()}}, manager);
@@ -49,7 +52,13 @@ class RayService {
 
   void retire(const Object& cluster) {
     const std::chrono::seconds delay(json::integer(service_->body, "spec.rayClusterDeletionDelaySeconds").value_or(60));
-    if (cluster) world_.timeline.after(delay, [&world = world_, cluster] { world.store.erase(cluster); });
+    if (cluster) world_.timeline.after(delay, [&world = world_, cluster] { delete_once_listed(world, cluster); });
+  }
+
+  static void delete_once_listed(World& world, const Object& cluster) {
+    const Object live = world.store.latest(cluster);
+    if (!live || live->labels.contains(origin_label)) return world.store.erase(cluster);
+    world.timeline.after(2s, [&world, cluster] { delete_once_listed(world, cluster); });
   }
 
   /// Creates the head, and deploys to it once it is Ready. Returns the application's status, if it has one yet.

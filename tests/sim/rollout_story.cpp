@@ -90,6 +90,11 @@ void RolloutStory::fail_new_server(rollout::Options& options) {
 void RolloutStory::set_the_scene(Command& command) {
   Conditions& conditions = world_.conditions;
   switch (scenario_.story) {
+    case Story::LateWork:
+      conditions.late_work_lasts = 12s;
+      // A fault between the store and the hold leaves the old server to its controller for a while.
+      cluster_.auditor.protects_late_work = faults_.empty();
+      break;
     case Story::LeftStandIn:
       conditions.stand_in_work_lasts = 24h;
       command.settings.drain_timeout = 3s;

@@ -18,6 +18,7 @@ constexpr std::array story_names{"a new image",
                                  "a handover behind a route",
                                  "a stand-in that is left",
                                  "a live session",
+                                 "late work",
                                  "busy workers",
                                  "a surge",
                                  "a Serve application",
@@ -74,8 +75,8 @@ std::vector<Scenario> all_scenarios() {
     add({workload}, {Story::NewImage, Story::BusyServer, Story::EndlessWork, Story::BadImage, Story::Restart});
   add({Workload::Connect, true}, {Story::LiveSession});
   add({Workload::Deployment}, {Story::RollBack, Story::SettleRollBack});
-  add({Workload::RollingDeployment}, {Story::BusyServer, Story::RollBack, Story::Settle});
-  add({Workload::RayService}, {Story::RollBack, Story::BrokenApplication});
+  add({Workload::RollingDeployment}, {Story::BusyServer, Story::LateWork, Story::RollBack, Story::Settle});
+  add({Workload::RayService}, {Story::LateWork, Story::RollBack, Story::BrokenApplication});
   add({Workload::Kubeflow}, {Story::NoRerun, Story::FailedRerun});
   return all;
 }

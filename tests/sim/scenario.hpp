@@ -19,6 +19,7 @@ enum class Story {
   RoutedHandover,
   LeftStandIn,  // The stand-in has a live session until the first run has ended.
   LiveSession,  // A server that is restarted has one for a few seconds.
+  LateWork,     // Work reaches the old server after the spec is stored, while its controller starts the new one.
   BusyWorkers,  // One worker group gets a new image, and tasks never stop coming.
   Surge,        // As BusyWorkers, and no worker may be missing.
   Restore,      // The head is replaced, and its Serve application must come back.

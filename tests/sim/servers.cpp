@@ -89,7 +89,8 @@ bool has_work(const World& world, const Version& server) {
   // Clients that were busy before a handover are busy after it.
   if (is_stand_in(server) && has_served(server))
     return world.elapsed() < world.conditions.stand_in_work_lasts.value_or(4 * world.conditions.work_lasts);
-  return world.was_there_at_first(server) && world.elapsed() < world.conditions.work_lasts;
+  const bool has_late_work = world.elapsed() < world.conditions.late_work_lasts && generation_of(*world.resource()) > 1;
+  return world.was_there_at_first(server) && (world.elapsed() < world.conditions.work_lasts || has_late_work);
 }
 
 bool shows_work(const World& world, const Version& server, const std::string& path) {

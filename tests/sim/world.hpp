@@ -53,8 +53,9 @@ struct Conditions {
   bool fails_submission = false;  // Kubeflow's operator cannot submit the job.
   Duration operator_held_for{};   // A webhook holds its request for a server pod.
 
-  Duration work_lasts{};                        // How long the first server stays busy.
-  bool is_work_a_session = false;               // That work is a live session, and no stream.
+  Duration work_lasts{};           // How long the first server stays busy.
+  Duration late_work_lasts{};      // The first server gets work once a new spec is stored, and has it until then.
+  bool is_work_a_session = false;  // That work is a live session, and no stream.
   std::optional<Duration> stand_in_work_lasts;  // By default four times as long.
   bool has_application = false;                 // The first head has a Serve application that came from a config.
   Duration actor_lasts{};                       // Each of Ray's first workers has an actor that cannot restart.

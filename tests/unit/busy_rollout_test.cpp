@@ -246,6 +246,82 @@ TEST_F(Rollout, OnlyASparkConnectHandsOverAndRayTakesNoNotice) {
   succeeds("b");
 }
 
+class LateWork : public Rollout {
+ protected:
+  void start(Workload workload, Duration lasts) {
+    on(workload);
+    cluster().auditor.protects_late_work = conditions().is_work_a_session = true;
+    conditions().late_work_lasts = lasts;
+  }
+  bool is_held() {
+    return json::at(cluster().world.resource()->body, "metadata.annotations").contains(api::keys::held);
+  }
+  bool has_old_pod() {
+    const World& world = cluster().world;
+    return std::ranges::any_of(world.store.now().list("pods"),
+                               [&](const Object& pod) { return is_server(*pod) && world.was_there_at_first(*pod); });
+  }
+};
+
+TEST_F(LateWork, IsWaitedForAndTheOldServerIsGoneAtTheEnd) {
+  for (const Workload workload : {Workload::RollingDeployment, Workload::RayService}) {
+    start(workload, 30s);
+    succeeds("b");
+    EXPECT_GE(elapsed(), 30s);
+    EXPECT_FALSE(has_old_pod());
+    EXPECT_FALSE(is_held());
+  }
+}
+
+TEST_F(LateWork, ThatOutlastsTheRunKeepsItsServerUntilTheNext) {
+  for (const Workload workload : {Workload::RollingDeployment, Workload::RayService}) {
+    start(workload, 5min);
+    command.settings.drain_timeout = 2s;
+    EXPECT_THAT(fails("b"), HasSubstr("The old server is kept"));
+    EXPECT_EQ(cluster().revisions().back()["outcome"], "Interrupted");
+    cluster().world.timeline.sleep(5min);
+    EXPECT_TRUE(has_old_pod());
+    succeeds("c");
+    EXPECT_FALSE(has_old_pod());
+    EXPECT_FALSE(is_held());
+  }
+}
+
+TEST_F(LateWork, KeepsTheServiceOfARouteOnTheOldServer) {
+  start(Workload::RollingDeployment, 30s);
+  World& world = cluster().world;
+  const Json selector = json::at(spec(), "selector.matchLabels");
+  cluster().add("services", {{"metadata", {{"name", "by-hand"}}}, {"spec", {{"selector", selector}}}});
+  cluster().add("ingresses", yaml("{metadata: {name: a}, spec: {defaultBackend: {service: {name: by-hand}}}}"));
+  const auto selected = [&] { return json::at(world.store.now().get("services", "by-hand")->body, "spec.selector"); };
+  const std::string old_hash = world.servers().front()->label(template_hash_label);
+  Json meanwhile;
+  world.timeline.after(25s, [&] { meanwhile = selected(); });
+  succeeds("b");
+  EXPECT_EQ(meanwhile[template_hash_label], old_hash);
+  EXPECT_EQ(selected(), selector);
+}
+
+TEST_F(LateWork, ARollbackLeavesTheHeldServerWhereItIs) {
+  start(Workload::RollingDeployment, 0s);
+  conditions().crashes = [](const Version& pod) { return is_server(pod) && image_of(pod).ends_with(":b"); };
+  EXPECT_THAT(fails("b"), HasSubstr("is back"));
+  EXPECT_TRUE(has_old_pod());
+  EXPECT_FALSE(is_held());
+}
+
+TEST_F(LateWork, AReadyServerThatCannotWorkNeverCostsTheOldOne) {
+  start(Workload::RollingDeployment, 0s);
+  conditions().fails_work = [](const Version& pod) { return is_server(pod) && image_of(pod).ends_with(":b"); };
+  command.options.rollback_on_failure = false;
+  EXPECT_THAT(fails("b"), HasSubstr("it cannot work"));
+  EXPECT_TRUE(has_old_pod());
+  command.options.undo_to = 0;
+  succeeds();
+  EXPECT_THAT(cluster().tags(), Each("a"));
+  EXPECT_FALSE(is_held());
+}
+
 class BusyWorkers : public Rollout {
  protected:
   void SetUp() override {

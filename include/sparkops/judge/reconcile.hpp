@@ -107,6 +107,12 @@ struct Reconciliation {
   [[nodiscard]] LoginChange login_change() const;
   /// The active server that clients are sent to. A kind may have several, or none.
   [[nodiscard]] const api::Pod* server() const;
+  /// The old server that a rollout keeps from its controller, if the resource records one.
+  [[nodiscard]] std::optional<model::Hold> hold() const {
+    return workload->holding() != nullptr ? model::hold_of(snapshot().wanted.meta) : std::nullopt;
+  }
+  /// Its pods, those that are being deleted too.
+  [[nodiscard]] std::vector<const api::Pod*> held_servers() const;
   /// The pod that new clients should reach: the server, or its stand-in.
   [[nodiscard]] const api::Pod* serving_pod() const {
     return snapshot().serving_stand_in() != nullptr ? snapshot().serving_stand_in() : server();

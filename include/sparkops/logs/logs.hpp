@@ -64,7 +64,7 @@ Saved save(const cluster::Session& session, const judge::Resource& resource, con
            const std::filesystem::path& folder);
 /// The same for pods that are about to go. Their successors may have their names, so a pod's folder has its uid too.
 Saved save_departing(const cluster::Session& session, const judge::Reconciliation& reconciliation,
-                     const std::vector<api::Pod>& pods, const std::filesystem::path& folder);
+                     const api::Pod* server, const std::vector<api::Pod>& pods, const std::filesystem::path& folder);
 /// Logs may hold credentials. Throws Fault::Input.
 void make_private_folder(const std::filesystem::path& folder);
 

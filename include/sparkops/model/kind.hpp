@@ -33,6 +33,7 @@ struct KindInfo {
   std::vector<api::Type> companions;  // Other objects with that label, which are read where we may.
   std::vector<api::Type> holders;     // What Kind::holder_of may name.
   std::vector<api::Type> children;    // What Kind::members_of may name.
+  std::vector<api::Type> held;        // What a rollout may hold; see Holding.
   bool expires = false;               // With no operator, we delete one whose time to live is over.
   std::vector<EndpointName> endpoints;
   std::vector<std::string> ingress_fields;  // Dotted paths into the spec, where it can declare a route.

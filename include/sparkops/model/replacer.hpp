@@ -43,7 +43,8 @@ struct ByController {
   /// What the controller does about an edit of the field at a path such as "spec.image".
   std::function<std::string(const std::string& field)> effect_of;
 
-  std::string awaited;  // Follows "waiting for". Empty once the controller has nothing left to do.
+  bool has_seen_spec = true;  // Until it has, nothing shows which of its pods are old.
+  std::string awaited;        // Follows "waiting for". Empty once the controller has nothing left to do.
   std::optional<Setback> setback;
   /// Interprets the resource's last Event if it is a Warning, since a controller that fails on a spec writes no status.
   std::function<std::optional<Setback>(const std::string& reason, const std::string& message)> read_warning;

@@ -29,7 +29,7 @@ struct Use {
   std::string detail;
   bool awaited = true;           // A rollout waits for this use, and simply ends the others.
   std::optional<Idleness> idle;  // Of a session. Empty where its last use cannot be told.
-  bool is_carried_over = false;  // The next server has it too.
+  bool is_no_loss = false;       // The next server has it too, or its client has exited.
 };
 
 /// Uses that could not be listed, or not in full.
@@ -53,7 +53,8 @@ inline constexpr std::chrono::minutes default_session_idle(5);
 
 /// What a rollout knows that it need not wait for.
 struct Waiver {
-  std::set<std::string> applications;  // The applications that the rollout will deploy again.
+  std::set<std::string> applications;    // The applications that the rollout will deploy again.
+  bool configured_applications = false;  // All that came from a config, since another cluster has that config by now.
   /// A route has stopped sending calls to this server, so a result that is not on its way can never be fetched.
   bool unfetched_results = false;
   std::set<std::string> actors;                  // The user lets them end: by name, by class, or all by "*".

@@ -11,6 +11,7 @@
 #include "sparkops/model/difference.hpp"
 #include "sparkops/model/endpoint.hpp"
 #include "sparkops/model/fields.hpp"
+#include "sparkops/model/hold.hpp"
 #include "sparkops/model/log_files.hpp"
 #include "sparkops/model/plan.hpp"
 #include "sparkops/model/pod_access.hpp"
@@ -186,6 +187,7 @@ class Workload {
   [[nodiscard]] virtual const Rolling* rolling() const { return nullptr; }
   [[nodiscard]] virtual const Handover* handover() const { return nullptr; }
   [[nodiscard]] virtual const Shutdown* shutdown() const { return nullptr; }
+  [[nodiscard]] virtual const Holding* holding() const { return nullptr; }
   [[nodiscard]] virtual const WorkerDrain* worker_drain() const { return nullptr; }
   [[nodiscard]] virtual const ApplicationHost* application_host() const { return nullptr; }
 

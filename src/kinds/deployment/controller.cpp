@@ -5,11 +5,10 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/drift/meaning.hpp"
+#include "sparkops/model/hold.hpp"
 
 namespace sparkops::deployment {
 namespace {
-
-const std::string template_hash_label = "pod-template-hash";
 
 std::int64_t count_in(const api::Object& resource, const std::string& field) {
   return json::integer(resource.body, "status." + field).value_or(0);
@@ -43,7 +42,12 @@ std::string present_hash(const api::Object& deployment, const std::vector<const 
 void describe_deployment(const model::Snapshot& snapshot, const std::vector<const api::Pod*>& servers,
                          Controller& controller) {
   const api::Object& stored = *snapshot.stored;
-  const std::string hash = present_hash(stored, servers);
+  // Kubernetes does not see a held ReplicaSet, and makes another even for the same template.
+  std::vector<const api::Pod*> seen = servers;
+  if (const auto hold = model::hold_of(stored.meta))
+    std::erase_if(
+        seen, [&](const api::Pod* pod) { return hold->owner.ends_with("-" + pod->meta.label(template_hash_label)); });
+  const std::string hash = present_hash(stored, seen);
   for (const api::Pod* pod : servers) {
     if (pod->meta.label(template_hash_label) != hash) controller.old_pods.insert(pod->meta.uid);
   }

@@ -9,6 +9,9 @@ namespace sparkops::deployment {
 inline constexpr api::Type deployment_type{"apps", "v1", "Deployment", "deployments"};
 inline constexpr api::Type stateful_set_type{"apps", "v1", "StatefulSet", "statefulsets"};
 
+inline constexpr api::Type replica_set_type{"apps", "v1", "ReplicaSet", "replicasets"};
+inline const std::string template_hash_label = "pod-template-hash";
+
 /// What Kubernetes' two controllers do with a template, and where they differ.
 struct Controller {
   bool overlaps = false;           // A new pod starts before the old one stops.

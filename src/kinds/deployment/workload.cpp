@@ -8,6 +8,7 @@
 #include "sparkops/kinds/spark/pods.hpp"
 #include "sparkops/kinds/spark/proof.hpp"
 #include "sparkops/kinds/spark/server.hpp"
+#include "sparkops/kinds/spark/shutdown.hpp"
 #include "sparkops/kinds/spark/trial.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/image.hpp"
@@ -48,6 +49,7 @@ ServerWorkload::ServerWorkload(const model::Snapshot& snapshot)
     : snapshot_(snapshot),
       template_(json::member(snapshot.spec(), "template")),
       server_(read_server(json::member(template_, "spec"), snapshot)),
+      holding_(snapshot),
       replicas_(replicas_in(snapshot.spec())),
       has_new_template_(std::ranges::any_of(model::pending_edits(snapshot), [](const model::Change& edit) {
         return model::is_within(edit.field, "spec.template");
@@ -55,6 +57,11 @@ ServerWorkload::ServerWorkload(const model::Snapshot& snapshot)
 
 bool ServerWorkload::has_live_executors() const {
   return std::ranges::any_of(snapshot_.pods, [&](const api::Pod& one) { return !is_server_of(snapshot_.wanted, one); });
+}
+
+std::string ServerWorkload::set_of(const api::Pod& pod) const {
+  if (holding_.is_retired(pod)) return {};
+  return is_server_of(snapshot_.wanted, pod) ? "server" : "executors";
 }
 
 /// The executors that the server owns. Only as many are expected as its visible settings ask for.
@@ -81,6 +88,14 @@ model::Desired ServerWorkload::render() const {
                                    .container = server_.name(),
                                    .replicas = replicas_,
                                    .inputs = {{"template", revision}}}}};
+  // An event log takes its time to close, and only a Connect server can be told to do that.
+  const bool may_close_log = !server_.hidden.empty() || spark::is_on(server_.conf, "spark.eventLog.enabled");
+  Json chosen = template_;
+  // The API server fills this value in.
+  if (json::integer(chosen, "spec.terminationGracePeriodSeconds") == 30)
+    json::erase(chosen, "spec.terminationGracePeriodSeconds");
+  if (!model::controls_its_shutdown(chosen) && !may_close_log)
+    desired.pods.front().short_grace = std::chrono::seconds(1);
   if (has_live_executors() || spark::setting(server_.conf, "spark.master").starts_with("k8s:"))
     desired.pods.push_back(executors());
 
@@ -139,9 +154,7 @@ model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
       has_new_template_ || replicas_ < replicas_in(stored) ||
       (!snapshot_.pending_spec.is_null() && !controller.old_pods.empty() && controller.holds_back.empty());
   model::Assessment assessment{
-      .sets = model::sets_of(
-          desired, snapshot_.pods,
-          [&](const api::Pod& pod) { return is_server_of(snapshot_.wanted, pod) ? "server" : "executors"; }),
+      .sets = model::sets_of(desired, snapshot_.pods, [&](const api::Pod& pod) { return set_of(pod); }),
       .is_suspended = replicas_ == 0,
       .cannot_replace_any = obstacle(controller),
       .restart_warnings = {server_.front == Front::Connect ? spark::sessions_end
@@ -155,12 +168,15 @@ model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
         "one runs; set spec.strategy.type to Recreate");
   if (controller.overlaps && !server_.container.contains("readinessProbe"))
     assessment.restart_warnings.emplace_back(
-        "it has no readinessProbe, so Kubernetes stops the old pod before the new one listens");
+        "it has no readinessProbe, so its Services send clients to the new pod before that listens");
+
   model::mark_old(assessment.sets, "the pod template changed", [&](const api::Pod& pod) {
     return renews || controller.old_pods.contains(pod.meta.uid) ||
            std::ranges::any_of(pod.meta.owners,
                                [&](const api::Owner& owner) { return controller.old_pods.contains(owner.uid); });
   });
+  std::ranges::stable_partition(assessment.sets.front().members,
+                                [&](const model::Member& server) { return holding_.keeps_clients(*server.pod); });
   assessment.replacer =
       model::ByController{.renews = renews || !snapshot_.stored,
                           .overlaps = controller.overlaps && replicas_ > 0,
@@ -168,6 +184,7 @@ model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
                               [](const std::string& field) {
                                 return model::is_within(field, "spec.template") ? "Kubernetes replaces the pod" : "";
                               },
+                          .has_seen_spec = controller.has_seen_spec,
                           .awaited = std::move(controller.awaited),
                           .setback = std::move(controller.setback),
                           .doubts = doubts_about_servers(controller, assessment.sets)};
@@ -204,6 +221,7 @@ std::vector<model::Endpoint> ServerWorkload::endpoints() const {
       if (server.login.method != model::LoginMethod::None) endpoint.logins.live = server.login;
     }
     endpoint.backend.selector = selector_of(snapshot_.wanted);
+    endpoint.backend.detour = holding_.detour();
     endpoint.backend.needs_ready = true;
     endpoint.route.cannot_record = foreign_owner();
   }
@@ -220,6 +238,20 @@ model::Work ServerWorkload::running_work(model::PodAccess& access, const api::Po
                                          const model::Waiver& waiver) const {
   const Server live = read_server(pod.spec.unpack(), snapshot_);
   return spark::running_work(access, pod, live.container, live.conf, live.front, waiver, snapshot_.now);
+}
+
+bool ServerWorkload::needs_clean_stop(const api::Pod& pod) const {
+  const Server live = read_server(pod.spec.unpack(), snapshot_);
+  return live.front == Front::Connect && spark::is_on(live.conf, "spark.eventLog.enabled");
+}
+
+void ServerWorkload::stop(model::PodAccess& access, const api::Pod& pod) const {
+  const Server live = read_server(pod.spec.unpack(), snapshot_);
+  spark::stop_connect_server(access, pod, live.container, live.conf);
+}
+
+const model::Holding* ServerWorkload::holding() const {
+  return snapshot_.wanted.type == deployment_type ? &holding_ : nullptr;
 }
 
 model::SpecEdit ServerWorkload::with_image(const std::string& image, const std::string& group) const {

@@ -2,11 +2,12 @@
 
 #include "kinds/deployment/controller.hpp"
 #include "kinds/deployment/edits.hpp"
+#include "kinds/deployment/holding.hpp"
 #include "sparkops/kinds/spark/releases.hpp"
 
 namespace sparkops::deployment {
 
-class ServerWorkload final : public model::Workload, public model::Rolling {
+class ServerWorkload final : public model::Workload, public model::Rolling, public model::Shutdown {
  public:
   explicit ServerWorkload(const model::Snapshot& snapshot);
 
@@ -29,7 +30,14 @@ class ServerWorkload final : public model::Workload, public model::Rolling {
   [[nodiscard]] std::optional<model::Refusal> judge_images(
       const std::vector<model::ImageReport>& reports) const override;
 
+  [[nodiscard]] const model::Shutdown* shutdown() const override { return this; }
+  [[nodiscard]] bool needs_clean_stop(const api::Pod& pod) const override;
+  void stop(model::PodAccess& access, const api::Pod& pod) const override;
+
+  [[nodiscard]] const model::Holding* holding() const override;
+
  private:
+  [[nodiscard]] std::string set_of(const api::Pod& pod) const;
   [[nodiscard]] std::optional<model::Refusal> foreign_owner() const;
   [[nodiscard]] std::optional<model::Refusal> obstacle(const Controller& controller) const;
   [[nodiscard]] std::optional<model::Refusal> refuse_release(std::optional<spark::Release> release) const;
@@ -42,6 +50,7 @@ class ServerWorkload final : public model::Workload, public model::Rolling {
   const model::Snapshot& snapshot_;
   const Json& template_;
   Server server_;
+  ReplicaSetHolding holding_;
   int replicas_;
   bool has_new_template_;
 };

@@ -47,7 +47,8 @@ bool add_actors(Dashboard& dashboard, const model::Waiver& waiver, Work& work) {
 void list_applications(Dashboard& dashboard, const model::Waiver& waiver, Work& work) {
   const Json serve = read_serve(dashboard);
   for (const auto& [name, application] : json::fields(serve, "applications")) {
-    if (waiver.applications.contains(name)) continue;
+    const bool is_configured = json::member(application, "deployed_app_config").is_object();
+    if (waiver.applications.contains(name) || (waiver.configured_applications && is_configured)) continue;
     work.items.push_back("Serve application " + name);
     work.uses.push_back({.type = UseType::Application,
                          .name = name,

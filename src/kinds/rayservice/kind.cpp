@@ -31,7 +31,7 @@ void add_details(const char* role, const ClusterStatus& cluster, std::vector<mod
     details.push_back({fmt::format("{}Applications.{}", role, name), application.status});
 }
 
-class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling {
+class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling, public model::Holding {
  public:
   ServiceWorkload(const model::Snapshot& snapshot, Status status)
       : NestedWorkload(snapshot, cluster_path, cluster_spec(restart_mark.removed_from(snapshot.spec())),
@@ -71,9 +71,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
         .sets = pod_sets(desired),
         .is_suspended = spec_.suspended || is_cluster_suspended_,
         .cannot_replace_any = obstacle(),
-        .restart_warnings =
-            {"both clusters need room until the switch. The old one is deleted soon after it, with any job or "
-             "actor on it, and any application that is not in serveConfigV2"},
+        .restart_warnings = {"both clusters need room until the old one has no work, and KubeRay has deleted it"},
         .objection = objection()};
     if (is_requeued_) assessment.restart_warnings = {ray::requeue_warning(snapshot().wanted)};
     if (edit_.effect == Effect::InPlace && !replaces_cluster_) mark_surplus_workers(assessment);
@@ -84,6 +82,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
         .renews = replaces_cluster_ || edit_.effect == Effect::InPlace || !snapshot().stored,
         .overlaps = !spec_.suspended && !is_requeued_,
         .effect_of = [this](const std::string& field) { return effect_of(field, edit_, spec_.may_switch()); },
+        .has_seen_spec = status_.is_current,
         .awaited = progress.awaited,
         .setback = progress.setback,
         .read_warning = read_warning};
@@ -112,7 +111,10 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
                                          const model::Waiver& waiver) const override {
     const Json& stored = json::member(snapshot().stored.value().body, "spec");
     model::Work work = NestedWorkload::running_work(
-        access, server, {.applications = decode_spec(stored).applications, .actors = waiver.actors});
+        access, server,
+        {.applications = decode_spec(stored).applications,
+         .configured_applications = is_held(server) && ray::cluster_of(server) != status_.active.name,
+         .actors = waiver.actors});
     for (const auto& [name, application] : status_.active.applications) {
       if (std::ranges::count(work.uses, name, &model::Use::name) == 0)
         work.uses.push_back({.type = model::UseType::Application,
@@ -120,7 +122,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
                              .state = application.status,
                              .detail = "a new cluster gets it from serveConfigV2",
                              .awaited = false,
-                             .is_carried_over = true});
+                             .is_no_loss = true});
     }
     return work;
   }
@@ -147,7 +149,24 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling 
     return cluster_rolling().judge_images(reports);
   }
 
+  [[nodiscard]] const model::Holding* holding() const override { return this; }
+
+  [[nodiscard]] std::string owner_of(const api::Pod& pod) const override {
+    return pod.meta.label("ray.io/node-type") == "head" ? ray::cluster_of(pod) : "";
+  }
+
+  /// KubeRay gets the clusters of its status by name, and lists those to delete by this label.
+  [[nodiscard]] Json patch_for(const api::Object& /*owner*/, bool is_held) const override {
+    const Json origin = is_held ? Json() : Json(snapshot().wanted.meta.name);
+    return {{"metadata", {{"labels", {{"ray.io/originated-from-cr-name", origin}}}}}};
+  }
+
  private:
+  [[nodiscard]] bool is_held(const api::Pod& pod) const {
+    const auto hold = model::hold_of(snapshot().wanted.meta);
+    return hold && hold->owner == ray::cluster_of(pod);
+  }
+
   [[nodiscard]] model::SpecEdit with_cluster(model::SpecEdit edit) const {
     Json spec = snapshot().spec();
     spec["rayClusterConfig"] = std::move(edit.spec);
@@ -285,6 +304,8 @@ class ServiceKind final : public model::Kind {
     model::Members members;
     for (const ClusterStatus* cluster : {&status.active, &status.pending})
       ray::add_cluster(resource, cluster->name, members);
+    if (const auto hold = model::hold_of(resource.meta); hold && hold->owner != status.active.name)
+      ray::add_cluster(resource, hold->owner, members);
     return members;
   }
 
@@ -316,6 +337,7 @@ class ServiceKind final : public model::Kind {
                         .own_label_prefixes = ray::kind().info().own_label_prefixes,
                         .is_queued_whole = true,
                         .children = {ray::type},
+                        .held = {ray::type},
                         .endpoints = ray::kind().info().endpoints};
 };
 

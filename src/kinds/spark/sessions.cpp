@@ -75,7 +75,8 @@ void add_sessions(const Requests& listed, const model::Waiver& waiver, Time now,
                    .age = session.age,
                    .detail = session.request_count ? fmt::format("statements so far: {}", *session.request_count) : "",
                    .awaited = !is_abandoned && !waiver.ends_session(idle),
-                   .idle = idle});
+                   .idle = idle,
+                   .is_no_loss = is_abandoned});
     if (use.awaited) work.items.push_back(describe(use));
   }
   const std::int64_t missing = listed.session_count - std::ssize(listed.sessions);

@@ -5,11 +5,12 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/inspect/pod_proxy.hpp"
+#include "sparkops/kube/optional_read.hpp"
 #include "sparkops/logs/logs.hpp"
 
 namespace sparkops::rollout {
 
-Pending Farewell::save_logs(const std::vector<std::string>& uids) {
+Pending Farewell::save_logs(const std::vector<std::string>& uids, const api::Pod* server) {
   if (run_.options.log_folder.empty()) return done;
   std::vector<api::Pod> pods;
   for (const std::string& uid : uids) {
@@ -18,7 +19,7 @@ Pending Farewell::save_logs(const std::vector<std::string>& uids) {
   }
   if (pods.empty()) return done;
   const std::filesystem::path folder = std::filesystem::path(run_.options.log_folder) / run_.ref().ns;
-  const logs::Saved saved = logs::save_departing(run_.session(), run_.current(), pods, folder);
+  const logs::Saved saved = logs::save_departing(run_.session(), run_.current(), server, pods, folder);
   if (saved.has_lost_file)
     throw Postponed(run_.error(Fault::Failed,
                                "its logs cannot be saved, so the pods stay: " + text::short_list(saved.missing),
@@ -33,7 +34,17 @@ Pending Farewell::save_logs(const std::vector<std::string>& uids) {
 Pending Farewell::save_logs(const Wave& wave) {
   std::vector<std::string> uids;
   std::ranges::transform(wave, std::back_inserter(uids), &Departure::uid);
-  return save_logs(uids);
+  return save_logs(uids, run_.current().server());
+}
+
+Pending Farewell::save_logs(const api::Pod& server) {
+  std::vector uids{server.meta.uid};
+  for (const auto* pods : {&run_.snapshot().pods, &run_.snapshot().stand_in.pods}) {
+    for (const api::Pod& pod : *pods) {
+      if (pod.meta.owned_by(server.meta.uid)) uids.push_back(pod.meta.uid);
+    }
+  }
+  return save_logs(uids, &server);
 }
 
 bool Farewell::is_idle(const WorkQuery& query) {
@@ -60,6 +71,21 @@ void Farewell::stop_cleanly(const api::Pod& server) {
     if (error.fault() == Fault::Interrupted) throw;
     // A server that stops gives no answer.
     if (!error.is_transient()) run_.reporter.warning("its event log may stay open: " + error.cause());
+  }
+}
+
+void Farewell::hurry_deleted_servers() {
+  const auto short_grace = run_.current().servers().wanted->short_grace;
+  for (const api::Pod& pod : run_.snapshot().pods) {
+    if (!pod.meta.deleting || !work_.was_just_idle(pod.meta.uid) || !hurried_.insert(pod.meta.uid).second) continue;
+    if (needs_clean_stop(pod)) {
+      stop_cleanly(pod);
+    } else if (short_grace) {
+      kube::if_possible([&] {
+        run_.single_attempt_client().remove(pod.ref(), {pod.meta.uid, short_grace});
+        return true;
+      });
+    }
   }
 }
 

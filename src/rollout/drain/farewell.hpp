@@ -11,8 +11,11 @@ class Farewell {
 
   /// Under --save-logs, saves the logs of those pods that have none saved yet. That takes time, so it then asks for a
   /// new look at their work.
-  Pending save_logs(const std::vector<std::string>& uids);
   Pending save_logs(const Wave& wave);
+  /// The same for a second server, such as a stand-in, and its executors.
+  Pending save_logs(const api::Pod& server);
+  /// Pods that have stayed have logged more, and are saved again.
+  void forget_logs() { saved_.clear(); }
 
   /// Whether a server that was just drained has no work. Under --force that takes a look, which shows what will end.
   bool is_idle(const WorkQuery& query);
@@ -25,12 +28,18 @@ class Farewell {
   /// Tells an idle server that is on its way out to stop, where it would otherwise leave its event log open.
   void stop_cleanly(const api::Pod& server);
 
+  /// A server that its controller deletes would take queries throughout its grace period, and end them with it. One
+  /// that was just seen to be idle is stopped at once.
+  void hurry_deleted_servers();
+
  private:
+  Pending save_logs(const std::vector<std::string>& uids, const api::Pod* server);
   [[nodiscard]] bool needs_clean_stop(const api::Pod& pod) const;
 
   Run& run_;
   WorkCheck& work_;
-  std::set<std::string> saved_;  // By uid.
+  std::set<std::string> saved_;    // By uid.
+  std::set<std::string> hurried_;  // By uid.
 };
 
 }  // namespace sparkops::rollout

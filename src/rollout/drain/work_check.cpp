@@ -32,6 +32,11 @@ std::string describe(const Work& work, bool with_details) {
   return text::short_list(work.items) + (owners.empty() ? "" : " (" + text::short_list(std::move(owners)) + ")");
 }
 
+bool has_live_session(const Work& work) {
+  return std::ranges::any_of(work.uses,
+                             [](const model::Use& use) { return use.awaited && use.type == model::UseType::Session; });
+}
+
 std::vector<api::Pod> list_servers(kube::Client& client, const judge::Reconciliation& current) {
   StringMap labels = current.main_endpoint().backend.selector;
   // A label that a known server lacks would hide that server. A controller's next server has no clients yet, and may
@@ -68,6 +73,7 @@ Work WorkCheck::look(const WorkQuery& query) {
     Work work = inspect::work_on(client, run_.current(), server, waiver);
     note_losses(server.meta.uid, model::losses_of(work));
     const bool is_idle = work.state == Work::State::None;
+    seen_idle_[server.meta.uid] = is_idle ? run_.now() : Time();
     if (!work.why.empty()) work.why = server.ref().brief() + (is_idle ? " has no work to wait for: " : ": ") + work.why;
     if (!is_idle) return work;
     idle = std::move(work);
@@ -85,6 +91,11 @@ Pending WorkCheck::await_idle(const WorkQuery& query) {
   return done;
 }
 
+bool WorkCheck::was_just_idle(const std::string& uid) const {
+  const auto seen = seen_idle_.find(uid);
+  return seen != seen_idle_.end() && run_.since(seen->second) < std::chrono::seconds(3);
+}
+
 Pending WorkCheck::conclude(Time asked) {
   if (run_.since(asked) >= longest_look)
     return Wait{.what = "the server to list its work within " + format_duration(longest_look),
@@ -100,23 +111,22 @@ Wait WorkCheck::wait_for(const Work& work, Time asked, const std::string& afterm
   if (!draining_since_) draining_since_ = asked;
   if (run_.since(*draining_since_) >= run_.settings.drain_timeout) {
     const bool has_actors = text::contains_any(text::short_list(work.items), {"actor ", "deployment "});
-    const bool has_sessions = std::ranges::any_of(
-        work.uses, [](const model::Use& use) { return use.awaited && use.type == model::UseType::Session; });
     throw run_.error(
         Fault::Refused,
         is_running ? fmt::format("work is still running after {}: {}", limit, describe(work, false))
                    : fmt::format("it cannot be asked for its running work, after {} of trying: {}", limit, work.why),
         aftermath + "Wait, or raise --drain-timeout. " +
             (has_actors ? "--end-actors NAME lets one actor or deployment end. " : "") +
-            (has_sessions ? "--session-idle says how long a session stays live. " : "") +
+            (has_live_session(work) ? "--session-idle says how long a session stays live. " : "") +
             "--force restarts it anyway.");
   }
   run_.restart_timeout();
   // A busy server is asked as often as it can answer in half of its time. Its work changes with every look, so that is
   // printed less often.
+  const std::chrono::seconds between_lines(has_live_session(work) ? 20 : 5);
   Wait wait{.interval = std::clamp<Duration>(run_.since(asked), Duration(100), std::chrono::seconds(1)),
             .is_interval_fixed = true};
-  wait.what = is_running ? running_work_.get(run_.runtime(), std::chrono::seconds(5),
+  wait.what = is_running ? running_work_.get(run_.runtime(), between_lines,
                                              [&] { return "running work: " + describe(work, true); })
                          : fmt::format("the server to say whether it has work, for up to {}: {}", limit, work.why);
   return wait;

@@ -33,6 +33,8 @@ class WorkCheck {
   /// afresh.
   Pending conclude(Time asked);
 
+  /// Whether the last look at that server showed no work, and is recent.
+  [[nodiscard]] bool was_just_idle(const std::string& uid) const;
   /// What would end with a pod, by the last look at it. The pod is then forgotten.
   std::vector<std::string> take_losses(const std::string& uid) { return std::exchange(losses_[uid], {}); }
   void note_losses(const std::string& uid, std::vector<std::string> names) { losses_[uid] = std::move(names); }
@@ -42,6 +44,7 @@ class WorkCheck {
   model::Waiver waiver_;
   std::optional<Time> draining_since_;
   Cached<std::string> running_work_;
+  std::map<std::string, Time> seen_idle_;                   // By uid.
   std::map<std::string, std::vector<std::string>> losses_;  // By uid.
 };
 

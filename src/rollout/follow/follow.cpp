@@ -1,5 +1,6 @@
 #include "rollout/follow/follow.hpp"
 
+#include <algorithm>
 #include "sparkops/base/format.hpp"
 
 namespace sparkops::rollout {
@@ -20,6 +21,13 @@ Pending await_next_run(Run& run, Time stored) {
   return Wait{run.operator_name() + " to act on the edit"};
 }
 
+bool has_old_server_on_its_way_out(const Run& run) {
+  return run.current().assessment.type == model::WorkloadType::Server &&
+         std::ranges::any_of(run.current().servers().pods, [&](const judge::JudgedPod& judged) {
+           return judged.pod->meta.deleting && !run.approval.is_new(*judged.pod);
+         });
+}
+
 }  // namespace
 
 void follow_controller(Rollout& rollout) {
@@ -31,6 +39,7 @@ void follow_controller(Rollout& rollout) {
   bool has_relisted = false;
   run.wait_until([&]() -> Pending {
     run.require_approved_spec("rollout");
+    if (run.has_stored_spec) rollout.farewell.hurry_deleted_servers();
     if (Pending wait = run.holds_lease() ? routes.take_steps() : done) return wait;
     if (!run.waits_for_pods) return done;
     if (Pending wait = await_next_run(run, began)) return wait;
@@ -41,6 +50,7 @@ void follow_controller(Rollout& rollout) {
       run.cache.relist();
       return look_again();
     }
+    if (run.revision && has_old_server_on_its_way_out(run)) return Wait{"the old server to go"};
     if (Pending wait = run.holds_lease() ? routes.await_controller() : done) return wait;
     const auto proof = run.revision ? rollout.monitor.awaited_proof() : std::nullopt;
     return proof ? Pending(rollout.monitor.diagnose(*proof)) : done;

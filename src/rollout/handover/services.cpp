@@ -12,6 +12,8 @@ StringMap selector_of(const api::Object& service) {
   return json::string_map(service.body, "spec.selector");
 }
 
+}  // namespace
+
 bool selects(const api::Object& service, const StringMap& labels) {
   const StringMap selector = selector_of(service);
   return !selector.empty() && std::ranges::includes(labels, selector);
@@ -23,7 +25,16 @@ bool has_mesh_proxy(const api::Pod& pod) {
   });
 }
 
-}  // namespace
+bool has_route(const judge::Reconciliation& reconciliation, const api::Object& service) {
+  const model::RelatedObjects& related = *reconciliation.snapshot().related;
+  const auto leads_there = [&](const auto& route) { return route::leads_to(route.second, service.meta.name); };
+  return text::is_one_of(service.meta.label(api::keys::endpoint), {"", name_of(reconciliation.main_endpoint().name)}) &&
+         std::ranges::any_of(std::array{api::types::ingress, api::types::grpc_route, api::types::http_route},
+                             [&](const api::Type& type) {
+                               return related.visibility(type) == model::Visibility::Unread ||
+                                      std::ranges::any_of(related.all(type), leads_there);
+                             });
+}
 
 Json stand_in_manifest(const judge::Reconciliation& reconciliation) {
   const model::Snapshot& snapshot = reconciliation.snapshot();
@@ -54,20 +65,10 @@ std::vector<std::string> unswitched_services(const judge::Reconciliation& reconc
 
 bool is_behind_route(const judge::Reconciliation& reconciliation) {
   if (reconciliation.server() != nullptr && has_mesh_proxy(*reconciliation.server())) return true;
-  const model::RelatedObjects& related = *reconciliation.snapshot().related;
-  const auto leads_to_server = [&](const auto& route) {
-    return std::ranges::any_of(related.all(api::types::service), [&](const auto& entry) {
-      const api::Metadata& service = entry.second.meta;
-      return service.owned_by(reconciliation.snapshot().wanted.meta.uid) &&
-             route::leads_to(route.second, service.name) &&
-             text::is_one_of(service.label(api::keys::endpoint), {"", name_of(reconciliation.main_endpoint().name)});
-    });
-  };
-  return std::ranges::any_of(std::array{api::types::ingress, api::types::grpc_route, api::types::http_route},
-                             [&](const api::Type& type) {
-                               return related.visibility(type) == model::Visibility::Unread ||
-                                      std::ranges::any_of(related.all(type), leads_to_server);
-                             });
+  return std::ranges::any_of(reconciliation.snapshot().related->all(api::types::service), [&](const auto& entry) {
+    return entry.second.meta.owned_by(reconciliation.snapshot().wanted.meta.uid) &&
+           has_route(reconciliation, entry.second);
+  });
 }
 
 bool is_selected(const api::Pod& pod, const model::Snapshot& snapshot) {

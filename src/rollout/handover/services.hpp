@@ -5,6 +5,11 @@
 /// How the Services and routes of a resource bear on a handover.
 namespace sparkops::rollout {
 
+bool selects(const api::Object& service, const StringMap& labels);
+bool has_mesh_proxy(const api::Pod& pod);
+/// Whether a route for the server's clients leads to the Service, or may do so unseen.
+bool has_route(const judge::Reconciliation& reconciliation, const api::Object& service);
+
 /// The kind's stand-in, less the labels by which a Service of someone else's would send it a share of the calls.
 Json stand_in_manifest(const judge::Reconciliation& reconciliation);
 

@@ -76,7 +76,7 @@ std::string StandIn::start() {
 
 Pending StandIn::remove(const model::StandIn& live) {
   if (const api::Pod* server = live.server(); server != nullptr && !removed_.contains(server->meta.uid))
-    return remove_server(*server, live);
+    return remove_server(*server);
   for (const api::Pod& pod : live.pods) farewell_.note_gone(pod.meta.uid);
   // The Job of a stand-in that has died would bring it back, and may just have done so.
   if (!are_jobs_deleted_) {
@@ -92,13 +92,11 @@ Pending StandIn::remove(const model::StandIn& live) {
   return live.pods.empty() ? done : Pending(Wait{"the stand-in's pods to go"});
 }
 
-Pending StandIn::remove_server(const api::Pod& server, const model::StandIn& live) {
+Pending StandIn::remove_server(const api::Pod& server) {
   const WorkQuery query{.other_pod = &server, .waives_unfetched_results = is_behind_route(run_.current())};
   if (!is_unused(server)) {
     if (Pending wait = work_.await_idle(query)) return wait;
-    std::vector<std::string> uids;
-    for (const api::Pod& pod : live.pods) uids.push_back(pod.meta.uid);
-    if (Pending wait = farewell_.save_logs(uids)) return wait;
+    if (Pending wait = farewell_.save_logs(server)) return wait;
   }
   const bool is_idle = is_unused(server) || farewell_.is_idle(query);
   // The Job goes first, or it would make another pod. Version 1 made the pod itself.

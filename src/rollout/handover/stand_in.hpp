@@ -27,7 +27,7 @@ class StandIn {
  private:
   [[nodiscard]] std::string selector() const;
   [[nodiscard]] model::StandIn read() const;
-  Pending remove_server(const api::Pod& server, const model::StandIn& live);
+  Pending remove_server(const api::Pod& server);
 
   Run& run_;
   WorkCheck& work_;

@@ -58,6 +58,7 @@ class Run {
   StringMap tried_digests;  // By image.
   bool is_spec_tried = false;
   std::optional<Error> failed_trial;  // Of a whole server that started. The trial of its image may yet tell why.
+  std::string held_server;            // By uid. It stays after the spec is stored, for as long as it has work.
   std::string left_for_later;         // What a run that succeeds leaves to another, for its last line.
   bool waits_for_pods;                // --wait, unless a stage cannot be left half done.
   bool has_written = false;

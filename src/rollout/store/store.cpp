@@ -22,7 +22,9 @@ class Store {
     if (stores_resource(run_.approval.plan)) {
       // The answer to our write may have been lost.
       run_.has_stored_spec = run_.has_written = true;
-      for (const Departure& departure : left_to_operator_) farewell_.note_gone(departure.uid);
+      for (const Departure& departure : left_to_operator_) {
+        if (departure.uid != run_.held_server) farewell_.note_gone(departure.uid);
+      }
       // The operator must see the new spec before it sees a pod go.
       run_.runtime().sleep(Duration(250));
     }
