@@ -138,7 +138,9 @@ def bench_spark() -> None:
     inside = run("kubectl -n spark get service demo-server -o jsonpath={.spec.clusterIP}") + ":15002"
 
     def replace() -> None:
-        by_hand("spark", manifest.replace("lab.test/spark:a", other_image("spark", "spark")), "spark-role=connect-server")
+        by_hand(
+            "spark", manifest.replace("lab.test/spark:a", other_image("spark", "spark")), "spark-role=connect-server"
+        )
 
     def roll(flags: str = "") -> None:
         run(f"kubectl sparkops -n spark rollout --image {other_image('spark', 'spark')} {flags}")

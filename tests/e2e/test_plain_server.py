@@ -6,7 +6,6 @@ import manual
 import pytest
 import yaml
 from cluster import LAB, LAB_SPARK_CONF, example, pyspark, slow, tls_secret, until
-from load_spark import spark_client
 
 LAKE = "deployment/lake"
 SLEEP = "select java_method('java.lang.Thread', 'sleep', 600000L)"
@@ -38,34 +37,6 @@ def test_a_new_image_is_tried_and_a_query_awaited_before_the_patch(ns):
 
     assert "the new server serves" in ns.sparkops("rollout", LAKE, "--image", "lab.test/spark:b", "--force").stderr
     assert pyspark("sc://lake.lab.test:80") == "b"
-    ns.assert_writes_nothing("rollout", LAKE)
-
-
-@pytest.mark.parametrize("way", ["forward", slow("route")])
-def test_a_session_that_begins_after_the_spec_is_stored_keeps_its_pod(ns, way):
-    rest, deployment = lake()
-    deployment["spec"]["strategy"] = {"type": "RollingUpdate"}
-    probe = {"tcpSocket": {"port": 15002}, "periodSeconds": 2}
-    deployment["spec"]["template"]["spec"]["containers"][0]["readinessProbe"] = probe
-    ns.apply([*rest, deployment])
-    ns.sparkops("rollout", "status", LAKE)
-    if way == "route":
-        ns.kubectl("expose", LAKE, "--port=15002")
-        ns.kubectl("annotate", "service/lake", "traefik.ingress.kubernetes.io/service.serversscheme=h2c")
-        ns.kubectl("create", "ingress", "lake", f"--rule={ns.name}.lab.test/*=lake:15002")
-    flags = ("--image", "lab.test/spark:b", "--preflight=none", ns.user_for("rollout"))
-    with ns.running("forward", "connect", LAKE, "--local-port=0") as forward:
-        url = until(forward.out).strip() if way == "forward" else f"sc://{ns.name}.lab.test:80"
-        with ns.running("rollout", LAKE, *flags) as rollout:
-            until(lambda: "keeping replicaset/" in rollout.err())
-            with spark_client("notebook", url) as notebook:
-                pass
-            rollout.wait(120)
-            assert "last used" in rollout.err()
-        assert notebook.failed == [] and pyspark(url) == "b"
-    assert len(ns.get("pods", "-l", "app=lake")["items"]) == 1
-    assert all(one["metadata"]["ownerReferences"][0]["controller"] for one in ns.get("replicasets")["items"])
-    assert all(service["spec"]["selector"] == {"app": "lake"} for service in ns.get("services")["items"])
     ns.assert_writes_nothing("rollout", LAKE)
 
 

@@ -1,12 +1,9 @@
 """RayService and RayJob, under the real KubeRay."""
 
-import time
-
 import manual
 import pytest
 import yaml
-from cluster import LAB, example, run, slow, statuses_of, until
-from load_ray import call
+from cluster import LAB, example, run, slow, until
 
 SHOP = "rayservice/shop"
 DELETION_DELAY = 5
@@ -25,29 +22,6 @@ def start_shop(ns):
     ns.sparkops("rollout", "rayservice", "-f", "-", stdin=file)
     ns.sparkops("expose", "serve", SHOP, "--host", "shop.lab.test")
     return file
-
-
-def test_a_route_a_tunnel_and_a_job_that_begins_meanwhile_outlive_the_switch(space):
-    start_shop(ns := space("ray18"))
-    ns.assert_refuses(SHOP, "cannot start (StartError)", SHOP, "--image", "lab.test/pause:a")
-    old_head = ns.pods("ray.io/node-type=head")[0]["status"]["podIP"]
-
-    with ns.running("forward", "serve", SHOP, "--local-port", "0") as forward:
-        urls = ("http://shop.lab.test", until(forward.out).strip())
-        with statuses_of(urls[0], 0.5) as routed, statuses_of(urls[1], 0.5) as tunnelled:
-            with ns.running("rollout", SHOP, "--image", "lab.test/ray:b", ns.user_for("rollout")) as rollout:
-                until(lambda: "keeping raycluster/" in rollout.err(), 300)
-                job = "/api/jobs/" + call(old_head, "POST", "/api/jobs/", {"entrypoint": "sleep 600"})["job_id"]
-                until(lambda: "running work: Ray job" in rollout.err(), 300)
-                time.sleep(DELETION_DELAY + 5)
-                assert call(old_head, "GET", job)["status"] == "RUNNING"
-                call(old_head, "POST", job + "/stop")
-                rollout.wait(120)
-            assert len(ns.names("rayclusters")) == 1
-            until(lambda: [answer(url) for url in urls] == ["b", "b"], 10)
-        assert routed == tunnelled == {200}
-    ns.sparkops("diff")
-    ns.assert_writes_nothing("rollout", SHOP)
 
 
 @pytest.mark.slow

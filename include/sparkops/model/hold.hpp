@@ -21,8 +21,6 @@ class Holding {
  public:
   virtual ~Holding() = default;
 
-  /// Whether the old server can be held in a rollout of this spec.
-  [[nodiscard]] virtual bool can_hold() const { return true; }
   /// The name of a server's owner, of the type in KindInfo::held. Empty for any other pod.
   [[nodiscard]] virtual std::string owner_of(const api::Pod& pod) const = 0;
   /// The merge patch that hides the owner from the controller, or gives it back.

@@ -17,11 +17,6 @@ Json template_of(const api::Object& object) {
 
 }  // namespace
 
-/// Several replicas are replaced one by one, and may have no room for all of their successors at once.
-bool ReplicaSetHolding::can_hold() const {
-  return snapshot_.stored && json::integer(snapshot_.stored->body, "spec.replicas").value_or(1) == 1;
-}
-
 std::string ReplicaSetHolding::owner_of(const api::Pod& pod) const {
   const bool is_server = is_server_of(snapshot_.wanted, pod);
   return is_server ? snapshot_.wanted.meta.name + "-" + pod.meta.label(template_hash_label) : "";

@@ -11,7 +11,6 @@ class ReplicaSetHolding final : public model::Holding {
   explicit ReplicaSetHolding(const model::Snapshot& snapshot)
       : snapshot_(snapshot), hold_(model::hold_of(snapshot.wanted.meta)) {}
 
-  [[nodiscard]] bool can_hold() const override;
   [[nodiscard]] std::string owner_of(const api::Pod& pod) const override;
   [[nodiscard]] Json patch_for(const api::Object& owner, bool is_held) const override;
   [[nodiscard]] StringMap pin_to(const std::string& owner) const override;

@@ -175,8 +175,9 @@ model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
            std::ranges::any_of(pod.meta.owners,
                                [&](const api::Owner& owner) { return controller.old_pods.contains(owner.uid); });
   });
-  std::ranges::stable_partition(assessment.sets.front().members,
-                                [&](const model::Member& server) { return holding_.keeps_clients(*server.pod); });
+  std::vector<model::Member>& servers = assessment.sets.front().members;
+  const auto held = std::ranges::find_if(servers, [&](const auto& one) { return holding_.keeps_clients(*one.pod); });
+  if (held != servers.end()) std::ranges::rotate(servers.begin(), held, held + 1);  // The first has the clients.
   assessment.replacer =
       model::ByController{.renews = renews || !snapshot_.stored,
                           .overlaps = controller.overlaps && replicas_ > 0,

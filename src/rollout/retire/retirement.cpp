@@ -54,8 +54,7 @@ class Retirement : public Feature {
   [[nodiscard]] const api::Pod* server_to_hold() const {
     const judge::Reconciliation& current = run_.current();
     const api::Pod* server = outgoing_server();
-    const bool is_possible =
-        current.workload->holding() != nullptr && current.controller()->overlaps && holding().can_hold();
+    const bool is_possible = current.workload->holding() != nullptr && current.controller()->overlaps;
     return server != nullptr && server->ready && is_possible && !run_.options.force ? server : nullptr;
   }
 
@@ -173,8 +172,7 @@ class Retirement : public Feature {
     if (holding().pin_to(hold.owner).empty()) return Wait{run_.operator_name() + " to switch"};
     // Behind a route, both would get a share of each session's calls. So the old server goes with the switch.
     if (is_pinned(old)) {
-      if (Pending wait = rollout_.work.await_idle({.other_pod = &old})) return wait;
-      if (Pending wait = rollout_.farewell.save_logs(old)) return wait;
+      if (Pending wait = await_idle()) return wait;
       unpin(hold);
       release(hold);
     }
@@ -192,18 +190,23 @@ class Retirement : public Feature {
     has_released_ = true;
   }
 
+  Pending await_idle() {
+    for (const api::Pod* server : run_.current().held_servers()) {
+      if (!server->active()) continue;
+      if (Pending wait = rollout_.work.await_idle({.other_pod = server})) return wait;
+      if (Pending wait = rollout_.farewell.save_logs(*server)) return wait;
+      if (run_.options.force && !has_released_) rollout_.work.look({.other_pod = server});  // It shows what will end.
+      drained_.insert(server->meta.uid);
+    }
+    return done;
+  }
+
   /// Work may arrive while the controller takes its time, and the server is then held again.
   Pending drain(const model::Hold& hold) {
     const std::vector<const api::Pod*> servers = run_.current().held_servers();
-    for (const api::Pod* server : servers) {
-      if (!server->active()) continue;
-      if (Pending wait = rollout_.work.await_idle({.other_pod = server})) {
-        if (!is_pinned(*server)) owner_.set_held(hold.owner, true);
-        return wait;
-      }
-      if (Pending wait = rollout_.farewell.save_logs(*server)) return wait;
-      if (!has_released_ && run_.options.force) rollout_.work.look({.other_pod = server});  // It shows what will end.
-      drained_.insert(server->meta.uid);
+    if (Pending wait = await_idle()) {
+      if (!is_pinned(*servers.front())) owner_.set_held(hold.owner, true);
+      return wait;
     }
     release(hold);
     rollout_.farewell.hurry_deleted_servers();
