@@ -17,7 +17,8 @@ query_spark() {
   expect "the executor runs image $1" "$("$lab" run timeout 120 "$LAB/spark/bin/python" -c "
 from pyspark.sql import SparkSession
 spark = SparkSession.builder.remote('sc://spark.lab.test:80').getOrCreate()
-print('the executor runs image', spark.sql(\"select java_method('java.lang.System', 'getenv', 'LAB_IMAGE') from range(1)\").first()[0])")"
+print('the executor runs image', spark.sql(\"select java_method('java.lang.System', 'getenv', 'LAB_IMAGE') from range(1)\").first()[0])
+spark.stop()")"
 }
 
 submit_to_ray() {

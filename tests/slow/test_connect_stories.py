@@ -62,8 +62,8 @@ def test_a_long_query_outlasts_the_timeouts_and_holds_off_a_rollout(ns):
     ns.assert_refuses(DEMO, "Spark job 2", "restart", "--preflight=none", "--drain-timeout=2s")
     uses = ns.report("activity")[0]["uses"]
     assert [(use["type"], use["user"], use["rollout"]) for use in uses] == [
-        ("session", "ana", "ends"),
         ("statement", "ana", "waits"),
+        ("session", "ana", "waits"),
         ("job", "ana", "waits"),
     ]
     assert all(0 <= use["ageSeconds"] < 120 for use in uses)

@@ -20,6 +20,7 @@ def turn_rays_login_off(ns):
 def test_each_cell_works_or_is_refused_with_a_remedy_that_works(space, kind, operator):
     def cell(old, new, *words):
         before = ns.uids()
+        words += ("--session-idle=20s",)  # A client of Spark 3.5 cannot close its session.
         done, outcome = ns.sparkops("rollout", *words, code=None), "works"
         if done.returncode != 0:
             assert ns.uids() == before and "RAY_AUTH_MODE=disabled" in done.stderr

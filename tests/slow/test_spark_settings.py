@@ -21,7 +21,7 @@ def test_a_trial_leaves_no_event_log_and_has_an_executor_under_dynamic_allocatio
     server["spec"]["dynamicAllocation"] = {"enabled": True, "minExecutors": 0}
     del server["spec"]["executor"]["instances"]
     start(ns, [*rights, server])
-    assert ns.sparkops("rollout", "restart").stderr.count("ran a query on an executor") == 2
+    assert ns.sparkops("rollout", "restart", "--strategy=restart").stderr.count("ran a query on an executor") == 2
     assert len(list(events.iterdir())) == 2
 
 

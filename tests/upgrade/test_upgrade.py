@@ -29,6 +29,9 @@ def test_one_command_waits_for_the_work_and_brings_a_new_release(space, tmp_path
         assert "the trial ran a" in said and said.count(" ran a ") == 2 and "not tried" not in said
         with work(ns, kind, release):
             pass
+        (activity,) = ns.report("activity")
+        sessions = [use["idleSeconds"] < 60 for use in activity["uses"] if use["type"] == "session"]
+        assert sessions == ([True] if kind == "spark" else [])
         assert ns.report("status")[0]["state"] == "Serving"
     assert ns.names("jobs") == [] and set(ns.images()) == {image(kind, release)}
     assert not [name for name in ns.names("configmaps") if name.startswith("trial")]
