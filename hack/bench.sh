@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Runs a benchmark in the lab, each figure beside its baseline. Usage: hack/bench.sh speed | forward | outage [spark|ray]
+# Runs a benchmark in the lab, each figure beside its baseline. Usage: hack/bench.sh speed | forward | outage [KIND...]
 # shellcheck source=hack/common.sh
 . "$(dirname "$0")/common.sh"
-[[ ${1:-} =~ ^(speed|forward|outage)$ ]] || { echo "usage: hack/bench.sh speed | forward | outage [spark|ray]" >&2; exit 2; }
+[[ ${1:-} =~ ^(speed|forward|outage)$ ]] || { echo "usage: hack/bench.sh speed | forward | outage [KIND...]" >&2; exit 2; }
 install_build_packages
 install_packages curl python3-yaml
 install_lab

@@ -128,12 +128,20 @@ def measure_connect(host: str, loads: list[tuple[str, str]], replace: Callable[[
     return Measure(lost, max([gap, *(tally.longest_wait for tally in tallies)]), whole)
 
 
+def compare_connect(
+    title: str, host: str, loads: list[tuple[str, str]], replace: Callable[[], object], roll: Callable[[], object]
+) -> None:
+    """The rollout is first, since a client that loses its session leaves a live one behind on the new server."""
+    ours = measure_connect(host, loads, roll)
+    report(title, measure_connect(host, loads, replace), ours)
+
+
 def other_image(ns: str, kind: str) -> str:
     images = run(f"kubectl -n {ns} get pods -o jsonpath={{.items[*].spec.containers[0].image}}")
     return f"lab.test/{kind}:{'b' if f'{kind}:a' in images else 'a'}"
 
 
-def bench_spark() -> None:
+def bench_connect() -> None:
     manifest = start("spark", "examples/connect.yaml")
     inside = run("kubectl -n spark get service demo-server -o jsonpath={.spec.clusterIP}") + ":15002"
 
@@ -147,7 +155,7 @@ def bench_spark() -> None:
 
     with tunnel("spark") as forward:
         rush = [("rush", forward), ("rush", f"sc://{inside}"), ("sessions", forward)]
-        report("Connect, never quiet", *(measure_connect(inside, rush, way) for way in (replace, roll)))
+        compare_connect("Connect, never quiet", inside, rush, replace, roll)
 
     host = "ours.lab.test:80"
     run("kubectl sparkops -n spark expose connect --host ours.lab.test --allow-unauthenticated")
@@ -155,7 +163,7 @@ def bench_spark() -> None:
     report("Connect behind a route, idle", idle, measure_connect(host, [], roll))
     report("The same with --strategy=restart", idle, measure_connect(host, [], partial(roll, "--strategy=restart")))
     users = [("notebook", f"sc://{host}"), ("scripts", f"sc://{host}")]
-    report("The same with a notebook and scripts", *(measure_connect(host, users, way) for way in (replace, roll)))
+    compare_connect("The same with a notebook and scripts", host, users, replace, roll)
     run("kubectl delete namespace spark")
 
 
@@ -164,7 +172,7 @@ def bench_deployment() -> None:
     run("kubectl -n lake apply -f examples/deployment.yaml")
     rollout = "kubectl sparkops -n lake rollout deployment/lake"
     run(rollout)
-    run("kubectl sparkops -n lake expose connect --host lake.lab.test --allow-unauthenticated")
+    run("kubectl sparkops -n lake expose connect deployment/lake --host lake.lab.test --allow-unauthenticated")
     host = "lake.lab.test:80"
 
     def replace() -> None:
@@ -173,9 +181,9 @@ def bench_deployment() -> None:
         await_that(partial(answers, partial(call_connect, host)))
 
     def compare(title: str, loads: list[tuple[str, str]]) -> None:
-        manual = measure_connect(host, loads, replace)
+        roll = partial(run, "kubectl sparkops -n lake rollout restart deployment/lake")
+        compare_connect(title, host, loads, replace, roll)
         await_that(lambda: "Terminating" not in run("kubectl -n lake get pods"))
-        report(title, manual, measure_connect(host, loads, partial(run, "kubectl sparkops -n lake rollout restart")))
 
     compare("A Deployment with Recreate, idle", [])
     container = {"name": "server", "readinessProbe": {"tcpSocket": {"port": 15002}, "periodSeconds": 2}}
@@ -260,7 +268,6 @@ def bench_ray_service() -> None:
     report("A RayService, with a job that begins meanwhile", measure(replace), measure(roll))
 
 
-BENCHES = (("spark", bench_spark), ("spark", bench_deployment), ("ray", bench_ray), ("ray", bench_ray_service))
-for kind, bench in BENCHES:
-    if sys.argv[1:] in ([], [kind]):
-        bench()
+BENCHES = {"connect": bench_connect, "deployment": bench_deployment, "ray": bench_ray, "rayservice": bench_ray_service}
+for kind in sys.argv[1:] or BENCHES:
+    BENCHES[kind]()
