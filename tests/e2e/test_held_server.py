@@ -1,6 +1,8 @@
 """Work that reaches the old server after the spec is stored, while a real controller starts the new one."""
 
+import subprocess
 import time
+from contextlib import contextmanager
 
 import pytest
 from cluster import pyspark, slow, statuses_of, until
@@ -8,6 +10,19 @@ from load_ray import call
 from load_spark import spark_client
 from test_plain_server import LAKE, lake
 from test_ray_services_and_jobs import DELETION_DELAY, SHOP, answer, start_shop
+
+
+@contextmanager
+def most_ready_endpoints(ns):
+    """The list gets the most that any Service had at once, when the block has ended."""
+    ready = '--output=jsonpath={.endpoints[*].conditions.ready}{"\\n"}'
+    words = ["kubectl", "-n", ns.name, "get", "endpointslices", "--watch", ready]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as watch:
+        try:
+            yield (most := [])
+        finally:
+            watch.terminate()
+        most.append(max((line.count("true") for line in watch.stdout), default=0))
 
 
 @pytest.mark.parametrize("way", ["forward", slow("route")])
@@ -25,13 +40,14 @@ def test_a_session_that_begins_after_the_spec_is_stored_keeps_its_pod(ns, way):
     flags = ("--image", "lab.test/spark:b", "--preflight=none", ns.user_for("rollout"))
     with ns.running("forward", "connect", LAKE, "--local-port=0") as forward:
         url = until(forward.out).strip() if way == "forward" else f"sc://{ns.name}.lab.test:80"
-        with ns.running("rollout", LAKE, *flags) as rollout:
+        with most_ready_endpoints(ns) as most, ns.running("rollout", LAKE, *flags) as rollout:
             until(lambda: "keeping replicaset/" in rollout.err())
             with spark_client("notebook", url) as notebook:
                 pass
             rollout.wait(120)
             assert "last used" in rollout.err()
         assert notebook.failed == [] and pyspark(url) == "b"
+    assert most == [1 if way == "route" else 0], "a route led to both pods at once"
     assert len(ns.get("pods", "-l", "app=lake")["items"]) == 1
     assert all(one["metadata"]["ownerReferences"][0]["controller"] for one in ns.get("replicasets")["items"])
     assert all(service["spec"]["selector"] == {"app": "lake"} for service in ns.get("services")["items"])

@@ -32,14 +32,14 @@ void pin_services(Run& run, const api::Pod& server, const StringMap& pin) {
   }
 }
 
-void unpin_services(Run& run, const StringMap& pin) {
+void move_pin(Run& run, const StringMap& pin, const StringMap& next) {
   if (pin.empty()) return;
-  Json removal;
-  for (const auto& [key, value] : pin) removal[key] = nullptr;
+  Json change = next;
+  for (const auto& [key, value] : pin) change.emplace(key, nullptr);
   for (const api::Object& service :
        run.client().list({api::types::service, run.ref().ns}).value_or(std::vector<api::Object>())) {
     if (std::ranges::includes(json::string_map(service.body, "spec.selector"), pin))
-      patch_selector(run, service, removal);
+      patch_selector(run, service, change);
   }
   run.cache.reread_related_objects();
 }

@@ -9,7 +9,7 @@ namespace sparkops::rollout {
 std::vector<const api::Object*> routed_services(const judge::Reconciliation& reconciliation, const api::Pod& server);
 /// Adds `pin` to the selectors of those that are not ours. Ours follow from the plan.
 void pin_services(Run& run, const api::Pod& server, const StringMap& pin);
-/// Takes `pin` out of every selector that has it.
-void unpin_services(Run& run, const StringMap& pin);
+/// Puts `next` in the place of `pin` in every selector that has it, by one write each. An empty `next` unpins them.
+void move_pin(Run& run, const StringMap& pin, const StringMap& next);
 
 }  // namespace sparkops::rollout

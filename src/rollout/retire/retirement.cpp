@@ -139,13 +139,14 @@ class Retirement : public Feature {
     const bool is_replaced = serving == nullptr || outgoing_server() == serving;
     if (serving != nullptr && is_replaced && run_.current().assessment.should_serve())
       return send_clients_on(*hold, *serving);
-    unpin(*hold);
+    unpin(hold->owner);
+    if (std::ranges::none_of(run_.current().held_servers(), &api::Pod::active)) unpin_all(*hold);
     if (Pending wait = is_replaced ? drain(*hold) : done) return wait;
     return give_back(*hold);
   }
 
   Pending give_back(const model::Hold& hold) {
-    unpin(hold);
+    unpin_all(hold);
     owner_.set_held(hold.owner, false);
     return owner_.record(std::nullopt);
   }
@@ -170,19 +171,24 @@ class Retirement : public Feature {
     if (next == nullptr) return rollout_.monitor.diagnose("a new " + run_.current().servers().name + " pod");
     if (Pending wait = proven_ == next->meta.uid && next->ready ? done : await_proof(*next)) return wait;
     if (holding().pin_to(hold.owner).empty()) return Wait{run_.operator_name() + " to switch"};
-    // Behind a route, both would get a share of each session's calls. So the old server goes with the switch.
+    // Behind a route, the old server goes with the switch. That is one write, since Traefik takes 2 s for a second.
     if (is_pinned(old)) {
       if (Pending wait = await_idle()) return wait;
-      unpin(hold);
+      move_pin(run_, holding().pin_to(hold.owner), holding().pin_to(holding().owner_of(*next)));
       release(hold);
     }
     run_.reporter.action("sending new clients to " + next->ref().brief());
     return owner_.record(model::Hold{hold.owner, false});
   }
 
-  void unpin(const model::Hold& hold) {
-    if (unpinned_ != hold.owner) unpin_services(run_, holding().pin_to(hold.owner));
-    unpinned_ = hold.owner;
+  void unpin(const std::string& owner) {
+    if (!unpinned_.contains(owner)) move_pin(run_, holding().pin_to(owner), {});
+    unpinned_.insert(owner);
+  }
+
+  void unpin_all(const model::Hold& hold) {
+    unpin(hold.owner);
+    for (const judge::JudgedPod& server : run_.current().servers().pods) unpin(holding().owner_of(*server.pod));
   }
 
   void release(const model::Hold& hold) {
@@ -219,9 +225,9 @@ class Retirement : public Feature {
   Rollout& rollout_;
   HeldOwner owner_;
   Prover prover_;
-  std::string proven_;             // The successor's uid.
-  std::set<std::string> drained_;  // By uid.
-  std::string unpinned_;           // The owner that no Service is pinned to any more.
+  std::string proven_;              // The successor's uid.
+  std::set<std::string> drained_;   // By uid.
+  std::set<std::string> unpinned_;  // The owners that no Service is pinned to any more.
   bool has_released_ = false;
 };
 
