@@ -25,8 +25,9 @@ def test_a_typo_a_budget_and_a_kill_leave_the_server_up(space, name, operator):
     ns.assert_refuses(target, 'the PodDisruptionBudget "keep"', "--image", f"{image}:b")
     ns.kubectl("delete", "pdb", "keep")
 
+    label, trial = ("stand-in", "StandIn") if name == "connect" else ("trial", "Trial")
     killed = ns.start("rollout", "--image", f"{image}:b")
-    until(lambda: ns.pods("kubectl-sparkops/trial"))
+    until(lambda: ns.pods(f"kubectl-sparkops/{label}"))
     killed.kill()
     until(lambda: not ns.names("jobs") and ns.uids() == first, 60)
 
@@ -36,4 +37,4 @@ def test_a_typo_a_budget_and_a_kill_leave_the_server_up(space, name, operator):
     assert ns.report("rollout", "history")[0]["revisions"][-1]["cause"] == "rollout restart"
     uid = ns.get(target)["metadata"]["uid"]
     reasons = {event["reason"] for event in ns.get("events", f"--field-selector=involvedObject.uid={uid}")["items"]}
-    assert {"RolloutRefused", "Trial", "Evicted", "RolloutSucceeded"} <= reasons
+    assert {"RolloutRefused", trial, "Evicted", "RolloutSucceeded"} <= reasons
