@@ -27,9 +27,12 @@ def test_a_typo_a_budget_and_a_kill_leave_the_server_up(space, name, operator):
 
     label, trial = ("stand-in", "StandIn") if name == "connect" else ("trial", "Trial")
     killed = ns.start("rollout", "--image", f"{image}:b")
-    until(lambda: ns.pods(f"kubectl-sparkops/{label}"))
+    pod = until(lambda: ns.pods(f"kubectl-sparkops/{label}"))[0]
     killed.kill()
-    until(lambda: not ns.names("jobs") and ns.uids() == first, 60)
+    # A stand-in has a real server's grace period, which Spark uses up.
+    grace = pod["spec"]["terminationGracePeriodSeconds"] if name == "connect" else 0
+    assert grace in (0, 30)
+    until(lambda: not ns.names("jobs") and ns.uids() == first, 60 + grace)
 
     assert "only the image" in ns.sparkops("rollout", "restart", "--preflight=image").stderr
     assert not first & ns.uids()
