@@ -105,8 +105,19 @@ class Namespace:
             "delete", f"pods,{DELEGATED},{KINDS},pdb,resourcequota", "--all", "--grace-period=1", "--wait=false"
         )
         self.kubectl("delete", f"{DELEGATED},{KINDS},pods", "--all", "--grace-period=1")
+        if self.name.startswith("ray"):
+            self.await_kuberays_queue()
         if not self.is_new:
             until(lambda: not self.names("services,ingresses"))
+
+    def await_kuberays_queue(self):
+        """KubeRay tracks the pods that it has just made by their cluster's name. If it misses that the cluster was gone,
+        the next one of that name gets no pod for five minutes. Its refusal of a later cluster shows that it saw."""
+        name = f"last-{uuid.uuid4().hex[:8]}"
+        spec = {"headGroupSpec": {"rayStartParams": {}, "template": {"spec": {"containers": []}}}}
+        self.apply([{"apiVersion": "ray.io/v1", "kind": "RayCluster", "metadata": {"name": name}, "spec": spec}])
+        until(lambda: self.get("events", f"--field-selector=involvedObject.name={name}")["items"])
+        self.kubectl("delete", "raycluster", name)
 
     def kubectl(self, *words, **options):
         return run("kubectl", "-n", self.name, *words, **options)
