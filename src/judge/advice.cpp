@@ -59,8 +59,8 @@ Advice advise(const Reconciliation& reconciliation, const Standing& standing) {
   if (standing.state == State::RollingOut) return {.next = resource.command("rollout status")};
   if (standing.state == State::Queued) return {.next = "kubectl get workloads.kueue.x-k8s.io -n " + resource.ns};
   if (standing.state == State::Stale) {
-    const bool is_unfinished =
-        reconciliation.snapshot().stand_in.exists() || reconciliation.hold() || awaits_login(reconciliation);
+    const bool is_unfinished = reconciliation.snapshot().stand_in.exists() || reconciliation.hold() ||
+                               reconciliation.is_braked() || awaits_login(reconciliation);
     return {.next = resource.command(is_unfinished ? "rollout" : "diff")};
   }
   if (!standing.lost_applications.empty()) return advise_on_losses(reconciliation, standing);

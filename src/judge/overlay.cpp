@@ -109,6 +109,7 @@ Json metadata_patch(const api::Metadata& stored, const api::Metadata& wanted) {
 }
 
 void set_stored(model::Snapshot& snapshot, api::Object stored) {
+  model::hide_brake(stored);
   snapshot.wanted = stored;
   put_back(set_aside_fields(stored.meta), snapshot.wanted.body["spec"]);
   snapshot.stored = std::move(stored);

@@ -76,6 +76,16 @@ void add_held_server(Reconciliation& reconciliation) {
        .held_back = "until a rollout finds it idle"});
 }
 
+void add_brake(Reconciliation& reconciliation) {
+  if (!reconciliation.is_braked()) return;
+  reconciliation.plan.steps.push_back(
+      {.target = reconciliation.plan.resource,
+       .operation = model::Patch(),
+       .reasons = {"a rollout has stopped " + reconciliation.resource->kind->info().operator_name +
+                   " from replacing pods"},
+       .held_back = "until a rollout goes on"});
+}
+
 void add_verdict(Reconciliation& reconciliation) {
   const model::ByController& controller = *reconciliation.controller();
   model::Plan& plan = reconciliation.plan;
@@ -105,6 +115,7 @@ void plan_by_controller(Reconciliation& reconciliation, const PlanOptions& optio
   for (model::Change& change : stores ? std::span(spec->changes) : std::span<model::Change>()) {
     if (change.field.starts_with("spec.")) change.effect = controller.effect_of(change.field);
   }
+  add_brake(reconciliation);
   add_held_server(reconciliation);
   add_controllers_replacements(reconciliation);
   add_outdated_pods(reconciliation);

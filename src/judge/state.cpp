@@ -79,7 +79,7 @@ MaybeStanding by_controller(const Reconciliation& reconciliation) {
   }
   if (const auto& lifecycle = reconciliation.assessment.lifecycle)
     return Standing{State::Starting, "the job is " + lifecycle->state, reconciliation.server()->meta.name};
-  if (controller->awaited.empty()) return std::nullopt;
+  if (controller->awaited.empty() || reconciliation.is_braked()) return std::nullopt;
   return Standing{reconciliation.servers().stale_count() > 0 ? State::RollingOut : State::Starting,
                   "waiting for " + controller->awaited, reconciliation.server()->meta.name};
 }

@@ -41,7 +41,7 @@ std::vector<Source> sources_in(const judge::Reconciliation& reconciliation, cons
     std::vector<const api::Pod*> pods;
     for (const judge::JudgedPod& judged : set.pods) pods.push_back(judged.pod);
     for (const api::Pod& pod : reconciliation.snapshot().stand_in.pods) {
-      if ((pod.meta.label(api::keys::stand_in) == "server") == (set.role == model::Role::Server)) pods.push_back(&pod);
+      if (model::StandIn::is_server(pod) == (set.role == model::Role::Server)) pods.push_back(&pod);
     }
     std::ranges::sort(pods, {}, [](const api::Pod* pod) { return std::tie(pod->meta.created, pod->meta.name); });
     // An application keeps the drivers of its earlier attempts.

@@ -12,15 +12,17 @@ StringMap Defaults::values() const {
   return merged;
 }
 
+bool StandIn::is_server(const api::Pod& pod) {
+  return pod.meta.label(api::keys::stand_in) == "server";
+}
+
 const api::Pod* StandIn::server() const {
-  const auto found = std::ranges::find_if(
-      pods, [](const api::Pod& pod) { return pod.meta.label(api::keys::stand_in) == "server" && pod.active(); });
+  const auto found = std::ranges::find_if(pods, [](const api::Pod& pod) { return is_server(pod) && pod.active(); });
   return found == pods.end() ? nullptr : &*found;
 }
 
 bool StandIn::exists() const {
-  return std::ranges::any_of(
-      pods, [](const api::Pod& pod) { return pod.meta.label(api::keys::stand_in) == "server" && !pod.meta.deleting; });
+  return std::ranges::any_of(pods, [](const api::Pod& pod) { return is_server(pod) && !pod.meta.deleting; });
 }
 
 bool StandIn::is_appointed(const RelatedObjects& related) const {

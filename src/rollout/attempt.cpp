@@ -8,6 +8,7 @@
 #include "rollout/lock.hpp"
 #include "rollout/replace/canary.hpp"
 #include "rollout/replace/replace.hpp"
+#include "rollout/retire/braking.hpp"
 #include "rollout/retire/retirement.hpp"
 #include "rollout/serve/restore.hpp"
 #include "rollout/settle/settle.hpp"
@@ -44,7 +45,7 @@ void add_stages(Rollout& rollout) {
 
 /// Within a phase, their stages run in this order.
 constexpr std::array all_features{
-    handover, trials, retirement, worker_drain, serve_restore,
+    handover, trials, retirement, braking, worker_drain, serve_restore,
 };
 
 Error with_hint(const Error& error, std::vector<std::string> sentences) {

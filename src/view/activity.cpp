@@ -44,13 +44,14 @@ std::string what_is_awaited(const Activity& activity) {
   return awaited_items(activity).empty() ? "nothing" : text::join(awaited_items(activity));
 }
 
+/// Empty where nothing is.
 std::string what_is_ended(const Activity& activity) {
-  if (keeps_server(activity)) return "nothing";
+  if (keeps_server(activity)) return {};
   if (std::ranges::count(activity.work.unlisted, model::UseType::Session, &model::Unlisted::type) > 0)
     return "an unknown number of sessions";
   const auto count =
       std::ranges::count_if(activity.work.uses, [](const model::Use& use) { return !use.awaited && !use.is_no_loss; });
-  return count == 0 ? "nothing" : text::count(static_cast<std::size_t>(count), "idle session");
+  return count == 0 ? "" : text::count(static_cast<std::size_t>(count), "idle session");
 }
 
 std::string what_is_due(const Activity& activity) {
@@ -73,7 +74,7 @@ std::vector<std::string> effects_of_rollout(const Activity& activity) {
     wait = fmt::format("would wait for {}. With --force it would end that work.", what_is_awaited(activity));
   }
   std::vector sentences{what_is_due(activity) + " " + wait};
-  if (const std::string ended = what_is_ended(activity); ended != "nothing")
+  if (const std::string ended = what_is_ended(activity); !ended.empty())
     sentences.push_back(fmt::format("It would end {}.", ended));
   return sentences;
 }
@@ -156,8 +157,10 @@ void print_activity_table(const Console& console, const std::vector<Activity>& a
     std::string awaited = text::shortened(what_is_awaited(activity), 120);
     for (const auto& [why, types] : unlisted_by_cause(activity.work))
       awaited += fmt::format("; unknown {}: {}", text::join(types), why);
+    const std::string ended = what_is_ended(activity);
     rows.push_back({activity.resource.ns, activity.resource.brief(), state_of(activity.work),
-                    or_dash(text::join({users.begin(), users.end()}, ",")), what_is_ended(activity), awaited});
+                    or_dash(text::join({users.begin(), users.end()}, ",")), ended.empty() ? "nothing" : ended,
+                    awaited});
   }
   print_table(console, rows);
 }

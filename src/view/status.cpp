@@ -37,8 +37,7 @@ std::vector<Status::Pod> pods_of(const judge::JudgedSet& set) {
 Status::Group group_of(const model::StandIn& stand_in, const judge::Reconciliation& reconciliation) {
   Status::Group group{"stand-in", std::ssize(stand_in.pods)};
   for (const api::Pod& pod : stand_in.pods) {
-    const judge::JudgedSet* executors =
-        pod.meta.label(api::keys::stand_in) == "server" ? nullptr : reconciliation.executors();
+    const judge::JudgedSet* executors = model::StandIn::is_server(pod) ? nullptr : reconciliation.executors();
     const judge::JudgedSet& like = executors != nullptr ? *executors : reconciliation.servers();
     const std::string image = json::text(pod.container(like.wanted->container), "image");
     const bool is_current = image == like.wanted->image();

@@ -37,6 +37,13 @@ bool is_in_role(const Call& call, const std::vector<rbac::Right>& rights) {
   });
 }
 
+/// A Deployment's pause is lifted with no look, since its old server is held by then.
+Json spec_without_pause(const Version& resource) {
+  Json spec = json::member(resource.body, "spec");
+  spec.erase("paused");
+  return spec;
+}
+
 bool is_final(const Json& revision) {
   return text::is_one_of(json::text(revision, "outcome"), {"Succeeded", "Failed", "Found", "NotAwaited"});
 }
@@ -100,7 +107,7 @@ void Auditor::note_response(const Run& run, const Call& call, const kube::Respon
     const Duration lasts = call.verb == "delete" ? 0s : run.command.settings.lease.duration;
     holder_ = {run.number, world_.timeline.now() + lasts};
   }
-  if (call.is_write() && world_.has_controller() && generation_of(*world_.resource()) != generation_before_write_)
+  if (call.is_write() && world_.has_controller() && spec_without_pause(*world_.resource()) != spec_before_write_)
     check_spec_change(run);
   if (!call.gets_page() || is_lost) return;
   const Object pod = world_.store.now().get("pods", call.name);
@@ -109,8 +116,9 @@ void Auditor::note_response(const Run& run, const Call& call, const kube::Respon
 }
 
 void Auditor::before_write(const Run& run, const Call& call) {
-  generation_before_write_ = generation_of(*world_.resource());
+  spec_before_write_ = spec_without_pause(*world_.resource());
   const Object doomed = call.removes_pod() ? world_.store.now().get("pods", call.name) : nullptr;
+  if (doomed && doomed->labels.contains(api::keys::trial)) return;
   // A run may shorten the grace period of a pod that the controller has deleted.
   const bool only_hurries = doomed ? doomed->is_deleting : call.delete_options().contains("gracePeriodSeconds");
   if (world_.has_controller() && call.plural == "pods" &&

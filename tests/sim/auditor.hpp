@@ -55,7 +55,7 @@ class Auditor {
   std::map<std::tuple<int, std::string, std::string>, Look>
       looks_;  // Each run's last look at each listing of each server.
   Holder holder_;
-  std::int64_t generation_before_write_ = 0;
+  Json spec_before_write_;
   int new_servers_ = 0;
   std::string stored_specs_;  // The text of each spec that a later one has replaced.
   std::optional<Time> two_servers_since_;

@@ -14,7 +14,7 @@ bool is_claimed(const Version& replica_set, const Version& deployment) {
   return api::selects(json::at(deployment.body, "spec.selector"), replica_set.labels);
 }
 
-Object replica_set_of(World& world, const Version& deployment) {
+Object replica_set_of(World& world, const Version& deployment, bool may_create) {
   Json pod = json::at(deployment.body, "spec.template");
   std::string hash = crypto::sha256_hex(json::dump(pod)).substr(0, 10);
   // A ReplicaSet of that name which is not the Deployment's is a collision.
@@ -22,6 +22,7 @@ Object replica_set_of(World& world, const Version& deployment) {
     if (is_claimed(*known, deployment) && !text::contains(known->text, api::keys::superseded)) return known;
     hash = crypto::sha256_hex(hash).substr(0, 10);
   }
+  if (!may_create) return nullptr;
   const std::string name = deployment.name + "-" + hash;
   pod.update({{"apiVersion", "v1"}, {"kind", "Pod"}});
   pod["metadata"]["generateName"] = name + "-";
@@ -49,8 +50,9 @@ std::vector<Object> claimed_servers(const World& world, const Version& deploymen
 }  // namespace
 
 RequeueAfter reconcile_deployment(World& world, const Object& seen) {
-  const Object replica_set = replica_set_of(world, *seen);
-  const auto is_updated = [&](const Object& pod) { return owner_of(*pod) == replica_set->uid; };
+  const bool is_paused = json::boolean(seen->body, "spec.paused").value_or(false);
+  const Object replica_set = replica_set_of(world, *seen, !is_paused);
+  const auto is_updated = [&](const Object& pod) { return replica_set && owner_of(*pod) == replica_set->uid; };
   const auto is_available = [](const Object& pod) { return is_ready(*pod); };
   const bool recreates = json::text(seen->body, "spec.strategy.type") == "Recreate";
 
@@ -58,11 +60,11 @@ RequeueAfter reconcile_deployment(World& world, const Object& seen) {
   const auto updated = std::ranges::find_if(servers, is_updated);
   const bool has_successor = updated != servers.end() && is_available(*updated);
   for (const Object& pod : servers) {
-    if (!is_updated(pod) && (recreates || has_successor || !is_available(pod))) world.store.remove(pod);
+    if (!is_paused && !is_updated(pod) && (recreates || has_successor || !is_available(pod))) world.store.remove(pod);
   }
   const bool awaits_old_pod =
       recreates && std::ranges::any_of(world.pods(), [&](const Object& pod) { return is_server(*pod); });
-  if (updated == servers.end() && !awaits_old_pod)
+  if (updated == servers.end() && !awaits_old_pod && !is_paused)
     create_pod(world, json::at(replica_set->body, "spec.template"), *replica_set, controller_manager);
 
   servers = claimed_servers(world, *seen);

@@ -92,8 +92,7 @@ void RolloutStory::set_the_scene(Command& command) {
   switch (scenario_.story) {
     case Story::LateWork:
       conditions.late_work_lasts = 12s;
-      // A fault between the store and the hold leaves the old server to its controller for a while.
-      cluster_.auditor.protects_late_work = faults_.empty();
+      cluster_.auditor.protects_late_work = true;
       break;
     case Story::LeftStandIn:
       conditions.stand_in_work_lasts = 24h;

@@ -287,6 +287,24 @@ TEST_F(LateWork, ThatOutlastsTheRunKeepsItsServerUntilTheNext) {
   }
 }
 
+TEST_F(LateWork, KeepsItsServerThoughTheRunIsKilledAsItStoresTheSpec) {
+  for (const Workload workload : {Workload::RollingDeployment, Workload::RayService}) {
+    start(workload, 10min);
+    World& world = cluster().world;
+    command.faults = [](int, const Call& call) {
+      const bool stores =
+          call.verb == "patch" && !call.is_dry_run() && text::contains(json::member(call.body, "spec").dump(), ":b\"");
+      return stores ? std::optional(InjectedFault::Kill) : std::nullopt;
+    };
+    EXPECT_TRUE(roll("b").was_killed());
+    world.timeline.sleep(9min);
+    EXPECT_TRUE(has_old_pod());
+    succeeds();
+    EXPECT_FALSE(has_old_pod());
+    EXPECT_FALSE(spec().contains("paused"));
+  }
+}
+
 TEST_F(LateWork, KeepsTheServiceOfARouteOnTheOldServer) {
   start(Workload::RollingDeployment, 30s);
   World& world = cluster().world;

@@ -1,6 +1,7 @@
 #include <random>
 
 #include "kinds/deployment/command.hpp"
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/kinds/deployment.hpp"
 #include "support/delegated.hpp"
@@ -19,6 +20,25 @@ judge::Resource plain_server(const std::string& status = rolled_out) {
   judge::Resource server = with_status(deployment::deployment_kind(), "deployment", status);
   add_child(server, api::types::config_map, "lake", load_objects("examples/deployment.yaml").at(2));
   add_server_pod(server, "one", json::at(server.snapshot.spec(), "template.spec"));
+  return server;
+}
+
+/// Its pods, from the first, are of these revisions. The stored template is "new".
+judge::Resource stateful_set(const std::vector<std::string>& revisions) {
+  Json manifest = load_objects("examples/deployment.yaml").back();
+  manifest["kind"] = "StatefulSet";
+  manifest["spec"].erase("strategy");
+  manifest["spec"].update({{"replicas", revisions.size()}, {"updateStrategy", {{"type", "RollingUpdate"}}}});
+  manifest["status"] = {{"observedGeneration", 1},
+                        {"updateRevision", "new"},
+                        {"replicas", revisions.size()},
+                        {"availableReplicas", revisions.size()}};
+  judge::Resource server = resource_of(deployment::stateful_set_kind(), {manifest}, model::OperatorMode::Present);
+  for (const std::string& revision : revisions) {
+    add_running_pod(server, "lake-" + std::to_string(server.snapshot.pods.size()),
+                    {{"controller-revision-hash", revision}}, json::at(manifest, "spec.template.spec"))
+        .meta.owners = {{"apps/v1", "StatefulSet", "lake", server.snapshot.wanted.meta.uid}};
+  }
   return server;
 }
 
@@ -164,6 +184,52 @@ TEST(PlainServer, OverlapsOnlyWhereKubernetesKeepsTheOldPod) {
         with_edit(plain_server(), "{strategy: {type: RollingUpdate, rollingUpdate: {" + numbers + "}}}");
     EXPECT_EQ(judge::reconcile(server).controller()->overlaps, overlaps) << numbers;
   }
+}
+
+TEST(PlainServer, ABrakeIsReadAsLiftedAndShowsAsUnfinished) {
+  judge::Resource server = stateful_set({"old", "old"});
+  const Json spec = server.snapshot.spec();
+  const model::Brake brake = judge::reconcile(server).controller()->brake.value();
+  EXPECT_EQ(json::integer(brake.set, "updateStrategy.rollingUpdate.partition"), 2);
+
+  api::Object braked = server.snapshot.stored.value();
+  braked.body["spec"].merge_patch(brake.set);
+  braked.meta.annotations[api::keys::brake] = R"({"version":1,"lift":{"updateStrategy":{"rollingUpdate":null}}})";
+  EXPECT_EQ(json::parse_or_null(braked.meta.annotation(api::keys::brake))["lift"], brake.lift);
+  judge::set_stored(server.snapshot, braked);
+  EXPECT_EQ(server.snapshot.spec(), spec);
+  EXPECT_THAT(state_of(server), HasSubstr("Stale: statefulset/lake: a rollout has stopped Kubernetes"));
+  server = stateful_set({"old"});
+  EXPECT_FALSE(judge::reconcile(server).controller()->brake);
+}
+
+TEST(PlainServer, AStatefulSetsTurnIsDueOnlyWhenKubernetesWouldTakeIt) {
+  judge::Resource server = stateful_set({"old", "old", "new"});
+  const auto turn = [&] { return judge::reconcile(server).controller()->next_turn.value(); };
+  EXPECT_EQ(turn().pod->meta.name, "lake-1");
+  EXPECT_EQ(turn().last_successor->meta.name, "lake-2");
+  EXPECT_EQ(json::integer(turn().release, "updateStrategy.rollingUpdate.partition"), 1);
+  EXPECT_TRUE(turn().is_due);
+  server.snapshot.pods.back().ready = false;
+  EXPECT_FALSE(turn().is_due);
+  server.snapshot.pods.pop_back();
+  EXPECT_FALSE(turn().is_due);
+  server = stateful_set({"new", "new"});
+  EXPECT_FALSE(judge::reconcile(server).controller()->next_turn);
+}
+
+TEST(PlainServer, KnowsWhereNoBrakeHoldsTheLaterServers) {
+  const auto hint = [](const judge::Resource& server) {
+    return judge::reconcile(server).controller()->unguarded_turns.value_or(model::Refusal()).hint;
+  };
+  EXPECT_THAT(hint(with_edit(stateful_set({"new", "new", "new"}), "{replicas: 1}")), HasSubstr("one at a time"));
+  EXPECT_EQ(hint(with_edit(stateful_set({"new", "new", "new"}), "{replicas: 2}")), "");
+  judge::Resource server = plain_server();
+  patch_spec(server,
+             yaml("{replicas: 2, strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}}"));
+  const std::string new_template = "template: {metadata: {annotations: {a: b}}}";
+  EXPECT_THAT(hint(with_edit(server, "{" + new_template + "}")), HasSubstr("maxSurge of 1"));
+  EXPECT_EQ(hint(with_edit(server, "{strategy: {rollingUpdate: {maxSurge: 1}}, " + new_template + "}")), "");
 }
 
 TEST(PlainServer, RefusesWhatMustNeverBeWritten) {

@@ -57,6 +57,8 @@ inline constexpr const char* made_from = "kubectl-sparkops/made-from";  // On a 
 inline constexpr const char* superseded = "kubectl-sparkops/superseded";  // On a worker: the group that it has left.
 /// On a resource: the old server's ReplicaSet or RayCluster, which its controller is kept from deleting.
 inline constexpr const char* held = "kubectl-sparkops/held";
+/// On a resource: a rollout has stopped its controller by a field of the spec, and how to undo that.
+inline constexpr const char* brake = "kubectl-sparkops/brake";
 /// On the cluster's defaults: the keys that the Helm chart sets, with commas between.
 inline constexpr const char* chart_keys = "kubectl-sparkops/chart-keys";
 /// On a resource: the applications that go with a server which a rollout replaces.

@@ -113,6 +113,10 @@ struct Reconciliation {
   }
   /// Its pods, those that are being deleted too.
   [[nodiscard]] std::vector<const api::Pod*> held_servers() const;
+  /// Whether a rollout has stopped the controller, and is still to let it go on.
+  [[nodiscard]] bool is_braked() const {
+    return controller() != nullptr && snapshot().stored && model::is_braked(snapshot().stored->meta);
+  }
   /// The pod that new clients should reach: the server, or its stand-in.
   [[nodiscard]] const api::Pod* serving_pod() const {
     return snapshot().serving_stand_in() != nullptr ? snapshot().serving_stand_in() : server();

@@ -5,6 +5,7 @@
 #include <string>
 #include <variant>
 
+#include "sparkops/model/brake.hpp"
 #include "sparkops/model/plan.hpp"
 
 namespace sparkops::model {
@@ -40,6 +41,9 @@ struct ByController {
   bool overlaps = false;  // The new pods run beside the old ones.
   bool reruns = false;    // Storing the spec ends or repeats a job, which takes consent.
   std::optional<Refusal> cannot_restart;
+  std::optional<Brake> brake;  // The pending spec is to be stored with it.
+  std::optional<Turn> next_turn;
+  std::optional<Refusal> unguarded_turns;  // The pending spec would end servers that may have work by then.
   /// What the controller does about an edit of the field at a path such as "spec.image".
   std::function<std::string(const std::string& field)> effect_of;
 

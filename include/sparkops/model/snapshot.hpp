@@ -70,6 +70,8 @@ struct StandIn {
 
   std::vector<api::Pod> pods;
 
+  /// Whether the pod is a stand-in's server, rather than one of its executors.
+  static bool is_server(const api::Pod& pod);
   /// Null once it has died, or is being deleted.
   [[nodiscard]] const api::Pod* server() const;
   /// Whether there is one to remove, alive or dead.
@@ -90,7 +92,7 @@ struct Snapshot {
   /// The resource as it is meant to be: the stored one, with -f, --image and the fields kept in our annotation
   /// laid over it.
   api::Object wanted;
-  /// Exactly what the cluster holds. Empty for a resource that is only in a file.
+  /// What the cluster holds, with a Brake lifted. Empty for a resource that is only in a file.
   std::optional<api::Object> stored;
   /// What `rollout` would store as `.spec`: the resource's, less the fields set aside. Null when it is stored.
   Json pending_spec;

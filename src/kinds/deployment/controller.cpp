@@ -45,8 +45,7 @@ void describe_deployment(const model::Snapshot& snapshot, const std::vector<cons
   // Kubernetes does not see a held ReplicaSet, and makes another even for the same template.
   std::vector<const api::Pod*> seen = servers;
   if (const auto hold = model::hold_of(stored.meta))
-    std::erase_if(
-        seen, [&](const api::Pod* pod) { return hold->owner.ends_with("-" + pod->meta.label(template_hash_label)); });
+    std::erase_if(seen, [&](const api::Pod* pod) { return replica_set_of(stored, *pod) == hold->owner; });
   const std::string hash = present_hash(stored, seen);
   for (const api::Pod* pod : servers) {
     if (pod->meta.label(template_hash_label) != hash) controller.old_pods.insert(pod->meta.uid);
@@ -75,16 +74,17 @@ void describe_stateful_set(const model::Snapshot& snapshot, const std::vector<co
   }
 }
 
-/// Whether the old pod stays until the new one is available. Kubernetes rounds a surge up, and unavailability down.
-bool surges_first(const Json& spec) {
-  const std::int64_t replicas = std::clamp<std::int64_t>(json::integer(spec, "replicas").value_or(1), 1, 1'000'000);
+/// Kubernetes rounds a surge up, and unavailability down.
+void describe_strategy(const Json& spec, Controller& controller) {
+  const std::int64_t replicas = std::max(replicas_in(spec), 1);
   const auto resolved = [&](const std::string& field, std::int64_t rounding) {
     const std::string path = "strategy.rollingUpdate." + field;
     const std::int64_t percent = text::to_integer(text::cut(json::text(spec, path), '%').first).value_or(25);
     return json::integer(spec, path).value_or((std::clamp<std::int64_t>(percent, 0, 100) * replicas + rounding) / 100);
   };
-  return json::text(spec, "strategy.type") != "Recreate" && resolved("maxSurge", 99) > 0 &&
-         resolved("maxUnavailable", 0) < replicas;
+  if (json::text(spec, "strategy.type") == "Recreate" || resolved("maxUnavailable", 0) >= replicas) return;
+  controller.overlaps = resolved("maxSurge", 99) > 0;
+  controller.rolls_without_surge = !controller.overlaps;
 }
 
 std::string why_held_back(const Json& spec) {
@@ -95,17 +95,26 @@ std::string why_held_back(const Json& spec) {
 
 }  // namespace
 
+int replicas_in(const Json& spec) {
+  return static_cast<int>(std::clamp<std::int64_t>(json::integer(spec, "replicas").value_or(1), 0, 1'000'000));
+}
+
+std::string replica_set_of(const api::Object& deployment, const api::Pod& pod) {
+  return deployment.meta.name + "-" + pod.meta.label(template_hash_label);
+}
+
 bool is_server_of(const api::Object& resource, const api::Pod& pod) {
   if (resource.type == stateful_set_type) return pod.meta.owned_by(resource.meta.uid);
   return std::ranges::any_of(pod.meta.owners, [&](const api::Owner& owner) {
-    return owner.kind == "ReplicaSet" && owner.name == resource.meta.name + "-" + pod.meta.label(template_hash_label);
+    return owner.kind == "ReplicaSet" && owner.name == replica_set_of(resource, pod);
   });
 }
 
 Controller controller_of(const model::Snapshot& snapshot) {
   const Json& spec = snapshot.spec();
   const bool is_deployment = snapshot.wanted.type == deployment_type;
-  Controller controller{.overlaps = is_deployment && surges_first(spec), .holds_back = why_held_back(spec)};
+  Controller controller{.holds_back = why_held_back(spec)};
+  if (is_deployment) describe_strategy(spec, controller);
   if (!snapshot.stored) return controller;
 
   std::vector<const api::Pod*> servers;

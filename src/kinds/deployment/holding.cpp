@@ -18,8 +18,7 @@ Json template_of(const api::Object& object) {
 }  // namespace
 
 std::string ReplicaSetHolding::owner_of(const api::Pod& pod) const {
-  const bool is_server = is_server_of(snapshot_.wanted, pod);
-  return is_server ? snapshot_.wanted.meta.name + "-" + pod.meta.label(template_hash_label) : "";
+  return is_server_of(snapshot_.wanted, pod) ? replica_set_of(snapshot_.wanted, pod) : "";
 }
 
 Json ReplicaSetHolding::patch_for(const api::Object& owner, bool is_held) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kinds/deployment/braking.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
@@ -19,10 +20,6 @@ namespace {
 
 using model::Refusal;
 using spark::Front;
-
-int replicas_in(const Json& spec) {
-  return static_cast<int>(std::clamp<std::int64_t>(json::integer(spec, "replicas").value_or(1), 0, 1'000'000));
-}
 
 /// Empty where neither a label nor the image's tag tells it.
 std::string spark_version(const Server& server, const StringMap& labels) {
@@ -178,9 +175,15 @@ model::Assessment ServerWorkload::assess(const model::Desired& desired) const {
   std::vector<model::Member>& servers = assessment.sets.front().members;
   const auto held = std::ranges::find_if(servers, [&](const auto& one) { return holding_.keeps_clients(*one.pod); });
   if (held != servers.end()) std::ranges::rotate(servers.begin(), held, held + 1);  // The first has the clients.
+  const bool keeps_server = std::ranges::any_of(servers, [](const model::Member& server) {
+    return server.pod->active() && server.pod->ready && !server.must_go.empty();
+  });
   assessment.replacer =
       model::ByController{.renews = renews || !snapshot_.stored,
                           .overlaps = controller.overlaps && replicas_ > 0,
+                          .brake = keeps_server && replicas_ > 0 ? brake_for(snapshot_, controller) : std::nullopt,
+                          .next_turn = next_turn(snapshot_, controller),
+                          .unguarded_turns = unguarded_turns(snapshot_, controller, has_new_template_),
                           .effect_of =
                               [](const std::string& field) {
                                 return model::is_within(field, "spec.template") ? "Kubernetes replaces the pod" : "";

@@ -51,6 +51,13 @@ bool Farewell::is_idle(const WorkQuery& query) {
   return !run_.options.force || work_.look(query).state == model::Work::State::None;
 }
 
+Pending Farewell::await_leave(const api::Pod& server) {
+  if (Pending wait = work_.await_idle({.other_pod = &server})) return wait;
+  if (Pending wait = save_logs(server)) return wait;
+  is_idle({.other_pod = &server});  // Under --force, this shows what will end.
+  return done;
+}
+
 bool Farewell::needs_clean_stop(const api::Pod& pod) const {
   const model::Shutdown* shutdown = run_.current().workload->shutdown();
   return shutdown != nullptr && pod.ready && shutdown->needs_clean_stop(pod);
@@ -81,10 +88,7 @@ void Farewell::hurry_deleted_servers() {
     if (needs_clean_stop(pod)) {
       stop_cleanly(pod);
     } else if (short_grace) {
-      kube::if_possible([&] {
-        run_.single_attempt_client().remove(pod.ref(), {pod.meta.uid, short_grace});
-        return true;
-      });
+      kube::if_possible([&] { return run_.single_attempt_client().remove(pod.ref(), {pod.meta.uid, short_grace}); });
     }
   }
 }

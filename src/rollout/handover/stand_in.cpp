@@ -28,6 +28,10 @@ Trial trial_of_stand_in(const Run& run) {
   return trial;
 }
 
+bool has_wanted_spec(const Run& run, const api::Pod& server) {
+  return server.meta.annotation(api::keys::made_from) == run.cache.view().fingerprint;
+}
+
 bool is_unused(const api::Pod& server) {
   return server.meta.annotation(api::keys::serves) == model::StandIn::unused;
 }
@@ -43,8 +47,7 @@ model::StandIn StandIn::read() const {
 }
 
 bool StandIn::is_current(const api::Pod& server) const {
-  return server.meta.annotation(api::keys::made_from) == run_.cache.view().fingerprint &&
-         (is_own_ || !run_.options.plan.restart);
+  return has_wanted_spec(run_, server) && (is_own_ || !run_.options.plan.restart);
 }
 
 std::string StandIn::start() {
@@ -58,7 +61,7 @@ std::string StandIn::start() {
         (live.is_appointed(*run_.snapshot().related) || (!is_unused(*server) && is_selected(*server, run_.snapshot())));
     if (!is_taken_over) return live.pods.empty() ? done : remove(live);
     // An earlier run's stand-in can keep its clients, whatever its spec. It is only no trial of another.
-    run_.is_spec_tried = server->meta.annotation(api::keys::made_from) == run_.cache.view().fingerprint;
+    run_.is_spec_tried = has_wanted_spec(run_, *server);
     return done;
   });
   if (is_taken_over) return {};
@@ -69,7 +72,7 @@ std::string StandIn::start() {
   const Ruling ruling = TrialRunner(run_, selector()).run_server(trial).ruling;
   const bool has_passed = ruling.kind == Ruling::Kind::Passed;
   // With no query, only its executors' start has shown that they work.
-  run_.is_spec_tried = has_passed && (ruling.cause.empty() || run_.current().executors()->wanted_count() > 0);
+  run_.is_spec_tried = has_passed && (!ruling.lacks_proof || run_.current().executors()->wanted_count() > 0);
   if (!has_passed) run_.wait_until([&] { return remove_unused(); });
   return ruling.kind == Ruling::Kind::NotTried ? ruling.cause : "";
 }
@@ -122,7 +125,7 @@ Pending StandIn::remove_unused() {
   if (live.is_appointed(*run_.snapshot().related)) return done;
   delete_jobs(run_, selector());
   for (const api::Pod& pod : live.pods) {
-    if (pod.meta.label(api::keys::stand_in) != "server" || removed_.contains(pod.meta.uid)) continue;
+    if (!model::StandIn::is_server(pod) || removed_.contains(pod.meta.uid)) continue;
     run_.client().remove(pod.ref(), {pod.meta.uid, farewell_.idle_grace(pod, std::chrono::seconds(1))});
     removed_.insert(pod.meta.uid);
     farewell_.stop_cleanly(pod);

@@ -22,7 +22,8 @@ Json merge_patch_between(const Json& from, const Json& to) {
 
 }  // namespace
 
-api::Object store_resource(kube::Client& client, const judge::Resource& resource, bool dry_run) {
+api::Object store_resource(kube::Client& client, const judge::Resource& resource, bool dry_run,
+                           const std::optional<model::Brake>& brake) {
   const model::Snapshot& snapshot = resource.snapshot;
   const kube::WriteOptions options{.dry_run = dry_run, .strict = true};
   if (!snapshot.stored) {
@@ -37,6 +38,7 @@ api::Object store_resource(kube::Client& client, const judge::Resource& resource
   if (!dry_run) patch["metadata"]["resourceVersion"] = snapshot.stored->meta.resource_version;
   if (!snapshot.pending_spec.is_null())
     patch["spec"] = merge_patch_between(json::member(snapshot.stored->body, "spec"), snapshot.pending_spec);
+  if (brake) patch.update(brake->patch(), true);
   return client.patch(resource.ref(), kube::PatchFormat::Merge, patch, options);
 }
 

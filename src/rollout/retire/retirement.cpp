@@ -5,7 +5,7 @@
 #include "rollout/follow/follow.hpp"
 #include "rollout/retire/hold.hpp"
 #include "rollout/retire/pins.hpp"
-#include "rollout/run/pods.hpp"
+#include "rollout/retire/successor_proof.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 class Retirement : public Feature {
  public:
   explicit Retirement(Rollout& rollout)
-      : run_(rollout.run), rollout_(rollout), owner_(rollout.run), prover_(rollout.run) {
+      : run_(rollout.run), rollout_(rollout), owner_(rollout.run), proof_(rollout.run, rollout.monitor) {
     if (run_.current().workload->holding() == nullptr) return;
     rollout.stages[Phase::Drain].emplace_front([this] { finish_last_hold(); });
     rollout.stages[Phase::Store].emplace_front([this] { choose_server(); });
@@ -92,6 +92,8 @@ class Retirement : public Feature {
     if (server == nullptr) return;
     run_.held_server = server->meta.uid;
     run_.waits_for_pods = true;
+    // Under a brake the hold can follow the store. With none, a run that is killed between the two would lose it.
+    if (!run_.snapshot().pending_spec.is_null() && !run_.current().controller()->brake) hold();
   }
 
   void hold() {
@@ -100,7 +102,7 @@ class Retirement : public Feature {
       if (server == nullptr || !server->active()) return done;
       const model::Hold hold{holding().owner_of(*server)};
       if (!run_.current().hold()) {
-        if (!run_.current().controller()->has_seen_spec)
+        if (run_.snapshot().pending_spec.is_null() && !run_.current().controller()->has_seen_spec)
           return rollout_.monitor.diagnose(run_.operator_name() + " to take up the spec");
         return outgoing_server() == server ? owner_.record(hold) : done;
       }
@@ -151,25 +153,11 @@ class Retirement : public Feature {
     return owner_.record(std::nullopt);
   }
 
-  Pending await_proof(const api::Pod& next) {
-    const std::string name = next.ref().brief();
-    if (!next.ready || !answers(run_, next)) return rollout_.monitor.diagnose(name + " to answer on its port");
-    std::vector<const api::Pod*> executors;
-    for (const api::Pod& pod : run_.snapshot().pods) {
-      if (pod.meta.owned_by(next.meta.uid)) executors.push_back(&pod);
-    }
-    const model::Proof proof = prover_.prove(next, executors);
-    if (proof.verdict == model::Proof::Verdict::Pending) return rollout_.monitor.diagnose(proof.words + " on " + name);
-    if (proof.verdict == model::Proof::Verdict::Failed) throw Broken({Fault::Failed, next.ref().str(), proof.words});
-    proven_ = next.meta.uid;
-    return done;
-  }
-
   Pending send_clients_on(const model::Hold& hold, const api::Pod& old) {
     if (Pending wait = rollout_.reconciler.routes.take_steps()) return wait;
     const api::Pod* next = successor(hold);
     if (next == nullptr) return rollout_.monitor.diagnose("a new " + run_.current().servers().name + " pod");
-    if (Pending wait = proven_ == next->meta.uid && next->ready ? done : await_proof(*next)) return wait;
+    if (Pending wait = proof_.await(*next)) return wait;
     if (holding().pin_to(hold.owner).empty()) return Wait{run_.operator_name() + " to switch"};
     // Behind a route, the old server goes with the switch. That is one write, since Traefik takes 2 s for a second.
     if (is_pinned(old)) {
@@ -199,9 +187,7 @@ class Retirement : public Feature {
   Pending await_idle() {
     for (const api::Pod* server : run_.current().held_servers()) {
       if (!server->active()) continue;
-      if (Pending wait = rollout_.work.await_idle({.other_pod = server})) return wait;
-      if (Pending wait = rollout_.farewell.save_logs(*server)) return wait;
-      if (run_.options.force && !has_released_) rollout_.work.look({.other_pod = server});  // It shows what will end.
+      if (Pending wait = rollout_.farewell.await_leave(*server)) return wait;
       drained_.insert(server->meta.uid);
     }
     return done;
@@ -224,8 +210,7 @@ class Retirement : public Feature {
   Run& run_;
   Rollout& rollout_;
   HeldOwner owner_;
-  Prover prover_;
-  std::string proven_;              // The successor's uid.
+  SuccessorProof proof_;
   std::set<std::string> drained_;   // By uid.
   std::set<std::string> unpinned_;  // The owners that no Service is pinned to any more.
   bool has_released_ = false;

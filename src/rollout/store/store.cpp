@@ -22,8 +22,9 @@ class Store {
     if (stores_resource(run_.approval.plan)) {
       // The answer to our write may have been lost.
       run_.has_stored_spec = run_.has_written = true;
-      for (const Departure& departure : left_to_operator_) {
-        if (departure.uid != run_.held_server) farewell_.note_gone(departure.uid);
+      // A server that is kept for now ends its sessions later.
+      if (run_.held_server.empty() && !brake_) {
+        for (const Departure& departure : left_to_operator_) farewell_.note_gone(departure.uid);
       }
       // The operator must see the new spec before it sees a pod go.
       run_.runtime().sleep(Duration(250));
@@ -129,9 +130,11 @@ class Store {
       left_to_operator_ = departures(run_.current());
       if (Pending wait = work_.await_idle()) return wait;
       if (Pending wait = farewell_.save_logs(left_to_operator_)) return wait;
-      if (run_.options.force) work_.look({});  // It shows what will end.
+      farewell_.is_idle({});  // Under --force, this shows what will end.
     }
-    run_.cache.note_stored(store_resource(run_.single_attempt_client(), *run_.current().resource, false));
+    if (const auto* controller = run_.current().controller(); controller != nullptr && !run_.options.force)
+      brake_ = controller->brake;
+    run_.cache.note_stored(store_resource(run_.single_attempt_client(), *run_.current().resource, false, brake_));
     run_.has_stored_spec = true;
     run_.report("SpecStored", (run_.snapshot().stored ? "updated " : "created ") + run_.ref().brief());
     return done;
@@ -141,6 +144,7 @@ class Store {
   WorkCheck& work_;
   Farewell& farewell_;
   Wave left_to_operator_;
+  std::optional<model::Brake> brake_;
   std::set<std::string> marked_;
   std::set<std::string> restarted_;
   std::optional<std::string> user_;

@@ -39,7 +39,11 @@ Ruling ServerTrial::rule(const api::Pod& server, const std::vector<api::Pod>& po
     if (!ruling) ruling = of_trouble(*member);
   }
   if (!ruling) ruling = of_server();
-  if (!ruling) ruling = of_workers(pods);
+  // The workers start as soon as the server answers, while its probes are still to pass.
+  if (answered_ && (!ruling || ruling->kind == Ruling::Kind::Open)) {
+    const std::optional<Ruling> workers = of_workers(pods);
+    if (!ruling) ruling = workers;
+  }
   if (!ruling) ruling = of_executors();
   if (!ruling) ruling = of_work();
   if (trial_.stands_in && ruling->kind == Ruling::Kind::Passed) job_.keep();
@@ -119,9 +123,9 @@ std::optional<Ruling> ServerTrial::of_workers(const std::vector<api::Pod>& pods)
     const Trial& worker = trial_.workers[index];
     const std::string job = job_.create_worker(index, worker.pod, *server_);
     const api::Pod* pod = pod_of_job(pods, job);
-    if (const auto why = pod == nullptr ? job_.why_no_pod(job, *served_, std::chrono::seconds(10)) : std::nullopt)
+    if (const auto why = pod == nullptr ? job_.why_no_pod(job, *answered_, std::chrono::seconds(10)) : std::nullopt)
       return Ruling{Ruling::Kind::NotTried, why->cause()};
-    const bool has_had_its_time = run_.since(*served_) >= worker.time_for_probes;
+    const bool has_had_its_time = served_ && run_.since(*served_) >= worker.time_for_probes;
     if (pod == nullptr || pod->phase != api::PodPhase::Running || !(pod->ready || has_had_its_time))
       ruling = still_open("a worker of " + worker.set + " to join");
   }
@@ -151,7 +155,7 @@ Ruling ServerTrial::of_work() {
     run_.reporter.success("the trial " + proof.words);
   }
   for (const api::Pod* member : members_) run_.tried_digests.merge(drift::digests_of(*member));
-  return {Ruling::Kind::Passed, proof.verdict == Verdict::Untried ? proof.words : ""};
+  return {.kind = Ruling::Kind::Passed, .lacks_proof = proof.verdict == Verdict::Untried && !proof.words.empty()};
 }
 
 Ruling ServerTrial::of_timeout(const std::string& awaited) {

@@ -9,8 +9,8 @@ namespace sparkops::rollout {
 /// What has come of a trial so far.
 struct Ruling {
   enum class Kind {
-    Open,    // The cause is what it waits for. Without one, the wait is silent.
-    Passed,  // A cause says why a stand-in has run no query.
+    Open,  // The cause is what it waits for. Without one, the wait is silent.
+    Passed,
     Failed,
     NotTried,  // Something kept it from running, which says nothing about the spec.
     Again,     // It is to be started afresh.
@@ -18,6 +18,7 @@ struct Ruling {
   Kind kind = Kind::Open;
   std::string cause;
   std::string hint;
+  bool lacks_proof = false;  // A stand-in has passed, though it could not be given a query.
 };
 
 /// The Job that runs one attempt at a trial. We keep pushing its deadline back, so Kubernetes removes it if we are

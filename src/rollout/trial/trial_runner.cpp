@@ -1,6 +1,7 @@
 #include "rollout/trial/trial_runner.hpp"
 
 #include "rollout/trial/server_trial.hpp"
+#include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/judge/queue.hpp"
 
@@ -17,15 +18,26 @@ Error TrialRunner::failure_of(const Trial& trial, const Ruling& ruling) const {
   return refusal(fmt::format("the trial of {} failed: {}", trial.what(), ruling.cause), ruling.hint);
 }
 
-void TrialRunner::finish() {
-  clear();
+void TrialRunner::finish(bool needs_its_room) {
+  remove_last();
+  if (needs_its_room) await_room();
   watch_.reset();
 }
 
-/// An earlier trial, even a killed run's, is in the way of the quota.
-void TrialRunner::clear() {
+void TrialRunner::remove_last() {
   if (!watch_) watch_.emplace(run_, selector_);
-  run_.retry([&] { delete_jobs(run_, selector_); });
+  run_.retry([&] {
+    delete_jobs(run_, selector_);
+    // Kubernetes would delete an executor only once its server is gone.
+    for (const api::Pod& pod : watch_->pods()) {
+      if (pod.meta.labels.contains(api::keys::trial) && pod.active())
+        kube::if_allowed([&] { return run_.client().remove(pod.ref(), {pod.meta.uid, 1s}); });
+    }
+  });
+}
+
+/// An earlier trial, even a killed run's, is in the way of the quota.
+void TrialRunner::await_room() {
   may_have_jobs_ = false;
   const Time deleted = run_.now();
   run_.wait_until([&]() -> Pending {
@@ -36,7 +48,8 @@ void TrialRunner::clear() {
 
 Ruling TrialRunner::run(Trial& trial, const std::function<Judge(TrialJob&)>& start_judging) {
   for (const Time began = run_.now(); !run_.has_timed_out(began);) {
-    clear();
+    remove_last();
+    await_room();
     TrialJob job(run_, diagnoser_, trial.stands_in);
     run_.report(trial.stands_in ? "StandIn" : "Trial",
                 "trying " + trial.what() + (trial.stands_in ? ", as a stand-in for the old one" : "") +

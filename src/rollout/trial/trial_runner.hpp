@@ -24,8 +24,8 @@ class TrialRunner {
   Ruling run(Trial& trial, const std::function<Judge(TrialJob&)>& start_judging);
   /// The trial of a whole server. Its failure is thrown, or left in Run::failed_trial if its images can run.
   ServerOutcome run_server(Trial& trial);
-  /// Removes the last trial.
-  void finish();
+  /// Removes the last trial, and waits for its pods to go if their room is needed.
+  void finish(bool needs_its_room);
   [[nodiscard]] bool may_have_jobs() const { return may_have_jobs_; }
 
   /// The failure of the server's trial is the one to tell, if there was one.
@@ -33,7 +33,8 @@ class TrialRunner {
   [[nodiscard]] Error failure_of(const Trial& trial, const Ruling& ruling) const;
 
  private:
-  void clear();
+  void remove_last();
+  void await_room();
   Ruling attempt(Trial& trial, TrialJob& job, const Judge& judge);
   Ruling turned_down(Trial& trial, const Error& denial);
 

@@ -46,7 +46,9 @@ class Trials : public Feature {
     const bool tries_room = run_.options.preflight == Preflight::Full && judge::queue_of(current).empty();
     try_small(run_.failed_trial ? image_trials(current, wanted_)
                                 : further_trials(current, wanted_, tried_, tries_room));
-    runner_.finish();
+    // A pod that takes an old one's place has the room that the old one frees.
+    const model::Plan& plan = run_.current().plan;
+    runner_.finish(run_.failed_trial || plan.restarts() == 0 || std::ranges::any_of(plan.steps, &model::Step::surges));
     if (run_.failed_trial) throw Error(*run_.failed_trial);
   }
 
