@@ -69,12 +69,18 @@ def test_a_stateful_sets_pods_go_in_turn_each_when_it_is_idle_even_after_a_kille
     first = ns.get("pod/lake-0")
     words = ("rollout", "sts/lake", "--image", "lab.test/spark:b", "--preflight=none", ns.user_for("rollout"))
 
+    broken = ns.sparkops("rollout", "sts/lake", "--image", "lab.test/pause:a", "--preflight=none", code=1)
+    assert "kubectl delete pod lake-1" in broken.stderr
+    ns.kubectl("delete", "pod", "lake-1")
+    ns.sparkops("rollout", "sts/lake")
+    assert ns.images() == ["lab.test/spark:a"] * 2
+
     with ns.start(*words) as killed:
         assert any("replace pod/lake-1" in line for line in killed.stderr)
         killed.kill()
     with open_notebook(f"sc://{first['status']['podIP']}:15002"):
         until(lambda: (status := ns.get("sts/lake")["status"]).get("updatedReplicas") and status["readyReplicas"] == 2)
-        assert "a rollout has stopped Kubernetes" in ns.sparkops("status", "sts/lake", code=1).stdout
+        assert "a rollout has stopped Kubernetes" in ns.sparkops("status", "sts/lake").stdout
         assert "work is still running" in ns.sparkops(*words, "--drain-timeout=5s", code=1).stderr
         assert first["metadata"]["uid"] in ns.uids()
     assert "ended session" in ns.sparkops(*words, "--session-idle=0").stderr

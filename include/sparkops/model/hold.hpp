@@ -25,6 +25,8 @@ class Holding {
   [[nodiscard]] virtual std::string owner_of(const api::Pod& pod) const = 0;
   /// The merge patch that hides the owner from the controller, or gives it back.
   [[nodiscard]] virtual Json patch_for(const api::Object& owner, bool is_held) const = 0;
+  /// Whether the controller goes on using a hidden owner. Otherwise it makes another, unless it is under a Brake.
+  [[nodiscard]] virtual bool is_used_while_held() const { return false; }
   /// What a Service must also select, to lead to that owner's server alone. Empty where the controller switches them.
   [[nodiscard]] virtual StringMap pin_to(const std::string& /*owner*/) const { return {}; }
 };

@@ -160,6 +160,7 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling,
     const Json origin = is_held ? Json() : Json(snapshot().wanted.meta.name);
     return {{"metadata", {{"labels", {{"ray.io/originated-from-cr-name", origin}}}}}};
   }
+  [[nodiscard]] bool is_used_while_held() const override { return true; }
 
  private:
   [[nodiscard]] bool is_held(const api::Pod& pod) const {

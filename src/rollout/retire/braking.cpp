@@ -15,6 +15,11 @@ class Braking : public Feature {
 
   [[nodiscard]] bool is_unfinished() const override { return run_.current().is_braked(); }
 
+  [[nodiscard]] std::vector<kube::Access> rights() const override {
+    if (!is_unfinished()) return {};
+    return {{"patch", run_.ref().type, run_.ref().ns}};
+  }
+
   [[nodiscard]] std::string aftermath() const override {
     return is_unfinished() ? run_.operator_name() + " replaces no more pods until a rollout goes on." : "";
   }

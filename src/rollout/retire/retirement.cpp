@@ -92,8 +92,8 @@ class Retirement : public Feature {
     if (server == nullptr) return;
     run_.held_server = server->meta.uid;
     run_.waits_for_pods = true;
-    // Under a brake the hold can follow the store. With none, a run that is killed between the two would lose it.
-    if (!run_.snapshot().pending_spec.is_null() && !run_.current().controller()->brake) hold();
+    // Such a kind has no brake, so a run that is killed just after the store must have held the server by then.
+    if (holding().is_used_while_held()) hold();
   }
 
   void hold() {
