@@ -111,8 +111,8 @@ class Namespace:
             until(lambda: not self.names("services,ingresses"))
 
     def await_kuberays_queue(self):
-        """KubeRay tracks the pods that it has just made by their cluster's name. If it misses that the cluster was gone,
-        the next one of that name gets no pod for five minutes. Its refusal of a later cluster shows that it saw."""
+        """KubeRay tracks the pods that it has just made by their cluster's name. If it misses that the cluster was
+        gone, the next of that name gets no pod for five minutes. Its refusal of a later cluster shows that it saw."""
         name = f"last-{uuid.uuid4().hex[:8]}"
         spec = {"headGroupSpec": {"rayStartParams": {}, "template": {"spec": {"containers": []}}}}
         self.apply([{"apiVersion": "ray.io/v1", "kind": "RayCluster", "metadata": {"name": name}, "spec": spec}])
