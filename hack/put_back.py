@@ -81,6 +81,13 @@ FAULTS = [
         "      if (!run_.revision && is_a_revision()) begin_revision(); save_revision(); mark_old_pods();",
     ),
     Fault(
+        "A Deployment's spec is stored with no brake",
+        "late work",
+        "src/rollout/store/store.cpp",
+        "brake_ = controller->brake;",
+        "brake_.reset();",
+    ),
+    Fault(
         "A route with a token leads to any pod",
         "a route whose login is taken out",
         "src/route/backend.cpp",
