@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from cluster import pyspark, slow, statuses_of, until
 from load_ray import call
-from load_spark import open_notebook, spark_client
+from load_spark import spark_client
 from test_plain_server import LAKE, lake
 from test_ray_services_and_jobs import DELETION_DELAY, SHOP, answer, start_shop
 
@@ -53,40 +53,6 @@ def test_a_session_that_begins_after_the_spec_is_stored_keeps_its_pod(ns, way):
     assert "paused" not in ns.get(LAKE)["spec"]
     assert all(service["spec"]["selector"] == {"app": "lake"} for service in ns.get("services")["items"])
     ns.assert_writes_nothing("rollout", LAKE)
-
-
-@pytest.mark.slow
-def test_a_stateful_sets_pods_go_in_turn_each_when_it_is_idle_even_after_a_killed_run(ns):
-    rest, server = lake()
-    server["kind"] = "StatefulSet"
-    del server["spec"]["strategy"]
-    server["spec"].update(replicas=2, updateStrategy={"type": "RollingUpdate"})
-    container = server["spec"]["template"]["spec"]["containers"][0]
-    container["args"] = ["exec /opt/spark/sbin/start-connect-server.sh --master local[1]"]
-    container["readinessProbe"] = {"tcpSocket": {"port": 15002}, "periodSeconds": 2}
-    ns.apply([*rest, server])
-    ns.sparkops("rollout", "status", "sts/lake")
-    first = ns.get("pod/lake-0")
-    words = ("rollout", "sts/lake", "--image", "lab.test/spark:b", "--preflight=none", ns.user_for("rollout"))
-
-    broken = ns.sparkops("rollout", "sts/lake", "--image", "lab.test/pause:a", "--preflight=none", code=1)
-    assert "kubectl delete pod lake-1" in broken.stderr
-    ns.kubectl("delete", "pod", "lake-1")
-    ns.sparkops("rollout", "sts/lake")
-    assert ns.images() == ["lab.test/spark:a"] * 2
-
-    with ns.start(*words) as killed:
-        assert any("replace pod/lake-1" in line for line in killed.stderr)
-        killed.kill()
-    with open_notebook(f"sc://{first['status']['podIP']}:15002"):
-        until(lambda: (status := ns.get("sts/lake")["status"]).get("updatedReplicas") and status["readyReplicas"] == 2)
-        assert "a rollout has stopped Kubernetes" in ns.sparkops("status", "sts/lake").stdout
-        assert "work is still running" in ns.sparkops(*words, "--drain-timeout=5s", code=1).stderr
-        assert first["metadata"]["uid"] in ns.uids()
-    assert "ended session" in ns.sparkops(*words, "--session-idle=0").stderr
-    assert ns.images() == ["lab.test/spark:b"] * 2
-    assert ns.get("sts/lake")["spec"]["updateStrategy"] == {"type": "RollingUpdate"}
-    ns.assert_writes_nothing("rollout", "sts/lake")
 
 
 def test_a_route_a_tunnel_and_a_job_that_begins_meanwhile_outlive_the_switch(space):

@@ -6,6 +6,7 @@ import manual
 import pytest
 import yaml
 from cluster import LAB, LAB_SPARK_CONF, example, pyspark, slow, tls_secret, until
+from load_spark import open_notebook
 
 LAKE = "deployment/lake"
 SLEEP = "select java_method('java.lang.Thread', 'sleep', 600000L)"
@@ -65,6 +66,40 @@ def test_thrift_in_a_stateful_set_is_reached_by_a_tunnel_alone(ns, settings):
     script = f'{beeline} -u "$SPARKOPS_THRIFT_URL" -e "select 1" -e \'{look}\''
     said = ns.sparkops("forward", "thrift", "sts/lake", "--", "sh", "-c", script, env=env).stdout
     assert "would wait for session" in said and "s ago" in said
+
+
+@pytest.mark.slow
+def test_a_stateful_sets_pods_go_in_turn_each_when_it_is_idle_even_after_a_killed_run(ns):
+    rest, server = lake()
+    server["kind"] = "StatefulSet"
+    del server["spec"]["strategy"]
+    server["spec"].update(replicas=2, updateStrategy={"type": "RollingUpdate"})
+    container = server["spec"]["template"]["spec"]["containers"][0]
+    container["args"] = ["exec /opt/spark/sbin/start-connect-server.sh --master local[1]"]
+    container["readinessProbe"] = {"tcpSocket": {"port": 15002}, "periodSeconds": 2}
+    ns.apply([*rest, server])
+    ns.sparkops("rollout", "status", "sts/lake")
+    first = ns.get("pod/lake-0")
+    words = ("rollout", "sts/lake", "--image", "lab.test/spark:b", "--preflight=none", ns.user_for("rollout"))
+
+    broken = ns.sparkops("rollout", "sts/lake", "--image", "lab.test/pause:a", "--preflight=none", code=1)
+    assert "kubectl delete pod lake-1" in broken.stderr
+    ns.kubectl("delete", "pod", "lake-1")
+    ns.sparkops("rollout", "sts/lake")
+    assert ns.images() == ["lab.test/spark:a"] * 2
+
+    with ns.start(*words) as killed:
+        assert any("replace pod/lake-1" in line for line in killed.stderr)
+        killed.kill()
+    with open_notebook(f"sc://{first['status']['podIP']}:15002"):
+        until(lambda: (status := ns.get("sts/lake")["status"]).get("updatedReplicas") and status["readyReplicas"] == 2)
+        assert "a rollout has stopped Kubernetes" in ns.sparkops("status", "sts/lake").stdout
+        assert "work is still running" in ns.sparkops(*words, "--drain-timeout=5s", code=1).stderr
+        assert first["metadata"]["uid"] in ns.uids()
+    assert "ended session" in ns.sparkops(*words, "--session-idle=0").stderr
+    assert ns.images() == ["lab.test/spark:b"] * 2
+    assert ns.get("sts/lake")["spec"]["updateStrategy"] == {"type": "RollingUpdate"}
+    ns.assert_writes_nothing("rollout", "sts/lake")
 
 
 @pytest.mark.slow
