@@ -15,6 +15,7 @@ if [[ ${1:-} == --slow ]]; then
   install_releases ray-2.40.0
   GOBIN=$LAB/bin go install github.com/zalando/skipper/cmd/skipper@v0.22.104
   for name in envoy contour gke aws cert-manager; do hack/lab/controller "$name" >/dev/null; done
+  hack/lab/operator kueue >/dev/null
 fi
 build_release
 start_lab full
