@@ -204,6 +204,8 @@ class Namespace:
 
     def assert_refuses(self, target, cause, *words):
         """The rollout fails with that cause, and leaves the pods and the spec as they were."""
+        if (resource := self.get(target))["kind"] in ("Deployment", "StatefulSet"):
+            until(lambda: self.get(target)["status"].get("replicas") == resource["spec"]["replicas"])
         before = self.uids(), self.get(target)["spec"]
         assert cause in self.sparkops("rollout", *words, code=1).stderr
         assert (self.uids(), self.get(target)["spec"]) == before
