@@ -39,6 +39,13 @@ FAULTS = [
         "  void hand_over() { is_chosen_ = false;",
     ),
     Fault(
+        "A route is switched on a look that it has not caught up with",
+        "connect with an operator, a handover behind a route",
+        "src/rollout/drain/route_pause.cpp",
+        "run_.runtime().sleep(time_to_follow(run_.current()));",
+        "",
+    ),
+    Fault(
         "A trial passes whatever the server does",
         "connect with an operator, a bad image",
         "src/rollout/trial/server_trial.cpp",

@@ -58,9 +58,10 @@ Advice advise(const Reconciliation& reconciliation, const Standing& standing) {
   if (standing.is_well()) return {};
   if (standing.state == State::RollingOut) return {.next = resource.command("rollout status")};
   if (standing.state == State::Queued) return {.next = "kubectl get workloads.kueue.x-k8s.io -n " + resource.ns};
+  if (!reconciliation.paused_services().empty()) return {.next = resource.command("rollout")};
   if (standing.state == State::Stale) {
-    const bool is_unfinished = reconciliation.snapshot().stand_in.exists() || reconciliation.hold() ||
-                               reconciliation.is_braked() || awaits_login(reconciliation);
+    const bool is_unfinished = reconciliation.snapshot().stand_in.exists() || reconciliation.keeps_old_server() ||
+                               awaits_login(reconciliation);
     return {.next = resource.command(is_unfinished ? "rollout" : "diff")};
   }
   if (!standing.lost_applications.empty()) return advise_on_losses(reconciliation, standing);

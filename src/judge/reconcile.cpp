@@ -9,6 +9,7 @@
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/judge/overlay.hpp"
+#include "sparkops/model/pause.hpp"
 
 namespace sparkops::judge {
 namespace {
@@ -107,6 +108,12 @@ void fill_plan(Reconciliation& reconciliation, const PlanOptions& options) {
   plan.steps.insert(plan.steps.end(), reconciliation.assessment.steps.begin(), reconciliation.assessment.steps.end());
   plan_pods(reconciliation, options);
   plan.steps.insert(plan.steps.end(), reconciliation.routes.steps.begin(), reconciliation.routes.steps.end());
+  // These come last, so that a Service opens only once it leads to the right pod.
+  for (const api::Object* service : reconciliation.paused_services()) {
+    plan.steps.push_back(model::patch_step(service->ref(), service->meta.uid, model::patch_to_resume(*service),
+                                           model::change("spec.ports", "paused", "open"), "a rollout has paused it"));
+    plan.steps.back().part = model::Part::Route;
+  }
   plan.route_refusals = reconciliation.routes.refusals;
   for (const auto& [endpoint, withheld] : reconciliation.routes.withheld) {
     if (!withheld.on_purpose) plan.withheld.push_back(withheld.why);
@@ -247,6 +254,14 @@ void add_login_edits(Resource& resource) {
 const api::Pod* Reconciliation::server() const {
   const auto found = std::ranges::find_if(sets.front().pods, &JudgedPod::counts);
   return found == sets.front().pods.end() ? nullptr : found->pod;
+}
+
+std::vector<const api::Object*> Reconciliation::paused_services() const {
+  std::vector<const api::Object*> services;
+  for (const auto& [name, service] : snapshot().related->all(api::types::service)) {
+    if (model::is_paused_for(service, snapshot().wanted.meta.uid)) services.push_back(&service);
+  }
+  return services;
 }
 
 std::vector<const api::Pod*> Reconciliation::held_servers() const {

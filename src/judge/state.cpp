@@ -129,6 +129,12 @@ MaybeStanding by_members(const Reconciliation& reconciliation) {
   return std::nullopt;
 }
 
+MaybeStanding by_pause(const Reconciliation& reconciliation) {
+  const std::vector<const api::Object*> paused = reconciliation.paused_services();
+  if (paused.empty()) return std::nullopt;
+  return Standing{State::Degraded, paused.front()->ref().brief() + " takes no calls, since a rollout left it paused"};
+}
+
 MaybeStanding by_losses(const Signs& signs) {
   if (signs.lost_applications.empty()) return std::nullopt;
   return Standing{.state = State::Degraded,
@@ -154,6 +160,7 @@ Standing standing_of(const Reconciliation& reconciliation, const Signs& signs) {
   MaybeStanding found = by_queue(reconciliation, signs);
   if (!found) found = by_lifecycle(reconciliation);
   if (!signs.lease_holder.empty()) found = {State::RollingOut, "by " + signs.lease_holder};
+  if (!found) found = by_pause(reconciliation);
   if (!found) found = by_setback(reconciliation);
   if (!found) found = by_server(reconciliation, signs);
   if (!found) found = by_controller(reconciliation);

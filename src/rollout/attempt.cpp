@@ -29,6 +29,12 @@ void add_stages(Rollout& rollout) {
   auto& stages = rollout.stages;
   stages[Phase::Check].emplace_back([&] { run_checks(run); });
   stages[Phase::Try].emplace_back([&] {
+    if (run.current().paused_services().empty()) return;
+    run.retry([&] { rollout.route_pause.resume(run.current().serving_pod()); });
+    run.reporter.action("resumed the route that an earlier run left paused");
+    run.retry();
+  });
+  stages[Phase::Try].emplace_back([&] {
     if (is_disruptive(run.current())) ensure_login_token(run);
   });
   stages[Phase::Drain].emplace_back([&] { drain(run, rollout.drainer); });
@@ -145,6 +151,7 @@ class Attempt {
                                   run_.save_revision();
                                   return done;
                                 }}};
+    if (std::optional<CleanUp> chore = rollout_.route_pause.clean_up()) chores.insert(chores.begin(), *chore);
     for (const auto& feature : features_) {
       if (std::optional<CleanUp> chore = feature->clean_up()) chores.push_back(std::move(*chore));
     }

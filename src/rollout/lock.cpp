@@ -59,7 +59,7 @@ void print_plan_notes(Run& run) {
   std::set<std::string> held_sets;
   for (const model::Step& step : plan.steps) {
     if (!step.held_back) continue;
-    if (step.part == model::Part::Support && step.target.type != api::types::pod)
+    if (step.part == model::Part::Support && step.target.type != api::types::pod && step.target != run.ref())
       run.reporter.warning(fmt::format("{}; it is held back {}", step.reasons.front(), *step.held_back));
     if (step.part == model::Part::Pods && held_sets.insert(step.set).second)
       run.reporter.note(fmt::format("{} is held back {}: {}", step.set, *step.held_back, step.reasons.front()));

@@ -5,6 +5,7 @@
 
 #include "rollout/drain/drainer.hpp"
 #include "rollout/drain/farewell.hpp"
+#include "rollout/drain/route_pause.hpp"
 #include "rollout/reconcile/reconciler.hpp"
 
 namespace sparkops::rollout {
@@ -23,6 +24,7 @@ struct Rollout {
         reconciler(of, monitor),
         work(of),
         farewell(of, work),
+        route_pause(of, work),
         drainer(whole_server_drainer(work)) {}
   Rollout(const Rollout&) = delete;
   Rollout& operator=(const Rollout&) = delete;
@@ -43,6 +45,7 @@ struct Rollout {
   Reconciler reconciler;
   WorkCheck work;
   Farewell farewell;
+  RoutePause route_pause;
   Drainer drainer;
   std::map<Phase, std::deque<Stage>> stages;
 };

@@ -39,8 +39,7 @@ Pending await_rollout(Run& run, Monitor& monitor, const std::string& holder) {
   std::optional<std::string> awaited = monitor.awaited_admission();
   if (!awaited) awaited = monitor.awaited_pods();
   if (!holder.empty()) return Wait{awaited.value_or("the rollout of " + holder + " to end")};
-  if (current.hold() || current.is_braked())
-    return Wait{"a rollout, which nobody has started: the old server is still kept"};
+  if (current.keeps_old_server()) return Wait{"a rollout, which nobody has started: the old server is still kept"};
   return awaited ? Pending(monitor.diagnose(*awaited)) : done;
 }
 

@@ -16,6 +16,7 @@ bool is_new_server(const Version& pod) {
 
 /// A stand-in that has served stays, since it may hold sessions.
 bool is_leftover(const Object& object) {
+  if (object->plural == "services") return json::at(object->body, "metadata.annotations").contains(api::keys::paused);
   if (object->plural == "jobs") return object->body["spec"].contains("activeDeadlineSeconds") || is_trial(*object);
   return is_stand_in(*object) && is_active(*object) && !has_served(*object);
 }
@@ -118,6 +119,9 @@ void RolloutStory::set_the_scene(Command& command) {
     case Story::RoutedHandover:
       cluster_.add("ingresses", {{"metadata", {{"name", "by-hand"}}},
                                  {"spec", {{"defaultBackend", {{"service", {{"name", "demo-server"}}}}}}}});
+      world_.timeline.sleep(staleness);  // A stale read must show the route too.
+      conditions.stand_in_work_lasts = 21s;
+      send_a_newcomer();
       break;
     case Story::ClosedNetwork:
       conditions.firewall = scenario_.setup.has_operator ? Firewall::Drops : Firewall::Rejects;
@@ -129,6 +133,21 @@ void RolloutStory::set_the_scene(Command& command) {
     default:
       set_the_ray_scene(command.options);
   }
+}
+
+/// The route follows late, so a session still begins on the old server a second after its Service has first changed.
+void RolloutStory::send_a_newcomer() {
+  world_.store.subscribe([this](const Change& change) {
+    if (!change.before || !change.after || change.after->plural != "services") return;
+    const Json& before = change.before->body["spec"];
+    const Json& after = change.after->body["spec"];
+    if (before != after && !newcomer_leaves_) {
+      newcomer_leaves_ = world_.elapsed() + 4s;
+      world_.timeline.after(1s, [this] { world_.conditions.work_lasts = newcomer_leaves_.value(); });
+    }
+    expect(before["selector"] == after["selector"] || world_.elapsed() >= newcomer_leaves_,
+           "the switch cut a newcomer's session off");
+  });
 }
 
 void RolloutStory::set_the_ray_scene(rollout::Options& options) {
@@ -238,6 +257,7 @@ void RolloutStory::check_cluster(bool has_restarted) {
   const std::vector<Object> servers = world_.servers();
   expect(cluster_.tags() == tags && servers.size() == 1 && is_ready(*servers.front()),
          "the pods are not those that were asked for");
+  expect(std::ranges::none_of(world_.store.now().list("services"), is_leftover), "a Service is left paused");
   const auto stands_in = [](const Object& job) { return is_stand_in(*job); };
   expect(std::ranges::none_of(world_.store.now().list("jobs"), stands_in), "a stand-in's Job is left");
   if (is({Story::Restore}) && servers.size() == 1) {

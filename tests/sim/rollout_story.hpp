@@ -18,6 +18,7 @@ class RolloutStory {
 
  private:
   void set_the_scene(Command& command);
+  void send_a_newcomer();
   void set_the_ray_scene(rollout::Options& options);
   void hand_over(Command& command);
   void fail_new_server(rollout::Options& options);
@@ -38,6 +39,7 @@ class RolloutStory {
   const FaultPlan& faults_;
   int first_pods_;
   Object first_resource_;
+  std::optional<Duration> newcomer_leaves_;
   std::vector<std::string> breaches_;
 };
 

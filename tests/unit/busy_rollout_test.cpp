@@ -1,6 +1,7 @@
 // Rollouts while people use the server.
 #include "sim/servers.hpp"
 #include "sparkops/api/names.hpp"
+#include "sparkops/model/pause.hpp"
 #include "support/rollout_fixture.hpp"
 
 namespace sparkops::sim {
@@ -83,6 +84,31 @@ TEST_F(Handover, BehindARouteNothingSwitchesWhileASessionIsLive) {
               AllOf(Not(HasSubstr("sending new clients")), HasSubstr("session s1 of ana (last used 30s ago)")));
   cluster().world.timeline.sleep(5s);
   EXPECT_THAT(cluster().tags(), ElementsAre("a", "a"));
+}
+
+api::Object patched(const api::Object& service, const Json& patch) {
+  Json body = service.body;
+  body.merge_patch(patch);
+  return api::decode_object(api::types::service, body);
+}
+
+TEST(PausedService, IsResumedAsItWasButForWhatOthersHaveChanged) {
+  const auto open = api::decode_object(api::types::service, yaml(R"({metadata: {name: lake}, spec: {ports: [
+      {name: grpc, port: 80, targetPort: connect, nodePort: 30080}, {name: ui, port: 4040, targetPort: 4040}]}})"));
+  api::Object paused = patched(open, model::patch_to_pause(open, "u1"));
+  paused = patched(paused, model::patch_to_pause(paused, "u1"));
+  EXPECT_EQ(paused.meta.annotation(api::keys::paused),
+            R"({"for":"u1","targetPorts":{"grpc":"connect","ui":4040},"version":1})");
+  EXPECT_EQ(paused.body["spec"]["ports"][0]["targetPort"], 2);
+  EXPECT_TRUE(model::is_paused_for(paused, "u1"));
+  EXPECT_FALSE(model::is_paused_for(paused, "u2"));
+
+  const api::Object resumed = patched(paused, model::patch_to_resume(paused));
+  EXPECT_EQ(resumed.body["spec"], open.body["spec"]);
+  EXPECT_FALSE(model::is_paused_for(resumed, "u1"));
+
+  paused.body["spec"]["ports"][0]["targetPort"] = 1;  // As `expose` seals a route.
+  EXPECT_EQ(patched(paused, model::patch_to_resume(paused)).body["spec"]["ports"][0]["targetPort"], 1);
 }
 
 TEST_F(Handover, ElsewhereItSwitchesFirstAndAnyLaterRunFinishes) {

@@ -59,6 +59,8 @@ inline constexpr const char* superseded = "kubectl-sparkops/superseded";  // On 
 inline constexpr const char* held = "kubectl-sparkops/held";
 /// On a resource: a rollout has stopped its controller by a field of the spec, and how to undo that.
 inline constexpr const char* brake = "kubectl-sparkops/brake";
+/// On a Service: a rollout has paused it, and where its ports led before.
+inline constexpr const char* paused = "kubectl-sparkops/paused";
 /// On the cluster's defaults: the keys that the Helm chart sets, with commas between.
 inline constexpr const char* chart_keys = "kubectl-sparkops/chart-keys";
 /// On a resource: the applications that go with a server which a rollout replaces.

@@ -117,6 +117,10 @@ struct Reconciliation {
   [[nodiscard]] bool is_braked() const {
     return controller() != nullptr && snapshot().stored && model::is_braked(snapshot().stored->meta);
   }
+  /// Whether a rollout keeps an old server from its controller, by a hold or a brake.
+  [[nodiscard]] bool keeps_old_server() const { return hold() || is_braked(); }
+  /// The Services that a rollout has paused for a switch.
+  [[nodiscard]] std::vector<const api::Object*> paused_services() const;
   /// The pod that new clients should reach: the server, or its stand-in.
   [[nodiscard]] const api::Pod* serving_pod() const {
     return snapshot().serving_stand_in() != nullptr ? snapshot().serving_stand_in() : server();

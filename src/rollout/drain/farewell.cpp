@@ -51,10 +51,14 @@ bool Farewell::is_idle(const WorkQuery& query) {
   return !run_.options.force || work_.look(query).state == model::Work::State::None;
 }
 
+void Farewell::note_what_ends(const WorkQuery& query) {
+  if (run_.options.force) work_.look(query);
+}
+
 Pending Farewell::await_leave(const api::Pod& server) {
   if (Pending wait = work_.await_idle({.other_pod = &server})) return wait;
   if (Pending wait = save_logs(server)) return wait;
-  is_idle({.other_pod = &server});  // Under --force, this shows what will end.
+  note_what_ends({.other_pod = &server});
   return done;
 }
 

@@ -19,6 +19,8 @@ class Farewell {
 
   /// Whether a server that was just drained has no work. Under --force that takes a look, which shows what will end.
   bool is_idle(const WorkQuery& query);
+  /// Under --force no drain has looked, so this does.
+  void note_what_ends(const WorkQuery& query);
   /// Done when a server that its controller is to delete was idle just now, and has its logs saved.
   Pending await_leave(const api::Pod& server);
   /// The grace period for an idle pod. One that has to stop cleanly keeps its own.

@@ -108,14 +108,19 @@ class Handover : public Feature {
   /// One write decides who serves. The Services follow from the plan, so a run that is killed leaves none astray.
   Wait appoint(bool is_stand_in) {
     const api::Pod& stand_in = *live().server();
-    // Behind a route, the switch cuts off the queries of the server that loses its clients.
-    if (is_behind_route(run_.current()) && (is_stand_in || stand_in.ready)) {
-      if (Pending wait = rollout_.work.await_idle({.other_pod = is_stand_in ? nullptr : &stand_in})) return *wait;
+    const api::Pod* from = is_stand_in ? run_.current().server() : &stand_in;
+    const api::Pod& to = is_stand_in ? stand_in : *run_.current().server();
+    // Behind a route, the switch cuts off the sessions of the server that loses its clients.
+    if (is_behind_route(run_.current()) && from != nullptr && (is_stand_in || stand_in.ready)) {
+      std::vector<const api::Object*> services = routed_services(run_.current(), *from);
+      std::erase_if(services, [&](const api::Object* one) { return !one->meta.owned_by(run_.owner().meta.uid); });
+      if (Pending wait = rollout_.route_pause.await_quiet({from}, services)) return *wait;
     }
     rollout_.reconciler.expectations.patch(stand_in,
                                            {{"annotations", {{api::keys::serves, is_stand_in ? "true" : "false"}}}});
     stand_in_.note_used();
-    run_.reporter.action("sending new clients to " + (is_stand_in ? stand_in : *run_.current().server()).ref().brief());
+    rollout_.route_pause.resume(&to);
+    run_.reporter.action("sending new clients to " + to.ref().brief());
     return look_again();
   }
 

@@ -63,6 +63,15 @@ std::vector<std::string> unswitched_services(const judge::Reconciliation& reconc
   return names;
 }
 
+std::vector<const api::Object*> routed_services(const judge::Reconciliation& reconciliation, const api::Pod& server) {
+  std::vector<const api::Object*> services;
+  for (const auto& [name, service] : reconciliation.snapshot().related->all(api::types::service)) {
+    if (selects(service, server.meta.labels) && (has_mesh_proxy(server) || has_route(reconciliation, service)))
+      services.push_back(&service);
+  }
+  return services;
+}
+
 bool is_behind_route(const judge::Reconciliation& reconciliation) {
   if (reconciliation.server() != nullptr && has_mesh_proxy(*reconciliation.server())) return true;
   return std::ranges::any_of(reconciliation.snapshot().related->all(api::types::service), [&](const auto& entry) {

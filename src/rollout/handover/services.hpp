@@ -9,6 +9,8 @@ bool selects(const api::Object& service, const StringMap& labels);
 bool has_mesh_proxy(const api::Pod& pod);
 /// Whether a route for the server's clients leads to the Service, or may do so unseen.
 bool has_route(const judge::Reconciliation& reconciliation, const api::Object& service);
+/// The Services that have a route or a mesh proxy in front, and whose selector takes that server.
+std::vector<const api::Object*> routed_services(const judge::Reconciliation& reconciliation, const api::Pod& server);
 
 /// The kind's stand-in, less the labels by which a Service of someone else's would send it a share of the calls.
 Json stand_in_manifest(const judge::Reconciliation& reconciliation);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rollout/drain/route_pause.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/expose/proof.hpp"
 
@@ -14,19 +15,9 @@ bool changes_selector(const model::Step& step) {
                              [](const model::Change& one) { return one.field.starts_with("spec.selector"); });
 }
 
-/// The addresses whose balancer sends a pod nothing until that has passed the balancer's own health check.
-std::vector<route::Address> balanced_addresses(const judge::Reconciliation& current) {
-  std::vector<route::Address> addresses = current.routes.addresses;
-  std::erase_if(addresses, [&](const route::Address& address) {
-    return !address.balancer.is_cloud || !address.routed || address.endpoint != current.main_endpoint().name;
-  });
-  return addresses;
-}
-
 }  // namespace
 
 Pending Switchover::await(Run& run) {
-  constexpr Duration balancer_lag = std::chrono::minutes(1);  // To let go of the old pod, and to check the new one.
   const std::vector<model::Step>& steps = run.current().plan.steps;
   if (const auto behind = std::ranges::find_if(steps, changes_selector); behind != steps.end()) {
     switched_.reset();
@@ -34,10 +25,9 @@ Pending Switchover::await(Run& run) {
     return Wait{behind->target.brief() + " to keep its new selector"};
   }
   if (!switched_) switched_ = run.now();
-  const bool is_balanced = !balanced_addresses(run.current()).empty();
-  const Time followed = *switched_ + (is_balanced ? balancer_lag : route::controller_lag);
+  const Time followed = *switched_ + time_to_follow(run.current());
   if (reread_ >= followed) return await_balancers(run, followed);
-  if (run.now() < followed) return Wait{is_balanced ? "the balancer to follow" : "the traffic to follow"};
+  if (run.now() < followed) return Wait{"the traffic to follow"};
   reread(run);
   return look_again();
 }
@@ -46,7 +36,8 @@ Pending Switchover::await(Run& run) {
 Pending Switchover::await_balancers(Run& run, Time followed) {
   constexpr Duration patience = std::chrono::minutes(3);
   if (has_answered_) return done;
-  for (const route::Address& address : balanced_addresses(run.current())) {
+  for (const route::Address& address : run.current().routes.addresses) {
+    if (!is_balanced(run.current(), address)) continue;
     const std::optional<route::Proof> proof = expose::prove(run.session(), run.current(), address).proof;
     if (!proof || proof->verdict == route::Verdict::Verified) continue;
     if (run.since(followed) < patience)

@@ -15,15 +15,6 @@ void patch_selector(Run& run, const api::Object& service, const Json& selector) 
 
 }  // namespace
 
-std::vector<const api::Object*> routed_services(const judge::Reconciliation& reconciliation, const api::Pod& server) {
-  std::vector<const api::Object*> services;
-  for (const auto& [name, service] : reconciliation.snapshot().related->all(api::types::service)) {
-    if (selects(service, server.meta.labels) && (has_mesh_proxy(server) || has_route(reconciliation, service)))
-      services.push_back(&service);
-  }
-  return services;
-}
-
 void pin_services(Run& run, const api::Pod& server, const StringMap& pin) {
   for (const api::Object* service : routed_services(run.current(), server)) {
     if (pin.empty() || service->meta.owned_by(run.owner().meta.uid)) continue;

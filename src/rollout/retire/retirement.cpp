@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rollout/follow/follow.hpp"
+#include "rollout/handover/services.hpp"
 #include "rollout/retire/hold.hpp"
 #include "rollout/retire/pins.hpp"
 #include "rollout/retire/successor_proof.hpp"
@@ -141,7 +142,7 @@ class Retirement : public Feature {
     const bool is_replaced = serving == nullptr || outgoing_server() == serving;
     if (serving != nullptr && is_replaced && run_.current().assessment.should_serve())
       return send_clients_on(*hold, *serving);
-    unpin(hold->owner);
+    send_routes_on(hold->owner, hold->gets_new_clients ? nullptr : successor(*hold));
     if (std::ranges::none_of(run_.current().held_servers(), &api::Pod::active)) unpin_all(*hold);
     if (Pending wait = is_replaced ? drain(*hold) : done) return wait;
     return give_back(*hold);
@@ -159,32 +160,35 @@ class Retirement : public Feature {
     if (next == nullptr) return rollout_.monitor.diagnose("a new " + run_.current().servers().name + " pod");
     if (Pending wait = proof_.await(*next)) return wait;
     if (holding().pin_to(hold.owner).empty()) return Wait{run_.operator_name() + " to switch"};
-    // Behind a route, the old server goes with the switch. That is one write, since Traefik takes 2 s for a second.
+    // Behind a route, the switch cuts off the old server's sessions.
     if (is_pinned(old)) {
-      if (Pending wait = await_idle()) return wait;
-      move_pin(run_, holding().pin_to(hold.owner), holding().pin_to(holding().owner_of(*next)));
-      release(hold);
+      const judge::Reconciliation& current = run_.current();
+      if (Pending wait = rollout_.route_pause.await_quiet(current.held_servers(), routed_services(current, old)))
+        return wait;
     }
+    Pending wait = owner_.record(model::Hold{hold.owner, false});
+    send_routes_on(hold.owner, next);
     run_.reporter.action("sending new clients to " + next->ref().brief());
-    return owner_.record(model::Hold{hold.owner, false});
+    return wait;
   }
 
-  void unpin(const std::string& owner) {
-    if (!unpinned_.contains(owner)) move_pin(run_, holding().pin_to(owner), {});
+  /// Moves the Services that are pinned to that owner's pods to `next`, or unpins them if that is null.
+  void send_routes_on(const std::string& owner, const api::Pod* next) {
+    rollout_.route_pause.resume(next);
+    if (unpinned_.contains(owner)) return;
+    move_pin(run_, holding().pin_to(owner),
+             next != nullptr ? holding().pin_to(holding().owner_of(*next)) : StringMap());
     unpinned_.insert(owner);
   }
 
   void unpin_all(const model::Hold& hold) {
-    unpin(hold.owner);
-    for (const judge::JudgedPod& server : run_.current().servers().pods) unpin(holding().owner_of(*server.pod));
-  }
-
-  void release(const model::Hold& hold) {
-    owner_.set_held(hold.owner, false);
-    has_released_ = true;
+    send_routes_on(hold.owner, nullptr);
+    for (const judge::JudgedPod& server : run_.current().servers().pods)
+      send_routes_on(holding().owner_of(*server.pod), nullptr);
   }
 
   Pending await_idle() {
+    if (run_.options.force && has_released_) return done;  // A server that is dying would list too little of what ends.
     for (const api::Pod* server : run_.current().held_servers()) {
       if (!server->active()) continue;
       if (Pending wait = rollout_.farewell.await_leave(*server)) return wait;
@@ -197,10 +201,11 @@ class Retirement : public Feature {
   Pending drain(const model::Hold& hold) {
     const std::vector<const api::Pod*> servers = run_.current().held_servers();
     if (Pending wait = await_idle()) {
-      if (!is_pinned(*servers.front())) owner_.set_held(hold.owner, true);
+      owner_.set_held(hold.owner, true);
       return wait;
     }
-    release(hold);
+    owner_.set_held(hold.owner, false);
+    has_released_ = true;
     rollout_.farewell.hurry_deleted_servers();
     if (!servers.empty()) return Wait{run_.operator_name() + " to delete the old server", std::chrono::seconds(1)};
     for (const std::string& uid : std::exchange(drained_, {})) rollout_.farewell.note_gone(uid);

@@ -130,7 +130,7 @@ class Store {
       left_to_operator_ = departures(run_.current());
       if (Pending wait = work_.await_idle()) return wait;
       if (Pending wait = farewell_.save_logs(left_to_operator_)) return wait;
-      farewell_.is_idle({});  // Under --force, this shows what will end.
+      farewell_.note_what_ends({});
     }
     if (const auto* controller = run_.current().controller(); controller != nullptr && !run_.options.force)
       brake_ = controller->brake;
