@@ -27,6 +27,7 @@ else()
   find_package(OpenSSL REQUIRED)
   find_package(spdlog REQUIRED)
   find_package(yaml-cpp REQUIRED)
+  find_package(ZLIB REQUIRED)
 endif()
 # These are only headers, and their CMake packages differ from one system to the next.
 find_path(DATE_INCLUDE_DIR date/date.h REQUIRED)
@@ -57,7 +58,8 @@ else()
   set(this_system posix)
   add_layer(platform WITHOUT windows HEADERS .)
 endif()
-add_layer(base USES platform LIBRARIES OpenSSL::Crypto HEADERS date/ nlohmann/ openssl/ protozero/ spdlog/ utf8cpp/)
+add_layer(base USES platform LIBRARIES OpenSSL::Crypto ZLIB::ZLIB
+          HEADERS date/ nlohmann/ openssl/ protozero/ spdlog/ utf8cpp/ zlib.h)
 add_layer(manifest USES base LIBRARIES $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>
           HEADERS utf8cpp/ yaml-cpp/)
 add_layer(api USES base)

@@ -27,7 +27,7 @@ install_packages() {
 
 install_build_packages() {
   install_packages ca-certificates cmake g++ ninja-build libcli11-dev libcurl4-openssl-dev libspdlog-dev libssl-dev \
-    libhowardhinnant-date-dev libprotozero-dev libutfcpp-dev libxml2-dev libyaml-cpp-dev nlohmann-json3-dev
+    libhowardhinnant-date-dev libprotozero-dev libutfcpp-dev libxml2-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 }
 
 # The lab asks for micromamba by name, and conda takes the same arguments.

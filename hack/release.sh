@@ -23,6 +23,14 @@ refuse() { echo "$*" >&2; exit 2; }
 program_of() { [[ $1 == windows_* ]] && echo kubectl-sparkops.exe || echo kubectl-sparkops; }
 archive_of() { echo "kubectl-sparkops_${version}_$1.$([[ $1 == windows_* ]] && echo zip || echo tar.gz)"; }
 
+check_time_zones() {
+  local newest
+  apt-get update -qq
+  newest=$(apt-cache policy tzdata | sed -n 's/^ *Candidate: \([0-9]*[a-z]\).*/\1/p')
+  grep -q "database $newest," src/base/time_zones.inc ||
+    echo "Warning: the time zones are not those of tzdata $newest. Run hack/generate.sh before you publish this build." >&2
+}
+
 check_arguments() {
   local word
   for word in "${platforms[@]}"; do
@@ -72,6 +80,7 @@ write_manifest() {
 }
 
 check_arguments
+check_time_zones
 install_build_packages
 rm -f "$dist"/{kubectl-sparkops_*,checksums.txt,sparkops.yaml}
 for platform in "${platforms[@]}"; do

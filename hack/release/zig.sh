@@ -55,14 +55,14 @@ install_headers() {
   cp -au /usr/include/{CLI,date,fmt,nlohmann,protozero,spdlog,utf8cpp} "$work/$1/prefix/include"
 }
 
-# Only the half that unpacks, and by hand: its CMake files always build a shared library too. It takes macOS for
+# Only the streams, and by hand: its CMake files always build a shared library too. It takes macOS for
 # Mac OS 9, and would define fdopen away.
 install_zlib() {
   local folder=$work/$1 name
-  [[ -f $folder/prefix/lib/libz.a ]] && return
+  [[ -f $folder/zlib/trees.o ]] && return
   fetch_sources zlib
   mkdir -p "$folder/zlib"
-  (cd "$folder/zlib" && for name in adler32 crc32 inffast inflate inftrees zutil; do
+  (cd "$folder/zlib" && for name in adler32 crc32 deflate inffast inflate inftrees trees zutil; do
     "$folder/bin/cc" -O2 -w -Dfdopen=fdopen -c "$work/sources/zlib/$name.c" -o "$name.o"
   done && "$folder/bin/ar" rc "$folder/prefix/lib/libz.a" ./*.o)
   cp "$work"/sources/zlib/{zlib,zconf}.h "$folder/prefix/include"

@@ -98,6 +98,12 @@ Pod PodDecoder::decode(std::string_view text) {
   return pod;
 }
 
+Time Pod::last_start() const {
+  Time latest = meta.created;
+  for (const ContainerStatus& status : containers) latest = std::max(latest, status.started);
+  return latest;
+}
+
 const Writer* Pod::creator() const {
   std::vector<const Writer*> writers;
   for (const Writer& writer : meta.writers) {

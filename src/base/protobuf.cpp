@@ -90,6 +90,25 @@ std::vector<Message> Message::messages(unsigned number) const {
   return {all.begin(), all.end()};
 }
 
+void for_each_field(std::string_view message, const std::function<void(const Field&)>& visit) {
+  try {
+    for (pbf_reader reader(message.data(), message.size()); reader.next();) {
+      Field field{reader.tag()};
+      if (reader.wire_type() == pbf_wire_type::varint) {
+        field.integer = reader.get_int64();
+      } else if (reader.wire_type() == pbf_wire_type::length_delimited) {
+        const protozero::data_view view = reader.get_view();
+        field.bytes = {view.data(), view.size()};
+      } else {
+        reader.skip();
+      }
+      visit(field);
+    }
+  } catch (const protozero::exception&) {
+    refuse_message();
+  }
+}
+
 std::string framed(std::string_view message) {
   std::string body(frame_header_size, '\0');
   for (std::size_t index = frame_header_size - 1, size = message.size(); index > 0; --index, size >>= 8U)

@@ -29,6 +29,19 @@ std::string read_all(std::FILE* file, const std::string& name) {
   return content;
 }
 
+std::error_code write_and_close(platform::File file, std::string_view content) {
+  const bool is_written =
+      std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() && std::fclose(file.release()) == 0;
+  return is_written ? std::error_code() : std::error_code(errno, std::generic_category());
+}
+
+[[noreturn]] void give_up_writing(const std::filesystem::path& path, const std::filesystem::path& partial,
+                                  std::error_code error) {
+  const std::string cause = error.message();
+  std::filesystem::remove(partial, error);
+  throw file_error(path.string(), "write", cause);
+}
+
 platform::Process start(const Program& program, platform::Process::Output output) {
   try {
     return {program, output};
@@ -58,15 +71,15 @@ void replace_file(const std::filesystem::path& path, std::string_view content) {
   const std::filesystem::path draft = target.string() + "." + crypto::random_hex(8) + ".tmp";
   platform::File file = platform::create_file_like(draft, target);
   if (!file) throw file_error(path.string(), "write", std::strerror(errno));
-  const bool is_written =
-      std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() && std::fclose(file.release()) == 0;
-  error = {errno, std::generic_category()};
-  file.reset();
-  if (is_written) std::filesystem::rename(draft, target, error);
-  if (is_written && !error) return;
-  const std::string cause = error.message();
-  std::filesystem::remove(draft, error);
-  throw file_error(path.string(), "write", cause);
+  error = write_and_close(std::move(file), content);
+  if (!error) std::filesystem::rename(draft, target, error);
+  if (error) give_up_writing(path, draft, error);
+}
+
+void write_private_file(const std::filesystem::path& path, std::string_view content) {
+  platform::File file = platform::create_private_file(path);
+  if (!file) throw file_error(path.string(), "write", std::strerror(errno));
+  if (const std::error_code error = write_and_close(std::move(file), content)) give_up_writing(path, path, error);
 }
 
 std::optional<ProgramResult> run(const Program& program) {

@@ -63,8 +63,8 @@ std::string format_micro_time(Time time) {
 }
 
 std::optional<Duration> parse_duration(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, double>, 6> milliseconds_in{
-      {{"h", 3'600'000}, {"m", 60'000}, {"s", 1000}, {"ms", 1}, {"us", 1e-3}, {"ns", 1e-6}}};
+  constexpr std::array<std::pair<std::string_view, double>, 7> milliseconds_in{
+      {{"d", 86'400'000}, {"h", 3'600'000}, {"m", 60'000}, {"s", 1000}, {"ms", 1}, {"us", 1e-3}, {"ns", 1e-6}}};
   constexpr double longest = 100.0 * 365 * 24 * 3'600'000;
   if (text.empty()) return std::nullopt;
   if (text.find_first_not_of(decimal_digits) == std::string_view::npos) return parse_duration(std::string(text) + "s");
@@ -74,7 +74,7 @@ std::optional<Duration> parse_duration(std::string_view text) {
     const std::string_view whole = take_run(text, decimal_digits);
     if (text.starts_with('.')) text.remove_prefix(1);
     const std::string_view fraction = take_run(text, decimal_digits);
-    const std::string_view name = take_run(text, "hmsun");
+    const std::string_view name = take_run(text, "dhmsun");
     const auto unit = std::ranges::find_if(milliseconds_in, [&](const auto& known) { return known.first == name; });
     if (unit == milliseconds_in.end() || (whole.empty() && fraction.empty())) return std::nullopt;
     total += decimal(whole, fraction) * unit->second;

@@ -131,7 +131,8 @@ int roll(Context& context, Invocation& given) {
   // kubectl has these subcommands. Alone, such a word may be a resource's name.
   if (words.size() > 1 && text::is_one_of(words[0], {"pause", "resume"}))
     throw Error(Fault::Usage, "", fmt::format("unknown command \"rollout {}\"", words[0]),
-                "A rollout lasts only while its command runs: stop it with Ctrl-C, and run it again to go on.");
+                "A rollout lasts only while its command runs: stop it with Ctrl-C, and run it again to go on. "
+                "`suspend` and `resume` stop and start a server.");
   if (options.plan.may_rerun && !is_by_name)
     throw Error(Fault::Usage, "", "--rerun needs the job's name, as TYPE/NAME");
   if (options.plan.may_rerun && options.image.empty() && given.selection.files.empty() && !options.undo_to &&
@@ -201,34 +202,55 @@ std::vector<Command> viewing_commands() {
 }
 
 std::vector<Command> daily_commands() {
-  return {{"forward",
-           "[connect|ui|dashboard|client|serve|thrift] " + one_target + " [-- COMMAND]",
-           "Reach a server from this machine, through the API server and through rollouts. With a command, run it "
-           "against the server",
-           {"forward", "forward dashboard raycluster/demo --local-port 9000", "forward connect -- python etl.py"},
-           options::forwarding(),
-           [](Context& context, Invocation& given) {
-             given.forward.endpoint = take_endpoint(given.selection.words);
-             refuse_together("--output", !context.prints_text(), {{"a command", !given.forward.program.empty()}});
-             return commands::run_forward(context, given.selection, given.forward);
-           },
-           Values::EndpointThenResources},
-          {"logs",
-           one_target,
-           "Print, follow or save the logs of a server, its executors or workers, or a Ray job",
-           {"logs -f", "logs sparkconnect/demo --role executor --tail 20", "logs raycluster/demo --job train -f",
-            "logs raycluster/demo --save incident"},
-           options::logging(),
-           show_logs,
-           Values::Resources},
-          {"activity",
-           targets,
-           "Show who is using a server, and what a rollout would wait for or end. Exits 1 where something could not be "
-           "asked",
-           {"activity", "activity sparkconnect/demo -o json", "activity -A"},
-           joined({options::selection(), options::settings({"reconciler.sessionIdle"})}),
-           [](Context& context, Invocation& given) { return commands::run_activity(context, given.selection); },
-           Values::Resources}};
+  return {
+      {"forward",
+       "[connect|ui|dashboard|client|serve|thrift] " + one_target + " [-- COMMAND]",
+       "Reach a server from this machine, through the API server and through rollouts. With a command, run it "
+       "against the server",
+       {"forward", "forward dashboard raycluster/demo --local-port 9000", "forward connect -- python etl.py"},
+       options::forwarding(),
+       [](Context& context, Invocation& given) {
+         given.forward.endpoint = take_endpoint(given.selection.words);
+         refuse_together("--output", !context.prints_text(), {{"a command", !given.forward.program.empty()}});
+         return commands::run_forward(context, given.selection, given.forward);
+       },
+       Values::EndpointThenResources},
+      {"logs",
+       one_target,
+       "Print, follow or save the logs of a server, its executors or workers, or a Ray job",
+       {"logs -f", "logs sparkconnect/demo --role executor --tail 20", "logs raycluster/demo --job train -f",
+        "logs raycluster/demo --save incident"},
+       options::logging(),
+       show_logs,
+       Values::Resources},
+      {"report",
+       one_target,
+       "Write one private, masked archive for an incident: the spec, diff, status, Events, activity, history and logs",
+       {"report sparkconnect/demo", "report raycluster/demo --to incident.tar.gz"},
+       {{"--to",
+         "",
+         "FILE",
+         "The new .tar.gz; NAME-TIME.tar.gz by default",
+         [](Invocation& to, Word text) { to.report_file = text; },
+         {},
+         Values::Files},
+        options::output()},
+       [](Context& context, Invocation& given) {
+         return commands::run_report(context, given.selection, given.report_file);
+       },
+       Values::Resources},
+      {"activity",
+       targets,
+       "Show who uses each server, since when it is idle, what it holds, and what a rollout would wait for. Exits 1 "
+       "where something could not be asked",
+       {"activity", "activity sparkconnect/demo -o json", "activity -A", "activity -A --idle-for 2h"},
+       joined({{options::idle_for("List only what has been idle for this long, the largest first")},
+               options::selection(),
+               options::settings({"reconciler.sessionIdle"})}),
+       [](Context& context, Invocation& given) {
+         return commands::run_activity(context, given.selection, given.idle_for);
+       },
+       Values::Resources}};
 }
 
 std::vector<Command> exposing_commands() {
@@ -276,6 +298,9 @@ std::vector<Command> rolling_commands() {
                                 revision("Fail unless this is the latest revision")};
   const Option rotate{"--rotate-token", "", "", "Give the login a new token, which ends the old one",
                       [](Invocation& to, Word text) { to.rollout.rotate_token = text == "true"; }};
+  const Option older_than{
+      "--older-than", "", "DURATION", "Only a server that has run for this long; with --group, that group's oldest pod",
+      [](Invocation& to, Word text) { to.rollout.older_than = options::long_duration("--older-than", text); }};
   const Option to_revision{
       "--to-revision", "", "N", "The revision to go back to; 0 is the previous one",
       [](Invocation& to, Word text) { to.rollout.undo_to = options::number("--to-revision", text, 0); }};
@@ -294,8 +319,9 @@ std::vector<Command> rolling_commands() {
        targets,
        "Replace the pods although the spec is the same: for a rotated Secret, or a reused tag",
        {"rollout restart sparkconnect/demo", "rollout restart raycluster/demo --group cpu",
-        "rollout restart --rotate-token"},
-       joined({{rotate}, options::rolling()}),
+        "rollout restart --rotate-token",
+        "rollout restart -A --older-than 7d --window 'Sat 02:00-06:00 Europe/Berlin'"},
+       joined({{rotate, older_than}, options::rolling()}),
        [](Context& context, Invocation& given) {
          refuse_together("--rotate-token", given.rollout.rotate_token,
                          {{"--group", !given.rollout.plan.group.empty()}});
@@ -341,6 +367,33 @@ std::vector<Command> rolling_commands() {
        options::draining(),
        drain,
        Values::Nodes}};
+}
+
+std::vector<Command> suspending_commands() {
+  return {{"suspend",
+           targets,
+           "Wait for running work, then stop a server and give its nodes back. Its spec, address and login stay",
+           {"suspend sparkconnect/demo", "suspend -A --idle-for 2h --dry-run", "suspend -A --idle-for 2h"},
+           joined({{options::idle_for("Only what has been idle for this long; nothing is waited for")},
+                   options::borrowed_from_rollout({"--save-logs", "--force", "--end-actors", "--disable-eviction",
+                                                   "--drain-timeout", "--session-idle", "--max-failures"})}),
+           [](Context& context, Invocation& given) {
+             rollout::Options& options = rollout_options(given);
+             options.idle_for = given.idle_for;
+             refuse_together("--idle-for", given.idle_for.has_value(),
+                             {{"--force", options.force}, {"--end-actors", !options.end_actors.empty()}});
+             return commands::run_suspend(context, given.selection, options);
+           },
+           Values::Resources},
+          {"resume",
+           targets,
+           "Start a suspended server, and wait until it serves. With -A, start what `suspend -A` has stopped",
+           {"resume sparkconnect/demo", "resume -A"},
+           options::borrowed_from_rollout({"--wait", "--max-failures"}),
+           [](Context& context, Invocation& given) {
+             return commands::run_resume(context, given.selection, rollout_options(given));
+           },
+           Values::Resources}};
 }
 
 Command rbac_command() {
@@ -447,7 +500,8 @@ const std::vector<Command>& all_commands() {
          "Diff, expose and roll out Spark Connect servers and Ray clusters, beside their operators or with none",
          {"status", "forward", "diff", "rollout --image example.com/spark:4.1.2",
           "expose connect --host spark.example.com --tls-secret spark-tls --auth token"}}};
-    for (const auto group : {viewing_commands, daily_commands, exposing_commands, rolling_commands, setup_commands})
+    for (const auto group :
+         {viewing_commands, daily_commands, exposing_commands, rolling_commands, suspending_commands, setup_commands})
       std::ranges::move(group(), std::back_inserter(all));
     return all;
   }();

@@ -19,6 +19,7 @@ struct Invocation {
   bool wait = true;
   commands::DiffOptions diff;
   commands::StatusOptions status;
+  std::optional<Duration> idle_for;
   commands::LogsOptions logs;
   commands::ForwardOptions forward;
   commands::RbacOptions rbac;
@@ -29,6 +30,7 @@ struct Invocation {
   rollout::FollowOptions follow;
   Json default_changes = Json::object();
   std::string folder;
+  std::string report_file;
 };
 
 enum class Values { None, Files, Namespaces, Nodes, Contexts, Groups, Resources, EndpointThenResources };

@@ -42,7 +42,7 @@ void add_annotation(Invocation& to, Text text) {
 
 Section section_of(std::string_view setting_flag) {
   if (text::is_one_of(setting_flag, {"--timeout", "--follow-references", "--strategy"})) return Section::Main;
-  if (text::is_one_of(setting_flag, {"--drain-timeout", "--session-idle"})) return Section::Safety;
+  if (text::is_one_of(setting_flag, {"--drain-timeout", "--session-idle", "--window"})) return Section::Safety;
   const bool is_for_fleets = text::is_one_of(
       setting_flag, {"--namespaces", "--fleet-selector", "--parallel", "--max-failures", "--max-restarts"});
   return is_for_fleets ? Section::Fleet : Section::Tuning;
@@ -106,6 +106,21 @@ int number(const std::string& flag, const std::string& text, int least) {
     throw Error(Fault::Usage, "",
                 fmt::format("{} must be a whole number, {} or more, and is \"{}\"", flag, least, text));
   return static_cast<int>(*value);
+}
+
+Duration long_duration(const std::string& flag, const std::string& text) {
+  // Whoever writes "2" means hours or days, and never seconds.
+  const std::optional<Duration> duration = text::to_integer(text) ? std::nullopt : parse_duration(text);
+  if (duration <= Duration::zero())
+    throw Error(Fault::Usage, "",
+                fmt::format("{} must be a duration above zero with its unit, such as 30m, 2h or 7d, and is \"{}\"",
+                            flag, text));
+  return *duration;
+}
+
+Option idle_for(const std::string& help) {
+  return {"--idle-for", "", "DURATION", help,
+          [](Invocation& to, Text text) { to.idle_for = long_duration("--idle-for", text); }};
 }
 
 List joined(std::initializer_list<List> lists) {
@@ -361,6 +376,8 @@ List rolling() {
                {"full", "image", "none"}},
               {"--force", "", "", "Do not wait for running work",
                [](Invocation& to, Text text) { to.rollout.force = text == "true"; }},
+              {"--ignore-window", "", "", "Roll now, although the maintenance window is closed",
+               [](Invocation& to, Text text) { to.rollout.ignores_window = text == "true"; }},
               {"--end-actors", "", "NAMES",
                "Do not wait for these Ray actors or Serve deployments: names or classes, with commas between, or * for "
                "all",
@@ -385,6 +402,18 @@ List rolling() {
        settings({"drift.", "reconciler.", "rateLimiter.", "leaderElection."})});
 }
 
+List borrowed_from_rollout(std::initializer_list<std::string_view> names) {
+  List list = rolling();
+  std::erase_if(list, [&](const Option& option) {
+    const bool is_about_restarts =
+        text::starts_with_any(option.name, {"--fleet-lock", "--history", "--max-", "--canary"});
+    const bool is_general = option.section == Section::Choosing || option.section >= Section::Fleet ||
+                            text::is_one_of(option.name, {"--output", "--dry-run", "--timeout"});
+    return !text::is_one_of(option.name, names) && (!is_general || is_about_restarts || option.name == "--filename");
+  });
+  return list;
+}
+
 List draining() {
   const auto set_labels = [](Invocation& to, Text text) {
     if (!api::is_label_selector(not_empty("--selector", text)) || text::trim(text).empty())
@@ -393,8 +422,9 @@ List draining() {
   };
   List shared = rolling();
   std::erase_if(shared, [](const Option& option) {
-    return text::is_one_of(option.name, {"--group", "--prune", "--wait", "--rerun", "--rollback-on-failure", "--canary",
-                                         "--filename", "--selector", "--all", "--all-namespaces"});
+    return text::is_one_of(
+        option.name, {"--group", "--prune", "--wait", "--rerun", "--rollback-on-failure", "--canary", "--filename",
+                      "--selector", "--all", "--all-namespaces", "--window", "--ignore-window"});
   });
   const auto reword = [&](const char* name, const char* help) {
     std::ranges::find(shared, name, &Option::name)->help = help;

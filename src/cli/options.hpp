@@ -11,6 +11,9 @@ List joined(std::initializer_list<List> lists);
 List under(Section section, List list);
 Option output();
 Option dry_run();
+Option idle_for(const std::string& help);
+/// Throws Fault::Usage unless the text is above zero, and has a unit.
+Duration long_duration(const std::string& flag, const std::string& text);
 Option wait(const std::string& help);
 Option files();
 List selection();
@@ -20,6 +23,8 @@ List logging();
 List forwarding();
 List exposing();
 List rolling();
+/// Those of `rolling` that choose resources and tune the run, and those named.
+List borrowed_from_rollout(std::initializer_list<std::string_view> names);
 List draining();
 int number(const std::string& flag, const std::string& text, int least);
 

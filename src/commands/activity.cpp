@@ -1,9 +1,12 @@
-#include "sparkops/view/activity.hpp"
-
-#include <ostream>
+#include "commands/activity.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <ostream>
+
 #include "commands/each.hpp"
+#include "sparkops/base/format.hpp"
+#include "sparkops/base/text.hpp"
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/inspect/pod_proxy.hpp"
 #include "sparkops/kube/optional_read.hpp"
@@ -13,27 +16,6 @@ namespace {
 
 using Due = view::Activity::Due;
 using State = model::Work::State;
-
-/// With a stand-in or a held server, whose sessions end in their own time.
-std::vector<const api::Pod*> all_servers(const judge::Reconciliation& reconciliation) {
-  std::vector<const api::Pod*> servers{reconciliation.snapshot().stand_in.server()};
-  for (const judge::JudgedPod& server : reconciliation.servers().pods) servers.push_back(server.pod);
-  for (const api::Pod* held : reconciliation.held_servers()) {
-    if (std::ranges::count(servers, held) == 0) servers.push_back(held);
-  }
-  std::erase_if(servers, [](const api::Pod* pod) { return pod == nullptr || !pod->active(); });
-  return servers;
-}
-
-void add_work(model::Work more, model::Work& work) {
-  if (work.state != State::Running && (more.state != State::None || work.state == State::None)) {
-    work.state = more.state;
-    work.why = std::move(more.why);
-  }
-  std::ranges::move(more.items, std::back_inserter(work.items));
-  std::ranges::move(more.uses, std::back_inserter(work.uses));
-  std::ranges::move(more.unlisted, std::back_inserter(work.unlisted));
-}
 
 void add_due_rollout(kube::Client& client, const judge::Reconciliation& reconciliation, view::Activity& activity) {
   std::vector<api::Pod> workers;
@@ -56,47 +38,93 @@ void add_due_rollout(kube::Client& client, const judge::Reconciliation& reconcil
   if (!unread) activity.workers_work = load.awaited();
 }
 
-view::Activity activity_of(kube::Client& client, const judge::Resource& resource, const model::Waiver& waiver) {
-  const judge::Reconciliation reconciliation = judge::reconcile(resource);
-  view::Activity activity{resource.ref(),
-                          {.state = State::None, .why = "there is no " + reconciliation.servers().name + " pod"},
-                          reconciliation.assessment.should_serve(),
-                          reconciliation.assessment.restart_warnings,
-                          reconciliation.servers().name};
-  for (const api::Pod* server : all_servers(reconciliation))
-    add_work(inspect::work_on(client, reconciliation, *server, waiver), activity.work);
-  add_due_rollout(client, reconciliation, activity);
-  return activity;
+std::string progress_bar(std::size_t asked, std::size_t all) {
+  constexpr std::size_t width = 30;
+  const std::size_t filled = width * asked / all;
+  return fmt::format("[{:<{}}] {} of {} asked", std::string(filled, '#'), width, asked, all);
+}
+
+/// Keeps what has been idle for that long, the largest first.
+void keep_idle(const Console& console, Duration idle_for, std::vector<view::Activity>& activities) {
+  const auto unknown = std::ranges::count(activities, model::Occupancy::Unknown,
+                                          [](const view::Activity& one) { return occupancy_of(one.work); });
+  if (unknown > 0)
+    console.warning(
+        fmt::format("left out, since it is unknown whether they are idle: {}; run this without --idle-for to see why",
+                    text::count(static_cast<std::size_t>(unknown), "resource")));
+  std::erase_if(activities, [&](const view::Activity& one) { return one.idle_for() < idle_for; });
+  std::ranges::sort(activities, [](const view::Activity& one, const view::Activity& other) {
+    return std::tie(other.holds, one.resource) < std::tie(one.holds, other.resource);
+  });
+  if (activities.empty()) console.note("nothing is known to have been idle for " + format_duration(idle_for));
 }
 
 }  // namespace
 
-int run_activity(Context& context, const cluster::Selection& selection) {
-  constexpr std::size_t asked_at_once = 16;
-  std::vector<judge::Resource> resources = context.observe(selection);
-  kube::Client& client = *context.connection().client;
-  std::vector<view::Activity> activities(resources.size());
-  const auto errors = for_each_resource(context, resources, asked_at_once, [&](std::size_t index) {
-    activities[index] =
-        activity_of(client, resources[index], {.session_idle = context.settings_for(resources[index]).session_idle});
+view::Activity activity_of(kube::Client& client, const judge::Resource& resource, const config::Settings& settings) {
+  const judge::Reconciliation reconciliation = judge::reconcile(resource);
+  view::Activity activity{
+      .resource = resource.ref(),
+      .work = {.state = State::None, .why = "there is no " + reconciliation.servers().name + " pod"},
+      .is_rolled = reconciliation.assessment.should_serve(),
+      .restart_warnings = reconciliation.assessment.restart_warnings,
+      .server = reconciliation.servers().name,
+      .holds = api::footprint_of(resource.snapshot.all_pods()),
+      .is_suspended = reconciliation.assessment.is_suspended};
+  const model::Waiver waiver{.session_idle = settings.session_idle, .idle_for = Duration::zero()};
+  for (const api::Pod* server : reconciliation.all_servers())
+    add_work(inspect::work_on(client, reconciliation, *server, waiver), activity.work);
+  if (activity.work.state != State::Unknown) add_due_rollout(client, reconciliation, activity);
+  return activity;
+}
+
+Answers ask_servers(Context& context, std::vector<judge::Resource>& resources) {
+  constexpr std::size_t asked_at_once = 64;
+  // Where servers wait their turn, a silent one must not keep its place for long.
+  const bool is_hurried = resources.size() > asked_at_once && context.flags().request_timeout.empty();
+  kube::Client client = context.connection().client->with({.longest_call = std::chrono::seconds(is_hurried ? 10 : 0)});
+  Answers answers{std::vector<view::Activity>(resources.size())};
+  std::atomic<std::size_t> asked = 0;
+  answers.errors = for_each_resource(context, resources, asked_at_once, [&](std::size_t index) {
+    answers.activities[index] = activity_of(client, resources[index], context.settings_for(resources[index]));
+    if (resources.size() > 1) context.console().footer(progress_bar(++asked, resources.size()));
   });
-  Json items = Json::array();
-
+  context.console().footer("");
   for (std::size_t index = 0; index < resources.size(); ++index) {
-    if (errors[index]) activities[index] = {resources[index].ref(), {.why = errors[index]->cause()}};
-
-    items.push_back(errors[index] ? error_data(resources[index].ref(), *errors[index])
-                                  : view::activity_data(activities[index]));
-    if (!context.prints_text() || selection.all_namespaces) continue;
-    if (index > 0) context.console().out() << '\n';
-    view::print_activity(context.console(), activities[index]);
+    if (const std::optional<Error>& error = answers.errors[index])
+      answers.activities[index] = {.resource = resources[index].ref(),
+                                   .work = {.why = error->cause()},
+                                   .holds = api::footprint_of(resources[index].snapshot.all_pods())};
+    context.metrics().add_activity(answers.activities[index]);
   }
-  context.print_data(context.report(std::move(items)));
-  if (resources.empty()) context.console().note(nothing_here);
-  if (context.prints_text() && selection.all_namespaces && !resources.empty())
-    view::print_activity_table(context.console(), activities);
+  return answers;
+}
+
+int run_activity(Context& context, const cluster::Selection& selection, std::optional<Duration> idle_for) {
+  std::vector<judge::Resource> resources = context.observe(selection);
+  auto [activities, errors] = ask_servers(context, resources);
   const auto has_gap = [](const view::Activity& activity) { return !activity.work.unlisted.empty(); };
-  return any_failed(errors) || std::ranges::any_of(activities, has_gap) ? 1 : 0;
+  const bool is_whole = !any_failed(errors) && std::ranges::none_of(activities, has_gap);
+  if (resources.empty()) context.console().note(nothing_here);
+  if (idle_for && !resources.empty()) keep_idle(context.console(), *idle_for, activities);
+
+  const bool is_table = selection.all_namespaces || idle_for;
+  Json items = Json::array();
+  for (std::size_t index = 0; index < activities.size(); ++index) {
+    if (!context.prints_text()) {
+      items.push_back(!idle_for && errors[index] ? error_data(activities[index].resource, *errors[index])
+                                                 : view::activity_data(activities[index]));
+    } else if (!is_table) {
+      if (index > 0) context.console().out() << '\n';
+      view::print_activity(context.console(), activities[index]);
+    }
+  }
+  Json data = context.report(std::move(items));
+  data["total"] = view::footprint_data(view::total_of(activities));
+  context.print_data(data);
+  if (context.prints_text() && is_table && !activities.empty())
+    view::print_activity_table(context.console(), activities);
+  return is_whole ? 0 : 1;
 }
 
 }  // namespace sparkops::commands

@@ -20,7 +20,9 @@
 #include "sparkops/judge/budget.hpp"
 #include "sparkops/judge/evictability.hpp"
 #include "sparkops/judge/moves.hpp"
+#include "sparkops/judge/suspension.hpp"
 #include "sparkops/kube/optional_read.hpp"
+#include "sparkops/model/window.hpp"
 #include "sparkops/route/traits.hpp"
 #include "sparkops/view/left_out.hpp"
 
@@ -172,6 +174,7 @@ class Doctor {
         colleague.check_standing(reconciliation, {holders.of(reconciliation.plan.resource)});
         colleague.check_drain(reconciliation);
         colleague.check_resource(reconciliation);
+        colleague.check_schedule(reconciliation);
         colleague.check_openings(reconciliation);
         colleague.check_controllers(reconciliation);
         if (const auto clash = shared.find(reconciliation.snapshot().exposer().meta.uid); clash != shared.end())
@@ -224,6 +227,18 @@ class Doctor {
                       work.why),
           "Until that is fixed, a rollout stops before it replaces the server. With --force it goes on, and ends any "
           "work.");
+  }
+
+  /// What keeps a scheduled `suspend` or `rollout` from the resource.
+  void check_schedule(const judge::Reconciliation& reconciliation) {
+    const api::Ref& ref = reconciliation.plan.resource;
+    if (const auto undone = judge::undone_suspension(*reconciliation.resource))
+      add(Level::Warning, ref.str() + ": " + undone->cause, undone->hint);
+    try {
+      model::Window::of(reconciliation.snapshot().wanted.meta);
+    } catch (const Error& error) {
+      add(Level::Error, ref.str() + ": " + error.cause(), error.hint());
+    }
   }
 
   void check_evictions(const judge::Reconciliation& reconciliation, const kube::Reading<StringMap>& leaving_nodes) {

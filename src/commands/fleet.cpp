@@ -8,6 +8,7 @@
 #include "sparkops/base/redact.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/cluster/evidence.hpp"
+#include "sparkops/view/activity.hpp"
 #include "sparkops/view/plan.hpp"
 #include "sparkops/view/status.hpp"
 
@@ -24,6 +25,8 @@ Fleet::Fleet(Context& context, const cluster::Selection& selection, std::vector<
       options_(std::move(options)),
       is_many_(selection.is_fleet() || resources_.size() > 1),
       results_(resources_.size()) {
+  // A morning's `resume` must not wait behind a long rollout. Each resource still has its own Lease.
+  if (options_.goal != rollout::Goal::RollOut) return;
   options_.may_restart = [this] { return settings_.max_restarts == 0 || ++restarts_ <= settings_.max_restarts; };
   if (selection.all_namespaces && settings_.fleet_lock && !options_.dry_run) take_turn();
 }
@@ -102,8 +105,10 @@ rollout::Result Fleet::roll(const judge::Resource& resource) {
     result = rollout::roll_out(own, is_outdated_ ? cluster::observe_again(own, resource, options_.mode) : resource,
                                options_, context_.settings_for(resource));
     context_.metrics().add_resource(result.resource, result.state, result.stale_pods);
+    const bool is_left = result.outcome == Outcome::Deferred || result.outcome == Outcome::Skipped;
     if (!options_.dry_run && (result.outcome != Outcome::Unchanged || (!is_many_ && result.withheld.empty())))
-      own.console.success(is_many_ ? result.message : resource.ref().brief() + ": " + result.message);
+      (own.console.*(is_left ? &Console::warning : &Console::success))(
+          is_many_ ? result.message : resource.ref().brief() + ": " + result.message);
     if (!options_.dry_run) view::print_withheld(own.console, result.withheld);
   } catch (const Error& error) {
     if (error.fault() == Fault::Usage && !is_many_) throw;
@@ -140,6 +145,9 @@ Json result_data(const rollout::Result& result) {
                {"heldBack", view::refusals_data(result.withheld)},
                {"ended", result.ended},
                {"addresses", Json::array()}});
+  if (result.outcome == Outcome::Suspended || result.freed != api::Footprint())
+    data["freed"] = view::footprint_data(result.freed);
+  if (result.next_window) data["nextWindow"] = format_time(*result.next_window);
   if (result.outcome == Outcome::Failed) data["error"] = data["message"];
   for (const route::Address& address : result.addresses) data["addresses"].push_back(view::address_data({address}));
   return data;

@@ -8,6 +8,7 @@
 #include "sparkops/base/text.hpp"
 #include "sparkops/commands/commands.hpp"
 #include "sparkops/inspect/pod_proxy.hpp"
+#include "sparkops/judge/suspension.hpp"
 #include "sparkops/kube/optional_read.hpp"
 #include "sparkops/rbac/rights.hpp"
 #include "sparkops/route/traits.hpp"
@@ -149,6 +150,9 @@ int run_forward(Context& context, const cluster::Selection& selection, ForwardOp
   const watch::BackgroundWatcher watcher(session, context.observe_one(selection, options.endpoint));
   const auto first = watcher.latest();
   const api::Ref resource = first->resource.ref();
+  if (judge::is_suspended(first->resource) && first->reconciliation.all_servers().empty())
+    throw Error(Fault::Refused, resource.str(), "is suspended",
+                fmt::format("`{}` starts it.", resource.command("resume")));
   require_right(session.client, first->reconciliation);
 
   std::vector<tunnel::Entrance> entrances;

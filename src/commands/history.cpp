@@ -1,3 +1,5 @@
+#include "commands/history.hpp"
+
 #include <ostream>
 
 #include "commands/each.hpp"
@@ -21,24 +23,6 @@ Json revision_data(const history::Revision& revision, bool with_spec) {
   return data;
 }
 
-void print_revisions(const Console& console, const std::vector<history::Revision>& revisions) {
-  if (revisions.empty()) return console.note("no rollout is on record");
-  view::Table rows{{"REVISION", "TIME", "OUTCOME", "USER", "IMAGES", "CHANGE-CAUSE"}};
-  for (const history::Revision& revision : revisions) {
-    std::set<std::string> images;
-    for (const auto& [set, image] : revision.images) images.insert(image);
-    rows.push_back({std::to_string(revision.number), format_time(revision.time), std::string(name_of(revision.ending)),
-                    revision.user.empty() ? "-" : revision.user, text::join({images.begin(), images.end()}, ","),
-                    revision.cause});
-  }
-  view::print_table(console, rows);
-  for (const history::Revision& revision : revisions) {
-    if (!revision.ended.empty())
-      view::print_table(console,
-                        {{fmt::format("Revision {} ended {}.", revision.number, text::short_list(revision.ended))}});
-  }
-}
-
 void print_changes(const Console& console, const std::optional<std::vector<model::Change>>& changes) {
   console.out() << "\nChanged since the revision before:";
   if (!changes) console.out() << " unknown, since that one is not on record";
@@ -58,6 +42,24 @@ int report(const Context& context, const std::vector<judge::Resource>& resources
 }
 
 }  // namespace
+
+void print_revisions(const Console& console, const std::vector<history::Revision>& revisions) {
+  if (revisions.empty()) return console.note("no rollout is on record");
+  view::Table rows{{"REVISION", "TIME", "OUTCOME", "USER", "IMAGES", "CHANGE-CAUSE"}};
+  for (const history::Revision& revision : revisions) {
+    std::set<std::string> images;
+    for (const auto& [set, image] : revision.images) images.insert(image);
+    rows.push_back({std::to_string(revision.number), format_time(revision.time), std::string(name_of(revision.ending)),
+                    revision.user.empty() ? "-" : revision.user, text::join({images.begin(), images.end()}, ","),
+                    revision.cause});
+  }
+  view::print_table(console, rows);
+  for (const history::Revision& revision : revisions) {
+    if (!revision.ended.empty())
+      view::print_table(console,
+                        {{fmt::format("Revision {} ended {}.", revision.number, text::short_list(revision.ended))}});
+  }
+}
 
 int run_rollout_history(Context& context, const cluster::Selection& selection, int revision) {
   std::vector<judge::Resource> resources = context.observe(selection);

@@ -93,13 +93,16 @@ const std::vector<Row>& setting_rows() {
       {{"reconciler.drainTimeout", "--drain-timeout", "DURATION", "10m",
         "How long to wait for running work; 0 does not wait"},
        [](const Value& value, Settings& to) { to.drain_timeout = value.duration(); }},
-      {{"reconciler.sessionIdle", "--session-idle", "DURATION", "5m",
+      {{session_idle_key, "--session-idle", "DURATION", "5m",
         "A Spark session that was used within this time is running work; 0 ignores sessions"},
        [](const Value& value, Settings& to) { to.session_idle = value.duration(); }},
       {{"reconciler.strategy", "--strategy", "NAME", "auto",
         "For Spark Connect: auto lets the trial's server stand in where it can; or restart, handover or "
         "prefer-handover"},
        [](const Value& value, Settings& to) { to.strategy = value.strategy(); }},
+      {{window_key, "--window", "WINDOW", "",
+        "Begin to disrupt only at these times, as in 'Sat 02:00-06:00 Europe/Berlin'; always by default"},
+       [](const Value& value, Settings& to) { to.window = model::Window::parse(value.text()); }},
       {{"reconciler.historyLength", "--history-length", "N", "10", "Revisions kept for undo"},
        [](const Value& value, Settings& to) { to.history_length = value.number(2, 100); }},
       {{"reconciler.maxFailures", "--max-failures", "N", "0",
@@ -140,6 +143,17 @@ const std::vector<Row>& setting_rows() {
   return rows;
 }
 
+/// Defaults that the user may not read are taken to be none, since `setup defaults` and the chart let everyone read
+/// them.
+std::string why_unknown(const model::Defaults& defaults, const std::string& key) {
+  for (const model::Defaults::Layer* layer : {&defaults.local, &defaults.cluster}) {
+    if (layer->values.contains(key)) break;
+    if (layer->faults.contains(key)) return layer->faults.at(key);
+    if (!layer->unread.empty() && !layer->is_forbidden) return layer->unread;
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<SettingKey> setting_keys() {
@@ -164,7 +178,14 @@ void apply_setting(const std::string& key, const std::string& text, Settings& se
 Settings settings_from(const model::Defaults& defaults, const StringMap& flags) {
   Settings settings;
   for (const auto& [key, value] : defaults.values()) apply_setting(key, value, settings);
-  for (const auto& [key, value] : flags) apply_setting(key, value, settings);
+  for (const auto& [key, value] : flags) {
+    apply_setting(key, value, settings);
+    settings.flagged.insert(key);
+  }
+  for (const std::string& key : {window_key, session_idle_key}) {
+    if (std::string why = why_unknown(defaults, key); !why.empty() && !flags.contains(key))
+      settings.unknown[key] = std::move(why);
+  }
   settings.lease.renew_every = std::min(settings.lease.renew_every, settings.lease.duration / 3);
   return settings;
 }

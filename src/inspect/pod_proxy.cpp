@@ -72,7 +72,9 @@ model::Work work_on(kube::Client& client, const judge::Reconciliation& reconcili
                     const model::Waiver& waiver) {
   if (!is_up(reconciliation, server)) return {model::Work::State::None, {}, "its container is not running"};
   PodProxy access(client);
-  return reconciliation.workload->running_work(access, server, waiver);
+  model::Work work = reconciliation.workload->running_work(access, server, waiver);
+  if (waiver.idle_for > Duration::zero()) model::count_recent_use(*waiver.idle_for, work);
+  return work;
 }
 
 }  // namespace sparkops::inspect

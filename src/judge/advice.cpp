@@ -6,6 +6,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/judge/losses.hpp"
+#include "sparkops/judge/suspension.hpp"
 
 namespace sparkops::judge {
 namespace {
@@ -55,6 +56,8 @@ BlamedPod blamed_pod(const Reconciliation& reconciliation, const Standing& stand
 
 Advice advise(const Reconciliation& reconciliation, const Standing& standing) {
   const api::Ref& resource = reconciliation.plan.resource;
+  if (standing.state == State::Suspended && is_suspended(*reconciliation.resource))
+    return {.next = resource.command(is_half_suspended(reconciliation) ? "suspend" : "resume")};
   if (standing.is_well()) return {};
   if (standing.state == State::RollingOut) return {.next = resource.command("rollout status")};
   if (standing.state == State::Queued) return {.next = "kubectl get workloads.kueue.x-k8s.io -n " + resource.ns};

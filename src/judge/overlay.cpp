@@ -7,6 +7,7 @@
 #include "sparkops/base/quantity.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/base/version.hpp"
+#include "sparkops/judge/suspension.hpp"
 #include "sparkops/model/builders.hpp"
 #include "sparkops/model/spelling.hpp"
 #include "sparkops/route/config.hpp"
@@ -125,9 +126,13 @@ Resource as_stored(Resource resource) {
 
 void import_spec(Resource& resource, const Json& spec, const CrdSchema& schema) {
   const Json stored = resource.snapshot.stored ? json::member(resource.snapshot.stored->body, "spec") : Json();
-  set_spec(resource,
-           resource.kind->import_spec(spec, stored, [&](const std::string& path) { return schema.keeps(path); }),
-           schema);
+  model::Import import =
+      resource.kind->import_spec(spec, stored, [&](const std::string& path) { return schema.keeps(path); });
+  // Only `resume` wakes what `suspend` has stopped, whatever a file or a revision says.
+  if (const auto& field = resource.kind->info().suspend_field;
+      field && is_suspended(resource) && suspension_of(resource))
+    import.spec = field->set_in(std::move(import.spec));
+  set_spec(resource, import, schema);
 }
 
 void edit_spec(Resource& resource, Json spec) {

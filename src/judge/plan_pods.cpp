@@ -41,7 +41,7 @@ class PodPlanner {
   void plan() {
     for (const JudgedSet& set : reconciliation_.sets) add_deletions(set);
     if (reconciliation_.assessment.should_serve()) {
-      add_replacements();
+      if (options_.replaces_pods) add_replacements();
       for (const JudgedSet& set : reconciliation_.sets) add_verdicts(set);
     } else {
       explain_why_left_alone();

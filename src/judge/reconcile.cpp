@@ -275,6 +275,16 @@ std::vector<const api::Pod*> Reconciliation::held_servers() const {
   return servers;
 }
 
+std::vector<const api::Pod*> Reconciliation::all_servers() const {
+  std::vector<const api::Pod*> all{snapshot().stand_in.server()};
+  for (const JudgedPod& judged : servers().pods) all.push_back(judged.pod);
+  for (const api::Pod* held : held_servers()) {
+    if (std::ranges::count(all, held) == 0) all.push_back(held);
+  }
+  std::erase_if(all, [](const api::Pod* pod) { return pod == nullptr || !pod->active(); });
+  return all;
+}
+
 LoginChange Reconciliation::login_change() const {
   if (endpoints.empty() || !main_endpoint().logins.live) return LoginChange::None;
   const bool has_token = main_endpoint().logins.live->method == model::LoginMethod::Token;

@@ -5,6 +5,7 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/judge/losses.hpp"
 #include "sparkops/judge/queue.hpp"
+#include "sparkops/judge/suspension.hpp"
 #include "sparkops/judge/trouble.hpp"
 #include "sparkops/model/builders.hpp"
 
@@ -22,13 +23,6 @@ std::string last_server(const Reconciliation& reconciliation) {
   return last == servers.end() ? "" : last->pod->meta.name;
 }
 
-/// The latest start of any container, since a restarted one needs its start-up time again.
-Time last_start(const api::Pod& pod) {
-  Time latest = pod.meta.created;
-  for (const api::ContainerStatus& container : pod.containers) latest = std::max(latest, container.started);
-  return latest;
-}
-
 MaybeStanding by_queue(const Reconciliation& reconciliation, const Signs& signs) {
   if (waiting_in_queue(reconciliation) == nullptr || signs.queue.kind == QueueStatus::Kind::NoKueue)
     return std::nullopt;
@@ -36,10 +30,17 @@ MaybeStanding by_queue(const Reconciliation& reconciliation, const Signs& signs)
                                              signs.queue.why.empty() ? "" : ": ", signs.queue.why)};
 }
 
+std::string why_suspended(const Reconciliation& reconciliation) {
+  const std::optional<Suspension> record = suspension_of(*reconciliation.resource);
+  if (!record) return "the spec suspends it";
+  return fmt::format("by {} at {}{}", record->user, format_time(record->time),
+                     is_half_suspended(reconciliation) ? ", which is not finished" : "");
+}
+
 MaybeStanding by_lifecycle(const Reconciliation& reconciliation) {
   if (!reconciliation.assessment.why_leaving.empty())
     return Standing{State::Leaving, reconciliation.assessment.why_leaving};
-  if (reconciliation.assessment.is_suspended) return Standing{State::Suspended, "the spec suspends it"};
+  if (reconciliation.assessment.is_suspended) return Standing{State::Suspended, why_suspended(reconciliation)};
   const auto& lifecycle = reconciliation.assessment.lifecycle;
   if (!lifecycle) return std::nullopt;
   if (lifecycle->progress == model::Progress::Succeeded) return Standing{State::Succeeded, lifecycle->message};
@@ -105,7 +106,7 @@ MaybeStanding by_server(const Reconciliation& reconciliation, const Signs& signs
   }
   if (!server->ready) return Standing{State::Starting, name + " is not ready", name, is_overdue};
   if (signs.server_answers != false) return std::nullopt;
-  if (now - last_start(*server) > time_to_start)
+  if (now - server->last_start() > time_to_start)
     return Standing{State::Degraded, name + " is Ready, and does not answer on its port", name};
   return Standing{State::Starting, name + " is Ready, and does not answer on its port yet", name};
 }

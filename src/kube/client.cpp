@@ -27,7 +27,7 @@ std::string send_write(const Caller& caller, const WriteVerb& verb, const api::R
   const bool to_collection = std::string_view(verb.method) == "POST";
   const std::string path =
       with_query(path_of(to_collection ? api::Ref{ref.type, ref.ns, ""} : ref, options.subresource),
-                 {{"fieldManager", std::string(product_name)},
+                 {{"fieldManager", options.manager.empty() ? std::string(product_name) : options.manager},
                   {"dryRun", options.dry_run ? "All" : ""},
                   {"force", options.force ? "true" : ""},
                   {"fieldValidation", options.strict ? "Strict" : ""}});
@@ -167,7 +167,8 @@ std::vector<api::Pod> Client::list_pods(const std::string& ns, const std::string
   api::PodDecoder decoder;
   const ListReader reader{.restart = [&] { pods.clear(); },
                           .add = [&](std::string_view item) { pods.push_back(decoder.decode(item)); },
-                          .largest = limits::compact_list};
+                          .largest = limits::compact_list,
+                          .protobuf_type = "Pod"};
   if (!list_pages(caller(), {api::types::pod, ns, labels}, reader)) {
     throw Error(Fault::Unreachable, "", "the server has no pods API, so it is not a Kubernetes API server",
                 "Check the server in the kubeconfig.");

@@ -59,7 +59,8 @@ Response Client::proxy(const api::Ref& pod, int port, const std::string& path, c
                                 .headers = headers,
                                 .timeout = timeout,
                                 .at_most = conduct_.longest_call,
-                                .largest_reply = limits::pod_reply});
+                                .largest_reply = limits::pod_reply,
+                                .is_for_pod = true});
 }
 
 Response Client::download(const api::Ref& pod, int port, const std::string& path, const Headers& headers,
@@ -71,6 +72,8 @@ Response Client::download(const api::Ref& pod, int port, const std::string& path
 }
 
 std::unique_ptr<net::Stream> Client::connect_to_port(const api::Ref& pod, int port, std::function<bool()> cancelled) {
+  constexpr Duration patience = std::chrono::seconds(20);
+  const bool is_hurried = conduct_.longest_call > Duration::zero() && conduct_.longest_call < patience;
   Response response =
       requester_->send_once({.path = with_query(path_of(pod, "portforward"), {{"ports", std::to_string(port)}}),
                              .headers = {{"Connection", "Upgrade"},
@@ -78,7 +81,7 @@ std::unique_ptr<net::Stream> Client::connect_to_port(const api::Ref& pod, int po
                                          {"Sec-WebSocket-Version", "13"},
                                          {"Sec-WebSocket-Key", crypto::base64_encode(crypto::random_bytes(16))},
                                          {"Sec-WebSocket-Protocol", port_protocol}},
-                             .at_most = std::chrono::seconds(20),
+                             .at_most = is_hurried ? conduct_.longest_call : patience,
                              .cancelled = std::move(cancelled),
                              .upgrades = true});
   if (!response.stream) throw refusal_of(response, "get", pod, "portforward");

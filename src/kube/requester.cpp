@@ -55,11 +55,13 @@ void Requester::note_needs_tunnel(int port) {
   tunnelled_ports_.insert(port);
 }
 
-void Requester::take_turn() {
+void Requester::take_turn(const Request& request) {
+  // The rate is there to spare the API server, which has little to do for a call to a pod.
+  const double cost = request.is_for_pod || request.upgrades || request.tunnel ? 0.1 : 1;
   double wait = 0;
   if (const std::scoped_lock lock(mutex_); pacing_.requests_per_second > 0) {
     const double elapsed = std::chrono::duration<double>(runtime_.since(started_)).count();
-    booked_until_ = std::max(booked_until_, elapsed) + 1 / pacing_.requests_per_second;
+    booked_until_ = std::max(booked_until_, elapsed) + cost / pacing_.requests_per_second;
     wait = booked_until_ - elapsed - pacing_.burst / pacing_.requests_per_second;
   }
   if (wait > 0) runtime_.sleep(Duration(std::llround(wait * 1000)));
@@ -84,7 +86,7 @@ void Requester::record(const Request& request, const Response& response) {
 }
 
 Response Requester::send_once(const Request& request, const Conduct& conduct) {
-  take_turn();
+  take_turn(request);
   if (conduct.before_write && request.method != "GET") conduct.before_write();
   try {
     Response response = transport_->send(request);

@@ -32,7 +32,7 @@ class Requester {
 
  private:
   [[nodiscard]] Pacing pacing() const;
-  void take_turn();
+  void take_turn(const Request& request);
   void record(const Request& request, const Response& response);
 
   std::unique_ptr<Transport> transport_;

@@ -7,10 +7,37 @@
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/json_skim.hpp"
+#include "sparkops/base/protobuf.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/kube/protobuf_reply.hpp"
 #include "sparkops/kube/refusal.hpp"
 
 namespace sparkops::kube {
+namespace {
+
+// The field numbers of every list, and of its metadata.
+constexpr unsigned list_metadata = 1;
+constexpr unsigned list_items = 2;
+constexpr unsigned metadata_version = 2;
+constexpr unsigned metadata_continue = 3;
+
+/// False where an item has a field that this release does not know.
+bool read_items(const Page& page, std::string_view type, const std::function<void(std::string_view)>& add) {
+  bool is_known = true;
+  std::string item;
+  if (!page.is_protobuf) {
+    json::skim_array(page.items, add);
+    return true;
+  }
+  protobuf::for_each_field(page.items, [&](const protobuf::Field& field) {
+    if (field.number != list_items || !is_known) return;
+    is_known = protobuf_to_json(type, field.bytes, item);
+    if (is_known) add(item);
+  });
+  return is_known;
+}
+
+}  // namespace
 
 std::string path_of(const api::Ref& ref, std::string_view subresource) {
   std::string path = (ref.type.group.empty() ? "/api/" : "/apis/") + ref.type.api_version();
@@ -31,9 +58,11 @@ std::string with_query(std::string path, const Headers& parameters) {
 
 Error refusal_of(const Response& response, std::string_view verb, const api::Ref& ref, std::string_view subresource) {
   constexpr std::size_t longest_page = 200;
-  const Json status = json::parse_or_null(response.body);
+  std::string body = response.body;
+  if (const auto encoded = protobuf_in(response.body)) protobuf_to_json("Status", *encoded, body);
+  const Json status = json::parse_or_null(body);
   std::string message = json::text(status, "message");
-  if (message.empty()) message = text::trim(response.body).substr(0, longest_page);
+  if (message.empty()) message = text::trim(body).substr(0, longest_page);
   std::string reason = json::text(status, "reason");
   if (reason.empty()) reason = fmt::format("HTTP {}", response.status);
   const std::string resource = ref.type.resource() + (subresource.empty() ? "" : fmt::format("/{}", subresource));
@@ -75,6 +104,10 @@ Error list_too_long(const Query& query, const std::string& cause) {
 
 Page page_in(const Response& response, const api::Ref& collection) {
   if (!succeeded(response)) throw refusal_of(response, "list", collection);
+  if (const auto list = protobuf_in(response.body)) {
+    const protobuf::Message about = protobuf::Message(*list).message(list_metadata);
+    return {*list, about.text(metadata_continue), about.text(metadata_version), true};
+  }
   Json metadata;
   std::string_view items;
   json::skim_object(response.body, [&](std::string_view key, std::string_view value) {
@@ -89,13 +122,15 @@ Page page_in(const Response& response, const api::Ref& collection) {
 
 std::optional<std::string> list_pages(const Caller& caller, const Query& query, const ListReader& reader) {
   const api::Ref collection{query.type, query.ns, ""};
+  Headers headers = reader.headers;
+  if (!reader.protobuf_type.empty()) headers = {{"Accept", fmt::format("{}, application/json", protobuf_type)}};
   const auto fetch = [&, is_shielded = interrupt::shielded()](const std::string& token) {
     const interrupt::Shield shield(is_shielded);
     return caller.send(
         {.path = with_query(
              path_of(collection),
              {{"limit", "500"}, {"labelSelector", query.labels}, {"fieldSelector", query.fields}, {"continue", token}}),
-         .headers = reader.headers});
+         .headers = headers});
   };
   constexpr int most_restarts = 3;
   int restarts = 0;
@@ -111,6 +146,7 @@ std::optional<std::string> list_pages(const Caller& caller, const Query& query, 
   };
   for (Response response = fetch("");;) {
     if (response.status == 404) return std::nullopt;
+    if (reader.protobuf_type.empty() && protobuf_in(response.body)) throw refusal_of(response, "list", collection);
     if (response.status == 410 && restarts++ < most_restarts) {
       reader.restart();
       tokens.clear();
@@ -125,7 +161,12 @@ std::optional<std::string> list_pages(const Caller& caller, const Query& query, 
     std::future<Response> next;
     // Where no thread can be had, the page is fetched when it is needed.
     if (!page.next.empty()) next = std::async(std::launch::async | std::launch::deferred, fetch, page.next);
-    json::skim_array(page.items, add);
+    if (!read_items(page, reader.protobuf_type, add)) {
+      ListReader as_json = reader;
+      as_json.protobuf_type = {};
+      reader.restart();
+      return list_pages(caller, query, as_json);
+    }
     if (!next.valid()) return page.version;
     response = next.get();
   }

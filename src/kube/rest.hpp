@@ -21,6 +21,7 @@ struct ListReader {
   std::function<void(std::string_view item)> add;
   Headers headers;
   std::size_t largest = limits::list;
+  std::string_view protobuf_type;  // If set, the items are asked for as protobuf. They still come to `add` as JSON.
 };
 
 Error list_too_long(const Query& query, const std::string& cause);
@@ -29,6 +30,7 @@ struct Page {
   std::string_view items;  // Within the response.
   std::string next;        // Empty on the last.
   std::string version;
+  bool is_protobuf = false;  // `items` is then the whole message.
 };
 
 /// Throws for a response that is no list, whatever its status code.

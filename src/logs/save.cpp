@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "logs/sources.hpp"
+#include "logs/wanted.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/interrupt.hpp"
 #include "sparkops/base/parallel.hpp"
@@ -13,53 +14,6 @@ namespace sparkops::logs {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct Wanted {
-  std::string pod;
-  fs::path path;  // Below the pod's folder.
-  std::function<void(const kube::Download&)> fetch;
-};
-
-/// The server chooses the names. On Windows "\a" and "C:a" count as relative, and have a root all the same.
-bool stays_inside(const fs::path& path) {
-  return !path.has_root_path() && std::ranges::count(path, "..") == 0;
-}
-
-void add_containers(kube::Client& client, const api::Pod& pod, const Options& options, std::vector<Wanted>& wanted) {
-  for (const api::ContainerStatus& container : pod.containers) {
-    if (!options.container.empty() && container.name != options.container) continue;
-    for (const bool previous : {false, true}) {
-      if (previous ? container.restarts == 0 : !container.has_run()) continue;
-      const kube::LogOptions asked{.container = container.name, .previous = previous, .timestamps = true};
-      wanted.push_back({pod.meta.name, container.name + (previous ? ".previous.log" : ".log"),
-                        [&client, ref = pod.ref(), asked](const kube::Download& download) {
-                          client.stream_logs(ref, asked, download);
-                        }});
-    }
-  }
-}
-
-void add_server_files(inspect::PodProxy& access, const judge::Reconciliation& reconciliation, const api::Pod* server,
-                      const std::vector<api::Pod>& pods, std::vector<Wanted>& wanted, Saved& saved) {
-  try {
-    const model::LogFiles found =
-        reconciliation.workload->log_files(access, server != nullptr ? *server : api::Pod(), pods);
-    saved.missing = found.unlisted;
-    for (const model::LogFile& file : found.files) {
-      if (!stays_inside(file.path)) {
-        saved.missing.push_back(fmt::format("\"{}\" would lie outside the folder", file.path));
-        continue;
-      }
-      wanted.push_back({file.pod, fs::path("files") / file.path,
-                        [&access, server, request = file.request](const kube::Download& download) {
-                          access.download(*server, request, download);
-                        }});
-    }
-  } catch (const Error& error) {
-    if (error.fault() == Fault::Interrupted) throw;
-    saved.missing.push_back("only the containers' logs are saved: " + error.cause());
-  }
-}
 
 /// Sets `is_full` where the disk takes no more, which ends every download.
 void write_file(const fs::path& path, const Wanted& wanted, std::atomic<bool>& is_full) {
@@ -89,9 +43,10 @@ Saved save_pods(const cluster::Session& session, const judge::Reconciliation& re
   constexpr std::size_t fetched_at_once = 4;  // Ray's dashboard turns away more than a few.
   Saved saved;
   std::vector<Wanted> wanted;
-  for (const api::Pod& pod : pods) add_containers(session.client, pod, options, wanted);
+  for (const api::Pod& pod : pods)
+    add_containers(session.client, pod, {.container = options.container, .timestamps = true}, wanted);
   inspect::PodProxy access(session.client);
-  if (options.container.empty()) add_server_files(access, reconciliation, server, pods, wanted, saved);
+  if (options.container.empty()) saved.missing = add_server_files(access, reconciliation, server, pods, wanted);
 
   session.console.waiting(fmt::format("fetching {}", text::count(wanted.size(), "file")));
   const auto path_of = [&](std::size_t index) { return folder_of(wanted[index].pod) / wanted[index].path; };

@@ -61,7 +61,24 @@ Json harmless_part(const std::string& path, const Json& value, bool is_part) {
   return is_harmless ? value : Json(hidden);
 }
 
+void add_credentials(const Json& value, const Json& masked, std::set<std::string>& found) {
+  if (value.is_string() && masked == redact::mask) found.insert(json::text(value));
+  for (const auto& [key, child] : json::fields(value)) add_credentials(child, json::member(masked, key), found);
+  for (std::size_t index = 0; value.is_array() && index < std::min(value.size(), json::list(masked).size()); ++index)
+    add_credentials(value[index], masked[index], found);
+}
+
 }  // namespace
+
+Json public_document(const Json& object) {
+  return harmless_part("", document(object), false);
+}
+
+std::set<std::string> credentials_in(const Json& object) {
+  std::set<std::string> found;
+  add_credentials(object, document(object), found);
+  return found;
+}
 
 std::string in_public(std::string_view path, const std::string& masked, bool is_part) {
   // The keys of a variable's or a setting's JSON are the user's own text too.

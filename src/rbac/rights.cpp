@@ -78,7 +78,7 @@ std::vector<Grant> table_for(const model::Kinds& kinds) {
       optional({Duty::Roll, resources, "create"}),
       optional({Duty::Roll, held, "get patch"}),
       optional({Duty::Roll, {service_account, claim}, "get"}),
-      optional({Duty::Roll, {quota}, "list"}),
+      optional({Duty::Roll, {quota, autoscaler}, "list"}),
       optional({Duty::Roll, {budget}, "get create patch delete"}),
       optional({Duty::Roll, {local_access_review}, "create"}),
       optional({Duty::Roll, {pod}, "get create", "portforward"}),

@@ -14,6 +14,9 @@
 #include "rollout/serve/restore.hpp"
 #include "rollout/settle/settle.hpp"
 #include "rollout/store/store.hpp"
+#include "rollout/suspend/resume.hpp"
+#include "rollout/suspend/suspend.hpp"
+#include "rollout/timing/timing.hpp"
 #include "rollout/trial/trials.hpp"
 #include "rollout/worker_drain/worker_drain.hpp"
 #include "sparkops/base/format.hpp"
@@ -24,7 +27,18 @@
 namespace sparkops::rollout {
 namespace {
 
-/// Every rollout has these stages. Who replaces the pods decides the rest.
+/// What follows once the spec is stored. Who replaces the pods decides it.
+void add_later_stages(Rollout& rollout) {
+  auto& stages = rollout.stages;
+  if (rollout.run.current().controller() != nullptr) {
+    stages[Phase::Verify].emplace_back([&] { follow_controller(rollout); });
+  } else {
+    stages[Phase::Replace].emplace_back([&] { replace(rollout); });
+    stages[Phase::Verify].emplace_back([&] { verify(rollout); });
+  }
+}
+
+/// Every rollout has these stages.
 void add_stages(Rollout& rollout) {
   Run& run = rollout.run;
   auto& stages = rollout.stages;
@@ -46,19 +60,15 @@ void add_stages(Rollout& rollout) {
   });
   stages[Phase::Drain].emplace_back([&] { drain(run, rollout.drainer); });
   stages[Phase::Store].emplace_back([&] { rollout.watch(store(run, rollout.work, rollout.farewell)); });
-  if (run.current().controller() != nullptr) {
-    stages[Phase::Verify].emplace_back([&] { follow_controller(rollout); });
-  } else {
+  if (run.current().controller() == nullptr)
     stages[Phase::Drain].emplace_front([&] { replace_canary_worker(rollout); });
-    stages[Phase::Replace].emplace_back([&] { replace(rollout); });
-    stages[Phase::Verify].emplace_back([&] { verify(rollout); });
-  }
+  add_later_stages(rollout);
   stages[Phase::Settle].emplace_back([&] { settle(run); });
 }
 
 /// Within a phase, their stages run in this order.
 constexpr std::array all_features{
-    handover, trials, retirement, braking, worker_drain, serve_restore, moving,
+    handover, trials, retirement, braking, worker_drain, serve_restore, moving, timing,
 };
 
 Error with_hint(const Error& error, std::vector<std::string> sentences) {
@@ -69,8 +79,13 @@ Error with_hint(const Error& error, std::vector<std::string> sentences) {
 class Attempt {
  public:
   explicit Attempt(Run& run) : run_(run), rollout_(run) {
-    add_stages(rollout_);
-    for (const auto make : all_features) features_.push_back(make(rollout_));
+    if (run.options.goal == Goal::RollOut) {
+      add_stages(rollout_);
+      for (const auto make : all_features) features_.push_back(make(rollout_));
+    } else {
+      add_later_stages(rollout_);
+      features_.push_back(run.options.goal == Goal::Suspend ? suspending(rollout_) : resuming(rollout_));
+    }
   }
 
   std::variant<Result, Rollback> run() {
@@ -78,6 +93,13 @@ class Attempt {
     try {
       result = run_stages();
       if (!run_.left_for_later.empty()) result.message += "; " + run_.left_for_later;
+      for (const auto& feature : features_) feature->describe(result);
+    } catch (const Declined& declined) {
+      run_.approval = approval_of(run_.cache.view());
+      clean_up(brief_patience());
+      result = this->result(declined.outcome, declined.cause());
+      result.next_window = declined.next_window;
+      return result;
     } catch (const Error& error) {
       return stop(error);
     }
@@ -94,9 +116,8 @@ class Attempt {
   Result run_stages() {
     for (bool must_hold = false;; must_hold = true) {
       // A rollback has the Lease already.
-      const auto ending = run_.holds_lease() ? std::nullopt : take_turn(run_, features_, must_hold);
+      if (!run_.holds_lease()) take_turn(run_, features_, must_hold);
       run_.approval = approval_of(run_.cache.view());
-      if (ending) return result(ending->first, ending->second);
       if (run_.options.dry_run || run_.holds_lease()) break;
       if (watch_without_lease()) return result(Outcome::Unchanged, "nothing to do");
     }
@@ -227,7 +248,8 @@ class Attempt {
     if (const Scope& scope = run_.scope; scope.planned_evictions > 0)
       hints.push_back(
           fmt::format("{} of {} had been evicted.", scope.evictions, text::count(scope.planned_evictions, "pod")));
-    if (is_resumable(error) && (run_.has_stored_spec || !run_.options.is_rollback))
+    if (is_resumable(error) && run_.options.goal == Goal::RollOut &&
+        (run_.has_stored_spec || !run_.options.is_rollback))
       hints.push_back(run_.options.is_drain() ? "The next drain finishes the job."
                                               : "`" + run_.ref().command("rollout") + "` finishes the job.");
     if (earlier != nullptr) hints.push_back("`" + run_.ref().command("rollout undo") + "` goes back.");

@@ -68,26 +68,26 @@ void print_plan_notes(Run& run) {
 
 }  // namespace
 
-std::optional<std::pair<Outcome, std::string>> take_turn(Run& run, const Features& features, bool must_hold) {
+void take_turn(Run& run, const Features& features, bool must_hold) {
   const Options& options = run.options;
   if (!options.dry_run && wait_for_rival(run, [&] { return run.lock.rival(); })) run.reread();
   while (true) {
-    if (std::string reason = reason_to_skip(run); !reason.empty()) return {{Outcome::Skipped, std::move(reason)}};
+    if (std::string reason = reason_to_skip(run); !reason.empty()) throw Declined(Outcome::Skipped, std::move(reason));
+    for (const auto& feature : features) feature->require_due();
     run.require_no_refusal();
     const bool needs_lease = must_hold || has_writes(run.current()) ||
                              has_revision_to_settle(run.cache.view(), options) ||
                              std::ranges::any_of(features, &Feature::is_unfinished);
     if (options.dry_run || run.holds_lease() || !needs_lease) break;
     if (run.current().plan.restarts() > 0 && options.may_restart && !options.may_restart())
-      return {{Outcome::Deferred, "this run has made as many restarts as it may"}};
+      throw Declined(Outcome::Deferred, "this run has made as many restarts as it may");
     require_rights(run, features);
     wait_for_rival(run, [&] { return run.lock.try_acquire(); });
     run.reread();  // Another run may have finished between our read and the Lease.
   }
   run.reporter.notes(run.cache.view().intent.notes);
   if (options.dry_run && has_steps_to_take(run.current().plan)) require_rights(run, features);
-  if (!options.dry_run) print_plan_notes(run);
-  return std::nullopt;
+  if (!options.dry_run && options.goal == Goal::RollOut) print_plan_notes(run);
 }
 
 }  // namespace sparkops::rollout

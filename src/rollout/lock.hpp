@@ -4,8 +4,8 @@
 
 namespace sparkops::rollout {
 
-/// Waits for any other run, and takes the Lease if there is something to write or it `must_hold`. Returns how the run
-/// ends if it is to go no further.
-std::optional<std::pair<Outcome, std::string>> take_turn(Run& run, const Features& features, bool must_hold);
+/// Waits for any other run, and takes the Lease if there is something to write or it `must_hold`. Throws Declined if
+/// the run is to go no further.
+void take_turn(Run& run, const Features& features, bool must_hold);
 
 }  // namespace sparkops::rollout

@@ -25,7 +25,8 @@ Options for_rollback(const Options& options) {
           .is_rollback = true};
 }
 
-config::Settings with_strategy_resolved(config::Settings settings, const Options& options) {
+config::Settings settings_for(const Options& options, config::Settings settings) {
+  if (options.idle_for) settings.drain_timeout = {};
   if (settings.strategy == config::Strategy::Auto && (options.preflight != Preflight::Full || !options.wait))
     settings.strategy = config::Strategy::Restart;
   return settings;
@@ -84,6 +85,13 @@ void prove_external_logins(const cluster::Session& session, judge::Resource reso
 Result roll_out(const cluster::Session& session, judge::Resource resource, Options options,
                 const config::Settings& settings) {
   options.started = session.runtime().now();
+  options.plan.replaces_pods = options.goal != Goal::Resume;
+  if (options.goal != Goal::RollOut) options.preflight = Preflight::None;
+  // A restart that was cut short may have left a young server, and old workers.
+  if (options.older_than && history::read_history(session.client, resource.snapshot.wanted).is_unfinished()) {
+    options.older_than.reset();
+    options.plan.restart = false;
+  }
   if (!options.log_folder.empty() && !options.dry_run)
     logs::make_private_folder(std::filesystem::path(options.log_folder) / resource.ref().ns);
   Reporter reporter(session);
@@ -93,7 +101,7 @@ Result roll_out(const cluster::Session& session, judge::Resource resource, Optio
     closings = expose::close_unguarded(session, judge::as_stored(resource), resource);
   Result result;
   try {
-    result = roll_out_or_back(session, reporter, resource, options, with_strategy_resolved(settings, options));
+    result = roll_out_or_back(session, reporter, resource, options, settings_for(options, settings));
   } catch (const Error& error) {
     const Error cause = root_cause(session.client, resource, error);
     if (reporter.ended.empty()) throw Error(cause);
@@ -107,15 +115,16 @@ Result roll_out(const cluster::Session& session, judge::Resource resource, Optio
   }
   result.ended = reporter.ended;
   if (!result.ended.empty()) result.message += "; it ended " + text::short_list(result.ended);
-  if (!options.dry_run && std::ranges::any_of(result.addresses, &route::Address::has_external_login))
+  if (!options.dry_run && options.goal != Goal::Suspend &&
+      std::ranges::any_of(result.addresses, &route::Address::has_external_login))
     prove_external_logins(session, std::move(resource), options.mode, result);
   result.duration = session.runtime().since(options.started);
   return result;
 }
 
 std::string_view name_of(Outcome outcome) {
-  constexpr std::array names{"Unchanged", "RolledOut", "Applied",    "DryRun", "Skipped",
-                             "Deferred",  "Failed",    "NotStarted", "Drained"};
+  constexpr std::array names{"Unchanged", "RolledOut",  "Applied", "DryRun",    "Skipped", "Deferred",
+                             "Failed",    "NotStarted", "Drained", "Suspended", "Resumed"};
   return names.at(static_cast<std::size_t>(outcome));
 }
 

@@ -56,6 +56,10 @@ class Feature {
  public:
   virtual ~Feature() = default;
 
+  /// Throws Declined where the run is not to begin. It is asked before the Lease is taken, and again after.
+  virtual void require_due() {}
+  /// Gives the result of a run that has succeeded its own words.
+  virtual void describe(Result& /*result*/) const {}
   /// Whether an earlier run has left it something to finish, even though the plan has no step.
   [[nodiscard]] virtual bool is_unfinished() const { return false; }
   /// Beyond those that the plan needs.

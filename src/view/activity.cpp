@@ -13,13 +13,41 @@ namespace {
 
 using model::Work;
 
-Cell state_of(const Work& work) {
-  // An application is in use whether or not a rollout has to wait for it.
-  const bool hosts = work.state == Work::State::None && std::ranges::any_of(work.uses, [](const model::Use& use) {
-                       return use.type == model::UseType::Application;
-                     });
-  if (work.state == Work::State::Running || hosts) return {"Busy", Colour::Yellow};
-  return work.state == Work::State::None ? Cell("Idle", Colour::Green) : Cell("Unknown", Colour::Red);
+Cell state_of(const Activity& activity) {
+  constexpr std::array colours{Colour::Yellow, Colour::Green, Colour::Red};
+  return {std::string(activity.state()), colours.at(static_cast<std::size_t>(occupancy_of(activity.work)))};
+}
+
+std::string in_seconds(Duration duration) {
+  return format_duration(std::chrono::floor<std::chrono::seconds>(duration));
+}
+
+/// How long it has been idle, or busy with the oldest thing that it has in hand. Empty where that is unknown.
+std::string time_in_state(const Activity& activity) {
+  const Work& work = activity.work;
+  if (const auto idle = activity.idle_for()) return in_seconds(*idle) + (work.last_use->idle.may_be_longer ? "+" : "");
+  std::optional<Duration> oldest;
+  for (const model::Use& use : work.uses) oldest = std::max(oldest, use.awaited ? use.age : std::nullopt);
+  return oldest ? in_seconds(*oldest) : "";
+}
+
+/// Those who use it now, or else who used it last.
+std::string last_users(const Activity& activity) {
+  if (activity.idle_for()) return activity.work.last_use->by;
+  std::set<std::string> users;
+  for (const model::Use& use : activity.work.uses) {
+    if (use.awaited && !use.user.empty()) users.insert(use.user);
+  }
+  return text::join({users.begin(), users.end()}, ",");
+}
+
+/// What keeps it busy, or its reason.
+std::string gist_of(const Activity& activity) {
+  std::vector<std::string> items = activity.work.items;
+  for (const model::Use& use : activity.work.uses) {
+    if (use.type == model::UseType::Application && !use.awaited) items.push_back("Serve application " + use.name);
+  }
+  return items.empty() ? activity.reason() : text::short_list(std::move(items));
 }
 
 std::string or_dash(const std::string& words) {
@@ -95,18 +123,60 @@ std::vector<Cell> row_of(const model::Use& use) {
           or_dash(use.user),
           or_dash(model::brief_id(use.session)),
           or_dash(use.state),
-          use.age ? format_duration(std::chrono::floor<std::chrono::seconds>(*use.age)) : "-",
+          use.age ? in_seconds(*use.age) : "-",
           detail};
 }
 
 }  // namespace
 
+std::string_view Activity::state() const {
+  constexpr std::array names{"Busy", "Idle", "Unknown"};
+  const model::Occupancy occupancy = occupancy_of(work);
+  const bool has_stopped = is_suspended && occupancy == model::Occupancy::Idle && !work.last_use;
+  return has_stopped ? "Suspended" : names.at(static_cast<std::size_t>(occupancy));
+}
+
+std::optional<Duration> Activity::idle_for() const {
+  return occupancy_of(work) == model::Occupancy::Idle && work.last_use ? std::optional(work.last_use->idle.time)
+                                                                       : std::nullopt;
+}
+
+std::string Activity::reason() const {
+  if (occupancy_of(work) != model::Occupancy::Unknown || work.state == Work::State::Unknown) return work.why;
+  return work.unlisted.empty() ? "no work runs, and its last use is unknown: " + work.why_no_last_use
+                               : work.unlisted.front().why;
+}
+
+Json footprint_data(const api::Footprint& footprint) {
+  return {
+      {"cpu", footprint.cpu.to_double()}, {"memoryBytes", footprint.memory.units()}, {"gpus", footprint.gpus.units()}};
+}
+
+api::Footprint total_of(const std::vector<Activity>& activities) {
+  api::Footprint total;
+  for (const Activity& activity : activities) total += activity.holds;
+  return total;
+}
+
+std::string describe_state(const Activity& activity) {
+  const std::string state(activity.state());
+  const std::string by = last_users(activity);
+  if (activity.idle_for())
+    return state + " for " + time_in_state(activity) + (by.empty() ? "" : ", last used by " + by);
+  const std::string gist = redact::text(gist_of(activity));
+  return gist.empty() ? state : fmt::format("{} ({})", state, gist);
+}
+
 Json activity_data(const Activity& activity) {
   const Work& work = activity.work;
   constexpr std::array due_names{"nothing", "workers", "server"};
   Json data = ref_data(activity.resource);
-  data.update({{"state", state_of(work).text},
-               {"reason", redact::text(work.why)},
+  const std::optional<Duration> idle = activity.idle_for();
+  data.update({{"state", activity.state()},
+               {"reason", redact::text(activity.reason())},
+               {"idleSeconds", idle ? Json(idle->count() / 1000) : Json()},
+               {"lastUsedBy", last_users(activity)},
+               {"holds", footprint_data(activity.holds)},
                {"rolloutDue", due_names.at(static_cast<std::size_t>(activity.due))},
                {"rolloutWaitsFor", awaited_items(activity)},
                {"restartWarnings", activity.restart_warnings},
@@ -131,16 +201,18 @@ Json activity_data(const Activity& activity) {
 
 void print_activity(const Console& console, const Activity& activity) {
   const Work& work = activity.work;
-  const Cell state = state_of(work);
-  const bool has_evidence = work.state == Work::State::None && !work.why.empty();
+  Cell state = state_of(activity);
+  // What keeps it busy, and what is unknown, have their own lines.
+  if (work.state == Work::State::None && !work.hosts_application()) state.text = describe_state(activity);
   console.out() << console.paint(Colour::Bold, activity.resource.brief()) << " in " << activity.resource.ns << ": "
-                << console.paint(state.colour, state.text + (has_evidence ? " (" + work.why + ")" : "")) << '\n';
+                << console.paint(state.colour, state.text) << '\n';
   Table rows{{"TYPE", "NAME", "USER", "SESSION", "STATE", "AGE", "DETAIL"}};
   for (const model::Use& use : work.uses) rows.push_back(row_of(use));
   if (!work.uses.empty()) print_table(console, rows, "  ");
   for (const auto& [why, types] : unlisted_by_cause(work))
     print_table(console, {{{fmt::format("Unknown {}: {}", text::join(types), why), Colour::Red}}}, "  ");
   Table rollout;
+  if (activity.holds != api::Footprint()) rollout.push_back({"It holds " + activity.holds.str() + "."});
   for (const std::string& sentence : effects_of_rollout(activity)) rollout.push_back({sentence});
   if (!keeps_server(activity)) {
     for (const std::string& warning : activity.restart_warnings) rollout.push_back({{"Note: " + warning, Colour::Dim}});
@@ -149,18 +221,28 @@ void print_activity(const Console& console, const Activity& activity) {
 }
 
 void print_activity_table(const Console& console, const std::vector<Activity>& activities) {
-  Table rows{{"NAMESPACE", "NAME", "STATE", "USERS", "ROLLOUT ENDS", "ROLLOUT WAITS FOR"}};
+  constexpr std::size_t longest_users = 30;
+  constexpr std::size_t longest_detail = 120;
+  Table rows{{"NAMESPACE", "NAME", "STATE", "FOR", "USED BY", "CPU", "MEMORY", "GPUS", "DETAIL"}};
+  std::map<std::string_view, std::vector<Activity>> by_state;
   for (const Activity& activity : activities) {
-    std::set<std::string> users;
-    for (const model::Use& use : activity.work.uses) users.insert(use.user);
-    users.erase("");
-    std::string awaited = text::shortened(what_is_awaited(activity), 120);
-    for (const auto& [why, types] : unlisted_by_cause(activity.work))
-      awaited += fmt::format("; unknown {}: {}", text::join(types), why);
-    const std::string ended = what_is_ended(activity);
-    rows.push_back({activity.resource.ns, activity.resource.brief(), state_of(activity.work),
-                    or_dash(text::join({users.begin(), users.end()}, ",")), ended.empty() ? "nothing" : ended,
-                    awaited});
+    const api::Footprint& holds = activity.holds;
+    rows.push_back({activity.resource.ns, activity.resource.brief(), state_of(activity),
+                    or_dash(time_in_state(activity)), or_dash(text::shortened(last_users(activity), longest_users)),
+                    holds.cpu_text(), holds.memory_text(), holds.gpus.str(),
+                    text::shortened(redact::text(gist_of(activity)), longest_detail)});
+    by_state[activity.state()].push_back({.holds = holds});
+  }
+  for (const auto& [state, some] : by_state) {
+    const api::Footprint total = total_of(some);
+    rows.push_back({{"TOTAL", Colour::Bold},
+                    text::count(some.size(), "resource"),
+                    std::string(state),
+                    "",
+                    "",
+                    total.cpu_text(),
+                    total.memory_text(),
+                    total.gpus.str()});
   }
   print_table(console, rows);
 }

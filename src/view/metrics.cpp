@@ -20,6 +20,11 @@ void Metrics::add_rollout(const api::Ref& resource, std::string_view outcome, Du
   ++outcomes_[std::string(outcome)];
 }
 
+void Metrics::add_activity(const Activity& activity) {
+  const std::scoped_lock lock(mutex_);
+  activities_[activity.resource] = activity;
+}
+
 void Metrics::add_requests(const std::string& method, int status, std::size_t count) {
   const std::scoped_lock lock(mutex_);
   requests_[{method, status}] += count;
@@ -47,6 +52,19 @@ std::string Metrics::text(int exit_code) const {
     sample(fmt::format(R"({},state="{}")", about(ref), name_of(seen.first)), 1);
   begin("stale_pods", "Pods that a rollout would replace.");
   for (const auto& [ref, seen] : resources_) sample(about(ref), seen.second);
+  begin("activity_state", "1 for whether a resource is Busy, Idle, Unknown or Suspended.");
+  for (const auto& [ref, activity] : activities_)
+    sample(fmt::format(R"({},state="{}")", about(ref), activity.state()), 1);
+  begin("idle_seconds", "How long ago an idle resource was last used.");
+  for (const auto& [ref, activity] : activities_) {
+    if (const auto idle = activity.idle_for()) sample(about(ref), seconds(*idle));
+  }
+  begin("held_cpu_cores", "The CPU that a resource's pods request on their nodes.");
+  for (const auto& [ref, activity] : activities_) sample(about(ref), activity.holds.cpu.to_double());
+  begin("held_memory_bytes", "The memory that a resource's pods request on their nodes.");
+  for (const auto& [ref, activity] : activities_) sample(about(ref), activity.holds.memory.units());
+  begin("held_gpus", "The GPUs that a resource's pods request on their nodes.");
+  for (const auto& [ref, activity] : activities_) sample(about(ref), activity.holds.gpus.units());
   begin("rollouts", "Resources in this run, by outcome.");
   for (const auto& [outcome, count] : outcomes_) sample(fmt::format(R"(outcome="{}")", outcome), count);
   begin("rollout_duration_seconds", "How long each resource took.");

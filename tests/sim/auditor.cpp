@@ -107,7 +107,10 @@ void Auditor::note_response(const Run& run, const Call& call, const kube::Respon
     const Duration lasts = call.verb == "delete" ? 0s : run.command.settings.lease.duration;
     holder_ = {run.number, world_.timeline.now() + lasts};
   }
-  if (call.is_write() && world_.has_controller() && spec_without_pause(*world_.resource()) != spec_before_write_)
+  const bool ends_pods =
+      world_.has_controller() || (run.command.options.goal == rollout::Goal::Suspend &&
+                                  world_.workload == Workload::Ray && world_.conditions.operator_runs);
+  if (call.is_write() && ends_pods && spec_without_pause(*world_.resource()) != spec_before_write_)
     check_spec_change(run);
   if (!call.gets_page() || is_lost) return;
   const Object pod = world_.store.now().get("pods", call.name);
@@ -134,7 +137,8 @@ void Auditor::before_write(const Run& run, const Call& call) {
   const Object& pod = doomed;
   if (!pod || !is_active(*pod) || json::text(call.delete_options(), "preconditions.uid") != pod->uid) return;
   if (!run.command.options.force) check_drained(run, *pod);
-  if (!allows_second_replacement && !is_stand_in(*pod)) check_replaced_once(run, *pod);
+  if (!allows_second_replacement && !is_stand_in(*pod) && run.command.options.goal == rollout::Goal::RollOut)
+    check_replaced_once(run, *pod);
 }
 
 void Auditor::check_drained(const Run& run, const Version& pod) {

@@ -57,14 +57,16 @@ RequeueAfter reconcile_deployment(World& world, const Object& seen) {
   const bool recreates = json::text(seen->body, "spec.strategy.type") == "Recreate";
 
   std::vector<Object> servers = claimed_servers(world, *seen);
+  const bool is_suspended = json::integer(seen->body, "spec.replicas") == 0;
   const auto updated = std::ranges::find_if(servers, is_updated);
   const bool has_successor = updated != servers.end() && is_available(*updated);
   for (const Object& pod : servers) {
-    if (!is_paused && !is_updated(pod) && (recreates || has_successor || !is_available(pod))) world.store.remove(pod);
+    if (is_suspended || (!is_paused && !is_updated(pod) && (recreates || has_successor || !is_available(pod))))
+      world.store.remove(pod);
   }
   const bool awaits_old_pod =
       recreates && std::ranges::any_of(world.pods(), [&](const Object& pod) { return is_server(*pod); });
-  if (updated == servers.end() && !awaits_old_pod && !is_paused)
+  if (updated == servers.end() && !awaits_old_pod && !is_paused && !is_suspended)
     create_pod(world, json::at(replica_set->body, "spec.template"), *replica_set, controller_manager);
 
   servers = claimed_servers(world, *seen);

@@ -5,6 +5,7 @@
 
 #include "sim/drain_story.hpp"
 #include "sim/route_story.hpp"
+#include "sim/suspend_story.hpp"
 #include "sparkops/base/format.hpp"
 
 namespace sparkops::sim {
@@ -21,7 +22,9 @@ class Episode {
     } else if (const auto request = static_cast<int>(seed / 10 % 1000); request != no_request) {
       faults_[request] = static_cast<InjectedFault>(seed % 10);
     }
-    if (DrainStory::tells(scenario_.story)) {
+    if (SuspendStory::tells(scenario_.story)) {
+      suspend_story_.emplace(scenario_.story, cluster_, command_, faults_);
+    } else if (DrainStory::tells(scenario_.story)) {
       drain_story_.emplace(scenario_.story, cluster_, command_, faults_);
     } else if (RouteStory::tells(scenario_.story)) {
       route_story_.emplace(scenario_.story, cluster_, command_);
@@ -50,6 +53,7 @@ class Episode {
 
  private:
   std::vector<std::string> conclude(const Run& first) {
+    if (suspend_story_) return suspend_story_->conclude(first);
     if (drain_story_) return drain_story_->conclude(first);
     return route_story_ ? route_story_->conclude(first) : rollout_story_.value().conclude(first);
   }
@@ -84,6 +88,7 @@ class Episode {
   std::optional<RolloutStory> rollout_story_;
   std::optional<RouteStory> route_story_;
   std::optional<DrainStory> drain_story_;
+  std::optional<SuspendStory> suspend_story_;
 };
 
 }  // namespace

@@ -29,7 +29,7 @@ class PodLife {
   }
 
   void schedule() {
-    const bool is_gated = world_->elapsed() < conditions().gates_lift_after;
+    const bool is_gated = world_->elapsed() < conditions().gates_lift_after || spec().contains("schedulingGates");
     const auto node = std::ranges::find_if(conditions().nodes, [&](const Node& one) { return fits(one); });
     if (is_gated || node == conditions().nodes.end()) {
       const Json condition = {{"type", "PodScheduled"},

@@ -60,6 +60,11 @@ class Operator : public std::enable_shared_from_this<Operator> {
     create_objects(world_, blueprint, *resource, manager);
     const std::vector<Object> pods = world_.pods();
     const auto servers = std::ranges::count_if(pods, [](const Object& pod) { return is_server(*pod); });
+    const bool is_suspended = blueprint.pods.front().replicas == 0;
+    if (is_suspended && world_.workload == Workload::Ray) {
+      for (const Object& pod : pods) world_.store.remove(pod);
+      return;
+    }
     if (servers > 1) return;  // KubeRay stops reconciling a cluster that has two heads.
     if (servers == 0) create_server(resource, blueprint.pods.front());
     for (const model::PodTemplate& group : blueprint.pods) {
@@ -71,7 +76,10 @@ class Operator : public std::enable_shared_from_this<Operator> {
 
   void create_server(const Object& resource, const model::PodTemplate& server) {
     const Duration hold = std::exchange(world_.conditions.operator_held_for, 0s);
-    if (hold == 0s) return static_cast<void>(create_pod(world_, server.pod, *resource, manager));
+    Json pod = server.pod;
+    if (const Json& gates = json::at(resource->body, "spec.server.template.spec.schedulingGates"); !gates.is_null())
+      pod["spec"]["schedulingGates"] = gates;
+    if (hold == 0s) return static_cast<void>(create_pod(world_, std::move(pod), *resource, manager));
     is_held_ = true;
     world_.timeline.after(hold, [self = shared_from_this(), resource, &server] {
       self->is_held_ = false;
@@ -114,7 +122,7 @@ void start_trial_executor(World& world, const Object& driver) {
 
 void start_driver(World& world, const Object& driver) {
   const model::PodTemplate& executors = blueprint_of(world, *as_the_operator_sees_it(world)).pods.back();
-  if (executors.role != model::Role::Executor) return;
+  if (executors.role != model::Role::Executor || driver->body["spec"].contains("schedulingGates")) return;
   Json executor = executors.pod;
   if (is_stand_in(*driver)) {
     executor["metadata"]["generateName"] = driver->name + "-exec-";

@@ -14,13 +14,19 @@ class RayService {
         pending_(cluster_in("status.pendingServiceStatus.rayClusterName")) {}
 
   RequeueAfter reconcile() {
+    const bool is_suspended = json::boolean(service_->body, "spec.suspend").value_or(false);
+    for (Object* cluster : {&active_, &pending_}) {
+      if (is_suspended && *cluster) world_.store.erase(std::exchange(*cluster, nullptr));
+    }
     // Only the newest cluster is compared, so a spec that is put back during an upgrade gets a new cluster too.
     const Object newest = pending_ ? pending_ : active_;
-    if (!newest || newest->body["spec"] != config()) retire(std::exchange(pending_, create_cluster()));
+    if (!is_suspended && (!newest || newest->body["spec"] != config()))
+      retire(std::exchange(pending_, create_cluster()));
     if (pending_ && run_application(*pending_) == "RUNNING")
       retire(std::exchange(active_, std::exchange(pending_, nullptr)));
 
     const Json status = {{"observedGeneration", generation_of(*service_)},
+                         {"conditions", {{{"type", "Suspended"}, {"status", is_suspended ? "True" : "False"}}}},
                          {"activeServiceStatus", status_of(active_)},
                          {"pendingServiceStatus", status_of(pending_)}};
     Json body = world_.resource()->body;

@@ -42,7 +42,10 @@ constexpr std::array story_names{"a new image",
                                  "a drain of the workers' node",
                                  "a drain of an executor's node",
                                  "a drain of the server's node, which dies",
-                                 "a drain of the workers' node, which dies"};
+                                 "a drain of the workers' node, which dies",
+                                 "a suspension",
+                                 "a suspension, and work at the last moment",
+                                 "a resumption"};
 
 std::vector<Scenario> all_scenarios() {
   std::vector<Scenario> all;
@@ -91,6 +94,10 @@ std::vector<Scenario> all_scenarios() {
   add({Workload::Connect, true}, {Story::ExecutorsNodeLeaves});
   for (const Workload workload : {Workload::RollingDeployment, Workload::RayService, Workload::Kubeflow})
     add({workload}, {Story::ServersNodeLeaves});
+  for (const Setup setup : {Setup{Workload::Connect, true}, Setup{Workload::Connect, false}, Setup{Workload::Ray, true},
+                            Setup{Workload::Ray, false}, Setup{Workload::Deployment}})
+    add(setup, {Story::Suspend, Story::SuspendLateWork, Story::Resume});
+  add({Workload::RayService}, {Story::Suspend, Story::Resume});
   return all;
 }
 

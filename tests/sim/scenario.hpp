@@ -48,6 +48,11 @@ enum class Story {
   ExecutorsNodeLeaves,  // A live session has blocks there for a while.
   ServersNodeDies,      // It dies while the run waits for work that never ends.
   WorkersNodeDies,
+
+  // From here on, the stories are about `suspend` and `resume`.
+  Suspend,          // The server's work ends after a few seconds.
+  SuspendLateWork,  // The server is idle, until work arrives at the last moment.
+  Resume,
 };
 
 struct Scenario {

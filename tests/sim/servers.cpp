@@ -23,6 +23,10 @@ kube::Response ray_dashboard(const World& world, const Version& head, const std:
   if (path == "/api/serve/applications/") return serve_state(world, head);
   if (path == "/api/v0/actors" && has_application(world, head))
     return page(R"({"data":{"result":{"result":[{"ray_namespace":"serve","name":"SERVE_CONTROLLER_ACTOR"}]}}})");
+  if (path == "/api/component_activities") {
+    const double now = std::chrono::duration<double>(world.timeline.now().time_since_epoch()).count();
+    return page(json::dump({{"driver", {{"is_active", "INACTIVE"}, {"timestamp", now}}}}));
+  }
   if (path == "/api/gcs_healthz") return page("success");
   if (path.starts_with("/api/jobs/") && path != "/api/jobs/") {
     if (!world.jobs.contains(path)) return {404};
@@ -46,7 +50,8 @@ kube::Response executors_of(const World& world, const Version& driver) {
 /// A session that has run nothing was last used when it began.
 kube::Response sessions_page(const std::string& age) {
   return page(
-      "<html>1 session(s) are online, running 0 Request(s)<table id=sessionstat><tr><th>User</th><th>Session ID</th>"
+      "<html><b>Started at: </b>2026/01/02 03:04:05<p>1 session(s) are online, running 0 Request(s)<table "
+      "id=sessionstat><tr><th>User</th><th>Session ID</th>"
       "<th>Start Time</th><th>Finish Time</th><th>Duration</th><th>Total Execute</th></tr><tr><td>ana</td><td>s1</td>"
       "<td>2026/01/02 03:04:05</td><td></td><td>" +
       age + "</td><td>0</td></tr></table></html>");
@@ -57,7 +62,9 @@ kube::Response spark_ui(const std::string& path, bool is_busy) {
   if (path == "/connect/") return sessions_page(is_busy ? "31 seconds" : "20 minutes 1 second");
   if (path == "/StreamingQuery/")
     return page(is_busy ? "<html>Active Streaming Queries (1)</html>" : "<html>Streaming Query</html>");
-  return page(path == "/api/v1/applications" ? R"([{"id":"app"}])" : "[]");
+  const char* application =
+      R"([{"id":"app","attempts":[{"startTime":"2026-01-02T03:04:05.000GMT","duration":1201000}]}])";
+  return page(path == "/api/v1/applications" ? application : "[]");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "kinds/kubeflow/cron.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/text.hpp"
+#include "sparkops/base/time_zone.hpp"
 #include "sparkops/kinds/spark/properties.hpp"
 #include "support/checks.hpp"
 #include "support/objects.hpp"
@@ -71,9 +72,8 @@ TEST(Schedule, IsReadAsTheOperatorReadsIt) {
     EXPECT_EQ(kubeflow::fault_in_schedule(good), "");
   for (const char* bad : {"", "TZ=UTC", "@every 1d", "@every 30", "@reboot", "0 0 L * *", "*/0 * * * *"})
     EXPECT_NE(kubeflow::fault_in_schedule(bad), "") << bad;
-  for (const char* zone : {"UTC", "Europe/Berlin", "America/Argentina/Salta"})
-    EXPECT_TRUE(kubeflow::is_time_zone(zone));
-  for (const char* zone : {"PST", "Europe/", "/UTC", "Berlin"}) EXPECT_FALSE(kubeflow::is_time_zone(zone));
+  for (const char* zone : {"UTC", "Europe/Berlin", "America/Argentina/Salta"}) EXPECT_TRUE(is_time_zone(zone));
+  for (const char* zone : {"PST", "Europe/", "/UTC", "Berlin"}) EXPECT_FALSE(is_time_zone(zone));
 }
 
 TEST(LabelSelector, IsValidOnlyWhereEachRequirementIs) {

@@ -61,6 +61,12 @@ inline constexpr const char* held = "kubectl-sparkops/held";
 inline constexpr const char* brake = "kubectl-sparkops/brake";
 /// On a Service: a rollout has paused it, and where its ports led before.
 inline constexpr const char* paused = "kubectl-sparkops/paused";
+/// On a resource: who suspended it and when, and what its field held before.
+inline constexpr const char* suspended = "kubectl-sparkops/suspended";
+/// On a resource, by its owner: only a `suspend` that names it, and has no --idle-for, stops it.
+inline constexpr const char* keep_running = "kubectl-sparkops/keep-running";
+inline constexpr const char* window =
+    "kubectl-sparkops/window";  // On a resource, by its owner: its maintenance window.
 /// On a resource: a drain has begun to move its pods, and has not finished.
 inline constexpr const char* moving = "kubectl-sparkops/moving";
 inline constexpr const char* budget = "kubectl-sparkops/budget";  // On a PodDisruptionBudget of ours.

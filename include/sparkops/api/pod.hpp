@@ -45,6 +45,10 @@ struct Pod {
   [[nodiscard]] bool finished() const { return phase == PodPhase::Succeeded || phase == PodPhase::Failed; }
   /// Neither finished nor being deleted.
   [[nodiscard]] bool active() const { return !finished() && !meta.deleting; }
+  /// The latest start of any container, or else its creation.
+  [[nodiscard]] Time last_start() const;
+  /// Whether a node keeps room for it.
+  [[nodiscard]] bool takes_room() const { return !node.empty() && !finished(); }
   /// Who made it. Null where its managedFields were cleared.
   [[nodiscard]] const Writer* creator() const;
   /// The container of that name. Where an edit has renamed it, the first that the creator sent: a webhook may have put

@@ -58,6 +58,7 @@ inline constexpr Type quota{"", "v1", "ResourceQuota", "resourcequotas"};
 inline constexpr Type event{"", "v1", "Event", "events"};
 inline constexpr Type job{"batch", "v1", "Job", "jobs"};
 inline constexpr Type lease{"coordination.k8s.io", "v1", "Lease", "leases"};
+inline constexpr Type autoscaler{"autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"};
 inline constexpr Type budget{"policy", "v1", "PodDisruptionBudget", "poddisruptionbudgets"};
 inline constexpr Type endpoint_slice{"discovery.k8s.io", "v1", "EndpointSlice", "endpointslices"};
 inline constexpr Type ingress{"networking.k8s.io", "v1", "Ingress", "ingresses"};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,14 @@ class Message {
  private:
   std::string_view bytes_;
 };
+
+struct Field {
+  unsigned number = 0;
+  std::int64_t integer = 0;
+  std::string_view bytes;
+};
+/// Visits each field in its order, for a reader that wants most of them. Throws Fault::Failed.
+void for_each_field(std::string_view message, const std::function<void(const Field&)>& visit);
 
 /// The body of a gRPC request.
 std::string framed(std::string_view message);

@@ -24,6 +24,9 @@ std::string read_file(const std::filesystem::path& path);
 /// Readers see the old content or the new, never a part. An existing file keeps its permissions.
 void replace_file(const std::filesystem::path& path, std::string_view content);
 
+/// Writes a file that only its owner can read. Throws Fault::Input where one of that name exists.
+void write_private_file(const std::filesystem::path& path, std::string_view content);
+
 using platform::Program;
 
 struct ProgramResult {

@@ -19,7 +19,7 @@ std::string format_time(Time time);
 /// With the six decimals that Leases and Events require.
 std::string format_micro_time(Time time);
 
-/// As kubectl reads it: "1h30m", "1.5s", "250ms", or a bare number of seconds.
+/// As kubectl reads it: "1h30m", "1.5s", "250ms", or a bare number of seconds. "7d" is read too.
 std::optional<Duration> parse_duration(std::string_view text);
 /// At most two units: "45s", "5m10s", "3d4h".
 std::string format_duration(Duration duration);

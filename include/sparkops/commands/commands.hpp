@@ -23,7 +23,8 @@ struct StatusOptions {
 };
 int run_status(Context& context, const cluster::Selection& selection, const StatusOptions& options);
 
-int run_activity(Context& context, const cluster::Selection& selection);
+/// With `idle_for`, it lists only what has been idle for that long.
+int run_activity(Context& context, const cluster::Selection& selection, std::optional<Duration> idle_for);
 
 struct LogsOptions {
   logs::Options reading;
@@ -33,6 +34,9 @@ struct LogsOptions {
   std::string folder;  // The folder of --save.
 };
 int run_logs(Context& context, const cluster::Selection& selection, LogsOptions options);
+
+/// With no `file`, the archive is named after the resource and the time.
+int run_report(Context& context, const cluster::Selection& selection, std::string file);
 
 struct ForwardOptions {
   std::optional<model::EndpointName> endpoint;  // Empty for all.
@@ -58,6 +62,9 @@ struct NodeChoice {
   bool cordoned = false;  // Those that someone else has marked as leaving.
 };
 int run_drain(Context& context, const NodeChoice& nodes, rollout::Options options);
+
+int run_suspend(Context& context, const cluster::Selection& selection, rollout::Options options);
+int run_resume(Context& context, const cluster::Selection& selection, rollout::Options options);
 
 int run_doctor(Context& context, const cluster::Selection& selection);
 

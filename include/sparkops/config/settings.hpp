@@ -1,14 +1,19 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "sparkops/kube/client.hpp"
 #include "sparkops/model/snapshot.hpp"
+#include "sparkops/model/window.hpp"
 #include "sparkops/model/work.hpp"
 
 namespace sparkops::config {
+
+inline const std::string window_key = "reconciler.window";
+inline const std::string session_idle_key = "reconciler.sessionIdle";
 
 struct LeaseTimes {
   Duration duration{15'000};
@@ -33,6 +38,7 @@ struct Settings {
   Duration drain_timeout = std::chrono::minutes(10);
   Duration session_idle = model::default_session_idle;
   Strategy strategy = Strategy::Auto;
+  model::Window window;
   int history_length = 10;
   int max_failures = 0;  // Zero is no limit.
   int max_restarts = 0;  // Resources restarted in one run. Zero is no limit.
@@ -45,6 +51,10 @@ struct Settings {
   LeaseTimes lease;
   bool fleet_lock = true;  // One `rollout -A` at a time.
   std::string fleet_lock_ns = "kube-public";
+
+  std::set<std::string> flagged;  // The keys that flags have set.
+  /// By key: why a setting that guards people's work is unknown. The built-in value must not stand in for it.
+  StringMap unknown;
 };
 
 struct SettingKey {

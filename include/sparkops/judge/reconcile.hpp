@@ -27,8 +27,9 @@ struct PlanOptions {
   Allowance max_unavailable;
   Allowance max_surge{0};
   bool prune = false;
-  bool restart = false;    // Replace pods that are in sync too.
-  bool may_rerun = false;  // A job was named, with consent to end its run and start another.
+  bool restart = false;       // Replace pods that are in sync too.
+  bool replaces_pods = true;  // `resume` leaves a stale pod to the next rollout.
+  bool may_rerun = false;     // A job was named, with consent to end its run and start another.
   /// By uid: pods that were current when a rollout was approved. The rollout's own write of the spec does not make them
   /// stale.
   std::set<std::string> cleared;
@@ -119,6 +120,8 @@ struct Reconciliation {
   }
   /// Its pods, those that are being deleted too.
   [[nodiscard]] std::vector<const api::Pod*> held_servers() const;
+  /// Every active server that may have work: also a stand-in and a held one, whose sessions end in their own time.
+  [[nodiscard]] std::vector<const api::Pod*> all_servers() const;
   /// Whether a rollout has stopped the controller, and is still to let it go on.
   [[nodiscard]] bool is_braked() const {
     return controller() != nullptr && snapshot().stored && model::is_braked(snapshot().stored->meta);

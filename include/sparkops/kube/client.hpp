@@ -32,6 +32,7 @@ struct WriteOptions {
   bool force = false;   // For apply: take over conflicting fields.
   bool strict = false;  // A field that the server would drop is an error.
   std::string subresource;
+  std::string manager;  // The field manager, where it is not the plugin's own name.
 };
 
 enum class PatchFormat { Merge, Operations };  // RFC 7386 and RFC 6902.

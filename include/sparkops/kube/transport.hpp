@@ -26,7 +26,8 @@ struct Request {
   std::function<bool(std::string_view)> on_data;
   /// Asked now and then. True ends the request.
   std::function<bool()> cancelled;
-  bool upgrades = false;  // Its headers ask for another protocol.
+  bool is_for_pod = false;  // The API server only passes it on.
+  bool upgrades = false;    // Its headers ask for another protocol.
   /// A tunnel to a pod. The request is then the pod's to answer, and carries no login of the cluster's.
   std::shared_ptr<net::Stream> tunnel;
   bool is_grpc = false;  // Only with `tunnel`.

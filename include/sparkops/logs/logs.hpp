@@ -65,6 +65,13 @@ Saved save(const cluster::Session& session, const judge::Resource& resource, con
 /// The same for pods that are about to go. Their successors may have their names, so a pod's folder has its uid too.
 Saved save_departing(const cluster::Session& session, const judge::Reconciliation& reconciliation,
                      const api::Pod* server, const std::vector<api::Pod>& pods, const std::filesystem::path& folder);
+struct Excerpts {
+  StringMap files;                   // The text, unmasked, by "POD/NAME".
+  std::vector<std::string> missing;  // What was cut or could not be had, and why.
+};
+/// The end of each container's log, and of the server's most telling files. It throws only after Ctrl-C.
+Excerpts read_excerpts(kube::Client& client, const judge::Reconciliation& reconciliation,
+                       const std::vector<api::Pod>& pods);
 /// Logs may hold credentials. Throws Fault::Input.
 void make_private_folder(const std::filesystem::path& folder);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,5 +34,9 @@ void tell_apart(std::optional<std::string>& before, std::optional<std::string>& 
 /// A masked value, for what leaves the cluster. Names will always miss some credentials, so this keeps only what is
 /// plainly harmless: by its form, or as a field of Kubernetes' own.
 std::string in_public(std::string_view path, const std::string& masked, bool is_part = false);
+/// A whole object, with that same masking.
+Json public_document(const Json& object);
+/// The values that `document` masks in the object, to be looked for where they have no telling name, as in a log.
+std::set<std::string> credentials_in(const Json& object);
 
 }  // namespace sparkops::mask

@@ -55,6 +55,30 @@ inline model::Work last_look(const Listing& listing, model::Work idle) {
   return work.state == model::Work::State::None ? std::move(idle) : std::move(work);
 }
 
+/// Gives a server with no work its last use, or why `read` could not tell.
+inline void add_last_use(const std::function<model::LastUse()>& read, model::Work& work) {
+  if (work.state != model::Work::State::None) return;
+  try {
+    work.last_use = read();
+  } catch (const Error& error) {
+    if (error.fault() == Fault::Interrupted) throw;
+    work.why_no_last_use = error.what();
+  }
+}
+
+/// The latest of a server's records so far.
+struct LatestUse {
+  Time time;
+  std::string by;
+
+  void note(std::optional<Time> when, const std::string& who) {
+    if (when && *when >= time) *this = {*when, who};
+  }
+  [[nodiscard]] model::LastUse seen_at(Time servers_now) const {
+    return {{std::max(std::chrono::floor<Duration>(servers_now - time), Duration())}, by};
+  }
+};
+
 inline std::optional<Duration> age_at(Time now, std::optional<Time> started) {
   if (!started) return std::nullopt;
   return std::max(std::chrono::duration_cast<Duration>(now - *started), Duration());

@@ -17,6 +17,19 @@ struct FieldReason {
   std::string reason;  // "the settings changed"
 };
 
+/// The field of a spec that stops all of its pods.
+struct SuspendField {
+  std::string path;  // Dotted, from the spec.
+  Json value;
+  bool leaves_waiting_pod = false;  // An operator still makes a server pod, which waits on no node.
+  std::string autoscalers_flag;     // A second field, by which the kind's own autoscaler suspends it.
+
+  [[nodiscard]] bool is_set_in(const Json& spec) const { return json::at(spec, path) == value; }
+  [[nodiscard]] Json set_in(Json spec) const;
+  /// Gives the field its value from `before`. With none it goes, and so do the maps that were made only to hold it.
+  [[nodiscard]] Json lifted_from(Json spec, const Json& before) const;
+};
+
 struct KindInfo {
   api::Type type;
   std::vector<std::string> short_names;
@@ -35,6 +48,7 @@ struct KindInfo {
   std::vector<api::Type> children;    // What Kind::members_of may name.
   std::vector<api::Type> held;        // What a rollout may hold; see Holding.
   bool expires = false;               // With no operator, we delete one whose time to live is over.
+  std::optional<SuspendField> suspend_field;  // Empty for a kind that we do not suspend.
   std::vector<EndpointName> endpoints;
   std::vector<std::string> ingress_fields;  // Dotted paths into the spec, where it can declare a route.
   std::vector<FieldReason> field_reasons;

@@ -9,6 +9,7 @@ struct LogFile {
   std::string pod;   // The pod that has the file.
   std::string path;  // Below that pod's log folder, as the server names it.
   PodRequest request;
+  bool is_telling = false;  // One of the few that people read first when something is wrong.
 };
 
 struct LogFiles {

@@ -38,6 +38,12 @@ struct Unlisted {
   std::string why;
 };
 
+/// When a server with no work was last used, by its own records. Its start counts as a use.
+struct LastUse {
+  Idleness idle;
+  std::string by;  // A user, or else a job. Empty where the records name neither.
+};
+
 /// What a restart of a server would interrupt.
 struct Work {
   enum class State { None, Running, Unknown };
@@ -47,7 +53,15 @@ struct Work {
   std::string why;
   std::vector<Use> uses;
   std::vector<Unlisted> unlisted;
+  /// Under Waiver::idle_for, a server that answers and has no work gives one of these two.
+  std::optional<LastUse> last_use;
+  std::string why_no_last_use;
+
+  [[nodiscard]] bool hosts_application() const;
 };
+
+/// Whether anyone uses a server. An application does so even where a rollout need not wait for it.
+enum class Occupancy { Busy, Idle, Unknown };
 
 inline constexpr std::chrono::minutes default_session_idle(5);
 
@@ -59,6 +73,8 @@ struct Waiver {
   bool unfetched_results = false;
   std::set<std::string> actors;                  // The user lets them end: by name, by class, or all by "*".
   Duration session_idle = default_session_idle;  // A session that has been unused for this long may end.
+  /// If set, the server is asked for its last use, and a use within this time counts as work.
+  std::optional<Duration> idle_for;
 
   /// A session whose last use is unknown is live, unless a limit of zero lets every session end.
   [[nodiscard]] bool ends_session(const std::optional<Idleness>& idle) const {
@@ -76,6 +92,11 @@ std::string brief_id(const std::string& id);
 std::string last_use_of(const Use& session);
 /// "session 5f3a9c1e of ana (last used 30s ago)". It has none of the text of a statement or a job.
 std::string describe(const Use& use);
+Occupancy occupancy_of(const Work& work);
+/// Adds another server's work to that of the servers before it.
+void add_work(Work more, Work& work);
+/// Makes a server that is not known to have been idle for that long count as one with work.
+void count_recent_use(Duration idle_for, Work& work);
 /// What ends with the server, in words.
 std::vector<std::string> losses_of(const Work& work);
 

@@ -38,5 +38,7 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
 
 /// A new file that is never more open to others than `original`, if that exists. Null on failure, with `errno`.
 File create_file_like(const std::filesystem::path& path, const std::filesystem::path& original);
+/// A new file that only its owner can open. Null on failure, with `errno`.
+File create_private_file(const std::filesystem::path& path);
 
 }  // namespace sparkops::platform

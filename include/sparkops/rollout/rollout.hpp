@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "sparkops/api/usage.hpp"
 #include "sparkops/cluster/session.hpp"
 #include "sparkops/config/settings.hpp"
 #include "sparkops/judge/reconcile.hpp"
@@ -14,7 +15,10 @@ namespace sparkops::rollout {
 
 enum class Preflight { Full, Image, None };
 
+enum class Goal { RollOut, Suspend, Resume };
+
 struct Options {
+  Goal goal = Goal::RollOut;
   judge::PlanOptions plan;
   std::optional<model::OperatorMode> mode;
   std::string image;
@@ -28,11 +32,14 @@ struct Options {
   std::optional<bool> rollback_on_failure;
   std::set<std::string> end_actors;  // See model::Waiver.
   bool restore_serve = false;
-  std::string log_folder;     // Where the logs of the pods that go are saved. Empty for nowhere.
-  Duration settle{};          // How long the new pods must stay up.
-  bool rotate_token = false;  // With a restart of every pod.
-  Time started;               // Set by `roll_out`. It is the time in the restartedAt annotation.
-  bool is_rollback = false;   // A rollback undoes only the plan's group, if that names one.
+  std::string log_folder;              // Where the logs of the pods that go are saved. Empty for nowhere.
+  Duration settle{};                   // How long the new pods must stay up.
+  bool rotate_token = false;           // With a restart of every pod.
+  Time started;                        // Set by `roll_out`. It is the time in the restartedAt annotation.
+  bool is_rollback = false;            // A rollback undoes only the plan's group, if that names one.
+  std::optional<Duration> idle_for;    // Suspend only a server that has been idle for this long, and wait for nothing.
+  std::optional<Duration> older_than;  // Restart only a server that has run for this long.
+  bool ignores_window = false;
   /// Asked before a restart is prepared. False puts the resource off to a later run.
   std::function<bool()> may_restart;
   /// For a drain: why a resource's successors may not fit, by judge::Room. It counts where the scheduler cannot be
@@ -40,9 +47,24 @@ struct Options {
   std::map<api::Ref, std::string> doubts_about_room;
 
   [[nodiscard]] bool is_drain() const { return plan.leaving_nodes.has_value(); }
+  [[nodiscard]] std::string force_hint() const {
+    return goal == Goal::Suspend ? "--force stops it anyway." : "--force restarts it anyway.";
+  }
 };
 
-enum class Outcome { Unchanged, RolledOut, Applied, DryRun, Skipped, Deferred, Failed, NotStarted, Drained };
+enum class Outcome {
+  Unchanged,
+  RolledOut,
+  Applied,
+  DryRun,
+  Skipped,
+  Deferred,
+  Failed,
+  NotStarted,
+  Drained,
+  Suspended,
+  Resumed
+};
 
 struct Result {
   api::Ref resource;
@@ -55,8 +77,10 @@ struct Result {
   std::vector<route::Address> addresses;
   std::vector<model::Refusal> withheld;  // The routes that were not made.
   Duration duration{};
-  bool has_settled = false;        // The resource got new pods, and they were watched for Options::settle.
-  std::vector<std::string> ended;  // The sessions, queries, jobs and actors that went with the old pods.
+  bool has_settled = false;         // The resource got new pods, and they were watched for Options::settle.
+  std::vector<std::string> ended;   // The sessions, queries, jobs and actors that went with the old pods.
+  api::Footprint freed;             // By a suspension.
+  std::optional<Time> next_window;  // Where it is Deferred until then.
 };
 
 /// The error of a rollout that had already ended something of its users'.

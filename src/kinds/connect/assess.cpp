@@ -148,6 +148,7 @@ std::optional<model::Refusal> refuse_release(const Spec& spec, const model::Snap
 
 model::Assessment assess(const Spec& spec, const model::Snapshot& snapshot, const model::Desired& desired) {
   model::Assessment assessment{.sets = compare_pods(spec, snapshot, desired),
+                               .is_suspended = spec.suspended,
                                .restart_warnings = {spark::sessions_end},
                                .objection = refuse_release(spec, snapshot, spark::release_in_tag(spec.server.image))};
   check_services(spec, snapshot, desired, assessment);

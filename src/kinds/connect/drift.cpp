@@ -20,6 +20,11 @@ bool is_server(const api::Pod& pod) {
   return pod.meta.label("spark-role") == "connect-server";
 }
 
+/// The server pod that an operator makes of a suspended spec.
+bool is_gated(const api::Pod& pod) {
+  return pod.node.empty() && text::contains(pod.spec.text(), fmt::format("\"{}\"", api::keys::suspended));
+}
+
 /// Operators before 2.6 read the same spec in another way.
 Spec as_its_creator_reads_it(Spec spec, const Json& live_container) {
   if (!has_shell_string(live_container)) return spec;
@@ -132,8 +137,8 @@ drift::Creator kubeflow(const Spec& spec, const api::Object& resource, const api
 }  // namespace
 
 const api::Pod* active_server(const model::Snapshot& snapshot) {
-  const auto found =
-      std::ranges::find_if(snapshot.pods, [](const api::Pod& pod) { return is_server(pod) && pod.active(); });
+  const auto found = std::ranges::find_if(
+      snapshot.pods, [](const api::Pod& pod) { return is_server(pod) && pod.active() && !is_gated(pod); });
   return found == snapshot.pods.end() ? nullptr : &*found;
 }
 
@@ -142,7 +147,7 @@ std::vector<model::PodSet> compare_pods(const Spec& spec, const model::Snapshot&
   const model::PodTemplate& wanted = desired.pods.front();
   std::vector<const api::Pod*> live;
   for (const api::Pod& pod : snapshot.pods) {
-    if (is_server(pod)) live.push_back(&pod);
+    if (is_server(pod) && !is_gated(pod)) live.push_back(&pod);
   }
   model::PodSet servers = drift::compare_set(wanted, live, kubeflow(spec, snapshot.wanted, active_server(snapshot)));
 
@@ -154,9 +159,15 @@ std::vector<model::PodSet> compare_pods(const Spec& spec, const model::Snapshot&
   for (model::Member& server : servers.members) {
     if (server.pod->finished())
       server.must_go = fmt::format("it has ended ({}), and nothing else replaces it", api::name_of(server.pod->phase));
+    if (spec.suspended) server.surplus = "it is suspended";
     check_executor_template(spec, snapshot, server, executors);
   }
-  if (std::ranges::all_of(live, [](const api::Pod* server) { return server->meta.deleting; }))
+  for (const api::Pod& pod : snapshot.pods) {
+    if (is_server(pod) && is_gated(pod) && !spec.suspended)
+      servers.members.push_back(
+          {.pod = &pod, .surplus = "it was made while the resource was suspended, and never starts"});
+  }
+  if (!spec.suspended && std::ranges::all_of(live, [](const api::Pod* server) { return server->meta.deleting; }))
     servers.missing = model::MissingPods::one(wanted.pod);
   std::vector<model::PodSet> sets;
   sets.push_back(std::move(servers));

@@ -182,6 +182,10 @@ class ConnectKind final : public model::Kind {
     return import;
   }
 
+  [[nodiscard]] Json revision_of(Json spec) const override {
+    return suspend_field().is_set_in(spec) ? suspend_field().lifted_from(spec, nullptr) : spec;
+  }
+
   [[nodiscard]] Json own_crd() const override {
     Json crd = model::minimal_crd(info_);
     // The API server asks this of every group under k8s.io.
@@ -217,6 +221,7 @@ class ConnectKind final : public model::Kind {
       .name_label = name_label,
       .own_label_prefixes = {"sparkoperator.k8s.io/", "spark-role", "spark-app-", "spark-exec-", "spark-version"},
       .has_config_maps = true,
+      .suspend_field = suspend_field(),
       .endpoints = {model::EndpointName::Connect, model::EndpointName::Ui},
       .ingress_fields = {"server.ingress"},
       .field_reasons = {{"executor template", "the executor template changed"},

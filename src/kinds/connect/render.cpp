@@ -170,6 +170,7 @@ model::Desired render(const Spec& spec, const api::Object& resource) {
   desired.pods.push_back(server_template(spec, resource));
   desired.pods.push_back(spark::executor_template(with_labels(server_settings(spec), spec, {}),
                                                   spec.executor.pod_template, spec.ns, spec.name));
+  for (model::PodTemplate& pods : desired.pods) pods.replicas = spec.suspended ? 0 : pods.replicas;
   return desired;
 }
 

@@ -208,10 +208,19 @@ spark::Conf effective_settings(const Spec& spec) {
   return conf;
 }
 
+model::SuspendField suspend_field() {
+  return {.path = "server.template.spec.schedulingGates",
+          .value = Json::array({{{"name", api::keys::suspended}}}),
+          .leaves_waiting_pod = true};
+}
+
 Spec decode_spec(const api::Object& resource) {
-  Spec spec{.name = resource.meta.name, .ns = resource.meta.ns};
+  const model::SuspendField gate = suspend_field();
+  const Json& stored = json::member(resource.body, "spec");
+  Spec spec{.name = resource.meta.name, .ns = resource.meta.ns, .suspended = gate.is_set_in(stored)};
   check_name(spec.name, spec.fields);
-  const Fields top(json::member(resource.body, "spec"), "spec",
+  const Json ungated = spec.suspended ? gate.lifted_from(stored, nullptr) : Json();
+  const Fields top(spec.suspended ? ungated : stored, "spec",
                    "sparkVersion image hadoopConf sparkConf deps server executor dynamicAllocation", spec.fields);
   const Fields server = top.object("server", "cores coreRequest coreLimit memory gpu template service ingress");
   const Fields executor = top.object("executor", "cores coreRequest coreLimit memory gpu template instances");

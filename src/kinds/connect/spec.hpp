@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sparkops/kinds/spark/conf.hpp"
-#include "sparkops/model/workload.hpp"
+#include "sparkops/model/kind.hpp"
 
 namespace sparkops::connect {
 
@@ -13,6 +13,9 @@ inline constexpr api::Type type{"sparkoperator.k8s.io", "v1alpha1", "SparkConnec
 inline const std::string name_label = "sparkoperator.k8s.io/connect-name";
 inline const std::string launched_label = "sparkoperator.k8s.io/launched-by-spark-operator";
 inline const std::string operator_name = "the Kubeflow Spark operator";
+
+/// The kind has no field for it. The operator copies the template whole, and no node takes a pod that has a gate.
+model::SuspendField suspend_field();
 
 struct Gpu {
   std::string vendor;
@@ -41,6 +44,7 @@ struct Spec {
   /// Every setting that the user's spec comes to, with dependencies under their options' names, such as "--jars".
   spark::Conf conf;
   Json service;
+  bool suspended = false;  // The gate that says so is not in `server`.
   std::optional<model::RouteConfig> ingress;
   std::vector<model::Note> notes;
   model::FieldReport fields;

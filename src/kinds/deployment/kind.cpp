@@ -18,6 +18,7 @@ class ServerKind final : public model::Kind {
               .own_label_prefixes = {"spark-role", "spark-app-", "spark-exec-"},
               .children = {api::types::config_map},
               .held = type == deployment_type ? std::vector{replica_set_type} : std::vector<api::Type>(),
+              .suspend_field = {{"replicas", 0}},
               .endpoints = {model::EndpointName::Connect, model::EndpointName::Thrift, model::EndpointName::Ui}} {}
 
   [[nodiscard]] const model::KindInfo& info() const override { return info_; }

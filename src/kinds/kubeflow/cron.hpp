@@ -12,6 +12,4 @@ std::string fault_in_schedule(std::string_view schedule);
 /// The zone that a schedule names after TZ= or CRON_TZ=, if it does.
 std::string time_zone_in(std::string_view schedule);
 
-bool is_time_zone(std::string_view name);
-
 }  // namespace sparkops::kubeflow

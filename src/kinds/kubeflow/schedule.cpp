@@ -5,6 +5,7 @@
 #include "kinds/kubeflow/status.hpp"
 #include "sparkops/api/names.hpp"
 #include "sparkops/base/format.hpp"
+#include "sparkops/base/time_zone.hpp"
 #include "sparkops/kinds/kubeflow.hpp"
 #include "sparkops/model/builders.hpp"
 
@@ -18,7 +19,7 @@ std::string last_run_of(const api::Object& schedule) {
 /// The operator's list of zones may be newer than ours, so this is no fault of the spec.
 std::optional<model::Refusal> unknown_time_zone(const Json& spec) {
   for (const std::string& zone : {json::text(spec, "timeZone"), time_zone_in(json::text(spec, "schedule"))}) {
-    if (!zone.empty() && !is_time_zone(zone))
+    if (!zone.empty() && zone != "Local" && !is_time_zone(zone))
       return model::Refusal{
           fmt::format("\"{}\" is no time zone, so the operator would start no more runs", zone),
           "Name one such as Europe/Berlin or UTC. For a zone that is very new, add --preflight=none."};

@@ -11,6 +11,7 @@ class Dashboard {
 
   [[nodiscard]] bool serves();
   bool is_on();
+  [[nodiscard]] Time started() const { return head_.last_start(); }
   /// After a failed `get`: the evidence that the head has never served, or nothing. A refused connection alone is no
   /// evidence, since jobs outlive a dashboard that has died.
   std::string never_served();

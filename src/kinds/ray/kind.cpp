@@ -158,6 +158,7 @@ class RayKind final : public model::Kind {
       .is_queued_whole = true,
       .companions = {api::types::role_binding},
       .holders = {service_type, job_type},
+      .suspend_field = {{.path = "suspend", .value = true, .autoscalers_flag = "idleSuspend"}},
       .endpoints = {model::EndpointName::Dashboard, model::EndpointName::Client, model::EndpointName::Serve},
       .ingress_fields = {"headGroupSpec.enableIngress", "headGroupSpec.ingressOptions", "headGroupSpec.ingressHost",
                          "headGroupSpec.ingressPath", "headGroupSpec.ingressPathType", "headGroupSpec.ingressTLS",

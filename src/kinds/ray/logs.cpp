@@ -33,7 +33,9 @@ void add_files_of(Dashboard& dashboard, const std::string& node, const api::Pod&
   for (const auto& [component, paths] : json::fields(listing, "data.result")) {
     for (const std::string& path : json::strings(paths)) {
       if (!path.ends_with('/'))
-        found.files.push_back({pod.meta.name, path, log_request(dashboard, "file", node, "filename", path)});
+        found.files.push_back(
+            {pod.meta.name, path, log_request(dashboard, "file", node, "filename", path),
+             text::starts_with_any(path, {"dashboard.log", "gcs_server.", "job-driver-", "monitor.log", "raylet."})});
     }
   }
 }

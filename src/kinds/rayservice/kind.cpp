@@ -114,7 +114,8 @@ class ServiceWorkload final : public ray::NestedWorkload, public model::Rolling,
         access, server,
         {.applications = decode_spec(stored).applications,
          .configured_applications = is_held(server) && ray::cluster_of(server) != status_.active.name,
-         .actors = waiver.actors});
+         .actors = waiver.actors,
+         .idle_for = waiver.idle_for});
     for (const auto& [name, application] : status_.active.applications) {
       if (std::ranges::count(work.uses, name, &model::Use::name) == 0)
         work.uses.push_back({.type = model::UseType::Application,
@@ -339,6 +340,7 @@ class ServiceKind final : public model::Kind {
                         .is_queued_whole = true,
                         .children = {ray::type},
                         .held = {ray::type},
+                        .suspend_field = {{"suspend", true}},
                         .endpoints = ray::kind().info().endpoints};
 };
 

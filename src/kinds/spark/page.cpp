@@ -183,6 +183,11 @@ std::optional<std::int64_t> Page::number_after(std::string_view words) const {
   return largest;
 }
 
+std::string Page::value_of(std::string_view label) const {
+  const auto found = std::ranges::find(phrases, label);
+  return std::distance(found, phrases.end()) > 1 ? *std::next(found) : "";
+}
+
 const std::vector<Row>& Page::table(const std::string& id) const {
   static const std::vector<Row> none;
   const auto found = tables.find(id);

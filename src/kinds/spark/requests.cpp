@@ -14,19 +14,18 @@ std::optional<Request::State> parse_request_state(std::string_view state) {
   return std::nullopt;
 }
 
-std::optional<Duration> milliseconds_at(const Json& object, std::string_view key) {
-  const auto count = json::integer(object, key);
-  return count >= 0 && count < Duration(std::chrono::years(1000)).count() ? std::optional(Duration(*count))
-                                                                          : std::nullopt;
+/// "2026/01/02 03:04:05"
+std::optional<Time> parse_page_time(const std::string& words) {
+  return parse_time(text::replace_all(text::replace_all(words, "/", "-"), " ", "T") + "Z");
 }
 
-/// The latest of the columns' times. A page writes "2026/01/02 03:04:05", and nothing for what is yet to happen.
+/// The latest of the columns' times. A page writes nothing for what is yet to happen.
 std::optional<Time> latest_in(const Row& row, std::initializer_list<const char*> headings) {
   std::optional<Time> latest;
   for (const char* heading : headings) {
     const std::string words = cell(row, heading);
     if (words.empty()) continue;
-    const auto time = parse_time(text::replace_all(text::replace_all(words, "/", "-"), " ", "T") + "Z");
+    const auto time = parse_page_time(words);
     if (!time) return std::nullopt;
     latest = std::max(latest, time);
   }
@@ -41,6 +40,12 @@ std::optional<Time> latest_at(const Json& object, std::initializer_list<const ch
 }
 
 }  // namespace
+
+std::optional<Duration> milliseconds_at(const Json& object, std::string_view key) {
+  const auto count = json::integer(object, key);
+  return count >= 0 && count < Duration(std::chrono::years(1000)).count() ? std::optional(Duration(*count))
+                                                                          : std::nullopt;
+}
 
 bool Request::is_leftover() const {
   // Our own test query is nobody's work, and one that was cancelled can look as if it ran for ever.
@@ -57,7 +62,11 @@ std::optional<Requests> requests_on_page(const Page& page) {
   if (!sessions || !running || (kept > 0 && rows.empty()) || page.mentions("Error while rendering"))
     return std::nullopt;
 
-  Requests listed{.session_count = *sessions, .running_count = *running, .lists_all_kept = kept <= std::ssize(rows)};
+  Requests listed{.session_count = *sessions,
+                  .running_count = *running,
+                  .lists_all_kept = kept <= std::ssize(rows),
+                  .is_from_page = true,
+                  .server_started = parse_page_time(page.value_of("Started at:"))};
   for (const Row& row : page.table("sessionstat")) {
     if (!row.contains("Finish Time") || !cell(row, "Finish Time").empty()) continue;
     listed.sessions.push_back({.id = cell(row, "Session ID"),
@@ -77,6 +86,9 @@ std::optional<Requests> requests_on_page(const Page& page) {
                                .statement = cell(row, "Statement"),
                                .has_run_query = !cell(row, "SQL Query ID").empty(),
                                .last_change = latest_in(row, {"Start Time", "Finish Time", "Close Time"})});
+    // The server closes a farewell only when its session expires.
+    if (Request& added = listed.requests.back(); added.is_farewell())
+      added.last_change = latest_in(row, {"Start Time", "Finish Time"});
   }
   return listed;
 }
@@ -106,6 +118,8 @@ std::optional<Requests> requests_from_api(const Json& sessions, const Json& oper
          .statement = text::collapse_spaces(json::text(operation, "statement")),
          .has_run_query = !json::list(operation, "sqlExecIds").empty(),
          .last_change = latest_at(operation, {"startTimestamp", "finishTimestamp", "closeTimestamp"})});
+    if (Request& added = listed.requests.back(); added.is_farewell())
+      added.last_change = latest_at(operation, {"startTimestamp", "finishTimestamp"});
   }
   return listed;
 }

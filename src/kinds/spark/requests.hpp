@@ -45,8 +45,13 @@ struct Requests {
   std::int64_t session_count = 0;
   std::vector<Request> requests;
   std::int64_t running_count = 0;
-  bool lists_all_kept = true;  // Every request that the server still has on record is in the list.
+  bool lists_all_kept = true;          // Every request that the server still has on record is in the list.
+  bool is_from_page = false;           // Its times are then in the server's zone,
+  std::optional<Time> server_started;  // as this one is.
 };
+
+/// Empty unless the field is a plausible number of milliseconds.
+std::optional<Duration> milliseconds_at(const Json& object, std::string_view key);
 
 /// Both are empty unless the state of every request is understood.
 std::optional<Requests> requests_on_page(const Page& page);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "kinds/spark/last_use.hpp"
 #include "kinds/spark/plan_summary.hpp"
 #include "kinds/spark/requests.hpp"
 #include "kinds/spark/sessions.hpp"
@@ -30,14 +31,6 @@ const std::string connect_page =
     "&sessionstat.sort=Finish+Time&sessionstat.desc=false&sessionstat.pageSize=1000";
 constexpr std::array first_with_connect_api{4, 3, 0};
 
-/// The text between `start` and `end`. Empty where `start` is missing.
-std::string between(std::string_view text, std::string_view start, std::string_view end) {
-  const std::size_t at = text.find(start);
-  if (at == std::string_view::npos) return {};
-  text.remove_prefix(at + start.size());
-  return std::string(text.substr(0, text.find(end)));
-}
-
 /// Returns how many requests a rollout waits for: those that run, and if `awaits_results` those that may still be
 /// fetched.
 std::int64_t add_statements(const Requests& listed, Front front, const std::function<bool()>& awaits_results,
@@ -64,19 +57,17 @@ std::int64_t add_statements(const Requests& listed, Front front, const std::func
 }
 
 model::Use job_in(const Json& job, Time now) {
-  const std::string tags = text::join(json::strings(job, "jobTags"), "\n");
   const std::string description = json::text(job, "description");
-  const std::string submitted = text::replace_all(json::text(job, "submissionTime"), "GMT", "Z");
   const std::string progress = fmt::format("{} of {} tasks done", json::integer(job, "numCompletedTasks").value_or(0),
                                            json::integer(job, "numTasks").value_or(0));
   // Connect describes a job by the start of its request, which says nothing.
   const bool is_described = !description.empty() && !description.starts_with("Spark Connect - ");
   return {.type = UseType::Job,
           .name = std::to_string(json::integer(job, "jobId").value_or(0)),
-          .user = between(tags, "SparkConnect_OperationTag_User_", "_Session_"),
-          .session = between(tags, "_Session_", "_Operation_"),
+          .user = user_of_job(job),
+          .session = session_of_job(job),
           .state = "RUNNING",
-          .age = inquiry::age_at(now, parse_time(submitted)),
+          .age = inquiry::age_at(now, time_of_job(job, "submissionTime")),
           .detail = progress + (is_described ? ": " + text::cut(redact::statement(description), '\n').first : "")};
 }
 
@@ -121,6 +112,7 @@ class Ui {
       throw Error(Fault::Failed, "", "spark.sql.streaming.ui.enabled is false, so streaming queries are not listed");
     const model::PodReply reply = get("/StreamingQuery/");
     if (is_missing_tab(reply)) return;
+    has_had_streams_ = true;
     const std::optional<Page> page = page_in(reply);
     if (!page || !page->mentions("Streaming Quer")) fail("streaming queries", reply);
     const std::vector<Row>& streams = page->table("active-table");
@@ -160,6 +152,20 @@ class Ui {
     if (open == 0 && is_connect && may_have_forgotten(*listed) && may_be_sending())
       work.items.emplace_back("a Connect result that may be on its way to a client");
     add_sessions(*listed, waiver, now, work);
+    requests_ = std::move(listed);
+  }
+
+  /// Goes by the requests that were listed last. A stream, and a driver with no front, also work between requests.
+  model::LastUse last_use() {
+    const Json application = array_in(applications()).front();
+    UseRecords records(application);
+    if (requests_) records.add_requests(*requests_, may_have_forgotten(*requests_));
+    if (!requests_ || has_had_streams_) {
+      const model::PodReply jobs = get(path_of(application) + "/jobs");
+      if (!inquiry::is_ok(jobs)) fail("jobs", jobs);
+      records.add_jobs(jobs.body);
+    }
+    return records.last_use();
   }
 
   /// Whether the server has yet to listen for clients. On loopback it would refuse us even while it serves a sidecar.
@@ -187,10 +193,12 @@ class Ui {
     return operations.empty() ? std::nullopt : requests_from_api(sessions, operations);
   }
 
-  /// Past its limit Connect drops the tenth of its rows that finished first, though a client may still fetch one.
+  /// Past its limit the server drops the tenth of its rows that finished first, though a client may still fetch one.
   [[nodiscard]] bool may_have_forgotten(const Requests& listed) const {
     constexpr int page_size = 1000;
-    const int kept = std::min(number(conf_, "spark.sql.connect.ui.retainedStatements", 200), page_size);
+    const char* key = front_ == Front::Connect ? "spark.sql.connect.ui.retainedStatements"
+                                               : "spark.sql.thriftserver.ui.retainedStatements";
+    const int kept = std::min(number(conf_, key, 200), page_size);
     return std::ssize(listed.requests) >= kept - std::max(kept / 10, 1);
   }
 
@@ -233,6 +241,8 @@ class Ui {
   const Conf& conf_;
   Front front_;
   bool refused_ = false;
+  bool has_had_streams_ = false;
+  std::optional<Requests> requests_;
   std::optional<model::PodReply> applications_;
   std::optional<model::PodReply> silence_;  // A UI that could not be reached is not waited for a second time.
 };
@@ -288,7 +298,9 @@ Work running_work(model::PodAccess& access, const api::Pod& driver, const Json& 
                      {{UseType::Stream}, [&](Work& found) { ui.list_streams(found); }}},
                     work);
   std::ranges::rotate(work.items, work.items.begin() + requests);  // Jobs are named first, since they say more.
-  return work.state == Work::State::None ? inquiry::last_look(front_listing, std::move(work)) : work;
+  if (work.state == Work::State::None) work = inquiry::last_look(front_listing, std::move(work));
+  if (waiver.idle_for) inquiry::add_last_use([&] { return ui.last_use(); }, work);
+  return work;
 }
 
 }  // namespace sparkops::spark

@@ -11,6 +11,14 @@
 #include <array>
 
 namespace sparkops::platform {
+namespace {
+
+File create_file(const std::filesystem::path& path, unsigned mode) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  return File(descriptor < 0 ? nullptr : fdopen(descriptor, "wb"));
+}
+
+}  // namespace
 
 char list_separator() {
   return ':';
@@ -53,9 +61,11 @@ void keep_threads_small() {
 
 File create_file_like(const std::filesystem::path& path, const std::filesystem::path& original) {
   struct stat existing{};
-  const unsigned mode = stat(original.c_str(), &existing) == 0 ? existing.st_mode & 0777U : 0644U;
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  return File(descriptor < 0 ? nullptr : fdopen(descriptor, "wb"));
+  return create_file(path, stat(original.c_str(), &existing) == 0 ? existing.st_mode & 0777U : 0644U);
+}
+
+File create_private_file(const std::filesystem::path& path) {
+  return create_file(path, 0600U);
 }
 
 }  // namespace sparkops::platform

@@ -5,8 +5,24 @@
 #include <aclapi.h>
 #include <fcntl.h>
 #include <io.h>
+#include <sddl.h>
 
 namespace sparkops::platform {
+namespace {
+
+/// Frees the descriptor.
+File create_file(const std::filesystem::path& path, PSECURITY_DESCRIPTOR descriptor) {
+  SECURITY_ATTRIBUTES security{.nLength = sizeof security, .lpSecurityDescriptor = descriptor};
+  HANDLE file = CreateFileW(path.c_str(), GENERIC_WRITE, 0, &security, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, nullptr);
+  const DWORD error = GetLastError();
+  LocalFree(descriptor);
+  errno = error == ERROR_PATH_NOT_FOUND ? ENOENT : EACCES;
+  if (error == ERROR_FILE_EXISTS) errno = EEXIST;
+  if (file == INVALID_HANDLE_VALUE) return nullptr;
+  return File(_fdopen(_open_osfhandle(reinterpret_cast<std::intptr_t>(file), _O_WRONLY), "wb"));
+}
+
+}  // namespace
 
 char list_separator() {
   return ';';
@@ -47,14 +63,18 @@ std::vector<std::filesystem::path> authority_bundles() {
 void keep_threads_small() {}
 
 File create_file_like(const std::filesystem::path& path, const std::filesystem::path& original) {
-  SECURITY_ATTRIBUTES security{.nLength = sizeof security};
+  PSECURITY_DESCRIPTOR descriptor = nullptr;
   GetNamedSecurityInfoW(original.c_str(), SE_FILE_OBJECT, DACL_SECURITY_INFORMATION, nullptr, nullptr, nullptr, nullptr,
-                        &security.lpSecurityDescriptor);
-  HANDLE file = CreateFileW(path.c_str(), GENERIC_WRITE, 0, &security, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, nullptr);
-  errno = GetLastError() == ERROR_PATH_NOT_FOUND ? ENOENT : EACCES;
-  LocalFree(security.lpSecurityDescriptor);
-  if (file == INVALID_HANDLE_VALUE) return nullptr;
-  return File(_fdopen(_open_osfhandle(reinterpret_cast<std::intptr_t>(file), _O_WRONLY), "wb"));
+                        &descriptor);
+  return create_file(path, descriptor);
+}
+
+File create_private_file(const std::filesystem::path& path) {
+  PSECURITY_DESCRIPTOR descriptor = nullptr;
+  // Nothing is inherited, and the owner has every right.
+  const bool is_made = ConvertStringSecurityDescriptorToSecurityDescriptorW(L"D:P(A;;FA;;;OW)", SDDL_REVISION_1,
+                                                                            &descriptor, nullptr) != 0;
+  return is_made ? create_file(path, descriptor) : nullptr;
 }
 
 }  // namespace sparkops::platform

@@ -23,8 +23,9 @@ std::size_t needed_at_once(const judge::Reconciliation& current, const Wave& lea
   return needed;
 }
 
-void check_budgets(Run& run) {
-  const Wave leaving = evictions(run.current());
+}  // namespace
+
+void require_budgets_allow(Run& run, const Wave& leaving) {
   if (run.options.disable_eviction || leaving.empty()) return;
   const std::string hint =
       "Wait until more of its pods are healthy, or relax the PodDisruptionBudget. --disable-eviction deletes the pods "
@@ -49,8 +50,7 @@ void check_budgets(Run& run) {
   }
 }
 
-}  // namespace
-
-const Check budgets_check{"the PodDisruptionBudgets", "--disable-eviction", check_budgets};
+const Check budgets_check{"the PodDisruptionBudgets", "--disable-eviction",
+                          [](Run& run) { require_budgets_allow(run, evictions(run.current())); }};
 
 }  // namespace sparkops::rollout

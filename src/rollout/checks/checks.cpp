@@ -57,6 +57,7 @@ void run_checks(Run& run) {
       Check{"the running work", "--force", check_running_work},
   };
   run.require_no_refusal();
+  if (is_disruptive(run.current()) && !run.options.force) run.require_setting(config::session_idle_key);
   for (const Check& check : checks) require(run, check);
 }
 

@@ -31,6 +31,9 @@ std::vector<kube::Access> needed_rights(const judge::Reconciliation& current, co
 /// Checks those, and those that `more_rights` gives.
 Check rights_check(std::function<std::vector<kube::Access>()> more_rights);
 
+/// Throws unless the Secrets, ConfigMaps, claims and service accounts that those sets' pods name exist.
+void require_references(Run& run, const std::set<std::string>& sets);
+void require_budgets_allow(Run& run, const Wave& leaving);
 /// The pod's spec with the defaults that admission gives it. Throws where admission turns the pod down.
 Json admitted_spec(Run& run, const model::PodTemplate& pods);
 /// Throws unless every ResourceQuota has room for that much more.

@@ -58,14 +58,17 @@ void require_keys(const Run& run, const api::Ref& ref, const std::optional<api::
   }
 }
 
-/// The Secrets, ConfigMaps, claims and service accounts that the new pods name.
 void check_references(Run& run) {
-  if (!has_preflight(run)) return;
+  if (has_preflight(run)) require_references(run, changing_sets(run.current()));
+}
+
+}  // namespace
+
+void require_references(Run& run, const std::set<std::string>& sets) {
   const judge::Reconciliation& reconciliation = run.current();
-  const std::set<std::string> changing = changing_sets(reconciliation);
   References references;
   for (const model::PodTemplate& pods : reconciliation.desired.pods) {
-    if (changing.contains(pods.set)) add_references(pods.pod, references);
+    if (sets.contains(pods.set)) add_references(pods.pod, references);
   }
   // These come with the rollout.
   for (const model::Manifest& object : reconciliation.desired.objects)
@@ -81,8 +84,6 @@ void check_references(Run& run) {
     if (!object.unread) require_keys(run, ref, object.value, keys);
   }
 }
-
-}  // namespace
 
 const Check references_check{"what the new pods name", "--preflight=none", check_references};
 

@@ -99,7 +99,7 @@ bool WorkCheck::was_just_idle(const std::string& uid) const {
 Pending WorkCheck::conclude(Time asked) {
   if (run_.since(asked) >= longest_look)
     return Wait{.what = "the server to list its work within " + format_duration(longest_look),
-                .hint = "--force restarts it anyway."};
+                .hint = run_.options.force_hint()};
   draining_since_.reset();
   running_work_ = {};
   return done;
@@ -111,14 +111,16 @@ Wait WorkCheck::wait_for(const Work& work, Time asked, const std::string& afterm
   if (!draining_since_) draining_since_ = asked;
   if (run_.since(*draining_since_) >= run_.settings.drain_timeout) {
     const bool has_actors = text::contains_any(text::short_list(work.items), {"actor ", "deployment "});
-    throw run_.error(
+    const Error error = run_.error(
         Fault::Refused,
         is_running ? fmt::format("work is still running after {}: {}", limit, describe(work, false))
                    : fmt::format("it cannot be asked for its running work, after {} of trying: {}", limit, work.why),
         aftermath + "Wait, or raise --drain-timeout. " +
             (has_actors ? "--end-actors NAME lets one actor or deployment end. " : "") +
             (has_live_session(work) ? "--session-idle says how long a session stays live. " : "") +
-            "--force restarts it anyway.");
+            run_.options.force_hint());
+    if (is_running) throw StillBusy(error, describe(work, false));
+    throw Error(error);
   }
   run_.restart_timeout();
   // A busy server is asked as often as it can answer in half of its time. Its work changes with every look, so that is

@@ -17,7 +17,10 @@ struct WorkQuery {
 class WorkCheck {
  public:
   explicit WorkCheck(Run& run)
-      : run_(run), waiver_{.actors = run.options.end_actors, .session_idle = run.settings.session_idle} {}
+      : run_(run),
+        waiver_{.actors = run.options.end_actors,
+                .session_idle = run.settings.session_idle,
+                .idle_for = run.options.idle_for} {}
 
   /// Done when the servers were seen to be idle just now, and at once under --force.
   Pending await_idle(const WorkQuery& query = {});

@@ -52,7 +52,7 @@ void follow_controller(Rollout& rollout) {
     }
     if (run.revision && has_old_server_on_its_way_out(run)) return Wait{"the old server to go"};
     if (Pending wait = run.holds_lease() ? routes.await_controller() : done) return wait;
-    const auto proof = run.revision ? rollout.monitor.awaited_proof() : std::nullopt;
+    const auto proof = run.wants_proof() ? rollout.monitor.awaited_proof() : std::nullopt;
     return proof ? Pending(rollout.monitor.diagnose(*proof)) : done;
   });
 }

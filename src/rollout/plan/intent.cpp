@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "rollout/plan/store_resource.hpp"
 #include "sparkops/base/format.hpp"
 #include "sparkops/base/text.hpp"
 #include "sparkops/cluster/evidence.hpp"
@@ -10,6 +9,7 @@
 #include "sparkops/expose/token.hpp"
 #include "sparkops/judge/moves.hpp"
 #include "sparkops/judge/overlay.hpp"
+#include "sparkops/judge/suspension.hpp"
 
 namespace sparkops::rollout {
 
@@ -42,6 +42,7 @@ bool prepare_drain(const cluster::Session& session, const Options& options, Inte
 Intent intend(const cluster::Session& session, judge::Resource resource, const Options& options,
               std::optional<history::Revision> undo) {
   Intent intent{.resource = std::move(resource)};
+  if (options.goal != Goal::RollOut) return intent;
   judge::Resource& wanted = intent.resource;
   const auto apply_edit = [&](model::SpecEdit edit) {
     judge::edit_spec(wanted, std::move(edit.spec));
@@ -84,7 +85,7 @@ Intent intend(const cluster::Session& session, judge::Resource resource, const O
 
   // No tool takes the time of a restart back.
   const std::string tool = wanted.snapshot.stored && !options.is_drain() && !wanted.snapshot.pending_spec.is_null()
-                               ? reverting_tool(wanted.snapshot.stored->meta)
+                               ? judge::reverting_tool(wanted.snapshot.stored->meta)
                                : "";
   if (!tool.empty())
     intent.notes.push_back(model::warning(

@@ -1,8 +1,7 @@
 #include "rollout/plan/store_resource.hpp"
 
-#include "sparkops/api/names.hpp"
-#include "sparkops/base/text.hpp"
 #include "sparkops/judge/overlay.hpp"
+#include "sparkops/judge/suspension.hpp"
 
 namespace sparkops::rollout {
 namespace {
@@ -42,15 +41,13 @@ api::Object store_resource(kube::Client& client, const judge::Resource& resource
   return client.patch(resource.ref(), kube::PatchFormat::Merge, patch, options);
 }
 
-std::string reverting_tool(const api::Metadata& meta) {
-  std::string marks = meta.label(api::keys::managed_by) == "Helm" ? "meta.helm.sh/" : "";
-  for (const StringMap* entries : {&meta.labels, &meta.annotations}) {
-    for (const auto& [key, value] : *entries) marks += " " + key;
-  }
-  for (const api::Writer& writer : meta.writers) marks += " " + writer.manager;
-  if (text::contains(marks, "argocd")) return "Argo CD";
-  if (text::contains_any(marks, {"fluxcd.io/", "kustomize-controller"})) return "Flux";
-  return text::contains(marks, "meta.helm.sh/") ? "Helm" : "";
+api::Object store_suspension(kube::Client& client, const api::Object& stored, const api::Object& wanted, bool dry_run) {
+  Json patch = {{"metadata", judge::metadata_patch(stored.meta, wanted.meta)},
+                {"spec", merge_patch_between(json::member(stored.body, "spec"), json::member(wanted.body, "spec"))}};
+  patch["metadata"]["uid"] = stored.meta.uid;
+  if (!dry_run) patch["metadata"]["resourceVersion"] = stored.meta.resource_version;
+  return client.patch(stored.ref(), kube::PatchFormat::Merge, patch,
+                      {.dry_run = dry_run, .strict = true, .manager = judge::suspend_manager});
 }
 
 }  // namespace sparkops::rollout

@@ -9,7 +9,7 @@ namespace sparkops::rollout {
 api::Object store_resource(kube::Client& client, const judge::Resource& resource, bool dry_run,
                            const std::optional<model::Brake>& brake = {});
 
-/// The tool that will put its own spec back, such as "Argo CD", or nothing.
-std::string reverting_tool(const api::Metadata& meta);
+/// Writes the spec and annotations in which `wanted` differs from `stored`, as judge::suspend_manager.
+api::Object store_suspension(kube::Client& client, const api::Object& stored, const api::Object& wanted, bool dry_run);
 
 }  // namespace sparkops::rollout

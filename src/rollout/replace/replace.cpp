@@ -116,7 +116,7 @@ Pending await_service(Rollout& rollout, bool is_left_to_operator, Time began) {
   if (pods) return await_pods(rollout, *pods);
   if (traffic && waits) return traffic;
   if (Pending wait = rollout.reconciler.routes.await_controller()) return wait;
-  if (const auto proof = run.revision && waits ? rollout.monitor.awaited_proof() : std::nullopt)
+  if (const auto proof = run.wants_proof() && waits ? rollout.monitor.awaited_proof() : std::nullopt)
     return await_pods(rollout, *proof);
   return rollout.reconciler.takeover.await_late_server();
 }

@@ -54,6 +54,7 @@ Pending Run::poll_once(const std::function<Pending()>& poll) {
     runtime().sleep({});  // It throws after Ctrl-C.
     if (holds_lease()) lock.require_held();
     cache.refresh();
+    if (before_poll) before_poll();
     return poll();
   } catch (const Error& failure) {
     if (!failure.is_transient()) throw;
@@ -121,6 +122,12 @@ void Run::require_no_refusal() const {
   if (const auto& refusal = cache.view().intent.refusal) model::throw_first(ref(), {*refusal});
   model::throw_first(ref(), current().plan.refusals);
   model::throw_first(ref(), current().plan.route_refusals);
+}
+
+void Run::require_setting(const std::string& key) const {
+  if (settings.unknown.contains(key))
+    throw error(Fault::Refused, fmt::format("the setting {} is unknown: {}", key, settings.unknown.at(key)),
+                "Nothing was changed. Correct it with `kubectl sparkops setup defaults`, or give its flag.");
 }
 
 void Run::require_approved_spec(std::string_view during) const {

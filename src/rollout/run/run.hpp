@@ -19,6 +19,20 @@ struct Postponed : Error {
   explicit Postponed(const Error& error) : Error(error) {}
 };
 
+/// The server still has work after --drain-timeout.
+struct StillBusy : Error {
+  StillBusy(const Error& error, std::string with) : Error(error), work(std::move(with)) {}
+  std::string work;
+};
+
+/// Ends a run that leaves the resource as it is, and has not failed.
+struct Declined : Error {
+  Declined(Outcome how, std::string why, std::optional<Time> until = {})
+      : Error(Fault::Refused, "", std::move(why)), outcome(how), next_window(until) {}
+  Outcome outcome;
+  std::optional<Time> next_window;
+};
+
 [[noreturn]] void fail(bool is_broken, const Error& error);
 
 /// Something that must be removed or saved however the run ends.
@@ -61,6 +75,7 @@ class Run {
   std::string held_server;            // By uid. It stays after the spec is stored, for as long as it has work.
   std::string left_for_later;         // What a run that succeeds leaves to another, for its last line.
   bool waits_for_pods;                // --wait, unless a stage cannot be left half done.
+  std::function<void()> before_poll;  // A feature may end the run from here, by throwing.
   bool has_written = false;
   bool has_stored_spec = false;
   bool has_deleted_resource = false;  // Its time to live was over, so every wait is over too.
@@ -72,6 +87,8 @@ class Run {
   [[nodiscard]] const api::Object& owner() const { return cache.resource().snapshot.wanted; }
   [[nodiscard]] const std::string& operator_name() const { return cache.resource().kind->info().operator_name; }
   [[nodiscard]] bool holds_lease() const { return lock.tenure() != bookkeeping::Tenure::NotHeld; }
+  /// Whether a new server must do a piece of work before the run is over.
+  [[nodiscard]] bool wants_proof() const { return revision || options.goal == Goal::Resume; }
   /// Whether the pod is this revision's. A run that resumes a revision cannot tell, and takes any.
   [[nodiscard]] bool is_answerable_for(const api::Pod& pod) const {
     return approval.is_new(pod) || (revision && revision->resumes());
@@ -109,6 +126,8 @@ class Run {
 
   /// Throws the first of the plan's refusals.
   void require_no_refusal() const;
+  /// Throws where the defaults may have that setting, and it could not be read.
+  void require_setting(const std::string& key) const;
   void require_approved_spec(std::string_view during) const;
   /// Takes the view's plan for the one that is carried out.
   void approve();

@@ -24,6 +24,8 @@ struct Page {
   /// The number next to `words` in a phrase. If several phrases have one, the largest.
   [[nodiscard]] std::optional<std::int64_t> number_before(std::string_view words) const;
   [[nodiscard]] std::optional<std::int64_t> number_after(std::string_view words) const;
+  /// The phrase that follows `label`, or nothing.
+  [[nodiscard]] std::string value_of(std::string_view label) const;
   /// No rows where the page has no such table.
   [[nodiscard]] const std::vector<Row>& table(const std::string& id) const;
 };
