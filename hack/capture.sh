@@ -18,9 +18,25 @@ capture() {
   mv "$LAB/run/captured" "$SPARKOPS_CAPTURED/$2.json"
 }
 
+# Those pods and one with many fields, as JSON and as protobuf.
+capture_encodings() {
+  local status='{"status": {"phase": "Running", "podIP": "10.0.0.3", "podIPs": [{"ip": "10.0.0.3"}],
+    "conditions": [{"type": "Ready", "status": "True", "lastTransitionTime": "2026-01-02T03:04:05Z"}],
+    "containerStatuses": [{"name": "main", "image": "a", "imageID": "a@1", "ready": true, "restartCount": 2,
+      "state": {"running": {"startedAt": "2026-01-02T03:04:06Z"}}, "lastState": {"terminated": {"exitCode": 137}}}]}}'
+  local format
+  "$lab" run kubectl create -n ray18 -f tests/cases/pod-with-many-fields.yaml >/dev/null
+  "$lab" run kubectl patch -n ray18 pod/many --subresource=status -p "$status" >/dev/null
+  for format in json vnd.kubernetes.protobuf; do
+    "$lab" run curl -sSf --cacert "$LAB/run/ca.crt" --cert "$LAB/run/admin.crt" --key "$LAB/run/admin.key" \
+      -H "Accept: application/$format" "https://127.0.0.1:6443/api/v1/pods?pretty=false" >"$SPARKOPS_CAPTURED/pods.${format##*.}"
+  done
+}
+
 install_api_server
 install_operators spark26 ray18
 mkdir -p "$SPARKOPS_CAPTURED"
 start_lab api
 capture spark26 connect sparkconnects 1
 capture ray18 ray rayclusters 3
+capture_encodings

@@ -18,6 +18,13 @@ class Fault:
 
 FAULTS = [
     Fault(
+        "A suspension goes by the look that came before the route's pause",
+        "ray with an operator, a suspension, and work at the last moment",
+        "src/rollout/drain/route_pause.cpp",
+        "  const Work work = look(servers);",
+        "  const Work work{Work::State::None};",
+    ),
+    Fault(
         "A drain leaves no mark of a resource that is half moved",
         "ray with no operator, a drain of the workers' node",
         "src/rollout/move/move.cpp",

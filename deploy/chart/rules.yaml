@@ -539,6 +539,12 @@ operator:
   verbs:
   - create
 - apiGroups:
+  - autoscaling
+  resources:
+  - horizontalpodautoscalers
+  verbs:
+  - list
+- apiGroups:
   - batch
   resources:
   - jobs

@@ -25,3 +25,16 @@ cronJob:
   resources:
     requests: {cpu: 10m, memory: 64Mi}
     limits: {memory: 512Mi}
+
+# Three more CronJobs, with cronJob's image and resources. Each also takes args, timeZone and activeDeadlineSeconds.
+suspend:
+  enabled: false
+  schedule: "*/15 * * * *"
+  idleFor: 2h
+resume:  # Starts what suspend has stopped.
+  enabled: false
+  schedule: "0 7 * * 1-5"
+recycle:  # Restarts old servers, within the maintenance window.
+  enabled: false
+  schedule: "0 * * * *"
+  olderThan: 7d

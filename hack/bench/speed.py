@@ -107,6 +107,7 @@ def fleet() -> dict[str, float]:
     return measure(
         {
             "curl": download,
+            "compact curl": CURL + [f"https://127.0.0.1:6443/{path}?pretty=false" for path in LISTS],
             "diff -A": ["kubectl-sparkops", "diff", "-A"],
             "status -A": ["kubectl-sparkops", "status", "-A"],
         },

@@ -195,7 +195,10 @@ List settings(std::initializer_list<std::string_view> prefixes) {
     if (!text::starts_with_any(setting.key, prefixes) &&
         !text::starts_with_any(setting.key, {"general.", "metrics.", "retry.", "rateLimiter.req", "rateLimiter.burst"}))
       continue;
-    const auto set = [key = setting.key](Invocation& to, Text text) { to.settings[key] = text; };
+    const auto set = [key = setting.key](Invocation& to, Text text) {
+      // An unset variable in a script must not switch the window off.
+      to.settings[key] = key == config::window_key ? not_empty("--window", text) : text;
+    };
     list.push_back({setting.flag, "", setting.value_name == "BOOL" ? "" : setting.value_name,
                     setting.help + (setting.built_in.empty() ? "" : " (default " + setting.built_in + ")"), set,
                     setting.flag == "--strategy"

@@ -100,8 +100,8 @@ const std::vector<Row>& setting_rows() {
         "For Spark Connect: auto lets the trial's server stand in where it can; or restart, handover or "
         "prefer-handover"},
        [](const Value& value, Settings& to) { to.strategy = value.strategy(); }},
-      {{window_key, "--window", "WINDOW", "",
-        "Begin to disrupt only at these times, as in 'Sat 02:00-06:00 Europe/Berlin'; always by default"},
+      {{window_key, "--window", "WINDOW", "always",
+        "Begin to disrupt only at these times, as in 'Sat 02:00-06:00 Europe/Berlin'"},
        [](const Value& value, Settings& to) { to.window = model::Window::parse(value.text()); }},
       {{"reconciler.historyLength", "--history-length", "N", "10", "Revisions kept for undo"},
        [](const Value& value, Settings& to) { to.history_length = value.number(2, 100); }},

@@ -13,8 +13,10 @@
 #include "sparkops/base/redact.hpp"
 #include "sparkops/kinds/spark/page.hpp"
 #include "sparkops/kinds/spark/properties.hpp"
+#include "sparkops/kube/protobuf_reply.hpp"
 #include "sparkops/manifest/yaml.hpp"
 #include "sparkops/model/plan.hpp"
+#include "sparkops/model/window.hpp"
 #include "tunnel/screen.hpp"
 
 namespace {
@@ -54,6 +56,7 @@ void check_quantity(const std::string& text) {
   if (const auto amount = Quantity::parse(text)) std::ignore = amount->str();
   parse_duration(text);
   parse_time(text);
+  std::ignore = model::Window::parse(text).is_open(now());
 }
 
 }  // namespace
@@ -94,6 +97,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         logs::Cursor([](const logs::Line& /*line*/) {}).begin_stream().feed(text);
         break;
       case 9:
+        if (std::string pod; kube::protobuf_to_json("Pod", text, pod)) api::PodDecoder().decode(pod);
         std::ignore = protobuf::Message(text).message(2).messages(3);
         protobuf::unframed(text);
         break;

@@ -59,3 +59,13 @@ def test_the_cron_job_has_a_deadline_pull_secrets_and_no_fixed_user(ns):
     assert job["activeDeadlineSeconds"] == 600
     assert job["template"]["spec"]["imagePullSecrets"] == [{"name": "registry"}]
     assert "runAsUser" not in admitted
+
+
+def test_the_other_cron_jobs_run_with_their_own_accounts(ns, helm):
+    ns.apply(unscheduled(example("connect")))
+    values = [f"--set={job}.enabled=true" for job in ("suspend", "resume", "recycle")]
+    helm(*values, "--set=cronJob.image=lab.test/sparkops:a", f"--set=defaults.general.namespaces={ns.name}")
+    jobs = [item["spec"]["jobTemplate"]["spec"]["template"]["spec"] for item in ns.get("cronjobs")["items"]]
+    assert [job["containers"][0]["args"][-1] for job in jobs] == ["--older-than=7d", "-A", "--idle-for=2h"]
+    for job in jobs[1:]:
+        ns.sparkops(*job["containers"][0]["args"], f"--as=system:serviceaccount:{ns.name}:{job['serviceAccountName']}")

@@ -91,3 +91,31 @@ cronJob: {enabled: true, schedule: "* * * * *", image: "lab.test/sparkops:a"}"""
     finally:
         run("helm", "uninstall", "fleet", "-n", "default")
         run("kubectl", "delete", "configmap", "kubectl-sparkops", "-n", "kube-public")
+
+
+def test_the_charts_image_knows_time_zones_and_stops_and_starts_an_idle_cluster(space, tmp_path):
+    def run_job(name):
+        run("kubectl", "create", "job", name, f"--from=cronjob/night-{name}", "-n", "default")
+        run("kubectl", "wait", f"job/{name}", "--for=condition=Complete", "--timeout=300s", "-n", "default")
+        return run("kubectl", "logs", f"job/{name}", "-n", "default").stdout
+
+    ns = space("ray18")
+    import_image()
+    ns.apply(example("ray"))
+    ns.sparkops("rollout", "status")
+    closed = run("date", "-d", "3 days", "+%a 02:00-03:00 Europe/Berlin").stdout.strip()
+    (tmp_path / "values.yaml").write_text(f"""
+defaults: {{general: {{namespaces: ray18-0}}, reconciler: {{window: "{closed}"}}}}
+cronJob: {{image: "lab.test/sparkops:a"}}
+suspend: {{enabled: true, idleFor: 1s, schedule: "0 0 29 2 *"}}
+resume: {{enabled: true, schedule: "0 0 29 2 *"}}
+recycle: {{enabled: true, olderThan: 1s, schedule: "0 0 29 2 *"}}""")
+    run("helm", "install", "night", ROOT / "deploy/chart", "-n", "default", "-f", tmp_path / "values.yaml")
+    try:
+        assert "Deferred" in run_job("recycle")
+        assert "Suspended" in run_job("suspend") and ns.pods() == []
+        assert "Resumed" in run_job("resume") and ns.report("status")[0]["state"] == "Serving"
+    finally:
+        run("helm", "uninstall", "night", "-n", "default")
+        run("kubectl", "delete", "jobs", "--all", "-n", "default")
+        run("kubectl", "delete", "configmap", "kubectl-sparkops", "-n", "kube-public")

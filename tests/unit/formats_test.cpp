@@ -3,6 +3,7 @@
 #include "sparkops/history/history.hpp"
 #include "sparkops/judge/losses.hpp"
 #include "sparkops/judge/overlay.hpp"
+#include "sparkops/judge/suspension.hpp"
 #include "sparkops/kinds/apache.hpp"
 #include "sparkops/kinds/connect.hpp"
 #include "sparkops/kinds/ray.hpp"
@@ -68,6 +69,19 @@ TEST(StoredFormats, FieldsThatWereSetAsideComeBack) {
   model::Snapshot snapshot;
   judge::set_stored(snapshot, {.meta = {.annotations = {{api::keys::set_aside, stored}}}});
   EXPECT_EQ(snapshot.spec(), yaml("{server: {ingress: {hosts: [a.test]}}}"));
+}
+
+TEST(StoredFormats, ASuspension) {
+  const std::string stored =
+      R"({"before":false,"clusterWide":true,"resuming":false,"time":"2027-01-02T03:04:05Z","user":"ana","version":1})";
+  judge::Resource resource{.kind = &ray::kind()};
+  judge::set_stored(resource.snapshot, {.meta = {.annotations = {{api::keys::suspended, stored}}},
+                                        .body = yaml("{spec: {suspend: true}}")});
+  EXPECT_EQ(judge::suspension_of(resource).value().encode(), stored);
+  EXPECT_EQ(judge::as_resumed(resource).snapshot.spec(), yaml("{suspend: false}"));
+  resource.snapshot.stored.value().meta.annotations[api::keys::suspended] = R"({"version":2})";
+  resource.snapshot.wanted = resource.snapshot.stored.value();
+  EXPECT_THAT(judge::obstacle_to_resuming(resource).value().hint, HasSubstr("Upgrade the plugin"));
 }
 
 TEST(StoredFormats, LostApplications) {

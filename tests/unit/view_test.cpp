@@ -181,6 +181,38 @@ TEST_F(Views, ACommentFitsGitHubAndSaysWhatItLeftOut) {
   EXPECT_THAT(comment, ::testing::AllOf(HasSubstr("4000 pods would restart"), HasSubstr("parts are left out")));
 }
 
+TEST_F(Views, TheActivityTableHasWhatEachHoldsAndTheTotals) {
+  using namespace std::chrono_literals;
+  using State = model::Work::State;
+  api::Pod pod = api::decode_pod(yaml(R"(spec:
+    nodeName: one
+    containers:
+    - resources: {requests: {cpu: 1500m}, limits: {cpu: 4, memory: 6Gi, nvidia.com/gpu: 1}}
+    - resources: {requests: {memory: 512Mi}})"));
+  api::Pod waiting = pod;
+  waiting.node.clear();
+  const api::Footprint holds = api::footprint_of({&pod, &waiting, &pod});
+  const api::Ref ref = reconciliation.plan.resource;
+  const model::Use shop{.type = model::UseType::Application, .name = "shop", .awaited = false};
+  view::print_activity_table(
+      console, {{.resource = ref, .work = {.state = State::None, .last_use = {{{26h}, "ana"}}}, .holds = holds},
+                {.resource = ref, .work = {.state = State::None, .last_use = {{{5s}}}}, .holds = holds},
+                {.resource = ref, .work = {.state = State::None, .uses = {shop}, .last_use = {{{26h}}}}},
+                {.resource = ref, .work = {.state = State::None, .why_no_last_use = "no record"}},
+                {.resource = ref, .work = {.state = State::None}, .is_suspended = true}});
+  EXPECT_EQ(screen.str(), R"(NAMESPACE  NAME             STATE      FOR   USED BY  CPU  MEMORY  GPUS  DETAIL
+default    raycluster/demo  Idle       1d2h  ana      3    13Gi    2
+default    raycluster/demo  Idle       5s    -        3    13Gi    2
+default    raycluster/demo  Busy       -     -        0    0       0     Serve application shop
+default    raycluster/demo  Unknown    -     -        0    0       0     no work runs, and its last use is unknown: no record
+default    raycluster/demo  Suspended  -     -        0    0       0
+TOTAL      1 resource       Busy                      0    0       0
+TOTAL      2 resources      Idle                      6    26Gi    4
+TOTAL      1 resource       Suspended                 0    0       0
+TOTAL      1 resource       Unknown                   0    0       0
+)");
+}
+
 TEST_F(Views, ActivityThatWasNotListedIsNeverNone) {
   view::Activity activity{reconciliation.plan.resource,
                           {.why = "timed out", .unlisted = {{model::UseType::Session, "timed out"}}}};
@@ -201,6 +233,9 @@ TEST_F(Views, ActivityThatWasNotListedIsNeverNone) {
     name: demo
     state: Unknown
     reason: timed out
+    idleSeconds: null
+    lastUsedBy: ana
+    holds: {cpu: 0, memoryBytes: 0, gpus: 0}
     rolloutDue: nothing
     rolloutWaitsFor: []
     restartWarnings: []

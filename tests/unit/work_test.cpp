@@ -721,4 +721,60 @@ TEST_F(WorkerLoad, APodIsNeverTakenForAnotherNodeOrForNone) {
   EXPECT_EQ(load().nodes.at(0).intake, model::WorkerLoad::Intake::Gone);
 }
 
+TEST(LastUse, OfSparkGoesByTheServersOwnClockAndZoneAndLeavesOurQueriesOut) {
+  using namespace std::chrono_literals;
+  // The server has run for five hours.
+  const auto last_use = [](const std::string& started, const std::vector<std::vector<std::string>>& requests,
+                           const std::string& jobs = "[]") {
+    AskedServer server = idle_spark();
+    server.waiver.idle_for = 0s;
+    server.replies["4040/api/v1/applications"] =
+        answer(R"([{"id": "app", "attempts": [{"startTime": "2026-01-02T00:00:00.400GMT", "duration": 17999600}]}])");
+    server.replies[spark_jobs] = answer(jobs);
+    server.replies[spark_jobs + "?"] = answer("[]");
+    server.replies["4040/connect/"] = answer(
+        "<html><li><b>Started at: </b>" + started + "</li><h4>0 session(s) are online, running 0 Request(s)</h4>" +
+        table_of("sqlstat", {"User", "State", "Close Time"}, requests) + "</html>");
+    const model::Work work = server.work();
+    EXPECT_EQ(work.state, WorkState::None);
+    if (!work.last_use) return work.why_no_last_use;
+    return format_duration(work.last_use->idle.time) + (work.last_use->idle.may_be_longer ? "+ " : " ") +
+           work.last_use->by;
+  };
+  const std::string utc = "2026/01/02 00:00:00";
+  const std::vector<std::string> ours{"kubectl-sparkops", "CLOSED", "2026/01/02 04:59:00"};
+  EXPECT_EQ(last_use(utc, {ours}), "4h59m ");
+  EXPECT_EQ(last_use(utc, {{"ana", "CLOSED", "2026/01/02 01:59:59"}, ours}), "3h ana");
+  EXPECT_EQ(last_use(utc, {}, R"([{"completionTime": "2026-01-02T04:50:00.000GMT"}])"), "10m ");
+  EXPECT_EQ(last_use("2026/01/02 05:30:00", {{"ana", "CLOSED", "2026/01/02 09:59:59"}}), "30m ana");
+  EXPECT_EQ(last_use("2026/01/01 16:00:00", {{"ana", "CLOSED", "2026/01/01 17:59:59"}}), "2h+ ana");
+  EXPECT_THAT(last_use("soon", {ours}), HasSubstr("which time zone"));
+  EXPECT_THAT(last_use(utc, {{"ana", "CLOSED", "noon"}}), HasSubstr("when each request ended"));
+  EXPECT_THAT(last_use(utc, std::vector(190, ours)), HasSubstr("which request was its last"));
+}
+
+TEST(LastUse, OfRayIsItsLastJobOrDriverAndWhatIsUnknownCountsAsWork) {
+  using namespace std::chrono_literals;
+  AskedServer head = idle_ray();
+  head.pod.meta.created = Time(1000s);
+  head.pod.containers.clear();
+  head.waiver.idle_for = 0s;
+  head.replies["8265/api/jobs/"] = answer(R"([{"submission_id": "train", "status": "FAILED", "end_time": 2000000}])");
+  const auto items_within = [&](Duration idle_for) {
+    model::Work work = head.work();
+    model::count_recent_use(idle_for, work);
+    return work.items;
+  };
+  EXPECT_EQ(occupancy_of(head.work()), model::Occupancy::Unknown);
+  EXPECT_THAT(items_within(1s), ElementsAre("a use whose time is unknown"));
+  head.replies["8265/api/component_activities"] =
+      answer(R"({"driver": {"timestamp": 9200.0, "last_activity_at": 1999}})");
+  EXPECT_EQ(head.work().last_use.value().by, "job train");
+  EXPECT_THAT(items_within(2h), IsEmpty());
+  head.replies["8265/api/component_activities"] =
+      answer(R"({"driver": {"timestamp": 9200.0, "last_activity_at": 9140}})");
+  EXPECT_EQ(head.work().last_use.value().by, "");
+  EXPECT_THAT(items_within(2h), ElementsAre("a use 1m ago"));
+}
+
 }  // namespace sparkops::testing

@@ -1,50 +1,24 @@
 {{- with .Values.cronJob }}
 {{- if .enabled }}
-{{- if not (has .command (list "expose" "rollout" "drain")) }}{{ fail "cronJob.command must be expose, rollout or drain" }}{{ end }}
+{{- $name := $.Release.Name }}
 {{- $exposes := eq .command "expose" }}
-apiVersion: v1
-kind: ServiceAccount
-metadata: {name: {{ $.Release.Name }}}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: {{ $.Release.Name }}-{{ .command }}}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $.Release.Name }}-{{ $exposes | ternary "exposer" "operator" }}}
-subjects:
-- {kind: ServiceAccount, name: {{ $.Release.Name }}, namespace: {{ $.Release.Namespace }}}
+{{- $args := get (dict "expose" (list "expose" "-A" "--wait=false") "rollout" (list "rollout" "-A") "drain" (list "drain" "--cordoned")) .command }}
+{{- if not $args }}{{ fail "cronJob.command must be expose, rollout or drain" }}{{ end }}
+{{- include "sparkops.binding" (dict "top" $ "name" .command "account" $name "role" ($exposes | ternary "exposer" "operator")) }}
 {{- if eq .command "drain" }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: {{ $.Release.Name }}-node-reader}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $.Release.Name }}-node-reader}
-subjects:
-- {kind: ServiceAccount, name: {{ $.Release.Name }}, namespace: {{ $.Release.Namespace }}}
+{{- include "sparkops.binding" (dict "top" $ "name" "node-reader" "account" $name "role" "node-reader") }}
 {{- end }}
----
-apiVersion: batch/v1
-kind: CronJob
-metadata: {name: {{ $.Release.Name }}}
-spec:
-  schedule: {{ .schedule | quote }}
-  concurrencyPolicy: Forbid
-  jobTemplate:
-    spec:
-      backoffLimit: 0
-      # With Forbid, a run that hangs would stop every later one. The next run takes up what this one leaves.
-      activeDeadlineSeconds: {{ .activeDeadlineSeconds | default ($exposes | ternary 600 7200) | int }}
-      template:
-        spec:
-          serviceAccountName: {{ $.Release.Name }}
-          restartPolicy: Never
-          imagePullSecrets: {{ .imagePullSecrets | default list | toJson }}
-          # No runAsUser: the image has one, and OpenShift gives its own.
-          securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
-          containers:
-          - name: sparkops
-            image: {{ required "cronJob.image must name an image built from deploy/Dockerfile" .image | quote }}
-            args: {{ concat (list .command (eq .command "drain" | ternary "--cordoned" "-A")) ($exposes | ternary (list "--wait=false") list) .args | toJson }}
-            resources: {{ toJson .resources }}
-            securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+{{- include "sparkops.cronJob" (dict "top" $ "name" $name "job" . "args" $args "deadline" ($exposes | ternary 600 7200)) }}
+{{- end }}
+{{- end }}
+
+{{- $idleFor := printf "--idle-for=%v" .Values.suspend.idleFor }}
+{{- $olderThan := printf "--older-than=%v" .Values.recycle.olderThan }}
+{{- range $command, $args := dict "suspend" (list "suspend" "-A" $idleFor) "resume" (list "resume" "-A") "recycle" (list "rollout" "restart" "-A" $olderThan) }}
+{{- $job := get $.Values $command }}
+{{- if $job.enabled }}
+{{- $name := printf "%s-%s" $.Release.Name $command }}
+{{- include "sparkops.binding" (dict "top" $ "name" $command "account" $name "role" "operator") }}
+{{- include "sparkops.cronJob" (dict "top" $ "name" $name "job" $job "args" $args "deadline" 7200) }}
 {{- end }}
 {{- end }}

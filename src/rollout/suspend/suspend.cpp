@@ -202,7 +202,21 @@ class Suspending : public Feature {
     return done;
   }
 
+  /// A Deployment's executors drop out of the view with the server that owns them.
+  Pending await_last_pod(std::vector<api::Pod>& pods) {
+    for (; !pods.empty(); pods.pop_back()) {
+      const std::optional<api::Metadata> live = run_.client().get_metadata(pods.back().ref());
+      if (live && live->uid == pods.back().meta.uid)
+        return Wait{"its pods to leave their nodes", std::chrono::seconds(1)};
+    }
+    return done;
+  }
+
   void stop() {
+    std::vector<api::Pod> executors;
+    if (const judge::JudgedSet* set = run_.current().executors();
+        set != nullptr && run_.current().controller() != nullptr)
+      for (const judge::JudgedPod& judged : set->pods) executors.push_back(*judged.pod);
     const bool was_suspended = is_suspended();
     run_.approve();
     run_.wait_until([this] { return set_field(); });
@@ -211,6 +225,7 @@ class Suspending : public Feature {
     rollout_.watch();
     run_.wait_until([this] { return remove_pods(); });
     run_.retry([this] { rollout_.route_pause.resume(); });
+    run_.wait_until([&] { return await_last_pod(executors); });
     run_.retry([this] { run_.approve(); });
   }
 
