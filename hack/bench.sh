@@ -30,4 +30,4 @@ for number in {0..9}; do "$lab" run kubectl create namespace "fleet-$number"; do
 for kind in spark ray; do "$lab" operator $kind "$(echo fleet-{0..9} | tr ' ' ,)"; done >/dev/null
 export ONE_RESOURCE=$LAB/run/one.yaml
 sed -n '/^apiVersion: sparkoperator/,$p' examples/connect.yaml >"$ONE_RESOURCE"
-"$lab" run /usr/bin/python3 hack/bench/speed.py
+"$lab" run /usr/bin/python3 -B hack/bench/speed.py

@@ -1,4 +1,4 @@
-"""Times diff, status and a dry drain, on objects that the real operators make. Run by hack/bench.sh."""
+"""Times diff, status, a dry drain and activity, on objects that the real operators make. Run by hack/bench.sh."""
 
 import json
 import os
@@ -6,9 +6,11 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import servers
 import yaml
 
 LAB = Path(os.environ["LAB"])
@@ -76,7 +78,7 @@ def await_quiet() -> None:
         time.sleep(2)
 
 
-def measure(commands: dict[str, list[str]], rounds: int) -> dict[str, float]:
+def measure(commands: dict[str, list[str]], rounds: int, may_fail: bool = False) -> dict[str, float]:
     """Takes the commands in turn, prints each one's median beside the first's, and returns the medians."""
     times: dict[str, list[float]] = {name: [] for name in commands}
     memory: dict[str, int] = {}
@@ -88,7 +90,7 @@ def measure(commands: dict[str, list[str]], rounds: int) -> dict[str, float]:
             )
             times[name].append(time.perf_counter() - start)
             memory[name] = usage.ru_maxrss // 1024
-            if status != 0:
+            if status != 0 and not may_fail:
                 sys.exit(f"{name} failed")
     medians = {name: statistics.median(values) for name, values in times.items()}
     for name, median in medians.items():
@@ -119,6 +121,7 @@ def spread_over_nodes(count: int) -> None:
     """Each node has the size of a real one's object, and the pods are dealt out in turn."""
     images = [{"names": [f"example.com/image-{n}@sha256:{n:064}"], "sizeBytes": 1} for n in range(50)]
     status = {"allocatable": {"cpu": "16", "memory": "256Gi", "pods": "110"}, "images": images}
+    status |= {"addresses": [{"type": "InternalIP", "address": servers.SILENT}]}
     nodes = [
         {
             "apiVersion": "v1",
@@ -161,6 +164,40 @@ def dry_drains() -> None:
     measure(commands, 7)
 
 
+def start_servers() -> list[str]:
+    """Marks each server's pod as running, every tenth at the silent address. Returns the path of each one's first page."""
+    servers.start()
+    pods = [
+        pod
+        for labels in ("spark-role=connect-server", "ray.io/node-type=head")
+        for pod in json.loads(kubectl("get", "pods", "-A", "-l", labels, "-o", "json"))["items"]
+    ]
+    paths, writes = [], []
+    for number, pod in enumerate(pods):
+        path = "https://127.0.0.1:6443/api/v1/namespaces/{namespace}/pods/{name}".format(**pod["metadata"])
+        address = servers.SILENT if number % 10 == 0 else servers.ANSWERING
+        status = {"phase": "Running", "podIP": address, "podIPs": [{"ip": address}]}
+        writes += ["--next", *CURL[1:], "-X", "PATCH", "-H", "Content-Type: application/merge-patch+json"]
+        writes += ["-d", json.dumps({"status": status}), path + "/status"]
+        is_spark = "spark-role" in pod["metadata"]["labels"]
+        paths.append(path + (f":{servers.SPARK_UI}/proxy/connect/" if is_spark else f":{servers.RAY_DASHBOARD}/proxy/api/jobs/"))
+    subprocess.run(["curl", *writes[1:]], stdout=subprocess.DEVNULL, check=True)
+    await_quiet()
+    return paths
+
+
+def activity() -> None:
+    first_pages = start_servers()
+    command = ["kubectl-sparkops", "activity", "-A"]
+    items = json.loads(subprocess.run([*command, "-o", "json"], capture_output=True, check=False).stdout)["items"]
+    states = Counter(item["state"] if item["idleSeconds"] or item["unknown"] else "wrong" for item in items)
+    print(f"{len(items)} servers: {dict(states)}", flush=True)
+    if states != {"Idle": 900, "Unknown": 100}:
+        sys.exit("activity gave a wrong answer")
+    curl = [*CURL, "--parallel", "--parallel-max", "64", "--max-time", "10", *first_pages]
+    measure({"curl": curl, "activity -A": command}, 3, may_fail=True)
+
+
 def main() -> None:
     kubectl("apply", "-n", NAMESPACES[0], "-f", "examples/connect.yaml")
     time.sleep(5)
@@ -181,6 +218,7 @@ def main() -> None:
     for name in large:
         print(f"Ten times the resources take {name} {large[name] / small[name]:.1f} times as long")
     dry_drains()
+    activity()
 
 
 main()

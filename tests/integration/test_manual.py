@@ -21,6 +21,8 @@ def without_waiting(words, ns):
     """No pod starts here, so nothing may wait for one."""
     if words[:2] == ["rollout", "status"]:
         return [*words, "--watch=false"]
+    if words[0] == "resume":
+        return [*manual.within(ns, words), "--wait=false"]
     mode = "--dry-run" if {"--canary", "--max-surge", "--restore-serve"} & set(words) else "--wait=false"
     waits = words[0] in ("rollout", "expose") and words[1:2] != ["history"]
     return (
