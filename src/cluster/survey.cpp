@@ -83,10 +83,6 @@ void Survey::read_pods(Found& found) {
   found.pods = std::move(pods.value);
 }
 
-bool Survey::has_none_anywhere(const KindScope& scope) const {
-  return ns_.empty() && !kube::if_possible([&] { return client_.has_any(scope.kind->info().type); }).value;
-}
-
 void Survey::run(std::vector<std::function<void()>> tasks) {
   for (Listing& listing : listings_) {
     tasks.emplace_back([&] { read_listing(listing); });
@@ -101,8 +97,29 @@ void Survey::read_related_objects() {
   run({});
 }
 
+/// A query by label scans every pod in the cluster. So it is skipped for a kind that has no resource, and several kinds
+/// share one pass where they can.
+void Survey::read_pods_everywhere(std::vector<Found*> kinds) {
+  const auto for_each_kind = [&](const std::function<void(Found&)>& read) {
+    std::vector<std::function<void()>> tasks;
+    for (Found* found : kinds) tasks.emplace_back([&read, found] { read(*found); });
+    client_.runtime().run_together(tasks);
+  };
+  for_each_kind([&](Found& found) {
+    found.pods_skipped = !kube::if_possible([&] { return client_.has_any(found.scope.kind->info().type); }).value;
+  });
+  std::erase_if(kinds, [](const Found* found) { return found->pods_skipped; });
+  std::vector<std::string> labels;
+  for (const Found* found : kinds) labels.push_back(found->scope.kind->info().name_label);
+  auto pods =
+      kinds.size() > 1 ? kube::if_allowed([&] { return client_.list_pods_by_label(labels); }).value : std::nullopt;
+  if (!pods) return for_each_kind([&](Found& found) { read_pods(found); });
+  for (std::size_t index = 0; index < kinds.size(); ++index) kinds[index]->pods = std::move(pods->at(index));
+}
+
 void Survey::read_everything(const std::vector<api::Pod>* known_pods) {
   std::vector<std::function<void()>> tasks;
+  std::vector<Found*> everywhere;
   for (Found& found : found_) {
     tasks.emplace_back([this, &found] { read_resources(found); });
     const std::string& name_label = found.scope.kind->info().name_label;
@@ -111,14 +128,13 @@ void Survey::read_everything(const std::vector<api::Pod>* known_pods) {
       std::ranges::copy_if(*known_pods, std::back_inserter(found.pods), [&](const api::Pod& pod) {
         return (ns_.empty() || pod.meta.ns == ns_) && pod.meta.labels.contains(name_label);
       });
-      continue;
+    } else if (ns_.empty()) {
+      everywhere.push_back(&found);
+    } else {
+      tasks.emplace_back([this, &found] { read_pods(found); });
     }
-    tasks.emplace_back([this, &found] {
-      // A label query scans every pod in the cluster, so it is skipped for a kind that has no resource.
-      found.pods_skipped = has_none_anywhere(found.scope);
-      if (!found.pods_skipped) read_pods(found);
-    });
   }
+  if (!everywhere.empty()) tasks.emplace_back([&] { read_pods_everywhere(everywhere); });
   run(std::move(tasks));
   for (Found& found : found_) {
     // The kind's first resource was created between the two reads.

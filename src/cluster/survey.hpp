@@ -52,7 +52,7 @@ class Survey {
   void run(std::vector<std::function<void()>> tasks);
   void read_resources(Found& found);
   void read_pods(Found& found);
-  [[nodiscard]] bool has_none_anywhere(const KindScope& scope) const;
+  void read_pods_everywhere(std::vector<Found*> kinds);
   void read_listing(Listing& listing);
   void note_missing_right(const std::optional<Error>& denial);
 

@@ -100,8 +100,7 @@ Json meaning_at(const std::string& field, const Json& value) {
 
 }  // namespace
 
-Json meaning_of(const Json& pod) {
-  const Json& spec = json::member(pod, "spec");
+Json meaning_of_spec(const Json& spec) {
   Json meaning = spec.is_object() ? meaning_at("spec", spec) : Json::object();
   // A queue lifts the gates, a debugger adds the containers, and the last is an old name of serviceAccountName.
   for (const char* field : {"schedulingGates", "ephemeralContainers", "serviceAccount"}) meaning.erase(field);
@@ -113,6 +112,11 @@ Json meaning_of(const Json& pod) {
     for (const Json& container : json::list(spec, "initContainers"))
       meaning["initContainerOrder"].push_back(json::text(container, "name"));
   }
+  return meaning;
+}
+
+Json meaning_of(const Json& pod) {
+  Json meaning = meaning_of_spec(json::member(pod, "spec"));
   for (const char* map : {"labels", "annotations"}) {
     if (const Json& entries = json::member(json::member(pod, "metadata"), map); !json::is_blank(entries))
       meaning[map] = entries;

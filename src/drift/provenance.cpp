@@ -1,5 +1,7 @@
 #include "drift/provenance.hpp"
 
+#include <mutex>
+
 #include "sparkops/base/text.hpp"
 
 namespace sparkops::drift {
@@ -17,6 +19,19 @@ void add_field_set(const Json& field_set, Json& tree) {
 }
 
 }  // namespace
+
+std::shared_ptr<const Provenance> Provenance::of(const api::Pod& pod) {
+  constexpr std::size_t most_remembered = 32;
+  static std::mutex mutex;
+  static std::map<std::string, std::shared_ptr<const Provenance>> remembered;
+  // The field sets also tell which writer is the creator.
+  std::string key(pod.spec_fields.text());
+  key += std::to_string(std::ranges::count_if(pod.meta.writers, &api::Writer::wrote_spec));
+  const std::scoped_lock lock(mutex);
+  if (const auto known = remembered.find(key); known != remembered.end()) return known->second;
+  if (remembered.size() == most_remembered) remembered.clear();
+  return remembered[std::move(key)] = std::make_shared<const Provenance>(pod);
+}
 
 Provenance::Provenance(const api::Pod& pod) {
   const Json sets = pod.spec_fields.unpack();

@@ -35,6 +35,8 @@ class Provenance {
     Cursor later_;
   };
 
+  /// All pods that one operator makes of similar specs have the same field sets, so the latest are remembered.
+  static std::shared_ptr<const Provenance> of(const api::Pod& pod);
   explicit Provenance(const api::Pod& pod);
 
   /// False where the pod's managedFields were cleared.

@@ -22,15 +22,16 @@ bool has_all_of(const Json& whole, const Json& part) {
 /// Drops the tolerations that the API server adds: for an unreachable node, and for each extended resource.
 void drop_admitted_tolerations(Json& live, const Json& wanted) {
   if (!json::member(live, "tolerations").is_array()) return;
-  const std::string containers = json::dump(json::member(wanted, "containers"));
+  std::string containers;
   std::erase_if(live["tolerations"].get_ref<Json::array_t&>(), [&](const Json& toleration) {
+    if (std::ranges::count(json::list(wanted, "tolerations"), toleration) > 0) return false;
     const std::string key = json::text(toleration, "key");
     const bool for_lost_node =
         text::is_one_of(key, {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}) &&
         json::integer(toleration, "tolerationSeconds") == 300;
+    if (!for_lost_node && containers.empty()) containers = json::dump(json::member(wanted, "containers"));
     const bool for_resource = text::contains(key, "/") && text::contains(containers, "\"" + key + "\":");
-    return (for_lost_node || for_resource) &&
-           !has_all_of(json::member(wanted, "tolerations"), Json::array({toleration}));
+    return for_lost_node || for_resource;
   });
   if (live["tolerations"].empty()) live.erase("tolerations");
 }
@@ -146,11 +147,11 @@ model::Difference extra_difference(Extra extra, const std::string& path, const J
 }
 
 model::Differences compare_spec(const Json& wanted, const api::UnpackedPod& unpacked, const Creator& creator) {
-  Json live = meaning_of({{"spec", unpacked.spec}});
+  Json live = meaning_of_spec(unpacked.spec);
   drop_admitted_tolerations(live, wanted);
-  const Provenance provenance(unpacked.pod);
-  Walk walk(creator, provenance.is_known());
-  walk.fields(wanted, live, provenance.top(), "");
+  const std::shared_ptr<const Provenance> provenance = Provenance::of(unpacked.pod);
+  Walk walk(creator, provenance->is_known());
+  walk.fields(wanted, live, provenance->top(), "");
   compare_init_order(wanted, live, walk.found);
   return std::move(walk.found);
 }

@@ -1,5 +1,7 @@
 #include "sparkops/kube/client.hpp"
 
+#include <algorithm>
+
 #include "kube/rest.hpp"
 #include "kube/watch.hpp"
 #include "sparkops/base/format.hpp"
@@ -84,6 +86,19 @@ bool passes_review(const Caller& caller, const api::Ref& review, const Access& a
       .value_or(false);
 }
 
+void read_pods(const Caller& caller, const Query& query, std::function<void()> restart,
+               const std::function<void(api::Pod)>& take) {
+  api::PodDecoder decoder;
+  const ListReader reader{.restart = std::move(restart),
+                          .add = [&](std::string_view item) { take(decoder.decode(item)); },
+                          .largest = limits::compact_list,
+                          .protobuf_type = "Pod"};
+  if (!list_pages(caller, query, reader)) {
+    throw Error(Fault::Unreachable, "", "the server has no pods API, so it is not a Kubernetes API server",
+                "Check the server in the kubeconfig.");
+  }
+}
+
 bool is_gone(const Response& response) {
   return response.status == 404 || (response.status == 409 && text::contains(response.body, "UID"));
 }
@@ -164,16 +179,31 @@ bool Client::has_any(const api::Type& type) {
 
 std::vector<api::Pod> Client::list_pods(const std::string& ns, const std::string& labels) {
   std::vector<api::Pod> pods;
-  api::PodDecoder decoder;
-  const ListReader reader{.restart = [&] { pods.clear(); },
-                          .add = [&](std::string_view item) { pods.push_back(decoder.decode(item)); },
-                          .largest = limits::compact_list,
-                          .protobuf_type = "Pod"};
-  if (!list_pages(caller(), {api::types::pod, ns, labels}, reader)) {
-    throw Error(Fault::Unreachable, "", "the server has no pods API, so it is not a Kubernetes API server",
-                "Check the server in the kubeconfig.");
-  }
+  read_pods(
+      caller(), {api::types::pod, ns, labels}, [&] { pods.clear(); },
+      [&](api::Pod pod) { pods.push_back(std::move(pod)); });
   return pods;
+}
+
+std::optional<std::vector<std::vector<api::Pod>>> Client::list_pods_by_label(const std::vector<std::string>& labels) {
+  struct MostlyOthers : std::exception {};
+  std::vector<std::vector<api::Pod>> lists(labels.size());
+  int allowance = 400;  // Less than a page, and one more for each pod that is kept.
+  const auto take = [&](const api::Pod& pod) {
+    --allowance;
+    for (std::size_t index = 0; index < labels.size(); ++index) {
+      if (!pod.meta.labels.contains(labels[index])) continue;
+      lists[index].push_back(pod);
+      allowance += 2;
+    }
+    if (allowance < 0) throw MostlyOthers();
+  };
+  try {
+    read_pods(caller(), {api::types::pod}, [&] { lists.assign(labels.size(), {}); }, take);
+    return lists;
+  } catch (const MostlyOthers&) {
+    return std::nullopt;
+  }
 }
 
 std::unique_ptr<Subscription> Client::follow(const Query& query, std::function<void(WatchEvent)> on_event) {

@@ -147,6 +147,9 @@ class Client {
   /// Whether any namespace has an object of this type, at the cost of reading one.
   bool has_any(const api::Type& type);
   std::vector<api::Pod> list_pods(const std::string& ns, const std::string& labels);
+  /// For each of those labels, the cluster's pods that have it, in one pass over all pods. Empty as soon as most that
+  /// it has seen have none, since a query for each label is then the smaller download.
+  std::optional<std::vector<std::vector<api::Pod>>> list_pods_by_label(const std::vector<std::string>& labels);
   /// Lists before it returns, then watches on another thread, through broken connections and expired versions.
   std::unique_ptr<Subscription> follow(const Query& query, std::function<void(WatchEvent)> on_event);
 

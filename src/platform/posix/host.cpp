@@ -48,7 +48,7 @@ std::vector<std::filesystem::path> authority_bundles() {
 
 void keep_threads_small() {
 #ifdef __GLIBC__
-  constexpr int arenas = 2;
+  constexpr int arenas = 4;  // With fewer, the threads that compare pods wait for each other.
   constexpr std::size_t stack_size = std::size_t{2} << 20U;
   mallopt(M_ARENA_MAX, arenas);
   pthread_attr_t attributes;
