@@ -19,7 +19,7 @@ def zone_of_rule(rule: bytes) -> ZoneInfo:
 
 
 def rule_of(name: str) -> str:
-    """Empty where the rule does not tell the clock's changes of the coming years, or the date library cannot read it."""
+    """Empty where the rule misses a change of the clocks in the coming years, or the date library cannot read it."""
     rule = (DATABASE / name).read_bytes().splitlines()[-1]
     real, by_rule = ZoneInfo(name), zone_of_rule(rule)
     days = (datetime.now(UTC) + timedelta(days=number) for number in range(3 * 366))

@@ -13,7 +13,8 @@ PLAN = "project { input { range { start: 0 end: 1000 step: 1 } } expressions { l
 REQUEST = f"<tr><td>ana</td><td>CLOSED</td><td>2026/01/02 01:00:00</td><td><span>{PLAN}</span></td></tr>"
 CONNECT_PAGE = (
     "<html><b>Started at: </b>2026/01/02 00:00:00<h4>0 session(s) are online, running 0 Request(s)</h4>"
-    f"<table id=sqlstat><tr><th>User</th><th>State</th><th>Close Time</th><th>Statement</th></tr>{REQUEST * 150}</table></html>"
+    f"<table id=sqlstat><tr><th>User</th><th>State</th><th>Close Time</th><th>Statement</th></tr>"
+    f"{REQUEST * 150}</table></html>"
 )
 ENDED_JOB = {"submission_id": "train", "status": "SUCCEEDED", "entrypoint": "python train.py", "end_time": 1_000_000}
 ATTEMPT = {"startTime": "2026-01-02T00:00:00.000GMT", "duration": 18_000_000}

@@ -165,7 +165,7 @@ def dry_drains() -> None:
 
 
 def start_servers() -> list[str]:
-    """Marks each server's pod as running, every tenth at the silent address. Returns the path of each one's first page."""
+    """Marks each server's pod as running, every tenth at the silent address. Returns each one's first page."""
     servers.start()
     pods = [
         pod
@@ -180,7 +180,9 @@ def start_servers() -> list[str]:
         writes += ["--next", *CURL[1:], "-X", "PATCH", "-H", "Content-Type: application/merge-patch+json"]
         writes += ["-d", json.dumps({"status": status}), path + "/status"]
         is_spark = "spark-role" in pod["metadata"]["labels"]
-        paths.append(path + (f":{servers.SPARK_UI}/proxy/connect/" if is_spark else f":{servers.RAY_DASHBOARD}/proxy/api/jobs/"))
+        paths.append(
+            path + (f":{servers.SPARK_UI}/proxy/connect/" if is_spark else f":{servers.RAY_DASHBOARD}/proxy/api/jobs/")
+        )
     subprocess.run(["curl", *writes[1:]], stdout=subprocess.DEVNULL, check=True)
     await_quiet()
     return paths

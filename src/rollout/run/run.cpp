@@ -153,6 +153,7 @@ void Run::save_revision() {
 void Run::clean_up(std::vector<CleanUp> chores, Duration patience) {
   const interrupt::Shield shield;
   is_cleaning_up_ = true;
+  before_poll = nullptr;
   const auto finishes = [&](const CleanUp& chore) {
     try {
       lock.require_held();

@@ -17,13 +17,18 @@ std::optional<Time> oldest_start(const judge::Reconciliation& current, const std
   return oldest;
 }
 
+/// Nobody uses a resource that has no server, and a controller that has its spec already goes on with or without us.
+bool would_disrupt(const judge::Reconciliation& current) {
+  return current.serving_pod() != nullptr && !departures(current).empty() &&
+         (current.controller() == nullptr || stores_resource(current.plan));
+}
+
 class Timing : public Feature {
  public:
   explicit Timing(Rollout& rollout) : run_(rollout.run) {
     // The window may close during the trial, or while work is waited for.
     rollout.stages[Phase::Drain].emplace_front([this] { run_.before_poll = [this] { require_open_window(); }; });
   }
-  ~Timing() override { run_.before_poll = nullptr; }
 
   void require_due() override {
     require_age();
@@ -67,7 +72,7 @@ class Timing : public Feature {
     const Options& options = run_.options;
     const bool has_begun = is_half_done_ || run_.revision || run_.has_stored_spec || run_.scope.evictions > 0;
     if (options.ignores_window || options.is_drain() || options.is_rollback || has_begun ||
-        departures(run_.current()).empty())
+        !would_disrupt(run_.current()))
       return;
     const model::Window allowed = window();
     const Time now = run_.client().server_time();
