@@ -34,13 +34,13 @@ std::optional<Suspension> record_on(const Resource& resource) {
                     .is_resuming = json::boolean(record, "resuming").value_or(false)};
 }
 
-std::vector<std::string> managers_of_field(const Resource& resource) {
+/// Where the managedFields were cleared, nothing speaks against the record.
+bool is_field_ours(const Resource& resource) {
   const std::string path = "f:" + text::replace_all(field_of(resource).path, ".", ".f:");
-  std::vector<std::string> managers;
-  for (const api::SpecOwner& owner : resource.snapshot.stored.value().spec_owners) {
-    if (!json::at(owner.fields.unpack(), path).is_null()) managers.push_back(owner.manager);
-  }
-  return managers;
+  const std::vector<api::SpecOwner>& owners = resource.snapshot.stored.value().spec_owners;
+  return owners.empty() || std::ranges::any_of(owners, [&](const api::SpecOwner& owner) {
+           return owner.manager == suspend_manager && !json::at(owner.fields.unpack(), path).is_null();
+         });
 }
 
 Resource with_stored(Resource resource, Json spec, const Suspension& record) {
@@ -116,8 +116,7 @@ std::optional<Suspension> suspension_of(const Resource& resource) {
   if (!record || record->is_resuming == is_suspended(resource)) return std::nullopt;
   if (record->is_resuming) return record;
   // Someone may have started it by hand, and stopped it again.
-  const std::vector<std::string> managers = managers_of_field(resource);
-  return managers.empty() || std::ranges::count(managers, suspend_manager) > 0 ? record : std::nullopt;
+  return is_field_ours(resource) ? record : std::nullopt;
 }
 
 bool is_half_suspended(const Reconciliation& reconciliation) {

@@ -26,14 +26,26 @@ Json field_set_of(const Json& value) {
   return set;
 }
 
-/// The managedFields of one write. Only `data` and a new pod get every field, since the product reads no others.
+Json changed_fields(const Json& before, const Json& after) {
+  Json set = Json::object();
+  for (const auto& [key, below] : json::fields(after)) {
+    if (below != json::member(before, key)) set["f:" + key] = changed_fields(json::member(before, key), below);
+  }
+  return set;
+}
+
+/// The managedFields of one write. Only `data`, a new pod and a change get every field: the product reads no others.
 Json written_fields(const std::string& plural, const Json& before, const Json& after) {
   Json set = Json::object();
   for (const char* section : {"spec", "status", "data"}) {
     const Json& value = json::member(after, section);
     const bool in_full = section == std::string_view("data") || (plural == "pods" && before.is_null());
-    if (value != json::member(before, section))
-      set[fmt::format("f:{}", section)] = in_full ? field_set_of(value) : Json::object();
+    const bool is_edit = section == std::string_view("spec") && !before.is_null();
+    const Json& old = json::member(before, section);
+    if (value == old) continue;
+    set[fmt::format("f:{}", section)] = in_full   ? field_set_of(value)
+                                        : is_edit ? changed_fields(old, value)
+                                                  : Json::object();
   }
   for (const std::string section : {"labels", "annotations"}) {
     for (const auto& [key, value] : json::fields(after, "metadata." + section)) {
