@@ -56,6 +56,19 @@ TEST_F(Rollout, AHeadThatDoesNotAnswerMayHaveWork) {
   }
 }
 
+TEST_F(Rollout, ASuspensionIsTakenBackFromAServerThatFallsSilent) {
+  on(Workload::Connect);
+  const Json before = spec();
+  conditions().server_says = [&](int, const std::string&) {
+    return spec() != before ? std::optional(kube::Response{503}) : std::nullopt;
+  };
+  command.options.goal = rollout::Goal::Suspend;
+  command.options.idle_for = 10min;
+  EXPECT_THAT(fails(), AllOf(HasSubstr("took the suspension back"), HasSubstr("after 20s of trying")));
+  EXPECT_EQ(spec(), before);
+  EXPECT_EQ(cluster().world.servers().size(), 1U);
+}
+
 TEST_F(Rollout, ASlowPageIsWaitedForUntilItsAnswerIsTooOldToActOn) {
   const auto streams_take = [this](Duration time) {
     on(Workload::Connect);

@@ -107,9 +107,11 @@ Pending WorkCheck::conclude(Time asked) {
 
 Wait WorkCheck::wait_for(const Work& work, Time asked, const std::string& aftermath) {
   const bool is_running = work.state == Work::State::Running;
-  const std::string limit = format_duration(run_.settings.drain_timeout);
+  // --idle-for waits for no work, but one lost answer must not end the run.
+  const Duration patience = run_.options.idle_for && !is_running ? longest_look : run_.settings.drain_timeout;
+  const std::string limit = format_duration(patience);
   if (!draining_since_) draining_since_ = asked;
-  if (run_.since(*draining_since_) >= run_.settings.drain_timeout) {
+  if (run_.since(*draining_since_) >= patience) {
     const bool has_actors = text::contains_any(text::short_list(work.items), {"actor ", "deployment "});
     const Error error = run_.error(
         Fault::Refused,

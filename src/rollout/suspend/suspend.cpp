@@ -118,10 +118,13 @@ class Suspending : public Feature {
       take_back();
       if (run_.options.idle_for) throw Declined(Outcome::Skipped, "it is in use: " + busy.work);
       throw;
+    } catch (const Error& error) {
+      if (error.fault() == Fault::Refused) take_back();
+      throw;
     }
   }
 
-  /// Work has come between the write and the eviction. Its server must not stay on as a suspended one.
+  /// A server that got work or fell silent between the write and the eviction must not stay on as a suspended one.
   void take_back() {
     if (run_.scope.evictions > 0 || !judge::suspension_of(resource()) || evictions(run_.current()).empty()) return;
     run_.wait_until([this]() -> Pending {
@@ -132,7 +135,7 @@ class Suspending : public Feature {
       store_field(run_, judge::as_resumed(resource()));
       return look_again();
     });
-    run_.reporter.action("took the suspension back, since the server has work");
+    run_.reporter.action("took the suspension back, since the server may have work");
   }
 
   void await_no_work() {
