@@ -1,4 +1,7 @@
+import pytest
 from cluster import example, pyspark
+
+pytestmark = pytest.mark.slow
 
 
 def states(ns, name):

@@ -17,7 +17,9 @@ def test_an_endless_reply_makes_one_resource_unknown(ns):
     fleet = [cluster_of(ENDLESS), cluster_of(SERVER)]
     fleet[1]["metadata"]["name"] = "other"
     for cluster in fleet:
-        cluster["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0]["resources"] = {}
+        head = cluster["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0]
+        # The script opens its port late, and must not be asked before that.
+        head |= {"resources": {}, "readinessProbe": {"tcpSocket": {"port": 8265}, "periodSeconds": 1}}
     ns.apply(fleet)
     ns.sparkops("rollout", "--all", "--wait=false", *ROLL)
     until(lambda: [item["state"] for item in ns.report("status")] == ["Serving"] * 2)

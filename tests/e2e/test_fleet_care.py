@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from cluster import run, until
 from toy_head import ROLL, SERVER, cluster_of
 
@@ -13,6 +14,7 @@ if os.environ["LAB_IMAGE"] == "b":
 """
 
 
+@pytest.mark.slow
 def test_a_canary_that_does_not_stay_up_stops_the_fleet(ns):
     def outcomes(*words, code):
         return [(item["outcome"], item["message"]) for item in ns.report("rollout", *words, "--all", *ROLL, code=code)]

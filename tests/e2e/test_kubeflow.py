@@ -1,5 +1,6 @@
 """Kubeflow's jobs, submitted by the real operator."""
 
+import pytest
 import yaml
 from cluster import KUBEFLOW, example, http_status, until
 
@@ -22,6 +23,7 @@ def test_an_address_lasts_across_runs_and_a_job_is_rerun_only_with_consent(space
     assert "runs in image b" in ns.sparkops("logs", JOB).stdout
 
 
+@pytest.mark.slow
 def test_a_schedules_default_address_leads_to_each_run(space, request):
     ns = space("spark26")
     request.addfinalizer(lambda: ns.kubectl("delete", "configmap/kubectl-sparkops"))

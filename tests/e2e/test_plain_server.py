@@ -5,7 +5,7 @@ import subprocess
 import manual
 import pytest
 import yaml
-from cluster import LAB, LAB_SPARK_CONF, example, pyspark, slow, tls_secret, until
+from cluster import LAB, LAB_SPARK_CONF, example, pyspark, tls_secret, until
 from load_spark import open_notebook
 
 LAKE = "deployment/lake"
@@ -41,7 +41,8 @@ def test_a_new_image_is_tried_and_a_query_awaited_before_the_patch(ns):
     ns.assert_writes_nothing("rollout", LAKE)
 
 
-@pytest.mark.parametrize("settings", ["thrift.port=10010", slow("transport.mode=http thrift.http.path=sql")])
+@pytest.mark.slow
+@pytest.mark.parametrize("settings", ["thrift.port=10010", "transport.mode=http thrift.http.path=sql"])
 def test_thrift_in_a_stateful_set_is_reached_by_a_tunnel_alone(ns, settings):
     rest, server = lake()
     server["kind"] = "StatefulSet"

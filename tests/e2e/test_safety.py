@@ -1,7 +1,7 @@
 """What keeps a working server up, for both kinds and both operator modes."""
 
 import pytest
-from cluster import example, slow, until
+from cluster import example, until
 
 KINDS = {
     "connect": ("sparkconnect/demo", "lab.test/spark", "spark-role=connect-server"),
@@ -9,8 +9,9 @@ KINDS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "operator"), [slow("connect", "spark26"), slow("connect", None), ("ray", "ray18"), slow("ray", None)]
+    ("name", "operator"), [("connect", "spark26"), ("connect", None), ("ray", "ray18"), ("ray", None)]
 )
 def test_a_typo_a_budget_and_a_kill_leave_the_server_up(space, name, operator):
     target, image, server = KINDS[name]
